@@ -1,0 +1,71 @@
+//! Bytes to text, for every kind of text file that Pique reads.
+
+use std::io::Read;
+use std::path::Path;
+
+/// The size of the largest text file that is read.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Reads a text file. The error is the cause alone: the caller knows how to name the file.
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let describe = |error: std::io::Error| match error.kind() {
+        std::io::ErrorKind::NotFound => "there is no such file".to_owned(),
+        _ => error.to_string(),
+    };
+    // Asked before opening, because opening a pipe would wait for ever.
+    let metadata = std::fs::metadata(path).map_err(describe)?;
+    if !metadata.is_file() {
+        return Err("it is not an ordinary file".to_owned());
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let mut bytes = Vec::new();
+    std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)).map_err(describe)?;
+    decode_text(&bytes)
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Every kind of line ending becomes `\n`.
+pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
+    let text = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err("it is UTF-32: save it as UTF-8".to_owned()),
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
+            let line = bytes[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count() + 1;
+            format!("line {line} is not valid UTF-8: save the file as UTF-8")
+        })?,
+    };
+    if text.contains('\0') {
+        return Err("it holds zero bytes, so it is not text, or is UTF-16 with no byte-order mark".to_owned());
+    }
+    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (pairs, rest) = bytes.as_chunks::<2>();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "it is damaged or cut-off UTF-16".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_text() {
+        let units = || "\u{FEFF}é\r\n猫\r".encode_utf16();
+        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
+        for bytes in [&little, &big, "\u{FEFF}é\n猫\n".as_bytes()] {
+            assert_eq!(decode_text(bytes).unwrap(), "é\n猫\n");
+        }
+    }
+
+    #[test]
+    fn other_encodings_are_named() {
+        assert!(decode_text(b"a\n\xE9").unwrap_err().contains("line 2 is not valid UTF-8"));
+        assert!(decode_text(b"[\0]\0").unwrap_err().contains("byte-order mark"));
+        assert!(decode_text(b"\xFF\xFE[\0]").unwrap_err().contains("cut-off"));
+    }
+}

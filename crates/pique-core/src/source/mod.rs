@@ -1,0 +1,11 @@
+//! Users' text files: decoding them, reading RON from them, and pointing at what is wrong in them.
+
+mod decode;
+mod located;
+mod parse;
+mod problem;
+
+pub use decode::{MAX_FILE_BYTES, decode_text, read_text};
+pub use located::{Located, Raw, Text};
+pub use parse::{MAX_NESTING, parse_ron, parse_ron_part};
+pub use problem::{Problem, Severity, Span, line_and_column, nearest};

@@ -1,0 +1,183 @@
+//! Reads RON with ron, and puts its errors in a designer's words.
+
+use ron::error::{Position, SpannedError};
+use ron::extensions::Extensions;
+use serde::de::DeserializeOwned;
+
+use super::located::reading;
+use super::{Problem, Span};
+
+/// How deep brackets may nest, in a file or in an expression.
+pub const MAX_NESTING: usize = 128;
+
+pub(super) fn options() -> ron::Options {
+    // ron's own limit counts several levels for one bracket, so `check_brackets` stands in for it.
+    ron::Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
+        .without_recursion_limit()
+}
+
+/// Reads the whole `text` of the file numbered `file`.
+pub fn parse_ron<T: DeserializeOwned>(file: u32, text: &str) -> Result<T, Problem> {
+    parse_ron_part(text, Span::new(file, 0..text.len()))
+}
+
+/// Reads the value that lies at `part` of a file's `text`.
+pub fn parse_ron_part<T: DeserializeOwned>(text: &str, part: Span) -> Result<T, Problem> {
+    let source = text.get(part.range()).unwrap_or_default();
+    let place = |range: std::ops::Range<usize>| {
+        Span::new(part.file, part.start as usize + range.start..part.start as usize + range.end)
+    };
+    check_brackets(source).map_err(|(at, message)| Problem::error(place(at..at + 1), message))?;
+    let (result, failed_at) = reading(part.file, text, || options().from_str(source));
+    result.map_err(|error| {
+        let range = error_range(source, &error);
+        let span = failed_at.unwrap_or_else(|| place(range.clone()));
+        match &error.code {
+            ron::Error::NoSuchStructField { expected, found, .. } => {
+                Problem::unknown(span, "field", found, expected.iter().copied())
+            }
+            ron::Error::NoSuchEnumVariant { expected, found, outer } => {
+                Problem::unknown(span, outer.as_deref().map_or("name", kind_of), found, expected.iter().copied())
+            }
+            other => Problem::error(span, describe(other, &source[range.start..])),
+        }
+    })
+}
+
+/// An enum that is renamed for serde to a word in lower case is called that in messages.
+fn kind_of(serde_name: &str) -> &str {
+    if serde_name.starts_with(char::is_lowercase) { serde_name } else { "name" }
+}
+
+fn error_range(source: &str, error: &SpannedError) -> std::ops::Range<usize> {
+    let offset = |position: Position| {
+        let line: usize = source.split_inclusive('\n').take(position.line.saturating_sub(1)).map(str::len).sum();
+        source[line..].char_indices().nth(position.col.saturating_sub(1)).map_or(source.len(), |(at, _)| line + at)
+    };
+    let end = offset(error.span.end);
+    let named = match &error.code {
+        ron::Error::NoSuchStructField { found, .. } | ron::Error::NoSuchEnumVariant { found, .. } => found.as_str(),
+        ron::Error::DuplicateStructField { field, .. } => field,
+        ron::Error::Message(_) | ron::Error::InvalidValueForType { .. } | ron::Error::MissingStructField { .. } => {
+            return offset(error.span.start).min(end)..end;
+        }
+        _ => {
+            let start = source.len() - skip_blank(&source[end..]).len();
+            return start..start + first_word(&source[start..]).len();
+        }
+    };
+    source[..end].rfind(named).map_or(end..end, |start| start..start + named.len())
+}
+
+fn first_word(source: &str) -> &str {
+    let word = source.find(|next: char| !next.is_alphanumeric() && !"_.-\"".contains(next)).unwrap_or(source.len());
+    &source[..source.ceil_char_boundary(word.clamp(1, 40))]
+}
+
+/// Words for an error, given the source from where it happened.
+pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
+    use ron::Error as E;
+    let expected = match error {
+        E::ExpectedString => "text in double quotes",
+        E::ExpectedFloat => "a number",
+        E::ExpectedInteger => "a whole number",
+        E::IntegerOutOfBounds | E::InvalidIntegerDigit { .. } => "a whole number in range",
+        E::ExpectedBoolean => "`true` or `false`",
+        E::ExpectedArray => "a list in square brackets",
+        E::ExpectedArrayEnd => "a comma or `]`",
+        E::ExpectedMap => "a table in curly brackets",
+        E::ExpectedMapColon => "a colon",
+        E::ExpectedComma => "a comma",
+        E::ExpectedStructLike | E::ExpectedNamedStructLike(_) => "`(`",
+        E::ExpectedStructLikeEnd => "a comma or `)`",
+        E::ExpectedIdentifier => "a name without quotes",
+        E::TrailingCharacters => "nothing more",
+        E::MissingStructField { field, .. } => return format!("the field `{field}` is missing"),
+        E::DuplicateStructField { field, .. } => return format!("the field `{field}` is written twice"),
+        E::Eof => return "the text ends where a value was expected".to_owned(),
+        other => return other.to_string(),
+    };
+    match first_word(rest) {
+        "" => format!("expected {expected}, but the text ends here"),
+        found => format!("expected {expected}, but found `{found}`"),
+    }
+}
+
+/// Skips white space and comments.
+pub(super) fn skip_blank(mut source: &str) -> &str {
+    loop {
+        source = source.trim_start();
+        match comment_length(source.as_bytes()) {
+            Some(length) => source = &source[length..],
+            None => return source,
+        }
+    }
+}
+
+/// The length of the comment that `bytes` starts with. One that is never closed runs to the end.
+fn comment_length(bytes: &[u8]) -> Option<usize> {
+    if bytes.starts_with(b"//") {
+        return Some(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()));
+    }
+    bytes.starts_with(b"/*").then(|| {
+        let (mut depth, mut at) = (1, 2);
+        while depth > 0 && at < bytes.len() {
+            match bytes[at..] {
+                [b'/', b'*', ..] => (depth, at) = (depth + 1, at + 2),
+                [b'*', b'/', ..] => (depth, at) = (depth - 1, at + 2),
+                _ => at += 1,
+            }
+        }
+        at
+    })
+}
+
+/// The length of the string or character that `bytes` starts with, or `None` if it is never closed.
+fn quoted_length(bytes: &[u8], raw_hashes: Option<usize>) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match (*bytes.get(at)?, raw_hashes) {
+            (b'\\', None) => at += 1,
+            (byte, None) if byte == bytes[0] => return Some(at + 1),
+            (b'"', Some(hashes)) if bytes[at + 1..].iter().take_while(|&&byte| byte == b'#').count() >= hashes => {
+                return Some(at + 1 + hashes);
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+/// Refuses deep nesting before the recursive parser meets it, and names the bracket that a cut-off file left open.
+fn check_brackets(source: &str) -> Result<(), (usize, String)> {
+    let bytes = source.as_bytes();
+    let mut open: Vec<usize> = Vec::new();
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        let mut length = 1;
+        match byte {
+            b'/' => length = comment_length(&bytes[at..]).unwrap_or(1),
+            b'"' | b'\'' => {
+                let hashes = bytes[..at].iter().rev().take_while(|&&before| before == b'#').count();
+                let raw = (byte == b'"' && bytes[..at - hashes].ends_with(b"r")).then_some(hashes);
+                length = quoted_length(&bytes[at..], raw).ok_or((at, "this quote is never closed".to_owned()))?;
+            }
+            b'(' | b'[' | b'{' if open.len() == MAX_NESTING => {
+                return Err((at, format!("nesting is deeper than the limit of {MAX_NESTING}")));
+            }
+            b'(' | b'[' | b'{' => open.push(at),
+            b')' | b']' | b'}' => match open.pop() {
+                Some(start) if matches!((bytes[start], byte), (b'(', b')') | (b'[', b']') | (b'{', b'}')) => {}
+                // ron stops at or before a bracket that does not match, and knows better what was expected there.
+                _ => return Ok(()),
+            },
+            _ => {}
+        }
+        at += length;
+    }
+    match open.pop() {
+        Some(start) => Err((start, format!("this `{}` is never closed: is the file cut off?", bytes[start] as char))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,107 @@
+//! A fault in a user's file: where it is, what it is, and what might mend it.
+
+/// A range of bytes in one of the files being loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    /// The loader's number for the file.
+    pub file: u32,
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// The place of something that was not read from a file.
+    pub const NOWHERE: Self = Self { file: u32::MAX, start: 0, end: 0 };
+
+    /// The bytes `range` of a file.
+    pub fn new(file: u32, range: std::ops::Range<usize>) -> Self {
+        Self { file, start: range.start as u32, end: range.end as u32 }
+    }
+
+    /// The bytes, for slicing the file's text.
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Default for Span {
+    fn default() -> Self {
+        Self::NOWHERE
+    }
+}
+
+/// Whether a problem stops a load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Nothing is loaded.
+    Error,
+    /// It loads, but is probably not what was meant.
+    Warning,
+}
+
+/// One fault.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    /// Where it is.
+    pub span: Span,
+    /// Whether it stops the load.
+    pub severity: Severity,
+    /// The cause.
+    pub message: String,
+    /// A way to mend it.
+    pub help: Option<String>,
+}
+
+impl Problem {
+    /// A fault that stops the load.
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Self { span, severity: Severity::Error, message: message.into(), help: None }
+    }
+
+    /// A fault that does not stop the load.
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    /// Adds a way to mend it.
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// `name` is not one of the `known` names of its `kind`. Suggests the nearest.
+    pub fn unknown<'a>(span: Span, kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const LISTED: usize = 12;
+        let known: Vec<&str> = known.into_iter().collect();
+        let help = match nearest(name, known.iter().copied()) {
+            None => format!("no {kind} is defined here"),
+            Some(near) if known.len() > 1 && known.len() <= LISTED && likeness(name, near) < 0.5 => {
+                format!("did you mean `{near}`? The choices are `{}`", known.join("`, `"))
+            }
+            Some(near) => format!("did you mean `{near}`?"),
+        };
+        Self::error(span, format!("unknown {kind} `{name}`")).with_help(help)
+    }
+}
+
+/// The known name that is most like `name`. Of equals, the first.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().map(|other| (likeness(name, other), other));
+    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, other)| other)
+}
+
+fn likeness(left: &str, right: &str) -> f64 {
+    // The comparison is quadratic, so only the start of a huge name takes part.
+    let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+    strsim::normalized_damerau_levenshtein(&fold(left), &fold(right))
+}
+
+/// The line and column of a byte offset, both from 1. Columns count characters.
+pub fn line_and_column(text: &str, offset: usize) -> (u32, u32) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+    (before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+}

@@ -1,0 +1,1 @@
+//! Built-in levels and bodies. Internal to Pique.

@@ -1,0 +1,59 @@
+//! What the senses need to know about the level.
+
+use glam::Vec3;
+
+/// Line of sight, light and sound routes, as answered by a level or by a game's physics.
+///
+/// Calls come from several threads at once. For a run to be repeatable, the same question must get the same answer
+/// until the level changes. Points are in metres, with Y up.
+pub trait Surroundings: Sync {
+    /// Whether nothing opaque lies between the two points.
+    fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool;
+
+    /// How brightly a point is lit, from 0 (black) to 1 (full light).
+    fn light(&self, _at: [f32; 3]) -> f32 {
+        1.0
+    }
+
+    /// Finds the shortest route from one sound to each listener, and writes it to the same index of `routes`.
+    ///
+    /// `routes` arrives filled with `None`. A route longer than `reach` metres may be left so. By default sound
+    /// travels in a straight line, through anything.
+    fn sound_routes(&self, source: [f32; 3], _reach: f32, listeners: &[[f32; 3]], routes: &mut [Option<SoundRoute>]) {
+        for (&listener, route) in listeners.iter().zip(routes) {
+            *route = Some(SoundRoute::new(Vec3::from(source).distance(listener.into()), source));
+        }
+    }
+
+    /// The metres of range that background noise takes from every sound heard at a point.
+    fn masking(&self, _at: [f32; 3]) -> f32 {
+        0.0
+    }
+}
+
+/// The way that a sound took to one listener.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SoundRoute {
+    /// Metres travelled, plus the loss of each shut door on the way.
+    pub length: f32,
+    /// Where the sound seems to come from: the last corner or doorway that it passed, or else its source.
+    pub apparent_source: [f32; 3],
+}
+
+impl SoundRoute {
+    /// A route of `length` metres whose last straight stretch starts at `apparent_source`.
+    pub fn new(length: f32, apparent_source: impl Into<[f32; 3]>) -> Self {
+        Self { length, apparent_source: apparent_source.into() }
+    }
+}
+
+/// Surroundings with nothing in them: every line is clear and fully lit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OpenAir;
+
+impl Surroundings for OpenAir {
+    fn clear_line(&self, _from: [f32; 3], _to: [f32; 3]) -> bool {
+        true
+    }
+}
