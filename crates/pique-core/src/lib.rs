@@ -2,11 +2,27 @@
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`, `pique-statetree` or `pique-perception`.
 
+pub mod action;
+mod checks;
+pub mod expression;
+mod facts;
+mod ids;
+mod names;
 mod random;
+mod slots;
 pub mod source;
+mod tags;
 mod time;
+mod vocabulary;
 mod workers;
 
+pub use checks::{MAX_METRES, MAX_SECONDS, Number, Point, Problems, is_valid_point};
+pub use facts::{Fact, FactEntries, Facts, Kind, Value, text_code};
+pub use ids::{AgentId, AlertId, ArchetypeId, DefinitionId, FactId, FactionId, NamedActionId, TagId};
+pub use names::{Name, Names};
 pub use random::{Random, key_of};
+pub use slots::{Handle, Slots};
+pub use tags::TagSet;
 pub use time::{NEVER, Rate, Tick};
+pub use vocabulary::{Signature, Vocabulary};
 pub use workers::Workers;

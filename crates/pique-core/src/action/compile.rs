@@ -1,0 +1,272 @@
+//! Checks written actions, and turns their names into indices.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::source::{ActionSource, Formula, OverridesSource, SpawnSource};
+use super::{Call, DoorChange, Label, Line, Overrides, SelfStep, Spawn, Step, Steps, WorldStep};
+use crate::expression::{Expression, Setting, Variable};
+use crate::source::{Located, Problem, Raw, Span, Text};
+use crate::{DefinitionId, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
+
+/// Reads the parameters of one of the game's actions as the game's own type.
+pub type Binder<'a> = &'a dyn Fn(&Text, &Raw) -> Result<Arc<dyn Any + Send + Sync>, Problem>;
+
+/// A kind of name that has no declaration, and can be checked only once the whole pack has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mentioned {
+    /// A label that a `Spawn` gives.
+    GivenLabel,
+    /// A label that an action asks for.
+    Label,
+    /// A door.
+    Door,
+    /// A light.
+    Light,
+    /// A cue that an action gives.
+    GivenCue,
+}
+
+/// One use of such a name.
+pub type Mention = (Mentioned, Text);
+
+/// Compiles the actions and expressions of one definition.
+pub struct ActionCompiler<'a> {
+    /// What its expressions may name.
+    pub setting: Setting<'a>,
+    /// The definition's name, which keys its random streams.
+    pub owner: &'a str,
+    /// Checks a `Call`.
+    pub binder: Binder<'a>,
+    /// Where faults go.
+    pub problems: &'a mut Problems,
+    /// Where the names that cannot be checked yet go.
+    pub mentions: &'a mut Vec<Mention>,
+}
+
+impl ActionCompiler<'_> {
+    /// Compiles a list. An action with a fault is left out.
+    pub fn list(&mut self, actions: &[ActionSource]) -> Steps {
+        actions.iter().filter_map(|action| self.step(action)).collect()
+    }
+
+    /// Compiles an expression of the given type. One with a fault gives 0.
+    pub fn expression(&mut self, text: &Text, kind: Kind) -> Expression {
+        self.problems.ok(Expression::compile(text, kind, self.setting)).unwrap_or_else(|| Expression::constant(0.0))
+    }
+
+    /// Compiles the ways in which an instance of `definition` differs from it.
+    pub fn overrides(&mut self, definition: DefinitionId, source: &OverridesSource) -> Overrides {
+        let mut overrides = Overrides {
+            priority: source.priority,
+            range: source.range.as_ref().map(|range| self.problems.metres("`range`", range)),
+            lifespan: source.lifespan.as_ref().map(|lifespan| self.problems.seconds("`lifespan`", lifespan)),
+            facing: self.problems.facing(&source.facing),
+            facts: Vec::new(),
+        };
+        let declared = &self.setting.vocabulary.interest_facts[definition.index()];
+        for (fact, value) in self.problems.fact_values(declared, &source.facts) {
+            overrides.set_fact(fact, value);
+        }
+        overrides
+    }
+
+    /// Notes a label that an instance is given.
+    pub fn given_label(&mut self, label: &Text) -> Name {
+        if label.starts_with('$') {
+            self.problems.error(label.span, "a label cannot start with `$`, which is kept for `$this` and `$owner`");
+        }
+        self.mention(Mentioned::GivenLabel, label)
+    }
+
+    fn one(&mut self, action: &ActionSource) -> Steps {
+        match action {
+            ActionSource::All(actions) => self.list(actions),
+            _ => self.step(action).into_iter().collect(),
+        }
+    }
+
+    fn step(&mut self, action: &ActionSource) -> Option<Step> {
+        use ActionSource as Source;
+        let names = self.setting.vocabulary;
+        Some(match action {
+            Source::Set(variable, value) => {
+                let (variable, kind) = self.problems.ok(Variable::compile(variable, self.setting))?;
+                Step::Set(variable, kind, self.formula(value, kind))
+            }
+            Source::Call(name, raw) => {
+                let parameters = Some(self.problems.ok((self.binder)(name, raw))?);
+                Step::Call(Call { name: name.into(), ron: raw.ron.as_str().into(), parameters })
+            }
+            Source::Run(name) => Step::Run(self.problems.find("named action", &names.actions, name)?, name.span),
+            Source::All(actions) => Step::All(self.list(actions)),
+            Source::Random(branches) => self.random(branches),
+            Source::If(condition, then) => {
+                Step::If(self.expression(condition, Kind::Bool), self.one(then), Steps::default())
+            }
+            Source::IfElse(condition, then, otherwise) => {
+                Step::If(self.expression(condition, Kind::Bool), self.one(then), self.one(otherwise))
+            }
+            Source::Later(inner) => Step::Later(self.one(inner)),
+            Source::After(seconds, inner) | Source::AfterInRole(seconds, inner) => Step::After {
+                seconds: self.amount("the delay", seconds, MAX_SECONDS),
+                tied_to_role: matches!(action, Source::AfterInRole(..)),
+                steps: self.one(inner),
+            },
+            Source::OnTarget(inner) => Step::OnTarget(self.one(inner)),
+            Source::InRadius(metres, inner) => {
+                Step::InRadius(self.amount("the radius", metres, MAX_METRES), self.one(inner))
+            }
+            Source::OnInterests(name, metres, inner) => {
+                let definition = self.problems.find("interest", &names.interests, name);
+                let metres = self.amount("the radius", metres, MAX_METRES);
+                let outer = std::mem::replace(&mut self.setting.source, definition);
+                let steps = self.one(inner);
+                self.setting.source = outer;
+                Step::OnInterests(definition?, metres, steps)
+            }
+            _ => {
+                return self.self_step(action).map(Step::OnSelf).or_else(|| self.world_step(action).map(Step::OnWorld));
+            }
+        })
+    }
+
+    fn self_step(&mut self, action: &ActionSource) -> Option<SelfStep> {
+        use ActionSource as Source;
+        let names = self.setting.vocabulary;
+        Some(match action {
+            Source::AddTag(tag) => SelfStep::SetTag(self.problems.find("tag", &names.tags, tag)?, true),
+            Source::RemoveTag(tag) => SelfStep::SetTag(self.problems.find("tag", &names.tags, tag)?, false),
+            Source::SetAlert(level) => SelfStep::SetAlert(self.problems.find("alert level", &names.alerts, level)?),
+            Source::RaiseAlert(level) => {
+                SelfStep::RaiseAlert(self.problems.find("alert level", &names.alerts, level)?)
+            }
+            Source::Say(text) => SelfStep::Say(Line::plain(text.into())),
+            Source::Line { text, audience, priority, seconds } => {
+                let plain = Line::plain(text.into());
+                SelfStep::Say(Line {
+                    audience: audience.as_deref().map_or(plain.audience.clone(), Arc::from),
+                    priority: *priority,
+                    seconds: seconds.as_ref().map(|seconds| self.problems.seconds("`seconds`", seconds)),
+                    ..plain
+                })
+            }
+            Source::Animate(name) => SelfStep::Animate(name.into()),
+            Source::KnockOut => SelfStep::KnockOut,
+            Source::WakeUp => SelfStep::WakeUp,
+            Source::Despawn => SelfStep::Despawn,
+            Source::Teleport { to } => SelfStep::Teleport(self.problems.point(to)),
+            Source::MoveTo { to, run } => SelfStep::MoveTo { to: self.problems.point(to), run: *run },
+            Source::Use(label) => SelfStep::Use(self.label(label), None),
+            Source::UseAs(label, role) => {
+                self.problems.find::<u32>("role", &names.roles, role);
+                SelfStep::Use(self.label(label), Some(role.into()))
+            }
+            Source::Leave => SelfStep::Leave,
+            Source::Notify(label) => SelfStep::Notify(self.label(label)),
+            Source::Tell(metres) => SelfStep::Tell(self.amount("the range", metres, MAX_METRES)),
+            Source::SetStance(stance) => SelfStep::SetStance(*stance),
+            Source::SetAcuity(factor) => SelfStep::SetAcuity(self.amount("the acuity", factor, 1000.0)),
+            Source::Send(event) => SelfStep::Send(event.into()),
+            _ => return None,
+        })
+    }
+
+    fn world_step(&mut self, action: &ActionSource) -> Option<WorldStep> {
+        use ActionSource as Source;
+        let mut door = |name, change| WorldStep::Door(self.fixture(Mentioned::Door, name, "$owner"), change);
+        Some(match action {
+            Source::OpenDoor(name) => door(name, DoorChange::Open),
+            Source::CloseDoor(name) => door(name, DoorChange::Close),
+            Source::LockDoor(name) => door(name, DoorChange::Lock),
+            Source::UnlockDoor(name) => door(name, DoorChange::Unlock),
+            Source::LightOn(name) => WorldStep::Light(self.fixture(Mentioned::Light, name, "$nearest"), true),
+            Source::LightOff(name) => WorldStep::Light(self.fixture(Mentioned::Light, name, "$nearest"), false),
+            Source::Spawn(spawn) => WorldStep::Spawn(self.spawn(spawn)?.into()),
+            Source::RemoveInterest(label) => WorldStep::RemoveInterest(self.label(label)),
+            Source::Signal(name) => WorldStep::Signal(name.into()),
+            Source::Cue(name) => WorldStep::Cue(self.mention(Mentioned::GivenCue, name)),
+            _ => return None,
+        })
+    }
+
+    fn spawn(&mut self, source: &SpawnSource) -> Option<Spawn> {
+        let label = source.label.as_ref().map(|label| self.given_label(label));
+        let definition = self.problems.find("interest", &self.setting.vocabulary.interests, &source.interest)?;
+        Some(Spawn {
+            definition,
+            label,
+            at: source.at,
+            attach: source.attach,
+            bound: source.bound,
+            inherit_history: source.inherit_history.unwrap_or(true),
+            overrides: self.overrides(definition, &source.with),
+            span: source.interest.span,
+        })
+    }
+
+    fn random(&mut self, branches: &[(Number, ActionSource)]) -> Step {
+        match branches.first() {
+            None => {
+                self.problems.error(Span::NOWHERE, "this `Random` has nothing to pick: it needs a weight above zero")
+            }
+            Some((first, _)) if branches.iter().all(|(weight, _)| weight.value == 0.0) => {
+                self.problems.error(first.span, "every weight of this `Random` is zero, so it has nothing to pick");
+            }
+            Some(_) => {}
+        }
+        // Keyed by what it says rather than by where it stands, so that adding another pick moves none of its rolls.
+        let key = key_of(postcard::to_stdvec(&(self.owner, branches)).unwrap_or_default());
+        let compiled = branches.iter().map(|(weight, action)| {
+            if weight.value < 0.0 {
+                self.problems.error(weight.span, format!("a weight cannot be negative, but this is {}", weight.value));
+            } else {
+                self.problems.within("the weight", weight, 0.0..=1e15);
+            }
+            (weight.value, self.one(action))
+        });
+        Step::Random(key, compiled.collect())
+    }
+
+    fn formula(&mut self, formula: &Formula, kind: Kind) -> Expression {
+        match &formula.value {
+            Value::Text(text) => self.expression(&Text { value: text.to_string(), span: formula.span }, kind),
+            value => {
+                if value.kind() != kind {
+                    self.problems
+                        .error(formula.span, format!("wrong type: expected {kind}, but this is {}", value.kind()));
+                }
+                Expression::constant(value.code())
+            }
+        }
+    }
+
+    /// A distance, a delay or a factor: a number from 0 to `most`, or an expression.
+    fn amount(&mut self, what: &str, formula: &Formula, most: f64) -> Expression {
+        let expression = self.formula(formula, Kind::Number);
+        if let Some(value) = expression.as_constant() {
+            self.problems.within(what, &Located { value, span: formula.span }, 0.0..=most);
+        }
+        expression
+    }
+
+    fn label(&mut self, label: &Text) -> Label {
+        self.fixture(Mentioned::Label, label, "$this").map_or(Label::This, Label::Named)
+    }
+
+    /// A name, or `None` for the `special` word that stands for the context's own.
+    fn fixture(&mut self, kind: Mentioned, name: &Text, special: &str) -> Option<Name> {
+        if !name.starts_with('$') {
+            return Some(self.mention(kind, name));
+        }
+        if name.as_str() != special {
+            self.problems.unknown("special name", name, [special]);
+        }
+        None
+    }
+
+    fn mention(&mut self, kind: Mentioned, name: &Text) -> Name {
+        self.mentions.push((kind, name.clone()));
+        name.into()
+    }
+}

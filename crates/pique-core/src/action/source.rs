@@ -1,0 +1,101 @@
+//! Actions as a pack writes them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Audience, SpawnAt, Stance};
+use crate::source::{Located, Raw, Text};
+use crate::{FactEntries, Number, Point, Value};
+
+/// A value written out, or an expression in quotes.
+pub(super) type Formula = Located<Value>;
+
+/// One action. Each is described in `docs/actions.md`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename = "action", deny_unknown_fields)]
+#[allow(missing_docs, reason = "the variants mirror the file format")]
+pub enum ActionSource {
+    // A `Random` is keyed by its serialised form, so new variants and fields go at the end.
+    AddTag(Text),
+    RemoveTag(Text),
+    Set(Text, Formula),
+    SetAlert(Text),
+    RaiseAlert(Text),
+    Say(Text),
+    Line {
+        text: Text,
+        audience: Option<Vec<Audience>>,
+        #[serde(default)]
+        priority: i32,
+        seconds: Option<Number>,
+    },
+    Animate(Text),
+    KnockOut,
+    WakeUp,
+    Despawn,
+    Teleport {
+        to: Point,
+    },
+    MoveTo {
+        to: Point,
+        #[serde(default)]
+        run: bool,
+    },
+    Use(Text),
+    UseAs(Text, Text),
+    Leave,
+    Notify(Text),
+    Tell(Formula),
+    SetStance(Stance),
+    SetAcuity(Formula),
+    Send(Text),
+    Spawn(Box<SpawnSource>),
+    RemoveInterest(Text),
+    OpenDoor(Text),
+    CloseDoor(Text),
+    LockDoor(Text),
+    UnlockDoor(Text),
+    LightOn(Text),
+    LightOff(Text),
+    Signal(Text),
+    Cue(Text),
+    Call(Text, Raw),
+    Run(Text),
+    All(Vec<ActionSource>),
+    Random(Vec<(Number, ActionSource)>),
+    If(Text, Box<ActionSource>),
+    IfElse(Text, Box<ActionSource>, Box<ActionSource>),
+    Later(Box<ActionSource>),
+    After(Formula, Box<ActionSource>),
+    AfterInRole(Formula, Box<ActionSource>),
+    OnTarget(Box<ActionSource>),
+    InRadius(Formula, Box<ActionSource>),
+    OnInterests(Text, Formula, Box<ActionSource>),
+}
+
+/// The fields of `Spawn`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpawnSource {
+    pub(super) interest: Text,
+    pub(super) label: Option<Text>,
+    #[serde(default)]
+    pub(super) at: SpawnAt,
+    #[serde(default)]
+    pub(super) attach: bool,
+    #[serde(default)]
+    pub(super) bound: bool,
+    pub(super) inherit_history: Option<bool>,
+    #[serde(default)]
+    pub(super) with: OverridesSource,
+}
+
+/// How one instance differs from its definition: the `with` of a `Spawn` or of a placed interest.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OverridesSource {
+    pub(super) priority: Option<i32>,
+    pub(super) range: Option<Number>,
+    pub(super) lifespan: Option<Number>,
+    pub(super) facing: Option<Number>,
+    pub(super) facts: FactEntries,
+}

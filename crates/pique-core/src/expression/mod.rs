@@ -1,0 +1,249 @@
+//! The one expression language: compiled and type-checked at load, and run with no allocation.
+
+mod evaluate;
+mod lexer;
+mod parser;
+mod resolve;
+
+use serde::{Deserialize, Serialize};
+
+pub use evaluate::{Fault, Scope};
+pub use lexer::is_word;
+pub use resolve::Setting;
+
+use crate::source::{Problem, Span, Text};
+use crate::{FactId, Kind, Name, TagId};
+
+/// The most arguments that a function takes.
+pub const MAX_ARGUMENTS: usize = 8;
+
+/// An agent that an expression can ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Who {
+    /// `self`.
+    Own,
+    /// `target`.
+    Target,
+}
+
+/// Something with a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Party {
+    /// An agent.
+    Agent(Who),
+    /// `source`, the interest.
+    Source,
+    /// `here`, the context's position.
+    Here,
+}
+
+/// What every agent has without a pack declaring it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Property {
+    /// Its own name.
+    Name,
+    /// Its archetype's name.
+    Archetype,
+    /// Its faction's name.
+    Faction,
+    /// Its alert level.
+    Alert,
+    /// Whether it is a player.
+    Player,
+    /// Whether it is knocked out.
+    KnockedOut,
+    /// Whether it is crouching or lying down.
+    Crouching,
+    /// Whether it is moving.
+    Moving,
+    /// The name of its role, or empty text.
+    Role,
+    /// The name of the interest that it takes part in, or empty text.
+    Interest,
+    /// Whether it sees an enemy now.
+    SeesEnemy,
+    /// Whether it remembers where an enemy was.
+    RemembersEnemy,
+    /// Its highest awareness of any enemy, from 0 to 1.
+    Awareness,
+}
+
+/// What every instance of an interest has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SourceProperty {
+    /// Its definition's name.
+    Interest,
+    /// Seconds since it was spawned.
+    Age,
+    /// How many spawns were merged into it, its own included.
+    Count,
+    /// How many agents take part in it.
+    Participants,
+}
+
+/// A fact, as the place to read or write.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Variable {
+    /// An agent's.
+    Agent(Who, FactId),
+    /// The world's.
+    World(FactId),
+    /// The source's. It goes by name, because a named action can run for any interest.
+    Source(Name, Kind),
+}
+
+/// One thing that an expression reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Read {
+    /// A fact.
+    Fact(Variable),
+    /// `has(who, 'tag')`.
+    Tag(Who, TagId),
+    /// `who.property`.
+    Property(Who, Property),
+    /// `source.property`.
+    Source(SourceProperty),
+    /// The agent itself, as its slot.
+    Agent(Who),
+    /// `present(party)`.
+    Present(Party),
+    /// `distance(from, to)`.
+    Distance(Party, Party),
+    /// `sees(who, who)`.
+    Sees(Who, Who),
+    /// `enemies(who, who)`.
+    Enemies(Who, Who),
+    /// `light(party)`.
+    Light(Party),
+    /// `time`, in seconds.
+    Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Function {
+    Min,
+    Max,
+    Abs,
+    Floor,
+    Ceil,
+    Round,
+    Clamp,
+    /// One of the game's, by its index in the vocabulary.
+    Game(u32),
+}
+
+/// A run of operators of one precedence is one node, so the tree is only as deep as the brackets nest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Node {
+    Constant(f64),
+    Read(Read),
+    Not(Box<Node>),
+    Negate(Box<Node>),
+    All(Vec<Node>),
+    Any(Vec<Node>),
+    Arithmetic(Box<Node>, Vec<(Operator, Node)>),
+    Compare(Comparison, Box<[Node; 2]>),
+    Call(Function, Vec<Node>),
+}
+
+impl Node {
+    fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Node)) {
+        visitor(self);
+        match self {
+            Self::Constant(_) | Self::Read(_) => {}
+            Self::Not(inner) | Self::Negate(inner) => inner.visit(visitor),
+            Self::All(nodes) | Self::Any(nodes) | Self::Call(_, nodes) => {
+                nodes.iter().for_each(|node| node.visit(visitor));
+            }
+            Self::Arithmetic(first, rest) => {
+                first.visit(visitor);
+                rest.iter().for_each(|(_, node)| node.visit(visitor));
+            }
+            Self::Compare(_, sides) => sides.iter().for_each(|node| node.visit(visitor)),
+        }
+    }
+}
+
+/// A compiled expression.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Expression {
+    root: Node,
+    /// The text, when the whole expression is one piece of it in quotes.
+    literal: Option<Name>,
+    #[serde(skip)]
+    span: Span,
+}
+
+impl Expression {
+    /// Compiles `text`, which must give a value of type `kind`.
+    pub fn compile(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Self, Problem> {
+        parser::parse(text, kind, setting)
+    }
+
+    /// An expression that always gives the value with this code.
+    pub fn constant(code: f64) -> Self {
+        Self { root: Node::Constant(code), literal: None, span: Span::NOWHERE }
+    }
+
+    /// Its value, if that is written out and does not depend on anything.
+    pub fn as_constant(&self) -> Option<f64> {
+        match &self.root {
+            Node::Constant(code) => Some(*code),
+            _ => None,
+        }
+    }
+
+    /// The text that it gives, if it is nothing but text in quotes.
+    pub fn literal(&self) -> Option<&Name> {
+        self.literal.as_ref()
+    }
+
+    /// Where it was written.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// Everything that it reads, so that a sleeper can be woken when one of them changes.
+    pub fn reads(&self) -> Vec<&Read> {
+        let mut reads = Vec::new();
+        self.root.visit(&mut |node| {
+            if let Node::Read(read) = node {
+                reads.push(read);
+            }
+        });
+        reads
+    }
+
+    /// Whether it calls one of the game's functions, whose inputs are unknown.
+    pub fn calls_game(&self) -> bool {
+        let mut calls = false;
+        self.root.visit(&mut |node| calls |= matches!(node, Node::Call(Function::Game(_), _)));
+        calls
+    }
+}
+
+impl Variable {
+    /// Compiles the name of a fact to write, such as `self.score`, and gives its type.
+    pub fn compile(text: &Text, setting: Setting<'_>) -> Result<(Self, Kind), Problem> {
+        parser::parse_variable(text, setting)
+    }
+}

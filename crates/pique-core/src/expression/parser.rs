@@ -1,0 +1,218 @@
+//! The grammar of expressions, with one function for each level of precedence.
+
+use super::lexer::{Token, tokens};
+use super::resolve::{Form, Setting, Term};
+use super::{Comparison, Expression, Node, Operator, Read, Variable};
+use crate::Kind;
+use crate::source::{MAX_NESTING, Problem, Span, Text};
+
+type Parsed<'a> = Result<Term<'a>, Problem>;
+
+const COMPARISONS: [(&str, Comparison); 6] = [
+    ("==", Comparison::Equal),
+    ("!=", Comparison::NotEqual),
+    ("<", Comparison::Less),
+    ("<=", Comparison::AtMost),
+    (">", Comparison::Greater),
+    (">=", Comparison::AtLeast),
+];
+const SUMS: [(&str, Operator); 2] = [("+", Operator::Add), ("-", Operator::Subtract)];
+const PRODUCTS: [(&str, Operator); 3] =
+    [("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)];
+
+pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Expression, Problem> {
+    let term = Parser::whole(text, setting)?;
+    let literal = match term.form {
+        Form::Quoted(literal) => Some(literal.into()),
+        _ => None,
+    };
+    Ok(Expression { root: setting.value(term, kind)?, literal, span: text.span })
+}
+
+pub(super) fn parse_variable(text: &Text, setting: Setting<'_>) -> Result<(Variable, Kind), Problem> {
+    match Parser::whole(text, setting)?.form {
+        Form::Value(Node::Read(Read::Fact(variable)), kind) => Ok((variable, kind)),
+        _ => Err(Problem::error(text.span, format!("`{}` is not a fact, so it cannot be set", text.value))
+            .with_help("name a declared fact of `self`, `target`, `source` or `world`, such as `self.score`")),
+    }
+}
+
+struct Parser<'a> {
+    tokens: Vec<(Token<'a>, Span)>,
+    next: usize,
+    depth: usize,
+    setting: Setting<'a>,
+}
+
+impl<'a> Parser<'a> {
+    fn whole(text: &'a Text, setting: Setting<'a>) -> Parsed<'a> {
+        let mut parser = Self { tokens: tokens(text)?, next: 0, depth: 0, setting };
+        let term = parser.either()?;
+        parser.expect(Token::End, "an operator")?;
+        Ok(term)
+    }
+
+    fn either(&mut self) -> Parsed<'a> {
+        self.logic("or", Self::both, Node::Any)
+    }
+
+    fn both(&mut self) -> Parsed<'a> {
+        self.logic("and", Self::negation, Node::All)
+    }
+
+    fn logic(&mut self, word: &str, operand: fn(&mut Self) -> Parsed<'a>, join: fn(Vec<Node>) -> Node) -> Parsed<'a> {
+        let first = operand(self)?;
+        if self.peek().0 != Token::Word(word) {
+            return Ok(first);
+        }
+        let start = first.span;
+        let mut nodes = vec![self.setting.value(first, Kind::Bool)?];
+        while self.take(Token::Word(word)) {
+            nodes.push(self.setting.value(operand(self)?, Kind::Bool)?);
+        }
+        Ok(self.since(start, Form::Value(join(nodes), Kind::Bool)))
+    }
+
+    fn negation(&mut self) -> Parsed<'a> {
+        let start = self.peek().1;
+        if !self.take(Token::Word("not")) {
+            return self.comparison();
+        }
+        let inner = self.setting.value(self.nested(Self::negation)?, Kind::Bool)?;
+        Ok(self.since(start, Form::Value(Node::Not(inner.into()), Kind::Bool)))
+    }
+
+    fn comparison(&mut self) -> Parsed<'a> {
+        let left = self.sum()?;
+        let Some(comparison) = self.take_one_of(&COMPARISONS) else { return Ok(left) };
+        let right = self.sum()?;
+        let (start, after) = (left.span, self.peek().1);
+        if self.take_one_of(&COMPARISONS).is_some() {
+            return Err(Problem::error(after, "comparisons cannot be chained").with_help("join two with `and`"));
+        }
+        self.setting.check_name(&left, &right)?;
+        self.setting.check_name(&right, &left)?;
+        let kind = if right.kind() == Some(Kind::Alert) { Kind::Alert } else { left.kind().unwrap_or(Kind::Number) };
+        let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let kind = if is_ordering && kind != Kind::Alert { Kind::Number } else { kind };
+        let sides = [self.setting.value(left, kind)?, self.setting.value(right, kind)?];
+        Ok(self.since(start, Form::Value(Node::Compare(comparison, sides.into()), Kind::Bool)))
+    }
+
+    fn sum(&mut self) -> Parsed<'a> {
+        self.arithmetic(&SUMS, Self::product)
+    }
+
+    fn product(&mut self) -> Parsed<'a> {
+        self.arithmetic(&PRODUCTS, Self::signed)
+    }
+
+    fn arithmetic(
+        &mut self,
+        operators: &[(&'static str, Operator)],
+        operand: fn(&mut Self) -> Parsed<'a>,
+    ) -> Parsed<'a> {
+        let first = operand(self)?;
+        let mut rest = Vec::new();
+        while let Some(operator) = self.take_one_of(operators) {
+            rest.push((operator, self.setting.value(operand(self)?, Kind::Number)?));
+        }
+        if rest.is_empty() {
+            return Ok(first);
+        }
+        let start = first.span;
+        let first = self.setting.value(first, Kind::Number)?;
+        Ok(self.since(start, Form::Value(Node::Arithmetic(first.into(), rest), Kind::Number)))
+    }
+
+    fn signed(&mut self) -> Parsed<'a> {
+        let start = self.peek().1;
+        if !self.take(Token::Symbol("-")) {
+            return self.primary();
+        }
+        let node = match self.setting.value(self.nested(Self::signed)?, Kind::Number)? {
+            Node::Constant(number) => Node::Constant(0.0 - number),
+            inner => Node::Negate(inner.into()),
+        };
+        Ok(self.since(start, Form::Value(node, Kind::Number)))
+    }
+
+    fn primary(&mut self) -> Parsed<'a> {
+        let (token, start) = self.peek();
+        if matches!(token, Token::End | Token::Word("and" | "or" | "not")) {
+            return Err(self.unexpected("a value"));
+        }
+        self.next += 1;
+        let form = match token {
+            Token::Number(number) => Form::Value(Node::Constant(number), Kind::Number),
+            Token::Quoted(text) => Form::Quoted(text),
+            Token::Word(word) => self.named(word, start)?,
+            Token::Symbol("(") => {
+                let inner = self.nested(Self::either)?;
+                self.expect(Token::Symbol(")"), "`)`")?;
+                inner.form
+            }
+            _ => return Err(Problem::error(start, format!("expected a value, but found {token}"))),
+        };
+        Ok(self.since(start, form))
+    }
+
+    /// What follows a word: a field, arguments, or nothing.
+    fn named(&mut self, word: &'a str, span: Span) -> Result<Form<'a>, Problem> {
+        if self.take(Token::Symbol(".")) {
+            let (Token::Word(field), field_span) = self.peek() else { return Err(self.unexpected("a fact's name")) };
+            self.next += 1;
+            let (read, kind) = self.setting.field((word, span), (field, field_span))?;
+            return Ok(Form::Value(Node::Read(read), kind));
+        }
+        if !self.take(Token::Symbol("(")) {
+            return self.setting.word(word, span);
+        }
+        let mut arguments = Vec::new();
+        while !self.take(Token::Symbol(")")) {
+            if !arguments.is_empty() {
+                self.expect(Token::Symbol(","), "a comma or `)`")?;
+            }
+            arguments.push(self.nested(Self::either)?);
+        }
+        self.setting.call(word, span, arguments)
+    }
+
+    fn nested(&mut self, parse: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
+        if self.depth == MAX_NESTING {
+            return Err(Problem::error(self.peek().1, format!("nesting is deeper than the limit of {MAX_NESTING}")));
+        }
+        self.depth += 1;
+        let term = parse(self);
+        self.depth -= 1;
+        term
+    }
+
+    /// A term that runs from `start` to the last token taken.
+    fn since(&self, start: Span, form: Form<'a>) -> Term<'a> {
+        Term { form, span: Span { end: self.tokens[self.next - 1].1.end, ..start } }
+    }
+
+    fn peek(&self) -> (Token<'a>, Span) {
+        self.tokens[self.next.min(self.tokens.len() - 1)]
+    }
+
+    fn take(&mut self, token: Token<'_>) -> bool {
+        let found = self.peek().0 == token;
+        self.next += usize::from(found);
+        found
+    }
+
+    fn take_one_of<T: Copy>(&mut self, table: &[(&'static str, T)]) -> Option<T> {
+        table.iter().find(|(symbol, _)| self.take(Token::Symbol(symbol))).map(|&(_, meaning)| meaning)
+    }
+
+    fn expect(&mut self, token: Token<'_>, wanted: &str) -> Result<(), Problem> {
+        if self.take(token) { Ok(()) } else { Err(self.unexpected(wanted)) }
+    }
+
+    fn unexpected(&self, wanted: &str) -> Problem {
+        let (token, span) = self.peek();
+        Problem::error(span, format!("expected {wanted}, but found {token}"))
+    }
+}

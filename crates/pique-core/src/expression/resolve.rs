@@ -1,0 +1,256 @@
+//! Gives the names in an expression their meaning and their type.
+
+use super::{Function, MAX_ARGUMENTS, Node, Party, Property, Read, SourceProperty, Variable, Who};
+use crate::source::{Problem, Span};
+use crate::{AlertId, DefinitionId, Facts, Kind, Names, TagId, Vocabulary, text_code};
+
+/// Where an expression stands, which decides what it may name.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting<'a> {
+    /// The pack's names.
+    pub vocabulary: &'a Vocabulary,
+    /// The interest that `source` is, where that is known.
+    pub source: Option<DefinitionId>,
+}
+
+/// A piece of an expression, as the parser holds it.
+pub(super) struct Term<'a> {
+    pub form: Form<'a>,
+    pub span: Span,
+}
+
+pub(super) enum Form<'a> {
+    Value(Node, Kind),
+    /// Text in quotes, which may yet turn out to name a tag or an alert level.
+    Quoted(&'a str),
+    Party(Party),
+}
+
+const PROPERTIES: [(&str, Property, Kind); 13] = [
+    ("name", Property::Name, Kind::Text),
+    ("archetype", Property::Archetype, Kind::Text),
+    ("faction", Property::Faction, Kind::Text),
+    ("alert", Property::Alert, Kind::Alert),
+    ("player", Property::Player, Kind::Bool),
+    ("knocked_out", Property::KnockedOut, Kind::Bool),
+    ("crouching", Property::Crouching, Kind::Bool),
+    ("moving", Property::Moving, Kind::Bool),
+    ("role", Property::Role, Kind::Text),
+    ("interest", Property::Interest, Kind::Text),
+    ("sees_enemy", Property::SeesEnemy, Kind::Bool),
+    ("remembers_enemy", Property::RemembersEnemy, Kind::Bool),
+    ("awareness", Property::Awareness, Kind::Number),
+];
+
+const SOURCE_PROPERTIES: [(&str, SourceProperty, Kind); 4] = [
+    ("interest", SourceProperty::Interest, Kind::Text),
+    ("age", SourceProperty::Age, Kind::Number),
+    ("count", SourceProperty::Count, Kind::Number),
+    ("participants", SourceProperty::Participants, Kind::Number),
+];
+
+const PARTIES: [(&str, Party); 4] = [
+    ("self", Party::Agent(Who::Own)),
+    ("target", Party::Agent(Who::Target)),
+    ("source", Party::Source),
+    ("here", Party::Here),
+];
+
+/// Functions of numbers, each with its least and greatest count of arguments.
+const MATHS: [(&str, Function, usize, usize); 7] = [
+    ("min", Function::Min, 2, MAX_ARGUMENTS),
+    ("max", Function::Max, 2, MAX_ARGUMENTS),
+    ("abs", Function::Abs, 1, 1),
+    ("floor", Function::Floor, 1, 1),
+    ("ceil", Function::Ceil, 1, 1),
+    ("round", Function::Round, 1, 1),
+    ("clamp", Function::Clamp, 3, 3),
+];
+
+/// Functions that ask about the world, each with an example.
+const QUERIES: [(&str, &str); 6] = [
+    ("has", "has(self, 'Armed')"),
+    ("distance", "distance(self, target)"),
+    ("present", "present(target)"),
+    ("sees", "sees(self, target)"),
+    ("enemies", "enemies(self, target)"),
+    ("light", "light(self)"),
+];
+
+fn party(word: &str) -> Option<Party> {
+    PARTIES.into_iter().find(|(name, _)| *name == word).map(|(_, party)| party)
+}
+
+fn read<'a>(read: Read, kind: Kind) -> Form<'a> {
+    Form::Value(Node::Read(read), kind)
+}
+
+fn fact_names(facts: &Facts) -> impl Iterator<Item = &str> {
+    facts.names().iter()
+}
+
+impl Term<'_> {
+    /// Its type, or `None` for what is only a place.
+    pub fn kind(&self) -> Option<Kind> {
+        match self.form {
+            Form::Value(_, kind) => Some(kind),
+            Form::Quoted(_) => Some(Kind::Text),
+            Form::Party(Party::Agent(_)) => Some(Kind::Agent),
+            Form::Party(_) => None,
+        }
+    }
+}
+
+impl Setting<'_> {
+    /// The term as a value of type `wanted`.
+    pub(super) fn value(self, term: Term<'_>, wanted: Kind) -> Result<Node, Problem> {
+        let found = term.kind();
+        match (term.form, wanted) {
+            (Form::Value(node, kind), _) if kind == wanted => Ok(node),
+            (Form::Quoted(text), Kind::Text) => Ok(Node::Constant(text_code(text))),
+            (Form::Quoted(text), Kind::Alert) => {
+                let level: AlertId = find("alert level", &self.vocabulary.alerts, text, term.span)?;
+                Ok(Node::Constant(level.0.into()))
+            }
+            (Form::Party(Party::Agent(who)), Kind::Agent) => Ok(Node::Read(Read::Agent(who))),
+            _ => {
+                let found = found.map_or("a place".to_owned(), |kind| kind.to_string());
+                Err(Problem::error(term.span, format!("wrong type: expected {wanted}, but this is {found}")))
+            }
+        }
+    }
+
+    /// Catches a misspelt name in a comparison such as `target.archetype == 'Captian'`, which could never hold.
+    pub(super) fn check_name(self, property: &Term<'_>, name: &Term<'_>) -> Result<(), Problem> {
+        let (Form::Value(Node::Read(property), _), Form::Quoted(text)) = (&property.form, &name.form) else {
+            return Ok(());
+        };
+        let (kind, names) = match property {
+            _ if text.is_empty() => return Ok(()),
+            Read::Property(_, Property::Archetype) => ("archetype", &self.vocabulary.archetypes),
+            Read::Property(_, Property::Faction) => ("faction", &self.vocabulary.factions),
+            Read::Property(_, Property::Role) => ("role", &self.vocabulary.roles),
+            Read::Property(_, Property::Interest) | Read::Source(SourceProperty::Interest) => {
+                ("interest", &self.vocabulary.interests)
+            }
+            _ => return Ok(()),
+        };
+        find::<u32>(kind, names, text, name.span).map(drop)
+    }
+
+    /// A word that stands alone.
+    pub(super) fn word<'a>(self, word: &str, span: Span) -> Result<Form<'a>, Problem> {
+        match word {
+            "true" | "false" => Ok(Form::Value(Node::Constant(f64::from(word == "true")), Kind::Bool)),
+            "time" => Ok(read(Read::Time, Kind::Number)),
+            _ => party(word).map(Form::Party).ok_or_else(|| {
+                let owners = [("self", &self.vocabulary.agent_facts), ("world", &self.vocabulary.world_facts)];
+                let facts = owners
+                    .iter()
+                    .flat_map(|(owner, facts)| fact_names(facts).map(move |name| format!("{owner}.{name}")));
+                let known: Vec<String> =
+                    ["true", "false", "time", "self", "target"].map(String::from).into_iter().chain(facts).collect();
+                Problem::unknown(span, "name", word, known.iter().map(String::as_str))
+            }),
+        }
+    }
+
+    /// `owner.name`. A pack's own fact hides a built-in property, so that a new property can never break a pack.
+    pub(super) fn field(self, owner: (&str, Span), (name, span): (&str, Span)) -> Result<(Read, Kind), Problem> {
+        match (owner.0, party(owner.0)) {
+            ("world", _) => {
+                let facts = &self.vocabulary.world_facts;
+                let unknown = || Problem::unknown(span, "world fact", name, fact_names(facts));
+                let (id, fact) = facts.find(name).ok_or_else(unknown)?;
+                Ok((Read::Fact(Variable::World(id)), fact.start.kind()))
+            }
+            (_, Some(Party::Agent(who))) => {
+                let facts = &self.vocabulary.agent_facts;
+                if let Some((id, fact)) = facts.find(name) {
+                    return Ok((Read::Fact(Variable::Agent(who, id)), fact.start.kind()));
+                }
+                let known = fact_names(facts).chain(PROPERTIES.map(|(name, ..)| name));
+                let property = PROPERTIES.into_iter().find(|(known, ..)| *known == name);
+                let (_, property, kind) = property.ok_or_else(|| Problem::unknown(span, "fact", name, known))?;
+                Ok((Read::Property(who, property), kind))
+            }
+            (_, Some(Party::Source)) => self.source_field(name, span),
+            _ => Err(Problem::unknown(owner.1, "owner of facts", owner.0, ["self", "target", "source", "world"])),
+        }
+    }
+
+    fn source_field(self, name: &str, span: Span) -> Result<(Read, Kind), Problem> {
+        let all = &self.vocabulary.interest_facts[..];
+        let tables = self.source.map_or(all, |definition| std::slice::from_ref(&all[definition.index()]));
+        let mut kinds = tables.iter().filter_map(|facts| facts.find(name)).map(|(_, fact)| fact.start.kind());
+        if let Some(kind) = kinds.next() {
+            if kinds.any(|other| other != kind) {
+                let message =
+                    format!("interests disagree on the type of `{name}`, and any of them could be the source here");
+                return Err(Problem::error(span, message).with_help("rename one of those facts"));
+            }
+            return Ok((Read::Fact(Variable::Source(name.into(), kind)), kind));
+        }
+        let known = tables.iter().flat_map(fact_names).chain(SOURCE_PROPERTIES.map(|(name, ..)| name));
+        let property = SOURCE_PROPERTIES.into_iter().find(|(known, ..)| *known == name);
+        let (_, property, kind) = property.ok_or_else(|| Problem::unknown(span, "interest fact", name, known))?;
+        Ok((Read::Source(property), kind))
+    }
+
+    /// `name(arguments)`. A game's function hides a built-in one, as a fact hides a property.
+    pub(super) fn call<'a>(self, name: &str, span: Span, arguments: Vec<Term<'a>>) -> Result<Form<'a>, Problem> {
+        let wrong_count = |least: usize, most: usize| {
+            let wanted = if least == most { least.to_string() } else { format!("{least} to {most}") };
+            Problem::error(span, format!("`{name}` takes {wanted} argument(s), but has {}", arguments.len()))
+        };
+        let functions = &self.vocabulary.functions;
+        if let Some((index, signature)) = (0..).zip(functions).find(|(_, signature)| signature.name == name) {
+            if signature.parameters.len() != arguments.len() {
+                return Err(wrong_count(signature.parameters.len(), signature.parameters.len()));
+            }
+            let nodes = arguments.into_iter().zip(&signature.parameters).map(|(term, &kind)| self.value(term, kind));
+            return Ok(Form::Value(
+                Node::Call(Function::Game(index), nodes.collect::<Result<_, _>>()?),
+                signature.result,
+            ));
+        }
+        if let Some((_, function, least, most)) = MATHS.into_iter().find(|(known, ..)| *known == name) {
+            if !(least..=most).contains(&arguments.len()) {
+                return Err(wrong_count(least, most));
+            }
+            let nodes = arguments.into_iter().map(|term| self.value(term, Kind::Number));
+            return Ok(Form::Value(Node::Call(function, nodes.collect::<Result<_, _>>()?), Kind::Number));
+        }
+        self.query(name, span, &arguments)
+    }
+
+    fn query<'a>(self, name: &str, span: Span, arguments: &[Term<'a>]) -> Result<Form<'a>, Problem> {
+        use Form::{Party as Place, Quoted};
+        use Party::Agent;
+        let forms: Vec<&Form<'_>> = arguments.iter().map(|term| &term.form).collect();
+        Ok(match (name, &forms[..]) {
+            ("has", [Place(Agent(who)), Quoted(tag)]) => {
+                let tag: TagId = find("tag", &self.vocabulary.tags, tag, arguments[1].span)?;
+                read(Read::Tag(*who, tag), Kind::Bool)
+            }
+            ("distance", [Place(from), Place(to)]) => read(Read::Distance(*from, *to), Kind::Number),
+            ("present", [Place(party)]) => read(Read::Present(*party), Kind::Bool),
+            ("light", [Place(party)]) => read(Read::Light(*party), Kind::Number),
+            ("sees", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Sees(*from, *to), Kind::Bool),
+            ("enemies", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Enemies(*from, *to), Kind::Bool),
+            _ => {
+                if let Some((_, example)) = QUERIES.into_iter().find(|(known, _)| *known == name) {
+                    let problem = Problem::error(span, format!("`{name}` has the wrong arguments"));
+                    return Err(problem.with_help(format!("write it like `{example}`")));
+                }
+                let built_in = QUERIES.map(|(name, _)| name).into_iter().chain(MATHS.map(|(name, ..)| name));
+                let game = self.vocabulary.functions.iter().map(|signature| signature.name.as_str());
+                return Err(Problem::unknown(span, "function", name, game.chain(built_in)));
+            }
+        })
+    }
+}
+
+fn find<Id: From<u32>>(kind: &str, names: &Names, name: &str, span: Span) -> Result<Id, Problem> {
+    names.find(name).ok_or_else(|| Problem::unknown(span, kind, name, names.iter()))
+}

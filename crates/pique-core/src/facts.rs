@@ -1,0 +1,233 @@
+//! Facts: named, typed values that belong to an agent, an interest or the world.
+//!
+//! Every fact's type is known when the pack loads, so at run time each is a bare `f64`: a bool is 0 or 1, and text is
+//! a [`text_code`].
+
+use std::fmt;
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::source::{Located, Text};
+use crate::{FactId, Name, Names, key_of};
+
+/// The type of a fact, or of an argument of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A finite `f64`.
+    Number,
+    /// True or false.
+    Bool,
+    /// A string.
+    Text,
+    /// An agent, such as `self` or `target`. No fact has this type.
+    Agent,
+    /// An alert level. No fact has this type.
+    Alert,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Number => "a number",
+            Self::Bool => "true or false",
+            Self::Text => "text",
+            Self::Agent => "an agent",
+            Self::Alert => "an alert level",
+        })
+    }
+}
+
+/// The value of a fact.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A finite number.
+    Number(f64),
+    /// True or false.
+    Bool(bool),
+    /// A string.
+    Text(Name),
+}
+
+impl Value {
+    /// Its type.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Number(_) => Kind::Number,
+            Self::Bool(_) => Kind::Bool,
+            Self::Text(_) => Kind::Text,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn code(&self) -> f64 {
+        match self {
+            Self::Number(number) => *number,
+            Self::Bool(truth) => f64::from(*truth),
+            Self::Text(text) => text_code(text),
+        }
+    }
+}
+
+/// The number that stands for a text: 53 bits of its hash, so it does not depend on what else a pack holds.
+pub fn text_code(text: &str) -> f64 {
+    (key_of(text) >> 11) as f64
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<i32> for Value {
+    fn from(number: i32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        Self::Bool(truth)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(formatter),
+            Self::Bool(truth) => truth.fmt(formatter),
+            Self::Text(text) => text.fmt(formatter),
+        }
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            // A count reads better as `3` than as `3.0`.
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                serializer.serialize_i64(*number as i64)
+            }
+            Self::Number(number) => serializer.serialize_f64(*number),
+            Self::Bool(truth) => serializer.serialize_bool(*truth),
+            Self::Text(text) => serializer.serialize_str(text),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct AnyValue;
+
+        impl Visitor<'_> for AnyValue {
+            type Value = Value;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a finite number, `true`, `false` or text in double quotes")
+            }
+
+            fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
+                Ok(truth.into())
+            }
+
+            fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+                Ok((number as f64).into())
+            }
+
+            fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+                Ok((number as f64).into())
+            }
+
+            fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<Value, E> {
+                if number.is_finite() { Ok(number.into()) } else { Err(E::custom("a number must be finite")) }
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+                Ok(text.into())
+            }
+        }
+
+        deserializer.deserialize_any(AnyValue)
+    }
+}
+
+/// A table of facts as it is written: `{"score": 0}`. Unlike a map, it keeps a key that is written twice.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct FactEntries(pub Vec<(Text, Located<Value>)>);
+
+impl<'de> Deserialize<'de> for FactEntries {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Entries;
+
+        impl<'de> Visitor<'de> for Entries {
+            type Value = FactEntries;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("facts in curly brackets")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<FactEntries, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(FactEntries)
+            }
+        }
+
+        deserializer.deserialize_map(Entries)
+    }
+}
+
+/// A declared fact.
+#[derive(Clone, Debug)]
+pub struct Fact {
+    /// Its name, without `self.` or `world.`.
+    pub name: Name,
+    /// What it starts as, which also gives its type.
+    pub start: Value,
+}
+
+/// The facts of one owner, in the order of their ids.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    names: Names,
+    facts: Vec<Fact>,
+}
+
+impl Facts {
+    /// Declares a fact, or gives a declared one another starting value.
+    pub fn declare(&mut self, name: &str, start: Value) {
+        let id: FactId = self.names.add(name);
+        let fact = Fact { name: name.into(), start };
+        match self.facts.get_mut(id.index()) {
+            Some(declared) => *declared = fact,
+            None => self.facts.push(fact),
+        }
+    }
+
+    /// The fact with that name.
+    pub fn find(&self, name: &str) -> Option<(FactId, &Fact)> {
+        self.names.find(name).map(|id: FactId| (id, &self.facts[id.index()]))
+    }
+
+    /// Their names.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The facts, by id.
+    pub fn all(&self) -> &[Fact] {
+        &self.facts
+    }
+
+    /// The starting values, by id.
+    pub fn starting_codes(&self) -> Vec<f64> {
+        self.facts.iter().map(|fact| fact.start.code()).collect()
+    }
+}

@@ -1,0 +1,4 @@
+//! The tests of `pique-core`, in one binary.
+
+mod expressions;
+mod source;
