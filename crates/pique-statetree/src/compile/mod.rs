@@ -1,0 +1,165 @@
+//! From definitions to trees: [`expand`] writes links out, [`lower`] flattens each state, [`layout`] places the
+//! instance's memory, and [`reach`] finds the states that nothing enters.
+
+mod expand;
+mod layout;
+mod lower;
+mod reach;
+mod scope;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pique_core::source::{Problem, Severity, Span, parse_ron};
+use serde::de::DeserializeOwned;
+
+pub use scope::{Compiler, Scope, Verbatim};
+
+use crate::{Diagnostic, LoadError, Tree, TreeDef};
+
+const MAX_STATES: usize = 4096;
+const MAX_DEPTH: usize = 32;
+/// States, nodes, conditions, entries and visited transitions in all the trees together, with links written out.
+const MAX_PARTS: usize = 2_000_000;
+
+/// The problems of one compilation, and the work that it may still do.
+pub(crate) struct Ledger {
+    problems: Vec<Problem>,
+    /// Whether the tree in hand has an error.
+    failed: bool,
+    parts_left: Option<usize>,
+}
+
+/// A state's name and its tree's, for a problem that has no place of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site<'a> {
+    tree: &'a str,
+    state: &'a pique_core::source::Text,
+}
+
+impl Ledger {
+    fn add(&mut self, site: Site<'_>, mut problem: Problem) {
+        if problem.span == Span::NOWHERE {
+            problem.span = site.state.span;
+        }
+        if problem.span == Span::NOWHERE {
+            problem.message += &format!(", in the state `{}` of the tree `{}`", site.state.value, site.tree);
+        }
+        self.failed |= problem.severity == Severity::Error;
+        self.problems.push(problem);
+    }
+
+    fn error(&mut self, site: Site<'_>, span: Span, message: impl Into<String>) {
+        self.add(site, Problem::error(span, message));
+    }
+
+    /// Returns whether there was that much work left. Links multiply it, so a small file could ask for any amount.
+    fn spend(&mut self, site: Site<'_>, parts: usize) -> bool {
+        let before = self.parts_left;
+        self.parts_left = before.and_then(|left| left.checked_sub(parts));
+        if self.parts_left.is_none() {
+            self.failed = true;
+            if before.is_some() {
+                let message = format!("with links written out, the trees have more than {MAX_PARTS} parts");
+                self.error(site, Span::NOWHERE, message);
+            }
+        }
+        self.parts_left.is_some()
+    }
+}
+
+type Compiled<K, Task, Condition> =
+    Tree<<K as Compiler<Task, Condition>>::Task, <K as Compiler<Task, Condition>>::Condition>;
+
+/// Compiles each definition, in order, or gives `None` for it. The problems are sorted, and none is repeated.
+#[doc(hidden)]
+#[expect(clippy::type_complexity)]
+pub fn compile_located<'a, Task: 'a, Condition: 'a, K: Compiler<Task, Condition>>(
+    definitions: impl IntoIterator<Item = &'a TreeDef<Task, Condition>>,
+    compiler: &mut K,
+) -> (Vec<Option<Compiled<K, Task, Condition>>>, Vec<Problem>) {
+    let definitions: Vec<_> = definitions.into_iter().collect();
+    let mut ledger = Ledger { problems: Vec::new(), failed: false, parts_left: Some(MAX_PARTS) };
+    let mut by_name = BTreeMap::new();
+    for &definition in &definitions {
+        if by_name.contains_key(definition.name()) {
+            let site = Site { tree: definition.name(), state: &definition.root.name };
+            ledger.error(site, Span::NOWHERE, format!("two trees are named `{}`", definition.name()));
+        }
+        by_name.entry(definition.name()).or_insert(definition);
+    }
+    let compile = |definition| {
+        ledger.failed = false;
+        let outline = expand::outline(definition, &by_name, &mut ledger)?;
+        let (mut tree, named) = lower::lower(&outline, compiler, &mut ledger);
+        (!ledger.failed).then(|| {
+            layout::place(&mut tree.shape);
+            reach::warn(&tree.shape, &outline, &named, &mut ledger);
+            tree
+        })
+    };
+    let trees = definitions.into_iter().map(compile).collect();
+    ledger.problems.sort();
+    ledger.problems.dedup();
+    (trees, ledger.problems)
+}
+
+/// Compiled trees that may link to each other.
+#[derive(Clone, Debug)]
+pub struct Library<Task, Condition> {
+    trees: Vec<Arc<Tree<Task, Condition>>>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<Task, Condition> Library<Task, Condition> {
+    /// Compiles definitions. The error holds every fault.
+    pub fn compile<SourceTask, SourceCondition>(
+        definitions: &[TreeDef<SourceTask, SourceCondition>],
+        compiler: &mut impl Compiler<SourceTask, SourceCondition, Task = Task, Condition = Condition>,
+    ) -> Result<Self, LoadError> {
+        Self::collect(compile_located(definitions, compiler), None)
+    }
+
+    /// Reads and compiles a RON list of trees: `[Tree(name: "..", ..), ..]`.
+    pub fn from_ron<SourceTask: DeserializeOwned, SourceCondition: DeserializeOwned>(
+        text: &str,
+        compiler: &mut impl Compiler<SourceTask, SourceCondition, Task = Task, Condition = Condition>,
+    ) -> Result<Self, LoadError> {
+        match parse_ron::<Vec<TreeDef<SourceTask, SourceCondition>>>(0, text) {
+            Ok(definitions) => Self::collect(compile_located(&definitions, compiler), Some(text)),
+            Err(problem) => Err(LoadError { diagnostics: vec![Diagnostic::new(problem, Some(text))] }),
+        }
+    }
+
+    fn collect(
+        (trees, problems): (Vec<Option<Tree<Task, Condition>>>, Vec<Problem>),
+        text: Option<&str>,
+    ) -> Result<Self, LoadError> {
+        let mut diagnostics: Vec<_> = problems.into_iter().map(|problem| Diagnostic::new(problem, text)).collect();
+        let has_error = diagnostics.iter().any(|diagnostic| diagnostic.is_error);
+        match trees.into_iter().map(|tree| tree.map(Arc::new)).collect() {
+            Some(trees) if !has_error => return Ok(Self { trees, warnings: diagnostics }),
+            None if !has_error => {
+                let message = "the compiler refused a task or a condition, and gave no reason";
+                diagnostics.push(Diagnostic::new(Problem::error(Span::NOWHERE, message), None));
+            }
+            _ => {}
+        }
+        Err(LoadError { diagnostics })
+    }
+
+    /// The tree with a name.
+    pub fn get(&self, name: &str) -> Option<&Arc<Tree<Task, Condition>>> {
+        self.trees.iter().find(|tree| tree.name() == name)
+    }
+
+    /// The trees, in the order of their definitions.
+    pub fn trees(&self) -> &[Arc<Tree<Task, Condition>>] {
+        &self.trees
+    }
+
+    /// What loaded but is probably not what was meant, such as a state that nothing enters.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}

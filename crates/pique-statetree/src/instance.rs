@@ -1,0 +1,306 @@
+//! One agent's place in a tree.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::run::Runner;
+use crate::tree::Shape;
+use crate::{Context, Data, ExitReason, Key, Notice, Refusal, StateId, Tree, Value, Wake};
+
+/// How an instance stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Progress {
+    /// No state is active yet: it is new, or it is waiting for one that can be selected.
+    #[default]
+    Starting,
+    /// States are active.
+    Running,
+    /// The root succeeded.
+    Succeeded,
+    /// The root failed, or nothing could be selected at the start.
+    Failed,
+    /// The host stopped it.
+    Stopped,
+}
+
+impl Progress {
+    /// Whether it has succeeded, failed or been stopped.
+    #[inline]
+    pub fn is_over(self) -> bool {
+        !matches!(self, Self::Starting | Self::Running)
+    }
+}
+
+/// The active leaf has completed, and no transition has been taken since.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    pub succeeded: bool,
+    /// Whether the state itself is over, rather than just out of children, so that staying in it means a restart.
+    pub spent: bool,
+}
+
+/// One agent's place in a [`Tree`], as plain data. A new one starts at its first tick.
+///
+/// Dropping it runs no task's exit: call [`stop`](Self::stop) first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    pub(crate) wake: Wake,
+    /// Of the tree that it belongs to, or 0.
+    fingerprint: u32,
+    pub(crate) progress: Progress,
+    pub(crate) leaf: StateId,
+    pub(crate) completion: Option<Completion>,
+    pub(crate) words: SmallVec<[u64; 8]>,
+    pub(crate) store: Store,
+}
+
+impl Default for Instance {
+    fn default() -> Self {
+        Self {
+            wake: Wake::EVERY_TICK,
+            fingerprint: 0,
+            progress: Progress::Starting,
+            leaf: StateId::ROOT,
+            completion: None,
+            words: SmallVec::new(),
+            store: Store::default(),
+        }
+    }
+}
+
+impl Instance {
+    /// How many events can wait.
+    pub const MAX_EVENTS: usize = 16;
+
+    /// Runs the tree if it is due, given the channels that have `changed` since it was last ticked.
+    #[inline]
+    pub fn tick<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C, changed: u64) -> Progress {
+        if self.wake.is_due(context.clock().now(), changed) {
+            self.poll(tree, context);
+        }
+        self.progress
+    }
+
+    /// Runs the tree, due or not.
+    #[inline(never)]
+    pub fn poll<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
+        if !self.progress.is_over() {
+            match self.adopt(&tree.shape) {
+                Ok(()) => Runner::new(tree, self, context).poll(),
+                Err(refusal) => context.notice(Notice::Refused(refusal)),
+            }
+        }
+        self.progress
+    }
+
+    /// Starts from the root now. If it is running, it is stopped first. The blackboard and the cooldowns are kept,
+    /// unless it last ran another tree.
+    pub fn start<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
+        if self.progress == Progress::Running {
+            self.stop(tree, context, ExitReason::Stopped);
+        }
+        self.rewind(&tree.shape);
+        self.poll(tree, context)
+    }
+
+    /// Leaves every active state now, leaf first. Running tasks exit with `reason`.
+    pub fn stop<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C, reason: ExitReason) {
+        if !self.progress.is_over() {
+            match self.adopt(&tree.shape) {
+                Ok(()) => Runner::new(tree, self, context).stop(reason),
+                Err(refusal) => context.notice(Notice::Refused(refusal)),
+            }
+        }
+    }
+
+    /// Goes to a state now, whatever the veto and the conditions down to it say. It restarts if it is active, and
+    /// chooses among its children as usual. An instance that is not running starts there.
+    pub fn force<C: Context>(
+        &mut self,
+        tree: &Tree<C::Task, C::Condition>,
+        context: &mut C,
+        state: StateId,
+    ) -> Result<Progress, Refusal> {
+        if !tree.shape.has(state) {
+            return Err(Refusal::WrongTree);
+        }
+        self.rewind(&tree.shape);
+        self.adopt(&tree.shape)?;
+        Runner::new(tree, self, context).force(state);
+        Ok(self.progress)
+    }
+
+    /// Queues an event, and makes the instance due. If no transition then takes it, [`Context::notice`] hears so.
+    pub fn send<T, C>(&mut self, tree: &Tree<T, C>, event: &str, payload: Option<Value>) -> Result<(), Refusal> {
+        if self.progress.is_over() {
+            return Err(Refusal::NotRunning);
+        }
+        self.adopt(&tree.shape)?;
+        self.store.send(&tree.shape, event, payload)?;
+        self.wake |= Wake::EVERY_TICK;
+        Ok(())
+    }
+
+    /// Reads a blackboard entry or a parameter.
+    pub fn get<T, C, D: Data>(&self, tree: &Tree<T, C>, key: Key<D>) -> D {
+        key.read(if self.matches(&tree.shape) { self.store.values() } else { &tree.shape.initial })
+    }
+
+    /// Writes a blackboard entry or a parameter, also before the start. A change makes the instance due.
+    pub fn set<T, C, D: Data>(&mut self, tree: &Tree<T, C>, key: Key<D>, value: D) -> Result<(), Refusal> {
+        self.adopt(&tree.shape)?;
+        if self.store.set(key.slot(), value.into())? && !self.progress.is_over() {
+            self.wake |= Wake::EVERY_TICK;
+        }
+        Ok(())
+    }
+
+    /// When it next needs a tick. A host that keeps a copy reads it again after any call that takes `&mut self`.
+    #[inline]
+    pub fn wake(&self) -> Wake {
+        self.wake
+    }
+
+    /// How it stands.
+    #[inline]
+    pub fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    /// The deepest active state.
+    #[inline]
+    pub fn leaf(&self) -> Option<StateId> {
+        (self.progress == Progress::Running).then_some(self.leaf)
+    }
+
+    /// The active states, from the root down.
+    pub fn active<'a, T, C>(&self, tree: &'a Tree<T, C>) -> &'a [StateId] {
+        self.leaf().map_or(&[], |leaf| tree.path(leaf))
+    }
+
+    /// Whether it can go on with this tree. Ask after loading a save: a tree whose structure has changed does not fit.
+    pub fn fits<T, C>(&self, tree: &Tree<T, C>) -> bool {
+        self.is_free() || self.matches(&tree.shape)
+    }
+
+    /// Whether nothing would be lost by giving it to another tree.
+    fn is_free(&self) -> bool {
+        self.progress.is_over() || (self.progress == Progress::Starting && self.store.events().is_empty())
+    }
+
+    /// Checks all that the runner indexes by, since a save may hold anything.
+    #[inline]
+    fn matches(&self, shape: &Shape) -> bool {
+        self.fingerprint == shape.fingerprint
+            && self.words.len() == shape.words as usize
+            && shape.has(self.leaf)
+            && self.store.matches(shape)
+    }
+
+    #[inline]
+    fn adopt(&mut self, shape: &Shape) -> Result<(), Refusal> {
+        if self.matches(shape) { Ok(()) } else { self.lay_out(shape) }
+    }
+
+    #[cold]
+    fn lay_out(&mut self, shape: &Shape) -> Result<(), Refusal> {
+        if !self.is_free() {
+            return Err(Refusal::WrongTree);
+        }
+        let (words, store) = (SmallVec::from_elem(0, shape.words as usize), Store::new(shape));
+        let Self { wake, progress, .. } = *self;
+        *self = Self { wake, progress, fingerprint: shape.fingerprint, words, store, ..Self::default() };
+        Ok(())
+    }
+
+    /// Makes one that is over ready to start again.
+    fn rewind(&mut self, shape: &Shape) {
+        if self.progress.is_over() {
+            (self.progress, self.completion) = (Progress::Starting, None);
+            self.words.iter_mut().take(shape.first_cooldown as usize).for_each(|word| *word = 0);
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Event {
+    pub id: u32,
+    pub payload: Option<Value>,
+}
+
+/// The blackboard and the events. They are on the heap, so that an instance that uses neither stays small.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Store(Option<Box<Stored>>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    values: Vec<Value>,
+    events: Vec<Event>,
+    /// The payloads of delayed transitions, by the word of their timer.
+    delayed: Vec<(u32, Option<Value>)>,
+}
+
+impl Store {
+    fn new(shape: &Shape) -> Self {
+        let stored = || Box::new(Stored { values: shape.initial.clone(), ..Stored::default() });
+        Self((!shape.initial.is_empty()).then(stored))
+    }
+
+    #[inline]
+    fn matches(&self, shape: &Shape) -> bool {
+        self.values().len() == shape.initial.len()
+            && self.events().len() <= Instance::MAX_EVENTS
+            && self.events().iter().all(|event| (event.id as usize) < shape.events.len())
+    }
+
+    #[inline]
+    pub fn values(&self) -> &[Value] {
+        self.0.as_ref().map_or(&[], |stored| &stored.values)
+    }
+
+    #[inline]
+    pub fn events(&self) -> &[Event] {
+        self.0.as_ref().map_or(&[], |stored| &stored.events)
+    }
+
+    /// Returns whether the value changed.
+    pub fn set(&mut self, slot: u32, value: Value) -> Result<bool, Refusal> {
+        let entry = self.0.as_mut().and_then(|stored| stored.values.get_mut(slot as usize));
+        let entry = entry.ok_or(Refusal::WrongTree)?;
+        if entry.kind() != value.kind() {
+            return Err(Refusal::WrongKind { expected: entry.kind(), found: Some(value.kind()) });
+        }
+        if !value.is_finite() {
+            return Err(Refusal::NotFinite);
+        }
+        Ok(std::mem::replace(entry, value) != *entry)
+    }
+
+    pub fn send(&mut self, shape: &Shape, name: &str, payload: Option<Value>) -> Result<(), Refusal> {
+        let id = shape.events.iter().position(|event| event == name);
+        let id = id.ok_or_else(|| Refusal::UnknownEvent(name.to_owned()))? as u32;
+        if payload.as_ref().is_some_and(|payload| !payload.is_finite()) {
+            return Err(Refusal::NotFinite);
+        }
+        if self.events().len() >= Instance::MAX_EVENTS {
+            return Err(Refusal::QueueFull(name.to_owned()));
+        }
+        self.0.get_or_insert_default().events.push(Event { id, payload });
+        Ok(())
+    }
+
+    pub fn take_event(&mut self, place: usize) -> Option<Event> {
+        self.0.as_mut().filter(|stored| place < stored.events.len()).map(|stored| stored.events.remove(place))
+    }
+
+    pub fn delay_payload(&mut self, timer: u32, payload: Option<Value>) {
+        let delayed = &mut self.0.get_or_insert_default().delayed;
+        delayed.retain(|&(other, _)| other != timer);
+        delayed.push((timer, payload));
+    }
+
+    pub fn delayed_payload(&self, timer: u32) -> Option<Value> {
+        self.0.as_ref()?.delayed.iter().find(|&&(other, _)| other == timer)?.1.clone()
+    }
+}

@@ -1,0 +1,160 @@
+//! Selection: finding the leaf that a transition would lead to. Nothing here changes the instance.
+
+use pique_core::Random;
+use smallvec::SmallVec;
+
+use super::Runner;
+use crate::{Context, Select, StateId, Trace};
+
+/// Which of a state's children is chosen.
+pub(super) enum Choice {
+    /// Another child, with this leaf.
+    Leaf(StateId),
+    /// The child that is active already.
+    Stay,
+    None,
+}
+
+impl Choice {
+    fn leaf(self) -> Option<StateId> {
+        if let Self::Leaf(leaf) = self { Some(leaf) } else { None }
+    }
+}
+
+impl<C: Context> Runner<'_, C> {
+    /// Whether a state's enter conditions hold.
+    #[inline]
+    pub(super) fn admits(&mut self, state: StateId) -> bool {
+        self.passes(state, self.shape.state(state).tests, Trace::EnterConditionFailed)
+    }
+
+    /// The leaf at or below a state, if the state can be selected.
+    #[inline]
+    pub(super) fn choose(&mut self, state: StateId) -> Option<StateId> {
+        if self.admits(state) { self.descend(state) } else { None }
+    }
+
+    /// The same for a transition's target, whose ancestors must also be active or admit it.
+    pub(super) fn route(&mut self, target: StateId) -> Option<StateId> {
+        let above = &self.shape.path(target)[..self.depth(target)];
+        if above.iter().all(|&state| self.is_active(state) || self.admits(state)) { self.choose(target) } else { None }
+    }
+
+    /// The leaf of the first later sibling that can be selected.
+    pub(super) fn choose_after(&mut self, state: StateId) -> Option<StateId> {
+        self.shape.later_siblings(state).find_map(|sibling| self.choose(sibling))
+    }
+
+    /// The leaf at or below a state whose own conditions are settled.
+    pub(super) fn descend(&mut self, id: StateId) -> Option<StateId> {
+        let state = self.shape.state(id);
+        if let Some(leaf) = state.resume.and_then(|word| self.remembered(id, word)) {
+            return Some(leaf);
+        }
+        match state.select {
+            Select::Itself => self.offer(id),
+            Select::Sequence => {
+                let vetoed_before = std::mem::take(&mut self.vetoed);
+                let leaf = self.choose_child(id, None).leaf();
+                // With nothing to do it is its own leaf, and succeeds. Work that was vetoed is not nothing.
+                let leaf = if leaf.is_none() && !self.vetoed { self.offer(id) } else { leaf };
+                self.vetoed |= vetoed_before;
+                leaf
+            }
+            _ => self.choose_child(id, None).leaf(),
+        }
+    }
+
+    #[inline]
+    fn offer(&mut self, leaf: StateId) -> Option<StateId> {
+        if self.forcing {
+            return Some(leaf);
+        }
+        let (allowed, wake) = self.context.allows(leaf);
+        self.wake |= wake;
+        if !allowed {
+            self.vetoed = true;
+            self.context.trace(Trace::Vetoed(leaf));
+        }
+        allowed.then_some(leaf)
+    }
+
+    /// The leaf at which a state was interrupted, if the way to it is still open.
+    fn remembered(&mut self, state: StateId, word: u32) -> Option<StateId> {
+        let leaf = StateId(self.word(word).checked_sub(1)?.try_into().ok()?);
+        let usable =
+            leaf != state && self.shape.contains(state, leaf) && self.shape.state(leaf).select == Select::Itself;
+        let below = usable.then(|| &self.shape.path(leaf)[self.depth(state) + 1..])?;
+        if below.iter().all(|&state| self.admits(state)) { self.offer(leaf) } else { None }
+    }
+
+    /// Chooses among a state's children. A reactive state passes the `active` one, which stays if it comes first.
+    #[inline]
+    pub(super) fn choose_child(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
+        match (self.shape.state(parent).select, active) {
+            (Select::InOrder, _) | (Select::Sequence, None) => {
+                self.shape.children(parent).find_map(|child| self.try_child(child, active)).unwrap_or(Choice::None)
+            }
+            (Select::HighestUtility, _) => self.choose_by_score(parent, active),
+            // Rolling again at every look would never settle, so the active child stays while it may.
+            (_, Some(active)) if self.admits(active) => Choice::Stay,
+            (Select::Random | Select::RandomByUtility, _) => self.choose_by_score(parent, active),
+            (Select::Sequence | Select::Itself, _) => Choice::None,
+        }
+    }
+
+    #[inline]
+    fn try_child(&mut self, child: StateId, active: Option<StateId>) -> Option<Choice> {
+        if active == Some(child) {
+            self.admits(child).then_some(Choice::Stay)
+        } else {
+            self.choose(child).map(Choice::Leaf)
+        }
+    }
+
+    /// Draws children by score, without putting them back, until one can be selected. So whether there is a choice
+    /// never depends on the dice.
+    fn choose_by_score(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
+        let select = self.shape.state(parent).select;
+        let mut scores: SmallVec<[(StateId, f64); 16]> =
+            self.shape.children(parent).map(|child| (child, self.utility(child))).collect();
+        let mut random = None;
+        loop {
+            let drawn = if select == Select::HighestUtility {
+                let rank = |place: usize| (scores[place].1, active == Some(scores[place].0));
+                let candidates = (0..scores.len()).filter(|&place| scores[place].1 > 0.0);
+                candidates.reduce(|best, next| if rank(next) > rank(best) { next } else { best })
+            } else {
+                // Scaled, so that the sum cannot overflow.
+                let highest = scores.iter().fold(f64::MIN_POSITIVE, |highest, entry| entry.1.max(highest));
+                let weights =
+                    scores.iter().map(|entry| if entry.1 > 0.0 { (entry.1 / highest).max(1e-300) } else { 0.0 });
+                random.get_or_insert_with(|| self.dice(parent)).weighted(weights)
+            };
+            let Some(place) = drawn else { return Choice::None };
+            if let Some(choice) = self.try_child(scores[place].0, active) {
+                self.rolled |= random.is_some();
+                return choice;
+            }
+            scores[place].1 = 0.0;
+        }
+    }
+
+    /// Keyed by the occasion and never advanced, so that a look that leads nowhere moves no later roll.
+    fn dice(&self, state: StateId) -> Random {
+        Random::new(self.context.seed()).keyed(self.clock.now()).keyed(u64::from(self.steps) << 16 | u64::from(state.0))
+    }
+
+    fn utility(&mut self, id: StateId) -> f64 {
+        let state = self.shape.state(id);
+        let mut utility = state.weight;
+        for consideration in state.utility.of(&self.shape.considerations) {
+            let source = &self.tree.conditions[consideration.score as usize];
+            let (score, wake) = self.ask(id, |context, view| context.score(source, view));
+            self.wake |= wake;
+            utility = (utility * consideration.factor(score)).min(f64::MAX);
+        }
+        self.context.trace(Trace::Scored(id, utility));
+        utility
+    }
+}

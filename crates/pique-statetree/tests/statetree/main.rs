@@ -1,0 +1,4 @@
+//! The promises of `pique-statetree`, through its public API.
+
+mod host;
+mod states;
