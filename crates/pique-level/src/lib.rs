@@ -1,1 +1,42 @@
-//! Built-in levels and bodies. Internal to Pique.
+//! Built-in levels and bodies.
+//!
+//! This crate is internal: it may change in any release. Depend on `pique`.
+//!
+//! A [`LevelBuilder`] makes a [`Level`], which never changes. A [`LevelState`] holds what does: its doors and lights.
+//! A [`LevelView`] of the two answers the senses, and [`Bodies`] walk about in it.
+//!
+//! ```
+//! use glam::Vec3;
+//! use pique_core::{Rate, Workers};
+//! use pique_level::{Bodies, BodyEvent, Driver, LevelBuilder, LevelState, StepSettings};
+//!
+//! let level = LevelBuilder::grid(&["..#..", "..#..", "....."], 1.0)?.build()?;
+//! let state = LevelState::new(&level);
+//! let mut bodies = Bodies::default();
+//! bodies.insert(0, Vec3::new(0.5, 0.0, 0.5), glam::Vec2::X, 0.3, Driver::BuiltIn);
+//! bodies.go(0, Vec3::new(4.5, 0.0, 0.5), 0.0, 1.4);
+//! while bodies.is_going(0) {
+//!     bodies.step(Some(level.view(&state)), Rate::default(), &Workers::Inline, StepSettings::default());
+//! }
+//! assert_eq!(bodies.events(), [(0, BodyEvent::Arrived)]);
+//! # Ok::<(), pique_level::LevelError>(())
+//! ```
+
+mod bodies;
+mod builder;
+mod cells;
+mod error;
+mod geometry;
+mod import;
+mod level;
+mod nav;
+mod parts;
+mod senses;
+mod state;
+
+pub use bodies::{Bodies, BodyEvent, Driver, PathCounters, StepSettings};
+pub use builder::{LevelBuilder, MAX_EXTENT};
+pub use error::{LevelError, LevelPart};
+pub use level::{Level, LevelView, RADIUS_RANGE};
+pub use parts::{Door, DoorId, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property};
+pub use state::{DoorState, LevelState};

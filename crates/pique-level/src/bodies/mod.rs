@@ -1,0 +1,284 @@
+//! Where every agent is, and the walking of those whose bodies are built in.
+
+mod plan;
+mod step;
+mod walk;
+
+use std::collections::VecDeque;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub use step::{PathCounters, StepSettings};
+
+use crate::geometry::{NONE, flat};
+use crate::level::{Level, RADIUS_RANGE};
+use crate::parts::DoorId;
+
+/// Who moves a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Driver {
+    /// [`Bodies::step`] does.
+    BuiltIn,
+    /// The game does, through [`Bodies::set_position`]. Others walk round it.
+    Host,
+}
+
+/// What a step has to tell of one body. All but `WantsDoor` end its [`go`](Bodies::go).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BodyEvent {
+    /// It is within the asked distance of its goal.
+    Arrived,
+    /// Standing bodies fill the place that it was going to, and it has stopped beside them.
+    Crowded,
+    /// No path leads to its goal.
+    NoRoute,
+    /// It has made no progress for some seconds.
+    Stuck,
+    /// It has come to a shut door that is not locked. This repeats in each step until the door is open.
+    WantsDoor(DoorId),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Mode {
+    /// The slot holds no body.
+    #[default]
+    Absent,
+    Hosted,
+    Resting,
+    /// At rest since the last step, with its velocity still to be cleared.
+    Halting,
+    /// It has a goal and no route yet.
+    Waiting,
+    Walking,
+}
+
+/// What is read in every step of a walk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Body {
+    mode: Mode,
+    anchored: bool,
+    solid: bool,
+    /// Whether each move must be checked against the navmesh, because of doors or slopes on the route.
+    careful: bool,
+    /// Whether it is off the navmesh, and `corner` is the way back on.
+    entering: bool,
+    radius: f32,
+    speed: f32,
+    /// The point that it is walking to now.
+    corner: Vec2,
+    goal: Vec2,
+    within: f32,
+    /// The polygon that it was last known to be in.
+    polygon: u32,
+}
+
+/// What is read only now and then.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Trip {
+    goal_height: f32,
+    /// Where the route ends: the goal, or the nearest place to it.
+    end: Vec3,
+    /// The corners after the present one, last first.
+    corners: SmallVec<[Vec2; 8]>,
+    /// Whether the route is missing or out of date.
+    wants_path: bool,
+    /// Whether the slot is in the queue for a path. It keeps its place there whatever happens to the body.
+    queued: bool,
+    /// Seconds without progress.
+    stalled: f32,
+}
+
+/// The bodies of all agents, by slot. A command for a slot that holds no body does nothing.
+///
+/// Positions must be finite. Use one level for as long as the bodies live.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Bodies {
+    positions: Vec<Vec3>,
+    facings: Vec<Vec2>,
+    velocities: Vec<Vec2>,
+    bodies: Vec<Body>,
+    trips: Vec<Trip>,
+    /// Slots that wait for a path, oldest first, each with the step at which it asked.
+    queue: VecDeque<(u32, u64)>,
+    steps: u64,
+    /// The level state's count of lockings when routes were last checked against it.
+    lockings: u64,
+    counters: PathCounters,
+    events: Vec<(u32, BodyEvent)>,
+    #[serde(skip)]
+    scratch: step::Scratch,
+}
+
+impl Bodies {
+    /// Puts a solid, unanchored body at rest in a slot, in place of any that is there.
+    pub fn insert(&mut self, slot: u32, position: Vec3, facing: Vec2, radius: f32, driver: Driver) {
+        let slot = slot as usize;
+        if slot >= self.bodies.len() {
+            self.positions.resize(slot + 1, Vec3::ZERO);
+            self.facings.resize(slot + 1, Vec2::X);
+            self.velocities.resize(slot + 1, Vec2::ZERO);
+            self.bodies.resize(slot + 1, Body::default());
+            self.trips.resize(slot + 1, Trip::default());
+        }
+        self.remove(slot as u32);
+        self.positions[slot] = position;
+        self.facings[slot] = facing.normalize_or(Vec2::X);
+        self.bodies[slot] = Body {
+            mode: if driver == Driver::Host { Mode::Hosted } else { Mode::Resting },
+            solid: true,
+            radius: radius.max(*RADIUS_RANGE.start()).min(*RADIUS_RANGE.end()),
+            polygon: NONE,
+            ..Body::default()
+        };
+    }
+
+    /// Empties a slot.
+    pub fn remove(&mut self, slot: u32) {
+        if let Some((body, trip)) = self.parts(slot) {
+            *body = Body::default();
+            *trip = Trip { queued: trip.queued, ..Trip::default() };
+            self.velocities[slot as usize] = Vec2::ZERO;
+        }
+    }
+
+    fn parts(&mut self, slot: u32) -> Option<(&mut Body, &mut Trip)> {
+        let body = self.bodies.get_mut(slot as usize).filter(|body| body.mode != Mode::Absent)?;
+        Some((body, &mut self.trips[slot as usize]))
+    }
+
+    fn mode(&self, slot: u32) -> Mode {
+        self.bodies.get(slot as usize).map_or(Mode::Absent, |body| body.mode)
+    }
+
+    /// Whether a slot holds a body.
+    pub fn contains(&self, slot: u32) -> bool {
+        self.mode(slot) != Mode::Absent
+    }
+
+    /// The point between the feet of each slot's body. An empty slot keeps its last one.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.positions
+    }
+
+    /// The unit vector (x, z) along which each slot's body looks.
+    pub fn facings(&self) -> &[Vec2] {
+        &self.facings
+    }
+
+    /// The velocity (x, z) of each slot's body in the last step, in metres a second.
+    pub fn velocities(&self) -> &[Vec2] {
+        &self.velocities
+    }
+
+    /// A body's radius in metres, or 0 for an empty slot.
+    pub fn radius(&self, slot: u32) -> f32 {
+        self.bodies.get(slot as usize).map_or(0.0, |body| body.radius)
+    }
+
+    /// Whether a [`go`](Self::go) is under way.
+    pub fn is_going(&self, slot: u32) -> bool {
+        matches!(self.mode(slot), Mode::Waiting | Mode::Walking)
+    }
+
+    /// The corners that a body has yet to walk to, as (x, z), for drawing.
+    pub fn route(&self, slot: u32) -> impl Iterator<Item = Vec2> {
+        let walking = (self.mode(slot) == Mode::Walking).then_some(slot as usize);
+        let corners = |slot: usize| self.trips[slot].corners.iter().rev().copied();
+        walking.into_iter().flat_map(move |slot| std::iter::once(self.bodies[slot].corner).chain(corners(slot)))
+    }
+
+    /// Sends a built-in body to within `within` metres of `goal`, at `speed` metres a second.
+    ///
+    /// It ends with one [`BodyEvent`], unless it is stopped or replaced first. A body that is already walking keeps to
+    /// its old route until the new one is found.
+    pub fn go(&mut self, slot: u32, goal: Vec3, within: f32, speed: f32) {
+        let going = self.is_going(slot);
+        let Some((body, trip)) = self.parts(slot).filter(|(body, _)| body.mode != Mode::Hosted) else { return };
+        let within = within.max(0.0);
+        body.speed = speed.max(0.0).min(1e6);
+        if going && body.speed > 0.0 && (body.goal, trip.goal_height, body.within) == (flat(goal), goal.y, within) {
+            return;
+        }
+        (body.goal, trip.goal_height, body.within) = (flat(goal), goal.y, within);
+        if !going {
+            body.mode = Mode::Waiting;
+            trip.stalled = 0.0;
+        }
+        self.request_path(slot);
+    }
+
+    fn request_path(&mut self, slot: u32) {
+        let trip = &mut self.trips[slot as usize];
+        trip.wants_path = true;
+        if !std::mem::replace(&mut trip.queued, true) {
+            self.queue.push_back((slot, self.steps));
+        }
+    }
+
+    /// Ends a body's [`go`](Self::go) where it is, with no event.
+    pub fn stop(&mut self, slot: u32) {
+        if self.is_going(slot) {
+            self.bodies[slot as usize].mode = Mode::Resting;
+            self.trips[slot as usize].wants_path = false;
+            self.velocities[slot as usize] = Vec2::ZERO;
+        }
+    }
+
+    /// Turns a body to look along (x, z). A zero direction changes nothing, and a walker turns back at its next step.
+    pub fn face(&mut self, slot: u32, direction: Vec2) {
+        if let Some(direction) = direction.try_normalize().filter(|_| self.contains(slot)) {
+            self.facings[slot as usize] = direction;
+        }
+    }
+
+    /// Puts a body somewhere else. If it has a goal it keeps it, and finds a new path.
+    pub fn teleport(&mut self, slot: u32, position: Vec3) {
+        let Some((body, _)) = self.parts(slot) else { return };
+        body.polygon = NONE;
+        self.positions[slot as usize] = position;
+        if self.is_going(slot) {
+            self.bodies[slot as usize].mode = Mode::Waiting;
+            self.request_path(slot);
+        }
+    }
+
+    /// Records where the host has moved its body. For a built-in body this is a [`teleport`](Self::teleport).
+    pub fn set_position(&mut self, slot: u32, position: Vec3) {
+        self.teleport(slot, position);
+    }
+
+    /// Records the velocity (x, z) of a host's body, in metres a second. It holds until it is set again.
+    pub fn set_velocity(&mut self, slot: u32, velocity: Vec2) {
+        if self.mode(slot) == Mode::Hosted {
+            self.velocities[slot as usize] = velocity;
+        }
+    }
+
+    /// Sets whether a body refuses to make way for others. It can still walk on its own [`go`](Self::go).
+    pub fn anchor(&mut self, slot: u32, anchored: bool) {
+        if let Some((body, _)) = self.parts(slot) {
+            body.anchored = anchored;
+        }
+    }
+
+    /// Sets whether a body takes up room. Others walk over one that does not.
+    pub fn set_solid(&mut self, slot: u32, solid: bool) {
+        if let Some((body, _)) = self.parts(slot) {
+            body.solid = solid;
+        }
+    }
+
+    /// The bodies, solid or not, that a door would hit if it shut now, in slot order.
+    ///
+    /// This reads every position. With a spatial index at hand, ask [`Level::in_doorway`] of the bodies nearby.
+    pub fn in_doorway<'a>(&'a self, level: &'a Level, door: DoorId) -> impl Iterator<Item = u32> + 'a {
+        let panel = level.door(door);
+        let reach = panel.from.distance(panel.to) / 2.0 + RADIUS_RANGE.end();
+        let centre = flat(panel.centre());
+        let near =
+            (0..).zip(&self.positions).filter(move |(_, at)| flat(**at).distance_squared(centre) < reach * reach);
+        near.filter(move |&(slot, &at)| level.in_doorway(door, at, self.radius(slot))).map(|(slot, _)| slot)
+    }
+}

@@ -1,0 +1,174 @@
+//! One body's step along its route.
+
+use glam::{Vec2, Vec3};
+
+use super::plan::{is_within, locate};
+use super::{Body, BodyEvent, Mode, Trip};
+use crate::geometry::{flat, lifted};
+use crate::level::LevelView;
+use crate::nav::{NavMesh, Spot, Trace};
+use crate::state::DoorState;
+
+/// Seconds without progress after which a body gives up.
+pub(super) const PATIENCE: f32 = 5.0;
+
+/// What every body reads in a step.
+pub(super) struct Surround<'a> {
+    pub view: Option<LevelView<'a>>,
+    /// The length of the step.
+    pub seconds: f32,
+    pub locks_changed: bool,
+}
+
+/// What one job has to tell, in slot order.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Report {
+    pub events: Vec<(u32, BodyEvent)>,
+    pub moved: Vec<u32>,
+    /// Bodies that need a new path.
+    pub lost: Vec<u32>,
+}
+
+impl Report {
+    pub fn clear(&mut self) {
+        self.events.clear();
+        self.moved.clear();
+        self.lost.clear();
+    }
+}
+
+/// One body's columns, borrowed for a step.
+pub(super) struct Walker<'a> {
+    pub slot: u32,
+    pub position: &'a mut Vec3,
+    pub facing: &'a mut Vec2,
+    pub velocity: &'a mut Vec2,
+    pub body: &'a mut Body,
+    pub trip: &'a mut Trip,
+    pub report: &'a mut Report,
+    pub surround: &'a Surround<'a>,
+}
+
+impl Walker<'_> {
+    pub fn step(&mut self) {
+        let before = *self.position;
+        *self.velocity = Vec2::ZERO;
+        if self.body.mode == Mode::Walking && self.surround.locks_changed && self.route_is_locked() {
+            self.lose_route();
+        }
+        match self.body.mode {
+            Mode::Walking => self.follow_route(),
+            Mode::Halting => self.body.mode = Mode::Resting,
+            _ => {}
+        }
+        if *self.position != before {
+            self.report.moved.push(self.slot);
+        }
+    }
+
+    fn finish(&mut self, event: BodyEvent) {
+        self.body.mode = Mode::Halting;
+        self.trip.wants_path = false;
+        self.report.events.push((self.slot, event));
+    }
+
+    fn lose_route(&mut self) {
+        self.body.mode = Mode::Waiting;
+        self.report.lost.push(self.slot);
+    }
+
+    fn route_is_locked(&self) -> bool {
+        let Some(view) = self.surround.view.filter(|_| self.body.careful) else { return false };
+        let mesh = view.level.mesh(self.body.radius);
+        let unlocked = |gate| mesh.door_in(gate, view.state, DoorState::Locked).is_none();
+        let point = if self.body.entering { self.body.corner } else { flat(*self.position) };
+        let mut corners = std::iter::once(&self.body.corner).chain(self.trip.corners.iter().rev());
+        let leg = |spot, &corner| match mesh.trace(spot, corner, unlocked) {
+            Trace::Reached(spot) => Some(spot),
+            _ => None,
+        };
+        locate(mesh, self.body, lifted(point, self.position.y)).and_then(|spot| corners.try_fold(spot, leg)).is_none()
+    }
+
+    /// Walks a whole step's distance, round as many corners as that takes.
+    fn follow_route(&mut self) {
+        let stride = self.body.speed * self.surround.seconds;
+        let mut left = stride;
+        let at_end = loop {
+            let (direction, distance) = (self.body.corner - flat(*self.position)).normalize_and_length();
+            let wanted = left.min(distance);
+            let travel = self.advance(direction, wanted, distance);
+            if travel > 1e-4 {
+                *self.facing = direction;
+            }
+            left -= travel;
+            if travel < distance {
+                break false;
+            }
+            self.body.entering = false;
+            match self.trip.corners.pop() {
+                Some(corner) => self.body.corner = corner,
+                None => break true,
+            }
+        };
+        *self.velocity = *self.facing * ((stride - left) / self.surround.seconds);
+        if self.body.mode == Mode::Walking {
+            self.check_arrival(at_end);
+        }
+    }
+
+    fn check_arrival(&mut self, at_end: bool) {
+        // The trip is read only close to the goal, which keeps it out of the cache for the rest of the walk.
+        if !at_end && flat(*self.position).distance_squared(self.body.goal) > self.body.within * self.body.within {
+            return;
+        }
+        let goal = lifted(self.body.goal, self.trip.goal_height);
+        if self.trip.wants_path {
+            // The route leads to an older goal.
+            self.body.mode = if at_end { Mode::Waiting } else { Mode::Walking };
+        } else if at_end || is_within(self.surround.view, self.body, *self.position, goal, self.trip.end.y) {
+            self.finish(BodyEvent::Arrived);
+        }
+    }
+
+    /// Moves up to `wanted` metres toward the corner, which is `distance` away, and returns how far it went.
+    fn advance(&mut self, direction: Vec2, wanted: f32, distance: f32) -> f32 {
+        let (from, corner) = (flat(*self.position), self.body.corner);
+        let point_at = |travel: f32| if travel >= distance { corner } else { from + direction * travel };
+        let Some(view) = self.surround.view.filter(|_| self.body.careful && !self.body.entering) else {
+            let on_flat_level = self.surround.view.is_some_and(|view| view.level.is_flat());
+            *self.position = lifted(point_at(wanted), if on_flat_level { 0.0 } else { self.position.y });
+            return wanted;
+        };
+        let mesh = view.level.mesh(self.body.radius);
+        let Some(spot) = locate(mesh, self.body, *self.position) else {
+            self.lose_route();
+            return 0.0;
+        };
+        let travel = wanted.min(self.room_before_door(view, mesh, spot, direction, distance));
+        let spot = mesh.slide(spot, point_at(travel), |gate| mesh.door_in(gate, view.state, DoorState::Shut).is_none());
+        self.body.polygon = spot.polygon;
+        *self.position = view.level.on_floor(mesh, spot);
+        travel
+    }
+
+    /// How far the body may go toward its corner before a shut door. It asks for the door a step before it must stop.
+    fn room_before_door(&mut self, view: LevelView, mesh: &NavMesh, spot: Spot, direction: Vec2, distance: f32) -> f32 {
+        let ahead = self.body.radius + 2.0 * self.body.speed * self.surround.seconds;
+        let to = if ahead >= distance { self.body.corner } else { spot.point + direction * ahead };
+        let shut_door = |gate| mesh.door_in(gate, view.state, DoorState::Shut);
+        let Trace::Gate(gate, distance) = mesh.trace(spot, to, |gate| shut_door(gate).is_none()) else {
+            self.trip.stalled = 0.0;
+            return f32::INFINITY;
+        };
+        self.trip.stalled += self.surround.seconds;
+        if self.trip.stalled > PATIENCE {
+            self.finish(BodyEvent::Stuck);
+        } else if mesh.door_in(gate, view.state, DoorState::Locked).is_some() {
+            self.lose_route();
+        } else {
+            self.report.events.extend(shut_door(gate).map(|door| (self.slot, BodyEvent::WantsDoor(door))));
+        }
+        (distance - self.body.radius).max(0.0)
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a level could not be made.
+
+/// A level that cannot be built. It prints as a sentence that names the cause and the place.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct LevelError {
+    /// Which input is at fault, so that a caller can point at where it was written.
+    pub part: LevelPart,
+    /// The cause and the place.
+    pub message: String,
+}
+
+/// One input of a [`LevelBuilder`](crate::LevelBuilder). An index counts the calls of that kind, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LevelPart {
+    /// The size, the scale, the file or anything in the file.
+    Ground,
+    /// A row of a grid.
+    Row(usize),
+    /// An added door.
+    Door(usize),
+    /// An added obstacle.
+    Obstacle(usize),
+    /// An added light.
+    Light(usize),
+    /// An added noise zone.
+    NoiseZone(usize),
+    /// The ambient light.
+    Ambient,
+    /// The sound loss through walls.
+    WallLoss,
+}
+
+impl LevelError {
+    pub(crate) fn new(part: LevelPart, message: impl Into<String>) -> Self {
+        Self { part, message: message.into() }
+    }
+
+    pub(crate) fn ground(message: impl Into<String>) -> Self {
+        Self::new(LevelPart::Ground, message)
+    }
+}

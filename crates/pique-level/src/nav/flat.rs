@@ -1,0 +1,109 @@
+//! The navmesh of a flat level: grow the obstacles, take them from the floor, and triangulate what is left.
+
+use glam::{Vec2, Vec3};
+use i_overlay::core::fill_rule::FillRule;
+use i_overlay::core::overlay::{Overlay, ShapeType};
+use i_overlay::core::overlay_rule::OverlayRule;
+use i_overlay::i_float::int::point::IntPoint;
+use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
+
+use super::draft::{Corner, Draft};
+use crate::cells::CellIndex;
+use crate::geometry::{NONE, Rect, sides};
+use crate::parts::Obstacle;
+
+pub(crate) fn flat_draft(area: Rect, obstacles: &[&Obstacle], clearance: f32) -> Draft {
+    let floor = area.grown(-clearance);
+    if floor.size().min_element() <= 0.0 {
+        return Draft::default();
+    }
+    // Corners are snapped to a lattice whose points are all exact as `f32`.
+    let extent = area.min.abs().max(area.max.abs()).max_element() as u32 + 1;
+    let steps_per_metre = ((1 << 24) / extent.next_power_of_two()).min(4096) as f32;
+    let snap = |point: Vec2| {
+        let point = (point * steps_per_metre).round();
+        IntPoint::new(point.x as i32, point.y as i32)
+    };
+    let rects: Vec<Rect> = obstacles.iter().map(|obstacle| obstacle.rect()).collect();
+    let cells = CellIndex::new(&rects);
+    let mut overlay = Overlay::<i32>::new(4 * obstacles.len() + 4);
+    overlay.add_contour(&floor.corners().map(snap), ShapeType::Subject);
+    let mut grown = Vec::new();
+    for (id, obstacle) in (0..).zip(obstacles) {
+        let crowded = |probe: Rect| cells.near(probe).any(|other| other != id && rects[other as usize].meets(probe));
+        grow(&obstacle.outline, clearance, crowded, &mut grown);
+        overlay.add_path_iter(grown.drain(..).map(snap), ShapeType::Clip);
+    }
+    let shapes = overlay.overlay(OverlayRule::Difference, FillRule::NonZero);
+    let contours = shapes.iter().flatten().map(|contour| contour.iter().map(|point| [point.x, point.y]).collect());
+    triangulate(&contours.collect::<Vec<_>>(), 1.0 / steps_per_metre)
+}
+
+/// Moves a convex outline out by `clearance`.
+///
+/// A corner stays square, which keeps the mesh small, unless that might close a gap that a round body fits through.
+fn grow(outline: &[Vec2], clearance: f32, crowded: impl Fn(Rect) -> bool, grown: &mut Vec<Vec2>) {
+    for (index, (corner, after)) in sides(outline).enumerate() {
+        let before = outline[(index + outline.len() - 1) % outline.len()];
+        let [first, last] = [corner - before, after - corner].map(|edge| -edge.perp().normalize_or_zero());
+        let outward = (first + last).try_normalize().unwrap_or(first.perp());
+        let tight = clearance > 0.0 && crowded(Rect::around(corner + outward * 1.5 * clearance, clearance));
+        round_corner(first, last, if tight { 0.9 } else { -0.01 }, &mut |offset| {
+            grown.push(corner + offset * clearance)
+        });
+    }
+}
+
+/// Gives the corners of a polygon around the unit arc between two normals, halving it until each turn is gentle.
+fn round_corner(first: Vec2, last: Vec2, least_cosine: f32, emit: &mut impl FnMut(Vec2)) {
+    let cosine = first.dot(last);
+    if cosine >= least_cosine || first == Vec2::ZERO || last == Vec2::ZERO {
+        return emit((first + last) / (1.0 + cosine));
+    }
+    let middle = (first + last).try_normalize().unwrap_or(first.perp());
+    round_corner(first, middle, least_cosine, emit);
+    round_corner(middle, last, least_cosine, emit);
+}
+
+/// Triangulates what lies inside an odd number of the contours, which touch at most at points.
+pub(crate) fn triangulate(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Draft {
+    let mut points: Vec<[i32; 2]> = contours.iter().flatten().copied().collect();
+    points.sort_unstable();
+    points.dedup();
+    let index = |point| points.partition_point(|other| *other < point);
+    let borders = contours.iter().flat_map(|contour| sides(contour)).map(|(start, end)| [index(start), index(end)]);
+    let vertices = points.iter().map(|&[x, z]| Point2::new(f64::from(x), f64::from(z))).collect();
+    let Ok(triangles) =
+        ConstrainedDelaunayTriangulation::<Point2<f64>>::try_bulk_load_cdt(vertices, borders.collect(), |_| {})
+    else {
+        return Draft::default();
+    };
+
+    let mut inside = vec![None; triangles.num_all_faces()];
+    inside[triangles.outer_face().index()] = Some(false);
+    let mut open: Vec<_> = triangles.convex_hull().map(|edge| (edge, false)).collect();
+    while let Some((edge, was_inside)) = open.pop() {
+        let is_inside = was_inside != edge.is_constraint_edge();
+        let face = &mut inside[edge.rev().face().index()];
+        if face.is_none() {
+            *face = Some(is_inside);
+            open.extend([edge.rev().next(), edge.rev().prev()].map(|edge| (edge, is_inside)));
+        }
+    }
+    let kept = || triangles.inner_faces().filter(|face| inside[face.index()] == Some(true));
+    let mut numbers = vec![NONE; inside.len()];
+    (0..).zip(kept()).for_each(|(number, face)| numbers[face.index()] = number);
+    let polygons = kept().map(|face| {
+        let corners = face.adjacent_edges().map(|edge| Corner {
+            vertex: edge.from().index() as u32,
+            neighbour: numbers[edge.rev().face().index()],
+            gate: NONE,
+        });
+        corners.into_iter().collect()
+    });
+    let vertices = triangles.vertices().map(|vertex| vertex.position());
+    Draft {
+        vertices: vertices.map(|point| Vec3::new(point.x as f32, 0.0, point.y as f32) * metres_per_step).collect(),
+        polygons: polygons.collect(),
+    }
+}

@@ -1,0 +1,43 @@
+//! The shortest line through a corridor of polygons.
+
+use glam::Vec2;
+
+use super::NavMesh;
+use crate::geometry::side;
+
+/// Gives each corner of the shortest line from `from` to `to` that crosses the edges of `corridor` in order, with the
+/// index in `corridor` of the edge that it lies on.
+pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, mut corner: impl FnMut(Vec2, usize)) {
+    // A start on the first edge has no side of it to look from, and has as good as crossed it.
+    let on_edge = |edge: u32, point| {
+        let edge = mesh.edge(edge);
+        crate::geometry::distance_to_segment(edge.start, edge.end, point) <= mesh.tolerance
+    };
+    let mut apex = from;
+    let mut next = 0;
+    'corners: loop {
+        next += corridor[next..].iter().take_while(|&&edge| on_edge(edge, apex)).count();
+        let (mut left, mut right) = ((apex, next), (apex, next));
+        for index in next..=corridor.len() {
+            let (new_left, new_right) =
+                corridor.get(index).map_or((to, to), |&edge| (mesh.edge(edge).end, mesh.edge(edge).start));
+            let turn = if side(apex, left.0, new_right) > 0.0 {
+                left
+            } else if side(apex, right.0, new_left) < 0.0 {
+                right
+            } else {
+                if side(apex, left.0, new_left) <= 0.0 {
+                    left = (new_left, index);
+                }
+                if side(apex, right.0, new_right) >= 0.0 {
+                    right = (new_right, index);
+                }
+                continue;
+            };
+            corner(turn.0, turn.1);
+            (apex, next) = (turn.0, turn.1 + 1);
+            continue 'corners;
+        }
+        return;
+    }
+}

@@ -1,0 +1,169 @@
+//! Finding points on a navmesh: the nearest one, and random ones.
+
+use glam::{Vec2, Vec3};
+use pique_core::Random;
+
+use super::{NavMesh, Spot};
+use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side};
+
+/// A point counts as on a floor from this far below it to this far above it, in metres.
+const BELOW_FLOOR: f32 = 0.5;
+const ABOVE_FLOOR: f32 = 2.0;
+
+/// How often a random point is drawn before another way is tried.
+const DRAWS: u32 = 24;
+
+impl NavMesh {
+    /// The point of a polygon that is nearest to `point`: itself, if it is inside.
+    pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Spot {
+        let mut best = (f32::INFINITY, point);
+        for edge in self.edges_of(polygon).iter().filter(|edge| side(edge.start, edge.end, point) < 0.0) {
+            let nearest = nearest_on_segment(edge.start, edge.end, point);
+            if nearest.distance_squared(point) <= best.0 {
+                best = (nearest.distance_squared(point), nearest);
+            }
+        }
+        Spot { polygon, point: best.1 }
+    }
+
+    /// Whether a point is in a polygon, or within rounding error of it.
+    pub fn holds(&self, polygon: u32, point: Vec2) -> bool {
+        polygon < self.polygon_count()
+            && self.nearest_in(polygon, point).point.distance_squared(point) <= self.tolerance * self.tolerance
+    }
+
+    /// The triangles of a polygon, fanned out from its first corner.
+    fn fan(&self, polygon: u32) -> impl Iterator<Item = [Vec3; 3]> + Clone {
+        let corners = self.corners(polygon);
+        let first = corners.clone().next().unwrap_or_default();
+        corners.clone().skip(1).zip(corners.skip(2)).map(move |(second, third)| [first, second, third])
+    }
+
+    /// The height of the mesh at a spot.
+    pub fn height(&self, spot: Spot) -> f32 {
+        if self.is_flat() {
+            return 0.0;
+        }
+        let mut best = (f32::NEG_INFINITY, self.heights[self.edge_ids(spot.polygon).start as usize]);
+        for triangle in self.fan(spot.polygon) {
+            let [a, b, c] = triangle.map(flat);
+            let weights = Vec3::new(side(b, c, spot.point), side(c, a, spot.point), side(a, b, spot.point));
+            let area = weights.element_sum();
+            if area > 1e-5 && weights.min_element() / area > best.0 {
+                let inside = weights.max(Vec3::ZERO);
+                let height = inside.dot(triangle.map(|corner| corner.y).into()) / inside.element_sum();
+                best = (weights.min_element() / area, height);
+            }
+        }
+        best.1
+    }
+
+    /// Whether two spots that are at one place, seen from above, are also on one floor.
+    pub fn same_floor(&self, first: Spot, second: Spot) -> bool {
+        (self.height(first) - self.height(second)).abs() < 1.0
+    }
+
+    /// How far `point` is from counting as on the floor at a spot, and how far above that floor it is.
+    pub fn off_floor(&self, spot: Spot, point: Vec3) -> (f32, f32) {
+        let above = if self.is_flat() { 0.0 } else { point.y - self.height(spot) };
+        ((above - ABOVE_FLOOR).max(-above - BELOW_FLOOR).max(0.0), above)
+    }
+
+    /// The nearest spot that is no more than `within` metres away.
+    pub fn nearest(&self, point: Vec3, within: f32) -> Option<Spot> {
+        if self.is_flat() && point.is_finite() {
+            let inside =
+                |&&polygon: &&u32| self.edges_of(polygon).iter().all(|it| side(it.start, it.end, flat(point)) >= 0.0);
+            if let Some(&polygon) = self.cells.at(flat(point)).iter().find(inside) {
+                return Some(Spot { polygon, point: flat(point) });
+            }
+        }
+        self.nearest_where(point, within, Vec2::ZERO, |_| true)
+    }
+
+    /// The nearest spot that `accept` takes. Of two equally near, the one further along `toward` wins.
+    pub fn nearest_where(
+        &self,
+        point: Vec3,
+        within: f32,
+        toward: Vec2,
+        mut accept: impl FnMut(Spot) -> bool,
+    ) -> Option<Spot> {
+        if !point.is_finite() || within.is_nan() {
+            return None;
+        }
+        let within = within.max(0.0) + self.tolerance;
+        let mut reach = within.min(1.0);
+        loop {
+            let window = Rect::around(flat(point), reach);
+            let last = reach >= within || (window.min.cmple(self.area.min) & window.max.cmpge(self.area.max)).all();
+            let limit = if last { within } else { reach };
+            let mut best: Option<(f32, Spot)> = None;
+            for polygon in self.cells.near(window) {
+                let spot = self.nearest_in(polygon, flat(point));
+                let (off, above) = self.off_floor(spot, point);
+                let offset = spot.point - flat(point);
+                let distance = lifted(offset, off).length();
+                let score = distance + 0.01 * above.abs() - 0.001 * offset.dot(toward);
+                if distance <= limit && best.is_none_or(|(least, _)| score < least) && accept(spot) {
+                    best = Some((score, spot));
+                }
+            }
+            if best.is_some() || last {
+                return best.map(|(_, spot)| spot);
+            }
+            reach = (reach * 4.0).min(within);
+        }
+    }
+
+    fn area_of(&self, polygon: u32) -> f64 {
+        let before = polygon.checked_sub(1).map_or(0.0, |before| self.running_areas[before as usize]);
+        self.running_areas[polygon as usize] - before
+    }
+
+    fn random_spot_in(&self, polygon: u32, random: &mut Random) -> Option<Spot> {
+        let triangles = self.fan(polygon).map(|triangle| triangle.map(flat));
+        let picked = random.weighted(triangles.clone().map(|[a, b, c]| f64::from(side(a, b, c))))?;
+        let [a, b, c] = triangles.clone().nth(picked)?;
+        let along = Vec2::new(random.unit() as f32, random.unit() as f32);
+        let along = if along.element_sum() > 1.0 { 1.0 - along } else { along };
+        Some(Spot { polygon, point: a + (b - a) * along.x + (c - a) * along.y })
+    }
+
+    /// A spot anywhere, uniform by area.
+    pub fn random_spot(&self, random: &mut Random) -> Option<Spot> {
+        let target = random.unit() * self.running_areas.last()?;
+        let polygon = self.running_areas.partition_point(|&area| area <= target) as u32;
+        self.random_spot_in(polygon.min(self.polygon_count() - 1), random)
+    }
+
+    /// A spot within `reach` of `centre`, uniform over the polygons that `accept` takes.
+    pub fn random_spot_near(
+        &self,
+        centre: Vec3,
+        reach: f32,
+        random: &mut Random,
+        accept: impl Fn(u32) -> bool,
+    ) -> Option<Spot> {
+        let in_reach = |spot: Spot| lifted(spot.point - flat(centre), self.off_floor(spot, centre).1).length() <= reach;
+        for _ in 0..DRAWS {
+            let point = flat(centre) + (Vec2::new(random.unit() as f32, random.unit() as f32) * 2.0 - 1.0) * reach;
+            let spots = self.cells.at(point).iter().map(|&polygon| Spot { polygon, point });
+            let spots: smallvec::SmallVec<[Spot; 4]> = spots
+                .filter(|&spot| accept(spot.polygon) && in_reach(spot) && self.holds(spot.polygon, point))
+                .collect();
+            if !spots.is_empty() {
+                return Some(spots[random.below(spots.len() as u32) as usize]);
+            }
+        }
+        // Little of the circle can be walked on, so draw from the polygons in it.
+        let mut polygons: Vec<u32> = self.cells.near(Rect::around(flat(centre), reach)).collect();
+        polygons.retain(|&polygon| accept(polygon) && in_reach(self.nearest_in(polygon, flat(centre))));
+        polygons.sort_unstable();
+        polygons.dedup();
+        (0..DRAWS).find_map(|_| {
+            let picked = random.weighted(polygons.iter().map(|&polygon| self.area_of(polygon)))?;
+            self.random_spot_in(polygons[picked], random).filter(|&spot| in_reach(spot))
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! Moving a point over a navmesh.
+//!
+//! Taut paths run exactly along borders and through vertices, so nothing here relies on which side of a line a point
+//! rounds to: every polygon that a move comes near is considered.
+
+use glam::Vec2;
+use smallvec::{SmallVec, smallvec};
+
+use super::{NavMesh, Spot};
+use crate::geometry::{NONE, distance_to_segment, side};
+
+/// How many of the polygons last visited a trace remembers. It can only come back to one by circling a vertex.
+const TRACE_MEMORY: usize = 64;
+
+/// How a straight move ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Trace {
+    Reached(Spot),
+    /// At a gate that may not be passed, this many metres on.
+    Gate(u32, f32),
+    Wall,
+}
+
+impl NavMesh {
+    /// Follows a straight line through the gates that `passable` allows.
+    pub fn trace(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Trace {
+        let (direction, length) = (to - from.point).normalize_and_length();
+        let slack = 2.0 * self.tolerance;
+        let mut outcome = Trace::Wall;
+        let mut open: SmallVec<[u32; 16]> = smallvec![from.polygon];
+        let (mut recent, mut visits) = ([from.polygon; TRACE_MEMORY], 1);
+        while let Some(polygon) = open.pop() {
+            if self.holds(polygon, to) {
+                return Trace::Reached(Spot { polygon, point: to });
+            }
+            for edge in self.edges_of(polygon).iter().filter(|edge| edge.neighbour != NONE) {
+                let [right, left] = [edge.start, edge.end].map(|end| direction.perp_dot(end - from.point));
+                if right > slack || left < -slack {
+                    continue;
+                }
+                let [near, far] = [edge.start, edge.end].map(|end| direction.dot(end - from.point));
+                let (first, last) = if right.abs() <= slack && left.abs() <= slack {
+                    (near.min(far), near.max(far))
+                } else {
+                    let crossing = near + (far - near) * (right / (right - left)).clamp(0.0, 1.0);
+                    (crossing, crossing)
+                };
+                // A line that all but runs along an edge crosses it at no well-defined place.
+                let touches = (last >= -slack && first <= length + slack)
+                    || [from.point, to].iter().any(|&end| distance_to_segment(edge.start, edge.end, end) <= slack);
+                if !touches || recent[..visits.min(TRACE_MEMORY)].contains(&edge.neighbour) {
+                    continue;
+                }
+                if edge.gate != NONE && !passable(edge.gate) {
+                    if outcome == Trace::Wall {
+                        outcome = Trace::Gate(edge.gate, first.max(0.0));
+                    }
+                } else if visits <= self.edges.len() {
+                    recent[visits % TRACE_MEMORY] = edge.neighbour;
+                    visits += 1;
+                    open.push(edge.neighbour);
+                }
+            }
+        }
+        outcome
+    }
+
+    /// Makes a short move, and slides along any wall or impassable gate in the way.
+    pub fn slide(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
+        if self.edges_of(from.polygon).iter().all(|edge| side(edge.start, edge.end, to) >= 0.0) {
+            return Spot { point: to, ..from };
+        }
+        let (middle, reach) = (from.point.midpoint(to), from.point.distance(to) / 2.0 + 2.0 * self.tolerance);
+        let mut found: SmallVec<[u32; 16]> = smallvec![from.polygon];
+        let (mut best, mut next) = (from, 0);
+        while let Some(&polygon) = found.get(next) {
+            next += 1;
+            let nearest = self.nearest_in(polygon, to);
+            if nearest.point == to {
+                return nearest;
+            }
+            if nearest.point.distance_squared(to) < best.point.distance_squared(to) {
+                best = nearest;
+            }
+            for edge in self.edges_of(polygon) {
+                if edge.neighbour != NONE
+                    && !found.contains(&edge.neighbour)
+                    && distance_to_segment(edge.start, edge.end, middle) <= reach
+                    && (edge.gate == NONE || passable(edge.gate))
+                {
+                    found.push(edge.neighbour);
+                }
+            }
+        }
+        best
+    }
+}

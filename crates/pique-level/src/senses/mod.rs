@@ -1,0 +1,43 @@
+//! What the senses ask of a level: lines of sight, light, sound routes and background noise.
+
+mod rays;
+mod sound;
+
+use glam::Vec3;
+use pique_perception::{SoundRoute, Surroundings};
+pub(crate) use rays::Occluders;
+
+use crate::geometry::flat;
+use crate::level::LevelView;
+use crate::parts::LightId;
+
+impl Surroundings for LevelView<'_> {
+    fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
+        self.level.occluders.clear_line(self, from.into(), to.into())
+    }
+
+    fn light(&self, at: [f32; 3]) -> f32 {
+        let mut total = self.level.ground.ambient;
+        for &id in self.level.light_cells.at(flat(at.into())) {
+            if total >= 1.0 {
+                break;
+            }
+            let light = &self.level.lights()[id as usize];
+            let left = 1.0 - light.position.distance_squared(at.into()) / (light.range * light.range);
+            if left > 0.0 && self.state.light(LightId(id)) && self.clear_line(light.position.into(), at) {
+                total += light.brightness * left;
+            }
+        }
+        total.min(1.0)
+    }
+
+    fn sound_routes(&self, source: [f32; 3], reach: f32, listeners: &[[f32; 3]], routes: &mut [Option<SoundRoute>]) {
+        sound::find_routes(self, source.into(), reach, listeners, routes);
+    }
+
+    fn masking(&self, at: [f32; 3]) -> f32 {
+        let at = Vec3::from(at);
+        let zones = self.level.noise_cells.at(flat(at)).iter().map(|&id| &self.level.ground.noise_zones[id as usize]);
+        zones.filter(|zone| zone.centre.distance(at) <= zone.radius).map(|zone| zone.masking).fold(0.0, f32::max)
+    }
+}
