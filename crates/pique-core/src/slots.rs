@@ -13,6 +13,11 @@ pub struct Handle {
     generation: u32,
 }
 
+impl Handle {
+    /// Sorts before every other handle.
+    pub const FIRST: Self = Self { slot: 0, generation: 0 };
+}
+
 /// Values that come and go, each at a fixed slot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Slots<T> {

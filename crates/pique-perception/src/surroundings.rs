@@ -46,6 +46,12 @@ impl SoundRoute {
     pub fn new(length: f32, apparent_source: impl Into<[f32; 3]>) -> Self {
         Self { length, apparent_source: apparent_source.into() }
     }
+
+    /// Whether a sound that carries `range` metres is heard at the end of this route, by a listener whose `hearing`
+    /// is a factor of that range, amid background noise that takes `masking` metres from it.
+    pub fn is_heard(&self, range: f32, hearing: f32, masking: f32) -> bool {
+        hearing > 0.0 && self.length + masking <= range * hearing
+    }
 }
 
 /// Surroundings with nothing in them: every line is clear and fully lit.

@@ -115,6 +115,8 @@ pub enum Read {
     Enemies(Who, Who),
     /// `light(party)`.
     Light(Party),
+    /// `tree.name`, by its place in [`Setting::entries`].
+    Entry(u32),
     /// `time`, in seconds.
     Time,
 }

@@ -11,6 +11,8 @@ pub struct Setting<'a> {
     pub vocabulary: &'a Vocabulary,
     /// The interest that `source` is, where that is known.
     pub source: Option<DefinitionId>,
+    /// The blackboard entries and parameters of the tree that it is a condition of.
+    pub entries: &'a [(&'a str, Kind)],
 }
 
 /// A piece of an expression, as the parser holds it.
@@ -163,6 +165,11 @@ impl Setting<'_> {
                 let unknown = || Problem::unknown(span, "world fact", name, fact_names(facts));
                 let (id, fact) = facts.find(name).ok_or_else(unknown)?;
                 Ok((Read::Fact(Variable::World(id)), fact.start.kind()))
+            }
+            ("tree", _) => {
+                let unknown = || Problem::unknown(span, "blackboard entry", name, self.entries.iter().map(|entry| entry.0));
+                let (index, entry) = (0..).zip(self.entries).find(|(_, entry)| entry.0 == name).ok_or_else(unknown)?;
+                Ok((Read::Entry(index), entry.1))
             }
             (_, Some(Party::Agent(who))) => {
                 let facts = &self.vocabulary.agent_facts;

@@ -52,7 +52,7 @@ impl Scope for Scene {
 
 fn compile(text: &str, kind: Kind) -> Result<Expression, Problem> {
     let text = Text { value: text.to_owned(), span: Span::new(0, 0..text.len() + 2) };
-    Expression::compile(&text, kind, Setting { vocabulary: &vocabulary(), source: None })
+    Expression::compile(&text, kind, Setting { vocabulary: &vocabulary(), source: None, entries: &[] })
 }
 
 fn number(text: &str) -> f64 {

@@ -1,0 +1,60 @@
+//! Who may notice an interest, or hold a role.
+
+use pique_core::expression::Expression;
+use pique_core::{AlertId, FactionId, TagSet};
+
+/// The tests that an agent must pass.
+#[derive(Clone, Debug, Default)]
+pub struct Eligibility {
+    /// It has all of these.
+    pub requires: TagSet,
+    /// It has none of these.
+    pub forbids: TagSet,
+    /// It belongs to one of these, if any is listed.
+    pub factions: Vec<FactionId>,
+    /// It is at least this alert.
+    pub min_alert: AlertId,
+    /// It is at most this alert.
+    pub max_alert: Option<AlertId>,
+    /// This holds, with the agent as self.
+    pub when: Option<Expression>,
+}
+
+/// What the tests ask of an agent.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing<'a> {
+    /// Its tags.
+    pub tags: &'a TagSet,
+    /// Its faction.
+    pub faction: FactionId,
+    /// Its alert level.
+    pub alert: AlertId,
+}
+
+impl Eligibility {
+    /// Whether an agent passes. The expression comes last, as it is the dearest.
+    pub fn admits(&self, agent: Standing<'_>, holds: impl FnOnce(&Expression) -> bool) -> bool {
+        agent.tags.contains_all(&self.requires)
+            && !agent.tags.intersects(&self.forbids)
+            && (self.factions.is_empty() || self.factions.contains(&agent.faction))
+            && agent.alert >= self.min_alert
+            && self.max_alert.is_none_or(|most| agent.alert <= most)
+            && self.when.as_ref().is_none_or(holds)
+    }
+
+    /// Why nobody could pass both these tests and the `other` ones, if that is plain from the tests alone.
+    pub fn conflict_with(&self, other: &Self) -> Option<&'static str> {
+        let both = [self, other];
+        let lowest = self.min_alert.max(other.min_alert);
+        let lists_factions = both.iter().all(|tests| !tests.factions.is_empty());
+        if both.iter().any(|left| both.iter().any(|right| left.requires.intersects(&right.forbids))) {
+            Some("it both requires and forbids one tag")
+        } else if both.iter().any(|tests| tests.max_alert.is_some_and(|most| most < lowest)) {
+            Some("`min_alert` is above `max_alert`")
+        } else if lists_factions && !self.factions.iter().any(|faction| other.factions.contains(faction)) {
+            Some("it shares no faction with its interest")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Interests: their definitions, who may take which role, what families remember, and the tree that plays a role.
+//!
+//! This crate is internal: it may change in any release. Depend on `pique`.
+
+mod casting;
+mod compile;
+mod definition;
+mod eligibility;
+mod family;
+mod source;
+mod use_interest;
+
+pub use casting::{Candidate, Opening, cast};
+pub use compile::{Links, compile};
+pub use definition::{
+    Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, Stint, Users,
+};
+pub use eligibility::{Eligibility, Standing};
+pub use family::Family;
+pub use source::InterestSource;
+pub use use_interest::{Phase, PhaseCondition, PhaseTask, RETARGETED, use_interest_tree};
+
+/// The most roles that an interest can have.
+pub const MAX_ROLES: usize = 64;

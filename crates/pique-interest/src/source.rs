@@ -1,0 +1,184 @@
+//! Interests as a pack writes them. `docs/interests.md` describes each field.
+
+use pique_core::action::ActionSource;
+use pique_core::source::{Located, Raw, Text};
+use pique_core::{FactEntries, Number, Point};
+use serde::Deserialize;
+
+use crate::Users;
+
+type Actions = Vec<ActionSource>;
+
+/// Declares the fields once for reading and for `extends`: each is optional, so that what is not written is known.
+macro_rules! interest_source {
+    ($($field:ident: $type:ty,)*) => {
+        /// One `Interest(..)`.
+        #[derive(Clone, Debug, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct InterestSource {
+            /// Its name.
+            pub name: Text,
+            /// The interest that its unwritten fields come from.
+            pub extends: Option<Text>,
+            /// Whether it takes the place of a used pack's interest of the same name.
+            #[serde(default)]
+            pub replaces: bool,
+            $(pub(crate) $field: Option<$type>,)*
+        }
+
+        impl InterestSource {
+            /// Takes each field that is not written from `base`.
+            pub fn inherit(&mut self, base: &Self) {
+                $(self.$field = self.$field.take().or_else(|| base.$field.clone());)*
+            }
+        }
+    };
+}
+
+interest_source! {
+    priority: i32,
+    tangible: bool,
+    senses: Vec<SenseSource>,
+    lifespan: Number,
+    gather: Number,
+    trail: TrailSource,
+    merge: MergeSource,
+    alert: Text,
+    facts: FactEntries,
+    eligible: EligibleSource,
+    users: Users,
+    roles: Vec<RoleSource>,
+    reuse: ReuseSource,
+    retry: Number,
+    behaviour: (Text, Raw),
+    data: Raw,
+    on_spawn: Actions,
+    on_activate: Actions,
+    on_complete: Actions,
+    on_cancel: Actions,
+    after_use: Actions,
+}
+
+impl InterestSource {
+    /// The facts that each instance has.
+    pub fn facts(&self) -> Option<&FactEntries> {
+        self.facts.as_ref()
+    }
+
+    /// The names of its roles.
+    pub fn role_names(&self) -> Vec<&str> {
+        self.roles.as_ref().map_or(vec!["User"], |roles| roles.iter().map(|role| role.name.as_str()).collect())
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename = "sense", deny_unknown_fields)]
+pub(crate) enum SenseSource {
+    Sight { range: Number, visibility: Option<Number>, height: Option<Number> },
+    Sound { range: Number, every: Option<Number> },
+    Nearby { range: Number },
+    Touch { range: Number },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TrailSource {
+    pub gap: Number,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MergeSource {
+    pub within: Number,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename = "reuse")]
+pub(crate) enum ReuseSource {
+    Never,
+    OncePerAgent,
+    After(Number),
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EligibleSource {
+    pub requires: Vec<Text>,
+    pub forbids: Vec<Text>,
+    pub factions: Vec<Text>,
+    pub min_alert: Option<Text>,
+    pub max_alert: Option<Text>,
+    pub when: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RoleSource {
+    pub name: Text,
+    pub min: Option<Located<u32>>,
+    pub max: Option<Located<u32>>,
+    pub min_to_continue: Option<Located<u32>>,
+    pub drives: Option<bool>,
+    pub eligible: Option<EligibleSource>,
+    pub interrupts: Option<bool>,
+    pub overlay: Option<bool>,
+    pub prefer: Option<PreferSource>,
+    pub tags: Option<Vec<Text>>,
+    pub seats: Option<Vec<SeatSource>>,
+    pub react: Option<StintSource>,
+    pub wait_for: Option<WaitSource>,
+    pub approach: Option<ApproachSource>,
+    pub interact: Option<StintSource>,
+    pub conclude: Option<StintSource>,
+    pub tree: Option<Text>,
+    pub timeout: Option<Number>,
+    pub on_join: Option<Actions>,
+    pub on_interact: Option<Actions>,
+    pub on_complete: Option<Actions>,
+    pub on_leave: Option<Actions>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename = "preference")]
+pub(crate) enum PreferSource {
+    Nearest,
+    Highest(Text),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SeatSource {
+    pub at: Point,
+    pub facing: Option<Number>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct StintSource {
+    pub seconds: Option<Number>,
+    pub until: Option<Text>,
+    pub animation: Option<Text>,
+    pub protect: Option<ProtectSource>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WaitSource {
+    pub cue: Text,
+    pub seconds: Option<Number>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ApproachSource {
+    pub within: Option<Number>,
+    pub run: bool,
+    pub protect: Option<ProtectSource>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProtectSource {
+    pub seconds: Number,
+    pub up_to: i32,
+}

@@ -1,0 +1,269 @@
+//! How quickly a viewer becomes aware of a target.
+
+use glam::{Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::Surroundings;
+
+/// At the far end of a cone, awareness builds at this share of the cone's rate.
+const FAR_SHARE: f32 = 0.5;
+/// A ray stops this many metres short, so that a mark on a wall is not hidden by that wall.
+const STOP_SHORT: f32 = 0.02;
+/// A target is fully "moving" at this many metres a second.
+const FULL_MOVEMENT: f32 = 4.0;
+
+/// One field of view.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cone {
+    /// Metres, from 0.
+    pub range: f32,
+    /// The full horizontal angle, from 0 to 360 degrees.
+    pub angle: f32,
+    /// The full vertical angle, from 0 to 180 degrees. The default is 180.
+    pub vertical: f32,
+    /// Awareness gained in a second from a still, upright, fully lit target close by. From 0.
+    pub rate: f32,
+    /// Whether it needs light. A close sense does not. The default is true.
+    pub needs_light: bool,
+}
+
+impl Cone {
+    /// A cone with no vertical limit, that needs light.
+    pub fn new(range: f32, angle: f32, rate: f32) -> Self {
+        Self { range, angle, vertical: 180.0, rate, needs_light: true }
+    }
+}
+
+/// How one kind of character sees.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SightSettings {
+    /// The first cone that holds a target, and that has the light it needs, sets the rate.
+    pub cones: Vec<Cone>,
+    /// Each cone reaches this many times as far for a target that is already seen. From 1; the default is 1.1.
+    pub lose_factor: f32,
+    /// Nothing is seen in light at or below this, from 0 to 0.99. The default is 0.15.
+    pub min_light: f32,
+    /// How many times faster a running target is noticed than a still one. From 0; the default is 2.
+    pub movement: f32,
+    /// Awareness lost in a second while the target is not in view. From 0; the default is 0.25.
+    pub drain: f32,
+    /// Where rays aim on a target, as shares of its height from 0 to 1. From 1 to 8 of them; by default the head, the
+    /// chest and the knees.
+    pub samples: Vec<f32>,
+}
+
+impl SightSettings {
+    /// A focus and a periphery, neither wider than `angle`. They notice a lit person in plain view within a second.
+    pub fn new(range: f32, angle: f32) -> Self {
+        let focus = Cone { vertical: 90.0, ..Cone::new(range, angle / 2.0, 6.0) };
+        let cones = vec![focus, Cone::new(range, angle, 3.0)];
+        Self { cones, lose_factor: 1.1, min_light: 0.15, movement: 2.0, drain: 0.25, samples: vec![0.95, 0.7, 0.3] }
+    }
+}
+
+/// A setting that is out of its range.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("`{setting}` is out of range: it must be from {low} to {high}, not {value}")]
+#[non_exhaustive]
+pub struct SettingError {
+    /// The name of the field.
+    pub setting: &'static str,
+    value: f32,
+    low: f32,
+    high: f32,
+}
+
+/// Someone who looks.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Viewer {
+    /// The point between the feet. Range is measured from here to the target's position.
+    pub position: [f32; 3],
+    /// The way it faces. Only X and Z count, and the length does not.
+    pub forward: [f32; 3],
+    /// Metres from the feet to the eyes. The default is 1.6.
+    pub eye_height: f32,
+    /// Multiplies how fast awareness builds. The default is 1.
+    pub acuity: f32,
+}
+
+impl Viewer {
+    /// An upright viewer of ordinary acuity.
+    pub fn new(position: impl Into<[f32; 3]>, forward: impl Into<[f32; 3]>) -> Self {
+        Self { position: position.into(), forward: forward.into(), eye_height: 1.6, acuity: 1.0 }
+    }
+}
+
+/// Someone or something that may be seen.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Target {
+    /// Its lowest point.
+    pub position: [f32; 3],
+    /// Metres. One lower than 0.5 m takes a single ray, to its top.
+    pub height: f32,
+    /// Metres a second.
+    pub speed: f32,
+    /// Multiplies how fast awareness of it builds: less for a crouch, more for something striking.
+    pub visibility: f32,
+    /// It cannot be seen from further than this many metres, whatever the viewer's range.
+    pub range: f32,
+}
+
+impl Target {
+    /// A still, upright person, 1.75 m tall.
+    pub fn person(position: impl Into<[f32; 3]>) -> Self {
+        Self { position: position.into(), height: 1.75, speed: 0.0, visibility: 1.0, range: f32::INFINITY }
+    }
+
+    /// Something low that is noticed at the first look in full light.
+    pub fn thing(position: impl Into<[f32; 3]>) -> Self {
+        Self { height: 0.2, visibility: 6.0, ..Self::person(position) }
+    }
+}
+
+/// A line of sight to test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Ray {
+    /// The eye.
+    pub from: [f32; 3],
+    /// A point of the target. Its light is wanted too.
+    pub to: [f32; 3],
+}
+
+#[derive(Clone, Debug)]
+struct CompiledCone {
+    range: f32,
+    /// Cosine of half the horizontal angle.
+    cosine: f32,
+    /// Sine of half the vertical angle.
+    sine: f32,
+    rate: f32,
+    needs_light: bool,
+}
+
+/// Checked [`SightSettings`], shared by every character of a kind.
+#[derive(Clone, Debug)]
+pub struct Sight {
+    cones: Vec<CompiledCone>,
+    settings: SightSettings,
+    reach: f32,
+}
+
+impl Sight {
+    /// Checks the settings.
+    pub fn new(settings: &SightSettings) -> Result<Self, SettingError> {
+        const MOST: f32 = 1e6;
+        let check = |setting, value: f32, low: f32, high: f32| {
+            if (low..=high).contains(&value) { Ok(value) } else { Err(SettingError { setting, value, low, high }) }
+        };
+        check("lose_factor", settings.lose_factor, 1.0, 100.0)?;
+        check("min_light", settings.min_light, 0.0, 0.99)?;
+        check("movement", settings.movement, 0.0, MOST)?;
+        check("drain", settings.drain, 0.0, MOST)?;
+        check("samples", settings.samples.len() as f32, 1.0, 8.0)?;
+        settings.samples.iter().try_for_each(|&share| check("samples", share, 0.0, 1.0).map(drop))?;
+        let cones = settings.cones.iter().map(|cone| {
+            Ok(CompiledCone {
+                range: check("range", cone.range, 0.0, MOST)?,
+                cosine: libm::cosf(check("angle", cone.angle, 0.0, 360.0)?.to_radians() / 2.0),
+                sine: libm::sinf(check("vertical", cone.vertical, 0.0, 180.0)?.to_radians() / 2.0),
+                rate: check("rate", cone.rate, 0.0, MOST)?,
+                needs_light: cone.needs_light,
+            })
+        });
+        let cones = cones.collect::<Result<Vec<_>, _>>()?;
+        let reach = cones.iter().map(|cone| cone.range).fold(0.0, f32::max) * settings.lose_factor;
+        Ok(Self { cones, settings: settings.clone(), reach })
+    }
+
+    /// Nothing further than this many metres can be in view.
+    pub fn reach(&self) -> f32 {
+        self.reach
+    }
+
+    /// Awareness lost in a second while a target is not in view.
+    pub fn drain(&self) -> f32 {
+        self.settings.drain
+    }
+
+    /// Tests range and cones. `None` means that the target is out of view, and no ray is needed.
+    pub fn glance(&self, viewer: &Viewer, target: &Target, is_seen: bool) -> Option<Glance> {
+        // Keeps a target that lies exactly on a cone's edge inside it.
+        const EDGE: f32 = 1e-5;
+        let (feet, base) = (Vec3::from(viewer.position), Vec3::from(target.position));
+        let (offset, eye) = (base - feet, feet + Vec3::Y * viewer.eye_height);
+        let distance = offset.length();
+        let stretch = if is_seen { self.settings.lose_factor } else { 1.0 };
+        let forward = Vec3::from(viewer.forward).xz().normalize_or_zero();
+        let cosine = offset.xz().try_normalize().map_or(1.0, |toward| toward.dot(forward));
+        let nearest_to_eye_level = base.with_y(eye.y.min(base.y + target.height).max(base.y));
+        let sine = (nearest_to_eye_level - eye).normalize_or_zero().y.abs();
+
+        let mut holding = self.cones.iter().filter(|cone| {
+            let is_in_range = distance <= cone.range.min(target.range) * stretch;
+            is_in_range && cone.range > 0.0 && cosine + EDGE >= cone.cosine && sine - EDGE <= cone.sine
+        });
+        let first = holding.next()?;
+        let in_darkness = std::iter::once(first).chain(holding).find(|cone| !cone.needs_light);
+        let moving = 1.0 + (self.settings.movement - 1.0) * (target.speed / FULL_MOVEMENT).clamp(0.0, 1.0);
+        let rate = |cone: &CompiledCone| {
+            let nearness = 1.0 - (1.0 - FAR_SHARE) * (distance / cone.range).min(1.0);
+            cone.rate * nearness * moving * target.visibility * viewer.acuity
+        };
+        let samples = if target.height < 0.5 { &[1.0] } else { &self.settings.samples[..] };
+        Some(Glance {
+            eye,
+            base,
+            heights: samples.iter().map(|share| share * target.height).collect(),
+            rate_in_light: rate(first),
+            rate_in_darkness: in_darkness.map_or(0.0, rate),
+            min_light: self.settings.min_light,
+        })
+    }
+}
+
+/// A target that is within a cone, and whose rays are still to be cast.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Glance {
+    eye: Vec3,
+    base: Vec3,
+    heights: SmallVec<[f32; 4]>,
+    rate_in_light: f32,
+    rate_in_darkness: f32,
+    min_light: f32,
+}
+
+impl Glance {
+    /// Where the target was.
+    pub fn position(&self) -> [f32; 3] {
+        self.base.into()
+    }
+
+    /// The rays to cast.
+    pub fn rays(&self) -> impl ExactSizeIterator<Item = Ray> + '_ {
+        self.heights.iter().map(|height| {
+            let point = self.base + Vec3::Y * height;
+            Ray { from: self.eye.into(), to: point.move_towards(self.eye, STOP_SHORT).into() }
+        })
+    }
+
+    /// Awareness gained in a second, given for each ray the light at its end, or `None` if it is blocked.
+    pub fn rate(&self, lights: impl IntoIterator<Item = Option<f32>>) -> f32 {
+        let rates = lights.into_iter().take(self.heights.len()).flatten().map(|light| {
+            let lit = ((light - self.min_light) / (1.0 - self.min_light)).clamp(0.0, 1.0);
+            // `max` also discards a light that is not a number.
+            (self.rate_in_light * lit).max(self.rate_in_darkness)
+        });
+        rates.sum::<f32>() / self.heights.len() as f32
+    }
+
+    /// Casts the rays, and gives the awareness gained in a second.
+    pub fn cast(&self, surroundings: &(impl Surroundings + ?Sized)) -> f32 {
+        self.rate(self.rays().map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to))))
+    }
+}

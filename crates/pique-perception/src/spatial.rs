@@ -1,0 +1,124 @@
+//! Finds what is near a point.
+
+use glam::Vec3;
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    position: Vec3,
+    id: u32,
+    layers: u32,
+}
+
+/// Points in a grid over X and Z that wraps round, so it needs no bounds. Each belongs to some of 32 layers.
+///
+/// Ids index a table, so keep them small and dense. The order in which a query visits points depends on the history
+/// of the index: sort what it finds where the order matters.
+#[derive(Clone, Debug)]
+pub struct SpatialIndex {
+    cells_per_metre: f32,
+    /// Cells along each axis, a power of two.
+    side: u32,
+    cells: Vec<Vec<Entry>>,
+    /// The layers that each cell may hold, so that a query for a rare layer reads few cells.
+    cell_layers: Vec<u32>,
+    /// The cell of each id, and its place there.
+    places: Vec<Option<(u32, u32)>>,
+    count: usize,
+}
+
+impl SpatialIndex {
+    /// An empty index. It is fastest when a cell is about as wide as the radius of a query. Cells are at least 1 cm.
+    pub fn new(cell_metres: f32) -> Self {
+        let cells_per_metre = 1.0 / cell_metres.max(0.01);
+        Self { cells_per_metre, side: 1, cells: vec![Vec::new()], cell_layers: vec![0], places: Vec::new(), count: 0 }
+    }
+
+    /// Adds a point, or moves it.
+    pub fn set(&mut self, id: u32, position: impl Into<[f32; 3]>, layers: u32) {
+        self.remove(id);
+        if self.places.len() <= id as usize {
+            self.places.resize(id as usize + 1, None);
+        }
+        self.count += 1;
+        if self.count > self.cells.len() {
+            self.grow();
+        }
+        self.place(Entry { position: position.into().into(), id, layers });
+    }
+
+    /// Takes a point out, if it is there.
+    pub fn remove(&mut self, id: u32) {
+        let Some((cell, index)) = self.places.get_mut(id as usize).and_then(Option::take) else { return };
+        let entries = &mut self.cells[cell as usize];
+        entries.swap_remove(index as usize);
+        if let Some(moved) = entries.get(index as usize) {
+            self.places[moved.id as usize] = Some((cell, index));
+        }
+        // A crowded cell keeps its old layers, which costs a query little and keeps removal quick.
+        if entries.len() <= 32 {
+            self.cell_layers[cell as usize] = entries.iter().fold(0, |layers, entry| layers | entry.layers);
+        }
+        self.count -= 1;
+    }
+
+    /// How many points there are.
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Visits the id and position of each point that is in any of `layers`, and at most `radius` from `centre`.
+    pub fn within(&self, centre: impl Into<[f32; 3]>, radius: f32, layers: u32, mut visit: impl FnMut(u32, [f32; 3])) {
+        let centre = Vec3::from(centre.into());
+        let span = |middle: f32| {
+            // The margin covers rounding in the distance test.
+            let reach = radius * 1.001;
+            let (first, last) = (self.coordinate(middle - reach), self.coordinate(middle + reach));
+            first..(last + 1).min(first + i64::from(self.side))
+        };
+        let columns = span(centre.x);
+        for row in span(centre.z) {
+            for column in columns.clone() {
+                let cell = self.cell(column, row);
+                if self.cell_layers[cell] & layers == 0 {
+                    continue;
+                }
+                for entry in &self.cells[cell] {
+                    if entry.layers & layers != 0 && entry.position.distance_squared(centre) <= radius * radius {
+                        visit(entry.id, entry.position.into());
+                    }
+                }
+            }
+        }
+    }
+
+    fn coordinate(&self, metres: f32) -> i64 {
+        // The cast rounds toward zero, which only makes the cell at the origin twice as wide.
+        i64::from((metres * self.cells_per_metre) as i32)
+    }
+
+    fn cell(&self, column: i64, row: i64) -> usize {
+        let wrap = |coordinate: i64| (coordinate & i64::from(self.side - 1)) as usize;
+        wrap(row) * self.side as usize + wrap(column)
+    }
+
+    fn place(&mut self, entry: Entry) {
+        let cell = self.cell(self.coordinate(entry.position.x), self.coordinate(entry.position.z));
+        self.places[entry.id as usize] = Some((cell as u32, self.cells[cell].len() as u32));
+        self.cell_layers[cell] |= entry.layers;
+        self.cells[cell].push(entry);
+    }
+
+    fn grow(&mut self) {
+        self.side *= 2;
+        let count = self.cells.len() * 4;
+        self.cell_layers = vec![0; count];
+        for entry in std::mem::replace(&mut self.cells, vec![Vec::new(); count]).into_iter().flatten() {
+            self.place(entry);
+        }
+    }
+}
