@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use pique_core::source::{Problem, Span, Text};
 
 use super::scope::Names;
-use super::{Ledger, MAX_DEPTH, MAX_STATES, Site};
+use super::{Ledger, MAX_DEPTH, MAX_STATES, SUGGESTION_COST, Site};
 use crate::{StateDef, StateId, TreeDef, Value};
 
 pub(super) struct Outline<'a, Task, Condition> {
@@ -102,7 +102,9 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
                 Some(slot) => self.bind_one(name, &literal.0, within, slot),
                 None => Err(Problem::unknown(name.span, "parameter", name, parameters())),
             };
-            bound.unwrap_or_else(|problem| self.ledger.add(site, problem));
+            if self.ledger.checked(site, &self.outline.uses[within].names, bound).is_none() {
+                self.ledger.spend(site, SUGGESTION_COST * linked.parameters.0.len()).then_some(())?;
+            }
         }
         Some(())
     }
@@ -185,7 +187,7 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
         } else if let Some(linked) = self.trees.get(link.as_str()) {
             self.add_tree(linked, Some(state), depth)?;
         } else {
-            self.ledger.spend(site, self.trees.len()).then_some(())?;
+            self.ledger.spend(site, SUGGESTION_COST * self.trees.len()).then_some(())?;
             self.ledger.add(site, Problem::unknown(link.span, "tree", link, self.trees.keys().copied()));
         }
         Some(())

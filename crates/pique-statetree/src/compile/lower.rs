@@ -11,6 +11,9 @@ use crate::definition::{NodeDef, On, Until};
 use crate::tree::{Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Test, Trigger};
 use crate::{Consideration, Select, StateDef, StateId, Target, Transition, Tree};
 
+/// How many steps of a search through a list count as one part of the compiler's work.
+const SCANNED_IN_A_PART: usize = 64;
+
 /// Also returns the states that the host or its tasks may go to. The tree is whole only if the ledger has not failed.
 pub(super) fn lower<Task, Condition, K: Compiler<Task, Condition>>(
     outline: &Outline<'_, Task, Condition>,
@@ -22,6 +25,9 @@ pub(super) fn lower<Task, Condition, K: Compiler<Task, Condition>>(
     let tree = Tree { shape, tasks: Vec::new(), conditions: Vec::new() };
     let mut lowering = Lowering { outline, compiler, ledger, tree, named: Vec::new(), here: StateId::ROOT };
     for index in 0..outline.states.len() {
+        if lowering.ledger.parts_left.is_none() {
+            break;
+        }
         lowering.here = StateId(index as u16);
         lowering.add_state();
     }
@@ -51,7 +57,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
     }
 
     fn checked<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
-        result.map_err(|problem| self.ledger.add(self.site(), problem)).ok()
+        self.ledger.checked(self.site(), self.names(), result)
     }
 
     fn spend(&mut self, parts: usize) -> bool {
@@ -137,11 +143,12 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             return;
         }
         for (entry, source) in &used.definition.evaluators.0 {
+            if !self.spend(1 + self.tree.shape.evaluators.len() / SCANNED_IN_A_PART) {
+                return;
+            }
             let Some(slot) = self.checked(used.names.slot(entry, entry.span)) else { continue };
             // Two of them would undo each other's work at every tick.
-            if self.spend(self.tree.shape.evaluators.len())
-                && self.tree.shape.evaluators.iter().any(|other| other.slot == slot)
-            {
+            if self.tree.shape.evaluators.iter().any(|other| other.slot == slot) {
                 self.error(entry.span, format!("`{}` has an evaluator already", entry.value));
             }
             let kind = self.outline.initial[slot as usize].kind();
@@ -302,7 +309,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
 
     fn rule(&mut self, transition: &Transition<Condition>) -> Option<Rule> {
         let &Transition { priority, restart, .. } = transition;
-        self.spend(1 + self.tree.shape.events.len()).then_some(())?;
+        self.spend(1 + self.tree.shape.events.len() / SCANNED_IN_A_PART).then_some(())?;
         let trigger = match &transition.on {
             On::Condition => Trigger::Condition,
             On::Success => Trigger::Completion(Some(true)),

@@ -10,9 +10,10 @@ mod scope;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pique_core::source::{Problem, Severity, Span, parse_ron};
+use pique_core::source::{Problem, Severity, Span, Text, parse_ron};
 use serde::de::DeserializeOwned;
 
+use scope::Names;
 pub use scope::{Compiler, Scope, Verbatim};
 
 use crate::{Diagnostic, LoadError, Tree, TreeDef};
@@ -21,6 +22,8 @@ const MAX_STATES: usize = 4096;
 const MAX_DEPTH: usize = 32;
 /// States, nodes, conditions, entries and visited transitions in all the trees together, with links written out.
 const MAX_PARTS: usize = 2_000_000;
+/// In parts, of comparing an unknown name with one known name.
+const SUGGESTION_COST: usize = 8;
 
 /// The problems of one compilation, and the work that it may still do.
 pub(crate) struct Ledger {
@@ -34,7 +37,7 @@ pub(crate) struct Ledger {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Site<'a> {
     tree: &'a str,
-    state: &'a pique_core::source::Text,
+    state: &'a Text,
 }
 
 impl Ledger {
@@ -53,6 +56,15 @@ impl Ledger {
         self.add(site, Problem::error(span, message));
     }
 
+    /// Records a lookup that failed. Its suggestion was compared with every name, which counts as work.
+    fn checked<T>(&mut self, site: Site<'_>, names: &Names<'_>, result: Result<T, Problem>) -> Option<T> {
+        let record = |problem| {
+            self.add(site, problem);
+            self.spend(site, SUGGESTION_COST * (names.states.len() + names.keys.len()));
+        };
+        result.map_err(record).ok()
+    }
+
     /// Returns whether there was that much work left. Links multiply it, so a small file could ask for any amount.
     fn spend(&mut self, site: Site<'_>, parts: usize) -> bool {
         let before = self.parts_left;
@@ -60,7 +72,10 @@ impl Ledger {
         if self.parts_left.is_none() {
             self.failed = true;
             if before.is_some() {
-                let message = format!("with links written out, the trees have more than {MAX_PARTS} parts");
+                let message = match self.problems.iter().any(|problem| problem.severity == Severity::Error) {
+                    true => "there is too much wrong to check the rest".to_owned(),
+                    false => format!("with links written out, the trees have more than {MAX_PARTS} parts"),
+                };
                 self.error(site, Span::NOWHERE, message);
             }
         }

@@ -107,7 +107,7 @@ impl<'a> Scope<'a> {
 
     /// A blackboard entry or a parameter of this definition, which must have the type `T`.
     pub fn key<T: Data>(&mut self, name: &str) -> Option<Key<T>> {
-        let slot = self.names.slot(name, Span::NOWHERE).map_err(|problem| self.problem(problem)).ok()?;
+        let slot = self.ledger.checked(self.site, self.names, self.names.slot(name, Span::NOWHERE))?;
         let kind = self.initial[slot as usize].kind();
         if let Some(wanted) = T::KIND.filter(|&wanted| wanted != kind) {
             self.error(format!("`{name}` holds {kind}, but {wanted} is needed"));
@@ -124,7 +124,7 @@ impl<'a> Scope<'a> {
 
     /// A state of this definition, for [`Run::request`](crate::Run::request).
     pub fn state(&mut self, name: &str) -> Option<StateId> {
-        let state = self.names.state(name, Span::NOWHERE).map_err(|problem| self.problem(problem)).ok()?;
+        let state = self.ledger.checked(self.site, self.names, self.names.state(name, Span::NOWHERE))?;
         self.named.push(state);
         Some(state)
     }

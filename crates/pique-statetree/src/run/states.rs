@@ -17,12 +17,13 @@ impl<C: Context> Runner<'_, C> {
     /// Ticks the tasks of each active state, from the root down, as far as the first state that completes.
     pub(super) fn tick_tasks(&mut self) {
         for &state in self.shape.path(self.instance.leaf) {
-            if let Some(succeeded) = self.run_tasks(state)
-                && (state != self.instance.leaf || self.completion().is_none())
-            {
-                self.complete(state, Completion { succeeded, spent: true }, Cause::Interrupt);
-                return;
+            let Some(succeeded) = self.run_tasks(state) else { continue };
+            match &mut self.instance.completion {
+                // It had completed already. That outcome stands, but now it cannot go on without a restart.
+                Some(completion) if state == self.instance.leaf => completion.spent = true,
+                _ => self.complete(state, Completion { succeeded, spent: true }, Cause::Interrupt),
             }
+            return;
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pique_statetree::ExitReason::{Failed, Interrupted, Succeeded, TimedOut};
 use pique_statetree::{
     Clock, Compiler, Context, ExitReason, Instance, Key, Library, Notice, Progress, Run, Scope, StateId, Status, Trace,
     Tree, Value, View, Wake,
@@ -180,8 +181,10 @@ impl Context for Host {
     fn exit(&mut self, task: &Self::Task, run: &mut Run<'_>, reason: ExitReason) {
         let open = self.open_tasks.iter().position(|&address| address == std::ptr::from_ref(task).addr());
         self.open_tasks.remove(open.expect("an exit with no enter"));
-        let finished = matches!(reason, ExitReason::Succeeded | ExitReason::Failed);
-        assert!(finished || self.open_states.last() == Some(&run.state()), "{task:?} exited before a deeper state");
+        assert!(self.open_states.contains(&run.state()), "{task:?} exited after its state");
+        // A node can end for these reasons while its state stays.
+        let by_node = matches!(reason, Succeeded | Failed | Interrupted | TimedOut);
+        assert!(by_node || self.open_states.last() == Some(&run.state()), "{task:?} exited before a deeper state");
         self.log.extend(label(&task.source).map(|name| format!("-{name}:{reason:?}")));
     }
 
@@ -284,6 +287,13 @@ impl Agent {
     pub fn tick(&mut self) -> String {
         let changed = std::mem::take(&mut self.host.changed);
         self.instance.tick(&self.tree, &mut self.host, changed);
+        self.skip_to(self.host.clock.now() + 1);
+        self.take_log()
+    }
+
+    /// The same, whether or not the instance is due.
+    pub fn poll(&mut self) -> String {
+        self.instance.poll(&self.tree, &mut self.host);
         self.skip_to(self.host.clock.now() + 1);
         self.take_log()
     }

@@ -1,4 +1,12 @@
 //! The promises of `pique-statetree`, through its public API.
 
+mod data;
+mod generate;
 mod host;
+mod loading;
+mod nodes;
+mod properties;
+mod saving;
+mod selection;
 mod states;
+mod transitions;

@@ -222,3 +222,13 @@ fn the_trace_says_what_was_entered_what_was_left_and_which_condition_failed() {
         exit Root Succeeded";
     assert_eq!(agent.host.trace.join(", "), expected);
 }
+
+#[test]
+fn a_state_whose_tasks_end_while_it_waits_to_repeat_is_restarted() {
+    let mut agent = Agent::started(
+        r#"repeat: true, tasks: [Work("root", 3)], states: [(name: "A", unless: Flag(0), run: Wait(1))]"#,
+    );
+    agent.toggle(0);
+    assert_eq!(agent.run_to(5), ["3: -root:Succeeded"]);
+    assert_eq!(agent.toggle(0), "+root");
+}
