@@ -43,19 +43,25 @@ pub(crate) struct Completion {
 /// One agent's place in a [`Tree`], as plain data. A new one starts at its first tick.
 ///
 /// Dropping it runs no task's exit: call [`stop`](Self::stop) first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Instance {
-    pub(crate) wake: Wake,
-    /// Of the tree that it belongs to, or 0.
-    fingerprint: u32,
-    pub(crate) progress: Progress,
-    pub(crate) leaf: StateId,
-    pub(crate) completion: Option<Completion>,
+    pub(crate) core: Core,
     pub(crate) words: SmallVec<[u64; 8]>,
-    pub(crate) store: Store,
 }
 
-impl Default for Instance {
+/// All of an instance but its words, which the runner borrows apart as a plain slice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Core {
+    pub wake: Wake,
+    /// Of the tree that it belongs to, or 0.
+    fingerprint: u32,
+    pub progress: Progress,
+    pub leaf: StateId,
+    pub completion: Option<Completion>,
+    pub store: Store,
+}
+
+impl Default for Core {
     fn default() -> Self {
         Self {
             wake: Wake::EVERY_TICK,
@@ -63,7 +69,6 @@ impl Default for Instance {
             progress: Progress::Starting,
             leaf: StateId::ROOT,
             completion: None,
-            words: SmallVec::new(),
             store: Store::default(),
         }
     }
@@ -76,28 +81,28 @@ impl Instance {
     /// Runs the tree if it is due, given the channels that have `changed` since it was last ticked.
     #[inline]
     pub fn tick<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C, changed: u64) -> Progress {
-        if self.wake.is_due(context.clock().now(), changed) {
+        if self.core.wake.is_due(context.clock().now(), changed) {
             self.poll(tree, context);
         }
-        self.progress
+        self.core.progress
     }
 
     /// Runs the tree, due or not.
     #[inline(never)]
     pub fn poll<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
-        if !self.progress.is_over() {
+        if !self.core.progress.is_over() {
             match self.adopt(&tree.shape) {
                 Ok(()) => Runner::new(tree, self, context).poll(),
                 Err(refusal) => context.notice(Notice::Refused(refusal)),
             }
         }
-        self.progress
+        self.core.progress
     }
 
     /// Starts from the root now. If it is running, it is stopped first. The blackboard and the cooldowns are kept,
     /// unless it last ran another tree.
     pub fn start<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
-        if self.progress == Progress::Running {
+        if self.core.progress == Progress::Running {
             self.stop(tree, context, ExitReason::Stopped);
         }
         self.rewind(&tree.shape);
@@ -106,7 +111,7 @@ impl Instance {
 
     /// Leaves every active state now, leaf first. Running tasks exit with `reason`.
     pub fn stop<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C, reason: ExitReason) {
-        if !self.progress.is_over() {
+        if !self.core.progress.is_over() {
             match self.adopt(&tree.shape) {
                 Ok(()) => Runner::new(tree, self, context).stop(reason),
                 Err(refusal) => context.notice(Notice::Refused(refusal)),
@@ -128,30 +133,30 @@ impl Instance {
         self.rewind(&tree.shape);
         self.adopt(&tree.shape)?;
         Runner::new(tree, self, context).force(state);
-        Ok(self.progress)
+        Ok(self.core.progress)
     }
 
     /// Queues an event, and makes the instance due. If no transition then takes it, [`Context::notice`] hears so.
     pub fn send<T, C>(&mut self, tree: &Tree<T, C>, event: &str, payload: Option<Value>) -> Result<(), Refusal> {
-        if self.progress.is_over() {
+        if self.core.progress.is_over() {
             return Err(Refusal::NotRunning);
         }
         self.adopt(&tree.shape)?;
-        self.store.send(&tree.shape, event, payload)?;
-        self.wake |= Wake::EVERY_TICK;
+        self.core.store.send(&tree.shape, event, payload)?;
+        self.core.wake |= Wake::EVERY_TICK;
         Ok(())
     }
 
     /// Reads a blackboard entry or a parameter.
     pub fn get<T, C, D: Data>(&self, tree: &Tree<T, C>, key: Key<D>) -> D {
-        key.read(if self.matches(&tree.shape) { self.store.values() } else { &tree.shape.initial })
+        key.read(if self.matches(&tree.shape) { self.core.store.values() } else { &tree.shape.initial })
     }
 
     /// Writes a blackboard entry or a parameter, also before the start. A change makes the instance due.
     pub fn set<T, C, D: Data>(&mut self, tree: &Tree<T, C>, key: Key<D>, value: D) -> Result<(), Refusal> {
         self.adopt(&tree.shape)?;
-        if self.store.set(key.slot(), value.into())? && !self.progress.is_over() {
-            self.wake |= Wake::EVERY_TICK;
+        if self.core.store.set(key.slot(), value.into())? && !self.core.progress.is_over() {
+            self.core.wake |= Wake::EVERY_TICK;
         }
         Ok(())
     }
@@ -159,19 +164,19 @@ impl Instance {
     /// When it next needs a tick. A host that keeps a copy reads it again after any call that takes `&mut self`.
     #[inline]
     pub fn wake(&self) -> Wake {
-        self.wake
+        self.core.wake
     }
 
     /// How it stands.
     #[inline]
     pub fn progress(&self) -> Progress {
-        self.progress
+        self.core.progress
     }
 
     /// The deepest active state.
     #[inline]
     pub fn leaf(&self) -> Option<StateId> {
-        (self.progress == Progress::Running).then_some(self.leaf)
+        (self.core.progress == Progress::Running).then_some(self.core.leaf)
     }
 
     /// The active states, from the root down.
@@ -186,16 +191,17 @@ impl Instance {
 
     /// Whether nothing would be lost by giving it to another tree.
     fn is_free(&self) -> bool {
-        self.progress.is_over() || (self.progress == Progress::Starting && self.store.events().is_empty())
+        self.core.progress.is_over()
+            || (self.core.progress == Progress::Starting && self.core.store.events().is_empty())
     }
 
     /// Checks all that the runner indexes by, since a save may hold anything.
     #[inline]
     fn matches(&self, shape: &Shape) -> bool {
-        self.fingerprint == shape.fingerprint
+        self.core.fingerprint == shape.fingerprint
             && self.words.len() == shape.words as usize
-            && shape.has(self.leaf)
-            && self.store.matches(shape)
+            && shape.has(self.core.leaf)
+            && self.core.store.matches(shape)
     }
 
     #[inline]
@@ -208,16 +214,17 @@ impl Instance {
         if !self.is_free() {
             return Err(Refusal::WrongTree);
         }
-        let (words, store) = (SmallVec::from_elem(0, shape.words as usize), Store::new(shape));
-        let Self { wake, progress, .. } = *self;
-        *self = Self { wake, progress, fingerprint: shape.fingerprint, words, store, ..Self::default() };
+        let Core { wake, progress, .. } = self.core;
+        self.core =
+            Core { wake, progress, fingerprint: shape.fingerprint, store: Store::new(shape), ..Core::default() };
+        self.words = SmallVec::from_elem(0, shape.words as usize);
         Ok(())
     }
 
     /// Makes one that is over ready to start again.
     fn rewind(&mut self, shape: &Shape) {
-        if self.progress.is_over() {
-            (self.progress, self.completion) = (Progress::Starting, None);
+        if self.core.progress.is_over() {
+            (self.core.progress, self.core.completion) = (Progress::Starting, None);
             self.words.iter_mut().take(shape.first_cooldown as usize).for_each(|word| *word = 0);
         }
     }
@@ -249,9 +256,10 @@ impl Store {
 
     #[inline]
     fn matches(&self, shape: &Shape) -> bool {
-        self.values().len() == shape.initial.len()
-            && self.events().len() <= Instance::MAX_EVENTS
-            && self.events().iter().all(|event| (event.id as usize) < shape.events.len())
+        let Some(stored) = &self.0 else { return shape.initial.is_empty() };
+        stored.values.len() == shape.initial.len()
+            && stored.events.len() <= Instance::MAX_EVENTS
+            && stored.events.iter().all(|event| (event.id as usize) < shape.events.len())
     }
 
     #[inline]

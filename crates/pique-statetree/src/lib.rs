@@ -29,3 +29,8 @@ pub use report::{Notice, Trace};
 pub use tree::{StateId, Tree};
 pub use value::{Data, Key, Kind, Value};
 pub use wake::{Clock, Wake};
+
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/state-trees.md")]
+struct Manual;

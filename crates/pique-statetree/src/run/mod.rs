@@ -9,7 +9,7 @@ mod states;
 mod transitions;
 
 use crate::context::{Dropped, Effects};
-use crate::instance::Completion;
+use crate::instance::{Completion, Core};
 use crate::tree::{Shape, Stretch};
 use crate::{Clock, Context, ExitReason, Instance, Notice, Progress, StateId, Trace, Tree, Value, View, Wake};
 use states::Cause;
@@ -20,7 +20,8 @@ const WAKE_SLOTS: usize = 6;
 pub(crate) struct Runner<'a, C: Context> {
     tree: &'a Tree<C::Task, C::Condition>,
     shape: &'a Shape,
-    instance: &'a mut Instance,
+    instance: &'a mut Core,
+    words: &'a mut [u64],
     context: &'a mut C,
     clock: Clock,
     /// What the work in hand has asked to be woken by.
@@ -46,7 +47,8 @@ impl<'a, C: Context> Runner<'a, C> {
         Self {
             tree,
             shape: &tree.shape,
-            instance,
+            instance: &mut instance.core,
+            words: &mut instance.words,
             clock: context.clock(),
             context,
             wake: Wake::NEVER,
@@ -63,7 +65,9 @@ impl<'a, C: Context> Runner<'a, C> {
 
     #[inline]
     pub fn poll(&mut self) {
-        self.evaluate();
+        if !self.shape.evaluators.is_empty() {
+            self.evaluate();
+        }
         if self.is_running() {
             self.tick_tasks();
         } else {
@@ -207,7 +211,7 @@ impl<'a, C: Context> Runner<'a, C> {
 
     #[inline]
     fn word(&mut self, place: u32) -> &mut u64 {
-        &mut self.instance.words[place as usize]
+        &mut self.words[place as usize]
     }
 
     /// Whether a deadline has come. If it has not, the tree will wake for it.
@@ -234,7 +238,7 @@ impl<'a, C: Context> Runner<'a, C> {
     }
 
     /// Whether every one of a state's or a rule's tests passes. The first that does not is traced as `failure`.
-    #[inline]
+    #[inline(always)]
     fn passes(
         &mut self,
         state: StateId,

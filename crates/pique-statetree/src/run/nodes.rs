@@ -57,7 +57,7 @@ impl<'a, C: Context> Runner<'a, C> {
     }
 
     /// Starts, resumes or ticks a node, as its mark says. Returns whether it has succeeded, or `None` while it runs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, state: StateId, node: &'a FlatNode) -> Option<bool> {
         let mark = self.mark(node);
         let outcome = match (mark, node.kind) {
@@ -71,7 +71,7 @@ impl<'a, C: Context> Runner<'a, C> {
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance_task(
         &mut self,
         state: StateId,
@@ -96,7 +96,7 @@ impl<'a, C: Context> Runner<'a, C> {
     }
 
     /// Lends a task its memory, which is at `word` if it has any.
-    #[inline]
+    #[inline(always)]
     fn with_run<T>(
         &mut self,
         state: StateId,
@@ -104,8 +104,7 @@ impl<'a, C: Context> Runner<'a, C> {
         mark: Mark,
         call: impl FnOnce(&mut C, &mut Run<'_>) -> T,
     ) -> T {
-        let words = &mut self.instance.words;
-        let kept = word.and_then(|word| words[word as usize..].first_chunk_mut::<2>());
+        let kept = word.and_then(|word| self.words[word as usize..].first_chunk_mut::<2>());
         let mut run = Run {
             memory: kept.as_deref().filter(|_| mark != Mark::Idle).copied().unwrap_or_default(),
             state,
@@ -123,24 +122,26 @@ impl<'a, C: Context> Runner<'a, C> {
         result
     }
 
+    #[inline(never)]
     fn advance_built_in(&mut self, state: StateId, node: &'a FlatNode, mark: Mark) -> Option<bool> {
         if mark == Mark::Idle {
             self.reset(node.below);
         }
         match node.kind {
-            NodeKind::Task { .. } | NodeKind::Check(_) => Some(self.may_start(state, node)),
+            NodeKind::Task { .. } => self.advance_child(state, node),
+            NodeKind::Check(_) => Some(self.may_start(state, node)),
             NodeKind::Wait(seconds) => self.time_is_up(node, mark, seconds).then_some(true),
             NodeKind::Sequence { reactive } => self.advance_sequence(state, node, reactive),
             NodeKind::Fallback { reactive: true } => self.advance_reactive_fallback(state, node),
             NodeKind::Fallback { reactive: false } => {
-                let mut outcomes = self.shape.outer_nodes(node.below).map(|child| self.advance(state, child));
+                let mut outcomes = self.shape.outer_nodes(node.below).map(|child| self.advance_child(state, child));
                 outcomes.find(|&outcome| outcome != Some(false)).unwrap_or(Some(false))
             }
             NodeKind::Parallel | NodeKind::Race => self.advance_together(state, node),
-            NodeKind::Invert => self.advance(state, self.child(node)).map(|succeeded| !succeeded),
-            NodeKind::Optional => self.advance(state, self.child(node)).map(|_| true),
+            NodeKind::Invert => self.advance_child(state, self.child(node)).map(|succeeded| !succeeded),
+            NodeKind::Optional => self.advance_child(state, self.child(node)).map(|_| true),
             NodeKind::Loop { again_on, times } => self.advance_loop(state, node, mark, again_on, times),
-            NodeKind::Timeout(seconds) => self.advance(state, self.child(node)).or_else(|| {
+            NodeKind::Timeout(seconds) => self.advance_child(state, self.child(node)).or_else(|| {
                 self.time_is_up(node, mark, seconds).then(|| {
                     self.halt_all(state, node.below, ExitReason::TimedOut);
                     false
@@ -149,11 +150,17 @@ impl<'a, C: Context> Runner<'a, C> {
             // A child that cannot start has not been used, so it is not charged for.
             NodeKind::Cooldown(_) if mark == Mark::Idle && !self.may_start(state, node) => Some(false),
             NodeKind::Cooldown(seconds) => {
-                let succeeded = self.advance(state, self.child(node))?;
+                let succeeded = self.advance_child(state, self.child(node))?;
                 *self.word(node.word) = self.clock.after(seconds);
                 Some(succeeded)
             }
         }
+    }
+
+    /// One copy of `advance` for all the nodes to share. A state's own tasks have it inline.
+    #[inline(never)]
+    fn advance_child(&mut self, state: StateId, child: &'a FlatNode) -> Option<bool> {
+        self.advance(state, child)
     }
 
     fn child(&self, node: &FlatNode) -> &'a FlatNode {
@@ -177,7 +184,7 @@ impl<'a, C: Context> Runner<'a, C> {
                 self.halt_all(state, node.below, ExitReason::Interrupted);
                 return Some(false);
             }
-            if !self.advance(state, child)? {
+            if !self.advance_child(state, child)? {
                 return Some(false);
             }
         }
@@ -199,7 +206,7 @@ impl<'a, C: Context> Runner<'a, C> {
                 }
                 self.halt_all(state, node.below, ExitReason::Interrupted);
             }
-            if self.advance(state, child)? {
+            if self.advance_child(state, child)? {
                 return Some(true);
             }
             if !self.may_start(state, child) {
@@ -212,7 +219,7 @@ impl<'a, C: Context> Runner<'a, C> {
     fn advance_together(&mut self, state: StateId, node: &'a FlatNode) -> Option<bool> {
         let mut running = false;
         for child in self.shape.outer_nodes(node.below) {
-            match self.advance(state, child) {
+            match self.advance_child(state, child) {
                 None => running = true,
                 Some(true) if node.kind == NodeKind::Parallel => {}
                 decided => {
@@ -238,7 +245,7 @@ impl<'a, C: Context> Runner<'a, C> {
         }
         loop {
             let was_under_way = self.mark(child).is_under_way();
-            let succeeded = self.advance(state, child)?;
+            let succeeded = self.advance_child(state, child)?;
             let rounds = self.word(node.word).saturating_add(1);
             if succeeded != again_on || rounds >= times {
                 return Some(succeeded);
@@ -286,9 +293,15 @@ impl<'a, C: Context> Runner<'a, C> {
     }
 
     /// Halts the outermost nodes of a stretch, last first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn halt_all(&mut self, state: StateId, nodes: Stretch, reason: ExitReason) {
-        let mut next = self.shape.outer_nodes(nodes).last();
+        if !nodes.is_empty() {
+            self.halt_from(state, self.shape.outer_nodes(nodes).last(), reason);
+        }
+    }
+
+    #[inline]
+    fn halt_from(&mut self, state: StateId, mut next: Option<&'a FlatNode>, reason: ExitReason) {
         while let Some(node) = next {
             next = node.previous.map(|previous| &self.shape.nodes[previous as usize]);
             if self.mark(node).is_under_way() {
@@ -297,6 +310,7 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
+    #[inline(never)]
     fn halt(&mut self, state: StateId, node: &'a FlatNode, reason: ExitReason) {
         let suspend = reason == ExitReason::Suspended;
         if self.mark(node) == Mark::Running {

@@ -23,13 +23,13 @@ impl Choice {
 
 impl<C: Context> Runner<'_, C> {
     /// Whether a state's enter conditions hold.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admits(&mut self, state: StateId) -> bool {
         self.passes(state, self.shape.state(state).tests, Trace::EnterConditionFailed)
     }
 
     /// The leaf at or below a state, if the state can be selected.
-    #[inline]
+    #[inline(always)]
     pub(super) fn choose(&mut self, state: StateId) -> Option<StateId> {
         if self.admits(state) { self.descend(state) } else { None }
     }
@@ -80,6 +80,7 @@ impl<C: Context> Runner<'_, C> {
     }
 
     /// The leaf at which a state was interrupted, if the way to it is still open.
+    #[inline(never)]
     fn remembered(&mut self, state: StateId, word: u32) -> Option<StateId> {
         let leaf = StateId(self.word(word).checked_sub(1)?.try_into().ok()?);
         let usable =
@@ -89,11 +90,16 @@ impl<C: Context> Runner<'_, C> {
     }
 
     /// Chooses among a state's children. A reactive state passes the `active` one, which stays if it comes first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn choose_child(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
         match (self.shape.state(parent).select, active) {
             (Select::InOrder, _) | (Select::Sequence, None) => {
-                self.shape.children(parent).find_map(|child| self.try_child(child, active)).unwrap_or(Choice::None)
+                for child in self.shape.children(parent) {
+                    if let Some(choice) = self.try_child(child, active) {
+                        return choice;
+                    }
+                }
+                Choice::None
             }
             (Select::HighestUtility, _) => self.choose_by_score(parent, active),
             // Rolling again at every look would never settle, so the active child stays while it may.
@@ -103,7 +109,7 @@ impl<C: Context> Runner<'_, C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_child(&mut self, child: StateId, active: Option<StateId>) -> Option<Choice> {
         if active == Some(child) {
             self.admits(child).then_some(Choice::Stay)
@@ -114,6 +120,7 @@ impl<C: Context> Runner<'_, C> {
 
     /// Draws children by score, without putting them back, until one can be selected. So whether there is a choice
     /// never depends on the dice.
+    #[inline(never)]
     fn choose_by_score(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
         let select = self.shape.state(parent).select;
         let mut scores: SmallVec<[(StateId, f64); 16]> =

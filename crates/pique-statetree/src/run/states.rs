@@ -2,6 +2,7 @@
 
 use super::{Runner, WAKE_SLOTS};
 use crate::instance::Completion;
+use crate::tree::State;
 use crate::{Context, ExitReason, Progress, Select, StateId, Trace, Wake};
 
 /// Why states are being left.
@@ -15,6 +16,7 @@ pub(super) enum Cause {
 
 impl<C: Context> Runner<'_, C> {
     /// Ticks the tasks of each active state, from the root down, as far as the first state that completes.
+    #[inline]
     pub(super) fn tick_tasks(&mut self) {
         for &state in self.shape.path(self.instance.leaf) {
             let Some(succeeded) = self.run_tasks(state) else { continue };
@@ -28,12 +30,13 @@ impl<C: Context> Runner<'_, C> {
     }
 
     /// Starts, resumes or ticks each of a state's tasks that has not finished. Returns the state's outcome, if any.
-    #[inline]
+    #[inline(always)]
     fn run_tasks(&mut self, id: StateId) -> Option<bool> {
         let state = self.shape.state(id);
-        if state.nodes.is_empty() {
-            return None;
-        }
+        if state.nodes.is_empty() { None } else { self.run_nodes(id, state) }
+    }
+
+    fn run_nodes(&mut self, id: StateId, state: &State) -> Option<bool> {
         self.wake = Wake::NEVER;
         let (mut succeeded, mut failed, mut running) = (false, false, false);
         for node in self.shape.outer_nodes(state.nodes) {
@@ -108,6 +111,7 @@ impl<C: Context> Runner<'_, C> {
     }
 
     /// Leaves all but the first `kept` active states, leaf first, on the way to the leaf `next`.
+    #[inline]
     fn leave(&mut self, kept: usize, cause: Cause, next: Option<StateId>) {
         let leaf = self.instance.leaf;
         let path = self.shape.path(leaf);

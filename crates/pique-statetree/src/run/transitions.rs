@@ -67,6 +67,7 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
+    #[inline(never)]
     fn grant(&mut self, target: StateId) -> bool {
         if self.is_active(target) && self.completion().is_none() {
             return false;
@@ -110,6 +111,7 @@ impl<'a, C: Context> Runner<'a, C> {
         self.take(rule, plan)
     }
 
+    #[inline(never)]
     fn try_condition(&mut self, rule: &Rule, visit: &mut Visit) -> bool {
         if !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed) {
             self.cancel_delay(rule);
@@ -129,6 +131,7 @@ impl<'a, C: Context> Runner<'a, C> {
         self.take(rule, plan)
     }
 
+    #[inline(never)]
     fn try_completion(&mut self, rule: &Rule, needed: Option<bool>, visit: &mut Visit) -> bool {
         let applies = self.completion().is_some_and(|Completion { succeeded, .. }| {
             needed.is_none_or(|needed| needed == succeeded) && rule.owner >= self.reach(succeeded)
@@ -149,6 +152,7 @@ impl<'a, C: Context> Runner<'a, C> {
         self.take(rule, plan)
     }
 
+    #[inline(never)]
     fn try_event(&mut self, rule: &Rule, id: u32, visit: &mut Visit) -> bool {
         if let Some(timer) = rule.timer
             && *self.word(timer) != 0

@@ -8,7 +8,7 @@ use pique_statetree::{
 use serde::Deserialize;
 
 use crate::generate::generate;
-use crate::host::{Binder, Condition, Task};
+use crate::host::{Agent, Binder, Condition, Task};
 use crate::properties::for_each_seed;
 
 /// Each error or warning: the text that it points at, and its message.
@@ -230,4 +230,16 @@ fn a_tree_can_lie_in_a_hosts_own_file_with_located_conditions() {
 
     let silent = Library::from_ron(r#"[Tree(name: "T", tasks: [ShowPayload])]"#, &mut Strict).unwrap_err();
     assert_eq!(silent.to_string(), "error: the compiler refused a task or a condition, and gave no reason");
+}
+
+#[test]
+fn the_deepest_tree_runs_and_a_deeper_one_is_refused() {
+    let nested = |depth: usize| {
+        let node = format!("run: {}Task(Work(\"deep\", 2)){}", "Optional(".repeat(31), ")".repeat(31));
+        let open: String = (1..depth).map(|level| format!("states: [(name: \"S{level}\", ")).collect();
+        format!("{open}{}{}", if depth == 32 { node.as_str() } else { "" }, ")]".repeat(depth - 1))
+    };
+    assert_eq!(Agent::new(&nested(32)).run_to(5), ["0: +deep", "2: -deep:Succeeded"]);
+    assert!(faults(&chain(0, 0, &nested(63)))[0].ends_with("more than 32 states deep"));
+    assert!(faults(&chain(0, 0, &nested(5000)))[0].ends_with("nesting is deeper than the limit of 128"));
 }

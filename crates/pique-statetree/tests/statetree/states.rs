@@ -136,7 +136,7 @@ fn a_task_ticks_once_a_tick_however_many_transitions_follow() {
     let mut agent = Agent::started(
         r#"tasks: [Count("count", 4)], states: [(name: "Loop", repeat: true, select: Sequence, states: [
             (name: "A", tasks: [Add("n", 1)]), (name: "B", run: Wait(1)),
-        ])], blackboard: {"n": 0, "id": Id(3), "at": (1, 2.5, -3), "who": "me", "up": true}"#,
+        ])], blackboard: {"n": 0}"#,
     );
     assert_eq!(agent.run_to(9), ["4: -count:Succeeded"]);
 }

@@ -138,12 +138,11 @@ fn every_kind_of_vetoed_transition_is_tried_again_when_the_veto_changes() {
         let mut agent = with_transitions("", "", &format!(r#"({trigger}, to: "Y")"#));
         agent.veto(&["Y"]);
         agent.host.toggle(0);
-        let sent = agent.instance.send(&agent.tree, "go", None);
-        if sent.is_ok() || trigger.starts_with("when") {
-            agent.run_to(5);
-        } else {
-            agent.run_to(20);
+        if trigger.contains("Event") {
+            agent.instance.send(&agent.tree, "go", None).unwrap();
         }
+        agent.run_to(if trigger == "on: Success" { 20 } else { 5 });
+        assert!(!agent.instance.wake().is_due(agent.host.clock.now(), 0), "{trigger}");
         assert_eq!(agent.leaf(), "Start", "{trigger}");
         agent.veto(&[]);
         assert!(!agent.tick().contains('!'));
