@@ -134,7 +134,6 @@ pub(crate) struct Shape {
     /// For each state, the rules on its path in the order that they are visited.
     pub ranked: Vec<u32>,
     pub nodes: Vec<FlatNode>,
-    pub tests: Vec<Test>,
     /// Each holds the index of its score.
     pub considerations: Vec<Consideration<u32>>,
     pub evaluators: Vec<Evaluator>,
@@ -247,7 +246,7 @@ pub(crate) struct State {
     pub reach: [StateId; 2],
     pub weight: f64,
     pub path: Stretch,
-    pub tests: Stretch,
+    pub tests: Tests,
     pub utility: Stretch,
     pub tasks: Stretch,
     pub nodes: Stretch,
@@ -257,10 +256,12 @@ pub(crate) struct State {
     pub timers: Stretch,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Test {
-    pub condition: u32,
-    pub expected: bool,
+/// The conditions of a state or a rule.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tests {
+    pub conditions: Stretch,
+    /// Those before this one must hold, and the rest must not.
+    pub first_negated: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -276,7 +277,7 @@ pub(crate) struct Rule {
     pub owner: StateId,
     pub trigger: Trigger,
     pub goal: Goal,
-    pub tests: Stretch,
+    pub tests: Tests,
     pub priority: i32,
     pub restart: bool,
     pub delay: f64,

@@ -8,7 +8,7 @@ use super::expand::Outline;
 use super::scope::Names;
 use super::{Compiled, Compiler, Ledger, MAX_DEPTH, Scope, Site};
 use crate::definition::{NodeDef, On, Until};
-use crate::tree::{Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Test, Trigger};
+use crate::tree::{Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Tests, Trigger};
 use crate::{Consideration, Select, StateDef, StateId, Target, Transition, Tree};
 
 /// How many steps of a search through a list count as one part of the compiler's work.
@@ -157,14 +157,13 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         }
     }
 
-    fn add_tests(&mut self, when: &Option<Condition>, all: &[Condition], unless: &Option<Condition>) -> Stretch {
-        let start = self.tree.shape.tests.len();
-        let positive = when.iter().chain(all).map(|source| (source, true));
-        for (source, expected) in positive.chain(unless.iter().map(|source| (source, false))) {
-            let condition = self.add_condition(|compiler, scope| compiler.condition(source, scope));
-            self.tree.shape.tests.push(Test { condition, expected });
+    fn add_tests(&mut self, when: &Option<Condition>, all: &[Condition], unless: &Option<Condition>) -> Tests {
+        let start = self.tree.conditions.len();
+        for source in when.iter().chain(all).chain(unless) {
+            self.add_condition(|compiler, scope| compiler.condition(source, scope));
         }
-        Stretch::new(start, self.tree.shape.tests.len())
+        let first_negated = (start + when.iter().len() + all.len()) as u32;
+        Tests { conditions: Stretch::new(start, self.tree.conditions.len()), first_negated }
     }
 
     fn add_utility(&mut self, definition: &StateDef<Task, Condition>, parent: Select) -> Stretch {
@@ -296,7 +295,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
                 owner: self.here,
                 trigger: Trigger::Condition,
                 goal: Goal::Reconsider,
-                tests: Stretch::default(),
+                tests: Tests::default(),
                 priority: 0,
                 restart: false,
                 delay: 0.0,

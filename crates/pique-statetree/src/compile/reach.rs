@@ -71,7 +71,7 @@ fn certain(shape: &Shape) -> Vec<bool> {
             let drawn = shape.state(child).weight > 0.0 && shape.state(child).utility.is_empty();
             certain[child.index()] && (state.select == Select::InOrder || drawn)
         };
-        certain[index] = state.tests.is_empty()
+        certain[index] = state.tests.conditions.is_empty()
             && (matches!(state.select, Select::Itself | Select::Sequence)
                 || shape.children(StateId(index as u16)).any(is_sure_child));
     }

@@ -10,7 +10,7 @@ mod transitions;
 
 use crate::context::{Dropped, Effects};
 use crate::instance::{Completion, Core};
-use crate::tree::{Shape, Stretch};
+use crate::tree::{Shape, Tests};
 use crate::{Clock, Context, ExitReason, Instance, Notice, Progress, StateId, Trace, Tree, Value, View, Wake};
 use states::Cause;
 
@@ -242,15 +242,12 @@ impl<'a, C: Context> Runner<'a, C> {
     fn passes(
         &mut self,
         state: StateId,
-        tests: Stretch,
+        tests: Tests,
         failure: impl FnOnce(StateId, &'a C::Condition) -> Trace<'a, C::Condition>,
     ) -> bool {
-        if tests.is_empty() {
-            return true;
-        }
-        for test in tests.of(&self.shape.tests) {
-            let condition = &self.tree.conditions[test.condition as usize];
-            if self.test(state, condition) != test.expected {
+        for index in tests.conditions.start..tests.conditions.end {
+            let condition = &self.tree.conditions[index as usize];
+            if self.test(state, condition) != (index < tests.first_negated) {
                 self.context.trace(failure(state, condition));
                 return false;
             }

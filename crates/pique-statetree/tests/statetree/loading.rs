@@ -108,7 +108,8 @@ fn an_error_prints_its_line_its_column_and_a_suggestion() {
 fn states_that_nothing_enters_are_warned_of() {
     let text = r#"[Tree(name: "T", states: [
         (name: "Maybe", when: Flag(0), select: Random, states: [(name: "Never", weight: 0), (name: "Drawn")]),
-        (name: "Always", tasks: [Request("Asked")], transitions: [(on: Success, to: "$next"), (on: Failure, to: "Deep")]),
+        (name: "Always", tasks: [Request("Asked")],
+            transitions: [(on: Success, to: "$next"), (on: Failure, to: "Deep")]),
         (name: "Next"),
         (name: "Shadowed", transitions: [(to: "OnlyFromShadowed")], states: [(name: "Within")]),
         (name: "OnlyFromShadowed"), (name: "Asked"), (name: "Forced", forced: true),
@@ -167,7 +168,8 @@ fn the_builder_gives_the_same_definition_as_ron() {
                     Sequence([ReactiveSequence([Retry(4, Repeat(5, Task(1)))])]),
                 ]),
                 transitions: [
-                    (on: Event("e"), when: 1, all: [2], unless: 3, to: "B", priority: 2, delay: 1, restart: true, store: "p"),
+                    (on: Event("e"), when: 1, all: [2], unless: 3, to: "B",
+                        priority: 2, delay: 1, restart: true, store: "p"),
                     (on: Success, to: "$next"), (on: Failure, to: "$fail", of: "A"), (on: Completion, to: "$parent"),
                 ]),
             (name: "B", link: "U", bind: {"x": "$p", "y": "$$5"}),

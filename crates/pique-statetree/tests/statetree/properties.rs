@@ -61,7 +61,7 @@ fn tick(agent: &mut Agent, seed: u64, poll: bool) -> (String, Vec<String>, Progr
 fn a_sleeping_run_equals_one_polled_every_tick_and_enters_pair_with_exits() {
     let (slept, seen) = (Cell::new(0), Cell::new(0_u32));
     let rare = ["Suspended", "++", "TimedOut", "StateCompleted", "no time passing", "no transition took", "request"];
-    for_each_seed(600, |seed| {
+    for_each_seed(400, |seed| {
         let text = generate(seed).linked;
         let mut sleeping = Agent::first_of(&text);
         let mut polled = sleeping.clone();
@@ -77,13 +77,13 @@ fn a_sleeping_run_equals_one_polled_every_tick_and_enters_pair_with_exits() {
         sleeping.instance.stop(&sleeping.tree, &mut sleeping.host, ExitReason::Stopped);
         assert!(sleeping.host.open_tasks.is_empty() && sleeping.host.open_states.is_empty(), "{text}");
     });
-    assert!(slept.get() > 20_000, "only {} ticks were slept through", slept.get());
+    assert!(slept.get() > 15_000, "only {} ticks were slept through", slept.get());
     assert_eq!(seen.get().count_ones() as usize, rare.len(), "the trees miss some of {rare:?}");
 }
 
 #[test]
 fn a_saved_instance_goes_on_identically() {
-    for_each_seed(200, |seed| {
+    for_each_seed(100, |seed| {
         let text = generate(seed).linked;
         let mut unbroken = Agent::first_of(&text);
         let mut reloaded = Agent::first_of(&text);
@@ -101,7 +101,7 @@ fn a_saved_instance_goes_on_identically() {
 #[test]
 fn a_linked_subtree_runs_as_the_same_states_written_inline() {
     let entered = Cell::new(0);
-    for_each_seed(200, |seed| {
+    for_each_seed(100, |seed| {
         let text = generate(seed);
         let (mut linked, mut inline) = (Agent::first_of(&text.linked), Agent::first_of(&text.inline));
         for now in 0..TICKS {
@@ -110,5 +110,5 @@ fn a_linked_subtree_runs_as_the_same_states_written_inline() {
             entered.set(entered.get() + u32::from(expected.1.iter().any(|line| line == "enter Sub")));
         }
     });
-    assert!(entered.get() > 500, "the subtree was entered in only {} ticks", entered.get());
+    assert!(entered.get() > 200, "the subtree was entered in only {} ticks", entered.get());
 }

@@ -147,7 +147,8 @@ fn states_that_finish_at_once_are_capped_and_the_cycle_is_named() {
         r#"states: [
             (name: "WayIn", run: Wait(0), transitions: [(on: Success, to: "Pong")]),
             (name: "Ping", run: Wait(0), transitions: [(on: Success, to: "Pong")]),
-            (name: "Pong", run: Wait(0), transitions: [(on: Success, when: Flag(0), to: "Rest"), (on: Success, to: "Ping")]),
+            (name: "Pong", run: Wait(0),
+                transitions: [(on: Success, when: Flag(0), to: "Rest"), (on: Success, to: "Ping")]),
             (name: "Rest"),
         ]"#,
     );
@@ -166,7 +167,8 @@ fn a_long_run_of_instant_states_is_no_cycle() {
 fn a_request_made_in_an_enter_waits_until_the_path_is_entered() {
     let mut agent = Agent::new(
         r#"states: [
-            (name: "A", background: [Request("Shut"), Request("B"), Hold("a")], states: [(name: "A1", tasks: [Hold("a1")])]),
+            (name: "A", background: [Request("Shut"), Request("B"), Hold("a")],
+                states: [(name: "A1", tasks: [Hold("a1")])]),
             (name: "B", background: [Request("Shut"), Hold("b")]),
             (name: "Shut", when: Flag(0)),
         ]"#,
