@@ -136,7 +136,7 @@ fn a_task_ticks_once_a_tick_however_many_transitions_follow() {
     let mut agent = Agent::started(
         r#"tasks: [Count("count", 4)], states: [(name: "Loop", repeat: true, select: Sequence, states: [
             (name: "A", tasks: [Add("n", 1)]), (name: "B", run: Wait(1)),
-        ])], blackboard: {"n": 0, "id": Id(3), "at": (1, 2.5, -3), "who": "me", "up": true}"#,
+        ])], blackboard: {"n": 0}"#,
     );
     assert_eq!(agent.run_to(9), ["4: -count:Succeeded"]);
 }
@@ -147,7 +147,8 @@ fn states_that_finish_at_once_are_capped_and_the_cycle_is_named() {
         r#"states: [
             (name: "WayIn", run: Wait(0), transitions: [(on: Success, to: "Pong")]),
             (name: "Ping", run: Wait(0), transitions: [(on: Success, to: "Pong")]),
-            (name: "Pong", run: Wait(0), transitions: [(on: Success, when: Flag(0), to: "Rest"), (on: Success, to: "Ping")]),
+            (name: "Pong", run: Wait(0),
+                transitions: [(on: Success, when: Flag(0), to: "Rest"), (on: Success, to: "Ping")]),
             (name: "Rest"),
         ]"#,
     );
@@ -166,7 +167,8 @@ fn a_long_run_of_instant_states_is_no_cycle() {
 fn a_request_made_in_an_enter_waits_until_the_path_is_entered() {
     let mut agent = Agent::new(
         r#"states: [
-            (name: "A", background: [Request("Shut"), Request("B"), Hold("a")], states: [(name: "A1", tasks: [Hold("a1")])]),
+            (name: "A", background: [Request("Shut"), Request("B"), Hold("a")],
+                states: [(name: "A1", tasks: [Hold("a1")])]),
             (name: "B", background: [Request("Shut"), Hold("b")]),
             (name: "Shut", when: Flag(0)),
         ]"#,
@@ -221,4 +223,14 @@ fn the_trace_says_what_was_entered_what_was_left_and_which_condition_failed() {
         go B C None, exit B Failed, enter C, go C Root Some(\"end\"), exit C Interrupted, complete Root true, \
         exit Root Succeeded";
     assert_eq!(agent.host.trace.join(", "), expected);
+}
+
+#[test]
+fn a_state_whose_tasks_end_while_it_waits_to_repeat_is_restarted() {
+    let mut agent = Agent::started(
+        r#"repeat: true, tasks: [Work("root", 3)], states: [(name: "A", unless: Flag(0), run: Wait(1))]"#,
+    );
+    agent.toggle(0);
+    assert_eq!(agent.run_to(5), ["3: -root:Succeeded"]);
+    assert_eq!(agent.toggle(0), "+root");
 }
