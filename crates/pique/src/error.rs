@@ -1,0 +1,65 @@
+//! What a call on a world can refuse.
+
+use pique_core::source::nearest;
+use pique_core::{MAX_METRES, Names, is_valid_point};
+
+use crate::Refusal;
+
+/// A call that was refused. It changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The agent has despawned.
+    #[error("that agent no longer exists")]
+    StaleAgent,
+    /// The instance has been removed.
+    #[error("that interest no longer exists")]
+    StaleInterest,
+    /// The pack or the level has nothing of that name.
+    #[error("unknown {kind} `{name}`{}", nearest.as_ref().map_or(String::new(), |near| format!(": did you mean `{near}`?")))]
+    #[non_exhaustive]
+    Unknown {
+        /// What was asked for, such as "archetype".
+        kind: &'static str,
+        /// The name given.
+        name: String,
+        /// The known name that is most like it.
+        nearest: Option<String>,
+    },
+    /// A value is out of range, not finite, or of the wrong type. The text says which.
+    #[error("{0}")]
+    BadValue(String),
+    /// An agent could not be given a seat.
+    #[error("the use was refused: {}", .0.name())]
+    Refused(Refusal),
+    /// A level could not be built. The text gives the cause and the place.
+    #[error("{0}")]
+    Level(String),
+}
+
+impl Error {
+    pub(crate) fn unknown<'a>(kind: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::Unknown { kind, name: name.to_owned(), nearest: nearest(name, known).map(str::to_owned) }
+    }
+}
+
+pub(crate) fn find<Id: From<u32>>(kind: &'static str, names: &Names, name: &str) -> Result<Id, Error> {
+    names.find(name).ok_or_else(|| Error::unknown(kind, name, names.iter()))
+}
+
+pub(crate) fn point(point: [f32; 3]) -> Result<glam::Vec3, Error> {
+    let refusal = || Error::BadValue(format!("the point {point:?} is not finite, or lies past {MAX_METRES} m"));
+    is_valid_point(point).then(|| point.into()).ok_or_else(refusal)
+}
+
+pub(crate) fn within<T>(what: &str, value: T, range: std::ops::RangeInclusive<f64>) -> Result<T, Error>
+where
+    T: Copy + Into<f64> + std::fmt::Display,
+{
+    let refusal = || Error::BadValue(format!("{what} must be from {} to {}, not {value}", range.start(), range.end()));
+    range.contains(&value.into()).then_some(value).ok_or_else(refusal)
+}
+
+pub(crate) fn facing(degrees: f32) -> Result<f32, Error> {
+    within("a facing", degrees, -1e6..=1e6)
+}

@@ -1,0 +1,335 @@
+//! What happened in a tick, in order.
+
+use std::sync::Arc;
+
+use pique_core::action::Audience;
+use pique_core::{AgentId, Name};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// The number of an instance of an interest. Numbers start at 1, and are never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct InterestId(pub u64);
+
+/// An agent, as an event names it. The agent may have despawned since.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AgentRef {
+    /// Its handle.
+    pub id: AgentId,
+    /// Its name.
+    pub name: Name,
+}
+
+/// An instance of an interest, as an event names it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct InterestRef {
+    /// Its number.
+    pub id: InterestId,
+    /// Its definition's name.
+    pub name: Name,
+    /// Its label.
+    pub label: Option<Name>,
+}
+
+macro_rules! named_enums {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            pub(crate) const NAMES: &[&str] = &[$($word),*];
+
+            /// Its name in the event stream.
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+    )*};
+}
+
+named_enums! {
+    /// How an interest was perceived.
+    Sense {
+        /// It was seen.
+        Sight = "sight",
+        /// It was heard.
+        Sound = "sound",
+        /// It was near.
+        Nearby = "nearby",
+        /// It was touched.
+        Touch = "touch",
+        /// The game, an action or an ally told of it.
+        Notified = "notified",
+    }
+
+    /// Why a participant left. A cancelled activation gives the reason that brought it down.
+    LeaveReason {
+        /// The activation completed.
+        Completed = "completed",
+        /// Something of a higher priority came up.
+        Interrupted = "interrupted",
+        /// It no longer met `eligible`.
+        Ineligible = "ineligible",
+        /// It was knocked out.
+        KnockedOut = "knocked_out",
+        /// It despawned.
+        Despawned = "despawned",
+        /// It found no route, or made no progress.
+        Unreachable = "unreachable",
+        /// A player took its seat.
+        Displaced = "displaced",
+        /// It moved to a role that was short.
+        Promoted = "promoted",
+        /// The activation was cancelled.
+        Cancelled = "cancelled",
+        /// It chose to, or a wait ran out.
+        Quit = "quit",
+        /// The instance was removed. Only an activation ends for this reason.
+        Removed = "removed",
+    }
+
+    /// Why an instance was removed.
+    RemoveReason {
+        /// Its activation completed, and it is not reused.
+        Consumed = "consumed",
+        /// Its lifespan ran out.
+        Expired = "expired",
+        /// Its activation moved to a newer instance.
+        Superseded = "superseded",
+        /// What it was bound to, or rode on, ended.
+        ParentEnded = "parent_ended",
+        /// It was intangible, and its activation was cancelled.
+        Cancelled = "cancelled",
+        /// An action or the game removed it.
+        Removed = "removed",
+    }
+
+    /// Why a use was refused.
+    Refusal {
+        /// The agent is knocked out, is not among the `users`, or does not meet `eligible`.
+        Ineligible = "ineligible",
+        /// It is beyond the player's reach.
+        OutOfReach = "out_of_reach",
+        /// Every seat is held by someone who cannot be displaced.
+        Occupied = "occupied",
+        /// Its `reuse` time has not passed.
+        CoolingDown = "cooling_down",
+        /// It is once for each agent, and this one has used it.
+        AlreadyUsed = "already_used",
+        /// Too few others can take part.
+        NoQuorum = "no_quorum",
+    }
+}
+
+/// One thing that happened. It prints as a sentence, and serialises as a line of the event stream.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// The tick in which it happened.
+    pub tick: u64,
+    /// That tick's time, in seconds.
+    pub time: f64,
+    /// Who did it, or to whom it happened.
+    pub agent: Option<AgentRef>,
+    /// The instance that it is about.
+    pub interest: Option<InterestRef>,
+    /// What happened.
+    pub kind: EventKind,
+}
+
+/// The kinds of event. `docs/events.md` describes each, with its fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the event stream")]
+pub enum EventKind {
+    /// An instance was made.
+    #[non_exhaustive]
+    Spawned { at: [f32; 3], parent: Option<InterestId> },
+    /// A spawn was added to this like instance, in place of making another.
+    #[non_exhaustive]
+    Merged { at: [f32; 3] },
+    /// The agent noticed the instance, which seemed to be at `apparent`.
+    #[non_exhaustive]
+    Perceived { sense: Sense, apparent: [f32; 3] },
+    /// An activation began.
+    Activated,
+    /// The activation completed.
+    Completed,
+    /// The activation was cancelled.
+    #[non_exhaustive]
+    Cancelled { reason: LeaveReason },
+    /// The activation of the instance `from`, and its participants, now belong to this one.
+    #[non_exhaustive]
+    Retargeted { from: InterestId },
+    /// The instance was removed.
+    #[non_exhaustive]
+    Removed { reason: RemoveReason },
+    /// The agent took a seat.
+    #[non_exhaustive]
+    Joined { role: Name },
+    /// The agent began to interact.
+    #[non_exhaustive]
+    Interacted { role: Name, at: [f32; 3] },
+    /// The agent gave up its seat.
+    #[non_exhaustive]
+    Left { role: Name, reason: LeaveReason },
+    /// The agent's use was refused.
+    #[non_exhaustive]
+    Refused { reason: Refusal },
+    /// The agent gained a tag.
+    #[non_exhaustive]
+    TagAdded { tag: Name },
+    /// The agent lost a tag.
+    #[non_exhaustive]
+    TagRemoved { tag: Name },
+    /// The agent's alert level changed.
+    #[non_exhaustive]
+    Alert { level: Name },
+    /// The agent came to see an enemy.
+    #[non_exhaustive]
+    Saw { target: AgentRef },
+    /// The agent lost sight of an enemy, last seen `at`.
+    #[non_exhaustive]
+    Lost { target: AgentRef, at: [f32; 3] },
+    /// The agent began a line.
+    #[non_exhaustive]
+    Said { text: Name, audience: Arc<[Audience]> },
+    /// The agent began an animation.
+    #[non_exhaustive]
+    Animated { animation: Name },
+    /// A `Signal` action ran, with the context's position.
+    #[non_exhaustive]
+    Signal { name: Name, at: [f32; 3] },
+    /// The agent has walked to its post.
+    #[non_exhaustive]
+    Arrived { at: [f32; 3] },
+    /// The agent was knocked out.
+    KnockedOut,
+    /// The agent came round.
+    WokeUp,
+    /// The agent left the world.
+    Despawned,
+    /// A door changed. Its `state` is `open`, `shut` or `locked`.
+    #[non_exhaustive]
+    Door { name: Name, state: &'static str },
+    /// A light changed. Its `state` is `on` or `off`.
+    #[non_exhaustive]
+    Light { name: Name, state: &'static str },
+}
+
+/// The value of one field of the event stream.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Field<'a> {
+    Text(&'a str),
+    Id(Option<InterestId>),
+    Point([f32; 3]),
+    Audience(&'a [Audience]),
+}
+
+/// Each kind's name and fields, beyond `tick`, `time` and `event`. An `interest` brings `id` and `label` with it.
+pub(crate) const FIELDS: [(&str, &[&str]); 26] = [
+    ("spawned", &["interest", "at", "parent"]),
+    ("merged", &["interest", "at"]),
+    ("perceived", &["agent", "interest", "sense", "apparent"]),
+    ("activated", &["interest"]),
+    ("completed", &["interest"]),
+    ("cancelled", &["interest", "reason"]),
+    ("retargeted", &["interest", "from"]),
+    ("removed", &["interest", "reason"]),
+    ("joined", &["agent", "interest", "role"]),
+    ("interacted", &["agent", "interest", "role", "at"]),
+    ("left", &["agent", "interest", "role", "reason"]),
+    ("refused", &["agent", "interest", "reason"]),
+    ("tag_added", &["agent", "tag"]),
+    ("tag_removed", &["agent", "tag"]),
+    ("alert", &["agent", "level"]),
+    ("saw", &["agent", "target"]),
+    ("lost", &["agent", "target", "at"]),
+    ("said", &["agent", "text", "audience"]),
+    ("animated", &["agent", "animation"]),
+    ("signal", &["agent", "name", "at"]),
+    ("arrived", &["agent", "at"]),
+    ("knocked_out", &["agent"]),
+    ("woke_up", &["agent"]),
+    ("despawned", &["agent"]),
+    ("door", &["agent", "name", "state"]),
+    ("light", &["agent", "name", "state"]),
+];
+
+type OwnFields<'a> = smallvec::SmallVec<[(&'static str, Field<'a>); 2]>;
+
+impl EventKind {
+    /// Its name in the event stream, such as `joined`.
+    pub fn name(&self) -> &'static str {
+        self.parts().0
+    }
+
+    fn parts(&self) -> (&'static str, OwnFields<'_>) {
+        use Field::{Id, Point, Text};
+        let (name, fields): (_, &[_]) = match self {
+            Self::Spawned { at, parent } => ("spawned", &[("at", Point(*at)), ("parent", Id(*parent))]),
+            Self::Merged { at } => ("merged", &[("at", Point(*at))]),
+            Self::Perceived { sense, apparent } => ("perceived", &[("sense", Text(sense.name())), ("apparent", Point(*apparent))]),
+            Self::Activated => ("activated", &[]),
+            Self::Completed => ("completed", &[]),
+            Self::Cancelled { reason } => ("cancelled", &[("reason", Text(reason.name()))]),
+            Self::Retargeted { from } => ("retargeted", &[("from", Id(Some(*from)))]),
+            Self::Removed { reason } => ("removed", &[("reason", Text(reason.name()))]),
+            Self::Joined { role } => ("joined", &[("role", Text(role))]),
+            Self::Interacted { role, at } => ("interacted", &[("role", Text(role)), ("at", Point(*at))]),
+            Self::Left { role, reason } => ("left", &[("role", Text(role)), ("reason", Text(reason.name()))]),
+            Self::Refused { reason } => ("refused", &[("reason", Text(reason.name()))]),
+            Self::TagAdded { tag } => ("tag_added", &[("tag", Text(tag))]),
+            Self::TagRemoved { tag } => ("tag_removed", &[("tag", Text(tag))]),
+            Self::Alert { level } => ("alert", &[("level", Text(level))]),
+            Self::Saw { target } => ("saw", &[("target", Text(&target.name))]),
+            Self::Lost { target, at } => ("lost", &[("target", Text(&target.name)), ("at", Point(*at))]),
+            Self::Said { text, audience } => ("said", &[("text", Text(text)), ("audience", Field::Audience(audience))]),
+            Self::Animated { animation } => ("animated", &[("animation", Text(animation))]),
+            Self::Signal { name, at } => ("signal", &[("name", Text(name)), ("at", Point(*at))]),
+            Self::Arrived { at } => ("arrived", &[("at", Point(*at))]),
+            Self::KnockedOut => ("knocked_out", &[]),
+            Self::WokeUp => ("woke_up", &[]),
+            Self::Despawned => ("despawned", &[]),
+            Self::Door { name, state } => ("door", &[("name", Text(name)), ("state", Text(state))]),
+            Self::Light { name, state } => ("light", &[("name", Text(name)), ("state", Text(state))]),
+        };
+        (name, fields.into())
+    }
+}
+
+impl Event {
+    /// Its fields in the event stream, beyond `tick`, `time` and `event`. Expectations match the same ones.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
+        let may_have_no_agent = matches!(self.kind, EventKind::Signal { .. } | EventKind::Door { .. } | EventKind::Light { .. });
+        let nobody = may_have_no_agent.then_some(Field::Id(None));
+        let agent = self.agent.as_ref().map(|agent| Field::Text(&agent.name)).or(nobody).map(|name| ("agent", name));
+        let interest = self.interest.iter().flat_map(|interest| {
+            let label = interest.label.as_ref().map(|label| ("label", Field::Text(label)));
+            [("interest", Field::Text(&interest.name)), ("id", Field::Id(Some(interest.id)))].into_iter().chain(label)
+        });
+        agent.into_iter().chain(interest).chain(self.kind.parts().1)
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(3 + self.fields().count()))?;
+        map.serialize_entry("tick", &self.tick)?;
+        map.serialize_entry("time", &self.time)?;
+        map.serialize_entry("event", self.kind.name())?;
+        for (name, field) in self.fields() {
+            match field {
+                Field::Text(text) => map.serialize_entry(name, text),
+                Field::Id(id) => map.serialize_entry(name, &id),
+                Field::Point(point) => map.serialize_entry(name, &point),
+                Field::Audience(audience) => map.serialize_entry(name, audience),
+            }?;
+        }
+        map.end()
+    }
+}

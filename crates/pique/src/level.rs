@@ -1,0 +1,41 @@
+//! Built-in geometry, for a world that is not made from a scenario.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pique_level::{LevelBuilder, LevelError};
+
+use crate::Error;
+
+/// Walls, doors and lights for built-in bodies and senses. A clone shares the geometry.
+///
+/// For more than the bare ground, write a scenario and take its [`settings`](crate::Scenario::settings).
+#[derive(Clone)]
+pub struct Level(pub(crate) Arc<pique_level::Level>);
+
+impl Level {
+    /// An empty floor from the origin, of that many metres along X and Z.
+    pub fn open(x: f32, z: f32) -> Result<Self, Error> {
+        Self::build(LevelBuilder::open(glam::Vec2::new(x, z)))
+    }
+
+    /// Square cells of `cell` metres, with columns along X and rows along Z. `#` is a wall.
+    pub fn grid(rows: &[impl AsRef<str>], cell: f32) -> Result<Self, Error> {
+        Self::build(LevelBuilder::grid(rows, cell))
+    }
+
+    /// A level file, in which a cell, a tile or a unit is `scale` metres.
+    pub fn file(path: impl AsRef<Path>, scale: f32) -> Result<Self, Error> {
+        Self::build(LevelBuilder::file(path.as_ref(), scale))
+    }
+
+    fn build(builder: Result<LevelBuilder, LevelError>) -> Result<Self, Error> {
+        builder.and_then(LevelBuilder::build).map(|level| Self(level.into())).map_err(|error| Error::Level(error.message))
+    }
+}
+
+impl std::fmt::Debug for Level {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Level").field("bounds", &self.0.bounds()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! NPC behaviour that lives in the world, as data.
+//!
+//! A noise, a chair or a corpse is an *interest*, and one state tree takes any NPC through perceiving it, claiming a
+//! role, acting, and completing or cancelling. In order, the goals are: the same result every time, no behaviour that
+//! needs code, speed, and a small API.
+//!
+//! Load a [`Pack`], make a [`World`], spawn into it, [`step`](World::step), and read the [`Event`]s.
+//!
+//! ```
+//! use pique::{AgentSpec, InterestSpec, Pack, Settings, World};
+//!
+//! let pack = Pack::from_ron(r#"[
+//!     Archetype(name: "Guard"),
+//!     Interest(name: "Noise", senses: [Sound(range: 15)], roles: [(name: "Listener", on_join: [Say("Who's there?")])]),
+//! ]"#)?;
+//! let mut world = World::new(&pack, Settings::default())?;
+//! world.spawn_agent(AgentSpec::new("Guard", [0.0, 0.0, 0.0]).name("Abe"))?;
+//! world.spawn_interest(InterestSpec::new("Noise", [8.0, 0.0, 3.0]))?;
+//! world.step();
+//! assert!(world.events().iter().any(|event| event.to_string() == r#"Abe says, "Who's there?""#));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Units are metres, seconds and degrees. Y is up. Facing 0 looks along +X, and 90 along +Z.
+
+mod diagnostic;
+mod error;
+mod event;
+mod extensions;
+mod level;
+mod pack;
+mod request;
+mod scenario;
+mod sim;
+mod story;
+mod world;
+
+pub use diagnostic::{Diagnostic, LoadError, Location};
+pub use error::Error;
+pub use event::{AgentRef, Event, EventKind, InterestId, InterestRef, LeaveReason, Refusal, RemoveReason, Sense};
+pub use extensions::{Argument, Behaviour, Extensions, Invocation, Task, TaskRun, TaskStatus};
+pub use level::Level;
+pub use pack::Pack;
+pub use pique_core::action::{Audience, Stance};
+pub use pique_core::{AgentId, Kind, Name, Value};
+pub use pique_interest::Phase;
+pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
+pub use request::{Outcome, Request, RequestKind, Ticket};
+pub use scenario::{Judge, Scenario, Verdict};
+pub use world::{
+    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, InterestSpec, InterestView, Owner, Profile,
+    Remote, Settings, Snapshot, Subscription, Threads, Topic, View, World,
+};

@@ -1,0 +1,55 @@
+//! Checks the names that have no declaration: labels, cues, doors and lights.
+
+use std::collections::BTreeSet;
+
+use pique_core::Problems;
+use pique_core::action::{Mention, Mentioned};
+use pique_core::source::{Problem, Severity};
+use pique_interest::Definition;
+
+use crate::scenario::Plan;
+
+/// The names of one kind among some mentions.
+pub(crate) fn given(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item = &str> {
+    mentions.iter().filter(move |mention| mention.0 == kind).map(|mention| mention.1.as_str())
+}
+
+/// Checks each use of a name against the labels and the levels that could give it a meaning.
+fn check<'a>(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&'a Plan], severity: Severity, problems: &mut Problems) {
+    let levels = || plans.iter().map(|plan| &plan.level.0);
+    let doors: BTreeSet<&str> = levels().flat_map(|level| level.doors()).map(|door| door.name.as_str()).collect();
+    let lights: BTreeSet<&str> = levels().flat_map(|level| level.lights()).map(|light| light.name.as_str()).collect();
+    for (kind, name) in mentions {
+        let (kind, known) = match kind {
+            Mentioned::Label => ("label", labels),
+            Mentioned::Door => ("door", &doors),
+            Mentioned::Light => ("light", &lights),
+            Mentioned::GivenLabel | Mentioned::GivenCue => continue,
+        };
+        // With none at all in the pack, the game is presumably what gives them.
+        if !known.contains(name.as_str()) && (severity == Severity::Error || !known.is_empty()) {
+            problems.unknown(kind, name, known.iter().copied());
+            problems.0.last_mut().into_iter().for_each(|problem| problem.severity = severity);
+        }
+    }
+}
+
+/// A scenario is closed, so an unknown name in it is an error. In a definition it is only a warning, because a game
+/// may label an instance or name a door itself.
+pub(super) fn check_all(shared: &[Mention], scenarios: &[(Plan, Vec<Mention>)], interests: &[Definition], problems: &mut Problems) {
+    let mut all_labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).collect();
+    for (plan, own) in scenarios {
+        let labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).chain(given(own, Mentioned::GivenLabel)).collect();
+        check(own, &labels, &[plan], Severity::Error, problems);
+        all_labels.extend(labels);
+    }
+    let plans: Vec<&Plan> = scenarios.iter().map(|(plan, _)| plan).collect();
+    check(shared, &all_labels, &plans, Severity::Warning, problems);
+
+    let everywhere = || scenarios.iter().map(|(_, own)| &own[..]).chain([shared]);
+    let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| given(mentions, Mentioned::GivenCue)).collect();
+    let awaited = interests.iter().flat_map(|interest| &interest.roles).filter_map(|role| role.wait_for.as_ref());
+    for (cue, _) in awaited.filter(|(cue, _)| !cues.contains(cue.as_str())) {
+        problems.push(Problem { severity: Severity::Warning, ..Problem::unknown(cue.span, "cue", cue, cues.iter().copied()) });
+    }
+}

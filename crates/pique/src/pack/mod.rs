@@ -1,0 +1,173 @@
+//! Loads packs: [`files`] reads them, [`gather`] merges their definitions, and [`compile`] checks and compiles those.
+
+mod archetype;
+mod chains;
+mod compile;
+mod factions;
+mod files;
+mod gather;
+mod mentions;
+mod source;
+mod tasks;
+mod trees;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use pique_core::action::{ActionCompiler, ActionSource, Steps};
+use pique_core::expression::Setting;
+use pique_core::source::{Span, parse_ron};
+use pique_core::{Name, Problems, Vocabulary};
+use pique_interest::Definition;
+use serde::de::DeserializeOwned;
+
+pub(crate) use archetype::Archetype;
+pub(crate) use compile::Session;
+pub(crate) use factions::Factions;
+pub(crate) use tasks::{Condition, Goal, Task, Test};
+pub(crate) use trees::{CompiledTree, Tree};
+
+use crate::diagnostic::Sources;
+use crate::error::find;
+use crate::extensions::{Bound, DynBehaviour, within};
+use crate::{Actions, Diagnostic, Error, Extensions, LoadError, Scenario};
+
+/// One level of alert.
+#[derive(Clone, Debug)]
+pub(crate) struct AlertLevel {
+    /// Seconds until it falls to the level below.
+    pub decay: Option<f64>,
+    pub acuity: f32,
+}
+
+/// A pack's compiled definitions. Each list is in the order of its ids.
+pub(crate) struct Content {
+    pub names: Vocabulary,
+    pub alerts: Vec<AlertLevel>,
+    pub factions: Factions,
+    pub archetypes: Vec<Archetype>,
+    pub interests: Vec<Definition>,
+    pub behaviours: Vec<Option<Bound<DynBehaviour>>>,
+    /// Whether spawning an interest is certain to spawn it again at once.
+    pub is_endless: Vec<bool>,
+    pub actions: Vec<Steps>,
+    pub trees: Vec<CompiledTree>,
+    /// The action lists of the trees' tasks, which hold an index so that threads do not contend for a count.
+    pub tree_actions: Vec<Steps>,
+    pub use_interest: Tree,
+    /// The text behind each code that the pack can put in a fact.
+    pub texts: BTreeMap<u64, Name>,
+    /// The best hearing of any archetype, and the widest body.
+    pub best_hearing: f32,
+    pub widest_radius: f32,
+    pub extensions: Extensions,
+    pub sources: Sources,
+}
+
+/// Checked, compiled definitions, which any number of worlds can share. A clone is cheap.
+#[derive(Clone)]
+pub struct Pack {
+    pub(crate) content: Arc<Content>,
+    scenarios: Arc<[Scenario]>,
+    warnings: Arc<[Diagnostic]>,
+}
+
+impl Pack {
+    /// Loads every `.ron` file in a folder, at any depth, or one such file alone. It is all or nothing.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        Self::load_with(path, &Extensions::default())
+    }
+
+    /// Loads a pack that may use a game's own actions, functions, tasks and behaviours.
+    pub fn load_with(path: impl AsRef<Path>, extensions: &Extensions) -> Result<Self, LoadError> {
+        compile::compile(files::read_path(path.as_ref()), extensions)
+    }
+
+    /// Loads a pack of one file from its text.
+    pub fn from_ron(text: &str) -> Result<Self, LoadError> {
+        Self::from_files([("pack.ron", text)], &Extensions::default())
+    }
+
+    /// Loads a pack from the paths and contents of its files, such as those in a game's archive. The packs that it
+    /// uses, and its level files, are still read from the disk.
+    pub fn from_files(
+        files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+        extensions: &Extensions,
+    ) -> Result<Self, LoadError> {
+        compile::compile(files::read_memory(files), extensions)
+    }
+
+    /// What loaded but is probably not what was meant.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Its own scenarios, in order of name.
+    pub fn scenarios(&self) -> &[Scenario] {
+        &self.scenarios
+    }
+
+    /// The scenario with a name.
+    pub fn scenario(&self, name: &str) -> Result<&Scenario, Error> {
+        let unknown = || Error::unknown("scenario", name, self.scenarios.iter().map(Scenario::name));
+        self.scenarios.iter().find(|scenario| scenario.name() == name).ok_or_else(unknown)
+    }
+
+    /// The names of its archetypes.
+    pub fn archetypes(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.content.names.archetypes.iter()
+    }
+
+    /// The names of its interests.
+    pub fn interests(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.content.names.interests.iter()
+    }
+
+    /// Reads an interest's `data` as the game's own type. `None` if it has none.
+    pub fn data<T: DeserializeOwned>(&self, interest: &str) -> Result<Option<T>, Error> {
+        let index: u32 = find("interest", &self.content.names.interests, interest)?;
+        let data = self.content.interests[index as usize].data.as_ref().map(|raw| {
+            parse_ron(0, &raw.ron).map_err(|mut problem| {
+                problem.span = within(raw.span, problem.span);
+                Error::BadValue(self.content.sources.diagnostic(problem).to_string())
+            })
+        });
+        data.transpose()
+    }
+
+    /// One of its named actions, for [`World::run`](crate::World::run).
+    pub fn action(&self, name: &str) -> Result<Actions, Error> {
+        let index: u32 = find("named action", &self.content.names.actions, name)?;
+        Ok(Actions::new(&self.content, self.content.actions[index as usize].clone()))
+    }
+
+    /// Compiles a list of actions, such as `[AddTag("Armed"), Say("Ready.")]`, for [`World::run`](crate::World::run).
+    pub fn compile_actions(&self, ron: &str) -> Result<Actions, LoadError> {
+        // The text gets a number that no file of the pack has, so that a fault at run time points at no wrong place.
+        const FILE: u32 = Span::NOWHERE.file - 1;
+        let (content, mut problems) = (&self.content, Problems::default());
+        let written: Vec<ActionSource> = problems.ok(parse_ron(FILE, ron)).unwrap_or_default();
+        let steps = ActionCompiler {
+            setting: Setting { vocabulary: &content.names, source: None, entries: &[] },
+            owner: "",
+            binder: &|name, raw| content.extensions.actions.check("game action", name, raw),
+            problems: &mut problems,
+            mentions: &mut Vec::new(),
+        }
+        .list(&written);
+        if !problems.has_errors() {
+            return Ok(Actions::new(content, steps));
+        }
+        let mut sources = Sources::default();
+        let file = sources.add("actions".into(), ron);
+        problems.0.iter_mut().for_each(|problem| problem.span.file = file);
+        Err(LoadError { diagnostics: sources.diagnostics(problems.0) })
+    }
+}
+
+impl std::fmt::Debug for Pack {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Pack").field("scenarios", &self.scenarios).finish_non_exhaustive()
+    }
+}

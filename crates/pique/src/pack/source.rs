@@ -1,0 +1,57 @@
+//! The definitions that a pack's files list.
+
+use pique_core::action::ActionSource;
+use pique_core::source::{Located, Text};
+use pique_core::{FactEntries, Number};
+use pique_interest::InterestSource;
+use pique_statetree::TreeDef;
+use serde::Deserialize;
+
+use super::archetype::ArchetypeSource;
+use super::factions::{DisguiseSource, FactionSource};
+use super::tasks::TaskSource;
+use crate::scenario::ScenarioSource;
+
+pub(super) type TreeSource = TreeDef<TaskSource, Text>;
+
+#[derive(Deserialize)]
+#[serde(rename = "kind of definition")]
+pub(super) enum DefinitionSource {
+    Pack(PackSource),
+    Tags(Vec<Text>),
+    Facts(FactEntries),
+    WorldFacts(FactEntries),
+    Alerts(Vec<AlertSource>),
+    Faction(FactionSource),
+    Disguise(DisguiseSource),
+    Action(NamedActionSource),
+    Archetype(Box<ArchetypeSource>),
+    Interest(Box<InterestSource>),
+    Tree(Box<TreeSource>),
+    Scenario(Box<ScenarioSource>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct PackSource {
+    pub format: Option<Located<u32>>,
+    pub uses: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AlertSource {
+    pub name: Text,
+    pub decay: Option<Number>,
+    pub acuity: Option<Number>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NamedActionSource {
+    pub name: Text,
+    #[serde(default)]
+    pub replaces: bool,
+    #[serde(default)]
+    pub run: Vec<ActionSource>,
+}

@@ -1,0 +1,179 @@
+//! Compiles a pack's trees, and the two that are built in.
+
+use pique_core::action::{Call, Steps};
+use pique_core::source::{Problem, Span, Text, parse_ron};
+use pique_core::{Kind, Problems};
+use pique_interest::{PhaseCondition, PhaseTask, use_interest_tree};
+use pique_statetree::{Compiler, Key, Scope, StateId, compile_located};
+
+use super::compile::Session;
+use super::source::TreeSource;
+use super::tasks::{Condition, Task, TaskSource, Test};
+use crate::sim::wake_for;
+
+pub(super) const DEFAULT_TREE: &str = "Default";
+
+pub(crate) type Tree = pique_statetree::Tree<Task, Condition>;
+
+/// A tree, with what casting needs to know of its states.
+pub(crate) struct CompiledTree {
+    pub tree: Tree,
+    /// The state that holds `UseInterest`. Without one, the agent is never given a role that takes its body.
+    pub interest_state: Option<StateId>,
+    /// By state: the nearest `Priority` at or above it. With none, it is below every interest.
+    pub priorities: Vec<Option<i32>>,
+}
+
+impl CompiledTree {
+    fn new(tree: Tree) -> Self {
+        let own_priority = |&state: &StateId| {
+            tree.tasks(state).iter().find_map(|task| if let Task::Priority(priority) = task { Some(*priority) } else { None })
+        };
+        Self {
+            interest_state: tree.states().find(|&state| tree.tasks(state).iter().any(|task| matches!(task, Task::UseInterest))),
+            priorities: tree.states().map(|state| tree.path(state).iter().rev().find_map(own_priority)).collect(),
+            tree,
+        }
+    }
+
+    /// Whether a state is, or lies below, the one that holds `UseInterest`.
+    pub fn is_for_interests(&self, state: StateId) -> bool {
+        self.interest_state.is_some_and(|interest| self.tree.path(state).contains(&interest))
+    }
+}
+
+pub(super) fn default_tree() -> Result<TreeSource, Problem> {
+    parse_ron(Span::NOWHERE.file, include_str!("default_tree.ron"))
+}
+
+pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
+    struct RoleWords;
+
+    impl Compiler<PhaseTask, PhaseCondition> for RoleWords {
+        type Task = Task;
+        type Condition = Condition;
+
+        fn task(&mut self, source: &PhaseTask, _: &mut Scope<'_>) -> Option<Task> {
+            Some(Task::Role(*source))
+        }
+
+        fn condition(&mut self, source: &PhaseCondition, _: &mut Scope<'_>) -> Option<Condition> {
+            Some(Condition::Role(*source))
+        }
+    }
+
+    let (mut trees, faults) = compile_located([&problems.ok(use_interest_tree())?], &mut RoleWords);
+    problems.0.extend(faults);
+    trees.pop()?
+}
+
+/// Gives the trees in order, and the action lists that their tasks index.
+pub(super) fn compile_trees(sources: &[&TreeSource], session: &mut Session<'_>) -> Option<(Vec<CompiledTree>, Vec<Steps>)> {
+    let mut words = PackWords { session, actions: Vec::new() };
+    let (trees, faults) = compile_located(sources.iter().copied(), &mut words);
+    words.session.problems.0.extend(faults);
+    Some((trees.into_iter().map(|tree| tree.map(CompiledTree::new)).collect::<Option<_>>()?, words.actions))
+}
+
+struct PackWords<'a, 'b> {
+    session: &'a mut Session<'b>,
+    actions: Vec<Steps>,
+}
+
+/// The blackboard entries that expressions can read: numbers, truths and text.
+fn entries<'a>(scope: &Scope<'a>) -> Vec<(&'a str, Key, Kind)> {
+    scope.keys().filter_map(|(name, key)| Some((name, key, expression_kind(key.kind())?))).collect()
+}
+
+fn expression_kind(kind: pique_statetree::Kind) -> Option<Kind> {
+    match kind {
+        pique_statetree::Kind::Number => Some(Kind::Number),
+        pique_statetree::Kind::Bool => Some(Kind::Bool),
+        pique_statetree::Kind::Text => Some(Kind::Text),
+        _ => None,
+    }
+}
+
+impl PackWords<'_, '_> {
+    fn test(&mut self, text: &Text, kind: Kind, scope: &Scope<'_>) -> Test {
+        let entries = entries(scope);
+        let typed: Vec<_> = entries.iter().map(|&(name, _, kind)| (name, kind)).collect();
+        let expression = self.session.with_actions("", None, &typed, |actions| actions.expression(text, kind));
+        self.session.texts.extend(expression.literal().cloned());
+        Test { wake: wake_for(&expression), expression, kind, entries: entries.iter().map(|entry| entry.1).collect() }
+    }
+
+    fn list(&mut self, written: &[pique_core::action::ActionSource]) -> u32 {
+        self.actions.push(self.session.with_actions("", None, &[], |actions| actions.list(written)));
+        self.actions.len() as u32 - 1
+    }
+}
+
+impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
+    type Task = Task;
+    type Condition = Condition;
+
+    fn task(&mut self, source: &TaskSource, scope: &mut Scope<'_>) -> Option<Task> {
+        let problems = &mut self.session.problems;
+        Some(match source {
+            TaskSource::UseInterest => {
+                scope.mark_forced();
+                Task::UseInterest
+            }
+            TaskSource::HoldPost => Task::HoldPost,
+            TaskSource::Patrol => Task::Patrol,
+            TaskSource::Priority(priority) => Task::Priority(*priority),
+            TaskSource::Do(actions) => Task::Do(self.list(actions)),
+            TaskSource::OnExit(actions) => Task::OnExit(self.list(actions)),
+            TaskSource::Wait(seconds) => Task::Wait(problems.seconds("the wait", seconds)),
+            TaskSource::Until(condition) => Task::Until(self.test(condition, Kind::Bool, scope)),
+            TaskSource::Store(name, value) => {
+                let entries = entries(scope);
+                let Some(&(_, key, kind)) = entries.iter().find(|entry| entry.0 == name.as_str()) else {
+                    scope.problem(Problem::unknown(name.span, "blackboard entry", name, entries.iter().map(|entry| entry.0)));
+                    return None;
+                };
+                Task::Store(key, self.test(value, kind, scope))
+            }
+            TaskSource::GoTo { to, within, run } => Task::GoTo {
+                to: to.compile(problems),
+                within: within.as_ref().map_or(0.5, |within| problems.metres("`within`", within)),
+                run: *run,
+            },
+            TaskSource::Face(goal) => Task::Face(goal.compile(problems)),
+            TaskSource::Animate { animation, seconds } => Task::Animate {
+                animation: animation.into(),
+                seconds: seconds.as_ref().map(|seconds| problems.seconds("`seconds`", seconds)),
+            },
+            TaskSource::Interact => Task::Interact,
+            TaskSource::Call(name, raw) => {
+                let tasks = &self.session.extensions.tasks;
+                let parameters = Some(tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?);
+                Task::Game(tasks.bind(&Call { name: name.into(), ron: raw.ron.as_str().into(), parameters })?)
+            }
+        })
+    }
+
+    fn condition(&mut self, source: &Text, scope: &mut Scope<'_>) -> Option<Condition> {
+        Some(Condition::Test(self.test(source, Kind::Bool, scope)))
+    }
+
+    fn score(&mut self, source: &Text, scope: &mut Scope<'_>) -> Option<Condition> {
+        Some(Condition::Test(self.test(source, Kind::Number, scope)))
+    }
+
+    fn evaluator(&mut self, source: &Text, kind: pique_statetree::Kind, scope: &mut Scope<'_>) -> Option<Condition> {
+        if expression_kind(kind).is_none() {
+            scope.problem(Problem::error(source.span, format!("no expression gives {kind}")));
+        }
+        Some(Condition::Test(self.test(source, expression_kind(kind)?, scope)))
+    }
+
+    fn counts(&self, task: &Task) -> bool {
+        !matches!(task, Task::Priority(_) | Task::OnExit(_))
+    }
+
+    fn has_memory(&self, task: &Task) -> bool {
+        !matches!(task, Task::UseInterest | Task::Priority(_) | Task::OnExit(_) | Task::Until(_) | Task::Store(..) | Task::Face(_) | Task::Interact)
+    }
+}

@@ -1,0 +1,136 @@
+//! Builds a scenario's level, and takes the agents and interests that a level's file places.
+
+use std::path::Path;
+
+use pique_core::source::{Located, Span};
+use pique_core::{MAX_METRES, Problems};
+use pique_level::{Door, LevelBuilder, LevelError, LevelPart, Light, NoiseZone, ObstacleKind, PlacedKind};
+
+use super::source::{AgentSource, LevelSource, ObstacleSource, PlacedSource, ScenarioSource};
+use crate::Level;
+use crate::diagnostic::Sources;
+
+impl ScenarioSource {
+    pub(super) fn build_level(&self, sources: &Sources, problems: &mut Problems) -> Option<Level> {
+        let before = problems.0.len();
+        let built = self.ground(sources, problems).and_then(|mut builder| {
+            self.furnish(&mut builder, problems);
+            builder.build()
+        });
+        // A bad number has been reported where it stands, and the builder would only say so again.
+        let is_news = problems.0.len() == before;
+        built.map_err(|error| is_news.then(|| problems.error(self.place_of(error.part), error.message))).ok().map(|level| Level(level.into()))
+    }
+
+    fn ground(&self, sources: &Sources, problems: &mut Problems) -> Result<LevelBuilder, LevelError> {
+        let mut size = |field, written: &Option<_>| written.as_ref().map_or(1.0, |it| problems.positive(field, it, MAX_METRES) as f32);
+        match &self.level {
+            LevelSource::Open { size } => LevelBuilder::open(size.value.into()),
+            LevelSource::Grid { rows, cell } => {
+                LevelBuilder::grid(&rows.iter().map(|row| row.as_str()).collect::<Vec<_>>(), size("`cell`", cell))
+            }
+            LevelSource::File { path, scale } => {
+                let folder = sources.file(path.span).and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
+                LevelBuilder::file(&folder.join(path.replace('\\', "/")), size("`scale`", scale))
+            }
+        }
+    }
+
+    fn furnish(&self, builder: &mut LevelBuilder, problems: &mut Problems) {
+        problems.distinct("door", self.doors.iter().map(|door| &door.name));
+        for source in &self.doors {
+            let mut door = Door::new(source.name.as_str(), problems.point(&source.from).into(), problems.point(&source.to).into());
+            (door.open, door.locked) = (source.open, source.locked);
+            door.loss = source.loss.as_ref().map_or(door.loss, |loss| problems.metres("`loss`", loss));
+            builder.door(door);
+        }
+        for source in &self.obstacles {
+            let (kind, from, to) = match source {
+                ObstacleSource::Wall { from, to } => (ObstacleKind::Wall, from, to),
+                ObstacleSource::Window { from, to } => (ObstacleKind::Window, from, to),
+                ObstacleSource::Cover { from, to, height: None } => (ObstacleKind::LOW_COVER, from, to),
+                ObstacleSource::Cover { from, to, height: Some(height) } => {
+                    (ObstacleKind::Cover { height: problems.metres("`height`", height) }, from, to)
+                }
+            };
+            builder.obstacle(kind, problems.point(from).into(), problems.point(to).into());
+        }
+        problems.distinct("light", self.lights.iter().map(|light| &light.name));
+        for source in &self.lights {
+            builder.light(Light {
+                name: source.name.value.clone(),
+                position: problems.point(&source.at).into(),
+                range: problems.positive("`range`", &source.range, MAX_METRES) as f32,
+                brightness: problems.within_or("`brightness`", &source.brightness, 0.0..=1000.0, 1.0) as f32,
+                on: source.on.unwrap_or(true),
+            });
+        }
+        for source in &self.noise {
+            builder.noise_zone(NoiseZone {
+                centre: problems.point(&source.at).into(),
+                radius: problems.positive("`radius`", &source.radius, MAX_METRES) as f32,
+                masking: problems.metres("`masking`", &source.masking),
+            });
+        }
+        if let Some(ambient) = &self.ambient {
+            builder.ambient(problems.within("`ambient`", ambient, 0.0..=1.0) as f32);
+        }
+        if let Some(loss) = &self.wall_loss {
+            builder.wall_loss(problems.metres("`wall_loss`", loss));
+        }
+    }
+
+    fn place_of(&self, part: LevelPart) -> Span {
+        let own = match (part, &self.level) {
+            (LevelPart::Row(row), LevelSource::Grid { rows, .. }) => rows.get(row).map(|row| row.span),
+            (LevelPart::Door(door), _) => self.doors.get(door).map(|door| door.name.span),
+            (LevelPart::Light(light), _) => self.lights.get(light).map(|light| light.name.span),
+            (LevelPart::NoiseZone(zone), _) => self.noise.get(zone).map(|zone| zone.at.span),
+            (LevelPart::Obstacle(obstacle), _) => self.obstacles.get(obstacle).map(|obstacle| {
+                let (ObstacleSource::Wall { from, .. } | ObstacleSource::Window { from, .. } | ObstacleSource::Cover { from, .. }) = obstacle;
+                from.span
+            }),
+            _ => None,
+        };
+        own.unwrap_or(self.level_span())
+    }
+
+    pub(super) fn level_span(&self) -> Span {
+        match &self.level {
+            LevelSource::Open { size } => size.span,
+            LevelSource::Grid { rows, .. } => rows.first().map_or(self.name.span, |row| row.span),
+            LevelSource::File { path, .. } => path.span,
+        }
+    }
+
+    /// The listed agents and interests, followed by those of the level's file as if they were written at its path.
+    pub(super) fn population(&self, level: Option<&Level>) -> (Vec<AgentSource>, Vec<PlacedSource>) {
+        fn at<T>(span: Span, value: T) -> Located<T> {
+            Located { value, span }
+        }
+        let (mut agents, mut interests, span) = (self.agents.clone(), self.interests.clone(), self.level_span());
+        for object in level.iter().flat_map(|level| level.0.placed()) {
+            let (name, position) = (Some(&object.name).filter(|name| !name.is_empty()).cloned(), at(span, object.position.into()));
+            match &object.kind {
+                PlacedKind::Agent { archetype, facing, tags, patrol } => agents.push(AgentSource {
+                    name: at(span, name.unwrap_or_else(|| format!("{archetype}@{}", object.id))),
+                    archetype: at(span, archetype.clone()),
+                    at: position,
+                    facing: Some(at(span, f64::from(*facing))),
+                    tags: tags.iter().map(|tag| at(span, tag.clone())).collect(),
+                    facts: Default::default(),
+                    patrol: patrol.iter().map(|&point| at(span, point.into())).collect(),
+                }),
+                PlacedKind::Interest { interest } => interests.push(PlacedSource {
+                    interest: at(span, interest.clone()),
+                    at: Some(position),
+                    count: None,
+                    label: name.map(|name| at(span, name)),
+                    with: Default::default(),
+                }),
+                _ => {}
+            }
+        }
+        (agents, interests)
+    }
+}

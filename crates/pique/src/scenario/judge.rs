@@ -1,0 +1,76 @@
+//! Holds a run's events against a scenario's expectations, keeping none but those that it will quote.
+
+use super::expect::{Expectation, Rule};
+use crate::{Event, Location, Scenario};
+
+/// How one expectation came out.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Where it was written.
+    pub location: Option<Location>,
+    /// What was expected and what happened instead, if it failed.
+    pub failure: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Tally {
+    /// Matching events, or for `InOrder` the patterns matched so far.
+    count: u64,
+    /// The first match, or for `InOrder` the latest.
+    example: Option<Event>,
+}
+
+/// Judges a scenario's `expect`.
+#[derive(Clone, Debug)]
+pub struct Judge {
+    scenario: Scenario,
+    tallies: Vec<Tally>,
+}
+
+impl Judge {
+    pub(super) fn new(scenario: Scenario) -> Self {
+        Self { tallies: vec![Tally::default(); scenario.plan.expectations.len()], scenario }
+    }
+
+    /// Takes in the events of one step.
+    pub fn observe(&mut self, events: &[Event]) {
+        let plan = &self.scenario.plan;
+        for (expectation, tally) in plan.expectations.iter().zip(&mut self.tallies) {
+            let is_sequence = matches!(expectation.rule, Rule::InOrder);
+            for event in events {
+                let awaited = expectation.patterns.get(if is_sequence { tally.count as usize } else { 0 });
+                if awaited.is_some_and(|pattern| pattern.matches(event, plan.rate)) {
+                    tally.count += 1;
+                    if is_sequence || tally.example.is_none() {
+                        tally.example = Some(event.clone());
+                    }
+                }
+            }
+        }
+    }
+
+    /// How each expectation stands, in the order written.
+    pub fn verdicts(&self) -> Vec<Verdict> {
+        let judged = self.scenario.plan.expectations.iter().zip(&self.tallies).map(|(expectation, tally)| Verdict {
+            location: self.scenario.content.sources.locate(expectation.span),
+            failure: failure(expectation, tally),
+        });
+        judged.collect()
+    }
+}
+
+fn failure(expectation: &Expectation, Tally { count, example }: &Tally) -> Option<String> {
+    let first = expectation.patterns.first()?;
+    let example = example.as_ref().map(|event| format!("at {:.2} s: {event}", event.time));
+    let happened = example.as_ref().map_or("never happened".to_owned(), |example| format!("happened {count} time(s), first {example}"));
+    match expectation.rule {
+        Rule::Happens(None) => (*count == 0).then(|| format!("Happens{first} failed: it {happened}")),
+        Rule::Happens(Some(times)) => (*count != times).then(|| format!("Happens{first} failed: wanted {times} time(s), but it {happened}")),
+        Rule::Never => (*count > 0).then(|| format!("Never{first} failed: it {happened}")),
+        Rule::InOrder => expectation.patterns.get(*count as usize).map(|missing| match example {
+            None => format!("InOrder failed: step 1, {missing}, never happened"),
+            Some(example) => format!("InOrder failed: step {}, {missing}, did not follow step {count}, {example}", count + 1),
+        }),
+    }
+}

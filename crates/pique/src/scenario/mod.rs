@@ -1,0 +1,134 @@
+//! Scenarios: a level, who and what is in it, a script, and what should happen.
+
+mod compile;
+mod expect;
+mod ground;
+mod judge;
+mod source;
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use pique_core::action::{Overrides, Steps};
+use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet};
+
+pub use judge::{Judge, Verdict};
+pub(crate) use source::ScenarioSource;
+
+use crate::pack::Content;
+use crate::{Level, Settings};
+
+/// A compiled scenario.
+pub(crate) struct Plan {
+    pub name: Name,
+    pub seconds: f64,
+    pub seed: u64,
+    pub rate: Rate,
+    pub avoidance: bool,
+    pub ray_budget: Option<u32>,
+    pub path_budget: Option<u32>,
+    pub level: Level,
+    /// `on_open` and `on_close`, by door.
+    pub door_hooks: Vec<[Steps; 2]>,
+    /// These take the first slots of the world, in order, and the crowds follow.
+    pub agents: Vec<PlannedAgent>,
+    pub crowds: Vec<Crowd>,
+    pub interests: Vec<PlannedInterest>,
+    pub script: Vec<Cue>,
+    expectations: Vec<expect::Expectation>,
+}
+
+pub(crate) struct PlannedAgent {
+    pub name: Name,
+    pub archetype: ArchetypeId,
+    pub at: Vec3,
+    pub facing: f32,
+    pub tags: TagSet,
+    pub facts: Vec<(FactId, f64)>,
+    pub patrol: Vec<Vec3>,
+}
+
+pub(crate) struct Crowd {
+    pub archetype: ArchetypeId,
+    /// The index in the name of its first member. Crowds of one archetype count on from each other.
+    pub first: u32,
+    pub count: u32,
+    pub wander: f32,
+}
+
+pub(crate) struct PlannedInterest {
+    pub definition: DefinitionId,
+    /// With no place, `count` of them are scattered.
+    pub at: Option<Vec3>,
+    pub count: u32,
+    pub label: Option<Name>,
+    pub overrides: Overrides,
+}
+
+pub(crate) struct Cue {
+    pub time: f64,
+    pub every: Option<f64>,
+    pub until: Option<f64>,
+    /// Its agent, or each member of its crowd.
+    pub agents: Vec<AgentId>,
+    pub is_for_agents: bool,
+    pub target: Option<AgentId>,
+    pub at: Option<Vec3>,
+    pub anywhere: Option<u32>,
+    pub steps: Steps,
+    /// Keys the stream of its `anywhere`, by what it says, so that adding another cue moves none of its points.
+    pub key: u64,
+}
+
+/// One of a pack's scenarios. Run it with [`World::from_scenario`](crate::World::from_scenario).
+#[derive(Clone)]
+pub struct Scenario {
+    pub(crate) content: Arc<Content>,
+    pub(crate) plan: Arc<Plan>,
+}
+
+impl Scenario {
+    pub(crate) fn new(content: &Arc<Content>, plan: Plan) -> Self {
+        Self { content: content.clone(), plan: plan.into() }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.plan.name
+    }
+
+    /// How long it runs.
+    pub fn seconds(&self) -> f64 {
+        self.plan.seconds
+    }
+
+    /// Its level, seed, rate and budgets, to use as they are or to change.
+    pub fn settings(&self) -> Settings {
+        let (plan, usual) = (&self.plan, Settings::default());
+        Settings {
+            level: Some(plan.level.clone()),
+            seed: plan.seed,
+            rate: plan.rate.per_second(),
+            avoidance: plan.avoidance,
+            ray_budget: plan.ray_budget,
+            path_budget: plan.path_budget.unwrap_or(usual.path_budget),
+            ..usual
+        }
+    }
+
+    /// The handles that its listed agents have in a world made from it. Crowds are not among them.
+    pub fn listed_agents(&self) -> impl ExactSizeIterator<Item = AgentId> + use<> {
+        (0..self.plan.agents.len() as u32).map(|slot| AgentId::new(slot, 0))
+    }
+
+    /// A judge of its `expect`, to be shown each step's events.
+    pub fn judge(&self) -> Judge {
+        Judge::new(self.clone())
+    }
+}
+
+impl std::fmt::Debug for Scenario {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Scenario").field("name", &self.plan.name).finish_non_exhaustive()
+    }
+}

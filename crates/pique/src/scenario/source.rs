@@ -1,0 +1,141 @@
+//! Scenarios as a pack writes them. `docs/scenarios.md` describes each field.
+
+use pique_core::action::{ActionSource, OverridesSource};
+use pique_core::source::{Located, Text};
+use pique_core::{FactEntries, Number, Point};
+use serde::Deserialize;
+
+use super::expect::ExpectationSource;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ScenarioSource {
+    pub name: Text,
+    pub(super) seconds: Number,
+    #[serde(default)]
+    pub(super) seed: u64,
+    pub(super) rate: Option<Number>,
+    pub(super) avoidance: Option<bool>,
+    pub(super) ray_budget: Option<u32>,
+    pub(super) path_budget: Option<u32>,
+    pub(super) level: LevelSource,
+    pub(super) ambient: Option<Number>,
+    pub(super) wall_loss: Option<Number>,
+    #[serde(default)]
+    pub(super) doors: Vec<DoorSource>,
+    #[serde(default)]
+    pub(super) obstacles: Vec<ObstacleSource>,
+    #[serde(default)]
+    pub(super) lights: Vec<LightSource>,
+    #[serde(default)]
+    pub(super) noise: Vec<NoiseSource>,
+    #[serde(default)]
+    pub(super) agents: Vec<AgentSource>,
+    #[serde(default)]
+    pub(super) crowds: Vec<CrowdSource>,
+    #[serde(default)]
+    pub(super) interests: Vec<PlacedSource>,
+    #[serde(default)]
+    pub(super) script: Vec<CueSource>,
+    #[serde(default)]
+    pub(super) expect: Vec<ExpectationSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "kind of level", deny_unknown_fields)]
+pub(super) enum LevelSource {
+    Open { size: Located<[f32; 2]> },
+    Grid { rows: Vec<Text>, cell: Option<Number> },
+    File { path: Text, scale: Option<Number> },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DoorSource {
+    pub name: Text,
+    pub from: Point,
+    pub to: Point,
+    #[serde(default)]
+    pub open: bool,
+    #[serde(default)]
+    pub locked: bool,
+    pub loss: Option<Number>,
+    #[serde(default)]
+    pub on_open: Vec<ActionSource>,
+    #[serde(default)]
+    pub on_close: Vec<ActionSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "kind of obstacle", deny_unknown_fields)]
+pub(super) enum ObstacleSource {
+    Wall { from: Point, to: Point },
+    Cover { from: Point, to: Point, height: Option<Number> },
+    Window { from: Point, to: Point },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LightSource {
+    pub name: Text,
+    pub at: Point,
+    pub range: Number,
+    pub brightness: Option<Number>,
+    pub on: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NoiseSource {
+    pub at: Point,
+    pub radius: Number,
+    pub masking: Number,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AgentSource {
+    pub name: Text,
+    pub archetype: Text,
+    pub at: Point,
+    pub facing: Option<Number>,
+    #[serde(default)]
+    pub tags: Vec<Text>,
+    #[serde(default)]
+    pub facts: FactEntries,
+    #[serde(default)]
+    pub patrol: Vec<Point>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CrowdSource {
+    pub archetype: Text,
+    pub count: Located<u64>,
+    pub wander: Option<Number>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PlacedSource {
+    pub interest: Text,
+    pub at: Option<Point>,
+    pub count: Option<Located<u64>>,
+    pub label: Option<Text>,
+    #[serde(default)]
+    pub with: OverridesSource,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CueSource {
+    pub time: Option<Number>,
+    pub every: Option<Number>,
+    pub until: Option<Number>,
+    pub agent: Option<Text>,
+    pub crowd: Option<Text>,
+    pub target: Option<Text>,
+    pub at: Option<Point>,
+    pub anywhere: Option<Located<u64>>,
+    pub run: Vec<ActionSource>,
+}

@@ -1,0 +1,337 @@
+//! The life of an activation, and the one table of seats.
+//!
+//! Every way into a role is `join`, and every way out is `leave`. Neither runs an action: hooks are raised, and run
+//! once the change is whole.
+
+use pique_core::action::Steps;
+use pique_core::{AgentId, Handle};
+use pique_interest::{Definition, Phase, RETARGETED, Reuse};
+
+use super::agent::{BODY, Part};
+use super::eligibility::layer_of;
+use super::instance::Activation;
+use super::reaction::Parent;
+use super::state::Timer;
+use super::{Channel, Context, Sim, stage};
+use crate::{EventKind, LeaveReason, RemoveReason};
+
+impl<'a> Sim<'a> {
+    /// An activation's instance and definition.
+    pub(super) fn subject_of(&self, activation: Handle) -> Option<(Handle, &'a Definition)> {
+        let handle = self.state.activations.get(activation)?.instance;
+        Some((handle, &self.content.interests[self.state.instances.get(handle)?.definition.index()]))
+    }
+
+    /// Gives each agent its role in an instance, which is activated if it is dormant.
+    pub(super) fn seat(&mut self, handle: Handle, cast: &[(usize, AgentId)], old_role_ends: impl Fn(AgentId) -> LeaveReason) -> Option<()> {
+        let instance = self.state.live(handle).filter(|_| !cast.is_empty())?;
+        let (definition, running) = (&self.content.interests[instance.definition.index()], instance.activation);
+        // Everyone leaves before anything is mended, or a role might be refilled with someone who is leaving too.
+        let mut left: Vec<(Handle, LeaveReason)> = (cast.iter())
+            .filter_map(|&(role, id)| Some((self.leave(id, layer_of(&definition.roles[role]), old_role_ends(id))?, old_role_ends(id))))
+            .collect();
+        let activation = running.or_else(|| self.activate(handle, definition))?;
+        let hooks_from = self.scratch.raised.len();
+        for &(role, id) in cast {
+            self.join(id, activation, role);
+        }
+        if running.is_none() {
+            let joins = self.scratch.raised.len() - hooks_from;
+            self.raise_interest_hook(activation, &definition.hooks.on_activate);
+            self.scratch.raised[hooks_from..].rotate_left(joins);
+        }
+        left.dedup();
+        left.into_iter().for_each(|(other, reason)| self.mend(other, reason));
+        Some(())
+    }
+
+    fn activate(&mut self, handle: Handle, definition: &Definition) -> Option<Handle> {
+        let serial = self.state.next_serial();
+        let activation = self.state.activations.insert(Activation {
+            instance: handle,
+            serial,
+            members: vec![Vec::new(); definition.roles.len()],
+            lead: None,
+            drivers_left: 0,
+            members_left: 0,
+            has_interacted: false,
+            cues: Vec::new(),
+            children: Vec::new(),
+            own_changes: Vec::new(),
+        });
+        self.occupy(handle, activation)?;
+        self.state.counters.activations += 1;
+        self.emit(None, Some(handle), EventKind::Activated);
+        Some(activation)
+    }
+
+    /// Ties an activation to a dormant instance. A root that has been used before starts a new family.
+    fn occupy(&mut self, handle: Handle, activation: Handle) -> Option<()> {
+        let instance = self.state.instances.get_mut(handle)?;
+        (instance.activation, instance.gathered_at) = (Some(activation), None);
+        let is_further = std::mem::replace(&mut instance.was_activated, true);
+        if let Some(old) = instance.family.take_if(|_| instance.is_root && is_further) {
+            self.release_family(old);
+        }
+        self.restart_lifespan(handle);
+        Some(())
+    }
+
+    fn enter_family(&mut self, id: AgentId, handle: Handle) -> Option<()> {
+        let (family, member) = (self.family_of(handle)?, self.state.instances.get(handle)?.id);
+        self.state.families.get_mut(family)?.record(id, member.0);
+        Some(())
+    }
+
+    pub(super) fn join(&mut self, id: AgentId, activation: Handle, role_index: usize) -> Option<()> {
+        let (handle, definition) = self.subject_of(activation)?;
+        let role = &definition.roles[role_index];
+        self.know_of(id, handle);
+        self.enter_family(id, handle);
+        let (seat, place) = self.stage().choose_place(id, activation, role_index);
+        let (tenure, priority) = (self.state.next_serial(), self.state.instances.get(handle)?.priority);
+        self.state.agents[id.index()].parts[layer_of(role)] = Some(Box::new(Part {
+            activation,
+            role: role_index as u32,
+            seat,
+            place,
+            priority,
+            protected_until: 0,
+            protected_up_to: 0,
+            tenure,
+            run: tenure,
+            phase: None,
+            has_opened: false,
+            has_interacted: false,
+            is_finished: false,
+            trail_ended: false,
+            own_changes: Vec::new(),
+        }));
+        let group = self.state.activations.get_mut(activation)?;
+        group.members[role_index].push(id);
+        group.members_left += 1;
+        group.drivers_left += u32::from(role.drives);
+        if group.members[..role_index].iter().all(Vec::is_empty) && group.lead.is_none_or(|(lead, _)| role_index as u32 <= lead) {
+            group.lead = Some((role_index as u32, group.members[role_index][0]));
+        }
+        self.minds.rouse(id);
+        self.emit(Some(id), Some(handle), EventKind::Joined { role: role.name.clone() });
+        let context = self.role_context(id, activation, tenure);
+        role.tags.iter().for_each(|tag| self.refresh_tag(id, tag, &context));
+        self.raise(&role.hooks.on_join, context);
+        Some(())
+    }
+
+    /// Takes an agent out of a role, and gives the activation, which the caller must mend or end.
+    pub(super) fn leave(&mut self, id: AgentId, layer: usize, reason: LeaveReason) -> Option<Handle> {
+        self.state.agents[id.index()].parts[layer].as_ref()?;
+        self.stop_role_tree(id, layer);
+        let part = self.state.agents[id.index()].parts[layer].take()?;
+        let (handle, definition) = self.subject_of(part.activation)?;
+        let role = &definition.roles[part.role as usize];
+        let group = self.state.activations.get_mut(part.activation)?;
+        let members = &mut group.members[part.role as usize];
+        // An ending has emptied the list already.
+        if let Some(place) = members.iter().position(|&member| member == id) {
+            members.remove(place);
+        }
+        if group.lead == Some((part.role, id)) {
+            group.lead = members.first().map(|&next| (part.role, next)).or(group.lead);
+        }
+        group.members_left -= u32::from(!part.is_finished);
+        group.drivers_left -= u32::from(!part.is_finished && role.drives);
+
+        self.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
+        let context = self.role_context(id, part.activation, part.tenure);
+        role.tags.iter().for_each(|tag| self.refresh_tag(id, tag, &context));
+        self.raise(&role.hooks.on_leave, context);
+        if layer == BODY {
+            self.state.bodies.anchor(id.slot(), self.state.agents[id.index()].is_player);
+        }
+        self.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
+        self.remember_leaving(id, handle, definition, reason);
+        self.minds.rouse(id);
+        let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
+        self.state.unsettled.extend(known.map(|thing| thing.subject));
+        Some(part.activation)
+    }
+
+    fn remember_leaving(&mut self, id: AgentId, handle: Handle, definition: &Definition, reason: LeaveReason) -> Option<()> {
+        let (rate, now) = (self.setup.rate, self.state.tick);
+        let instance = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed)?;
+        match reason {
+            LeaveReason::Promoted => {}
+            LeaveReason::Completed | LeaveReason::Despawned => {
+                instance.back_offs.remove(&id);
+                if reason == LeaveReason::Completed && definition.reuse == Reuse::OncePerAgent {
+                    instance.used_by.insert(id);
+                }
+                if let Some(trail) = self.state.trails.get_mut(&(instance.definition, instance.cause)) {
+                    trail.followed_by.insert(id);
+                }
+            }
+            _ => {
+                let back_off = instance.back_offs.entry(id).or_default();
+                let mut wait = rate.ticks(definition.retry).max(1);
+                if reason == LeaveReason::Unreachable {
+                    wait = wait.saturating_mul(1 << back_off.times_unreachable.min(40));
+                    back_off.times_unreachable += 1;
+                }
+                back_off.until = now.saturating_add(wait);
+                self.reconsider_at(now.saturating_add(wait), handle);
+            }
+        }
+        Some(())
+    }
+
+    /// Has Cast look at an instance at a later tick. Each look of an agent who knows of it does the same, so a distant
+    /// time needs no timer, which would only outlive the instance.
+    pub(super) fn reconsider_at(&mut self, tick: pique_core::Tick, handle: Handle) {
+        if tick < self.after(600.0) {
+            self.state.timers.insert((tick, Timer::Reconsider(handle)));
+        }
+    }
+
+    /// Takes an agent out of a role, and settles what follows for the others.
+    pub(super) fn drop_out(&mut self, id: AgentId, layer: usize, reason: LeaveReason) {
+        if let Some(activation) = self.leave(id, layer, reason) {
+            self.mend(activation, reason);
+        }
+    }
+
+    /// After someone has left: refills the roles that are short, or cancels for the `reason` that he left.
+    pub(super) fn mend(&mut self, activation: Handle, reason: LeaveReason) {
+        let Some(promotions) = stage!(self).refill(activation, &mut self.out.faults) else {
+            return self.end_activation(activation, Some(reason));
+        };
+        for (role, id) in promotions {
+            if let Some(layer) = self.state.agents[id.index()].layer_in(activation) {
+                self.leave(id, layer, LeaveReason::Promoted);
+                self.join(id, activation, role);
+            }
+        }
+        self.complete_if_done(activation);
+    }
+
+    /// With nobody in a driving role, completion waits for everyone.
+    pub(super) fn complete_if_done(&mut self, activation: Handle) -> Option<()> {
+        let ((_, definition), group) = self.subject_of(activation).zip(self.state.activations.get(activation))?;
+        let has_driver = definition.roles.iter().zip(&group.members).any(|(role, members)| role.drives && !members.is_empty());
+        if group.members_left == 0 || (has_driver && group.drivers_left == 0) {
+            self.end_activation(activation, None);
+        }
+        Some(())
+    }
+
+    /// Completes an activation, or cancels it for a reason.
+    pub(super) fn end_activation(&mut self, activation: Handle, cancelled: Option<LeaveReason>) {
+        let Some((handle, definition)) = self.subject_of(activation) else { return };
+        let members = self.state.activations.get_mut(activation).map(|group| group.members.iter_mut().flat_map(std::mem::take).collect());
+        let members: Vec<AgentId> = members.unwrap_or_default();
+        for id in members {
+            if let Some(layer) = self.state.agents[id.index()].layer_in(activation) {
+                self.leave(id, layer, if cancelled.is_some() { LeaveReason::Cancelled } else { LeaveReason::Completed });
+            }
+        }
+        self.emit(None, Some(handle), cancelled.map_or(EventKind::Completed, |reason| EventKind::Cancelled { reason }));
+        self.state.counters.completions += u64::from(cancelled.is_none());
+        let hooks = &definition.hooks;
+        self.raise_interest_hook(activation, if cancelled.is_some() { &hooks.on_cancel } else { &hooks.on_complete });
+        if self.state.activations.get(activation).is_some_and(|group| group.has_interacted) {
+            self.raise_interest_hook(activation, &hooks.after_use);
+        }
+        let children = self.state.activations.remove(activation).map(|group| group.children);
+        self.vacate(handle);
+        children.into_iter().flatten().for_each(|child| self.remove_instance(child, RemoveReason::ParentEnded));
+        match (cancelled, definition.reuse) {
+            (None, Reuse::Never) => self.remove_instance(handle, RemoveReason::Consumed),
+            (None, Reuse::After(seconds)) => {
+                let ready_at = self.after(seconds);
+                self.state.instances.get_mut(handle).into_iter().for_each(|instance| instance.ready_at = ready_at);
+                self.reconsider_at(ready_at, handle);
+            }
+            (Some(_), _) if !definition.tangible => self.remove_instance(handle, RemoveReason::Cancelled),
+            _ => {}
+        }
+    }
+
+    /// Lets an instance fall dormant.
+    fn vacate(&mut self, handle: Handle) {
+        if let Some(instance) = self.state.instances.get_mut(handle) {
+            instance.activation = None;
+            if instance.is_removed { &mut self.state.dead_instances } else { &mut self.state.unsettled }.push(handle);
+            self.restart_lifespan(handle);
+        }
+    }
+
+    /// Moves an activation to a dormant instance of the same definition, and gives the one that it left.
+    pub(super) fn retarget(&mut self, activation: Handle, to: Handle) -> Option<Handle> {
+        let (from, definition) = self.subject_of(activation)?;
+        self.occupy(to, activation)?;
+        self.vacate(from);
+        let group = self.state.activations.get_mut(activation)?;
+        group.instance = to;
+        let members: Vec<AgentId> = group.everyone().collect();
+        let (old, priority) = (self.state.instances.get(from)?.id, self.state.instances.get(to)?.priority);
+        self.emit(None, Some(to), EventKind::Retargeted { from: old });
+        self.state.unsettled.push(to);
+        for &id in &members {
+            let layer = self.state.agents[id.index()].layer_in(activation)?;
+            self.state.agents[id.index()].parts[layer].as_mut()?.place = None;
+        }
+        for id in members {
+            self.know_of(id, to);
+            self.enter_family(id, to);
+            self.send_onward(id, activation, definition, priority);
+        }
+        Some(from)
+    }
+
+    /// Turns one participant toward its activation's new instance.
+    fn send_onward(&mut self, id: AgentId, activation: Handle, definition: &Definition, priority: i32) -> Option<()> {
+        let agent = &self.state.agents[id.index()];
+        let layer = agent.layer_in(activation)?;
+        let part = agent.parts[layer].as_ref()?;
+        let (role, phase, was_finished) = (&definition.roles[part.role as usize], part.phase, part.is_finished);
+        let goes_again = role.tree.is_none() && role.approach.is_some() && !agent.is_player && phase > Some(Phase::Converse);
+        let (_, place) = self.stage().choose_place(id, activation, part.role as usize);
+        if goes_again {
+            self.stop_role_tree(id, layer);
+            self.state.bodies.anchor(id.slot(), false);
+            let group = self.state.activations.get_mut(activation)?;
+            group.members_left += u32::from(was_finished);
+            group.drivers_left += u32::from(was_finished && role.drives);
+        }
+        let run = self.state.next_serial();
+        let part = self.state.agents[id.index()].parts[layer].as_mut()?;
+        (part.place, part.priority, part.trail_ended) = (place, priority, false);
+        if goes_again {
+            (part.run, part.phase, part.protected_until) = (run, None, 0);
+            (part.has_opened, part.has_interacted, part.is_finished) = (true, false, false);
+        } else {
+            self.face_interest(id, layer);
+            self.send_to_role_tree(id, layer, RETARGETED);
+        }
+        self.minds.rouse(id);
+        self.minds.notify(id, Channel::SOURCE);
+        Some(())
+    }
+
+    pub(super) fn notify_members(&mut self, activation: Handle, channels: u64) {
+        self.state.activations.get(activation).into_iter().flat_map(Activation::everyone).for_each(|id| self.minds.notify(id, channels));
+    }
+
+    /// The context of a role's hooks.
+    pub(super) fn role_context(&mut self, id: AgentId, activation: Handle, tenure: u64) -> Context {
+        let base = self.subject_of(activation).map(|(handle, _)| self.instance_context(handle));
+        let base = base.unwrap_or_else(|| Context::at(self.stage().position(id)));
+        Context { agent: Some(id), parent: Parent::Activation(activation), activation: Some(activation), tenure: Some((id, tenure)), ..base }
+    }
+
+    fn raise_interest_hook(&mut self, activation: Handle, steps: &Steps) {
+        if let Some((_, lead)) = self.state.activations.get(activation).and_then(|group| group.lead).filter(|_| !steps.is_empty()) {
+            let context = Context { tenure: None, ..self.role_context(lead, activation, 0) };
+            self.raise(steps, context);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Sounds find their listeners, so each reaches everyone in range exactly once.
+
+use glam::Vec3;
+use pique_core::source::Problem;
+use pique_core::{AgentId, Handle};
+use pique_perception::SoundRoute;
+use serde::{Deserialize, Serialize};
+
+use super::{Channel, Life, Sim, Stage, note};
+use crate::Sense;
+
+/// Sounds in one job.
+const JOB_SIZE: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Sounding {
+    Instance(Handle),
+    /// An agent passing on what it knows, over this many metres.
+    Telling(AgentId, f32),
+}
+
+#[derive(Default)]
+struct Job {
+    /// Each sound with a listener, and where it seemed to come from.
+    heard: Vec<(Sounding, AgentId, Vec3)>,
+    faults: Vec<Problem>,
+}
+
+impl Stage<'_> {
+    fn spread(self, sound: Sounding, job: &mut Job) -> Option<()> {
+        let (source, range) = match sound {
+            Sounding::Telling(teller, range) => (self.state.agent(teller).map(|_| self.position(teller))?, range),
+            Sounding::Instance(handle) => {
+                let instance = self.state.live(handle)?;
+                (instance.position, instance.reach(self.definition(instance).senses.sound.map(|sound| sound.range))?)
+            }
+        };
+        let reach = range * self.content.best_hearing;
+        let mut listeners = self.agents_within(source, reach * 1.0001);
+        listeners.retain(|&id| match sound {
+            Sounding::Instance(handle) => self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sound, &mut job.faults)),
+            Sounding::Telling(teller, _) => {
+                let [listener, speaker] = [id, teller].map(|id| &self.state.agents[id.index()]);
+                id != teller && listener.life == Life::Awake && self.content.factions.are_allies(listener.faction, speaker.faction)
+            }
+        });
+        listeners.first()?;
+        let ears: Vec<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();
+        let mut routes: Vec<Option<SoundRoute>> = vec![None; ears.len()];
+        self.with_surroundings(|surroundings| {
+            surroundings.sound_routes(source.into(), reach, &ears, &mut routes);
+            for ((id, ear), route) in listeners.into_iter().zip(ears).zip(routes) {
+                let hearing = self.content.archetypes[self.state.agents[id.index()].archetype.index()].hearing;
+                if let Some(route) = route.filter(|route| route.is_heard(range, hearing, surroundings.masking(ear))) {
+                    job.heard.push((sound, id, Some(Vec3::from(route.apparent_source)).filter(|it| it.is_finite()).unwrap_or(source)));
+                }
+            }
+        });
+        Some(())
+    }
+}
+
+impl Sim<'_> {
+    pub(super) fn hear(&mut self) {
+        let sounds = std::mem::take(&mut self.state.sounds);
+        self.state.counters.sounds += sounds.len() as u64;
+        let mut jobs: Vec<Job> = sounds.chunks(JOB_SIZE).map(|_| Job::default()).collect();
+        let stage = self.stage();
+        self.setup.workers.each(sounds.chunks(JOB_SIZE).zip(&mut jobs), |(sounds, job)| {
+            for &sound in sounds {
+                stage.spread(sound, job);
+            }
+        });
+        for job in jobs {
+            job.faults.into_iter().for_each(|fault| note(&mut self.out.faults, fault));
+            for (sound, listener, apparent) in job.heard {
+                match sound {
+                    Sounding::Telling(teller, _) => self.pass_on(teller, listener),
+                    Sounding::Instance(handle) => {
+                        let position = self.state.instances.get(handle).map_or(apparent, |instance| instance.position);
+                        self.inform(listener, handle, Sense::Sound, position, apparent);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The listener learns where the teller last knew things to be, and nothing fresher.
+    fn pass_on(&mut self, teller: AgentId, listener: AgentId) {
+        let known = self.state.percepts[teller.index()].clone();
+        for enemy in known.enemies.contacts().iter().filter(|enemy| enemy.noticed && enemy.subject != listener) {
+            self.state.percepts[listener.index()].enemies.learn(enemy.subject, enemy.position, enemy.position, enemy.sensed_at);
+            self.minds.notify(listener, Channel::ENEMIES);
+        }
+        for thing in known.things.contacts().iter().filter(|thing| thing.noticed) {
+            let stage = super::stage!(self);
+            let is_unknown = !stage.state.percepts[listener.index()].things.get(thing.subject).is_some_and(|own| own.noticed);
+            let pairing = stage.pair(listener, thing.subject).filter(|_| is_unknown && stage.state.live(thing.subject).is_some());
+            if pairing.is_some_and(|pairing| !pairing.needs_touch() && pairing.senses(Sense::Notified, &mut self.out.faults)) {
+                self.inform(listener, thing.subject, Sense::Notified, thing.position.into(), thing.position.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The simulation: its state, and the phases of a tick.
+//!
+//! The ordered phases are methods of [`Sim`]. The parallel ones read the world through a [`Stage`], and each job writes
+//! only its own agents' columns and its own list of results. Those lists are read in job order.
+
+mod activation;
+mod agent;
+mod agents;
+mod body;
+mod cast;
+mod commit;
+mod doors;
+mod effects;
+mod eligibility;
+mod hearing;
+mod index;
+mod instance;
+mod instances;
+mod mind;
+mod phases;
+mod places;
+mod reaction;
+mod scope;
+mod script;
+mod sense;
+mod sensed;
+mod state;
+mod tasks;
+mod think;
+mod tick;
+mod using;
+
+use glam::{Vec2, Vec3};
+use pique_core::source::{Problem, Span};
+use pique_core::{AgentId, Handle, Rate, Tick, Workers};
+use pique_level::LevelView;
+use pique_perception::{OpenAir, Surroundings};
+
+pub(crate) use agent::{Agent, Life, NewAgent, Route};
+pub(crate) use index::Indices;
+pub(crate) use instance::{Instance, Owner};
+pub(crate) use instances::{MAX_INSTANCES, NewInstance};
+pub(crate) use mind::Minds;
+pub(crate) use reaction::{Context, Frame};
+pub(crate) use scope::{Channel, wake_for};
+pub(crate) use state::State;
+
+use crate::pack::Content;
+use crate::scenario::Plan;
+use crate::{AgentRef, Event, EventKind, InterestRef, Request, Settings};
+
+/// Agents in one job of a parallel phase.
+const JOB_SIZE: usize = 512;
+
+/// What a world was made with. It never changes.
+pub(crate) struct Setup {
+    pub content: std::sync::Arc<Content>,
+    pub plan: Option<std::sync::Arc<Plan>>,
+    pub settings: Settings,
+    pub rate: Rate,
+    pub workers: Workers,
+}
+
+impl Setup {
+    /// Ticks between one agent's looks: at most a fifth of a second, where the rate allows.
+    fn look_period(&self) -> Tick {
+        ((self.rate.per_second() / 5.0) as Tick).max(1)
+    }
+
+    pub fn level(&self) -> Option<&pique_level::Level> {
+        self.settings.level.as_ref().map(|level| &*level.0)
+    }
+}
+
+/// What a tick has to tell the host.
+#[derive(Clone, Default)]
+pub(crate) struct Output {
+    pub events: Vec<Event>,
+    pub requests: Vec<Request>,
+    pub faults: Vec<Problem>,
+}
+
+/// Buffers that are empty between ticks, kept so that they are not allocated again.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// Hooks that the last change set off. Nothing runs an action in the middle of a change.
+    raised: Vec<Frame>,
+    stack: Vec<Frame>,
+    /// The activations whose action is running. What it sets off is their own doing too.
+    credited: [Option<Handle>; 2],
+    /// What the game's own code has asked for.
+    pub commands: Vec<crate::Command>,
+    doomed: std::collections::VecDeque<(Handle, crate::RemoveReason)>,
+    /// Events that an interest's behaviour has yet to hear of.
+    for_behaviours: Vec<(pique_core::DefinitionId, Event)>,
+    /// How often each weighted pick has been made for each agent in this tick.
+    rolls: std::collections::BTreeMap<(u64, u64), u64>,
+    sensing: Vec<sense::Job>,
+    thinking: Vec<think::Job>,
+    drifted: Vec<Vec<u32>>,
+}
+
+/// The world, for reading.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage<'a> {
+    pub setup: &'a Setup,
+    pub content: &'a Content,
+    pub state: &'a State,
+    pub index: &'a Indices,
+    /// The game's own, while it lends them for a step.
+    pub host: Option<&'a dyn Surroundings>,
+}
+
+/// The world, for changing in order.
+pub(crate) struct Sim<'a> {
+    pub setup: &'a Setup,
+    pub content: &'a Content,
+    pub state: &'a mut State,
+    pub minds: &'a mut Minds,
+    pub index: &'a mut Indices,
+    pub out: &'a mut Output,
+    pub scratch: &'a mut Scratch,
+    pub host: Option<&'a dyn Surroundings>,
+}
+
+/// A [`Stage`] that leaves the minds, the output and the scratch of a [`Sim`] free to be borrowed.
+macro_rules! stage {
+    ($sim:expr) => {
+        $crate::sim::Stage { setup: $sim.setup, content: $sim.content, state: $sim.state, index: $sim.index, host: $sim.host }
+    };
+}
+use stage;
+
+impl<'a> Stage<'a> {
+    pub fn level(self) -> Option<LevelView<'a>> {
+        Some(self.setup.level()?.view(self.state.level.as_ref()?))
+    }
+
+    fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
+        match (self.host, self.level()) {
+            (Some(host), _) => ask(host),
+            (None, Some(level)) => ask(&level),
+            (None, None) => ask(&OpenAir),
+        }
+    }
+
+    fn after(self, seconds: f64) -> Tick {
+        self.setup.rate.after(self.state.tick, seconds)
+    }
+
+    pub fn position(self, agent: AgentId) -> Vec3 {
+        self.state.bodies.positions()[agent.index()]
+    }
+
+    /// A random stream that belongs to one agent and one purpose.
+    fn stream(self, agent: Option<&Agent>, purpose: u64) -> pique_core::Random {
+        pique_core::Random::new(self.setup.settings.seed).keyed(agent.map_or(0, |agent| agent.key)).keyed(purpose)
+    }
+}
+
+impl Sim<'_> {
+    pub fn stage(&self) -> Stage<'_> {
+        stage!(self)
+    }
+
+    fn after(&self, seconds: f64) -> Tick {
+        self.stage().after(seconds)
+    }
+
+    fn agent_ref(&self, id: AgentId) -> AgentRef {
+        AgentRef { id, name: self.state.agents[id.index()].name.clone() }
+    }
+
+    fn emit(&mut self, agent: Option<AgentId>, instance: Option<Handle>, kind: EventKind) {
+        let instance = instance.and_then(|handle| self.state.instances.get(handle));
+        let event = Event {
+            tick: self.state.tick,
+            time: self.setup.rate.seconds(self.state.tick),
+            agent: agent.map(|id| self.agent_ref(id)),
+            interest: instance.map(|instance| InterestRef {
+                id: instance.id,
+                name: self.content.interests[instance.definition.index()].name.clone(),
+                label: instance.labels.first().cloned(),
+            }),
+            kind,
+        };
+        if let Some(instance) = instance.filter(|instance| self.content.behaviours[instance.definition.index()].is_some()) {
+            self.scratch.for_behaviours.push((instance.definition, event.clone()));
+        }
+        self.out.events.push(event);
+    }
+
+    /// Reports a fault of the pack's that the run has gone past.
+    pub fn warn(&mut self, span: Span, message: impl Into<String>) {
+        note(&mut self.out.faults, Problem::warning(span, message));
+    }
+}
+
+/// Adds a fault, unless it is a repeat. A thousand agents may meet the same one in a tick.
+fn note(faults: &mut Vec<Problem>, fault: Problem) {
+    const MOST_IN_A_TICK: usize = 64;
+    if faults.len() < MOST_IN_A_TICK && !faults.contains(&fault) {
+        faults.push(fault);
+    }
+}
+
+/// The unit vector over X and Z of a facing in degrees.
+pub(crate) fn direction(degrees: f32) -> Vec2 {
+    let radians = f64::from(degrees).to_radians();
+    Vec2::new(libm::cos(radians) as f32, libm::sin(radians) as f32)
+}
+
+/// The facing in degrees, from 0 to 360, of a vector over X and Z.
+pub(crate) fn degrees(direction: Vec2) -> f32 {
+    (libm::atan2f(direction.y, direction.x).to_degrees() + 360.0) % 360.0
+}

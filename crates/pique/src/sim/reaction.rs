@@ -1,0 +1,376 @@
+//! Runs actions: their order, their timing, and the budgets that bound a chain reaction.
+//!
+//! A *reaction* is everything that one trigger sets off at once. It runs depth first, so the hooks that a step raises
+//! run before the next step. Its stack is data, and so one that is over its budget simply waits for the next tick.
+
+use glam::Vec3;
+use pique_core::action::{Step, Steps, WorldStep};
+use pique_core::expression::Expression;
+use pique_core::source::Span;
+use pique_core::{AgentId, Handle, MAX_METRES, MAX_SECONDS};
+use serde::{Deserialize, Serialize};
+
+use super::scope::{Cast, Reader};
+use super::{Sim, stage};
+use crate::View;
+
+/// What one reaction may do in a tick before the rest is carried over.
+const STEPS_IN_A_TICK: u64 = 250_000;
+const SPAWNS_IN_A_TICK: u64 = 2_000;
+/// What one reaction may do in all before it is taken to be a loop, and stopped.
+const MOST_STEPS: u64 = 20_000_000;
+const MOST_SPAWNS: u64 = 200_000;
+/// Each spawn of an interest that is certain to loop counts as this many, so that it is stopped soon.
+const ENDLESS_SPAWN_COST: u64 = MOST_SPAWNS / 100;
+/// How many times in a row `Later` actions, or ejections, may set off more of themselves in one tick.
+const ROUNDS_IN_A_TICK: u32 = 64;
+const MOST_WAITING: usize = 2_000_000;
+
+/// What a `bound` child would be bound to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Parent {
+    None,
+    Instance(Handle),
+    Activation(Handle),
+    /// A door, for as long as it stays open, or stays shut.
+    Door(u32, bool),
+}
+
+/// What an action runs with.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Context {
+    pub agent: Option<AgentId>,
+    pub target: Option<AgentId>,
+    pub position: Vec3,
+    pub source: Option<Handle>,
+    pub cause: Option<AgentId>,
+    pub family: Option<Handle>,
+    pub parent: Parent,
+    /// The activation whose hook this is, and the one whose action set that hook off.
+    pub activation: Option<Handle>,
+    pub origin: Option<Handle>,
+    /// The tenure whose hook this is.
+    pub tenure: Option<(AgentId, u64)>,
+}
+
+impl Context {
+    pub fn at(position: Vec3) -> Self {
+        let (agent, target, source, cause, family, activation, origin, tenure) = Default::default();
+        Self { agent, target, position, source, cause, family, parent: Parent::None, activation, origin, tenure }
+    }
+
+    pub fn of_agent(id: AgentId, position: Vec3) -> Self {
+        Self { agent: Some(id), cause: Some(id), ..Self::at(position) }
+    }
+
+    /// The activations whose own doing this action is.
+    pub(super) fn credited(&self) -> impl Iterator<Item = Handle> + use<> {
+        self.activation.into_iter().chain(self.origin)
+    }
+
+    pub(super) fn is_credited_to(&self, activation: Handle) -> bool {
+        self.credited().any(|credited| credited == activation)
+    }
+
+    pub(super) fn cast(&self) -> Cast {
+        Cast { own: self.agent, target: self.target, source: self.source, here: self.position }
+    }
+}
+
+/// What must still be so when a frame starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Proviso {
+    None,
+    SourceIsLive,
+    RoleIsHeld,
+}
+
+/// A list of actions, part of the way through.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    steps: Steps,
+    next: u32,
+    context: Context,
+    proviso: Proviso,
+}
+
+impl Frame {
+    fn new(steps: &Steps, context: Context) -> Self {
+        Self { steps: steps.clone(), next: 0, context, proviso: Proviso::None }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Reaction {
+    stack: Vec<Frame>,
+    steps: u64,
+    spawns: u64,
+    /// The latest `Spawn` or `Run`, which a diagnostic points at.
+    #[serde(skip)]
+    span: Span,
+}
+
+/// What may still be done in this tick.
+struct Budget {
+    steps: u64,
+    spawns: u64,
+}
+
+impl Budget {
+    const ONE_REACTION: Self = Self { steps: STEPS_IN_A_TICK, spawns: SPAWNS_IN_A_TICK };
+}
+
+impl Sim<'_> {
+    /// Queues a list to run once the present change is whole.
+    pub fn raise(&mut self, steps: &Steps, context: Context) {
+        if !steps.is_empty() {
+            let origin = self.scratch.credited.into_iter().flatten().find(|&other| Some(other) != context.activation);
+            self.scratch.raised.push(Frame::new(steps, Context { origin, ..context }));
+        }
+    }
+
+    /// Runs everything that has been raised, and everything that follows from it.
+    pub fn settle(&mut self) {
+        for _ in 0..ROUNDS_IN_A_TICK {
+            let scratch = &*self.scratch;
+            if scratch.raised.is_empty() && scratch.commands.is_empty() && scratch.for_behaviours.is_empty() && self.state.to_recheck.is_empty() {
+                return;
+            }
+            for frame in std::mem::take(&mut self.scratch.raised) {
+                self.react(frame);
+            }
+            for (definition, event) in std::mem::take(&mut self.scratch.for_behaviours) {
+                if let Some(bound) = &self.content.behaviours[definition.index()] {
+                    bound.code.on_event(&bound.parameters, &event, View(stage!(self)), &mut self.scratch.commands);
+                }
+            }
+            self.obey_commands();
+            std::mem::take(&mut self.state.to_recheck).into_iter().for_each(|id| self.recheck(id));
+        }
+        for frame in std::mem::take(&mut self.scratch.raised) {
+            self.carry_over(Reaction { stack: vec![frame], ..Reaction::default() });
+        }
+    }
+
+    /// Runs one reaction, and gives the steps that it took.
+    fn react(&mut self, frame: Frame) -> u64 {
+        let mut reaction = Reaction { stack: std::mem::take(&mut self.scratch.stack), ..Reaction::default() };
+        reaction.stack.push(frame);
+        self.advance(&mut reaction, &mut { Budget::ONE_REACTION });
+        let steps = reaction.steps;
+        if reaction.stack.is_empty() {
+            self.scratch.stack = reaction.stack;
+        } else {
+            self.carry_over(reaction);
+        }
+        steps
+    }
+
+    fn carry_over(&mut self, reaction: Reaction) {
+        self.warn(reaction.span, "a chain reaction is past its budget for one tick: the rest carries over to the next");
+        reaction.stack.iter().for_each(|frame| self.pin(&frame.context));
+        self.state.carried.push_back(reaction);
+    }
+
+    fn advance(&mut self, reaction: &mut Reaction, budget: &mut Budget) {
+        while let Some(mut frame) = (budget.steps > 0 && budget.spawns > 0).then(|| reaction.stack.pop()).flatten() {
+            if frame.next == 0 && !self.is_still_wanted(&frame) {
+                continue;
+            }
+            let (steps, context) = (frame.steps.clone(), frame.context);
+            let Some(step) = steps.get(frame.next as usize) else { continue };
+            frame.next += 1;
+            if (frame.next as usize) < steps.len() {
+                reaction.stack.push(frame);
+            }
+            self.scratch.credited = [context.activation, context.origin];
+            self.run_step(step, context);
+            self.obey_commands();
+            self.scratch.credited = [None; 2];
+
+            let cost = 1 + self.scratch.raised.len() as u64 / 4;
+            reaction.stack.extend(self.scratch.raised.drain(..).rev());
+            (reaction.steps, budget.steps) = (reaction.steps + cost, budget.steps.saturating_sub(cost));
+            match step {
+                Step::Run(_, span) => reaction.span = *span,
+                // A spawn with no parent is no link of a chain, however many of them there are.
+                Step::OnWorld(WorldStep::Spawn(spawn)) if context.source.is_some() => {
+                    reaction.spawns += if self.content.is_endless[spawn.definition.index()] { ENDLESS_SPAWN_COST } else { 1 };
+                    (reaction.span, budget.spawns) = (spawn.span, budget.spawns - 1);
+                }
+                _ => {}
+            }
+            if reaction.steps > MOST_STEPS || reaction.spawns > MOST_SPAWNS {
+                reaction.stack.clear();
+                self.warn(reaction.span, "a chain that loops with no delay ran past its whole budget, and was stopped");
+            }
+        }
+    }
+
+    fn is_still_wanted(&self, Frame { context, proviso, .. }: &Frame) -> bool {
+        let holds = |(id, tenure)| self.state.agent(id).is_some_and(|agent| agent.parts().any(|(_, part)| part.tenure == tenure));
+        match (proviso, context.tenure) {
+            (Proviso::None, _) => true,
+            (Proviso::SourceIsLive, _) => context.source.is_some_and(|source| self.state.live(source).is_some()),
+            (Proviso::RoleIsHeld, Some(tenure)) => holds(tenure),
+            (Proviso::RoleIsHeld, None) => context.activation.is_some_and(|activation| self.state.activations.get(activation).is_some()),
+        }
+    }
+
+    /// Runs one step. The lists that it starts are raised, in order.
+    fn run_step(&mut self, step: &Step, context: Context) -> Option<()> {
+        let start = |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(Frame::new(steps, context));
+        match step {
+            Step::OnSelf(step) => self.step_on_self(step, context.agent.filter(|&id| self.state.agent(id).is_some())?, &context)?,
+            Step::OnWorld(step) => self.step_on_world(step, &context)?,
+            Step::Set(variable, kind, value) => self.set_variable(variable, *kind, value, &context)?,
+            Step::Call(call) => self.call_game(&[(call, context)]),
+            Step::Run(action, _) => start(self, &self.content.actions[action.index()], context),
+            Step::All(steps) => start(self, steps, context),
+            Step::If(condition, then, otherwise) => {
+                let holds = self.evaluate(condition, &context).is_some_and(|code| code != 0.0);
+                start(self, if holds { then } else { otherwise }, context);
+            }
+            Step::Random(key, branches) => {
+                let agent = context.agent.and_then(|id| self.state.agent(id));
+                let count = self.scratch.rolls.entry((agent.map_or(0, |agent| agent.key), *key)).or_default();
+                *count += 1;
+                let mut random = stage!(self).stream(agent, *key).keyed(self.state.tick).keyed(*count);
+                start(self, &branches[random.weighted(branches.iter().map(|branch| branch.0))?].1, context);
+            }
+            Step::Later(steps) => {
+                self.make_room(&context)?;
+                self.state.later.push_back(Frame::new(steps, context));
+            }
+            Step::After { seconds, tied_to_role, steps } => self.delay(seconds, *tied_to_role, steps, context)?,
+            Step::OnTarget(steps) => start(self, steps, Context { agent: Some(context.target?), target: context.agent, ..context }),
+            Step::InRadius(metres, steps) => {
+                let radius = self.amount(metres, MAX_METRES, &context)? as f32;
+                for id in self.stage().agents_within(context.position, radius) {
+                    start(self, steps, Context { agent: Some(id), ..context });
+                }
+            }
+            Step::OnInterests(definition, metres, steps) => {
+                let (radius, mut found) = (self.amount(metres, MAX_METRES, &context)? as f32, Vec::new());
+                self.stage().instances_near(context.position, radius, false, |handle, instance| {
+                    found.extend((instance.definition == *definition).then_some((instance.id, handle, instance.position)));
+                });
+                found.sort_unstable_by_key(|&(id, ..)| id);
+                for (_, handle, position) in found {
+                    let context = Context { source: Some(handle), position, family: self.family_of(handle), ..context };
+                    self.scratch.raised.push(Frame { proviso: Proviso::SourceIsLive, ..Frame::new(steps, context) });
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn delay(&mut self, seconds: &Expression, tied_to_role: bool, steps: &Steps, mut context: Context) -> Option<()> {
+        let seconds = self.amount(seconds, MAX_SECONDS, &context)?;
+        if tied_to_role && context.activation.is_none() {
+            let id = context.agent?;
+            context.tenure = Some((id, self.state.agent(id)?.parts().next()?.1.tenure));
+        }
+        self.make_room(&context)?;
+        let key = (self.after(seconds).max(self.state.tick + 1), self.state.next_serial());
+        let proviso = if tied_to_role { Proviso::RoleIsHeld } else { Proviso::None };
+        self.state.delayed.insert(key, Frame { proviso, ..Frame::new(steps, context) });
+        Some(())
+    }
+
+    pub(super) fn evaluate(&mut self, expression: &Expression, context: &Context) -> Option<f64> {
+        Reader::new(stage!(self), context.cast()).value(expression, &mut self.out.faults)
+    }
+
+    pub(super) fn amount(&mut self, expression: &Expression, most: f64, context: &Context) -> Option<f64> {
+        let amount = self.evaluate(expression, context)?;
+        if amount < 0.0 {
+            self.warn(expression.span(), "this came out below zero, and was taken as 0");
+        }
+        Some(amount.clamp(0.0, most))
+    }
+
+    /// Readies a context to wait past this tick, unless too many are waiting already.
+    fn make_room(&mut self, context: &Context) -> Option<()> {
+        if self.state.delayed.len() + self.state.later.len() >= MOST_WAITING {
+            self.warn(Span::NOWHERE, format!("a delayed action was dropped: {MOST_WAITING} are waiting already"));
+            return None;
+        }
+        self.pin(context);
+        Some(())
+    }
+
+    /// Keeps a context's source and family, even if they are removed while it waits.
+    fn pin(&mut self, context: &Context) {
+        context.source.and_then(|source| self.state.instances.get_mut(source)).into_iter().for_each(|source| source.holders += 1);
+        context.family.into_iter().for_each(|family| _ = self.hold_family(family));
+    }
+
+    fn unpin(&mut self, context: &Context) {
+        if let Some((handle, source)) = context.source.and_then(|source| Some((source, self.state.instances.get_mut(source)?))) {
+            source.holders = source.holders.saturating_sub(1);
+            self.state.dead_instances.extend((source.is_removed && source.holders == 0).then_some(handle));
+        }
+        context.family.into_iter().for_each(|family| self.release_family(family));
+    }
+
+    /// What all the waiting actions together may do in a tick. It grows with the world, so that only a runaway meets it.
+    fn backlog_budget(&self) -> u64 {
+        STEPS_IN_A_TICK + 16 * self.state.agents.len() as u64
+    }
+
+    /// Goes on with the reactions that were carried over, and then runs the delayed actions that are due.
+    pub(super) fn run_due_actions(&mut self) {
+        let mut budget = Budget { steps: self.backlog_budget(), spawns: SPAWNS_IN_A_TICK };
+        while let Some(mut reaction) = self.state.carried.pop_front() {
+            reaction.stack.iter().for_each(|frame| self.unpin(&frame.context));
+            self.advance(&mut reaction, &mut budget);
+            if !reaction.stack.is_empty() {
+                self.carry_over(reaction);
+                self.state.carried.rotate_right(1);
+                break;
+            }
+        }
+        self.settle();
+        let mut left = self.backlog_budget();
+        while let Some(entry) = self.state.delayed.first_entry().filter(|entry| entry.key().0 <= self.state.tick) {
+            if left == 0 {
+                return self.warn(Span::NOWHERE, "delayed actions are past their budget for one tick: the rest carry over to the next");
+            }
+            let frame = entry.remove();
+            self.unpin(&frame.context);
+            left = left.saturating_sub(self.react(frame).max(1));
+            self.settle();
+        }
+    }
+
+    /// Runs the tick's `Later` actions in the order queued, and hands each of the game's its calls in one batch.
+    pub(super) fn run_later_actions(&mut self) {
+        let mut left = self.backlog_budget();
+        for _ in 0..ROUNDS_IN_A_TICK {
+            let mut calls = Vec::new();
+            for _ in 0..self.state.later.len() {
+                let Some(frame) = (left > 0).then(|| self.state.later.pop_front()).flatten() else { break };
+                self.unpin(&frame.context);
+                if matches!(frame.steps[..], [Step::Call(_)]) {
+                    calls.push(frame);
+                } else {
+                    left = left.saturating_sub(self.react(frame).max(1));
+                    self.settle();
+                }
+            }
+            let mut calls: Vec<_> = (calls.iter())
+                .filter_map(|frame| if let Step::Call(call) = &frame.steps[0] { Some((call, frame.context)) } else { None })
+                .collect();
+            calls.sort_by_key(|(call, _)| &call.name);
+            for batch in calls.chunk_by(|left, right| left.0.name == right.0.name) {
+                self.call_game(batch);
+                self.settle();
+            }
+            if self.state.later.is_empty() {
+                return;
+            }
+        }
+        self.warn(Span::NOWHERE, "a chain of `Later` actions is past its budget for one tick: the rest carries over to the next");
+    }
+}

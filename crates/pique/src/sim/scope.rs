@@ -1,0 +1,256 @@
+//! Answers what expressions read, and says which changes could alter the answer.
+
+use std::cell::Cell;
+
+use glam::Vec3;
+use pique_core::action::Stance;
+use pique_core::expression::{Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who};
+use pique_core::source::{Problem, Span};
+use pique_core::{AgentId, FactId, Handle, Kind, Name, text_code};
+use pique_perception::Contact;
+use pique_statetree::{Key, Value, View, Wake};
+
+use super::eligibility::{OwnChange, Subject, undone};
+use super::{Agent, Instance, Life, Stage, note};
+use crate::{AgentView, Argument};
+
+/// The changes that a sleeping tree can wait for, as bits.
+pub(crate) struct Channel;
+
+impl Channel {
+    /// One of its tickets was answered.
+    pub const BODY: u64 = 1;
+    /// It joined or left a role, or the role's priority changed.
+    pub const ROLE: u64 = 1 << 1;
+    pub const POST: u64 = 1 << 2;
+    pub const TAGS: u64 = 1 << 3;
+    pub const ALERT: u64 = 1 << 4;
+    /// What it knows of its enemies.
+    pub const ENEMIES: u64 = 1 << 5;
+    pub const STANCE: u64 = 1 << 6;
+    /// Its role's instance: where it is, its facts, its members or its cues.
+    pub const SOURCE: u64 = 1 << 7;
+
+    // Facts share bits when there are many, which can only wake a tree for nothing.
+    pub fn own_fact(fact: FactId) -> u64 {
+        1 << (8 + fact.0 % 28)
+    }
+
+    pub fn world_fact(fact: FactId) -> u64 {
+        1 << (36 + fact.0 % 28)
+    }
+}
+
+/// What could change an expression's value. Whatever has no channel is polled.
+pub(crate) fn wake_for(expression: &Expression) -> Wake {
+    let wakes = expression.reads().into_iter().map(|read| match read {
+        Read::Fact(Variable::Agent(Who::Own, fact)) => Wake::on(Channel::own_fact(*fact)),
+        Read::Fact(Variable::World(fact)) => Wake::on(Channel::world_fact(*fact)),
+        Read::Fact(Variable::Source(..)) => Wake::on(Channel::SOURCE | Channel::ROLE),
+        Read::Tag(Who::Own, _) => Wake::on(Channel::TAGS),
+        Read::Property(Who::Own, property) => match property {
+            Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => Wake::NEVER,
+            Property::Alert => Wake::on(Channel::ALERT),
+            Property::Crouching => Wake::on(Channel::STANCE),
+            Property::Role | Property::Interest => Wake::on(Channel::ROLE),
+            Property::SeesEnemy | Property::RemembersEnemy | Property::Awareness => Wake::on(Channel::ENEMIES),
+            Property::Moving => Wake::EVERY_TICK,
+        },
+        Read::Entry(_) | Read::Agent(Who::Own) => Wake::NEVER,
+        _ => Wake::EVERY_TICK,
+    });
+    wakes.fold(if expression.calls_game() { Wake::EVERY_TICK } else { Wake::NEVER }, |all, wake| all | wake)
+}
+
+/// What `self`, `target`, `source` and `here` stand for.
+#[derive(Clone, Copy)]
+pub(super) struct Cast {
+    pub own: Option<AgentId>,
+    pub target: Option<AgentId>,
+    pub source: Option<Handle>,
+    pub here: Vec3,
+}
+
+/// The world as one expression sees it.
+pub(super) struct Reader<'a> {
+    stage: Stage<'a>,
+    cast: Cast,
+    /// Changes to read past, as if they had not been made.
+    pub undo: [&'a [OwnChange]; 2],
+    pub blackboard: Option<(&'a View<'a>, &'a [Key])>,
+    fault: Cell<Option<(Fault, Span)>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(stage: Stage<'a>, cast: Cast) -> Self {
+        Self { stage, cast, undo: [&[], &[]], blackboard: None, fault: Cell::new(None) }
+    }
+
+    pub fn value(&self, expression: &Expression, faults: &mut Vec<Problem>) -> Option<f64> {
+        let value = expression.evaluate(self);
+        if let Some((fault, span)) = self.fault.take() {
+            let message = match fault {
+                Fault::DivisionByZero => "division by zero: the result was taken as 0",
+                Fault::Overflow => "this result is too large: it was taken as the largest number",
+                Fault::NotFinite => "a game's function gave no finite number: it was taken as 0",
+            };
+            note(faults, Problem::warning(span, message));
+        }
+        value
+    }
+
+    pub fn holds(&self, expression: &Expression, faults: &mut Vec<Problem>) -> bool {
+        self.value(expression, faults).is_some_and(|code| code != 0.0)
+    }
+
+    fn agent(&self, who: Who) -> Option<(AgentId, &'a Agent)> {
+        let id = if who == Who::Own { self.cast.own } else { self.cast.target }?;
+        Some((id, self.stage.state.agent(id)?))
+    }
+
+    fn source(&self) -> Option<&'a Instance> {
+        self.stage.state.instances.get(self.cast.source?)
+    }
+
+    fn place(&self, party: Party) -> Option<Vec3> {
+        match party {
+            Party::Agent(who) => Some(self.stage.position(self.agent(who)?.0)),
+            Party::Source => Some(self.source()?.position),
+            Party::Here => Some(self.cast.here),
+        }
+    }
+
+    fn past(&self, subject: Subject, now: f64) -> f64 {
+        undone(self.undo.iter().copied().flatten(), subject, now)
+    }
+
+    /// Only self's own changes are on record.
+    fn past_of(&self, id: AgentId, subject: Subject, now: f64) -> f64 {
+        if Some(id) == self.cast.own { self.past(subject, now) } else { now }
+    }
+
+    fn fact(&self, variable: &Variable) -> Option<f64> {
+        Some(match variable {
+            Variable::Agent(who, fact) => {
+                let (id, agent) = self.agent(*who)?;
+                self.past_of(id, Subject::Fact(*fact), agent.facts[fact.index()])
+            }
+            Variable::World(fact) => self.past(Subject::WorldFact(*fact), self.stage.state.facts[fact.index()]),
+            Variable::Source(name, kind) => {
+                let source = self.source()?;
+                let fact = self.stage.instance_fact(source, name, *kind)?;
+                self.past(Subject::SourceFact(fact), source.facts[fact.index()])
+            }
+        })
+    }
+
+    fn property(&self, who: Who, property: Property) -> Option<f64> {
+        let ((id, agent), stage) = (self.agent(who)?, self.stage);
+        let (names, enemies) = (&stage.content.names, stage.state.percepts[id.index()].enemies.contacts());
+        let role = || agent.parts().next().and_then(|(_, part)| stage.casting(part));
+        Some(match property {
+            Property::Name => text_code(&agent.name),
+            Property::Archetype => text_code(&names.archetypes[agent.archetype.index()]),
+            Property::Faction => text_code(&names.factions[agent.faction.index()]),
+            Property::Alert => self.past_of(id, Subject::Alert, agent.alert.0.into()),
+            Property::Player => agent.is_player.into(),
+            Property::KnockedOut => (agent.life == Life::KnockedOut).into(),
+            Property::Crouching => (agent.stance != Stance::Standing).into(),
+            Property::Moving => (stage.state.bodies.velocities()[id.index()] != glam::Vec2::ZERO).into(),
+            Property::Role => text_code(role().map_or("", |casting| &casting.role.name)),
+            Property::Interest => text_code(role().map_or("", |casting| &casting.definition.name)),
+            Property::SeesEnemy => enemies.iter().any(|enemy| enemy.in_sight).into(),
+            Property::RemembersEnemy => enemies.iter().any(|enemy| enemy.noticed).into(),
+            Property::Awareness => enemies.iter().map(|enemy| enemy.awareness).fold(0.0, f32::max).into(),
+        })
+    }
+
+    fn source_property(&self, property: SourceProperty) -> Option<f64> {
+        let (source, state) = (self.source()?, self.stage.state);
+        Some(match property {
+            SourceProperty::Interest => text_code(&self.stage.definition(source).name),
+            SourceProperty::Age => self.stage.setup.rate.seconds(state.tick - source.spawned_at),
+            SourceProperty::Count => source.count.into(),
+            SourceProperty::Participants => {
+                let activation = source.activation.and_then(|handle| state.activations.get(handle));
+                activation.map_or(0, |activation| activation.members.iter().map(Vec::len).sum::<usize>()) as f64
+            }
+        })
+    }
+
+    /// The text behind a code. An agent's name is not kept in any table until a fact comes to hold it.
+    pub fn text(&self, code: f64) -> Option<&'a Name> {
+        let names = [Who::Own, Who::Target].into_iter().filter_map(|who| Some(&self.agent(who)?.1.name));
+        self.stage.text(code).or_else(|| names.into_iter().find(|name| text_code(name) == code))
+    }
+}
+
+impl Scope for Reader<'_> {
+    fn read(&self, read: &Read) -> Option<f64> {
+        let stage = self.stage;
+        Some(match read {
+            Read::Fact(variable) => self.fact(variable)?,
+            Read::Tag(who, tag) => {
+                let (id, agent) = self.agent(*who)?;
+                self.past_of(id, Subject::Tag(*tag), agent.tags.contains(*tag).into())
+            }
+            Read::Property(who, property) => self.property(*who, *property)?,
+            Read::Source(property) => self.source_property(*property)?,
+            Read::Agent(who) => self.agent(*who)?.0.slot().into(),
+            Read::Present(Party::Source) => self.source().is_some_and(|source| !source.is_removed).into(),
+            Read::Present(party) => self.place(*party).is_some().into(),
+            Read::Distance(from, to) => self.place(*from)?.distance(self.place(*to)?).into(),
+            Read::Sees(from, to) => stage.state.percepts[self.agent(*from)?.0.index()].enemies.sees(self.agent(*to)?.0).into(),
+            Read::Enemies(from, to) => stage.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into(),
+            Read::Light(party) => {
+                let at = self.place(*party)? + Vec3::Y;
+                let light = stage.with_surroundings(|surroundings| surroundings.light(at.into()));
+                if light > 0.0 { light.min(1.0).into() } else { 0.0 }
+            }
+            Read::Entry(index) => match self.blackboard.and_then(|(view, keys)| Some(view.get(*keys.get(*index as usize)?)))? {
+                Value::Number(number) => number,
+                Value::Bool(truth) => truth.into(),
+                Value::Text(text) => text_code(&text),
+                _ => return None,
+            },
+            Read::Time => stage.setup.rate.seconds(stage.state.tick),
+        })
+    }
+
+    fn call(&self, function: u32, codes: &[f64]) -> Option<f64> {
+        let (signature, run) = self.stage.content.extensions.functions.get(function as usize)?;
+        let mut arguments = [Argument::Number(0.0); MAX_ARGUMENTS];
+        for ((argument, &code), kind) in arguments.iter_mut().zip(codes).zip(&signature.parameters) {
+            *argument = match kind {
+                Kind::Bool => Argument::Bool(code != 0.0),
+                Kind::Text => Argument::Text(self.text(code).map_or("", Name::as_str)),
+                Kind::Alert => Argument::Text(&self.stage.content.names.alerts[code as usize]),
+                Kind::Agent => Argument::Agent(AgentView::new(self.stage, self.stage.state.agent_at(code as u32)?.0)?),
+                _ => Argument::Number(code),
+            };
+        }
+        Some(run(&arguments[..codes.len()]))
+    }
+
+    fn fault(&self, fault: Fault, span: Span) {
+        self.fault.set(self.fault.get().or(Some((fault, span))));
+    }
+}
+
+impl<'a> Stage<'a> {
+    pub fn text(self, code: f64) -> Option<&'a Name> {
+        self.content.texts.get(&code.to_bits()).or_else(|| self.state.texts.get(&code.to_bits()))
+    }
+
+    pub(super) fn instance_fact(self, instance: &Instance, name: &str, kind: Kind) -> Option<FactId> {
+        let (id, fact) = self.content.names.interest_facts[instance.definition.index()].find(name)?;
+        (fact.start.kind() == kind).then_some(id)
+    }
+
+    /// The enemy that matters most: the nearest in sight, or else the one sensed last.
+    pub(super) fn chief_enemy(self, agent: AgentId) -> Option<&'a Contact<AgentId>> {
+        let here = self.position(agent);
+        let rank = |enemy: &Contact<AgentId>| (!enemy.in_sight, std::cmp::Reverse(enemy.sensed_at), here.distance(enemy.position.into()).to_bits());
+        self.state.percepts[agent.index()].enemies.contacts().iter().min_by_key(|enemy| rank(enemy))
+    }
+}

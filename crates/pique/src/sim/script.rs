@@ -1,0 +1,102 @@
+//! Plays a scenario: peoples the world, and runs its cues.
+
+use glam::Vec3;
+use pique_core::{AgentId, Random, TagSet, key_of};
+
+use super::{Context, NewAgent, NewInstance, Route, Sim};
+use crate::Body;
+use crate::scenario::{Crowd, Cue, Plan};
+
+/// Scattered interests and cues fall where a body of the usual size could stand.
+const USUAL_RADIUS: f32 = 0.3;
+
+impl Sim<'_> {
+    pub fn populate(&mut self, plan: &Plan) {
+        let is_hosted = self.setup.settings.bodies == Body::Host;
+        for agent in &plan.agents {
+            self.spawn_agent(NewAgent {
+                name: Some(agent.name.clone()),
+                archetype: agent.archetype,
+                position: agent.at,
+                facing: agent.facing,
+                tags: agent.tags.clone(),
+                facts: agent.facts.clone(),
+                route: if agent.patrol.is_empty() { Route::None } else { Route::Patrol(agent.patrol[..].into()) },
+                is_hosted,
+            });
+        }
+        plan.crowds.iter().for_each(|crowd| self.spawn_crowd(plan, crowd, is_hosted));
+        let mut placed = std::collections::BTreeMap::<_, u64>::new();
+        for interest in &plan.interests {
+            let stream = self.stage().stream(None, key_of(self.content.interests[interest.definition.index()].name.as_str()));
+            for _ in 0..interest.count {
+                let position = interest.at.unwrap_or_else(|| {
+                    let count = placed.entry(interest.definition).or_default();
+                    *count += 1;
+                    scatter(plan, USUAL_RADIUS, &mut stream.keyed(*count))
+                });
+                self.spawn_instance(NewInstance::plain(interest.definition, position, interest.label.clone(), &interest.overrides));
+            }
+        }
+        // The hooks of what was placed run once everything is there.
+        self.settle();
+        self.state.cues.extend(plan.script.iter().zip(0..).map(|(cue, index)| (self.setup.rate.tick_at(cue.time), index)));
+    }
+
+    fn spawn_crowd(&mut self, plan: &Plan, crowd: &Crowd, is_hosted: bool) {
+        let (kind, radius) = (&self.content.names.archetypes[crowd.archetype.index()], self.content.archetypes[crowd.archetype.index()].radius);
+        for index in crowd.first..crowd.first + crowd.count {
+            let name = format!("{kind}#{index}");
+            let mut random = self.stage().stream(None, key_of(&name));
+            // A few tries find most members a place where nobody stands yet.
+            let is_clear = |&place: &Vec3| {
+                let mut is_clear = true;
+                self.stage().agents_near(place, radius + self.content.widest_radius, u32::MAX, |_| is_clear = false);
+                is_clear
+            };
+            let tries = if index - crowd.first < 20_000 { 8 } else { 0 };
+            let clear = (0..tries).map(|_| scatter(plan, radius, &mut random)).find(is_clear);
+            self.spawn_agent(NewAgent {
+                position: clear.unwrap_or_else(|| scatter(plan, radius, &mut random)),
+                facing: random.unit() as f32 * 360.0,
+                name: Some(name.into()),
+                archetype: crowd.archetype,
+                tags: TagSet::default(),
+                facts: Vec::new(),
+                route: if crowd.wander > 0.0 { Route::Wander(crowd.wander) } else { Route::None },
+                is_hosted,
+            });
+        }
+    }
+
+    /// Runs the cues that are due, in the order written.
+    pub(super) fn run_cues(&mut self) {
+        let (Some(plan), now) = (self.setup.plan.as_deref(), self.state.tick) else { return };
+        while let Some((_, index)) = self.state.cues.first().copied().filter(|&(tick, _)| tick <= now) {
+            self.state.cues.pop_first();
+            let cue = &plan.script[index as usize];
+            let last = cue.until.map_or(u64::MAX, |until| self.setup.rate.tick_at(until));
+            self.state.cues.extend(cue.every.map(|every| (self.after(every), index)).filter(|&(next, _)| next <= last));
+            let mut random = self.stage().stream(None, key_of("cue")).keyed(cue.key).keyed(now);
+            for agent in cue.agents.iter().copied().map(Some).chain((!cue.is_for_agents).then_some(None)) {
+                for _ in 0..cue.anywhere.unwrap_or(1) {
+                    let at = cue.anywhere.map(|_| scatter(plan, USUAL_RADIUS, &mut random)).or(cue.at);
+                    self.run_cue(cue, agent, at);
+                }
+            }
+        }
+    }
+
+    fn run_cue(&mut self, cue: &Cue, agent: Option<AgentId>, at: Option<Vec3>) {
+        // A despawned agent's body keeps its last position until its slot is used again.
+        let is_in_slot = |id: &AgentId| self.state.agents[id.index()].generation == id.generation();
+        let position = at.or(agent.filter(is_in_slot).map(|id| self.stage().position(id))).unwrap_or_default();
+        self.raise(&cue.steps, Context { agent, cause: agent, target: cue.target, ..Context::at(position) });
+        self.settle();
+    }
+}
+
+fn scatter(plan: &Plan, radius: f32, random: &mut Random) -> Vec3 {
+    let level = &plan.level.0;
+    level.random_standable(radius, random).or_else(|| level.random_standable(0.01, random)).unwrap_or(level.bounds().0)
+}

@@ -1,0 +1,240 @@
+//! The Sense phase: sight, proximity and touch.
+//!
+//! A look is planned while the whole world can be read, its rays are shared out and cast, and then it is resolved into
+//! the looker's own memory. When the game casts the rays, a step passes between the plan and the rest.
+
+use glam::Vec3;
+use pique_core::action::Stance;
+use pique_core::source::Problem;
+use pique_core::{AgentId, Handle, Tick};
+use pique_perception::{Glance, Ray, RayClaim, Target, Viewer, share_rays};
+use serde::{Deserialize, Serialize};
+
+use super::sensed::{Note, Resolver};
+use super::{Agent, JOB_SIZE, Life, Sim, Stage, note, stage};
+use crate::Sense;
+
+/// Neighbouring slots look in the same tick, so that a tick's lookers lie together in memory.
+const LOOK_BLOCK: usize = 32;
+const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Subject {
+    Enemy(AgentId),
+    Thing(crate::InterestId, Handle),
+}
+
+/// The planned looks of one job's agents.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Looks {
+    /// Each looker, with the end of its glances. They start where the last looker's end.
+    pub(super) lookers: Vec<(AgentId, u32)>,
+    pub(super) glances: Vec<(Subject, Glance)>,
+    /// For each ray in order, the light at its end, or `None` if it is blocked.
+    pub lights: Vec<Option<f32>>,
+}
+
+impl Looks {
+    pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
+        self.glances.iter().flat_map(|(_, glance)| glance.rays())
+    }
+
+    pub(super) fn each(&self) -> impl Iterator<Item = (AgentId, &[(Subject, Glance)])> {
+        let starts = [0].into_iter().chain(self.lookers.iter().map(|&(_, end)| end));
+        self.lookers.iter().zip(starts).map(|(&(id, end), start)| (id, &self.glances[start as usize..end as usize]))
+    }
+
+    fn retain(&mut self, keeps: impl Fn(AgentId) -> bool) {
+        let mut kept = Self::default();
+        for (id, glances) in self.each().filter(|&(id, _)| keeps(id)) {
+            kept.glances.extend_from_slice(glances);
+            kept.lookers.push((id, kept.glances.len() as u32));
+        }
+        *self = kept;
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Job {
+    pub looks: Looks,
+    /// What was felt without a ray.
+    pub felt: Vec<(AgentId, crate::InterestId, Handle, Sense)>,
+    /// Those who have something to forget.
+    pub forgetful: Vec<AgentId>,
+    pub notes: Vec<Note>,
+    faults: Vec<Problem>,
+}
+
+impl Sim<'_> {
+    pub(super) fn sense(&mut self) {
+        self.carry_riders();
+        let mut jobs = std::mem::take(&mut self.scratch.sensing);
+        jobs.resize_with(self.state.agents.len().div_ceil(JOB_SIZE), Job::default);
+        let stage = stage!(self);
+        self.setup.workers.each(jobs.iter_mut().enumerate(), |(index, job)| stage.plan(index * JOB_SIZE, job));
+        if let Some(budget) = self.setup.settings.ray_budget {
+            self.ration(&mut jobs, budget);
+        }
+        if self.setup.settings.batch_rays {
+            self.state.pending_looks.resize_with(jobs.len(), Looks::default);
+            jobs.iter_mut().zip(&mut self.state.pending_looks).for_each(|(job, pending)| std::mem::swap(&mut job.looks, pending));
+        } else {
+            let stage = stage!(self);
+            self.setup.workers.each(jobs.iter_mut(), |job| stage.cast_rays(&mut job.looks));
+        }
+        self.state.counters.rays += jobs.iter().map(|job| job.looks.lights.len() as u64).sum::<u64>();
+
+        let mut percepts = std::mem::take(&mut self.state.percepts);
+        let resolver = Resolver(stage!(self));
+        self.setup.workers.each(jobs.iter_mut().zip(percepts.chunks_mut(JOB_SIZE)), |(job, percepts)| resolver.resolve(job, percepts));
+        self.state.percepts = percepts;
+
+        self.hear();
+        for job in &mut jobs {
+            job.faults.drain(..).for_each(|fault| note(&mut self.out.faults, fault));
+            job.notes.drain(..).for_each(|note| self.take_note(note));
+        }
+        self.scratch.sensing = jobs;
+        self.settle();
+    }
+
+    /// Puts off the looks that the budget has no rays for. They are planned afresh, and keep their place in the queue.
+    fn ration(&mut self, jobs: &mut [Job], budget: u32) {
+        let (now, overdue) = (self.state.tick, std::mem::take(&mut self.state.overdue_looks));
+        let claims = jobs.iter().flat_map(|job| job.looks.each()).filter(|(_, glances)| !glances.is_empty()).map(|(id, glances)| {
+            let rays = glances.iter().map(|(_, glance)| glance.rays().len() as u32).sum();
+            RayClaim::new(overdue.get(&id.slot()).copied().unwrap_or(now), id.slot(), rays)
+        });
+        let mut claims: Vec<RayClaim> = claims.collect();
+        let (granted, waiting) = share_rays(&mut claims, budget);
+        let longest = &mut self.state.counters.longest_look_wait;
+        *longest = granted.first().map_or(0, |oldest| now - oldest.due).max(*longest);
+        self.state.overdue_looks = waiting.iter().map(|claim| (claim.viewer, claim.due)).collect();
+        if !waiting.is_empty() {
+            jobs.iter_mut().for_each(|job| job.looks.retain(|id| !self.state.overdue_looks.contains_key(&id.slot())));
+        }
+    }
+}
+
+impl Stage<'_> {
+    fn plan(self, first_slot: usize, job: &mut Job) {
+        let (period, end) = (self.setup.look_period(), self.state.agents.len().min(first_slot + JOB_SIZE));
+        let (has_touchables, has_overdue) = (self.index.has_touchables(), !self.state.overdue_looks.is_empty());
+        for block in (first_slot..end).step_by(LOOK_BLOCK) {
+            let is_due = (block / LOOK_BLOCK) as Tick % period == self.state.tick % period;
+            if !(is_due || has_touchables || has_overdue) {
+                continue;
+            }
+            let agents = (block..end.min(block + LOOK_BLOCK)).filter_map(|slot| self.state.agent_at(slot as u32));
+            for (id, agent) in agents.filter(|(_, agent)| agent.life == Life::Awake) {
+                if has_touchables {
+                    self.feel(id, Sense::Touch, job);
+                }
+                if is_due {
+                    self.feel(id, Sense::Nearby, job);
+                    self.review(id, agent, job);
+                }
+                if is_due || self.state.overdue_looks.contains_key(&id.slot()) {
+                    self.plan_look(id, agent, job);
+                }
+            }
+        }
+    }
+
+    fn feel(self, id: AgentId, sense: Sense, job: &mut Job) {
+        let first = job.felt.len();
+        self.instances_felt(self.position(id), sense, |handle, instance| {
+            if self.pair(id, handle).is_some_and(|pairing| pairing.senses(sense, &mut job.faults)) {
+                job.felt.push((id, instance.id, handle, sense));
+                job.notes.extend((sense == Sense::Touch).then_some(Note::Reconsider(handle)));
+            }
+        });
+        job.felt[first..].sort_unstable_by_key(|felt| felt.1);
+    }
+
+    /// What an agent does once in each look period, whatever the ray budget: forgets, offers itself again for what it
+    /// remembers, and checks that it still fits its roles.
+    fn review(self, id: AgentId, agent: &Agent, job: &mut Job) {
+        let percepts = &self.state.percepts[id.index()];
+        let mut is_forgetful = percepts.enemies.contacts().iter().any(|enemy| self.forgets_enemy(agent, enemy));
+        for thing in percepts.things.contacts() {
+            if self.forgets_thing(id, agent, thing) {
+                is_forgetful = true;
+            } else if thing.noticed
+                && self.state.live(thing.subject).is_some_and(|it| it.activation.is_some() || it.ready_at <= self.state.tick)
+                && self.pair(id, thing.subject).is_some_and(|pairing| pairing.roles_open(&mut job.faults) != 0)
+            {
+                job.notes.push(Note::Reconsider(thing.subject));
+            }
+        }
+        job.forgetful.extend(is_forgetful.then_some(id));
+        if agent.parts().any(|(_, part)| !self.still_fits(id, part, &mut job.faults)) {
+            job.notes.push(Note::Misfit(id));
+        }
+    }
+
+    fn plan_look(self, id: AgentId, agent: &Agent, job: &mut Job) {
+        let (content, percepts, here) = (self.content, &self.state.percepts[id.index()], self.position(id));
+        let sight = &content.archetypes[agent.archetype.index()].sight;
+        let facing = self.state.bodies.facings()[id.index()];
+        let mut viewer = Viewer::new(here, [facing.x, 0.0, facing.y]);
+        viewer.eye_height = self.silhouette(agent).0 * EYE_SHARE_OF_HEIGHT;
+        viewer.acuity = agent.acuity * content.alerts[agent.alert.index()].acuity;
+
+        let (glances, faults) = (&mut job.looks.glances, &mut job.faults);
+        let first = glances.len();
+        let enemy_layers = content.factions.enemy_layers(agent.faction);
+        if enemy_layers != 0 {
+            self.agents_near(here, sight.reach(), enemy_layers, |other| {
+                let target = self.as_enemy(agent, here, other).filter(|_| other != id);
+                let glance = target.and_then(|target| sight.glance(&viewer, &target, percepts.enemies.sees(other)));
+                glances.extend(glance.map(|glance| (Subject::Enemy(other), glance)));
+            });
+        }
+        self.instances_near(here, sight.reach(), true, |handle, instance| {
+            let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
+            target.range = instance.reach(senses.sight).unwrap_or(0.0);
+            target.height = senses.height.unwrap_or(target.height);
+            target.visibility *= senses.visibility.unwrap_or(1.0);
+            let glance = sight.glance(&viewer, &target, percepts.things.sees(handle));
+            let glance = glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));
+            glances.extend(glance.map(|glance| (Subject::Thing(instance.id, handle), glance)));
+        });
+        // The index visits in an order of its own, and events must not show it.
+        glances[first..].sort_unstable_by_key(|(subject, _)| *subject);
+        let has_something_to_drain = percepts.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0)
+            || percepts.things.contacts().iter().any(|thing| thing.awareness > 0.0);
+        if glances.len() > first || has_something_to_drain {
+            job.looks.lookers.push((id, glances.len() as u32));
+        }
+    }
+
+    /// How tall an agent is as it now holds itself, and how easy that makes it to notice.
+    fn silhouette(self, agent: &Agent) -> (f32, f32) {
+        let (share, visibility) = match if agent.life == Life::Awake { agent.stance } else { Stance::Prone } {
+            Stance::Standing => (1.0, 1.0),
+            Stance::Crouching => (0.55, 0.6),
+            Stance::Prone => (0.2, 0.5),
+        };
+        (self.content.archetypes[agent.archetype.index()].height * share, visibility)
+    }
+
+    /// Another agent as a target, if the viewer takes it for an enemy.
+    fn as_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> Option<Target> {
+        let (other, factions, position) = (self.state.agent(id)?, &self.content.factions, self.position(id));
+        if !factions.are_enemies(viewer.faction, other.faction) || factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(position)) {
+            return None;
+        }
+        let mut target = Target::person(position);
+        (target.height, target.visibility) = self.silhouette(other);
+        target.speed = self.state.bodies.velocities()[id.index()].length();
+        Some(target)
+    }
+
+    fn cast_rays(self, Looks { glances, lights, .. }: &mut Looks) {
+        self.with_surroundings(|surroundings| {
+            let rays = glances.iter().flat_map(|(_, glance)| glance.rays());
+            lights.extend(rays.map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to))));
+        });
+    }
+}

@@ -1,0 +1,119 @@
+//! Everything that decides what a world does next, apart from its agents' minds.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use pique_core::{AgentId, DefinitionId, Handle, Name, Slots, Tick};
+use pique_interest::Family;
+use pique_level::{Bodies, LevelState};
+use pique_perception::Memory;
+use serde::{Deserialize, Serialize};
+
+use super::agent::{Agent, Life};
+use super::doors::Closing;
+use super::hearing::Sounding;
+use super::instance::{Activation, Instance, Trail};
+use super::reaction::{Frame, Reaction};
+use super::sense::Looks;
+use crate::{Counters, InterestId};
+
+/// Something that falls due at a tick. Within one tick they run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Timer {
+    /// A despawned agent's slot can be used again, as everyone who saw it has now lost it.
+    FreeSlot(u32),
+    AlertDecay(AgentId),
+    /// A built-in body has played an animation, or a game's body has not answered in time.
+    Ticket(AgentId, u32),
+    RepeatSound(Handle),
+    /// A wait that kept an instance from being cast is over.
+    Reconsider(Handle),
+}
+
+/// What one agent knows.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Percepts {
+    pub enemies: Memory<AgentId>,
+    pub things: Memory<Handle>,
+    /// The tick of its last look, or of its spawning.
+    pub looked_at: Tick,
+}
+
+/// Ordered maps and sets throughout, so that no result depends on a hasher.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The tick that is running, or between steps the next to run.
+    pub tick: Tick,
+    /// The last number given to an activation, a tenure or a delayed action.
+    pub serial: u64,
+    pub counters: Counters,
+    pub facts: Vec<f64>,
+    /// The text behind each code that a fact came to hold, and that the pack does not know.
+    pub texts: BTreeMap<u64, Name>,
+    pub timers: BTreeSet<(Tick, Timer)>,
+
+    // Columns, by agent slot.
+    pub agents: Vec<Agent>,
+    pub percepts: Vec<Percepts>,
+    pub bodies: Bodies,
+    pub free_slots: Vec<u32>,
+
+    pub instances: Slots<Instance>,
+    pub activations: Slots<Activation>,
+    pub families: Slots<Family>,
+    pub last_instance: u64,
+    /// The live instances.
+    pub by_id: BTreeMap<InterestId, Handle>,
+    pub labels: BTreeSet<(Name, InterestId)>,
+    pub trails: BTreeMap<(DefinitionId, Option<AgentId>), Trail>,
+    pub riders: BTreeSet<(AgentId, Handle)>,
+    pub expiries: BTreeSet<(Tick, InterestId)>,
+    /// Removed instances and unheld families, kept to the end of the tick for the hooks that read them.
+    pub dead_instances: Vec<Handle>,
+    pub dead_families: Vec<Handle>,
+
+    /// For Sense: sounds made since it last ran, looks that the budget put off, and looks that await the host's rays.
+    pub sounds: Vec<Sounding>,
+    pub overdue_looks: BTreeMap<u32, Tick>,
+    pub pending_looks: Vec<Looks>,
+    /// For Cast: instances that may have a seat to fill, and activations whose members perceived a newer instance.
+    pub unsettled: Vec<Handle>,
+    pub newer: Vec<(Handle, Handle)>,
+    /// Participants whose tags or alert have changed.
+    pub to_recheck: Vec<AgentId>,
+
+    pub delayed: BTreeMap<(Tick, u64), Frame>,
+    pub later: VecDeque<Frame>,
+    /// Reactions that ran past their budget.
+    pub carried: VecDeque<Reaction>,
+    /// The next run of each of the scenario's cues.
+    pub cues: BTreeSet<(Tick, u32)>,
+
+    pub level: Option<LevelState>,
+    /// Doors that will shut when nobody stands in them.
+    pub closing: BTreeMap<u32, Closing>,
+    /// The instances bound to each door as it now stands.
+    pub door_children: BTreeMap<u32, Vec<Handle>>,
+}
+
+impl State {
+    pub fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    /// An agent that has not despawned.
+    pub fn agent(&self, id: AgentId) -> Option<&Agent> {
+        self.agents.get(id.index()).filter(|agent| agent.generation == id.generation() && agent.life != Life::Gone)
+    }
+
+    /// Whoever is in a slot.
+    pub fn agent_at(&self, slot: u32) -> Option<(AgentId, &Agent)> {
+        let agent = self.agents.get(slot as usize).filter(|agent| agent.life != Life::Gone)?;
+        Some((AgentId::new(slot, agent.generation), agent))
+    }
+
+    /// An instance that has not been removed.
+    pub fn live(&self, handle: Handle) -> Option<&Instance> {
+        self.instances.get(handle).filter(|instance| !instance.is_removed)
+    }
+}

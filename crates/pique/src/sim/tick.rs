@@ -1,0 +1,58 @@
+//! One tick, as the list of its phases.
+
+use pique_core::AlertId;
+
+use super::Sim;
+use super::state::Timer;
+use crate::Profile;
+
+impl Sim<'_> {
+    /// `lap` gives the time since it was last called.
+    pub fn tick(&mut self, mut lap: impl FnMut() -> std::time::Duration) -> Profile {
+        self.settle();
+        self.run_timers();
+        self.run_due_actions();
+        self.run_cues();
+        let commands = lap();
+
+        self.sense();
+        let sense = lap();
+
+        self.cast();
+        let cast = lap();
+
+        self.think();
+        let think = lap();
+
+        self.commit();
+        let commit = lap();
+
+        self.move_bodies();
+        self.shut_waiting_doors();
+        self.settle();
+        let movement = lap();
+
+        self.run_later_actions();
+        self.sweep();
+        self.scratch.rolls.clear();
+        self.state.tick += 1;
+        Profile { commands, sense, cast, think, commit: commit + lap(), movement }
+    }
+
+    fn run_timers(&mut self) {
+        while let Some((_, timer)) = self.state.timers.first().copied().filter(|&(tick, _)| tick <= self.state.tick) {
+            self.state.timers.pop_first();
+            match timer {
+                Timer::FreeSlot(slot) => self.state.free_slots.push(slot),
+                Timer::AlertDecay(id) => {
+                    let below = AlertId(self.state.agents[id.index()].alert.0.saturating_sub(1));
+                    self.set_alert(id, below, None);
+                }
+                Timer::Ticket(id, number) => self.time_out(id, number),
+                Timer::RepeatSound(instance) => self.make_sound(instance),
+                Timer::Reconsider(instance) => self.state.unsettled.push(instance),
+            }
+        }
+        self.settle();
+    }
+}

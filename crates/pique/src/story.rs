@@ -1,0 +1,77 @@
+//! Tells an event as a sentence.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{AgentRef, Event, EventKind, InterestRef, LeaveReason, RemoveReason, Sense};
+
+impl Display for AgentRef {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        self.name.fmt(formatter)
+    }
+}
+
+impl Display for InterestRef {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} #{}", self.name, self.id.0)?;
+        self.label.iter().try_for_each(|label| write!(formatter, " ({label})"))
+    }
+}
+
+fn place([x, y, z]: [f32; 3]) -> String {
+    // Adding zero turns a negative zero into a plain one.
+    let [x, y, z] = [x, y, z].map(|metres| (metres * 10.0).round() / 10.0 + 0.0);
+    format!("({x}, {y}, {z})")
+}
+
+fn words(name: &str) -> String {
+    name.replace('_', " ")
+}
+
+impl Display for Event {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let who = self.agent.as_ref().map_or("The world", |agent| &agent.name);
+        let what = self.interest.as_ref().map(ToString::to_string).unwrap_or_default();
+        match &self.kind {
+            EventKind::Spawned { at, parent: None } => write!(out, "{what} appears at {}", place(*at)),
+            EventKind::Spawned { at, parent: Some(parent) } => write!(out, "{what} appears at {}, from #{}", place(*at), parent.0),
+            EventKind::Merged { at } => write!(out, "{what} takes in another at {}", place(*at)),
+            EventKind::Perceived { sense, .. } => {
+                let verb = match sense {
+                    Sense::Sight => "sees",
+                    Sense::Sound => "hears",
+                    Sense::Nearby => "notices",
+                    Sense::Touch => "touches",
+                    Sense::Notified => "learns of",
+                };
+                write!(out, "{who} {verb} {what}")
+            }
+            EventKind::Activated => write!(out, "{what} begins"),
+            EventKind::Completed => write!(out, "{what} is complete"),
+            EventKind::Cancelled { reason } => write!(out, "{what} is cancelled: {}", words(reason.name())),
+            EventKind::Retargeted { from } => write!(out, "{what} takes over from #{}", from.0),
+            EventKind::Removed { reason: RemoveReason::Removed } => write!(out, "{what} is removed"),
+            EventKind::Removed { reason } => write!(out, "{what} is gone: {}", words(reason.name())),
+            EventKind::Joined { role } => write!(out, "{who} joins {what} as {role}"),
+            EventKind::Interacted { at, .. } => write!(out, "{who} gets to work on {what}, at {}", place(*at)),
+            EventKind::Left { reason: LeaveReason::Completed, .. } => write!(out, "{who} is done with {what}"),
+            EventKind::Left { reason, .. } => write!(out, "{who} leaves {what}: {}", words(reason.name())),
+            EventKind::Refused { reason } => write!(out, "{who} cannot use {what}: {}", words(reason.name())),
+            EventKind::TagAdded { tag } => write!(out, "{who} gains the tag {tag}"),
+            EventKind::TagRemoved { tag } => write!(out, "{who} loses the tag {tag}"),
+            EventKind::Alert { level } => write!(out, "{who}'s alert is now {level}"),
+            EventKind::Saw { target } => write!(out, "{who} spots {target}"),
+            EventKind::Lost { target, at } => write!(out, "{who} loses sight of {target}, last seen at {}", place(*at)),
+            EventKind::Said { text, .. } => write!(out, "{who} says, \"{text}\""),
+            EventKind::Animated { animation } => write!(out, "{who} plays the animation {animation}"),
+            EventKind::Signal { name, .. } => write!(out, "{who} signals {name}"),
+            EventKind::Arrived { at } => write!(out, "{who} arrives at {}", place(*at)),
+            EventKind::KnockedOut => write!(out, "{who} is knocked out"),
+            EventKind::WokeUp => write!(out, "{who} comes round"),
+            EventKind::Despawned => write!(out, "{who} is gone"),
+            EventKind::Door { name, state } | EventKind::Light { name, state } => {
+                write!(out, "The {} {name} is now {state}", self.kind.name())?;
+                self.agent.iter().try_for_each(|agent| write!(out, ", by {agent}'s hand"))
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! The world: handles in, one `step`, and ordered events out.
+
+mod calls;
+mod command;
+mod settings;
+mod subscription;
+mod view;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crossbeam::channel::{Receiver, Sender, unbounded};
+use pique_core::{MAX_SECONDS, Rate};
+use pique_level::LevelState;
+use pique_perception::{Ray, Surroundings};
+
+pub use command::{ActionContext, Actions, AgentSpec, Command, InterestSpec, Owner, Remote};
+pub use settings::{Body, Counters, Profile, Settings, Threads};
+pub use subscription::{Subscription, Topic};
+pub use view::{AgentView, InterestView, View};
+
+use crate::error::within;
+use crate::pack::Content;
+use crate::scenario::Plan;
+use crate::sim::{Indices, Minds, Output, Scratch, Setup, Sim, Stage, State};
+use crate::{Diagnostic, Error, Event, Pack, Request, Scenario};
+
+/// Below this many agents a step stays on the calling thread, unless one of its phases has a great deal to do.
+const FEW_AGENTS: usize = 512;
+
+/// Agents and interests, and everything that they are doing.
+///
+/// A call between steps takes effect at once, and its events come with those of the next step. A call that is refused
+/// changes nothing.
+pub struct World {
+    setup: Arc<Setup>,
+    state: State,
+    minds: Minds,
+    index: Indices,
+    scratch: Scratch,
+    /// What the next step will report, and what the last one did.
+    pending: Output,
+    reported: Output,
+    diagnostics: Vec<Diagnostic>,
+    profile: Profile,
+    mailbox: (Sender<Command>, Receiver<Command>),
+    subscribers: subscription::Subscribers,
+}
+
+/// A world's whole state at one moment, in memory. It can be restored into the world that it came from.
+#[derive(Clone)]
+pub struct Snapshot {
+    setup: Arc<Setup>,
+    state: State,
+    minds: Minds,
+    index: Indices,
+    pending: Output,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(pack: &Pack, settings: Settings) -> Result<Self, Error> {
+        Self::set_up(pack.content.clone(), None, settings)
+    }
+
+    /// A world with a scenario's agents and interests in it, that runs its script. Its level is always the scenario's.
+    pub fn from_scenario(scenario: &Scenario, settings: Settings) -> Result<Self, Error> {
+        let settings = Settings { level: Some(scenario.plan.level.clone()), ..settings };
+        let mut world = Self::set_up(scenario.content.clone(), Some(scenario.plan.clone()), settings)?;
+        world.sim(None).populate(&scenario.plan);
+        Ok(world)
+    }
+
+    fn set_up(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
+        let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
+        within("`ticket_timeout`", settings.ticket_timeout, 0.001..=MAX_SECONDS)?;
+        let setup = Setup { content, plan, rate, workers: settings.threads.0.clone(), settings };
+        let state = State { facts: setup.content.names.world_facts.starting_codes(), level: setup.level().map(LevelState::new), ..State::default() };
+        let (minds, index, scratch, pending, reported, diagnostics, profile, subscribers) = Default::default();
+        Ok(Self { setup: setup.into(), state, minds, index, scratch, pending, reported, diagnostics, profile, mailbox: unbounded(), subscribers })
+    }
+
+    fn sim<'a>(&'a mut self, host: Option<&'a dyn Surroundings>) -> Sim<'a> {
+        let Self { setup, state, minds, index, scratch, pending, .. } = self;
+        Sim { setup, content: &setup.content, state, minds, index, out: pending, scratch, host }
+    }
+
+    /// Runs one tick. The first is tick 0.
+    pub fn step(&mut self) {
+        self.step_in(None);
+    }
+
+    /// Runs one tick with the game's own line of sight, light and sound routes, in place of the level's.
+    pub fn step_with(&mut self, surroundings: &dyn Surroundings) {
+        self.step_in(Some(surroundings));
+    }
+
+    fn step_in(&mut self, host: Option<&dyn Surroundings>) {
+        self.scratch.commands.extend(self.mailbox.1.try_iter().take(self.mailbox.1.len()));
+        let (setup, is_small) = (self.setup.clone(), self.state.agents.len() <= FEW_AGENTS);
+        let mut clock = setup.settings.profile.then(Instant::now);
+        let lap = move || clock.as_mut().map(|last| std::mem::replace(last, Instant::now()).elapsed()).unwrap_or_default();
+        let mut sim = self.sim(host);
+        self.profile = if is_small { sim.tick(lap) } else { setup.workers.enter(|| sim.tick(lap)) };
+
+        std::mem::swap(&mut self.pending, &mut self.reported);
+        self.pending.events.clear();
+        self.pending.requests.clear();
+        self.diagnostics.clear();
+        self.reported.faults.sort();
+        self.diagnostics.extend(self.reported.faults.drain(..).map(|fault| setup.content.sources.diagnostic(fault)));
+        // An instance that its own activation removed has events yet to come.
+        let state = &self.state;
+        let is_played = |id| state.activations.iter().any(|(_, it)| state.instances.get(it.instance).is_some_and(|it| it.id == id));
+        self.subscribers.publish(&self.reported.events, |id| !state.by_id.contains_key(&id) && !is_played(id));
+    }
+
+    /// What happened in the last step, in order.
+    pub fn events(&self) -> &[Event] {
+        &self.reported.events
+    }
+
+    /// What the last step asked of the bodies that the game owns, in order.
+    pub fn requests(&self) -> &[Request] {
+        &self.reported.requests
+    }
+
+    /// The faults of the pack's that the last step went past, such as a division by zero.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// With [`Settings::batch_rays`], the rays to cast before the next step.
+    pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
+        self.state.pending_looks.iter().flat_map(|looks| looks.rays())
+    }
+
+    /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays that
+    /// get no answer before the next step count as blocked.
+    pub fn answer_rays(&mut self, answers: &[Option<f32>]) -> Result<(), Error> {
+        let count = self.rays().count();
+        if answers.len() != count {
+            return Err(Error::BadValue(format!("there are {count} rays to answer, not {}", answers.len())));
+        }
+        answers.iter().flatten().try_for_each(|&light| within("a light", light, 0.0..=1.0).map(drop))?;
+        let mut answers = answers.iter().copied();
+        for looks in &mut self.state.pending_looks {
+            looks.lights = answers.by_ref().take(looks.rays().count()).collect();
+        }
+        Ok(())
+    }
+
+    /// For reading agents, interests and facts.
+    pub fn view(&self) -> View<'_> {
+        View(Stage { setup: &self.setup, content: &self.setup.content, state: &self.state, index: &self.index, host: None })
+    }
+
+    /// The next tick to run, which is also how many have run.
+    pub fn tick(&self) -> u64 {
+        self.state.tick
+    }
+
+    /// The tick nearest to a time in seconds.
+    pub fn tick_at(&self, seconds: f64) -> u64 {
+        self.setup.rate.tick_at(seconds)
+    }
+
+    /// For sending commands from other threads.
+    pub fn remote(&self) -> Remote {
+        Remote(self.mailbox.0.clone())
+    }
+
+    /// The work done so far.
+    pub fn counters(&self) -> Counters {
+        let paths = self.state.bodies.path_counters();
+        Counters { paths: paths.requests, path_searches: paths.searches, longest_path_wait: paths.longest_wait, ..self.state.counters }
+    }
+
+    /// With [`Settings::profile`], how long each phase of the last step took.
+    pub fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    /// A hash of the whole state. Two worlds of one pack that have it in common go on alike.
+    pub fn state_hash(&self) -> u64 {
+        struct Hasher(xxhash_rust::xxh3::Xxh3);
+
+        impl std::io::Write for Hasher {
+            fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+                self.0.update(bytes);
+                Ok(bytes.len())
+            }
+
+            fn flush(&mut self) -> std::io::Result<()> {
+                Ok(())
+            }
+        }
+
+        let mut hasher = Hasher(Default::default());
+        let written = postcard::to_io(&(&self.state, &self.minds), &mut hasher).is_ok();
+        debug_assert!(written, "every part of the state has a known length");
+        hasher.0.digest()
+    }
+
+    /// A copy of the whole state.
+    pub fn snapshot(&self) -> Snapshot {
+        let Self { setup, state, minds, index, pending, .. } = self;
+        Snapshot { setup: setup.clone(), state: state.clone(), minds: minds.clone(), index: index.clone(), pending: pending.clone() }
+    }
+
+    /// Goes back, or forward, to one of its own snapshots.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        if !Arc::ptr_eq(&self.setup, &snapshot.setup) {
+            return Err(Error::BadValue("that snapshot is of another world".to_owned()));
+        }
+        Snapshot { setup: self.setup, state: self.state, minds: self.minds, index: self.index, pending: self.pending } = snapshot.clone();
+        (self.scratch, self.reported, self.diagnostics) = Default::default();
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("World").field("tick", &self.state.tick).finish_non_exhaustive()
+    }
+}
