@@ -1,6 +1,11 @@
 //! Where every agent is, and the walking of those whose bodies are built in.
 
+mod avoid;
+mod manners;
+mod mend;
+mod neighbours;
 mod plan;
+mod steer;
 mod step;
 mod walk;
 
@@ -10,6 +15,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use manners::Manners;
 pub use step::{PathCounters, StepSettings};
 
 use crate::geometry::{NONE, flat};
@@ -64,14 +70,35 @@ struct Body {
     careful: bool,
     /// Whether it is off the navmesh, and `corner` is the way back on.
     entering: bool,
+    /// Whether it is walking back, unbidden, to where it stood before it stepped aside.
+    returning: bool,
     radius: f32,
     speed: f32,
     /// The point that it is walking to now.
     corner: Vec2,
+    /// The length of the route after that corner.
+    beyond: f32,
     goal: Vec2,
     within: f32,
     /// The polygon that it was last known to be in.
     polygon: u32,
+}
+
+impl Body {
+    fn way_left(&self, point: Vec2) -> f32 {
+        point.distance(self.corner) + self.beyond
+    }
+
+    /// Ends a walk, and returns the event to report, if it was one that the caller asked for.
+    fn finish(&mut self, manners: &mut Manners, facing: &mut Vec2, event: BodyEvent) -> Option<BodyEvent> {
+        self.mode = Mode::Halting;
+        if let Some(home) = manners.home {
+            *facing = home.facing;
+        }
+        *manners = Manners::default();
+        manners.gathered = event == BodyEvent::Crowded;
+        (!std::mem::take(&mut self.returning)).then_some(event)
+    }
 }
 
 /// What is read only now and then.
@@ -100,6 +127,9 @@ pub struct Bodies {
     velocities: Vec<Vec2>,
     bodies: Vec<Body>,
     trips: Vec<Trip>,
+    manners: Vec<Manners>,
+    /// Whether the last step found everyone at rest, and nothing has been changed since.
+    still: bool,
     /// Slots that wait for a path, oldest first, each with the step at which it asked.
     queue: VecDeque<(u32, u64)>,
     steps: u64,
@@ -121,8 +151,10 @@ impl Bodies {
             self.velocities.resize(slot + 1, Vec2::ZERO);
             self.bodies.resize(slot + 1, Body::default());
             self.trips.resize(slot + 1, Trip::default());
+            self.manners.resize(slot + 1, Manners::default());
         }
         self.remove(slot as u32);
+        self.still = false;
         self.positions[slot] = position;
         self.facings[slot] = facing.normalize_or(Vec2::X);
         self.bodies[slot] = Body {
@@ -139,12 +171,14 @@ impl Bodies {
         if let Some((body, trip)) = self.parts(slot) {
             *body = Body::default();
             *trip = Trip { queued: trip.queued, ..Trip::default() };
+            self.manners[slot as usize] = Manners::default();
             self.velocities[slot as usize] = Vec2::ZERO;
         }
     }
 
     fn parts(&mut self, slot: u32) -> Option<(&mut Body, &mut Trip)> {
         let body = self.bodies.get_mut(slot as usize).filter(|body| body.mode != Mode::Absent)?;
+        self.still = false;
         Some((body, &mut self.trips[slot as usize]))
     }
 
@@ -179,7 +213,17 @@ impl Bodies {
 
     /// Whether a [`go`](Self::go) is under way.
     pub fn is_going(&self, slot: u32) -> bool {
-        matches!(self.mode(slot), Mode::Waiting | Mode::Walking)
+        matches!(self.mode(slot), Mode::Waiting | Mode::Walking) && !self.bodies[slot as usize].returning
+    }
+
+    /// Makes the place where a body is now the one that it stands at.
+    fn forget_home(&mut self, slot: u32) {
+        if self.contains(slot) && !self.is_going(slot) {
+            self.manners[slot as usize] = Manners::default();
+            if std::mem::take(&mut self.bodies[slot as usize].returning) {
+                self.stop(slot);
+            }
+        }
     }
 
     /// The corners that a body has yet to walk to, as (x, z), for drawing.
@@ -195,6 +239,7 @@ impl Bodies {
     /// its old route until the new one is found.
     pub fn go(&mut self, slot: u32, goal: Vec3, within: f32, speed: f32) {
         let going = self.is_going(slot);
+        self.forget_home(slot);
         let Some((body, trip)) = self.parts(slot).filter(|(body, _)| body.mode != Mode::Hosted) else { return };
         let within = within.max(0.0);
         body.speed = speed.max(0.0).min(1e6);
@@ -221,6 +266,7 @@ impl Bodies {
     pub fn stop(&mut self, slot: u32) {
         if self.is_going(slot) {
             self.bodies[slot as usize].mode = Mode::Resting;
+            self.manners[slot as usize] = Manners::default();
             self.trips[slot as usize].wants_path = false;
             self.velocities[slot as usize] = Vec2::ZERO;
         }
@@ -230,6 +276,9 @@ impl Bodies {
     pub fn face(&mut self, slot: u32, direction: Vec2) {
         if let Some(direction) = direction.try_normalize().filter(|_| self.contains(slot)) {
             self.facings[slot as usize] = direction;
+            if let Some(home) = &mut self.manners[slot as usize].home {
+                home.facing = direction;
+            }
         }
     }
 
@@ -238,6 +287,7 @@ impl Bodies {
         let Some((body, _)) = self.parts(slot) else { return };
         body.polygon = NONE;
         self.positions[slot as usize] = position;
+        self.forget_home(slot);
         if self.is_going(slot) {
             self.bodies[slot as usize].mode = Mode::Waiting;
             self.request_path(slot);
@@ -261,12 +311,18 @@ impl Bodies {
         if let Some((body, _)) = self.parts(slot) {
             body.anchored = anchored;
         }
+        if anchored {
+            self.forget_home(slot);
+        }
     }
 
     /// Sets whether a body takes up room. Others walk over one that does not.
     pub fn set_solid(&mut self, slot: u32, solid: bool) {
         if let Some((body, _)) = self.parts(slot) {
             body.solid = solid;
+        }
+        if !solid {
+            self.forget_home(slot);
         }
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Route {
     /// Where its corners are in the job's list. The last is its end.
     pub corners: std::ops::Range<usize>,
     pub end: Vec3,
+    /// Its length after the first corner.
+    pub beyond: f32,
     pub polygon: u32,
     pub entering: bool,
     pub careful: bool,
@@ -65,7 +67,8 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
     let Some(view) = view else {
         corners.push(body.goal);
         let end = lifted(body.goal, position.y);
-        let route = Route { corners: first..first + 1, end, polygon: NONE, entering: false, careful: false };
+        let route =
+            Route { corners: first..first + 1, end, beyond: 0.0, polygon: NONE, entering: false, careful: false };
         return Plan { work: 1, searched: false, outcome: Ok(route) };
     };
     let Some((start, end)) = ends.flatten() else { return ended(BodyEvent::NoRoute) };
@@ -80,6 +83,7 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
             Route {
                 corners: first..corners.len(),
                 end: lifted(end.point, floor),
+                beyond: corners[first..].windows(2).map(|leg| leg[0].distance(leg[1])).sum(),
                 polygon: start.polygon,
                 entering,
                 careful: !mesh.is_flat() || corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE),

@@ -1,9 +1,10 @@
 //! One tick of all bodies: paths under a budget, then movement.
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use pique_core::{Rate, Workers};
 use serde::{Deserialize, Serialize};
 
+use super::neighbours::{Crowd, Neighbour};
 use super::plan::{Plan, plan};
 use super::walk::{Report, Surround, Walker};
 use super::{Bodies, BodyEvent, Mode};
@@ -54,22 +55,37 @@ pub struct PathCounters {
 pub(super) struct Scratch {
     wave: Vec<u32>,
     plans: Vec<(Vec<Plan>, Vec<Vec2>)>,
-    reports: Vec<Report>,
+    reports: Vec<(Report, Vec<Neighbour>)>,
+    crowd: Crowd,
 }
 
 impl Bodies {
     /// Advances every built-in body by one tick. With no level, the world is an endless flat plane.
     pub fn step(&mut self, level: Option<LevelView>, rate: Rate, workers: &Workers, settings: StepSettings) {
         self.events.clear();
+        if self.still && self.queue.is_empty() {
+            self.scratch.reports.iter_mut().for_each(|(report, _)| report.clear());
+            return;
+        }
         self.find_paths(level, workers, settings.path_budget.into());
+        let mut crowd = std::mem::take(&mut self.scratch.crowd);
+        if settings.avoidance {
+            crowd.rebuild(self.bodies.len(), workers, |slot| {
+                let body = &self.bodies[slot];
+                body.solid
+                    .then(|| self.manners[slot].figure(slot as u32, body, self.positions[slot], self.velocities[slot]))
+            });
+        }
         let lockings = level.map_or(0, |view| view.state.lockings());
         let surround = Surround {
             view: level,
+            crowd: settings.avoidance.then_some(&crowd),
             seconds: rate.seconds(1) as f32,
             locks_changed: std::mem::replace(&mut self.lockings, lockings) != lockings,
         };
         self.steps += 1;
         self.move_all(&surround, workers);
+        self.scratch.crowd = crowd;
         // The sort is stable, and the events are two runs that are each in order already or nearly so.
         self.events.sort_by_key(|&(slot, _)| slot);
     }
@@ -81,7 +97,7 @@ impl Bodies {
 
     /// The slots whose bodies the last step moved, in order. This is not saved, so it is empty after a load.
     pub fn moved(&self) -> impl Iterator<Item = u32> {
-        self.scratch.reports.iter().flat_map(|report| &report.moved).copied()
+        self.scratch.reports.iter().flat_map(|(report, _)| &report.moved).copied()
     }
 
     /// How much path searching has been done.
@@ -139,45 +155,56 @@ impl Bodies {
             Ok(route) => {
                 trip.corners.clear();
                 trip.corners.extend(corners[route.corners].iter().rev().copied());
-                trip.end = route.end;
+                (trip.end, body.beyond) = (route.end, route.beyond);
                 body.corner = trip.corners.pop().unwrap_or(body.goal);
                 (body.polygon, body.entering, body.careful) = (route.polygon, route.entering, route.careful);
                 body.mode = Mode::Walking;
             }
             Err(event) => {
-                body.mode = Mode::Halting;
-                self.events.push((slot, event));
+                let event = body.finish(&mut self.manners[slot as usize], &mut self.facings[slot as usize], event);
+                self.events.extend(event.map(|event| (slot, event)));
             }
         }
     }
 
     fn move_all(&mut self, surround: &Surround, workers: &Workers) {
         let mut reports = std::mem::take(&mut self.scratch.reports);
-        reports.resize_with(self.bodies.len().div_ceil(BODIES_PER_JOB), Report::default);
+        reports.resize_with(self.bodies.len().div_ceil(BODIES_PER_JOB), Default::default);
         let poses = self.positions.chunks_mut(BODIES_PER_JOB).zip(self.facings.chunks_mut(BODIES_PER_JOB));
         let walks = self.bodies.chunks_mut(BODIES_PER_JOB).zip(self.trips.chunks_mut(BODIES_PER_JOB));
-        let jobs = poses.zip(self.velocities.chunks_mut(BODIES_PER_JOB)).zip(walks).zip(&mut reports).enumerate();
-        workers.each(jobs, |(job, ((((positions, facings), velocities), (bodies, trips)), report))| {
-            report.clear();
-            for (index, body) in bodies.iter_mut().enumerate() {
-                if matches!(body.mode, Mode::Absent | Mode::Hosted | Mode::Resting) {
-                    continue;
+        let motions = self.velocities.chunks_mut(BODIES_PER_JOB).zip(self.manners.chunks_mut(BODIES_PER_JOB));
+        let jobs = poses.zip(motions).zip(walks).zip(&mut reports).enumerate();
+        workers.each(
+            jobs,
+            |(job, ((((positions, facings), (velocities, manners)), (bodies, trips)), (report, neighbours)))| {
+                report.clear();
+                for (index, body) in bodies.iter_mut().enumerate() {
+                    let can_be_pushed = surround.crowd.is_some() && body.solid && !body.anchored;
+                    if matches!(body.mode, Mode::Absent | Mode::Hosted)
+                        || (body.mode == Mode::Resting && !can_be_pushed)
+                    {
+                        continue;
+                    }
+
+                    let mut walker = Walker {
+                        slot: (job * BODIES_PER_JOB + index) as u32,
+                        position: &mut positions[index],
+                        manners: &mut manners[index],
+                        facing: &mut facings[index],
+                        velocity: &mut velocities[index],
+                        body,
+                        trip: &mut trips[index],
+                        report,
+                        surround,
+                    };
+                    walker.step(neighbours);
                 }
-                let position: &mut Vec3 = &mut positions[index];
-                let mut walker = Walker {
-                    slot: (job * BODIES_PER_JOB + index) as u32,
-                    position,
-                    facing: &mut facings[index],
-                    velocity: &mut velocities[index],
-                    body,
-                    trip: &mut trips[index],
-                    report,
-                    surround,
-                };
-                walker.step();
-            }
-        });
-        for report in &reports {
+            },
+        );
+        // With avoidance off nobody has checked for overlaps, which a later step may have to part.
+        self.still = surround.crowd.is_some();
+        for (report, _) in &reports {
+            self.still &= !report.stirring;
             self.events.extend(&report.events);
             report.lost.iter().for_each(|&slot| self.request_path(slot));
         }

@@ -2,6 +2,8 @@
 
 use glam::{Vec2, Vec3};
 
+use super::manners::Manners;
+use super::neighbours::{Crowd, Neighbour};
 use super::plan::{is_within, locate};
 use super::{Body, BodyEvent, Mode, Trip};
 use crate::geometry::{flat, lifted};
@@ -15,6 +17,8 @@ pub(super) const PATIENCE: f32 = 5.0;
 /// What every body reads in a step.
 pub(super) struct Surround<'a> {
     pub view: Option<LevelView<'a>>,
+    /// `None` with avoidance off.
+    pub crowd: Option<&'a Crowd>,
     /// The length of the step.
     pub seconds: f32,
     pub locks_changed: bool,
@@ -27,6 +31,8 @@ pub(super) struct Report {
     pub moved: Vec<u32>,
     /// Bodies that need a new path.
     pub lost: Vec<u32>,
+    /// Whether any body is other than at rest.
+    pub stirring: bool,
 }
 
 impl Report {
@@ -34,6 +40,7 @@ impl Report {
         self.events.clear();
         self.moved.clear();
         self.lost.clear();
+        self.stirring = false;
     }
 }
 
@@ -45,34 +52,39 @@ pub(super) struct Walker<'a> {
     pub velocity: &'a mut Vec2,
     pub body: &'a mut Body,
     pub trip: &'a mut Trip,
+    pub manners: &'a mut Manners,
     pub report: &'a mut Report,
     pub surround: &'a Surround<'a>,
 }
 
 impl Walker<'_> {
-    pub fn step(&mut self) {
+    pub fn step(&mut self, neighbours: &mut Vec<Neighbour>) {
         let before = *self.position;
-        *self.velocity = Vec2::ZERO;
+        let last_velocity = std::mem::take(self.velocity);
         if self.body.mode == Mode::Walking && self.surround.locks_changed && self.route_is_locked() {
             self.lose_route();
         }
-        match self.body.mode {
-            Mode::Walking => self.follow_route(),
-            Mode::Halting => self.body.mode = Mode::Resting,
-            _ => {}
+        if self.body.mode == Mode::Halting {
+            self.body.mode = Mode::Resting;
         }
+        match self.surround.crowd.filter(|_| self.body.solid) {
+            Some(crowd) => self.step_among(crowd, last_velocity, neighbours),
+            None if self.body.mode == Mode::Walking => self.follow_route(),
+            None => {}
+        }
+        self.report.stirring |= self.body.mode != Mode::Resting || *self.position != before;
         if *self.position != before {
             self.report.moved.push(self.slot);
         }
     }
 
-    fn finish(&mut self, event: BodyEvent) {
-        self.body.mode = Mode::Halting;
+    pub fn finish(&mut self, event: BodyEvent) {
         self.trip.wants_path = false;
-        self.report.events.push((self.slot, event));
+        let event = self.body.finish(self.manners, self.facing, event);
+        self.report.events.extend(event.map(|event| (self.slot, event)));
     }
 
-    fn lose_route(&mut self) {
+    pub fn lose_route(&mut self) {
         self.body.mode = Mode::Waiting;
         self.report.lost.push(self.slot);
     }
@@ -91,7 +103,7 @@ impl Walker<'_> {
     }
 
     /// Walks a whole step's distance, round as many corners as that takes.
-    fn follow_route(&mut self) {
+    pub fn follow_route(&mut self) {
         let stride = self.body.speed * self.surround.seconds;
         let mut left = stride;
         let at_end = loop {
@@ -106,9 +118,8 @@ impl Walker<'_> {
                 break false;
             }
             self.body.entering = false;
-            match self.trip.corners.pop() {
-                Some(corner) => self.body.corner = corner,
-                None => break true,
+            if !self.next_corner() {
+                break true;
             }
         };
         *self.velocity = *self.facing * ((stride - left) / self.surround.seconds);
@@ -117,7 +128,16 @@ impl Walker<'_> {
         }
     }
 
-    fn check_arrival(&mut self, at_end: bool) {
+    /// Heads for the corner after this one, if there is one.
+    pub fn next_corner(&mut self) -> bool {
+        let Some(corner) = self.trip.corners.pop() else { return false };
+        let beyond = self.body.beyond - corner.distance(self.body.corner);
+        self.body.beyond = if self.trip.corners.is_empty() { 0.0 } else { beyond.max(0.0) };
+        self.body.corner = corner;
+        true
+    }
+
+    pub fn check_arrival(&mut self, at_end: bool) {
         // The trip is read only close to the goal, which keeps it out of the cache for the rest of the walk.
         if !at_end && flat(*self.position).distance_squared(self.body.goal) > self.body.within * self.body.within {
             return;
@@ -153,7 +173,14 @@ impl Walker<'_> {
     }
 
     /// How far the body may go toward its corner before a shut door. It asks for the door a step before it must stop.
-    fn room_before_door(&mut self, view: LevelView, mesh: &NavMesh, spot: Spot, direction: Vec2, distance: f32) -> f32 {
+    pub fn room_before_door(
+        &mut self,
+        view: LevelView,
+        mesh: &NavMesh,
+        spot: Spot,
+        direction: Vec2,
+        distance: f32,
+    ) -> f32 {
         let ahead = self.body.radius + 2.0 * self.body.speed * self.surround.seconds;
         let to = if ahead >= distance { self.body.corner } else { spot.point + direction * ahead };
         let shut_door = |gate| mesh.door_in(gate, view.state, DoorState::Shut);

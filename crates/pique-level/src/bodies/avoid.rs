@@ -1,0 +1,254 @@
+//! One body's step among others: part, give way, dodge, or just walk.
+
+use glam::Vec2;
+
+use super::manners::{Class, Home, Manners, Rank};
+use super::neighbours::{Crowd, Neighbour};
+use super::plan::locate;
+use super::steer::{OVERLAPPING, Regard, SNUG, Stance, allowance, is_in_lane};
+use super::walk::Walker;
+use super::{BodyEvent, Mode};
+use crate::geometry::{NONE, flat, lifted};
+use crate::nav::Spot;
+
+/// The gap in metres within which a walker heeds another body, and the most that it may grow to at speed.
+const LOOK: f32 = 1.2;
+const FURTHEST_LOOK: f32 = 10.0;
+
+/// The metres ahead that a body asks to have cleared.
+const LANE: f32 = 0.35;
+
+/// Metres a second at which a body with no pace of its own steps aside and comes back.
+const SHUFFLE: f32 = 1.4;
+
+/// Seconds that a body waits after giving way before it goes back.
+const LINGER: f32 = 0.7;
+
+/// Seconds held up beside those who stand at the goal, after which a body stops there.
+const SETTLE: f32 = 0.8;
+
+/// Seconds that a jam lasts before its leader lets others go first, and for how long it does.
+const DEADLOCK: f32 = 1.5;
+const DEFERENCE: f32 = 20.0;
+
+impl<'a> Walker<'a> {
+    /// Takes a step with avoidance on.
+    pub fn step_among(&mut self, crowd: &Crowd, last_velocity: Vec2, neighbours: &mut Vec<Neighbour>) {
+        let walking = self.body.mode == Mode::Walking;
+        let stride = self.pace() * self.surround.seconds;
+        let look = if walking || self.manners.home.is_some() { LOOK } else { LANE + 0.1 };
+        let look = look.max(2.0 * stride).min(FURTHEST_LOOK);
+        crowd.neighbours(self.slot, *self.position, self.body.radius, look, neighbours);
+        let point = flat(*self.position);
+        let rank = self.manners.own_rank(self.slot, self.body, point);
+        (self.manners.lane, self.manners.borrowed) = (Vec2::ZERO, None);
+        let way_left = self.body.way_left(point);
+
+        let mut pushed = None;
+        if !self.body.anchored && !neighbours.is_empty() {
+            pushed = self.part(neighbours).or_else(|| self.give_way(rank, neighbours));
+        }
+        let aside = pushed.or_else(|| walking.then(|| self.make_headway(rank, last_velocity, neighbours)).flatten());
+        if let Some((stance, to)) = aside {
+            self.move_aside(stance, to, pushed.is_none());
+        }
+        if self.body.mode == Mode::Walking {
+            let gain = way_left - self.body.way_left(flat(*self.position));
+            self.manners.record(gain, self.body.speed * self.surround.seconds, self.surround.seconds, neighbours);
+            if let Some((stance, _)) = aside {
+                self.mend_route(stance);
+            }
+            self.judge_progress(rank, neighbours);
+        } else if self.body.mode != Mode::Waiting {
+            self.think_of_home(pushed.is_some(), neighbours);
+        }
+    }
+
+    fn pace(&self) -> f32 {
+        if self.body.mode == Mode::Walking { self.body.speed.max(SHUFFLE) } else { SHUFFLE }
+    }
+
+    /// Where the body is on its navmesh. One that is off it gets the way back on.
+    fn stance(&self) -> Option<Stance<'a>> {
+        let (radius, point) = (self.body.radius, flat(*self.position));
+        let Some(view) = self.surround.view else {
+            return Some(Stance { spot: Spot { polygon: NONE, point }, radius, ground: None });
+        };
+        let mesh = view.level.mesh(radius);
+        let spot = locate(mesh, self.body, *self.position).or_else(|| view.footing(mesh, *self.position))?;
+        Some(Stance { spot, radius, ground: Some((view, mesh)) })
+    }
+
+    fn leave_home(&mut self) {
+        if matches!(self.body.mode, Mode::Resting | Mode::Halting) && self.manners.home.is_none() {
+            self.manners.home = Some(Home { position: *self.position, facing: *self.facing });
+        }
+    }
+
+    /// Moves out of any bodies that this one overlaps.
+    fn part(&mut self, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
+        let overlaps = |neighbour: &&Neighbour| neighbour.distance < OVERLAPPING * neighbour.contact;
+        let deepest = neighbours.iter().find(overlaps)?;
+        let stance = self.stance()?;
+        let push: Vec2 = neighbours.iter().filter(overlaps).map(|it| it.toward * it.gap()).sum();
+        let mut by = push.clamp_length_max(self.pace() * self.surround.seconds);
+        let others = neighbours.iter().filter(|it| !overlaps(it));
+        // Straight away from the other may be straight into a wall.
+        if stance.slide(by).point.distance(stance.spot.point) < 0.5 * by.length() {
+            by = stance.escape(deepest, Vec2::ZERO, neighbours, |it| it.figure.fixed) * by.length();
+        }
+        // Bodies that were put on one spot cannot all go back to it, but one that a player walked into can.
+        if deepest.figure.fixed {
+            self.leave_home();
+        }
+        self.manners.borrowed = Some(Rank::parting(self.slot));
+        self.manners.lane = by.normalize_or_zero() * 0.5 * LANE;
+        Some((stance, stance.safe_move(by, others)))
+    }
+
+    /// Gets out of the lane of the highest-ranking body that wants it, if any does.
+    fn give_way(&mut self, rank: Rank, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
+        let point = flat(*self.position);
+        let pushes = |it: &&Neighbour| {
+            let stays_put = it.figure.rank.class == Class::Returning && rank.class == Class::Standing;
+            it.figure.rank < rank && it.figure.rank.slot != self.slot && !stays_put && is_in_lane(it, point)
+        };
+        let pusher = neighbours.iter().filter(pushes).min_by_key(|it| it.figure.rank)?;
+        let borrowed = pusher.figure.rank.passed_on()?;
+        let stance = self.stance()?;
+        let walking = self.body.mode == Mode::Walking;
+        let preferred = if walking { (self.body.corner - point).normalize_or_zero() } else { Vec2::ZERO };
+        let direction = stance.escape(pusher, preferred, neighbours, |it| it.figure.fixed || it.figure.rank < borrowed);
+        if borrowed.class != Class::Parting {
+            self.leave_home();
+        }
+        (self.manners.borrowed, self.manners.lane) = (Some(borrowed), direction * 0.6 * LANE);
+        Some((stance, stance.safe_move(direction * self.pace() * self.surround.seconds, neighbours.iter())))
+    }
+
+    /// Whether a neighbour stands at this body's goal, or in the huddle around it.
+    fn is_at_goal(&self, neighbour: &Neighbour) -> bool {
+        let reach = SNUG * neighbour.contact + self.body.within;
+        let places = [neighbour.figure.home, neighbour.figure.gathered_at];
+        neighbour.figure.standing && places.iter().any(|place| place.distance(self.body.goal) < reach)
+    }
+
+    /// Walks on along the route, or returns the dodge to make in place of that.
+    fn make_headway(
+        &mut self,
+        rank: Rank,
+        last_velocity: Vec2,
+        neighbours: &[Neighbour],
+    ) -> Option<(Stance<'a>, Spot)> {
+        let (point, seconds) = (flat(*self.position), self.surround.seconds);
+        let (heading, distance) = (self.body.corner - point).normalize_and_length();
+        let stance = if neighbours.is_empty() { None } else { self.stance() };
+        let Some(stance) = stance else {
+            self.follow_route();
+            return None;
+        };
+        let regard = |it: &Neighbour| {
+            if self.is_at_goal(it) || (it.figure.standing && (it.figure.fixed || self.body.returning)) {
+                if it.figure.velocity == Vec2::ZERO { Regard::Stays } else { Regard::Precedes }
+            } else if it.figure.fixed || (it.figure.rank < rank && it.figure.rank.slot != self.slot) {
+                Regard::Precedes
+            } else {
+                Regard::Yields
+            }
+        };
+        let way_left = self.body.way_left(point);
+        let to_go = (way_left - self.body.within).max(0.01);
+        let preferred = heading * self.body.speed;
+        let dodge = stance.dodge(preferred, last_velocity, to_go / self.body.speed, neighbours, regard);
+        let velocity = dodge.unwrap_or(preferred);
+        let lane = velocity.normalize_or_zero() * LANE.min(to_go).min(velocity.length().max(0.1));
+        // No one is turned out of the place that they came to first.
+        let evicts = |it: &Neighbour| self.is_at_goal(it) && (it.figure.point - point).distance(lane) < it.contact;
+        self.manners.lane = if neighbours.iter().any(evicts) { Vec2::ZERO } else { lane };
+
+        let stride = (self.body.speed * seconds).min(way_left);
+        let turning = (stride - distance).max(0.0);
+        let has_room = |it: &Neighbour| (stride - turning) * heading.dot(it.toward) + turning <= allowance(it);
+        if dodge.is_none() && neighbours.iter().all(has_room) {
+            self.follow_route();
+            return None;
+        }
+        if self.body.careful
+            && let Some((view, mesh)) = stance.ground
+        {
+            let room = self.room_before_door(view, mesh, stance.spot, heading, distance);
+            if room < stride {
+                return Some((stance, stance.spot));
+            }
+        }
+        Some((stance, stance.safe_move((velocity * seconds).clamp_length_max(stride), neighbours.iter())))
+    }
+
+    fn move_aside(&mut self, stance: Stance, to: Spot, by_choice: bool) {
+        let (from, seconds) = (flat(*self.position), self.surround.seconds);
+        let stride = self.pace() * seconds;
+        if from.distance(stance.spot.point) > stride {
+            *self.position = lifted(from.move_towards(stance.spot.point, stride), self.position.y);
+        } else if to.point != from {
+            self.body.polygon = to.polygon;
+            self.body.entering = false;
+            *self.position = match stance.ground {
+                Some((view, mesh)) => view.level.on_floor(mesh, to),
+                None => lifted(to.point, self.position.y),
+            };
+        }
+        *self.velocity = (flat(*self.position) - from) / seconds;
+        // A body that is jostled or only shuffles keeps looking where it was.
+        if by_choice && self.velocity.length() > 0.5 * self.body.speed {
+            *self.facing = self.velocity.normalize_or(*self.facing);
+        }
+    }
+
+    /// Ends a walk that can go no further.
+    fn judge_progress(&mut self, rank: Rank, neighbours: &[Neighbour]) {
+        let mut touching = neighbours.iter().take_while(|it| it.gap() < 0.25);
+        let beside_goal = |it: &Neighbour| {
+            let covers = it.figure.point.distance(self.body.goal) + self.body.within < SNUG * it.contact;
+            self.is_at_goal(it) && (covers || self.manners.held > SETTLE)
+        };
+        if self.body.mode != Mode::Walking {
+        } else if touching.clone().any(beside_goal) && !self.trip.wants_path && self.sees_goal_or_huddle(neighbours) {
+            self.manners.gathered = true;
+            self.finish(BodyEvent::Crowded);
+        } else if self.manners.is_stuck() {
+            self.finish(BodyEvent::Stuck);
+        } else if self.manners.held > DEADLOCK
+            && self.manners.jammed_for(DEADLOCK)
+            && touching.any(|it| it.figure.rank.slot == rank.slot && !it.figure.standing)
+        {
+            // Those who give way to it have nowhere to go, as in a dead end. They must come out first.
+            self.manners.deferring = DEFERENCE;
+            self.manners.held = 0.0;
+        }
+    }
+
+    /// Whether the bodies at the goal are on this side of the wall, if there is one.
+    fn sees_goal_or_huddle(&self, neighbours: &[Neighbour]) -> bool {
+        let nearest = neighbours.iter().find(|it| self.is_at_goal(it));
+        let at = |it: &Neighbour| lifted(it.figure.point, it.figure.height);
+        self.surround.view.zip(nearest).is_none_or(|(view, it)| view.touches(*self.position, at(it)))
+    }
+
+    /// Starts back to where the body stood, once it has been left alone and the place is free.
+    fn think_of_home(&mut self, pushed: bool, neighbours: &[Neighbour]) {
+        let Some(home) = self.manners.home else { return };
+        self.report.stirring = true;
+        self.manners.left_alone = if pushed { 0.0 } else { self.manners.left_alone + self.surround.seconds };
+        let in_the_way = |it: &Neighbour| {
+            let clearance = if it.figure.standing { SNUG * it.contact } else { it.contact + LANE };
+            it.figure.point.distance(flat(home.position)) < clearance
+        };
+        if self.manners.left_alone < LINGER || neighbours.iter().any(in_the_way) {
+            return;
+        }
+        *self.manners = Manners::at_home(home);
+        (self.body.goal, self.trip.goal_height, self.body.within) = (flat(home.position), home.position.y, 0.0);
+        (self.body.speed, self.body.returning, self.trip.stalled) = (SHUFFLE, true, 0.0);
+        self.lose_route();
+    }
+}

@@ -1,0 +1,157 @@
+//! Who gives way to whom, and how long a body has been held up.
+//!
+//! The body with the least way left to go has the right of way. Winning brings it nearer and pushes the loser further,
+//! so a contest does not swing back and forth. A body that gives way takes on the rank of the one that it gives way
+//! to, and so can clear those behind it in turn. Time lost counts as way made good, so that no one waits for ever.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::neighbours::{Figure, Neighbour};
+use super::walk::PATIENCE;
+use super::{Body, Mode};
+use crate::geometry::flat;
+
+/// Seconds that a body queues without once getting further than it has been, before it gives up.
+const LONGEST_QUEUE: f32 = 240.0;
+
+/// Metres gained that count as progress.
+const PROGRESS: f32 = 0.1;
+
+/// The most bodies through which a push is passed on.
+const LONGEST_PUSH: u8 = 40;
+
+/// A lower rank has the right of way. The slot breaks ties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Rank {
+    pub class: Class,
+    centimetres: i32,
+    pub slot: u32,
+    pushes: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Class {
+    /// It overlaps another, and needs room to get clear.
+    Parting,
+    Anchored,
+    Walking,
+    /// It had the right of way and got nowhere, so it lets the others try.
+    Deferring,
+    Returning,
+    #[default]
+    Standing,
+}
+
+impl Rank {
+    pub fn parting(slot: u32) -> Self {
+        Self { class: Class::Parting, slot, ..Self::default() }
+    }
+
+    /// The rank of a body that gives way to this one, unless the push has come too far already.
+    pub fn passed_on(self) -> Option<Self> {
+        (self.pushes < LONGEST_PUSH).then_some(Self { pushes: self.pushes.wrapping_add(1), ..self })
+    }
+}
+
+/// Where a body stood before it stepped aside.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Home {
+    pub position: Vec3,
+    pub facing: Vec2,
+}
+
+/// What avoidance remembers of a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Manners {
+    /// The stretch that it wants cleared, from its centre.
+    pub lane: Vec2,
+    /// The rank that it has taken on, while it gives way.
+    pub borrowed: Option<Rank>,
+    pub home: Option<Home>,
+    /// Seconds since it last had to give way.
+    pub left_alone: f32,
+    /// Whether it stopped short of its last goal because others were there.
+    pub gathered: bool,
+    /// Seconds for which it has yet to let others go first.
+    pub deferring: f32,
+    /// Metres of walking lost on this trip.
+    lost: f32,
+    /// Metres behind the furthest that it has been, and seconds since it was there.
+    behind: f32,
+    queued: f32,
+    /// Metres gained since it last made progress or gave way, and seconds since then.
+    gained: f32,
+    pub held: f32,
+    /// Seconds since it, or anyone in the same queue, made progress.
+    jammed: f32,
+}
+
+impl Manners {
+    /// A fresh start on the way back to `home`.
+    pub fn at_home(home: Home) -> Self {
+        Self { home: Some(home), ..Self::default() }
+    }
+
+    /// The rank of a body in its own right.
+    pub fn own_rank(&self, slot: u32, body: &Body, point: Vec2) -> Rank {
+        let class = match body.mode {
+            Mode::Walking | Mode::Waiting if body.returning => Class::Returning,
+            Mode::Walking if body.anchored => Class::Anchored,
+            Mode::Walking if self.deferring > 0.0 => Class::Deferring,
+            Mode::Walking => Class::Walking,
+            _ => return Rank { slot, ..Rank::default() },
+        };
+        let centimetres = ((body.way_left(point) - 0.5 * self.lost) * 100.0) as i32;
+        Rank { class, centimetres, slot, pushes: 0 }
+    }
+
+    pub fn figure(&self, slot: u32, body: &Body, position: Vec3, velocity: Vec2) -> Figure {
+        let point = flat(position);
+        let walking = body.mode == Mode::Walking;
+        let home = self.home.map_or(point, |home| flat(home.position));
+        Figure {
+            slot,
+            point,
+            height: position.y,
+            radius: body.radius,
+            velocity,
+            lane: self.lane,
+            rank: self.borrowed.unwrap_or_else(|| self.own_rank(slot, body, point)),
+            jammed: if walking { self.jammed } else { f32::INFINITY },
+            fixed: body.anchored || body.mode == Mode::Hosted,
+            standing: body.returning || !(walking || body.mode == Mode::Waiting),
+            home,
+            gathered_at: if self.gathered { body.goal } else { home },
+        }
+    }
+
+    /// Takes note of a step that could have gained `stride` metres and did gain `gain`.
+    pub fn record(&mut self, gain: f32, stride: f32, seconds: f32, neighbours: &[Neighbour]) {
+        self.deferring = (self.deferring - seconds).max(0.0);
+        self.lost += (stride - gain).clamp(0.0, stride);
+        // A slow body gains little in the time allowed, so less is asked of it.
+        let enough = PROGRESS.min(0.25 * stride / seconds);
+        (self.behind, self.queued) = (self.behind - gain, self.queued + seconds);
+        if self.behind < -enough {
+            (self.behind, self.queued) = (0.0, 0.0);
+        }
+        // Each link adds a little, so that two bodies cannot keep each other's hopes up.
+        let queue = neighbours.iter().map(|it| it.figure.jammed + 0.05).fold(self.jammed, f32::min);
+        (self.gained, self.held, self.jammed) = (self.gained + gain, self.held + seconds, queue + seconds);
+        if self.gained > enough {
+            (self.gained, self.held, self.jammed) = (0.0, 0.0, 0.0);
+        } else if self.borrowed.is_some() {
+            (self.gained, self.held) = (self.gained.max(0.0), 0.0);
+        }
+    }
+
+    /// Whether the whole queue has stood still for this many seconds.
+    pub fn jammed_for(&self, seconds: f32) -> bool {
+        self.jammed > seconds
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.jammed > PATIENCE || self.queued > LONGEST_QUEUE
+    }
+}
