@@ -131,9 +131,7 @@ impl LevelBuilder {
         not_negative("the loss through walls", ground.wall_loss.unwrap_or(0.0))
             .map_err(|message| LevelError::new(LevelPart::WallLoss, message))?;
         let level = Level::new(ground, door_names, light_names);
-        if !level.has_floor() {
-            return Err(LevelError::ground("the level has no floor to stand on"));
-        }
+        level.check_floor().map_err(LevelError::ground)?;
         Ok(level)
     }
 }

@@ -43,11 +43,6 @@ pub(crate) fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> + Cl
     outline.iter().copied().zip(outline.iter().copied().cycle().skip(1))
 }
 
-/// The area of an outline, negative if its inside is to the right.
-pub(crate) fn signed_area(outline: &[Vec2]) -> f32 {
-    sides(outline).map(|(start, end)| side(outline[0], start, end)).sum::<f32>() / 2.0
-}
-
 /// A rectangle along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rect {

@@ -1,7 +1,7 @@
 //! The level that never changes, and the questions that it answers.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::OnceLock;
 
 use glam::{Vec2, Vec3};
@@ -10,7 +10,7 @@ use pique_core::Random;
 use crate::cells::CellIndex;
 use crate::geometry::{Rect, distance_to_segment, flat, lifted};
 use crate::import::Ground;
-use crate::nav::{self, NavMesh, Spot, Trace};
+use crate::nav::{self, Draft, NavMesh, Spot, Trace};
 use crate::parts::{Door, DoorId, Light, LightId, Obstacle, ObstacleKind, Placed};
 use crate::senses::Occluders;
 use crate::state::{DoorState, LevelState};
@@ -76,7 +76,8 @@ impl Level {
 
     /// The lowest and the highest corner of the box that holds the level.
     pub fn bounds(&self) -> (Vec3, Vec3) {
-        (lifted(self.ground.area.min, 0.0), lifted(self.ground.area.max, 0.0))
+        let (low, high) = self.ground.terrain.as_ref().map_or((0.0, 0.0), |terrain| terrain.heights());
+        (lifted(self.ground.area.min, low), lifted(self.ground.area.max, high))
     }
 
     /// Every door, in order of id.
@@ -107,6 +108,11 @@ impl Level {
     /// Walls, cover, windows and water, for drawing.
     pub fn obstacles(&self) -> &[Obstacle] {
         &self.ground.obstacles
+    }
+
+    /// The faces of a level that is a mesh, for drawing.
+    pub fn triangles(&self) -> &[[Vec3; 3]] {
+        self.ground.terrain.as_ref().map_or(&[], |terrain| terrain.triangles())
     }
 
     /// The objects that the level's file places, in the file's order.
@@ -142,14 +148,24 @@ impl Level {
     }
 
     pub(crate) fn is_flat(&self) -> bool {
-        true
+        self.ground.terrain.is_none()
     }
 
-    pub(crate) fn has_floor(&self) -> bool {
+    /// Checks that there is somewhere to stand. A mesh is baked now, so that a failure can be told.
+    pub(crate) fn check_floor(&self) -> Result<(), String> {
+        const USUAL: usize = 30;
         let covered: f64 = self.obstacles().iter().map(|it| f64::from(it.rect().size().element_product())).sum();
-        covered < 0.99 * f64::from(self.ground.area.size().element_product())
-            || self.mesh(0.3).polygon_count() > 0
-            || self.mesh(*RADIUS_RANGE.start()).polygon_count() > 0
+        if self.is_flat() && covered < 0.99 * f64::from(self.ground.area.size().element_product()) {
+            return Ok(());
+        }
+        let usual = NavMesh::new(self.draft(USUAL)?, self.doors(), USUAL as f32 / 100.0);
+        if self.meshes[USUAL].get_or_init(|| Box::new(usual)).polygon_count() == 0
+            && self.mesh_at(1).polygon_count() == 0
+        {
+            let hint = if self.is_flat() { "" } else { ": a body needs 1.8 m of headroom, so check the scale" };
+            return Err(format!("the level has no floor to stand on{hint}"));
+        }
+        Ok(())
     }
 
     /// Where the centre of a body can go.
@@ -164,17 +180,36 @@ impl Level {
 
     fn mesh_at(&self, centimetres: usize) -> &NavMesh {
         self.meshes[centimetres].get_or_init(|| {
-            let clearance = centimetres as f32 / 100.0;
-            let blocks = |obstacle: &&Obstacle| centimetres > 0 || obstacle.kind == ObstacleKind::Wall;
-            let obstacles: Vec<&Obstacle> = self.obstacles().iter().filter(blocks).collect();
-            let draft = nav::flat_draft(self.ground.area, &obstacles, clearance);
-            Box::new(NavMesh::new(draft, self.doors(), clearance, self.is_flat()))
+            Box::new(NavMesh::new(
+                self.draft(centimetres).unwrap_or_default(),
+                self.doors(),
+                centimetres as f32 / 100.0,
+            ))
         })
+    }
+
+    fn draft(&self, centimetres: usize) -> Result<Draft, String> {
+        let clearance = centimetres as f32 / 100.0;
+        let blocks = |obstacle: &&Obstacle| centimetres > 0 || obstacle.kind == ObstacleKind::Wall;
+        let obstacles: Vec<&Obstacle> = self.obstacles().iter().filter(blocks).collect();
+        match &self.ground.terrain {
+            Some(terrain) => terrain.bake(&obstacles, clearance),
+            None => Ok(nav::flat_draft(self.ground.area, &obstacles, clearance)),
+        }
     }
 
     /// The point of the floor at a spot.
     pub(crate) fn on_floor(&self, mesh: &NavMesh, spot: Spot) -> Vec3 {
-        lifted(spot.point, mesh.height(spot))
+        let rough = lifted(spot.point, mesh.height(spot));
+        let Some(terrain) = &self.ground.terrain else { return rough };
+        // The voxels give the height to within a step. The face beneath gives it exactly.
+        let (above, below) = (rough + Vec3::Y * 0.6, rough - Vec3::Y * 0.6);
+        let mut first = f32::INFINITY;
+        let _ = terrain.hits(above, below, &mut |share| {
+            first = first.min(share);
+            ControlFlow::Continue(())
+        });
+        if first.is_finite() { rough.with_y(above.y + (below.y - above.y) * first) } else { rough }
     }
 }
 

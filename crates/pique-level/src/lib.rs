@@ -33,6 +33,7 @@ mod nav;
 mod parts;
 mod senses;
 mod state;
+mod terrain;
 
 pub use bodies::{Bodies, BodyEvent, Driver, PathCounters, StepSettings};
 pub use builder::{LevelBuilder, MAX_EXTENT};

@@ -8,7 +8,7 @@ use super::plan::locate;
 use super::steer::{OVERLAPPING, Regard, SNUG, Stance, allowance, is_in_lane};
 use super::walk::Walker;
 use super::{BodyEvent, Mode};
-use crate::geometry::{NONE, flat, lifted};
+use crate::geometry::{NONE, distance_to_segment, flat, lifted};
 use crate::nav::Spot;
 
 /// The gap in metres within which a walker heeds another body, and the most that it may grow to at speed.
@@ -41,12 +41,17 @@ impl<'a> Walker<'a> {
         crowd.neighbours(self.slot, *self.position, self.body.radius, look, neighbours);
         let point = flat(*self.position);
         let rank = self.manners.own_rank(self.slot, self.body, point);
-        (self.manners.lane, self.manners.borrowed) = (Vec2::ZERO, None);
+        let own_velocity = if self.manners.borrowed.take().is_some() { Vec2::ZERO } else { last_velocity };
+        self.manners.lane = Vec2::ZERO;
         let way_left = self.body.way_left(point);
+
+        if walking {
+            self.manners.join_stream(self.body, point, neighbours);
+        }
 
         let mut pushed = None;
         if !self.body.anchored && !neighbours.is_empty() {
-            pushed = self.part(neighbours).or_else(|| self.give_way(rank, neighbours));
+            pushed = self.part(neighbours).or_else(|| self.give_way(rank, own_velocity, neighbours));
         }
         let aside = pushed.or_else(|| walking.then(|| self.make_headway(rank, last_velocity, neighbours)).flatten());
         if let Some((stance, to)) = aside {
@@ -80,7 +85,11 @@ impl<'a> Walker<'a> {
     }
 
     fn leave_home(&mut self) {
-        if matches!(self.body.mode, Mode::Resting | Mode::Halting) && self.manners.home.is_none() {
+        // One place in a huddle is as good as another.
+        if matches!(self.body.mode, Mode::Resting | Mode::Halting)
+            && !self.manners.gathered
+            && self.manners.home.is_none()
+        {
             self.manners.home = Some(Home { position: *self.position, facing: *self.facing });
         }
     }
@@ -107,23 +116,31 @@ impl<'a> Walker<'a> {
     }
 
     /// Gets out of the lane of the highest-ranking body that wants it, if any does.
-    fn give_way(&mut self, rank: Rank, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
+    fn give_way(&mut self, rank: Rank, own_velocity: Vec2, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
         let point = flat(*self.position);
+        let walking = self.body.mode == Mode::Walking;
+        let preferred = if walking { (self.body.corner - point).normalize_or_zero() } else { Vec2::ZERO };
         let pushes = |it: &&Neighbour| {
+            // One that is getting on, and away from the pusher, is best left to it.
+            if own_velocity.dot(it.toward) < -0.2 * self.body.speed.max(0.1) && it.figure.rank.class != Class::Parting {
+                return false;
+            }
             let stays_put = it.figure.rank.class == Class::Returning && rank.class == Class::Standing;
             it.figure.rank < rank && it.figure.rank.slot != self.slot && !stays_put && is_in_lane(it, point)
         };
         let pusher = neighbours.iter().filter(pushes).min_by_key(|it| it.figure.rank)?;
         let borrowed = pusher.figure.rank.passed_on()?;
         let stance = self.stance()?;
-        let walking = self.body.mode == Mode::Walking;
-        let preferred = if walking { (self.body.corner - point).normalize_or_zero() } else { Vec2::ZERO };
         let direction = stance.escape(pusher, preferred, neighbours, |it| it.figure.fixed || it.figure.rank < borrowed);
         if borrowed.class != Class::Parting {
             self.leave_home();
         }
         (self.manners.borrowed, self.manners.lane) = (Some(borrowed), direction * 0.6 * LANE);
-        Some((stance, stance.safe_move(direction * self.pace() * self.surround.seconds, neighbours.iter())))
+        // Brushed by the edge of a lane, it need not leap.
+        let from = pusher.figure.point;
+        let depth = pusher.contact - distance_to_segment(from, from + pusher.figure.lane, point);
+        let by = direction * (self.pace() * self.surround.seconds).min(depth + 0.01);
+        Some((stance, stance.safe_move(by, neighbours.iter())))
     }
 
     /// Whether a neighbour stands at this body's goal, or in the huddle around it.
@@ -206,20 +223,19 @@ impl<'a> Walker<'a> {
 
     /// Ends a walk that can go no further.
     fn judge_progress(&mut self, rank: Rank, neighbours: &[Neighbour]) {
-        let mut touching = neighbours.iter().take_while(|it| it.gap() < 0.25);
         let beside_goal = |it: &Neighbour| {
             let covers = it.figure.point.distance(self.body.goal) + self.body.within < SNUG * it.contact;
-            self.is_at_goal(it) && (covers || self.manners.held > SETTLE)
+            self.is_at_goal(it) && (it.gap() < 0.1 && covers || self.manners.held > SETTLE * (1.0 + 3.0 * it.gap()))
         };
         if self.body.mode != Mode::Walking {
-        } else if touching.clone().any(beside_goal) && !self.trip.wants_path && self.sees_goal_or_huddle(neighbours) {
+        } else if neighbours.iter().any(beside_goal) && !self.trip.wants_path && self.sees_goal_or_huddle(neighbours) {
             self.manners.gathered = true;
             self.finish(BodyEvent::Crowded);
         } else if self.manners.is_stuck() {
             self.finish(BodyEvent::Stuck);
         } else if self.manners.held > DEADLOCK
             && self.manners.jammed_for(DEADLOCK)
-            && touching.any(|it| it.figure.rank.slot == rank.slot && !it.figure.standing)
+            && neighbours.iter().any(|it| it.gap() < 0.25 && it.figure.rank.slot == rank.slot && !it.figure.standing)
         {
             // Those who give way to it have nowhere to go, as in a dead end. They must come out first.
             self.manners.deferring = DEFERENCE;

@@ -75,8 +75,8 @@ pub(super) struct Manners {
     pub gathered: bool,
     /// Seconds for which it has yet to let others go first.
     pub deferring: f32,
-    /// Metres of walking lost on this trip.
-    lost: f32,
+    /// Metres that count as made good: for time lost on this trip, or for going with those who rank higher.
+    credit: f32,
     /// Metres behind the furthest that it has been, and seconds since it was there.
     behind: f32,
     queued: f32,
@@ -93,6 +93,23 @@ impl Manners {
         Self { home: Some(home), ..Self::default() }
     }
 
+    fn place(&self, body: &Body, point: Vec2) -> f32 {
+        body.way_left(point) - self.credit
+    }
+
+    /// Takes on the best place of those close by who go the same way, allowing for who is in front.
+    ///
+    /// So a queue is served from its front, and keeps the doorway until it has gone through.
+    pub fn join_stream(&mut self, body: &Body, point: Vec2, neighbours: &[Neighbour]) {
+        let heading = (body.corner - point).normalize_or_zero();
+        for neighbour in neighbours.iter().filter(|it| it.gap() < 0.6 && it.figure.heading.dot(heading) > 0.4) {
+            let behind = (heading + neighbour.figure.heading).normalize().dot(neighbour.toward);
+            // The toll keeps a place from getting better by being handed round a ring.
+            let place = neighbour.figure.place + (behind + 0.6) * neighbour.distance;
+            self.credit = self.credit.max(body.way_left(point) - place);
+        }
+    }
+
     /// The rank of a body in its own right.
     pub fn own_rank(&self, slot: u32, body: &Body, point: Vec2) -> Rank {
         let class = match body.mode {
@@ -102,7 +119,7 @@ impl Manners {
             Mode::Walking => Class::Walking,
             _ => return Rank { slot, ..Rank::default() },
         };
-        let centimetres = ((body.way_left(point) - 0.5 * self.lost) * 100.0) as i32;
+        let centimetres = (self.place(body, point) * 100.0) as i32;
         Rank { class, centimetres, slot, pushes: 0 }
     }
 
@@ -117,6 +134,8 @@ impl Manners {
             radius: body.radius,
             velocity,
             lane: self.lane,
+            heading: if walking && !body.returning { (body.corner - point).normalize_or_zero() } else { Vec2::ZERO },
+            place: self.place(body, point),
             rank: self.borrowed.unwrap_or_else(|| self.own_rank(slot, body, point)),
             jammed: if walking { self.jammed } else { f32::INFINITY },
             fixed: body.anchored || body.mode == Mode::Hosted,
@@ -129,7 +148,7 @@ impl Manners {
     /// Takes note of a step that could have gained `stride` metres and did gain `gain`.
     pub fn record(&mut self, gain: f32, stride: f32, seconds: f32, neighbours: &[Neighbour]) {
         self.deferring = (self.deferring - seconds).max(0.0);
-        self.lost += (stride - gain).clamp(0.0, stride);
+        self.credit += 0.5 * (stride - gain).clamp(0.0, stride);
         // A slow body gains little in the time allowed, so less is asked of it.
         let enough = PROGRESS.min(0.25 * stride / seconds);
         (self.behind, self.queued) = (self.behind - gain, self.queued + seconds);

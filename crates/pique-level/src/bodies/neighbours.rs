@@ -35,6 +35,9 @@ pub(super) struct Figure {
     /// The stretch that it wants cleared, from its centre.
     pub lane: Vec2,
     pub rank: Rank,
+    /// The way to its next corner, or zero, and its place in the order of walkers, in metres.
+    pub heading: Vec2,
+    pub place: f32,
     /// Seconds since it, or the queue that it is in, made progress.
     pub jammed: f32,
     /// It never makes way.

@@ -109,5 +109,6 @@ fn find_ends(view: LevelView, body: &Body, position: Vec3, goal: Vec3) -> Option
                 && view.touches(view.level.on_floor(mesh, spot), goal)
         })
     })?;
-    Some((start, end))
+    let on_the_spot = end.point.distance(body.goal) <= mesh.tolerance / 2.0;
+    Some((start, if on_the_spot { Spot { point: body.goal, ..end } } else { end }))
 }

@@ -17,6 +17,9 @@ pub(super) const OVERLAPPING: f32 = 0.94;
 /// Metres kept between bodies where there is room.
 const MARGIN: f32 = 0.06;
 
+/// Metres kept from someone who is waiting to go first.
+const QUEUE_GAP: f32 = 0.45;
+
 /// Seconds ahead that a walker looks for collisions.
 const HORIZON: f32 = 1.0;
 
@@ -78,7 +81,10 @@ impl Stance<'_> {
                 break;
             }
         }
-        let share = |neighbour: &Neighbour| (allowance(neighbour) + 3e-4) / by.dot(neighbour.toward).max(1e-9);
+        // Rounding must not stop a body that slides round another, nor let it creep in.
+        let slack = |it: &Neighbour| if it.distance > (SNUG - 0.01) * it.contact { 3e-4 } else { 1e-5 };
+        let share =
+            |neighbour: &Neighbour| (allowance(neighbour) + slack(neighbour)) / by.dot(neighbour.toward).max(1e-9);
         self.slide(by * neighbours.map(share).fold(1.0, f32::min))
     }
 
@@ -100,7 +106,7 @@ impl Stance<'_> {
                 let depth = (neighbour.contact.min(neighbour.distance) - to.distance(neighbour.figure.point)).max(0.0);
                 depth * if firm(neighbour) { 3.0 } else { 0.4 }
             };
-            out_of_lane + 0.5 * to.distance(from) + 0.15 * by.dot(preferred)
+            out_of_lane + 0.7 * to.distance(from) + 0.1 * by.dot(preferred)
                 - neighbours.iter().map(squeeze).sum::<f32>()
         };
         let turns = [(1.0, 0.0)].into_iter().chain(TURNS.into_iter().skip(1).flat_map(|(x, y)| [(x, y), (x, -y)]));
@@ -128,7 +134,7 @@ impl Stance<'_> {
         let weights: smallvec::SmallVec<[Regard; 16]> = neighbours.iter().map(regard).collect();
         let danger = |velocity: Vec2| {
             let each = neighbours.iter().zip(&weights).map(|(neighbour, regard)| {
-                let urgency = (1.0 - seconds_to_contact(neighbour, velocity) / horizon).max(0.0);
+                let urgency = (1.0 - seconds_to_contact(neighbour, velocity, *regard) / horizon).max(0.0);
                 urgency * if *regard == Regard::Yields { 0.7 } else { 2.0 }
             });
             each.fold(0.0, f32::max)
@@ -137,12 +143,13 @@ impl Stance<'_> {
         if straight_on == 0.0 {
             return None;
         }
-        let drift = (present / speed).reject_from_normalized(heading);
+        let stays = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Stays && it.gap() < 0.5);
+        let drift = (present / speed).reject_from_normalized(heading) * if stays { 0.25 } else { 0.05 };
         let cost = |velocity: Vec2| {
             let share = velocity / speed;
             // Everyone leans the same way, so two who meet head on do not mirror each other. Keeping to the side
             // already taken carries a body round a row of others.
-            1.0 - share.dot(heading) + 0.03 * heading.perp_dot(share) - 0.25 * share.dot(drift)
+            1.0 - share.dot(heading) + 0.03 * heading.perp_dot(share) - share.dot(drift)
         };
         let mut best = (straight_on, None);
         let mut offer = |velocity: Vec2, toll: f32| {
@@ -156,13 +163,24 @@ impl Stance<'_> {
                 best = (total, Some(velocity));
             }
         };
-        // Waiting is of use only behind someone who will move on.
-        let stays = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Stays && it.gap() < 0.5);
+
         for (cosine, sine) in TURNS {
             [-sine, sine].into_iter().for_each(|sine| offer(Vec2::new(cosine, sine).rotate(preferred), 0.0));
         }
-        for share in [0.7, 0.4, 0.0] {
-            offer(preferred * share, if stays { 0.6 } else { -0.25 * (1.0 - share) });
+        // Waiting is of use only behind someone who will move on, and there it is better than a detour.
+        let ahead = |it: &Neighbour| seconds_to_contact(it, preferred, Regard::Precedes) < horizon;
+        let follows = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Precedes && ahead(it));
+        for share in [0.85, 0.7, 0.4, 0.0] {
+            offer(
+                preferred * share,
+                if stays {
+                    0.6
+                } else if follows {
+                    -0.85 * (1.0 - share)
+                } else {
+                    0.0
+                },
+            );
         }
         best.1
     }
@@ -174,10 +192,12 @@ pub(super) fn allowance(neighbour: &Neighbour) -> f32 {
 }
 
 /// Seconds until a body at this velocity would come too near a neighbour that keeps to its own.
-fn seconds_to_contact(neighbour: &Neighbour, velocity: Vec2) -> f32 {
+fn seconds_to_contact(neighbour: &Neighbour, velocity: Vec2, regard: Regard) -> f32 {
     let relative = velocity - neighbour.figure.velocity;
     let closing = relative.dot(neighbour.toward) * neighbour.distance;
-    let near = (neighbour.contact + MARGIN).min(neighbour.distance * 0.995);
+    // A loose queue leaves room to step aside for those coming the other way.
+    let queues = regard == Regard::Precedes && neighbour.figure.velocity.length_squared() < 0.5;
+    let near = (neighbour.contact + if queues { QUEUE_GAP } else { MARGIN }).min(neighbour.distance * 0.995);
     let outside = neighbour.distance * neighbour.distance - near * near;
     let root = closing * closing - relative.length_squared() * outside;
     if closing <= 0.0 || root <= 0.0 { f32::INFINITY } else { outside / (closing + root.sqrt()) }

@@ -183,18 +183,25 @@ impl Walker<'_> {
     ) -> f32 {
         let ahead = self.body.radius + 2.0 * self.body.speed * self.surround.seconds;
         let to = if ahead >= distance { self.body.corner } else { spot.point + direction * ahead };
-        let shut_door = |gate| mesh.door_in(gate, view.state, DoorState::Shut);
-        let Trace::Gate(gate, distance) = mesh.trace(spot, to, |gate| shut_door(gate).is_none()) else {
+        // A route round the end of a locked door touches it, so any door that can be opened comes first.
+        let wanted = std::cell::Cell::new(None);
+        let is_open = |gate| {
+            let [shut, locked] =
+                [DoorState::Shut, DoorState::Locked].map(|closed| mesh.door_in(gate, view.state, closed));
+            wanted.set(wanted.get().or(shut.filter(|_| locked.is_none())));
+            shut.is_none()
+        };
+        let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else {
             self.trip.stalled = 0.0;
             return f32::INFINITY;
         };
         self.trip.stalled += self.surround.seconds;
         if self.trip.stalled > PATIENCE {
             self.finish(BodyEvent::Stuck);
-        } else if mesh.door_in(gate, view.state, DoorState::Locked).is_some() {
-            self.lose_route();
+        } else if let Some(door) = wanted.get() {
+            self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
         } else {
-            self.report.events.extend(shut_door(gate).map(|door| (self.slot, BodyEvent::WantsDoor(door))));
+            self.lose_route();
         }
         (distance - self.body.radius).max(0.0)
     }

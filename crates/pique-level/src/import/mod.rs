@@ -1,6 +1,10 @@
 //! Turns each kind of level description into a [`Ground`].
 
 mod cells;
+#[cfg(feature = "mesh")]
+mod mesh;
+#[cfg(feature = "tiled")]
+mod tiled;
 
 use std::path::Path;
 
@@ -10,11 +14,14 @@ use pique_core::source::read_text;
 use crate::builder::{MAX_EXTENT, positive};
 use crate::geometry::Rect;
 use crate::parts::{Door, Light, NoiseZone, Obstacle, Placed};
+use crate::terrain::Terrain;
 
 /// Everything that a level is made from.
 #[derive(Debug)]
 pub(crate) struct Ground {
     pub area: Rect,
+    /// `None` in a flat level, whose floor is the whole area at height 0.
+    pub terrain: Option<Box<dyn Terrain>>,
     pub obstacles: Vec<Obstacle>,
     pub doors: Vec<Door>,
     pub lights: Vec<Light>,
@@ -39,6 +46,7 @@ impl Ground {
         }
         Ok(Self {
             area,
+            terrain: None,
             obstacles: Vec::new(),
             doors: Vec::new(),
             lights: Vec::new(),
@@ -56,7 +64,13 @@ pub(crate) fn file(path: &Path, scale: f32) -> Result<Ground, String> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     match ending.as_str() {
         "map" => cells::moving_ai(&read_text(path)?, scale),
+        #[cfg(feature = "tiled")]
+        "tmx" => tiled::read(path, scale),
+        #[cfg(not(feature = "tiled"))]
         "tmx" => Err("this build reads no Tiled maps: turn on the `tiled` feature".to_owned()),
+        #[cfg(feature = "mesh")]
+        "obj" | "gltf" | "glb" => mesh::read(path, &ending, scale),
+        #[cfg(not(feature = "mesh"))]
         "obj" | "gltf" | "glb" => Err("this build reads no meshes: turn on the `mesh` feature".to_owned()),
         _ => Err("a level's file name must end in .map, .tmx, .obj, .gltf or .glb".to_owned()),
     }

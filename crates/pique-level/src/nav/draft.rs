@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
 
+use super::Relief;
 use crate::cells::CellIndex;
 use crate::geometry::{NONE, Rect, flat, sides};
 use crate::level::STOREY;
@@ -24,6 +25,8 @@ pub(crate) struct Corner {
 pub(crate) struct Draft {
     pub vertices: Vec<Vec3>,
     pub polygons: Vec<SmallVec<[Corner; 4]>>,
+    /// `None` in a flat level.
+    pub relief: Option<Relief>,
 }
 
 /// The line of a door, lengthened at both ends so that a body cannot brush past them.
@@ -82,7 +85,7 @@ impl Draft {
         }
     }
 
-    /// Removes shared edges, longest first, wherever the union stays convex. Fewer polygons make quicker searches.
+    /// Removes the shared edges of a flat mesh, longest first, wherever the union stays convex.
     pub(super) fn merge(&mut self) {
         let mut shared = Vec::new();
         for (id, polygon) in (0..).zip(&self.polygons) {
@@ -120,8 +123,7 @@ impl Draft {
             let [before, at, after] = [joint - 1, joint, joint + 1].map(|index| flat(vertex(index)).as_dvec2());
             (at - before).perp_dot(after - at) >= 0.0
         });
-        // Heights inside a polygon are worked out from its corners, so a ramp must stay apart from its landing.
-        if !convex || (1..union.len()).any(|index| (vertex(index).y - vertex(0).y).abs() > 0.1) {
+        if !convex {
             return None;
         }
         self.polygons[polygon as usize] = SmallVec::from_slice(&union);
@@ -233,6 +235,9 @@ impl Draft {
         let cut_off = corners.drain(low..high).chain([closing]).collect();
         corners.insert(low, opening);
         self.polygons.push(cut_off);
+        if let Some(relief) = &mut self.relief {
+            relief.patches.push(relief.patches[polygon as usize]);
+        }
         self.claim_edges(piece);
         Some(piece)
     }

@@ -17,13 +17,9 @@ pub(crate) fn flat_draft(area: Rect, obstacles: &[&Obstacle], clearance: f32) ->
     if floor.size().min_element() <= 0.0 {
         return Draft::default();
     }
-    // Corners are snapped to a lattice whose points are all exact as `f32`.
-    let extent = area.min.abs().max(area.max.abs()).max_element() as u32 + 1;
-    let steps_per_metre = ((1 << 24) / extent.next_power_of_two()).min(4096) as f32;
-    let snap = |point: Vec2| {
-        let point = (point * steps_per_metre).round();
-        IntPoint::new(point.x as i32, point.y as i32)
-    };
+
+    let lattice = Lattice::over(area);
+    let snap = |point| lattice.snap(point);
     let rects: Vec<Rect> = obstacles.iter().map(|obstacle| obstacle.rect()).collect();
     let cells = CellIndex::new(&rects);
     let mut overlay = Overlay::<i32>::new(4 * obstacles.len() + 4);
@@ -34,9 +30,46 @@ pub(crate) fn flat_draft(area: Rect, obstacles: &[&Obstacle], clearance: f32) ->
         grow(&obstacle.outline, clearance, crowded, &mut grown);
         overlay.add_path_iter(grown.drain(..).map(snap), ShapeType::Clip);
     }
-    let shapes = overlay.overlay(OverlayRule::Difference, FillRule::NonZero);
-    let contours = shapes.iter().flatten().map(|contour| contour.iter().map(|point| [point.x, point.y]).collect());
-    triangulate(&contours.collect::<Vec<_>>(), 1.0 / steps_per_metre)
+    lattice.polygons(overlay)
+}
+
+/// Cuts an outline into convex pieces. It may wind either way, and cross itself.
+#[cfg(feature = "tiled")]
+pub(crate) fn convex_pieces(outline: &[Vec2]) -> Vec<Vec<Vec2>> {
+    if outline.len() < 3 {
+        return Vec::new();
+    }
+    let lattice = Lattice::over(Rect::of(outline.iter().copied()));
+    let mut overlay = Overlay::new(outline.len());
+    overlay.add_path_iter(outline.iter().map(|&point| lattice.snap(point)), ShapeType::Subject);
+    let draft = lattice.polygons(overlay);
+    draft.polygons.iter().map(|polygon| polygon.iter().map(|&corner| draft.point(corner)).collect()).collect()
+}
+
+/// Points to snap corners to, so that clipping is exact. All those in the area are exact as `f32` too.
+struct Lattice {
+    steps_per_metre: f32,
+}
+
+impl Lattice {
+    fn over(area: Rect) -> Self {
+        let extent = area.min.abs().max(area.max.abs()).max_element() as u32 + 1;
+        Self { steps_per_metre: ((1 << 24) / extent.next_power_of_two()).min(4096) as f32 }
+    }
+
+    fn snap(&self, point: Vec2) -> IntPoint {
+        let point = (point * self.steps_per_metre).round();
+        IntPoint::new(point.x as i32, point.y as i32)
+    }
+
+    /// Convex polygons that cover an overlay's subject, less its clips.
+    fn polygons(&self, mut overlay: Overlay<i32>) -> Draft {
+        let shapes = overlay.overlay(OverlayRule::Difference, FillRule::NonZero);
+        let contours = shapes.iter().flatten().map(|contour| contour.iter().map(|point| [point.x, point.y]).collect());
+        let mut draft = triangulate(&contours.collect::<Vec<_>>(), 1.0 / self.steps_per_metre);
+        draft.merge();
+        draft
+    }
 }
 
 /// Moves a convex outline out by `clearance`.
@@ -66,7 +99,7 @@ fn round_corner(first: Vec2, last: Vec2, least_cosine: f32, emit: &mut impl FnMu
 }
 
 /// Triangulates what lies inside an odd number of the contours, which touch at most at points.
-pub(crate) fn triangulate(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Draft {
+fn triangulate(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Draft {
     let mut points: Vec<[i32; 2]> = contours.iter().flatten().copied().collect();
     points.sort_unstable();
     points.dedup();
@@ -105,5 +138,6 @@ pub(crate) fn triangulate(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> D
     Draft {
         vertices: vertices.map(|point| Vec3::new(point.x as f32, 0.0, point.y as f32) * metres_per_step).collect(),
         polygons: polygons.collect(),
+        relief: None,
     }
 }

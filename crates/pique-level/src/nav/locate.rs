@@ -10,6 +10,9 @@ use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side};
 const BELOW_FLOOR: f32 = 0.5;
 const ABOVE_FLOOR: f32 = 2.0;
 
+/// A part of a baked mesh that is cut off from the rest is a scrap if it is less than this share of the largest.
+const SCRAP: f64 = 0.1;
+
 /// How often a random point is drawn before another way is tried.
 const DRAWS: u32 = 24;
 
@@ -43,6 +46,9 @@ impl NavMesh {
     pub fn height(&self, spot: Spot) -> f32 {
         if self.is_flat() {
             return 0.0;
+        }
+        if let Some(height) = self.relief.as_ref().and_then(|relief| relief.height(spot.polygon, spot.point)) {
+            return height;
         }
         let mut best = (f32::NEG_INFINITY, self.heights[self.edge_ids(spot.polygon).start as usize]);
         for triangle in self.fan(spot.polygon) {
@@ -117,8 +123,23 @@ impl NavMesh {
     }
 
     fn area_of(&self, polygon: u32) -> f64 {
-        let before = polygon.checked_sub(1).map_or(0.0, |before| self.running_areas[before as usize]);
-        self.running_areas[polygon as usize] - before
+        let triangles = self.fan(polygon).map(|triangle| triangle.map(flat));
+        triangles.map(|[a, b, c]| f64::from(side(a, b, c).max(0.0)) / 2.0).sum()
+    }
+
+    /// Adds up the polygons' areas. A baked mesh has scraps of floor on tables and inside pillars, which are left out.
+    pub(super) fn sum_areas(&self) -> Vec<f64> {
+        let region = |polygon: u32| self.rooms.unlocked_regions[self.rooms.of(polygon)] as usize;
+        let mut regions = vec![0.0; self.rooms.unlocked_regions.len()];
+        (0..self.polygon_count()).for_each(|polygon| regions[region(polygon)] += self.area_of(polygon));
+        let least = if self.is_flat() { 0.0 } else { SCRAP * regions.iter().copied().fold(0.0, f64::max) };
+        let areas =
+            (0..self.polygon_count()).map(|it| if regions[region(it)] < least { 0.0 } else { self.area_of(it) });
+        let running = areas.scan(0.0, |total, area| {
+            *total += area;
+            Some(*total)
+        });
+        running.collect()
     }
 
     fn random_spot_in(&self, polygon: u32, random: &mut Random) -> Option<Spot> {

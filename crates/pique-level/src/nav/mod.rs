@@ -7,6 +7,7 @@ mod draft;
 mod flat;
 mod funnel;
 mod locate;
+mod relief;
 mod rooms;
 mod search;
 mod walk;
@@ -14,15 +15,20 @@ mod walk;
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
 
-use draft::Draft;
+#[cfg(feature = "mesh")]
+pub(crate) use draft::Corner;
+pub(crate) use draft::Draft;
+#[cfg(feature = "tiled")]
+pub(crate) use flat::convex_pieces;
 pub(crate) use flat::flat_draft;
 pub(crate) use funnel::pull_taut;
+pub(crate) use relief::Relief;
 use rooms::Rooms;
 pub(crate) use search::{Search, with_search};
 pub(crate) use walk::Trace;
 
 use crate::cells::CellIndex;
-use crate::geometry::{NONE, Rect, flat, lifted, side};
+use crate::geometry::{NONE, Rect, flat, lifted};
 use crate::parts::{Door, DoorId};
 use crate::state::{DoorState, LevelState};
 
@@ -56,37 +62,50 @@ pub(crate) struct NavMesh {
     edges: Vec<Edge>,
     /// The height of each edge's start. Empty in a flat level.
     heights: Vec<f32>,
+    relief: Option<Relief>,
     /// The doors of each gate. There are several where the leaves of a double door meet.
     gates: Vec<SmallVec<[DoorId; 2]>>,
     area: Rect,
     cells: CellIndex,
-    /// The area of the polygons up to and including each.
+    /// The area of the polygons up to and including each, leaving out those that no random point should be in.
     running_areas: Vec<f64>,
 }
 
 impl NavMesh {
-    pub fn new(mut draft: Draft, doors: &[Door], clearance: f32, is_flat: bool) -> Self {
+    pub fn new(mut draft: Draft, doors: &[Door], clearance: f32) -> Self {
+        let is_flat = draft.relief.is_none();
         let area = Rect::of(draft.vertices.iter().copied().map(flat));
         let extent = if draft.vertices.is_empty() { 0.0 } else { area.min.abs().max(area.max.abs()).max_element() };
         let tolerance = 2e-4 + extent * 4e-7;
-        draft.merge();
+
         let gates = draft.cut_doors(doors, clearance, tolerance, is_flat);
 
         let (mut first_edges, mut edges, mut heights) = (vec![0], Vec::new(), Vec::new());
-        let (mut running_areas, mut total) = (Vec::new(), 0.0);
+
         for polygon in &draft.polygons {
-            let origin = draft.point(polygon[0]);
             for (corner, next) in crate::geometry::sides(polygon) {
                 let (start, end) = (draft.point(corner), draft.point(next));
                 edges.push(Edge { start, end, neighbour: corner.neighbour, gate: corner.gate });
                 heights.extend((!is_flat).then_some(draft.vertices[corner.vertex as usize].y));
-                total += f64::from(side(origin, start, end).max(0.0)) / 2.0;
             }
             first_edges.push(edges.len() as u32);
-            running_areas.push(total);
         }
         let (rooms, cells) = (Rooms::new(&draft), draft.cells(tolerance));
-        Self { clearance, tolerance, rooms, first_edges, edges, heights, gates, area, cells, running_areas }
+        let (relief, running_areas) = (draft.relief, Vec::new());
+        let mesh = Self {
+            clearance,
+            tolerance,
+            rooms,
+            first_edges,
+            edges,
+            heights,
+            relief,
+            gates,
+            area,
+            cells,
+            running_areas,
+        };
+        Self { running_areas: mesh.sum_areas(), ..mesh }
     }
 
     pub fn polygon_count(&self) -> u32 {

@@ -1,19 +1,23 @@
 //! Best-first search over the edges of a navmesh, for paths and for sound.
 //!
 //! Each node carries the last corner of the taut line that leads to it, and the wedge that can be seen from there. So
-//! costs are those of any-angle paths, although each edge is expanded only once.
+//! costs are those of any-angle paths, although a path search expands each edge only once.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec2;
+use smallvec::SmallVec;
 
 use super::{Edge, NavMesh, Spot};
 use crate::geometry::{NONE, distance_to_segment, side};
 
 /// Overrating the distance left by a little spares most of the many equally long routes through a grid of rooms.
 const HASTE: f32 = 1.03;
+
+/// The share by which a sound's second route to an edge must be shorter for it to be followed too.
+const WORTHWHILE: f32 = 0.01;
 
 thread_local! {
     static SEARCH: RefCell<Search> = RefCell::default();
@@ -71,7 +75,7 @@ impl Wedge {
         self.cost + self.apex.distance(corner) + corner.distance(point)
     }
 
-    /// The least that a route through the edge to `goal` can cost, and the point at which it meets the edge.
+    /// The least that a route through the edge to `goal` can cost.
     fn estimate(&self, edge: &Edge, goal: Vec2) -> f32 {
         // A goal on the near side must be come back to, which costs as much as going on to its mirror image.
         let (along, near_side) = (edge.end - edge.start, side(edge.start, edge.end, goal));
@@ -101,7 +105,15 @@ struct Node {
     /// The polygon that it leads into.
     polygon: u32,
     parent: u32,
+    /// An older node of the same edge, or `NONE`.
+    rival: u32,
     expanded: bool,
+}
+
+impl Node {
+    fn after(parent: u32, id: u32, edge: &Edge, wedge: Wedge, priority: f32) -> Self {
+        Self { wedge, priority, edge: id, polygon: edge.neighbour, parent, rival: NONE, expanded: false }
+    }
 }
 
 /// Buffers for one search at a time.
@@ -133,6 +145,7 @@ impl Search {
             edge: NONE,
             polygon: start.polygon,
             parent: NONE,
+            rival: NONE,
             expanded: false,
         });
         self.open.clear();
@@ -153,30 +166,28 @@ impl Search {
         }
     }
 
-    /// Offers each edge that leads on from a node. `rate` gives its priority, or `None` to leave it out.
-    fn expand(&mut self, mesh: &NavMesh, parent: u32, rate: impl Fn(&Edge, &mut Wedge) -> Option<f32>) {
-        let from = self.nodes[parent as usize];
+    /// The edges that lead on from a node.
+    fn exits<'a>(&self, mesh: &'a NavMesh, from: &Node) -> impl Iterator<Item = (u32, &'a Edge)> + use<'a> {
         let behind = self.nodes.get(from.parent as usize).map_or(NONE, |node| node.polygon);
-        for (id, edge) in mesh.edge_ids(from.polygon).zip(mesh.edges_of(from.polygon)) {
-            if edge.neighbour == NONE || edge.neighbour == behind {
-                continue;
-            }
-            let known = self.node_of(id);
-            if known.is_some_and(|index| self.nodes[index as usize].expanded) {
-                continue;
-            }
-            let mut wedge = from.wedge.through(edge);
-            let Some(priority) = rate(edge, &mut wedge) else { continue };
-            let node = Node { wedge, priority, edge: id, polygon: edge.neighbour, parent, expanded: false };
-            let index = known.unwrap_or(self.nodes.len() as u32);
-            match self.nodes.get_mut(index as usize) {
-                Some(old) if old.priority <= priority => continue,
-                Some(old) => *old = node,
-                None => self.nodes.push(node),
-            }
-            self.node_of_edge[id as usize] = index;
-            self.open.push(Reverse(u64::from(priority.to_bits()) << 32 | u64::from(index)));
+        let edges = mesh.edge_ids(from.polygon).zip(mesh.edges_of(from.polygon));
+        edges.filter(move |(_, edge)| edge.neighbour != NONE && edge.neighbour != behind)
+    }
+
+    /// Adds a node, or puts it in the place of one that it beats.
+    fn push(&mut self, node: Node, replacing: Option<u32>) {
+        let index = replacing.unwrap_or(self.nodes.len() as u32);
+        match self.nodes.get_mut(index as usize) {
+            Some(old) => *old = node,
+            None => self.nodes.push(node),
         }
+        self.node_of_edge[node.edge as usize] = index;
+        self.open.push(Reverse(u64::from(node.priority.to_bits()) << 32 | u64::from(index)));
+    }
+
+    /// Every node of an edge, newest first.
+    fn nodes_of(&self, edge: u32) -> impl Iterator<Item = u32> {
+        let older = |&index: &u32| Some(self.nodes[index as usize].rival).filter(|&rival| rival != NONE);
+        std::iter::successors(self.node_of(edge), older)
     }
 
     /// The edges crossed on the way to a node.
@@ -195,24 +206,64 @@ impl Search {
     pub fn path(&mut self, mesh: &NavMesh, start: Spot, goal: Spot, passable: impl Fn(u32) -> bool) -> Option<&[u32]> {
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
-            if self.nodes[index as usize].polygon == goal.polygon {
+            let from = self.nodes[index as usize];
+            if from.polygon == goal.polygon {
                 return Some(self.corridor_to(index));
             }
-            self.expand(mesh, index, |edge, wedge| {
-                (edge.gate == NONE || passable(edge.gate)).then(|| wedge.estimate(edge, goal.point))
-            });
+            for (id, edge) in self.exits(mesh, &from).filter(|(_, edge)| edge.gate == NONE || passable(edge.gate)) {
+                let known = self.node_of(id);
+                let old = known.map(|index| &self.nodes[index as usize]);
+                if old.is_some_and(|old| old.expanded) {
+                    continue;
+                }
+                let wedge = from.wedge.through(edge);
+                let priority = wedge.estimate(edge, goal.point);
+                if old.is_none_or(|old| priority < old.priority) {
+                    self.push(Node::after(index, id, edge, wedge, priority), known);
+                }
+            }
         }
         None
+    }
+
+    /// The wedge beyond an edge that leads on from a node.
+    ///
+    /// [`Wedge::through`] forgets the edges between a new corner and this one. Here they are crossed again.
+    fn exact_wedge(&self, mesh: &NavMesh, index: u32, edge: &Edge) -> Wedge {
+        let mut wedge = self.nodes[index as usize].wedge;
+        // Each turn uses up an edge. The bound is for rounding, which could bring a corner back.
+        for _ in 0..16 {
+            let Some(corner) = wedge.bend(edge.end, edge.start) else { break };
+            let parents =
+                std::iter::successors(self.nodes.get(index as usize), |node| self.nodes.get(node.parent as usize));
+            let edges = parents.take_while(|node| node.edge != NONE).map(|node| mesh.edge(node.edge));
+            let since: SmallVec<[&Edge; 8]> = edges.take_while(|it| it.start != corner && it.end != corner).collect();
+            let turned = Wedge::at(corner, wedge.cost + wedge.apex.distance(corner));
+
+            wedge = since.into_iter().rev().fold(turned, Wedge::through);
+        }
+        wedge.through(edge)
     }
 
     /// Spreads out from `start` until the cost is `reach`. Each gate adds its `loss`.
     pub fn flood(&mut self, mesh: &NavMesh, start: Spot, reach: f32, loss: impl Fn(u32) -> f32) {
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
-            self.expand(mesh, index, |edge, wedge| {
+            let from = self.nodes[index as usize];
+            for (id, edge) in self.exits(mesh, &from) {
+                let mut wedge = self.exact_wedge(mesh, index, edge);
                 wedge.cost += loss(edge.gate);
-                Some(wedge.least_cost(edge)).filter(|&cost| cost <= reach)
-            });
+                let priority = wedge.least_cost(edge);
+                // One route may be the best to one end of a long edge and another to the other, so both go on.
+                let betters = |end: Vec2| {
+                    let cost = wedge.cost_to(end) * (1.0 + WORTHWHILE) + 0.01;
+                    self.nodes_of(id).all(|rival| cost < self.nodes[rival as usize].wedge.cost_to(end))
+                };
+                if priority <= reach && (betters(edge.start) || betters(edge.end)) {
+                    let rival = self.node_of(id).unwrap_or(NONE);
+                    self.push(Node { rival, ..Node::after(index, id, edge, wedge, priority) }, None);
+                }
+            }
         }
     }
 
@@ -221,8 +272,9 @@ impl Search {
         let neighbours = mesh.edges_of(to.polygon).iter().map(|edge| edge.neighbour).filter(|&it| it != NONE);
         let ways_in = neighbours.flat_map(|it| mesh.edge_ids(it)).filter(|&it| mesh.edge(it).neighbour == to.polygon);
         let start = (self.nodes[0].polygon == to.polygon).then_some(0);
-        let cost = |index: u32| (self.nodes[index as usize].wedge.cost_to(to.point).to_bits(), index);
-        let (_, best) = ways_in.filter_map(|edge| self.node_of(edge)).chain(start).map(cost).min()?;
+        let target = Edge { start: to.point, end: to.point, neighbour: NONE, gate: NONE };
+        let cost = |index: u32| (self.exact_wedge(mesh, index, &target).cost_to(to.point).to_bits(), index);
+        let (_, best) = ways_in.flat_map(|edge| self.nodes_of(edge)).chain(start).map(cost).min()?;
         Some(self.corridor_to(best))
     }
 }

@@ -17,7 +17,7 @@ const TRACE_MEMORY: usize = 64;
 pub(crate) enum Trace {
     Reached(Spot),
     /// At a gate that may not be passed, this many metres on.
-    Gate(u32, f32),
+    Gate(f32),
     Wall,
 }
 
@@ -53,7 +53,7 @@ impl NavMesh {
                 }
                 if edge.gate != NONE && !passable(edge.gate) {
                     if outcome == Trace::Wall {
-                        outcome = Trace::Gate(edge.gate, first.max(0.0));
+                        outcome = Trace::Gate(first.max(0.0));
                     }
                 } else if visits <= self.edges.len() {
                     recent[visits % TRACE_MEMORY] = edge.neighbour;

@@ -8,12 +8,21 @@ use smallvec::SmallVec;
 use crate::cells::CellIndex;
 use crate::geometry::{Rect, flat, lifted, side, sides};
 use crate::import::Ground;
-use crate::level::LevelView;
+use crate::level::{LevelView, STOREY};
 use crate::parts::{DoorId, ObstacleKind};
 use crate::state::DoorState;
 
 /// Metres at each end of a ray that hit nothing, so that a thing on the face of a wall can be seen.
 const END_GAP: f32 = 2e-3;
+
+/// The same for the faces of a mesh, as a thing that is put on a floor is seldom exactly on it.
+const TERRAIN_GAP: f32 = 0.05;
+
+/// Metres that a door or an obstacle reaches into a floor that is not flat.
+const SUNK: f32 = 0.2;
+
+/// Faces nearer together than this, in metres, are the two sides of one wall.
+const THICKEST_WALL: f32 = 1.01;
 
 /// Metres by which a door's ends overlap its frame, so that rounding leaves no crack.
 const DOOR_OVERLAP: f32 = 1e-3;
@@ -63,6 +72,16 @@ impl Ray {
         Self { from, to, span: (gap, 1.0 - gap) }
     }
 
+    /// Visits the faces of the level's mesh that the ray meets, if it has one, with the metres to each.
+    fn faces(&self, view: &LevelView, visit: &mut dyn FnMut(f32) -> ControlFlow<()>) -> ControlFlow<()> {
+        let Some(terrain) = &view.level.ground.terrain else { return ControlFlow::Continue(()) };
+        let length = self.from.distance(self.to);
+        terrain.hits(self.from, self.to, &mut |share| {
+            let counts = share.min(1.0 - share) * length > TERRAIN_GAP;
+            if counts { visit(share * length) } else { ControlFlow::Continue(()) }
+        })
+    }
+
     /// The part of the ray that is inside a solid. Touching counts, so no ray slips between diagonal cells.
     fn inside(&self, solid: &Solid, view: &LevelView) -> Option<(f32, f32)> {
         let (mut enter, mut leave) = self.span;
@@ -107,7 +126,8 @@ impl Ray {
 
 impl Occluders {
     pub fn new(ground: &Ground) -> Self {
-        let heights = |_base: f32| (f32::MIN, f32::MAX);
+        let is_flat = ground.terrain.is_none();
+        let heights = |base: f32| if is_flat { (f32::MIN, f32::MAX) } else { (base - SUNK, base + STOREY) };
         let mut solids = Vec::new();
         let mut add = |rect: Rect, (bottom, top), shape, is_cover| {
             solids.push(Solid { min: lifted(rect.min, bottom), max: lifted(rect.max, top), shape, is_cover });
@@ -136,7 +156,10 @@ impl Occluders {
             let hit = counts(solid) && ray.inside(solid, view).is_some();
             if hit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        from.is_finite() && to.is_finite() && self.cells.along(flat(from), flat(to), test).is_continue()
+        from.is_finite()
+            && to.is_finite()
+            && self.cells.along(flat(from), flat(to), test).is_continue()
+            && ray.faces(view, &mut |_| ControlFlow::Break(())).is_continue()
     }
 
     /// Whether nothing opaque lies between two points.
@@ -171,6 +194,13 @@ impl Occluders {
                 wall_ends = wall_ends.max(leave);
             }
         }
+        let mut faces: SmallVec<[f32; 8]> = SmallVec::new();
+        let _ = ray.faces(view, &mut |metres| {
+            faces.push(metres);
+            ControlFlow::Continue(())
+        });
+        faces.sort_unstable_by(f32::total_cmp);
+        barriers.walls += faces.chunk_by(|near, far| far - near < THICKEST_WALL).count() as u32;
         barriers
     }
 }

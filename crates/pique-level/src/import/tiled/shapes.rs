@@ -1,0 +1,141 @@
+//! The outlines of Tiled's shapes, and the obstacles that they make.
+
+use glam::{Mat2, Vec2, Vec3};
+use tiled::{ObjectData, ObjectShape};
+
+use crate::geometry::{Rect, flat, lifted, sides};
+use crate::nav::convex_pieces;
+use crate::parts::{Obstacle, ObstacleKind};
+
+/// The thickness of a wall that is drawn as a line, in metres.
+const LINE_THICKNESS: f32 = 0.1;
+
+/// The corners of each quarter of an ellipse.
+const QUARTER: u8 = 4;
+
+/// The points of a shape, and whether they close round an area.
+#[derive(Clone, Debug)]
+pub(super) struct Outline {
+    pub points: Vec<Vec2>,
+    pub closed: bool,
+}
+
+/// A turn of so many degrees, clockwise on the screen. Right angles are exact.
+pub(super) fn turn(degrees: f32) -> Mat2 {
+    let (sine, cosine) = libm::sincos(f64::from(degrees).to_radians());
+    let [sine, cosine] = [sine, cosine].map(|value| if value.abs() < 1e-9 { 0.0 } else { value as f32 });
+    Mat2::from_cols(Vec2::new(cosine, sine), Vec2::new(-sine, cosine))
+}
+
+/// A box of `size` whose corners are quarters of an ellipse with these radii.
+fn rounded(size: Vec2, radii: Vec2) -> Vec<Vec2> {
+    let centres = [size - radii, Vec2::new(radii.x, size.y - radii.y), radii, Vec2::new(size.x - radii.x, radii.y)];
+    let point = |quarter: u8, step: u8| {
+        let degrees = 90.0 * (f32::from(quarter) + f32::from(step) / f32::from(QUARTER));
+        centres[usize::from(quarter)] + turn(degrees).x_axis * radii
+    };
+    (0..4).flat_map(|quarter| (0..=QUARTER).map(move |step| point(quarter, step))).collect()
+}
+
+impl Outline {
+    pub fn of_box(size: Vec2) -> Self {
+        Self { points: Rect { min: Vec2::ZERO, max: size }.corners().into(), closed: true }
+    }
+
+    /// An object's shape, in pixels from its own origin and before its rotation.
+    pub fn of_shape(shape: &ObjectShape) -> Self {
+        let list = |points: &[(f32, f32)]| points.iter().map(|&point| point.into()).collect();
+        match *shape {
+            ObjectShape::Rect { width, height } => Self::of_box(Vec2::new(width, height)),
+            ObjectShape::Ellipse { width, height } => {
+                Self { points: rounded(Vec2::new(width, height), Vec2::new(width, height) / 2.0), closed: true }
+            }
+            ObjectShape::Capsule { width, height } => {
+                Self { points: rounded(Vec2::new(width, height), Vec2::splat(width.min(height) / 2.0)), closed: true }
+            }
+            ObjectShape::Polygon { ref points } => Self { points: list(points), closed: true },
+            ObjectShape::Polyline { ref points } => Self { points: list(points), closed: false },
+            _ => Self { points: vec![Vec2::ZERO], closed: false },
+        }
+    }
+
+    /// Turns and moves the points as an object is turned and placed.
+    pub fn placed_as(self, object: &ObjectData) -> Self {
+        let turn = turn(object.rotation);
+        self.map(|point| turn.x_axis * point.x + turn.y_axis * point.y + Vec2::new(object.x, object.y))
+    }
+
+    pub fn map(mut self, change: impl Fn(Vec2) -> Vec2) -> Self {
+        self.points.iter_mut().for_each(|point| *point = change(*point));
+        self
+    }
+
+    pub fn rect(&self) -> Rect {
+        Rect::of(self.points.iter().copied())
+    }
+
+    /// Adds the convex obstacles that cover this outline, which is in metres. Returns whether there were any.
+    pub fn add_obstacles(&self, kind: ObstacleKind, obstacles: &mut Vec<Obstacle>) -> bool {
+        let (rect, before) = (self.rect(), obstacles.len());
+        let mut add = |outline: &[Vec2]| obstacles.push(Obstacle { kind, outline: outline.into(), base: 0.0 });
+        let along_axes = sides(&self.points).all(|(start, end)| (start.x == end.x) != (start.y == end.y));
+        if !self.closed {
+            for ends in self.points.windows(2) {
+                let Some(along) = (ends[1] - ends[0]).try_normalize().map(|it| it * LINE_THICKNESS / 2.0) else {
+                    continue;
+                };
+                let (start, end, across) = (ends[0] - along, ends[1] + along, along.perp());
+                add(&[start - across, end - across, end + across, start + across]);
+            }
+        } else if self.points.len() == 4 && along_axes && rect.size().min_element() > 0.0 {
+            add(&rect.corners());
+        } else {
+            convex_pieces(&self.points).iter().for_each(|piece| add(piece));
+        }
+        obstacles.len() > before
+    }
+}
+
+/// Joins boxes that line up, first along X and then along Z, so that a wall of many tiles is one obstacle.
+pub(super) fn join_boxes(obstacles: &mut Vec<Obstacle>) {
+    let is_box = |obstacle: &mut Obstacle| obstacle.outline[..] == obstacle.rect().corners();
+    let mut boxes: Vec<(ObstacleKind, Rect)> =
+        obstacles.extract_if(.., is_box).map(|it| (it.kind, it.rect())).collect();
+    let kind_order = |kind| match kind {
+        ObstacleKind::Wall => -3.0,
+        ObstacleKind::Window => -2.0,
+        ObstacleKind::Water => -1.0,
+        ObstacleKind::Cover { height } => height,
+    };
+    for (along, across) in [(0, 1), (1, 0)] {
+        let row =
+            |&(kind, rect): &(ObstacleKind, Rect)| Vec3::new(kind_order(kind), rect.min[across], rect.max[across]);
+        boxes.sort_by(|a, b| {
+            let rows = row(a).to_array().map(f32::to_bits).cmp(&row(b).to_array().map(f32::to_bits));
+            rows.then(a.1.min[along].total_cmp(&b.1.min[along]))
+        });
+        boxes.dedup_by(|next, last| {
+            let joins = row(next) == row(last) && next.1.min[along] <= last.1.max[along];
+            if joins {
+                last.1.max = last.1.max.max(next.1.max);
+            }
+            joins
+        });
+    }
+    obstacles.extend(boxes.into_iter().map(|(kind, rect)| Obstacle {
+        kind,
+        outline: rect.corners().into(),
+        base: 0.0,
+    }));
+}
+
+/// The two ends of a door: those of a line, or the middles of the short sides of a box.
+pub(super) fn door_ends(outline: &Outline) -> Option<[Vec3; 2]> {
+    let ends = match (&outline.points[..], outline.closed) {
+        (&[from, to], false) => [from, to],
+        (&[a, b, c, d], true) if a.distance(b) >= b.distance(c) => [d.midpoint(a), b.midpoint(c)],
+        (&[a, b, c, d], true) => [a.midpoint(b), c.midpoint(d)],
+        _ => return None,
+    };
+    Some(ends.map(|end| lifted(end, 0.0))).filter(|[from, to]| flat(*from) != flat(*to))
+}

@@ -1,0 +1,16 @@
+//! The promises of levels and bodies, one module for each.
+
+mod avoidance;
+mod determinism;
+mod doors;
+mod errors;
+#[cfg(feature = "mesh")]
+mod meshes;
+mod paths;
+mod places;
+mod scene;
+mod sight;
+mod sound;
+#[cfg(feature = "tiled")]
+mod tiled_maps;
+mod walking;
