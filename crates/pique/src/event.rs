@@ -273,7 +273,9 @@ impl EventKind {
         let (name, fields): (_, &[_]) = match self {
             Self::Spawned { at, parent } => ("spawned", &[("at", Point(*at)), ("parent", Id(*parent))]),
             Self::Merged { at } => ("merged", &[("at", Point(*at))]),
-            Self::Perceived { sense, apparent } => ("perceived", &[("sense", Text(sense.name())), ("apparent", Point(*apparent))]),
+            Self::Perceived { sense, apparent } => {
+                ("perceived", &[("sense", Text(sense.name())), ("apparent", Point(*apparent))])
+            }
             Self::Activated => ("activated", &[]),
             Self::Completed => ("completed", &[]),
             Self::Cancelled { reason } => ("cancelled", &[("reason", Text(reason.name()))]),
@@ -305,7 +307,8 @@ impl EventKind {
 impl Event {
     /// Its fields in the event stream, beyond `tick`, `time` and `event`. Expectations match the same ones.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
-        let may_have_no_agent = matches!(self.kind, EventKind::Signal { .. } | EventKind::Door { .. } | EventKind::Light { .. });
+        let may_have_no_agent =
+            matches!(self.kind, EventKind::Signal { .. } | EventKind::Door { .. } | EventKind::Light { .. });
         let nobody = may_have_no_agent.then_some(Field::Id(None));
         let agent = self.agent.as_ref().map(|agent| Field::Text(&agent.name)).or(nobody).map(|name| ("agent", name));
         let interest = self.interest.iter().flat_map(|interest| {

@@ -92,7 +92,8 @@ pub trait Behaviour: Send + Sync + 'static {
     }
 
     /// Hears of each event about an instance, in the tick in which it happens.
-    fn on_event(&self, _parameters: &Self::Parameters, _event: &Event, _world: View<'_>, _commands: &mut Vec<Command>) {}
+    fn on_event(&self, _parameters: &Self::Parameters, _event: &Event, _world: View<'_>, _commands: &mut Vec<Command>) {
+    }
 }
 
 /// A [`Task`] or a [`Behaviour`] whose parameters are of any type.
@@ -186,7 +187,11 @@ impl<T: ?Sized> Registry<T> {
 
 /// The place in a file of `inner`, which counts from the start of `outer`.
 pub(crate) fn within(outer: Span, inner: Span) -> Span {
-    Span { file: outer.file, start: outer.start.saturating_add(inner.start), end: outer.start.saturating_add(inner.end) }
+    Span {
+        file: outer.file,
+        start: outer.start.saturating_add(inner.start),
+        end: outer.start.saturating_add(inner.end),
+    }
 }
 
 pub(crate) type DynAction = dyn Fn(&[(AnyParameters, ActionContext)], View<'_>, &mut Vec<Command>) + Send + Sync;
@@ -225,7 +230,9 @@ impl Extensions {
         run: impl Fn(&[Invocation<'_, P>], View<'_>, &mut Vec<Command>) + Send + Sync + 'static,
     ) -> &mut Self {
         let erased = move |calls: &[(AnyParameters, ActionContext)], world: View<'_>, commands: &mut Vec<Command>| {
-            let typed = calls.iter().filter_map(|(any, context)| Some(Invocation { parameters: any.get()?, context: *context }));
+            let typed = calls
+                .iter()
+                .filter_map(|(any, context)| Some(Invocation { parameters: any.get()?, context: *context }));
             run(&typed.collect::<Vec<_>>(), world, commands);
         };
         self.actions.add::<P>(name, Arc::new(erased));
@@ -239,7 +246,10 @@ impl Extensions {
         parameters: &[Kind],
         run: impl Fn(&[Argument<'_>]) -> f64 + Send + Sync + 'static,
     ) -> &mut Self {
-        self.add_function(Signature { name: name.into(), parameters: parameters.to_vec(), result: Kind::Number }, Arc::new(run))
+        self.add_function(
+            Signature { name: name.into(), parameters: parameters.to_vec(), result: Kind::Number },
+            Arc::new(run),
+        )
     }
 
     /// Registers a function that gives true or false. A tree that waits on one is polled every tick.

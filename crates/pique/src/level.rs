@@ -30,7 +30,10 @@ impl Level {
     }
 
     fn build(builder: Result<LevelBuilder, LevelError>) -> Result<Self, Error> {
-        builder.and_then(LevelBuilder::build).map(|level| Self(level.into())).map_err(|error| Error::Level(error.message))
+        builder
+            .and_then(LevelBuilder::build)
+            .map(|level| Self(level.into()))
+            .map_err(|error| Error::Level(error.message))
     }
 }
 

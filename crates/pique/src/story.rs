@@ -33,7 +33,9 @@ impl Display for Event {
         let what = self.interest.as_ref().map(ToString::to_string).unwrap_or_default();
         match &self.kind {
             EventKind::Spawned { at, parent: None } => write!(out, "{what} appears at {}", place(*at)),
-            EventKind::Spawned { at, parent: Some(parent) } => write!(out, "{what} appears at {}, from #{}", place(*at), parent.0),
+            EventKind::Spawned { at, parent: Some(parent) } => {
+                write!(out, "{what} appears at {}, from #{}", place(*at), parent.0)
+            }
             EventKind::Merged { at } => write!(out, "{what} takes in another at {}", place(*at)),
             EventKind::Perceived { sense, .. } => {
                 let verb = match sense {

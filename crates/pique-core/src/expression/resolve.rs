@@ -167,7 +167,8 @@ impl Setting<'_> {
                 Ok((Read::Fact(Variable::World(id)), fact.start.kind()))
             }
             ("tree", _) => {
-                let unknown = || Problem::unknown(span, "blackboard entry", name, self.entries.iter().map(|entry| entry.0));
+                let unknown =
+                    || Problem::unknown(span, "blackboard entry", name, self.entries.iter().map(|entry| entry.0));
                 let (index, entry) = (0..).zip(self.entries).find(|(_, entry)| entry.0 == name).ok_or_else(unknown)?;
                 Ok((Read::Entry(index), entry.1))
             }

@@ -117,7 +117,8 @@ impl SightSource {
         settings.movement = number("`movement`", &self.movement, 0.0, 1e6, settings.movement);
         settings.drain = number("`drain`", &self.drain, 0.0, 1e6, settings.drain);
         if let Some(samples) = &self.samples {
-            settings.samples = samples.iter().map(|share| number("a sample", &Some(share.clone()), 0.0, 1.0, 1.0)).collect();
+            settings.samples =
+                samples.iter().map(|share| number("a sample", &Some(share.clone()), 0.0, 1.0, 1.0)).collect();
         }
         if let Some(cones) = &self.cones {
             let cones = cones.iter().map(|source| {

@@ -12,7 +12,8 @@ use pique_interest::{Definition, InterestSource};
 pub(super) fn apply_extends(interests: &mut [InterestSource], names: &Names, problems: &mut Problems) {
     let base_of = |interest: &InterestSource| problems.find("interest", names, interest.extends.as_ref()?);
     let bases: Vec<Option<u32>> = interests.iter().map(base_of).collect();
-    let graph = DiGraph::<(), ()>::from_edges(bases.iter().zip(0..).filter_map(|(base, child)| Some(((*base)?, child))));
+    let graph =
+        DiGraph::<(), ()>::from_edges(bases.iter().zip(0..).filter_map(|(base, child)| Some(((*base)?, child))));
     match toposort(&graph, None) {
         Ok(order) => {
             for child in order.into_iter().map(NodeIndex::index) {
@@ -26,9 +27,14 @@ pub(super) fn apply_extends(interests: &mut [InterestSource], names: &Names, pro
             let chain = std::iter::successors(Some(cycle.node_id().index()), |&at| bases[at].map(|base| base as usize));
             // The node that was reported may only lead into the cycle, but this many steps on one is inside it.
             let inside = chain.take(bases.len() + 1).last().unwrap_or_default();
-            let ring = std::iter::successors(Some(inside), |&at| bases[at].map(|base| base as usize).filter(|&base| base != inside));
+            let ring = std::iter::successors(Some(inside), |&at| {
+                bases[at].map(|base| base as usize).filter(|&base| base != inside)
+            });
             let span = interests[inside].extends.as_ref().map_or(Span::NOWHERE, |base| base.span);
-            problems.error(span, format!("interests extend each other in a cycle: {}", ring_of(ring.map(|at| names[at].as_str()))));
+            problems.error(
+                span,
+                format!("interests extend each other in a cycle: {}", ring_of(ring.map(|at| names[at].as_str()))),
+            );
         }
     }
 }
@@ -54,7 +60,12 @@ struct Link {
 type Chains = DiGraph<(), Link>;
 
 /// Reports the cycles with no delay. Gives, for each interest, whether spawning it is certain to loop.
-pub(super) fn check_cycles(actions: &[Steps], interests: &[Definition], names: &Vocabulary, problems: &mut Problems) -> Vec<bool> {
+pub(super) fn check_cycles(
+    actions: &[Steps],
+    interests: &[Definition],
+    names: &Vocabulary,
+    problems: &mut Problems,
+) -> Vec<bool> {
     let mut graph = Chains::new();
     let lists = || actions.iter().chain(interests.iter().map(|interest| &interest.hooks.on_spawn));
     let nodes: Vec<_> = lists().map(|_| graph.add_node(())).collect();
@@ -69,9 +80,13 @@ pub(super) fn check_cycles(actions: &[Steps], interests: &[Definition], names: &
         let message = format!("actions run each other in a cycle with no delay: {}", ring_of(ring.iter().map(name)));
         problems.push(Problem::error(span, message).with_help("put one of them in `Later` or `After`"));
     }
-    for (ring, span) in rings(&graph, |_| true).into_iter().filter(|(ring, _)| ring.iter().any(|node| node.index() >= actions.len())) {
+    for (ring, span) in
+        rings(&graph, |_| true).into_iter().filter(|(ring, _)| ring.iter().any(|node| node.index() >= actions.len()))
+    {
         let message = format!("this chain can loop with no delay: {}", ring_of(ring.iter().map(name)));
-        problems.push(Problem::warning(span, message).with_help("a budget stops it at run time; put one `Spawn` in `After`"));
+        problems.push(
+            Problem::warning(span, message).with_help("a budget stops it at run time; put one `Spawn` in `After`"),
+        );
     }
     let mut is_endless = vec![false; interests.len()];
     for node in rings(&graph, |link| link.is_certain).into_iter().flat_map(|(ring, _)| ring) {
@@ -103,7 +118,8 @@ fn rings(graph: &Chains, follows: impl Fn(&Link) -> bool) -> Vec<(Vec<NodeIndex>
     let knots = kosaraju_scc(&EdgeFiltered::from_fn(graph, |edge| follows(edge.weight())));
     let with_a_link = knots.into_iter().filter_map(|mut knot| {
         knot.sort();
-        let inner = graph.edges(knot[0]).find(|edge| follows(edge.weight()) && knot.binary_search(&edge.target()).is_ok());
+        let inner =
+            graph.edges(knot[0]).find(|edge| follows(edge.weight()) && knot.binary_search(&edge.target()).is_ok());
         inner.map(|edge| (knot, edge.weight().span))
     });
     with_a_link.collect()

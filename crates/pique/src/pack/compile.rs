@@ -50,12 +50,17 @@ impl Session<'_> {
     fn within<T>(&mut self, span: Span, compile: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.problems.0.len();
         let compiled = compile(self);
-        self.problems.0[before..].iter_mut().filter(|problem| problem.span == Span::NOWHERE).for_each(|problem| problem.span = span);
+        self.problems.0[before..]
+            .iter_mut()
+            .filter(|problem| problem.span == Span::NOWHERE)
+            .for_each(|problem| problem.span = span);
         compiled
     }
 
     pub fn note_texts(&mut self, values: impl IntoIterator<Item = Value>) {
-        self.texts.extend(values.into_iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None }));
+        self.texts.extend(
+            values.into_iter().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None }),
+        );
     }
 }
 
@@ -68,7 +73,14 @@ pub(super) fn compile(files: Files, extensions: &Extensions) -> Result<Pack, Loa
     let levels = all.alerts.take().map(|entry| (entry.source, entry.span));
     let mut later = Problems::default();
     let (names, alerts) = vocabulary(&all, &mut interests, levels, extensions, &mut later);
-    let mut session = Session { names: &names, extensions, sources: &sources, problems: later, mentions: Vec::new(), texts: BTreeSet::new() };
+    let mut session = Session {
+        names: &names,
+        extensions,
+        sources: &sources,
+        problems: later,
+        mentions: Vec::new(),
+        texts: BTreeSet::new(),
+    };
     let compiled = definitions(&all, &interests, alerts, &mut session);
 
     let is_real = |message: &str| is_whole || !message.starts_with("unknown ");
@@ -101,8 +113,13 @@ fn vocabulary(
         facts
     });
     let interest_facts = interest_facts.collect();
-    for (signature, _) in extensions.functions.iter().filter(|(signature, _)| signature.parameters.len() > MAX_ARGUMENTS) {
-        problems.error(Span::NOWHERE, format!("the game's function `{}` takes more than {MAX_ARGUMENTS} arguments", signature.name));
+    for (signature, _) in
+        extensions.functions.iter().filter(|(signature, _)| signature.parameters.len() > MAX_ARGUMENTS)
+    {
+        problems.error(
+            Span::NOWHERE,
+            format!("the game's function `{}` takes more than {MAX_ARGUMENTS} arguments", signature.name),
+        );
     }
     let of_archetypes = all.archetypes.values().map(|entry| entry.source.faction_name().as_str());
     let factions: BTreeSet<&str> = of_archetypes.chain(all.factions.keys().map(String::as_str)).collect();
@@ -125,7 +142,11 @@ fn vocabulary(
 
 fn alert_levels(written: Option<(Vec<AlertSource>, Span)>, problems: &mut Problems) -> (Names, Vec<AlertLevel>) {
     let usual = [("Idle", None), ("Suspicious", Some(15.0)), ("Searching", Some(30.0)), ("Combat", Some(60.0))];
-    let usual = usual.map(|(name, decay): (&str, Option<f64>)| AlertSource { name: Text::from(name), decay: decay.map(Into::into), acuity: None });
+    let usual = usual.map(|(name, decay): (&str, Option<f64>)| AlertSource {
+        name: Text::from(name),
+        decay: decay.map(Into::into),
+        acuity: None,
+    });
     let (levels, span) = written.unwrap_or((usual.into(), Span::NOWHERE));
     if levels.is_empty() {
         problems.error(span, "`Alerts` needs at least one level");
@@ -152,14 +173,19 @@ fn definitions(
     let trees = compile_trees(&tree_sources, session);
 
     let actions = all.actions.iter().map(|(name, entry)| {
-        session.within(entry.span, |session| session.with_actions(name, None, &[], |actions| actions.list(&entry.source.run)))
+        session.within(entry.span, |session| {
+            session.with_actions(name, None, &[], |actions| actions.list(&entry.source.run))
+        })
     });
     let actions: Vec<_> = actions.collect();
 
-    let links = Links { trees: &tree_names, behaviours: &|name, raw| extensions.behaviours.check("behaviour", name, raw) };
+    let links =
+        Links { trees: &tree_names, behaviours: &|name, raw| extensions.behaviours.check("behaviour", name, raw) };
     let interests = interests.iter().zip(0..).map(|(source, id)| {
         let compile = |actions: &mut ActionCompiler<'_>| pique_interest::compile(source, links, actions);
-        session.within(source.name.span, |session| session.with_actions(&source.name, Some(DefinitionId(id)), &[], compile))
+        session.within(source.name.span, |session| {
+            session.with_actions(&source.name, Some(DefinitionId(id)), &[], compile)
+        })
     });
     let interests: Vec<_> = interests.collect();
     let is_endless = chains::check_cycles(&actions, &interests, names, &mut session.problems);

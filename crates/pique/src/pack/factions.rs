@@ -64,9 +64,15 @@ impl Factions {
         let mut factions = Self::default();
         let mut stated = Vec::new();
         for source in all.factions.values().map(|entry| &entry.source) {
-            let lists = [(&source.allies, Attitude::Ally), (&source.neutral, Attitude::Neutral), (&source.enemies, Attitude::Enemy)];
+            let lists = [
+                (&source.allies, Attitude::Ally),
+                (&source.neutral, Attitude::Neutral),
+                (&source.enemies, Attitude::Enemy),
+            ];
             problems.distinct("faction", lists.iter().flat_map(|(others, _)| *others));
-            for (other, attitude) in lists.iter().flat_map(|(others, attitude)| others.iter().map(move |other| (other, *attitude))) {
+            for (other, attitude) in
+                lists.iter().flat_map(|(others, attitude)| others.iter().map(move |other| (other, *attitude)))
+            {
                 let pair = names.factions.find(&source.name).zip(problems.find("faction", &names.factions, other));
                 stated.extend(pair.map(|pair| (pair, attitude)));
             }
@@ -80,11 +86,18 @@ impl Factions {
             let passes_for = problems.find("faction", &names.factions, &source.passes_for);
             let seen_through_by = problems.tags(&names.tags, &source.seen_through_by);
             let within = source.within.as_ref().map(|within| problems.metres("`within`", within));
-            factions.disguises.extend(tag.zip(passes_for).map(|(tag, passes_for)| Disguise { tag, passes_for, seen_through_by, within }));
+            factions.disguises.extend(tag.zip(passes_for).map(|(tag, passes_for)| Disguise {
+                tag,
+                passes_for,
+                seen_through_by,
+                within,
+            }));
         }
         let ids = || (0..names.factions.len() as u32).map(FactionId);
         let layers_of = |own| match names.factions.len() {
-            ..=32 => ids().filter(|&other| factions.are_enemies(own, other)).fold(0, |all, other| all | Self::layer(other)),
+            ..=32 => {
+                ids().filter(|&other| factions.are_enemies(own, other)).fold(0, |all, other| all | Self::layer(other))
+            }
             _ => u32::MAX,
         };
         factions.enemy_layers = ids().map(layers_of).collect();
@@ -100,7 +113,11 @@ impl Factions {
     }
 
     fn attitude(&self, own: FactionId, other: FactionId) -> Attitude {
-        self.attitudes.get(&(own, other)).copied().unwrap_or(if own == other { Attitude::Ally } else { Attitude::Enemy })
+        self.attitudes.get(&(own, other)).copied().unwrap_or(if own == other {
+            Attitude::Ally
+        } else {
+            Attitude::Enemy
+        })
     }
 
     pub fn are_enemies(&self, own: FactionId, other: FactionId) -> bool {

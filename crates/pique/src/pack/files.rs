@@ -34,7 +34,8 @@ pub(super) fn read_path(path: &Path) -> Files {
 
 pub(super) fn read_memory(given: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>) -> Files {
     let mut files = Files::default();
-    let mut texts: Vec<_> = given.into_iter().map(|(path, bytes)| (path.as_ref().to_owned(), decode_text(bytes.as_ref()))).collect();
+    let mut texts: Vec<_> =
+        given.into_iter().map(|(path, bytes)| (path.as_ref().to_owned(), decode_text(bytes.as_ref()))).collect();
     texts.sort();
     let written = texts.into_iter().flat_map(|(path, text)| files.read_file(path, text)).collect::<Vec<_>>();
     files.read_uses(&written, Path::new(""));
@@ -53,7 +54,8 @@ fn is_ron(path: &Path) -> bool {
 
 impl Files {
     fn read_pack(&mut self, path: &Path, named_at: Span) {
-        let mut refuse = |cause: &str| self.problems.error(named_at, format!("cannot load the pack `{}`: {cause}", path.display()));
+        let mut refuse =
+            |cause: &str| self.problems.error(named_at, format!("cannot load the pack `{}`: {cause}", path.display()));
         let real = match path.canonicalize() {
             Ok(real) if self.finished.contains(&real) => return,
             Ok(real) if self.open.contains(&real) => return refuse("packs use each other in a cycle"),
@@ -63,7 +65,12 @@ impl Files {
             Err(error) => return refuse(&error.to_string()),
         };
         let mut files = Vec::new();
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry)) {
+        for entry in WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_hidden(entry))
+        {
             match entry {
                 Ok(entry) if is_ron(entry.path()) && !entry.file_type().is_dir() => files.push(entry.into_path()),
                 Err(error) if error.loop_ancestor().is_none() && !is_stray_link(&error) => refuse(&error.to_string()),
@@ -73,7 +80,10 @@ impl Files {
         if files.is_empty() {
             return refuse("it holds no .ron file");
         }
-        let by_file: Vec<_> = files.into_iter().map(|file| (file.canonicalize().ok(), self.read_file(file.clone(), read_text(&file)))).collect();
+        let by_file: Vec<_> = files
+            .into_iter()
+            .map(|file| (file.canonicalize().ok(), self.read_file(file.clone(), read_text(&file))))
+            .collect();
 
         self.open.push(real.clone());
         let folder = if real.is_dir() { path } else { path.parent().unwrap_or(path) };
@@ -82,8 +92,11 @@ impl Files {
 
         // A used pack may lie inside its user's folder, and its files then belong to it alone.
         let inner_packs: Vec<_> = self.finished.iter().filter(|used| used.starts_with(&real)).collect();
-        let is_own = |file: &Option<PathBuf>| !file.as_ref().is_some_and(|file| inner_packs.iter().any(|used| file.starts_with(used)));
-        self.packs.push(by_file.into_iter().filter(|(file, _)| is_own(file)).flat_map(|(_, written)| written).collect());
+        let is_own = |file: &Option<PathBuf>| {
+            !file.as_ref().is_some_and(|file| inner_packs.iter().any(|used| file.starts_with(used)))
+        };
+        self.packs
+            .push(by_file.into_iter().filter(|(file, _)| is_own(file)).flat_map(|(_, written)| written).collect());
         self.finished.push(real);
     }
 
@@ -91,7 +104,8 @@ impl Files {
         for (definition, _) in written {
             let DefinitionSource::Pack(PackSource { format, uses }) = definition else { continue };
             if let Some(format) = format.as_ref().filter(|format| format.value != FORMAT) {
-                let message = format!("this pack is in format {}, but this version of Pique reads format {FORMAT}", format.value);
+                let message =
+                    format!("this pack is in format {}, but this version of Pique reads format {FORMAT}", format.value);
                 self.problems.error(format.span, message);
             }
             for Text { value, span } in uses {
@@ -116,7 +130,10 @@ impl Files {
             typed.unwrap_or(untyped)
         });
         let parts = self.problems.ok(parts.map_err(|problem| explain_start(problem, &text))).unwrap_or_default();
-        parts.into_iter().filter_map(|part| Some((self.problems.ok(parse_ron_part(&text, part.span))?, part.span))).collect()
+        parts
+            .into_iter()
+            .filter_map(|part| Some((self.problems.ok(parse_ron_part(&text, part.span))?, part.span)))
+            .collect()
     }
 }
 

@@ -87,8 +87,14 @@ impl Merge<'_> {
             Source::Facts(entries) => self.facts(&mut all.agent_facts, entries),
             Source::WorldFacts(entries) => self.facts(&mut all.world_facts, entries),
             Source::Alerts(levels) => {
-                if let Some(earlier) = all.alerts.replace(self.entry(levels)).filter(|earlier| earlier.pack == self.pack) {
-                    self.duplicate(self.span, "duplicate `Alerts`: a pack has one list of them".to_owned(), earlier.span);
+                if let Some(earlier) =
+                    all.alerts.replace(self.entry(levels)).filter(|earlier| earlier.pack == self.pack)
+                {
+                    self.duplicate(
+                        self.span,
+                        "duplicate `Alerts`: a pack has one list of them".to_owned(),
+                        earlier.span,
+                    );
                 }
             }
             Source::Faction(it) => self.named("faction", &mut all.factions, it.name.clone(), it.replaces, it),
@@ -99,7 +105,9 @@ impl Merge<'_> {
             Source::Scenario(it) => self.named("scenario", &mut all.scenarios, it.name.clone(), false, it),
             Source::Interest(mut it) => {
                 // One that extends its own name retunes the definition that it replaces.
-                if let Some(replaced) = all.interests.get(it.name.as_str()).filter(|_| it.extends.as_ref() == Some(&it.name)) {
+                if let Some(replaced) =
+                    all.interests.get(it.name.as_str()).filter(|_| it.extends.as_ref() == Some(&it.name))
+                {
                     it.inherit(&replaced.source);
                     it.extends = replaced.source.extends.clone();
                 }
@@ -119,7 +127,10 @@ impl Merge<'_> {
                 self.duplicate(name.span, format!("duplicate {kind} `{}`", name.value), earlier.span);
             }
             Some(_) if !replaces => {
-                let problem = Problem::error(name.span, format!("duplicate {kind} `{}`: a used pack has one already", name.value));
+                let problem = Problem::error(
+                    name.span,
+                    format!("duplicate {kind} `{}`: a used pack has one already", name.value),
+                );
                 self.problems.push(problem.with_help("add `replaces: true` to take its place"));
             }
             None if replaces => {
@@ -139,7 +150,10 @@ impl Merge<'_> {
                 earlier.source.kind() != value.kind() || (earlier.pack == self.pack && earlier.source != value.value)
             };
             if let Some(earlier) = table.insert(name.value.clone(), entry).filter(clashes) {
-                let message = format!("duplicate fact `{}`: it starts as {} here, and as {} before", name.value, value.value, earlier.source);
+                let message = format!(
+                    "duplicate fact `{}`: it starts as {} here, and as {} before",
+                    name.value, value.value, earlier.source
+                );
                 self.duplicate(name.span, message, earlier.span);
             }
         }

@@ -15,7 +15,13 @@ pub(crate) fn given(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item
 }
 
 /// Checks each use of a name against the labels and the levels that could give it a meaning.
-fn check<'a>(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&'a Plan], severity: Severity, problems: &mut Problems) {
+fn check<'a>(
+    mentions: &[Mention],
+    labels: &BTreeSet<&str>,
+    plans: &[&'a Plan],
+    severity: Severity,
+    problems: &mut Problems,
+) {
     let levels = || plans.iter().map(|plan| &plan.level.0);
     let doors: BTreeSet<&str> = levels().flat_map(|level| level.doors()).map(|door| door.name.as_str()).collect();
     let lights: BTreeSet<&str> = levels().flat_map(|level| level.lights()).map(|light| light.name.as_str()).collect();
@@ -36,10 +42,16 @@ fn check<'a>(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&'a Plan], 
 
 /// A scenario is closed, so an unknown name in it is an error. In a definition it is only a warning, because a game
 /// may label an instance or name a door itself.
-pub(super) fn check_all(shared: &[Mention], scenarios: &[(Plan, Vec<Mention>)], interests: &[Definition], problems: &mut Problems) {
+pub(super) fn check_all(
+    shared: &[Mention],
+    scenarios: &[(Plan, Vec<Mention>)],
+    interests: &[Definition],
+    problems: &mut Problems,
+) {
     let mut all_labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).collect();
     for (plan, own) in scenarios {
-        let labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).chain(given(own, Mentioned::GivenLabel)).collect();
+        let labels: BTreeSet<&str> =
+            given(shared, Mentioned::GivenLabel).chain(given(own, Mentioned::GivenLabel)).collect();
         check(own, &labels, &[plan], Severity::Error, problems);
         all_labels.extend(labels);
     }
@@ -50,6 +62,9 @@ pub(super) fn check_all(shared: &[Mention], scenarios: &[(Plan, Vec<Mention>)], 
     let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| given(mentions, Mentioned::GivenCue)).collect();
     let awaited = interests.iter().flat_map(|interest| &interest.roles).filter_map(|role| role.wait_for.as_ref());
     for (cue, _) in awaited.filter(|(cue, _)| !cues.contains(cue.as_str())) {
-        problems.push(Problem { severity: Severity::Warning, ..Problem::unknown(cue.span, "cue", cue, cues.iter().copied()) });
+        problems.push(Problem {
+            severity: Severity::Warning,
+            ..Problem::unknown(cue.span, "cue", cue, cues.iter().copied())
+        });
     }
 }

@@ -54,7 +54,9 @@ impl GoalSource {
     pub fn compile(&self, problems: &mut pique_core::Problems) -> Goal {
         match self {
             Self::Post => Goal::Post,
-            Self::Point(x, y, z) => Goal::Point(problems.point(&Point { value: [x, y, z].map(|it| it.value as f32), span: x.span }).into()),
+            Self::Point(x, y, z) => {
+                Goal::Point(problems.point(&Point { value: [x, y, z].map(|it| it.value as f32), span: x.span }).into())
+            }
             Self::Interest => Goal::Interest,
             Self::Enemy => Goal::Enemy,
             Self::NearEnemy(metres) => Goal::NearEnemy(problems.metres("the distance", metres)),
@@ -91,9 +93,16 @@ pub(crate) enum Task {
     Wait(f64),
     Until(Test),
     Store(Key, Test),
-    GoTo { to: Goal, within: f32, run: bool },
+    GoTo {
+        to: Goal,
+        within: f32,
+        run: bool,
+    },
     Face(Goal),
-    Animate { animation: Name, seconds: Option<f64> },
+    Animate {
+        animation: Name,
+        seconds: Option<f64>,
+    },
     Interact,
     Game(Bound<DynTask>),
 }

@@ -27,10 +27,14 @@ pub(crate) struct CompiledTree {
 impl CompiledTree {
     fn new(tree: Tree) -> Self {
         let own_priority = |&state: &StateId| {
-            tree.tasks(state).iter().find_map(|task| if let Task::Priority(priority) = task { Some(*priority) } else { None })
+            tree.tasks(state)
+                .iter()
+                .find_map(|task| if let Task::Priority(priority) = task { Some(*priority) } else { None })
         };
         Self {
-            interest_state: tree.states().find(|&state| tree.tasks(state).iter().any(|task| matches!(task, Task::UseInterest))),
+            interest_state: tree
+                .states()
+                .find(|&state| tree.tasks(state).iter().any(|task| matches!(task, Task::UseInterest))),
             priorities: tree.states().map(|state| tree.path(state).iter().rev().find_map(own_priority)).collect(),
             tree,
         }
@@ -68,7 +72,10 @@ pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
 }
 
 /// Gives the trees in order, and the action lists that their tasks index.
-pub(super) fn compile_trees(sources: &[&TreeSource], session: &mut Session<'_>) -> Option<(Vec<CompiledTree>, Vec<Steps>)> {
+pub(super) fn compile_trees(
+    sources: &[&TreeSource],
+    session: &mut Session<'_>,
+) -> Option<(Vec<CompiledTree>, Vec<Steps>)> {
     let mut words = PackWords { session, actions: Vec::new() };
     let (trees, faults) = compile_located(sources.iter().copied(), &mut words);
     words.session.problems.0.extend(faults);
@@ -130,7 +137,12 @@ impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
             TaskSource::Store(name, value) => {
                 let entries = entries(scope);
                 let Some(&(_, key, kind)) = entries.iter().find(|entry| entry.0 == name.as_str()) else {
-                    scope.problem(Problem::unknown(name.span, "blackboard entry", name, entries.iter().map(|entry| entry.0)));
+                    scope.problem(Problem::unknown(
+                        name.span,
+                        "blackboard entry",
+                        name,
+                        entries.iter().map(|entry| entry.0),
+                    ));
                     return None;
                 };
                 Task::Store(key, self.test(value, kind, scope))
@@ -148,7 +160,8 @@ impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
             TaskSource::Interact => Task::Interact,
             TaskSource::Call(name, raw) => {
                 let tasks = &self.session.extensions.tasks;
-                let parameters = Some(tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?);
+                let parameters =
+                    Some(tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?);
                 Task::Game(tasks.bind(&Call { name: name.into(), ron: raw.ron.as_str().into(), parameters })?)
             }
         })
@@ -174,6 +187,15 @@ impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
     }
 
     fn has_memory(&self, task: &Task) -> bool {
-        !matches!(task, Task::UseInterest | Task::Priority(_) | Task::OnExit(_) | Task::Until(_) | Task::Store(..) | Task::Face(_) | Task::Interact)
+        !matches!(
+            task,
+            Task::UseInterest
+                | Task::Priority(_)
+                | Task::OnExit(_)
+                | Task::Until(_)
+                | Task::Store(..)
+                | Task::Face(_)
+                | Task::Interact
+        )
     }
 }

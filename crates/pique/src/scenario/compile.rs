@@ -25,14 +25,17 @@ impl Roster<'_> {
     fn crowd_member(&self, name: &str) -> Option<u32> {
         let (archetype, number) = name.rsplit_once('#')?;
         let index = number.parse::<u32>().ok().filter(|index| index.to_string() == number)?;
-        let holds = |(own, crowd, _): &&(&str, &Crowd, u32)| *own == archetype && (crowd.first..crowd.first + crowd.count).contains(&index);
+        let holds = |(own, crowd, _): &&(&str, &Crowd, u32)| {
+            *own == archetype && (crowd.first..crowd.first + crowd.count).contains(&index)
+        };
         self.crowds.iter().find(holds).map(|(_, crowd, slot)| slot + index - crowd.first)
     }
 
     pub fn find(&self, name: &Text, problems: &mut Problems) -> Option<AgentId> {
         let slot = self.listed.get(name.as_str()).copied().or_else(|| self.crowd_member(name));
         if slot.is_none() {
-            let examples: Vec<String> = self.crowds.iter().map(|(archetype, crowd, _)| format!("{archetype}#{}", crowd.first)).collect();
+            let examples: Vec<String> =
+                self.crowds.iter().map(|(archetype, crowd, _)| format!("{archetype}#{}", crowd.first)).collect();
             problems.unknown("agent", name, self.listed.keys().copied().chain(examples.iter().map(String::as_str)));
         }
         slot.map(|slot| AgentId::new(slot, 0))
@@ -77,12 +80,17 @@ impl ScenarioSource {
                 .collect(),
         };
         for agent in agent_sources.iter().filter(|agent| roster.crowd_member(&agent.name).is_some()) {
-            session.problems.error(agent.name.span, format!("duplicate agent `{}`: a member of a crowd has that name", agent.name.value));
+            session.problems.error(
+                agent.name.span,
+                format!("duplicate agent `{}`: a member of a crowd has that name", agent.name.value),
+            );
         }
         let mut total = 0;
-        let interests: Vec<_> = placed.iter().filter_map(|placed| planned_interest(placed, &mut total, session)).collect();
+        let interests: Vec<_> =
+            placed.iter().filter_map(|placed| planned_interest(placed, &mut total, session)).collect();
         let script = self.script.iter().map(|cue| self.cue(cue, &roster, session)).collect();
-        let mut hook = |actions: &[ActionSource]| session.with_actions("", None, &[], |compiler| compiler.list(actions));
+        let mut hook =
+            |actions: &[ActionSource]| session.with_actions("", None, &[], |compiler| compiler.list(actions));
         let door_hooks = self.doors.iter().map(|door| [hook(&door.on_open), hook(&door.on_close)]).collect();
         let rate = Rate::new(session.problems.within_or("`rate`", &self.rate, Rate::RANGE, 30.0))?;
         Some(Plan {
@@ -103,7 +111,13 @@ impl ScenarioSource {
         })
     }
 
-    fn crowds(&self, mut total: u64, archetypes: &[Option<Archetype>], level: Option<&Level>, session: &mut Session<'_>) -> Vec<Crowd> {
+    fn crowds(
+        &self,
+        mut total: u64,
+        archetypes: &[Option<Archetype>],
+        level: Option<&Level>,
+        session: &mut Session<'_>,
+    ) -> Vec<Crowd> {
         let mut counts: BTreeMap<ArchetypeId, u32> = BTreeMap::new();
         let problems = &mut session.problems;
         let crowds = self.crowds.iter().filter_map(|source| {
@@ -112,7 +126,10 @@ impl ScenarioSource {
             let archetype: ArchetypeId = problems.find("archetype", &session.names.archetypes, &source.archetype)?;
             let radius = archetypes[archetype.index()].as_ref()?.radius;
             if count > 0 && level.is_some_and(|level| level.0.random_standable(radius, &mut Random::new(0)).is_none()) {
-                problems.error(source.archetype.span, format!("this level has no place where a body of radius {radius} m can stand"));
+                problems.error(
+                    source.archetype.span,
+                    format!("this level has no place where a body of radius {radius} m can stand"),
+                );
             }
             let so_far = counts.entry(archetype).or_default();
             *so_far += count;
@@ -141,7 +158,10 @@ impl ScenarioSource {
             until: source.until.as_ref().map(|until| problems.seconds("`until`", until)),
             target: source.target.as_ref().and_then(|name| roster.find(name, problems)),
             at: source.at.as_ref().map(|at| problems.point(at).into()),
-            anywhere: source.anywhere.as_ref().map(|count| tally(count, &mut 0, MAX_INSTANCES as u64, "places", problems)),
+            anywhere: source
+                .anywhere
+                .as_ref()
+                .map(|count| tally(count, &mut 0, MAX_INSTANCES as u64, "places", problems)),
             agents,
             is_for_agents: source.agent.is_some() || source.crowd.is_some(),
             key: key_of(postcard::to_stdvec(&(&source.time, &source.every, &source.run)).unwrap_or_default()),
@@ -158,7 +178,10 @@ fn planned_agent(source: &AgentSource, level: Option<&Level>, session: &mut Sess
     if let Some((low, high)) = level.map(|level| level.0.bounds())
         && (at.x < low.x || at.z < low.z || at.x > high.x || at.z > high.z)
     {
-        let message = format!("`{}` is outside the level, which runs from x {} to {} and z {} to {}", source.name.value, low.x, high.x, low.z, high.z);
+        let message = format!(
+            "`{}` is outside the level, which runs from x {} to {} and z {} to {}",
+            source.name.value, low.x, high.x, low.z, high.z
+        );
         problems.push(Problem::warning(source.at.span, message));
     }
     Some(PlannedAgent {
@@ -173,7 +196,8 @@ fn planned_agent(source: &AgentSource, level: Option<&Level>, session: &mut Sess
 }
 
 fn planned_interest(source: &PlacedSource, total: &mut u64, session: &mut Session<'_>) -> Option<PlannedInterest> {
-    let label = source.label.as_ref().map(|label| session.with_actions("", None, &[], |actions| actions.given_label(label)));
+    let label =
+        source.label.as_ref().map(|label| session.with_actions("", None, &[], |actions| actions.given_label(label)));
     let problems = &mut session.problems;
     if source.at.is_some() == source.count.is_some() {
         problems.error(source.interest.span, "a placed interest has either `at` or `count`");

@@ -96,14 +96,20 @@ pub(super) struct Expectation {
 impl ExpectationSource {
     pub fn compile(&self, roster: &Roster<'_>, session: &mut Session<'_>) -> Expectation {
         let (rule, sources) = match self {
-            Self::Happens(one) => (Rule::Happens(one.times.as_ref().map(|times| times.value)), std::slice::from_ref(one)),
+            Self::Happens(one) => {
+                (Rule::Happens(one.times.as_ref().map(|times| times.value)), std::slice::from_ref(one))
+            }
             Self::Never(one) => (Rule::Never, std::slice::from_ref(one)),
             Self::InOrder(all) => (Rule::InOrder, &all[..]),
         };
-        for times in sources.iter().filter_map(|source| source.times.as_ref()).filter(|_| !matches!(self, Self::Happens(_))) {
+        for times in
+            sources.iter().filter_map(|source| source.times.as_ref()).filter(|_| !matches!(self, Self::Happens(_)))
+        {
             session.problems.error(times.span, "only `Happens` takes `times`");
         }
-        let first_span = |source: &PatternSource| source.event.as_ref().map(|event| event.span).or(source.fields().first().map(|field| field.2));
+        let first_span = |source: &PatternSource| {
+            source.event.as_ref().map(|event| event.span).or(source.fields().first().map(|field| field.2))
+        };
         let span = sources.iter().find_map(first_span).unwrap_or(Span::NOWHERE);
         if sources.is_empty() {
             session.problems.error(span, "an `InOrder` with no pattern could never fail");
@@ -118,7 +124,8 @@ impl PatternSource {
         fields.extend(self.audience.iter().map(|raw| ("audience", audience(raw, &mut session.problems), raw.span)));
         self.check_fields(&fields, &mut session.problems);
         self.check_names(roster, session);
-        let mut seconds = |field, time: &Option<Number>| time.as_ref().map(|time| session.problems.seconds(field, time));
+        let mut seconds =
+            |field, time: &Option<Number>| time.as_ref().map(|time| session.problems.seconds(field, time));
         Pattern {
             event: self.event.as_ref().map(|event| event.value.clone()),
             fields: fields.into_iter().map(|(name, wanted, _)| (name, wanted)).collect(),
@@ -163,7 +170,11 @@ impl PatternSource {
             _ => [LeaveReason::NAMES, RemoveReason::NAMES, Refusal::NAMES].concat(),
         };
         let states = ["open", "shut", "locked", "on", "off"];
-        for (kind, known, word) in [("reason", &reasons[..], &self.reason), ("sense", Sense::NAMES, &self.sense), ("state", &states, &self.state)] {
+        for (kind, known, word) in [
+            ("reason", &reasons[..], &self.reason),
+            ("sense", Sense::NAMES, &self.sense),
+            ("state", &states, &self.state),
+        ] {
             if let Some(word) = word.as_ref().filter(|word| !known.contains(&word.to_lowercase().as_str())) {
                 problems.unknown(kind, word, known.iter().copied());
             }
@@ -174,8 +185,12 @@ impl PatternSource {
 
 /// One audience or a list of them, with or without quotes.
 fn audience(raw: &Raw, problems: &mut Problems) -> Wanted {
-    const ALL: [(&str, Audience); 4] =
-        [("Speaker", Audience::Speaker), ("Allies", Audience::Allies), ("Enemies", Audience::Enemies), ("Spectators", Audience::Spectators)];
+    const ALL: [(&str, Audience); 4] = [
+        ("Speaker", Audience::Speaker),
+        ("Allies", Audience::Allies),
+        ("Enemies", Audience::Enemies),
+        ("Spectators", Audience::Spectators),
+    ];
     let words = raw.ron.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     let audiences = words.filter_map(|word| {
         let found = ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
@@ -188,11 +203,17 @@ impl Pattern {
     pub fn matches(&self, event: &Event, rate: pique_core::Rate) -> bool {
         let has = |(name, wanted): &(&str, Wanted)| {
             event.fields().find(|(own, _)| own == name).is_some_and(|(_, field)| match (wanted, field) {
-                (Wanted::Text(wanted), Field::Text(text)) if matches!(*name, "reason" | "sense" | "state") => wanted.eq_ignore_ascii_case(text),
+                (Wanted::Text(wanted), Field::Text(text)) if matches!(*name, "reason" | "sense" | "state") => {
+                    wanted.eq_ignore_ascii_case(text)
+                }
                 (Wanted::Text(wanted), Field::Text(text)) => wanted == text,
                 (Wanted::Id(wanted), Field::Id(Some(id))) => *wanted == id.0,
-                (Wanted::Point(wanted), Field::Point(point)) => glam::Vec3::from(*wanted).distance(point.into()) <= POINT_TOLERANCE,
-                (Wanted::Audience(wanted), Field::Audience(audience)) => wanted.iter().all(|one| audience.contains(one)),
+                (Wanted::Point(wanted), Field::Point(point)) => {
+                    glam::Vec3::from(*wanted).distance(point.into()) <= POINT_TOLERANCE
+                }
+                (Wanted::Audience(wanted), Field::Audience(audience)) => {
+                    wanted.iter().all(|one| audience.contains(one))
+                }
                 _ => false,
             })
         };
@@ -213,9 +234,15 @@ impl fmt::Display for Pattern {
             Wanted::Point([x, y, z]) => format!("{name}: ({x}, {y}, {z})"),
             Wanted::Audience(audience) => format!("{name}: {audience:?}"),
         });
-        let times = [("tick", self.tick.map(|tick| tick as f64)), ("time", self.time), ("after", self.after), ("before", self.before)];
+        let times = [
+            ("tick", self.tick.map(|tick| tick as f64)),
+            ("time", self.time),
+            ("after", self.after),
+            ("before", self.before),
+        ];
         let times = times.into_iter().filter_map(|(name, time)| Some(format!("{name}: {}", time?)));
-        let parts: Vec<String> = self.event.iter().map(|event| format!("event: {event:?}")).chain(fields).chain(times).collect();
+        let parts: Vec<String> =
+            self.event.iter().map(|event| format!("event: {event:?}")).chain(fields).chain(times).collect();
         write!(formatter, "({})", parts.join(", "))
     }
 }

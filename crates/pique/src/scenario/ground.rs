@@ -19,11 +19,16 @@ impl ScenarioSource {
         });
         // A bad number has been reported where it stands, and the builder would only say so again.
         let is_news = problems.0.len() == before;
-        built.map_err(|error| is_news.then(|| problems.error(self.place_of(error.part), error.message))).ok().map(|level| Level(level.into()))
+        built
+            .map_err(|error| is_news.then(|| problems.error(self.place_of(error.part), error.message)))
+            .ok()
+            .map(|level| Level(level.into()))
     }
 
     fn ground(&self, sources: &Sources, problems: &mut Problems) -> Result<LevelBuilder, LevelError> {
-        let mut size = |field, written: &Option<_>| written.as_ref().map_or(1.0, |it| problems.positive(field, it, MAX_METRES) as f32);
+        let mut size = |field, written: &Option<_>| {
+            written.as_ref().map_or(1.0, |it| problems.positive(field, it, MAX_METRES) as f32)
+        };
         match &self.level {
             LevelSource::Open { size } => LevelBuilder::open(size.value.into()),
             LevelSource::Grid { rows, cell } => {
@@ -39,7 +44,8 @@ impl ScenarioSource {
     fn furnish(&self, builder: &mut LevelBuilder, problems: &mut Problems) {
         problems.distinct("door", self.doors.iter().map(|door| &door.name));
         for source in &self.doors {
-            let mut door = Door::new(source.name.as_str(), problems.point(&source.from).into(), problems.point(&source.to).into());
+            let mut door =
+                Door::new(source.name.as_str(), problems.point(&source.from).into(), problems.point(&source.to).into());
             (door.open, door.locked) = (source.open, source.locked);
             door.loss = source.loss.as_ref().map_or(door.loss, |loss| problems.metres("`loss`", loss));
             builder.door(door);
@@ -87,7 +93,9 @@ impl ScenarioSource {
             (LevelPart::Light(light), _) => self.lights.get(light).map(|light| light.name.span),
             (LevelPart::NoiseZone(zone), _) => self.noise.get(zone).map(|zone| zone.at.span),
             (LevelPart::Obstacle(obstacle), _) => self.obstacles.get(obstacle).map(|obstacle| {
-                let (ObstacleSource::Wall { from, .. } | ObstacleSource::Window { from, .. } | ObstacleSource::Cover { from, .. }) = obstacle;
+                let (ObstacleSource::Wall { from, .. }
+                | ObstacleSource::Window { from, .. }
+                | ObstacleSource::Cover { from, .. }) = obstacle;
                 from.span
             }),
             _ => None,
@@ -110,7 +118,8 @@ impl ScenarioSource {
         }
         let (mut agents, mut interests, span) = (self.agents.clone(), self.interests.clone(), self.level_span());
         for object in level.iter().flat_map(|level| level.0.placed()) {
-            let (name, position) = (Some(&object.name).filter(|name| !name.is_empty()).cloned(), at(span, object.position.into()));
+            let (name, position) =
+                (Some(&object.name).filter(|name| !name.is_empty()).cloned(), at(span, object.position.into()));
             match &object.kind {
                 PlacedKind::Agent { archetype, facing, tags, patrol } => agents.push(AgentSource {
                     name: at(span, name.unwrap_or_else(|| format!("{archetype}@{}", object.id))),

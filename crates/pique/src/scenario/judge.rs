@@ -63,14 +63,20 @@ impl Judge {
 fn failure(expectation: &Expectation, Tally { count, example }: &Tally) -> Option<String> {
     let first = expectation.patterns.first()?;
     let example = example.as_ref().map(|event| format!("at {:.2} s: {event}", event.time));
-    let happened = example.as_ref().map_or("never happened".to_owned(), |example| format!("happened {count} time(s), first {example}"));
+    let happened = example
+        .as_ref()
+        .map_or("never happened".to_owned(), |example| format!("happened {count} time(s), first {example}"));
     match expectation.rule {
         Rule::Happens(None) => (*count == 0).then(|| format!("Happens{first} failed: it {happened}")),
-        Rule::Happens(Some(times)) => (*count != times).then(|| format!("Happens{first} failed: wanted {times} time(s), but it {happened}")),
+        Rule::Happens(Some(times)) => {
+            (*count != times).then(|| format!("Happens{first} failed: wanted {times} time(s), but it {happened}"))
+        }
         Rule::Never => (*count > 0).then(|| format!("Never{first} failed: it {happened}")),
         Rule::InOrder => expectation.patterns.get(*count as usize).map(|missing| match example {
             None => format!("InOrder failed: step 1, {missing}, never happened"),
-            Some(example) => format!("InOrder failed: step {}, {missing}, did not follow step {count}, {example}", count + 1),
+            Some(example) => {
+                format!("InOrder failed: step {}, {missing}, did not follow step {count}, {example}", count + 1)
+            }
         }),
     }
 }

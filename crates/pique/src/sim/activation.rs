@@ -23,12 +23,19 @@ impl<'a> Sim<'a> {
     }
 
     /// Gives each agent its role in an instance, which is activated if it is dormant.
-    pub(super) fn seat(&mut self, handle: Handle, cast: &[(usize, AgentId)], old_role_ends: impl Fn(AgentId) -> LeaveReason) -> Option<()> {
+    pub(super) fn seat(
+        &mut self,
+        handle: Handle,
+        cast: &[(usize, AgentId)],
+        old_role_ends: impl Fn(AgentId) -> LeaveReason,
+    ) -> Option<()> {
         let instance = self.state.live(handle).filter(|_| !cast.is_empty())?;
         let (definition, running) = (&self.content.interests[instance.definition.index()], instance.activation);
         // Everyone leaves before anything is mended, or a role might be refilled with someone who is leaving too.
         let mut left: Vec<(Handle, LeaveReason)> = (cast.iter())
-            .filter_map(|&(role, id)| Some((self.leave(id, layer_of(&definition.roles[role]), old_role_ends(id))?, old_role_ends(id))))
+            .filter_map(|&(role, id)| {
+                Some((self.leave(id, layer_of(&definition.roles[role]), old_role_ends(id))?, old_role_ends(id)))
+            })
             .collect();
         let activation = running.or_else(|| self.activate(handle, definition))?;
         let hooks_from = self.scratch.raised.len();
@@ -111,7 +118,9 @@ impl<'a> Sim<'a> {
         group.members[role_index].push(id);
         group.members_left += 1;
         group.drivers_left += u32::from(role.drives);
-        if group.members[..role_index].iter().all(Vec::is_empty) && group.lead.is_none_or(|(lead, _)| role_index as u32 <= lead) {
+        if group.members[..role_index].iter().all(Vec::is_empty)
+            && group.lead.is_none_or(|(lead, _)| role_index as u32 <= lead)
+        {
             group.lead = Some((role_index as u32, group.members[role_index][0]));
         }
         self.minds.rouse(id);
@@ -156,7 +165,13 @@ impl<'a> Sim<'a> {
         Some(part.activation)
     }
 
-    fn remember_leaving(&mut self, id: AgentId, handle: Handle, definition: &Definition, reason: LeaveReason) -> Option<()> {
+    fn remember_leaving(
+        &mut self,
+        id: AgentId,
+        handle: Handle,
+        definition: &Definition,
+        reason: LeaveReason,
+    ) -> Option<()> {
         let (rate, now) = (self.setup.rate, self.state.tick);
         let instance = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed)?;
         match reason {
@@ -216,7 +231,8 @@ impl<'a> Sim<'a> {
     /// With nobody in a driving role, completion waits for everyone.
     pub(super) fn complete_if_done(&mut self, activation: Handle) -> Option<()> {
         let ((_, definition), group) = self.subject_of(activation).zip(self.state.activations.get(activation))?;
-        let has_driver = definition.roles.iter().zip(&group.members).any(|(role, members)| role.drives && !members.is_empty());
+        let has_driver =
+            definition.roles.iter().zip(&group.members).any(|(role, members)| role.drives && !members.is_empty());
         if group.members_left == 0 || (has_driver && group.drivers_left == 0) {
             self.end_activation(activation, None);
         }
@@ -226,11 +242,19 @@ impl<'a> Sim<'a> {
     /// Completes an activation, or cancels it for a reason.
     pub(super) fn end_activation(&mut self, activation: Handle, cancelled: Option<LeaveReason>) {
         let Some((handle, definition)) = self.subject_of(activation) else { return };
-        let members = self.state.activations.get_mut(activation).map(|group| group.members.iter_mut().flat_map(std::mem::take).collect());
+        let members = self
+            .state
+            .activations
+            .get_mut(activation)
+            .map(|group| group.members.iter_mut().flat_map(std::mem::take).collect());
         let members: Vec<AgentId> = members.unwrap_or_default();
         for id in members {
             if let Some(layer) = self.state.agents[id.index()].layer_in(activation) {
-                self.leave(id, layer, if cancelled.is_some() { LeaveReason::Cancelled } else { LeaveReason::Completed });
+                self.leave(
+                    id,
+                    layer,
+                    if cancelled.is_some() { LeaveReason::Cancelled } else { LeaveReason::Completed },
+                );
             }
         }
         self.emit(None, Some(handle), cancelled.map_or(EventKind::Completed, |reason| EventKind::Cancelled { reason }));
@@ -293,7 +317,8 @@ impl<'a> Sim<'a> {
         let layer = agent.layer_in(activation)?;
         let part = agent.parts[layer].as_ref()?;
         let (role, phase, was_finished) = (&definition.roles[part.role as usize], part.phase, part.is_finished);
-        let goes_again = role.tree.is_none() && role.approach.is_some() && !agent.is_player && phase > Some(Phase::Converse);
+        let goes_again =
+            role.tree.is_none() && role.approach.is_some() && !agent.is_player && phase > Some(Phase::Converse);
         let (_, place) = self.stage().choose_place(id, activation, part.role as usize);
         if goes_again {
             self.stop_role_tree(id, layer);
@@ -318,18 +343,31 @@ impl<'a> Sim<'a> {
     }
 
     pub(super) fn notify_members(&mut self, activation: Handle, channels: u64) {
-        self.state.activations.get(activation).into_iter().flat_map(Activation::everyone).for_each(|id| self.minds.notify(id, channels));
+        self.state
+            .activations
+            .get(activation)
+            .into_iter()
+            .flat_map(Activation::everyone)
+            .for_each(|id| self.minds.notify(id, channels));
     }
 
     /// The context of a role's hooks.
     pub(super) fn role_context(&mut self, id: AgentId, activation: Handle, tenure: u64) -> Context {
         let base = self.subject_of(activation).map(|(handle, _)| self.instance_context(handle));
         let base = base.unwrap_or_else(|| Context::at(self.stage().position(id)));
-        Context { agent: Some(id), parent: Parent::Activation(activation), activation: Some(activation), tenure: Some((id, tenure)), ..base }
+        Context {
+            agent: Some(id),
+            parent: Parent::Activation(activation),
+            activation: Some(activation),
+            tenure: Some((id, tenure)),
+            ..base
+        }
     }
 
     fn raise_interest_hook(&mut self, activation: Handle, steps: &Steps) {
-        if let Some((_, lead)) = self.state.activations.get(activation).and_then(|group| group.lead).filter(|_| !steps.is_empty()) {
+        if let Some((_, lead)) =
+            self.state.activations.get(activation).and_then(|group| group.lead).filter(|_| !steps.is_empty())
+        {
             let context = Context { tenure: None, ..self.role_context(lead, activation, 0) };
             self.raise(steps, context);
         }

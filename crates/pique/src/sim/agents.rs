@@ -43,7 +43,14 @@ impl Sim<'_> {
             alert_decays_at: NEVER,
             stance: Stance::Standing,
             acuity: 1.0,
-            post: Post { position: new.position, facing: Some(facing), route: new.route, is_ordered: false, run: false, version: 0 },
+            post: Post {
+                position: new.position,
+                facing: Some(facing),
+                route: new.route,
+                is_ordered: false,
+                run: false,
+                version: 0,
+            },
             parts: [None, None],
             tree_priority: None,
             walking: None,
@@ -83,7 +90,13 @@ impl Sim<'_> {
     pub fn despawn(&mut self, id: AgentId) {
         self.halt(id, LeaveReason::Despawned);
         self.shut_eyes(id);
-        let riders: Vec<Handle> = self.state.riders.range((id, Handle::FIRST)..).take_while(|rider| rider.0 == id).map(|rider| rider.1).collect();
+        let riders: Vec<Handle> = self
+            .state
+            .riders
+            .range((id, Handle::FIRST)..)
+            .take_while(|rider| rider.0 == id)
+            .map(|rider| rider.1)
+            .collect();
         riders.into_iter().for_each(|rider| self.remove_instance(rider, RemoveReason::ParentEnded));
         self.emit(Some(id), None, EventKind::Despawned);
 
@@ -120,7 +133,8 @@ impl Sim<'_> {
     /// Works out again whether an agent has a tag, of its own or through a role.
     pub(super) fn refresh_tag(&mut self, id: AgentId, tag: TagId, by: &Context) {
         let (stage, agent) = (self.stage(), &self.state.agents[id.index()]);
-        let through_role = agent.parts().any(|(_, part)| stage.casting(part).is_some_and(|casting| casting.role.tags.contains(tag)));
+        let through_role =
+            agent.parts().any(|(_, part)| stage.casting(part).is_some_and(|casting| casting.role.tags.contains(tag)));
         let present = through_role || agent.own_tags.contains(tag);
         if present == agent.tags.contains(tag) {
             return;
@@ -180,7 +194,9 @@ impl Sim<'_> {
     }
 
     pub fn move_to(&mut self, id: AgentId, position: Vec3, run: bool) {
-        self.change_post(id, |post| *post = Post { position, facing: None, route: Route::None, is_ordered: true, run, ..*post });
+        self.change_post(id, |post| {
+            *post = Post { position, facing: None, route: Route::None, is_ordered: true, run, ..*post }
+        });
     }
 
     pub fn set_route(&mut self, id: AgentId, route: Route) {
@@ -193,8 +209,11 @@ impl Sim<'_> {
         let (agent, now) = (&self.state.agents[id.index()], self.state.tick);
         let audiences = line.audience.iter().fold(0, |bits, &audience| bits | 1 << audience as u8);
         // Words begun together for different audiences are versions of one line.
-        let is_version = now < agent.speech.until && agent.speech.since == now && agent.speech.audiences & audiences == 0;
-        if agent.life != Life::Awake || (now < agent.speech.until && !is_version && line.priority <= agent.speech.priority) {
+        let is_version =
+            now < agent.speech.until && agent.speech.since == now && agent.speech.audiences & audiences == 0;
+        if agent.life != Life::Awake
+            || (now < agent.speech.until && !is_version && line.priority <= agent.speech.priority)
+        {
             return;
         }
         let seconds = line.seconds.unwrap_or_else(|| 1.0 + 0.05 * line.text.chars().count() as f64);
@@ -205,7 +224,8 @@ impl Sim<'_> {
         } else {
             self.stop_speaking(id);
             let ticket = self.ask(id, RequestKind::Speak { text: line.text.clone(), seconds });
-            self.state.agents[id.index()].speech = Speech { since: now, until, priority: line.priority, audiences, ticket };
+            self.state.agents[id.index()].speech =
+                Speech { since: now, until, priority: line.priority, audiences, ticket };
         }
         self.emit(Some(id), None, EventKind::Said { text: line.text.clone(), audience: line.audience.clone() });
     }

@@ -109,7 +109,8 @@ impl Sim<'_> {
     /// Gives the waiting task its answer. A late or repeated answer finds nobody, and is ignored.
     fn end_ticket(&mut self, id: AgentId, number: u32, ending: Ending) {
         self.stop_walking(id, number);
-        if let Some(ticket) = self.minds.minds[id.index()].will.ticket(number).filter(|ticket| ticket.result.is_none()) {
+        if let Some(ticket) = self.minds.minds[id.index()].will.ticket(number).filter(|ticket| ticket.result.is_none())
+        {
             ticket.result = Some(ending);
             self.state.timers.remove(&(ticket.deadline, Timer::Ticket(id, number)));
             self.minds.notify(id, Channel::BODY);
@@ -159,7 +160,9 @@ impl Sim<'_> {
 
         for index in 0..self.state.bodies.events().len() {
             let (slot, event) = self.state.bodies.events()[index];
-            let Some((id, walking)) = self.state.agent_at(slot).map(|(id, agent)| (id, agent.walking)) else { continue };
+            let Some((id, walking)) = self.state.agent_at(slot).map(|(id, agent)| (id, agent.walking)) else {
+                continue;
+            };
             let ending = match event {
                 BodyEvent::Arrived => Ending::Done,
                 BodyEvent::Crowded => Ending::Crowded,
@@ -177,10 +180,15 @@ impl Sim<'_> {
         const SPAN: usize = JOB_SIZE * 16;
         let (positions, index, drifted) = (self.state.bodies.positions(), &*self.index, &mut self.scratch.drifted);
         drifted.resize_with(positions.len().div_ceil(SPAN), Vec::new);
-        self.setup.workers.each(drifted.iter_mut().zip(positions.chunks(SPAN)).enumerate(), |(job, (drifted, positions))| {
-            let slots = (job * SPAN..).zip(positions);
-            drifted.extend(slots.filter(|&(slot, &position)| index.has_drifted(slot, position)).map(|(slot, _)| slot as u32));
-        });
+        self.setup.workers.each(
+            drifted.iter_mut().zip(positions.chunks(SPAN)).enumerate(),
+            |(job, (drifted, positions))| {
+                let slots = (job * SPAN..).zip(positions);
+                drifted.extend(
+                    slots.filter(|&(slot, &position)| index.has_drifted(slot, position)).map(|(slot, _)| slot as u32),
+                );
+            },
+        );
         for slot in drifted.iter_mut().flat_map(|drifted| drifted.drain(..)) {
             if let Some((_, agent)) = self.state.agent_at(slot) {
                 self.index.set_agent(slot, positions[slot as usize], agent.faction);

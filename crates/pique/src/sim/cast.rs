@@ -34,13 +34,18 @@ impl Stage<'_> {
     pub(super) fn applicants(self, handle: Handle, faults: &mut Vec<Problem>) -> impl Iterator<Item = Applicant> {
         self.state.live(handle).into_iter().flat_map(|instance| &instance.aware).filter_map(move |&id| {
             let roles = self.pair(id, handle)?.roles_open(faults);
-            (roles != 0).then(|| Applicant { id, roles, distance: self.position(id).distance(self.last_known(id, handle)) })
+            (roles != 0).then(|| Applicant {
+                id,
+                roles,
+                distance: self.position(id).distance(self.last_known(id, handle)),
+            })
         })
     }
 
     /// The empty seats of each role. Only a dormant instance needs any filled.
     pub(super) fn openings(self, handle: Handle, definition: &Definition) -> Vec<Opening> {
-        let group = self.state.instances.get(handle).and_then(|instance| self.state.activations.get(instance.activation?));
+        let group =
+            self.state.instances.get(handle).and_then(|instance| self.state.activations.get(instance.activation?));
         let openings = definition.roles.iter().enumerate().map(|(index, role)| match group {
             None => Opening { needed: role.min, seats: role.max },
             Some(group) => Opening { needed: 0, seats: role.max.saturating_sub(group.members[index].len() as u32) },
@@ -57,13 +62,15 @@ impl Stage<'_> {
         faults: &mut Vec<Problem>,
     ) -> Option<Vec<(usize, AgentId)>> {
         let roles = &self.definition(self.state.instances.get(handle)?).roles;
-        let candidates: Vec<Candidate> = applicants.iter().map(|applicant| Candidate { roles: applicant.roles }).collect();
+        let candidates: Vec<Candidate> =
+            applicants.iter().map(|applicant| Candidate { roles: applicant.roles }).collect();
         let chosen = cast(openings, &candidates, |role, order| {
             order.sort_unstable_by_key(|&who| (applicants[who].distance.to_bits(), applicants[who].id));
             if let Prefer::Highest(score) = &roles[role].prefer {
                 let mut score_of = |who: usize| self.pair(applicants[who].id, handle)?.reader().value(score, faults);
                 // Adding zero makes the two zeros one.
-                let mut scored: Vec<_> = order.iter().map(|&who| (score_of(who).unwrap_or(f64::MIN) + 0.0, who)).collect();
+                let mut scored: Vec<_> =
+                    order.iter().map(|&who| (score_of(who).unwrap_or(f64::MIN) + 0.0, who)).collect();
                 scored.sort_by(|left, right| right.0.total_cmp(&left.0));
                 order.iter_mut().zip(scored).for_each(|(place, (_, who))| *place = who);
             }
@@ -84,18 +91,25 @@ impl Stage<'_> {
         // A role that has members to spare needs some to stay, and that is cast as a need like any other.
         let kept = |role: usize| roles[role].min.max(roles[role].min_to_continue);
         let has_spare = |role: usize| held(role) > kept(role);
-        let needed = |role| if has_spare(role) { kept(role) } else { roles[role].min_to_continue.saturating_sub(held(role)) };
-        let openings: Vec<_> = (0..roles.len()).map(|role| Opening { needed: needed(role), seats: needed(role) }).collect();
+        let needed =
+            |role| if has_spare(role) { kept(role) } else { roles[role].min_to_continue.saturating_sub(held(role)) };
+        let openings: Vec<_> =
+            (0..roles.len()).map(|role| Opening { needed: needed(role), seats: needed(role) }).collect();
         let mut applicants = Vec::new();
         for own in (0..roles.len()).filter(|&role| has_spare(role)) {
             for pairing in group.members[own].iter().filter_map(|&id| self.pair(id, group.instance)) {
                 let is_open = |&role: &usize| {
                     let layer = layer_of(&roles[role]);
-                    is_short(role) && (layer == layer_of(&roles[own]) || pairing.agent.claim(layer, self.state.tick).is_none())
+                    is_short(role)
+                        && (layer == layer_of(&roles[own]) || pairing.agent.claim(layer, self.state.tick).is_none())
                 };
                 let open = (0..roles.len()).filter(is_open).fold(0, |open, role| open | 1 << role);
                 let distance = self.position(pairing.id).distance(instance.position);
-                applicants.push(Applicant { id: pairing.id, roles: open & pairing.roles_fitted(faults) | 1 << own, distance });
+                applicants.push(Applicant {
+                    id: pairing.id,
+                    roles: open & pairing.roles_fitted(faults) | 1 << own,
+                    distance,
+                });
             }
         }
         let mut chosen = self.choose(group.instance, &openings, &applicants, faults)?;
@@ -104,7 +118,10 @@ impl Stage<'_> {
     }
 
     fn vacancy(self, handle: Handle, faults: &mut Vec<Problem>) -> Option<Vacancy> {
-        let instance = self.state.live(handle).filter(|instance| instance.activation.is_some() || instance.ready_at <= self.state.tick)?;
+        let instance = self
+            .state
+            .live(handle)
+            .filter(|instance| instance.activation.is_some() || instance.ready_at <= self.state.tick)?;
         let nearest = self.applicants(handle, faults).map(|applicant| applicant.distance.to_bits()).min()?;
         Some(Vacancy { priority: std::cmp::Reverse(instance.priority), nearest, id: instance.id, handle })
     }
@@ -116,7 +133,8 @@ impl Sim<'_> {
         let mut unsettled = std::mem::take(&mut self.state.unsettled);
         unsettled.sort_unstable();
         unsettled.dedup();
-        let mut jobs: Vec<(Vec<Vacancy>, Vec<Problem>)> = unsettled.chunks(JOB_SIZE).map(|_| Default::default()).collect();
+        let mut jobs: Vec<(Vec<Vacancy>, Vec<Problem>)> =
+            unsettled.chunks(JOB_SIZE).map(|_| Default::default()).collect();
         let stage = self.stage();
         self.setup.workers.each(unsettled.chunks(JOB_SIZE).zip(&mut jobs), |(handles, (vacancies, faults))| {
             vacancies.extend(handles.iter().filter_map(|&handle| stage.vacancy(handle, faults)));
@@ -141,10 +159,13 @@ impl Sim<'_> {
     fn retarget_to_newer(&mut self) {
         let mut offers = std::mem::take(&mut self.state.newer);
         let state = &*self.state;
-        offers.sort_by_key(|&(activation, to)| (state.live(to).map(|to| to.id), state.activations.get(activation).map(|it| it.serial)));
+        offers.sort_by_key(|&(activation, to)| {
+            (state.live(to).map(|to| to.id), state.activations.get(activation).map(|it| it.serial))
+        });
         for (activation, to) in offers {
             let current = self.subject_of(activation).and_then(|(handle, _)| self.state.live(handle));
-            let is_taken = current.zip(self.state.live(to)).is_some_and(|(from, to)| to.activation.is_none() && to.id > from.id);
+            let is_taken =
+                current.zip(self.state.live(to)).is_some_and(|(from, to)| to.activation.is_none() && to.id > from.id);
             if let Some(from) = is_taken.then(|| self.retarget(activation, to)).flatten() {
                 self.remove_instance(from, RemoveReason::Superseded);
             }
@@ -156,7 +177,9 @@ impl Sim<'_> {
     fn fill(&mut self, handle: Handle) -> Option<()> {
         let instance = self.state.live(handle)?;
         let definition = &self.content.interests[instance.definition.index()];
-        if instance.activation.is_none() && (instance.ready_at > self.state.tick || self.is_gathering(handle, definition)) {
+        if instance.activation.is_none()
+            && (instance.ready_at > self.state.tick || self.is_gathering(handle, definition))
+        {
             return None;
         }
         let (stage, faults) = (stage!(self), &mut self.out.faults);
@@ -168,7 +191,9 @@ impl Sim<'_> {
     /// Starts the wait of `gather` if it has not begun, and says whether it is still running.
     pub(super) fn is_gathering(&mut self, handle: Handle, definition: &Definition) -> bool {
         let ends_at = self.after(definition.gather);
-        let Some(instance) = self.state.instances.get_mut(handle).filter(|_| definition.gather > 0.0) else { return false };
+        let Some(instance) = self.state.instances.get_mut(handle).filter(|_| definition.gather > 0.0) else {
+            return false;
+        };
         let is_starting = instance.gathered_at.is_none();
         let ends_at = *instance.gathered_at.get_or_insert(ends_at);
         if is_starting {

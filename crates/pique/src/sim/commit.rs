@@ -46,17 +46,22 @@ impl Sim<'_> {
             Intent::Withdraw(ticket) => self.withdraw(id, ticket),
             Intent::Command(command) => self.scratch.commands.push(*command),
             Intent::Run { actions, role } => {
-                let context = match role.and_then(|run| self.part_of(id, run)).map(|part| (part.activation, part.tenure)) {
-                    Some((activation, tenure)) => self.role_context(id, activation, tenure),
-                    None => Context { target: self.stage().enemy_in_sight(id), ..Context::of_agent(id, self.stage().position(id)) },
-                };
+                let context =
+                    match role.and_then(|run| self.part_of(id, run)).map(|part| (part.activation, part.tenure)) {
+                        Some((activation, tenure)) => self.role_context(id, activation, tenure),
+                        None => Context {
+                            target: self.stage().enemy_in_sight(id),
+                            ..Context::of_agent(id, self.stage().position(id))
+                        },
+                    };
                 self.raise(&self.content.tree_actions[actions as usize], context);
             }
             _ if !is_awake => {}
             Intent::Walk { ticket, to, within, speed } => self.walk(id, ticket, to, within, speed),
             Intent::Animate { ticket, animation, seconds, is_open_ended, role } => {
                 let part = role.map_or(Some(None), |run| self.part_of(id, run).map(Some))?;
-                let align = part.filter(|part| part.phase >= Some(Phase::Interact)).and_then(|part| self.seat_pose(part));
+                let align =
+                    part.filter(|part| part.phase >= Some(Phase::Interact)).and_then(|part| self.seat_pose(part));
                 self.animate_for_task(id, ticket, is_open_ended, RequestKind::Animate { animation, seconds, align });
             }
             Intent::Face(toward) => self.face(id, toward),
@@ -93,16 +98,24 @@ impl Sim<'_> {
 
     fn seat_pose(&self, part: &Part) -> Option<([f32; 3], f32)> {
         let (casting, offset) = (self.stage().casting(part)?, part.seat.and(part.place)?);
-        Some(((casting.instance.position + offset).into(), degrees(casting.seat_facing(part.seat).unwrap_or(-offset.xz()))))
+        Some((
+            (casting.instance.position + offset).into(),
+            degrees(casting.seat_facing(part.seat).unwrap_or(-offset.xz())),
+        ))
     }
 
     /// Turns a participant as its phase wants: to where the interest seemed to be, to the interest, or as its seat faces.
     pub(super) fn face_interest(&mut self, id: AgentId, layer: usize) -> Option<()> {
-        let (stage, part) = (self.stage(), self.state.agents[id.index()].parts[layer].as_deref().filter(|_| layer == BODY)?);
+        let (stage, part) =
+            (self.stage(), self.state.agents[id.index()].parts[layer].as_deref().filter(|_| layer == BODY)?);
         let (casting, here) = (stage.casting(part)?, stage.position(id));
         let toward = match part.phase? {
-            Phase::React => (glam::Vec3::from(stage.state.percepts[id.index()].things.get(casting.handle)?.apparent) - here).xz(),
-            Phase::Interact => casting.seat_facing(part.seat).unwrap_or((stage.last_known(id, casting.handle) - here).xz()),
+            Phase::React => {
+                (glam::Vec3::from(stage.state.percepts[id.index()].things.get(casting.handle)?.apparent) - here).xz()
+            }
+            Phase::Interact => {
+                casting.seat_facing(part.seat).unwrap_or((stage.last_known(id, casting.handle) - here).xz())
+            }
             _ => return None,
         };
         self.face(id, toward);
@@ -128,7 +141,11 @@ impl Sim<'_> {
             if run.layer == BODY {
                 self.state.bodies.anchor(id.slot(), true);
             }
-            self.emit(Some(id), Some(handle), EventKind::Interacted { role: role.name.clone(), at: self.stage().position(id).into() });
+            self.emit(
+                Some(id),
+                Some(handle),
+                EventKind::Interacted { role: role.name.clone(), at: self.stage().position(id).into() },
+            );
             let context = self.role_context(id, activation, tenure);
             self.raise(&role.hooks.on_interact, context);
         }

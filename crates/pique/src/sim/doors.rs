@@ -37,7 +37,8 @@ impl Sim<'_> {
         let Some(now) = self.door_state(door) else { return };
         match (change, now) {
             (DoorChange::Close | DoorChange::Lock, DoorState::Open) => {
-                let locks = change == DoorChange::Lock || self.state.closing.get(&door.0).is_some_and(|closing| closing.locks);
+                let locks =
+                    change == DoorChange::Lock || self.state.closing.get(&door.0).is_some_and(|closing| closing.locks);
                 self.state.closing.insert(door.0, Closing { locks, by: by.agent, origin: by.credited().next() });
                 self.try_to_shut(door);
             }
@@ -47,7 +48,9 @@ impl Sim<'_> {
             }
             (DoorChange::Lock, _) => self.set_door(door, DoorState::Locked, by.agent),
             (DoorChange::Unlock, DoorState::Locked) => self.set_door(door, DoorState::Shut, by.agent),
-            (DoorChange::Unlock, _) => self.state.closing.get_mut(&door.0).into_iter().for_each(|closing| closing.locks = false),
+            (DoorChange::Unlock, _) => {
+                self.state.closing.get_mut(&door.0).into_iter().for_each(|closing| closing.locks = false)
+            }
             _ => {}
         }
     }
@@ -64,10 +67,16 @@ impl Sim<'_> {
         let (stage, panel) = (self.stage(), level.door(door));
         let mut is_blocked = false;
         // The extra metres take in someone on a step above or below the sill.
-        stage.agents_near(panel.centre(), panel.from.distance(panel.to) / 2.0 + self.content.widest_radius + 2.0, u32::MAX, |id| {
-            is_blocked |= level.in_doorway(door, stage.position(id), stage.state.bodies.radius(id.slot()));
-        });
-        if let Some(Closing { locks, by, origin }) = (!is_blocked).then(|| self.state.closing.remove(&door.0)).flatten() {
+        stage.agents_near(
+            panel.centre(),
+            panel.from.distance(panel.to) / 2.0 + self.content.widest_radius + 2.0,
+            u32::MAX,
+            |id| {
+                is_blocked |= level.in_doorway(door, stage.position(id), stage.state.bodies.radius(id.slot()));
+            },
+        );
+        if let Some(Closing { locks, by, origin }) = (!is_blocked).then(|| self.state.closing.remove(&door.0)).flatten()
+        {
             let outer = std::mem::replace(&mut self.scratch.credited, [origin, None]);
             self.set_door(door, if locks { DoorState::Locked } else { DoorState::Shut }, by);
             self.scratch.credited = outer;
@@ -90,7 +99,12 @@ impl Sim<'_> {
             self.remove_instance(child, RemoveReason::ParentEnded);
         }
         if let Some(hooks) = self.setup.plan.as_ref().and_then(|plan| plan.door_hooks.get(door.0 as usize)) {
-            let context = Context { agent: by, cause: by, parent: Parent::Door(door.0, is_open), ..Context::at(level.door(door).centre()) };
+            let context = Context {
+                agent: by,
+                cause: by,
+                parent: Parent::Door(door.0, is_open),
+                ..Context::at(level.door(door).centre())
+            };
             self.raise(&hooks[usize::from(!is_open)], context);
         }
     }
@@ -104,7 +118,11 @@ impl Sim<'_> {
         let Some((level, lights)) = self.setup.level().zip(self.state.level.as_mut()) else { return };
         if lights.set_light(light, on) != on {
             let name = level.lights()[light.0 as usize].name.as_str().into();
-            self.emit(by.filter(|&id| self.state.agent(id).is_some()), None, EventKind::Light { name, state: if on { "on" } else { "off" } });
+            self.emit(
+                by.filter(|&id| self.state.agent(id).is_some()),
+                None,
+                EventKind::Light { name, state: if on { "on" } else { "off" } },
+            );
         }
     }
 }

@@ -29,10 +29,14 @@ impl Sim<'_> {
             SelfStep::Notify(label) => self.notify(id, self.labelled(label, context)?),
             SelfStep::Tell(metres) => {
                 let range = self.amount(metres, MAX_METRES, context)? as f32;
-                self.state.sounds.extend((self.state.agent(id)?.life == Life::Awake).then_some(Sounding::Telling(id, range)));
+                self.state
+                    .sounds
+                    .extend((self.state.agent(id)?.life == Life::Awake).then_some(Sounding::Telling(id, range)));
             }
             SelfStep::SetStance(stance) => self.set_stance(id, *stance),
-            SelfStep::SetAcuity(factor) => self.state.agents[id.index()].acuity = self.amount(factor, 1000.0, context)? as f32,
+            SelfStep::SetAcuity(factor) => {
+                self.state.agents[id.index()].acuity = self.amount(factor, 1000.0, context)? as f32
+            }
             SelfStep::Send(event) => self.send_to_trees(id, event),
         }
         Some(())
@@ -41,7 +45,9 @@ impl Sim<'_> {
     /// In a role's own hook this leaves that role, and never one taken since. Elsewhere it leaves whatever is held.
     pub fn quit(&mut self, id: AgentId, context: &Context) {
         let own_tenure = context.tenure.filter(|(holder, _)| *holder == id).map(|(_, tenure)| tenure);
-        let held = self.state.agents[id.index()].parts().find(|(_, part)| own_tenure.is_none_or(|tenure| part.tenure == tenure));
+        let held = self.state.agents[id.index()]
+            .parts()
+            .find(|(_, part)| own_tenure.is_none_or(|tenure| part.tenure == tenure));
         if let Some((layer, _)) = held {
             self.drop_out(id, layer, LeaveReason::Quit);
         }
@@ -50,10 +56,16 @@ impl Sim<'_> {
     pub(super) fn step_on_world(&mut self, step: &WorldStep, context: &Context) -> Option<()> {
         match step {
             WorldStep::Spawn(spawn) => self.spawn(spawn, context)?,
-            WorldStep::RemoveInterest(label) => self.remove_instance(self.labelled(label, context)?, RemoveReason::Removed),
-            WorldStep::Door(Some(name), change) => self.change_door(self.setup.level()?.door_named(name)?, *change, context),
+            WorldStep::RemoveInterest(label) => {
+                self.remove_instance(self.labelled(label, context)?, RemoveReason::Removed)
+            }
+            WorldStep::Door(Some(name), change) => {
+                self.change_door(self.setup.level()?.door_named(name)?, *change, context)
+            }
             WorldStep::Door(None, change) => self.change_door(self.own_door(context)?, *change, context),
-            WorldStep::Light(Some(name), on) => self.set_light(self.setup.level()?.light_named(name)?, *on, context.agent),
+            WorldStep::Light(Some(name), on) => {
+                self.set_light(self.setup.level()?.light_named(name)?, *on, context.agent)
+            }
             WorldStep::Light(None, on) => self.set_light(self.nearest_light(context.position)?, *on, context.agent),
             WorldStep::Signal(name) => {
                 let agent = context.agent.filter(|&id| self.state.agent(id).is_some());
@@ -118,7 +130,13 @@ impl Sim<'_> {
         Some(())
     }
 
-    pub(super) fn set_variable(&mut self, variable: &Variable, kind: Kind, value: &Expression, context: &Context) -> Option<()> {
+    pub(super) fn set_variable(
+        &mut self,
+        variable: &Variable,
+        kind: Kind,
+        value: &Expression,
+        context: &Context,
+    ) -> Option<()> {
         let code = self.evaluate(value, context)?;
         if kind == Kind::Text {
             let text = value.literal().or(Reader::new(self.stage(), context.cast()).text(code)).cloned();
@@ -147,7 +165,10 @@ impl Sim<'_> {
             let present = |id: Option<AgentId>| id.filter(|&id| stage.state.agent(id).is_some());
             let source = context.source.and_then(|source| Some(stage.state.instances.get(source)?.id));
             let position = Some(context.position.into());
-            Some((bound.parameters, ActionContext { agent: present(context.agent), target: present(context.target), position, source }))
+            Some((
+                bound.parameters,
+                ActionContext { agent: present(context.agent), target: present(context.target), position, source },
+            ))
         });
         let bound: Vec<_> = bound.collect();
         code.into_iter().for_each(|code| code(&bound, View(stage), &mut self.scratch.commands));
@@ -157,7 +178,11 @@ impl Sim<'_> {
 impl super::Stage<'_> {
     /// The newest live instance with a label.
     pub fn labelled(self, label: &pique_core::Name) -> Option<Handle> {
-        let (_, id) = self.state.labels.range((label.clone(), InterestId(0))..=(label.clone(), InterestId(u64::MAX))).next_back()?;
+        let (_, id) = self
+            .state
+            .labels
+            .range((label.clone(), InterestId(0))..=(label.clone(), InterestId(u64::MAX)))
+            .next_back()?;
         self.state.by_id.get(id).copied()
     }
 }

@@ -40,7 +40,10 @@ impl OwnChange {
 
 /// The value that something would have without the activation's own changes.
 pub(super) fn undone<'a>(changes: impl IntoIterator<Item = &'a OwnChange>, subject: Subject, now: f64) -> f64 {
-    changes.into_iter().find(|change| change.subject == subject && change.accounts_for(now)).map_or(now, |change| change.before)
+    changes
+        .into_iter()
+        .find(|change| change.subject == subject && change.accounts_for(now))
+        .map_or(now, |change| change.before)
 }
 
 /// Notes a write: as the activation's own, or as one from outside that takes the place of any such.
@@ -78,18 +81,27 @@ impl<'a> Stage<'a> {
         let activation = self.state.activations.get(part.activation)?;
         let instance = self.state.instances.get(activation.instance)?;
         let definition = self.definition(instance);
-        Some(Casting { activation, handle: activation.instance, instance, definition, role: &definition.roles[part.role as usize] })
+        Some(Casting {
+            activation,
+            handle: activation.instance,
+            instance,
+            definition,
+            role: &definition.roles[part.role as usize],
+        })
     }
 
     /// `None` unless the agent is awake and the instance is still in its slot.
     pub(super) fn pair(self, id: AgentId, handle: Handle) -> Option<Pairing<'a>> {
-        let (agent, instance) = (self.state.agent(id).filter(|agent| agent.life == Life::Awake)?, self.state.instances.get(handle)?);
+        let (agent, instance) =
+            (self.state.agent(id).filter(|agent| agent.life == Life::Awake)?, self.state.instances.get(handle)?);
         Some(Pairing { stage: self, id, agent, handle, instance, definition: self.definition(instance) })
     }
 
     /// Whether a participant still meets `eligible`.
     pub(super) fn still_fits(self, id: AgentId, part: &Part, faults: &mut Vec<Problem>) -> bool {
-        let Some((casting, pairing)) = self.casting(part).and_then(|casting| Some((casting, self.pair(id, casting.handle)?))) else {
+        let Some((casting, pairing)) =
+            self.casting(part).and_then(|casting| Some((casting, self.pair(id, casting.handle)?)))
+        else {
             return true;
         };
         let tests = [&casting.definition.eligible, &casting.role.eligible];
@@ -106,13 +118,19 @@ impl<'a> Stage<'a> {
             reader.undo = [changes, &casting.activation.own_changes];
             tests.admits(Standing { tags: &tags, alert, ..agent.standing() }, |when| reader.holds(when, faults))
         };
-        pairing.game_admits() && tests.into_iter().all(|tests| pairing.passes(tests, faults) || fits_without_own_changes(tests, faults))
+        pairing.game_admits()
+            && tests.into_iter().all(|tests| pairing.passes(tests, faults) || fits_without_own_changes(tests, faults))
     }
 }
 
 impl<'a> Pairing<'a> {
     pub fn reader(self) -> Reader<'a> {
-        let cast = Cast { own: Some(self.id), target: self.instance.owning_agent(), source: Some(self.handle), here: self.instance.position };
+        let cast = Cast {
+            own: Some(self.id),
+            target: self.instance.owning_agent(),
+            source: Some(self.handle),
+            here: self.instance.position,
+        };
         Reader::new(self.stage, cast)
     }
 
@@ -123,12 +141,16 @@ impl<'a> Pairing<'a> {
     fn game_admits(self) -> bool {
         self.stage.content.behaviours[self.instance.definition.index()].as_ref().is_none_or(|bound| {
             let agent = AgentView::new(self.stage, self.id);
-            agent.is_some_and(|agent| bound.code.admits(&bound.parameters, agent, InterestView::new(self.stage, self.instance)))
+            agent.is_some_and(|agent| {
+                bound.code.admits(&bound.parameters, agent, InterestView::new(self.stage, self.instance))
+            })
         })
     }
 
     fn meets_interest(self, faults: &mut Vec<Problem>) -> bool {
-        self.definition.users.include(self.agent.is_player) && self.passes(&self.definition.eligible, faults) && self.game_admits()
+        self.definition.users.include(self.agent.is_player)
+            && self.passes(&self.definition.eligible, faults)
+            && self.game_admits()
     }
 
     /// A bit for each role whose tests it meets, together with the interest's.
@@ -137,7 +159,8 @@ impl<'a> Pairing<'a> {
             return 0;
         }
         let content = self.stage.content;
-        let takes_roles = content.trees[content.archetypes[self.agent.archetype.index()].tree as usize].interest_state.is_some();
+        let takes_roles =
+            content.trees[content.archetypes[self.agent.archetype.index()].tree as usize].interest_state.is_some();
         let fits = |role: &Role| (takes_roles || role.overlay) && self.passes(&role.eligible, faults);
         self.definition.roles.iter().map(fits).zip(0..).fold(0, |roles, (fits, role)| roles | u64::from(fits) << role)
     }
@@ -178,7 +201,8 @@ impl<'a> Pairing<'a> {
     /// Whether the instance counts for it only while it is touching.
     pub fn needs_touch(self) -> bool {
         let senses = &self.definition.senses;
-        self.agent.is_player || senses.touch.is_some() && senses.sight.is_none() && senses.sound.is_none() && senses.nearby.is_none()
+        self.agent.is_player
+            || senses.touch.is_some() && senses.sight.is_none() && senses.sound.is_none() && senses.nearby.is_none()
     }
 
     /// A bit for each role with an empty seat that could take it now, of its own accord.
@@ -190,7 +214,8 @@ impl<'a> Pairing<'a> {
             claim.is_none_or(|claim| role.interrupts && instance.priority > claim)
                 && activation.is_none_or(|activation| activation.members[*index].len() < role.max as usize)
         };
-        let open = self.definition.roles.iter().enumerate().filter(is_open).fold(0, |roles, (index, _)| roles | 1 << index);
+        let open =
+            self.definition.roles.iter().enumerate().filter(is_open).fold(0, |roles, (index, _)| roles | 1 << index);
         let is_offered = open != 0
             && !self.takes_part()
             && instance.back_offs.get(&self.id).is_none_or(|back_off| back_off.until <= stage.state.tick)
@@ -218,9 +243,18 @@ impl Sim<'_> {
     }
 
     /// Notes a change to the world's or an instance's facts for the activation that made it.
-    pub(super) fn note_shared_change(&mut self, by: &Context, source: Option<Handle>, subject: Subject, before: f64, after: f64) {
+    pub(super) fn note_shared_change(
+        &mut self,
+        by: &Context,
+        source: Option<Handle>,
+        subject: Subject,
+        before: f64,
+        after: f64,
+    ) {
         for handle in by.credited() {
-            if let Some(activation) = self.state.activations.get_mut(handle).filter(|it| source.is_none_or(|source| it.instance == source)) {
+            if let Some(activation) =
+                self.state.activations.get_mut(handle).filter(|it| source.is_none_or(|source| it.instance == source))
+            {
                 record(&mut activation.own_changes, true, subject, before, after);
             }
         }

@@ -38,10 +38,14 @@ impl Stage<'_> {
         let reach = range * self.content.best_hearing;
         let mut listeners = self.agents_within(source, reach * 1.0001);
         listeners.retain(|&id| match sound {
-            Sounding::Instance(handle) => self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sound, &mut job.faults)),
+            Sounding::Instance(handle) => {
+                self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sound, &mut job.faults))
+            }
             Sounding::Telling(teller, _) => {
                 let [listener, speaker] = [id, teller].map(|id| &self.state.agents[id.index()]);
-                id != teller && listener.life == Life::Awake && self.content.factions.are_allies(listener.faction, speaker.faction)
+                id != teller
+                    && listener.life == Life::Awake
+                    && self.content.factions.are_allies(listener.faction, speaker.faction)
             }
         });
         listeners.first()?;
@@ -52,7 +56,11 @@ impl Stage<'_> {
             for ((id, ear), route) in listeners.into_iter().zip(ears).zip(routes) {
                 let hearing = self.content.archetypes[self.state.agents[id.index()].archetype.index()].hearing;
                 if let Some(route) = route.filter(|route| route.is_heard(range, hearing, surroundings.masking(ear))) {
-                    job.heard.push((sound, id, Some(Vec3::from(route.apparent_source)).filter(|it| it.is_finite()).unwrap_or(source)));
+                    job.heard.push((
+                        sound,
+                        id,
+                        Some(Vec3::from(route.apparent_source)).filter(|it| it.is_finite()).unwrap_or(source),
+                    ));
                 }
             }
         });
@@ -89,14 +97,23 @@ impl Sim<'_> {
     fn pass_on(&mut self, teller: AgentId, listener: AgentId) {
         let known = self.state.percepts[teller.index()].clone();
         for enemy in known.enemies.contacts().iter().filter(|enemy| enemy.noticed && enemy.subject != listener) {
-            self.state.percepts[listener.index()].enemies.learn(enemy.subject, enemy.position, enemy.position, enemy.sensed_at);
+            self.state.percepts[listener.index()].enemies.learn(
+                enemy.subject,
+                enemy.position,
+                enemy.position,
+                enemy.sensed_at,
+            );
             self.minds.notify(listener, Channel::ENEMIES);
         }
         for thing in known.things.contacts().iter().filter(|thing| thing.noticed) {
             let stage = super::stage!(self);
-            let is_unknown = !stage.state.percepts[listener.index()].things.get(thing.subject).is_some_and(|own| own.noticed);
-            let pairing = stage.pair(listener, thing.subject).filter(|_| is_unknown && stage.state.live(thing.subject).is_some());
-            if pairing.is_some_and(|pairing| !pairing.needs_touch() && pairing.senses(Sense::Notified, &mut self.out.faults)) {
+            let is_unknown =
+                !stage.state.percepts[listener.index()].things.get(thing.subject).is_some_and(|own| own.noticed);
+            let pairing =
+                stage.pair(listener, thing.subject).filter(|_| is_unknown && stage.state.live(thing.subject).is_some());
+            if pairing
+                .is_some_and(|pairing| !pairing.needs_touch() && pairing.senses(Sense::Notified, &mut self.out.faults))
+            {
                 self.inform(listener, thing.subject, Sense::Notified, thing.position.into(), thing.position.into());
             }
         }

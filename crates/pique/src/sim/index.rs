@@ -34,7 +34,12 @@ pub(crate) struct Indices {
 
 impl Default for Indices {
     fn default() -> Self {
-        Self { agents: SpatialIndex::new(CELL), indexed_at: Vec::new(), instances: SpatialIndex::new(CELL), bands: Vec::new() }
+        Self {
+            agents: SpatialIndex::new(CELL),
+            indexed_at: Vec::new(),
+            instances: SpatialIndex::new(CELL),
+            bands: Vec::new(),
+        }
     }
 }
 
@@ -61,10 +66,11 @@ impl Indices {
         for (sense, range) in [(Sense::Nearby, senses.nearby), (Sense::Touch, senses.touch)] {
             let Some(range) = instance.reach(range) else { continue };
             let reach = (range.ceil() as u32).max(2).next_power_of_two() as f32;
-            let place = self.bands.iter().position(|band| band.sense == sense && band.reach == reach).unwrap_or_else(|| {
-                self.bands.push(Band { sense, reach, index: SpatialIndex::new(reach * 2.0) });
-                self.bands.len() - 1
-            });
+            let place =
+                self.bands.iter().position(|band| band.sense == sense && band.reach == reach).unwrap_or_else(|| {
+                    self.bands.push(Band { sense, reach, index: SpatialIndex::new(reach * 2.0) });
+                    self.bands.len() - 1
+                });
             self.bands[place].index.set(handle.slot, instance.position, ANY);
         }
     }
@@ -98,7 +104,13 @@ impl<'a> Stage<'a> {
     }
 
     /// Visits the live instances within `radius`, or only those that can be seen, in no set order.
-    pub fn instances_near(self, centre: Vec3, radius: f32, only_visible: bool, mut visit: impl FnMut(Handle, &'a Instance)) {
+    pub fn instances_near(
+        self,
+        centre: Vec3,
+        radius: f32,
+        only_visible: bool,
+        mut visit: impl FnMut(Handle, &'a Instance),
+    ) {
         self.index.instances.within(centre, radius, if only_visible { VISIBLE } else { ANY }, |slot, _| {
             self.state.instances.at(slot).into_iter().for_each(|(handle, instance)| visit(handle, instance));
         });

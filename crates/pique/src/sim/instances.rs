@@ -46,7 +46,10 @@ impl Sim<'_> {
             return Some(like);
         }
         if self.state.instances.len() >= MAX_INSTANCES {
-            self.warn(definition.span, format!("`{}` was not spawned: there are {MAX_INSTANCES} interests already", definition.name));
+            self.warn(
+                definition.span,
+                format!("`{}` was not spawned: there are {MAX_INSTANCES} interests already", definition.name),
+            );
             return None;
         }
         let mut facts = self.content.names.interest_facts[new.definition.index()].starting_codes();
@@ -102,7 +105,8 @@ impl Sim<'_> {
         let parent = new.parent.and_then(|parent| Some(self.state.instances.get(parent)?.id));
         self.emit(None, Some(handle), EventKind::Spawned { at: new.position.into(), parent });
         if !definition.hooks.on_spawn.is_empty() {
-            let context = Context { agent: new.cause, parent: Parent::Instance(handle), ..self.instance_context(handle) };
+            let context =
+                Context { agent: new.cause, parent: Parent::Instance(handle), ..self.instance_context(handle) };
             self.raise(&definition.hooks.on_spawn, context);
         }
         Some(handle)
@@ -113,7 +117,8 @@ impl Sim<'_> {
         let mut nearest = None;
         self.stage().instances_near(new.position, within, false, |handle, other| {
             let rank = (other.position.distance_squared(new.position).to_bits(), other.id, handle);
-            if other.definition == new.definition && other.owner == new.owner && nearest.is_none_or(|best| rank < best) {
+            if other.definition == new.definition && other.owner == new.owner && nearest.is_none_or(|best| rank < best)
+            {
                 nearest = Some(rank);
             }
         });
@@ -131,7 +136,10 @@ impl Sim<'_> {
 
     /// Sounds an instance's sound now, and sets the time of the next.
     pub(super) fn make_sound(&mut self, handle: Handle) {
-        let Some(sound) = self.state.live(handle).and_then(|instance| self.stage().definition(instance).senses.sound) else { return };
+        let Some(sound) = self.state.live(handle).and_then(|instance| self.stage().definition(instance).senses.sound)
+        else {
+            return;
+        };
         self.state.sounds.push(Sounding::Instance(handle));
         let next = sound.every.map(|every| self.after(every));
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
@@ -175,7 +183,9 @@ impl Sim<'_> {
     }
 
     fn remove_one(&mut self, handle: Handle, reason: RemoveReason) {
-        let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed) else { return };
+        let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed) else {
+            return;
+        };
         instance.is_removed = true;
         let (id, activation, children) = (instance.id, instance.activation, std::mem::take(&mut instance.children));
         instance.aware.clear();
@@ -190,7 +200,12 @@ impl Sim<'_> {
             self.state.timers.remove(&(tick, Timer::RepeatSound(handle)));
         }
         let key = (instance.definition, instance.cause);
-        if self.state.trails.get_mut(&key).is_some_and(|trail| trail.marks.remove(&id).is_some() && trail.marks.is_empty()) {
+        if self
+            .state
+            .trails
+            .get_mut(&key)
+            .is_some_and(|trail| trail.marks.remove(&id).is_some() && trail.marks.is_empty())
+        {
             self.state.trails.remove(&key);
         }
         self.index.remove_instance(handle);
@@ -210,7 +225,9 @@ impl Sim<'_> {
         let state = &mut *self.state;
         let children = match parent {
             Parent::None => return,
-            Parent::Instance(handle) => state.instances.get_mut(handle).filter(|it| !it.is_removed).map(|it| &mut it.children),
+            Parent::Instance(handle) => {
+                state.instances.get_mut(handle).filter(|it| !it.is_removed).map(|it| &mut it.children)
+            }
             Parent::Activation(handle) => state.activations.get_mut(handle).map(|activation| &mut activation.children),
             Parent::Door(door, _) => is_as_it_was.then(|| state.door_children.entry(door).or_default()),
         };
@@ -254,7 +271,13 @@ impl Sim<'_> {
     pub fn instance_context(&mut self, handle: Handle) -> Context {
         let family = self.family_of(handle);
         let Some(instance) = self.state.instances.get(handle) else { return Context::at(Vec3::ZERO) };
-        Context { target: instance.owning_agent(), source: Some(handle), cause: instance.cause, family, ..Context::at(instance.position) }
+        Context {
+            target: instance.owning_agent(),
+            source: Some(handle),
+            cause: instance.cause,
+            family,
+            ..Context::at(instance.position)
+        }
     }
 
     /// An instance's family, which a root is given when it first needs one.
@@ -281,7 +304,8 @@ impl Sim<'_> {
     /// Frees what nothing refers to any more.
     pub(super) fn sweep(&mut self) {
         while let Some(handle) = self.state.dead_instances.pop() {
-            let is_free = |instance: &Instance| instance.is_removed && instance.holders == 0 && instance.activation.is_none();
+            let is_free =
+                |instance: &Instance| instance.is_removed && instance.holders == 0 && instance.activation.is_none();
             if self.state.instances.get(handle).is_some_and(is_free) {
                 let family = self.state.instances.remove(handle).and_then(|instance| instance.family);
                 family.into_iter().for_each(|family| self.release_family(family));

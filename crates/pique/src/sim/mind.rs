@@ -118,15 +118,32 @@ pub(super) struct RunRef {
 
 /// What a thinking agent wants done, in Commit.
 pub(super) enum Intent {
-    Walk { ticket: u32, to: Vec3, within: f32, speed: f32 },
-    Animate { ticket: u32, animation: Name, seconds: Option<f64>, is_open_ended: bool, role: Option<RunRef> },
+    Walk {
+        ticket: u32,
+        to: Vec3,
+        within: f32,
+        speed: f32,
+    },
+    Animate {
+        ticket: u32,
+        animation: Name,
+        seconds: Option<f64>,
+        is_open_ended: bool,
+        role: Option<RunRef>,
+    },
     Withdraw(OpenTicket),
     Face(Vec2),
     /// It has walked to the post of this version.
-    Arrived { version: u32, is_on_the_spot: bool },
+    Arrived {
+        version: u32,
+        is_on_the_spot: bool,
+    },
     Publish(Option<i32>),
     /// Runs one of `Content::tree_actions`.
-    Run { actions: u32, role: Option<RunRef> },
+    Run {
+        actions: u32,
+        role: Option<RunRef>,
+    },
     Command(Box<Command>),
     Began(RunRef, Phase),
     FollowTrail(RunRef),

@@ -126,7 +126,13 @@ pub(crate) struct Sim<'a> {
 /// A [`Stage`] that leaves the minds, the output and the scratch of a [`Sim`] free to be borrowed.
 macro_rules! stage {
     ($sim:expr) => {
-        $crate::sim::Stage { setup: $sim.setup, content: $sim.content, state: $sim.state, index: $sim.index, host: $sim.host }
+        $crate::sim::Stage {
+            setup: $sim.setup,
+            content: $sim.content,
+            state: $sim.state,
+            index: $sim.index,
+            host: $sim.host,
+        }
     };
 }
 use stage;
@@ -184,7 +190,9 @@ impl Sim<'_> {
             }),
             kind,
         };
-        if let Some(instance) = instance.filter(|instance| self.content.behaviours[instance.definition.index()].is_some()) {
+        if let Some(instance) =
+            instance.filter(|instance| self.content.behaviours[instance.definition.index()].is_some())
+        {
             self.scratch.for_behaviours.push((instance.definition, event.clone()));
         }
         self.out.events.push(event);

@@ -19,19 +19,24 @@ const GAVE_UP_PLACE: u32 = 1;
 
 impl Thinker<'_> {
     pub fn role_condition(&self, condition: PhaseCondition) -> bool {
-        let Some((part, casting)) = self.role.and_then(|(_, part)| Some((part, self.stage.casting(part)?))) else { return false };
+        let Some((part, casting)) = self.role.and_then(|(_, part)| Some((part, self.stage.casting(part)?))) else {
+            return false;
+        };
         let (role, walks) = (casting.role, casting.role.approach.is_some() && !self.agent.is_player);
         match condition {
             PhaseCondition::Wants(Phase::React) => role.react.is_some() && !part.has_opened,
             PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !part.has_opened,
             PhaseCondition::Wants(Phase::Approach) => walks,
             PhaseCondition::Wants(phase) => role.stint(phase).is_some(),
-            PhaseCondition::TrailGoesOn => walks && role.drives && self.stage.next_mark(self.id, casting.handle).is_some(),
+            PhaseCondition::TrailGoesOn => {
+                walks && role.drives && self.stage.next_mark(self.id, casting.handle).is_some()
+            }
         }
     }
 
     pub fn play(&mut self, task: PhaseTask, run: &mut Run<'_>, is_entering: bool) -> Status {
-        let Some(((role_run, part), casting)) = self.role.and_then(|role| Some((role, self.stage.casting(role.1)?))) else {
+        let Some(((role_run, part), casting)) = self.role.and_then(|role| Some((role, self.stage.casting(role.1)?)))
+        else {
             return Status::Failed;
         };
         let PhaseTask::Play(phase) = task else {
@@ -44,7 +49,9 @@ impl Thinker<'_> {
             self.intend(Intent::Began(role_run, phase));
         }
         match (phase, casting.role) {
-            (Phase::Approach, pique_interest::Role { approach: Some(approach), .. }) => self.approach(*approach, part, casting, run),
+            (Phase::Approach, pique_interest::Role { approach: Some(approach), .. }) => {
+                self.approach(*approach, part, casting, run)
+            }
             (Phase::Converse, pique_interest::Role { wait_for: Some((cue, seconds)), .. }) => {
                 if is_entering {
                     run.memory[1] = self.stage.after(*seconds);
@@ -52,14 +59,19 @@ impl Thinker<'_> {
                 let is_given = casting.activation.cues.iter().any(|given| given == cue.as_str());
                 self.until(if is_given { 0 } else { run.memory[1] }, Wake::on(Channel::SOURCE))
             }
-            (_, role) => role.stint(phase).map_or(Status::Succeeded, |stint| self.stint(stint, role.timeout, run, is_entering)),
+            (_, role) => {
+                role.stint(phase).map_or(Status::Succeeded, |stint| self.stint(stint, role.timeout, run, is_entering))
+            }
         }
     }
 
     fn stint(&mut self, stint: &Stint, timeout: f64, run: &mut Run<'_>, is_entering: bool) -> Status {
         let has_own_end = stint.seconds.is_some() || stint.until.is_some();
         if is_entering {
-            stint.animation.iter().for_each(|animation| self.start_animation(animation, stint.seconds, has_own_end, run));
+            stint
+                .animation
+                .iter()
+                .for_each(|animation| self.start_animation(animation, stint.seconds, has_own_end, run));
             let is_waiting = stint.until.is_some() || stint.animation.is_some();
             run.memory[1] = self.stage.after(stint.seconds.unwrap_or(if is_waiting { timeout } else { 0.0 }));
         }
@@ -67,7 +79,9 @@ impl Thinker<'_> {
         match &stint.until {
             // `on_interact` has yet to run, and may well be what makes the condition false.
             Some(_) if is_entering => wake = Wake::EVERY_TICK,
-            Some(until) if Reader::new(self.stage, self.cast()).holds(until, &mut self.job.faults) => return Status::Succeeded,
+            Some(until) if Reader::new(self.stage, self.cast()).holds(until, &mut self.job.faults) => {
+                return Status::Succeeded;
+            }
             Some(until) => wake |= wake_for(until),
             None => {}
         }
@@ -90,7 +104,9 @@ impl Thinker<'_> {
         match self.pursue(to, within, approach.run, run) {
             None => Status::Running(Wake::on(Channel::BODY | Channel::SOURCE) | Wake::at(run.memory[1])),
             Some(Ending::Done) => Status::Succeeded,
-            Some(Ending::Crowded) if !is_own_idea || here.xz().distance(centre.xz()) <= approach.within => Status::Succeeded,
+            Some(Ending::Crowded) if !is_own_idea || here.xz().distance(centre.xz()) <= approach.within => {
+                Status::Succeeded
+            }
             Some(_) if is_own_idea && run.memory[1] == NEVER => {
                 self.release(run);
                 set_first_word(run, GAVE_UP_PLACE, 0);
@@ -110,9 +126,15 @@ impl Stage<'_> {
     pub(super) fn next_mark(self, follower: AgentId, mark: Handle) -> Option<Handle> {
         let instance = self.state.instances.get(mark)?;
         let gap = self.definition(instance).trail_gap?;
-        let newer = self.state.trails.get(&(instance.definition, instance.cause))?.marks.range(crate::InterestId(instance.id.0 + 1)..);
+        let newer = self
+            .state
+            .trails
+            .get(&(instance.definition, instance.cause))?
+            .marks
+            .range(crate::InterestId(instance.id.0 + 1)..);
         newer.map(|(_, &handle)| handle).find(|&handle| {
-            let is_near = |next: &super::Instance| next.activation.is_none() && next.position.distance(instance.position) <= gap;
+            let is_near =
+                |next: &super::Instance| next.activation.is_none() && next.position.distance(instance.position) <= gap;
             self.state.live(handle).is_some_and(is_near) && self.pair(follower, handle).is_some()
         })
     }

@@ -19,8 +19,17 @@ fn turned(seat: &Seat, instance: &Instance) -> Vec3 {
 
 impl Stage<'_> {
     /// The laid-out seat that an agent gets or has, and where it stands from the instance.
-    pub(super) fn choose_place(self, id: AgentId, activation: Handle, role_index: usize) -> (Option<u32>, Option<Vec3>) {
-        let found = self.state.activations.get(activation).and_then(|group| Some((group, self.state.instances.get(group.instance)?)));
+    pub(super) fn choose_place(
+        self,
+        id: AgentId,
+        activation: Handle,
+        role_index: usize,
+    ) -> (Option<u32>, Option<Vec3>) {
+        let found = self
+            .state
+            .activations
+            .get(activation)
+            .and_then(|group| Some((group, self.state.instances.get(group.instance)?)));
         let Some((group, instance)) = found else { return (None, None) };
         let (roles, here) = (&self.definition(instance).roles, self.position(id) - instance.position);
         let part_of = |member: AgentId| {
@@ -29,22 +38,41 @@ impl Stage<'_> {
         };
         let role = &roles[role_index];
         if !role.seats.is_empty() {
-            let is_free = |seat: &u32| !group.members[role_index].iter().any(|&member| part_of(member).and_then(|part| part.seat) == Some(*seat));
+            let is_free = |seat: &u32| {
+                !group.members[role_index]
+                    .iter()
+                    .any(|&member| part_of(member).and_then(|part| part.seat) == Some(*seat))
+            };
             let offset = |seat: u32| turned(&role.seats[seat as usize], instance);
-            let nearest = || (0..role.seats.len() as u32).filter(is_free).min_by_key(|&seat| offset(seat).distance_squared(here).to_bits());
+            let nearest = || {
+                (0..role.seats.len() as u32)
+                    .filter(is_free)
+                    .min_by_key(|&seat| offset(seat).distance_squared(here).to_bits())
+            };
             let seat = part_of(id).and_then(|part| part.seat).or_else(nearest);
             return (seat, seat.map(offset));
         }
-        let walkers = roles.iter().filter(|role| role.approach.is_some()).fold(0u32, |seats, role| seats.saturating_add(role.max));
-        let within = role.approach.filter(|_| walkers > 1 && group.members_left < MOST_PLACED).map(|approach| approach.within);
+        let walkers = roles
+            .iter()
+            .filter(|role| role.approach.is_some())
+            .fold(0u32, |seats, role| seats.saturating_add(role.max));
+        let within =
+            role.approach.filter(|_| walkers > 1 && group.members_left < MOST_PLACED).map(|approach| approach.within);
         let radius = |agent: AgentId| self.state.bodies.radius(agent.slot());
         let is_free = |place: Vec3| {
             let is_clear_of = |other: AgentId| {
-                part_of(other).and_then(|part| part.place).is_none_or(|taken| taken.distance(place) >= radius(id) + radius(other) + 2.0 * PLACE_TOLERANCE)
+                part_of(other)
+                    .and_then(|part| part.place)
+                    .is_none_or(|taken| taken.distance(place) >= radius(id) + radius(other) + 2.0 * PLACE_TOLERANCE)
             };
             group.everyone().all(is_clear_of) && self.is_beside(instance.position, place, radius(id))
         };
-        (None, within.and_then(|within| places_round(here.xz(), within - 2.0 * PLACE_TOLERANCE, radius(id)).find(|&place| is_free(place))))
+        (
+            None,
+            within.and_then(|within| {
+                places_round(here.xz(), within - 2.0 * PLACE_TOLERANCE, radius(id)).find(|&place| is_free(place))
+            }),
+        )
     }
 
     /// Whether a body can stand at `offset` from a point, on the same side of every wall.

@@ -133,7 +133,11 @@ impl Sim<'_> {
     pub fn settle(&mut self) {
         for _ in 0..ROUNDS_IN_A_TICK {
             let scratch = &*self.scratch;
-            if scratch.raised.is_empty() && scratch.commands.is_empty() && scratch.for_behaviours.is_empty() && self.state.to_recheck.is_empty() {
+            if scratch.raised.is_empty()
+                && scratch.commands.is_empty()
+                && scratch.for_behaviours.is_empty()
+                && self.state.to_recheck.is_empty()
+            {
                 return;
             }
             for frame in std::mem::take(&mut self.scratch.raised) {
@@ -195,7 +199,8 @@ impl Sim<'_> {
                 Step::Run(_, span) => reaction.span = *span,
                 // A spawn with no parent is no link of a chain, however many of them there are.
                 Step::OnWorld(WorldStep::Spawn(spawn)) if context.source.is_some() => {
-                    reaction.spawns += if self.content.is_endless[spawn.definition.index()] { ENDLESS_SPAWN_COST } else { 1 };
+                    reaction.spawns +=
+                        if self.content.is_endless[spawn.definition.index()] { ENDLESS_SPAWN_COST } else { 1 };
                     (reaction.span, budget.spawns) = (spawn.span, budget.spawns - 1);
                 }
                 _ => {}
@@ -208,12 +213,16 @@ impl Sim<'_> {
     }
 
     fn is_still_wanted(&self, Frame { context, proviso, .. }: &Frame) -> bool {
-        let holds = |(id, tenure)| self.state.agent(id).is_some_and(|agent| agent.parts().any(|(_, part)| part.tenure == tenure));
+        let holds = |(id, tenure)| {
+            self.state.agent(id).is_some_and(|agent| agent.parts().any(|(_, part)| part.tenure == tenure))
+        };
         match (proviso, context.tenure) {
             (Proviso::None, _) => true,
             (Proviso::SourceIsLive, _) => context.source.is_some_and(|source| self.state.live(source).is_some()),
             (Proviso::RoleIsHeld, Some(tenure)) => holds(tenure),
-            (Proviso::RoleIsHeld, None) => context.activation.is_some_and(|activation| self.state.activations.get(activation).is_some()),
+            (Proviso::RoleIsHeld, None) => {
+                context.activation.is_some_and(|activation| self.state.activations.get(activation).is_some())
+            }
         }
     }
 
@@ -221,7 +230,9 @@ impl Sim<'_> {
     fn run_step(&mut self, step: &Step, context: Context) -> Option<()> {
         let start = |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(Frame::new(steps, context));
         match step {
-            Step::OnSelf(step) => self.step_on_self(step, context.agent.filter(|&id| self.state.agent(id).is_some())?, &context)?,
+            Step::OnSelf(step) => {
+                self.step_on_self(step, context.agent.filter(|&id| self.state.agent(id).is_some())?, &context)?
+            }
             Step::OnWorld(step) => self.step_on_world(step, &context)?,
             Step::Set(variable, kind, value) => self.set_variable(variable, *kind, value, &context)?,
             Step::Call(call) => self.call_game(&[(call, context)]),
@@ -243,7 +254,9 @@ impl Sim<'_> {
                 self.state.later.push_back(Frame::new(steps, context));
             }
             Step::After { seconds, tied_to_role, steps } => self.delay(seconds, *tied_to_role, steps, context)?,
-            Step::OnTarget(steps) => start(self, steps, Context { agent: Some(context.target?), target: context.agent, ..context }),
+            Step::OnTarget(steps) => {
+                start(self, steps, Context { agent: Some(context.target?), target: context.agent, ..context })
+            }
             Step::InRadius(metres, steps) => {
                 let radius = self.amount(metres, MAX_METRES, &context)? as f32;
                 for id in self.stage().agents_within(context.position, radius) {
@@ -253,7 +266,11 @@ impl Sim<'_> {
             Step::OnInterests(definition, metres, steps) => {
                 let (radius, mut found) = (self.amount(metres, MAX_METRES, &context)? as f32, Vec::new());
                 self.stage().instances_near(context.position, radius, false, |handle, instance| {
-                    found.extend((instance.definition == *definition).then_some((instance.id, handle, instance.position)));
+                    found.extend((instance.definition == *definition).then_some((
+                        instance.id,
+                        handle,
+                        instance.position,
+                    )));
                 });
                 found.sort_unstable_by_key(|&(id, ..)| id);
                 for (_, handle, position) in found {
@@ -302,12 +319,18 @@ impl Sim<'_> {
 
     /// Keeps a context's source and family, even if they are removed while it waits.
     fn pin(&mut self, context: &Context) {
-        context.source.and_then(|source| self.state.instances.get_mut(source)).into_iter().for_each(|source| source.holders += 1);
+        context
+            .source
+            .and_then(|source| self.state.instances.get_mut(source))
+            .into_iter()
+            .for_each(|source| source.holders += 1);
         context.family.into_iter().for_each(|family| _ = self.hold_family(family));
     }
 
     fn unpin(&mut self, context: &Context) {
-        if let Some((handle, source)) = context.source.and_then(|source| Some((source, self.state.instances.get_mut(source)?))) {
+        if let Some((handle, source)) =
+            context.source.and_then(|source| Some((source, self.state.instances.get_mut(source)?)))
+        {
             source.holders = source.holders.saturating_sub(1);
             self.state.dead_instances.extend((source.is_removed && source.holders == 0).then_some(handle));
         }
@@ -335,7 +358,10 @@ impl Sim<'_> {
         let mut left = self.backlog_budget();
         while let Some(entry) = self.state.delayed.first_entry().filter(|entry| entry.key().0 <= self.state.tick) {
             if left == 0 {
-                return self.warn(Span::NOWHERE, "delayed actions are past their budget for one tick: the rest carry over to the next");
+                return self.warn(
+                    Span::NOWHERE,
+                    "delayed actions are past their budget for one tick: the rest carry over to the next",
+                );
             }
             let frame = entry.remove();
             self.unpin(&frame.context);
@@ -360,7 +386,9 @@ impl Sim<'_> {
                 }
             }
             let mut calls: Vec<_> = (calls.iter())
-                .filter_map(|frame| if let Step::Call(call) = &frame.steps[0] { Some((call, frame.context)) } else { None })
+                .filter_map(
+                    |frame| if let Step::Call(call) = &frame.steps[0] { Some((call, frame.context)) } else { None },
+                )
                 .collect();
             calls.sort_by_key(|(call, _)| &call.name);
             for batch in calls.chunk_by(|left, right| left.0.name == right.0.name) {
@@ -371,6 +399,9 @@ impl Sim<'_> {
                 return;
             }
         }
-        self.warn(Span::NOWHERE, "a chain of `Later` actions is past its budget for one tick: the rest carries over to the next");
+        self.warn(
+            Span::NOWHERE,
+            "a chain of `Later` actions is past its budget for one tick: the rest carries over to the next",
+        );
     }
 }

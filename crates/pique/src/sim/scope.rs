@@ -4,7 +4,9 @@ use std::cell::Cell;
 
 use glam::Vec3;
 use pique_core::action::Stance;
-use pique_core::expression::{Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who};
+use pique_core::expression::{
+    Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
+};
 use pique_core::source::{Problem, Span};
 use pique_core::{AgentId, FactId, Handle, Kind, Name, text_code};
 use pique_perception::Contact;
@@ -49,7 +51,9 @@ pub(crate) fn wake_for(expression: &Expression) -> Wake {
         Read::Fact(Variable::Source(..)) => Wake::on(Channel::SOURCE | Channel::ROLE),
         Read::Tag(Who::Own, _) => Wake::on(Channel::TAGS),
         Read::Property(Who::Own, property) => match property {
-            Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => Wake::NEVER,
+            Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => {
+                Wake::NEVER
+            }
             Property::Alert => Wake::on(Channel::ALERT),
             Property::Crouching => Wake::on(Channel::STANCE),
             Property::Role | Property::Interest => Wake::on(Channel::ROLE),
@@ -200,19 +204,25 @@ impl Scope for Reader<'_> {
             Read::Present(Party::Source) => self.source().is_some_and(|source| !source.is_removed).into(),
             Read::Present(party) => self.place(*party).is_some().into(),
             Read::Distance(from, to) => self.place(*from)?.distance(self.place(*to)?).into(),
-            Read::Sees(from, to) => stage.state.percepts[self.agent(*from)?.0.index()].enemies.sees(self.agent(*to)?.0).into(),
-            Read::Enemies(from, to) => stage.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into(),
+            Read::Sees(from, to) => {
+                stage.state.percepts[self.agent(*from)?.0.index()].enemies.sees(self.agent(*to)?.0).into()
+            }
+            Read::Enemies(from, to) => {
+                stage.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into()
+            }
             Read::Light(party) => {
                 let at = self.place(*party)? + Vec3::Y;
                 let light = stage.with_surroundings(|surroundings| surroundings.light(at.into()));
                 if light > 0.0 { light.min(1.0).into() } else { 0.0 }
             }
-            Read::Entry(index) => match self.blackboard.and_then(|(view, keys)| Some(view.get(*keys.get(*index as usize)?)))? {
-                Value::Number(number) => number,
-                Value::Bool(truth) => truth.into(),
-                Value::Text(text) => text_code(&text),
-                _ => return None,
-            },
+            Read::Entry(index) => {
+                match self.blackboard.and_then(|(view, keys)| Some(view.get(*keys.get(*index as usize)?)))? {
+                    Value::Number(number) => number,
+                    Value::Bool(truth) => truth.into(),
+                    Value::Text(text) => text_code(&text),
+                    _ => return None,
+                }
+            }
             Read::Time => stage.setup.rate.seconds(stage.state.tick),
         })
     }
@@ -250,7 +260,9 @@ impl<'a> Stage<'a> {
     /// The enemy that matters most: the nearest in sight, or else the one sensed last.
     pub(super) fn chief_enemy(self, agent: AgentId) -> Option<&'a Contact<AgentId>> {
         let here = self.position(agent);
-        let rank = |enemy: &Contact<AgentId>| (!enemy.in_sight, std::cmp::Reverse(enemy.sensed_at), here.distance(enemy.position.into()).to_bits());
+        let rank = |enemy: &Contact<AgentId>| {
+            (!enemy.in_sight, std::cmp::Reverse(enemy.sensed_at), here.distance(enemy.position.into()).to_bits())
+        };
         self.state.percepts[agent.index()].enemies.contacts().iter().min_by_key(|enemy| rank(enemy))
     }
 }

@@ -28,23 +28,34 @@ impl Sim<'_> {
         plan.crowds.iter().for_each(|crowd| self.spawn_crowd(plan, crowd, is_hosted));
         let mut placed = std::collections::BTreeMap::<_, u64>::new();
         for interest in &plan.interests {
-            let stream = self.stage().stream(None, key_of(self.content.interests[interest.definition.index()].name.as_str()));
+            let stream =
+                self.stage().stream(None, key_of(self.content.interests[interest.definition.index()].name.as_str()));
             for _ in 0..interest.count {
                 let position = interest.at.unwrap_or_else(|| {
                     let count = placed.entry(interest.definition).or_default();
                     *count += 1;
                     scatter(plan, USUAL_RADIUS, &mut stream.keyed(*count))
                 });
-                self.spawn_instance(NewInstance::plain(interest.definition, position, interest.label.clone(), &interest.overrides));
+                self.spawn_instance(NewInstance::plain(
+                    interest.definition,
+                    position,
+                    interest.label.clone(),
+                    &interest.overrides,
+                ));
             }
         }
         // The hooks of what was placed run once everything is there.
         self.settle();
-        self.state.cues.extend(plan.script.iter().zip(0..).map(|(cue, index)| (self.setup.rate.tick_at(cue.time), index)));
+        self.state
+            .cues
+            .extend(plan.script.iter().zip(0..).map(|(cue, index)| (self.setup.rate.tick_at(cue.time), index)));
     }
 
     fn spawn_crowd(&mut self, plan: &Plan, crowd: &Crowd, is_hosted: bool) {
-        let (kind, radius) = (&self.content.names.archetypes[crowd.archetype.index()], self.content.archetypes[crowd.archetype.index()].radius);
+        let (kind, radius) = (
+            &self.content.names.archetypes[crowd.archetype.index()],
+            self.content.archetypes[crowd.archetype.index()].radius,
+        );
         for index in crowd.first..crowd.first + crowd.count {
             let name = format!("{kind}#{index}");
             let mut random = self.stage().stream(None, key_of(&name));

@@ -77,7 +77,9 @@ impl Sim<'_> {
         }
         if self.setup.settings.batch_rays {
             self.state.pending_looks.resize_with(jobs.len(), Looks::default);
-            jobs.iter_mut().zip(&mut self.state.pending_looks).for_each(|(job, pending)| std::mem::swap(&mut job.looks, pending));
+            jobs.iter_mut()
+                .zip(&mut self.state.pending_looks)
+                .for_each(|(job, pending)| std::mem::swap(&mut job.looks, pending));
         } else {
             let stage = stage!(self);
             self.setup.workers.each(jobs.iter_mut(), |job| stage.cast_rays(&mut job.looks));
@@ -86,7 +88,9 @@ impl Sim<'_> {
 
         let mut percepts = std::mem::take(&mut self.state.percepts);
         let resolver = Resolver(stage!(self));
-        self.setup.workers.each(jobs.iter_mut().zip(percepts.chunks_mut(JOB_SIZE)), |(job, percepts)| resolver.resolve(job, percepts));
+        self.setup.workers.each(jobs.iter_mut().zip(percepts.chunks_mut(JOB_SIZE)), |(job, percepts)| {
+            resolver.resolve(job, percepts)
+        });
         self.state.percepts = percepts;
 
         self.hear();
@@ -101,10 +105,12 @@ impl Sim<'_> {
     /// Puts off the looks that the budget has no rays for. They are planned afresh, and keep their place in the queue.
     fn ration(&mut self, jobs: &mut [Job], budget: u32) {
         let (now, overdue) = (self.state.tick, std::mem::take(&mut self.state.overdue_looks));
-        let claims = jobs.iter().flat_map(|job| job.looks.each()).filter(|(_, glances)| !glances.is_empty()).map(|(id, glances)| {
-            let rays = glances.iter().map(|(_, glance)| glance.rays().len() as u32).sum();
-            RayClaim::new(overdue.get(&id.slot()).copied().unwrap_or(now), id.slot(), rays)
-        });
+        let claims = jobs.iter().flat_map(|job| job.looks.each()).filter(|(_, glances)| !glances.is_empty()).map(
+            |(id, glances)| {
+                let rays = glances.iter().map(|(_, glance)| glance.rays().len() as u32).sum();
+                RayClaim::new(overdue.get(&id.slot()).copied().unwrap_or(now), id.slot(), rays)
+            },
+        );
         let mut claims: Vec<RayClaim> = claims.collect();
         let (granted, waiting) = share_rays(&mut claims, budget);
         let longest = &mut self.state.counters.longest_look_wait;
@@ -161,7 +167,10 @@ impl Stage<'_> {
             if self.forgets_thing(id, agent, thing) {
                 is_forgetful = true;
             } else if thing.noticed
-                && self.state.live(thing.subject).is_some_and(|it| it.activation.is_some() || it.ready_at <= self.state.tick)
+                && self
+                    .state
+                    .live(thing.subject)
+                    .is_some_and(|it| it.activation.is_some() || it.ready_at <= self.state.tick)
                 && self.pair(id, thing.subject).is_some_and(|pairing| pairing.roles_open(&mut job.faults) != 0)
             {
                 job.notes.push(Note::Reconsider(thing.subject));
@@ -197,7 +206,8 @@ impl Stage<'_> {
             target.height = senses.height.unwrap_or(target.height);
             target.visibility *= senses.visibility.unwrap_or(1.0);
             let glance = sight.glance(&viewer, &target, percepts.things.sees(handle));
-            let glance = glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));
+            let glance =
+                glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));
             glances.extend(glance.map(|glance| (Subject::Thing(instance.id, handle), glance)));
         });
         // The index visits in an order of its own, and events must not show it.
@@ -222,7 +232,9 @@ impl Stage<'_> {
     /// Another agent as a target, if the viewer takes it for an enemy.
     fn as_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> Option<Target> {
         let (other, factions, position) = (self.state.agent(id)?, &self.content.factions, self.position(id));
-        if !factions.are_enemies(viewer.faction, other.faction) || factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(position)) {
+        if !factions.are_enemies(viewer.faction, other.faction)
+            || factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(position))
+        {
             return None;
         }
         let mut target = Target::person(position);
@@ -234,7 +246,8 @@ impl Stage<'_> {
     fn cast_rays(self, Looks { glances, lights, .. }: &mut Looks) {
         self.with_surroundings(|surroundings| {
             let rays = glances.iter().flat_map(|(_, glance)| glance.rays());
-            lights.extend(rays.map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to))));
+            lights
+                .extend(rays.map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to))));
         });
     }
 }

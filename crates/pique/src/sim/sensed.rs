@@ -14,7 +14,12 @@ const LONGEST_LOOK: f64 = 0.5;
 
 pub(super) enum Note {
     /// The agent sensed an instance, perhaps for the first time.
-    Sensed { agent: AgentId, instance: Handle, sense: Sense, is_first: bool },
+    Sensed {
+        agent: AgentId,
+        instance: Handle,
+        sense: Sense,
+        is_first: bool,
+    },
     Forgot(AgentId, Handle),
     Saw(AgentId, AgentId),
     Lost(AgentId, AgentId, [f32; 3]),
@@ -60,17 +65,36 @@ impl Resolver<'_> {
     }
 
     /// Only what somebody acts on is noted, so that standing and staring costs the ordered phases nothing.
-    fn note_sensing(self, agent: AgentId, handle: Handle, sense: Sense, is_first: bool, has_moved: bool, notes: &mut Vec<Note>) {
-        if is_first || has_moved || self.0.state.live(handle).is_some_and(|instance| self.0.definition(instance).alert.is_some()) {
+    fn note_sensing(
+        self,
+        agent: AgentId,
+        handle: Handle,
+        sense: Sense,
+        is_first: bool,
+        has_moved: bool,
+        notes: &mut Vec<Note>,
+    ) {
+        if is_first
+            || has_moved
+            || self.0.state.live(handle).is_some_and(|instance| self.0.definition(instance).alert.is_some())
+        {
             notes.push(Note::Sensed { agent, instance: handle, sense, is_first });
         }
     }
 
-    fn look(self, id: AgentId, agent: &Agent, rates: impl Iterator<Item = (Subject, f32, [f32; 3])>, own: &mut Percepts, notes: &mut Vec<Note>) {
+    fn look(
+        self,
+        id: AgentId,
+        agent: &Agent,
+        rates: impl Iterator<Item = (Subject, f32, [f32; 3])>,
+        own: &mut Percepts,
+        notes: &mut Vec<Note>,
+    ) {
         let (stage, now) = (self.0, self.0.state.tick);
         let period = stage.setup.look_period();
         // A look with nothing in it is not resolved at all, so only a rationed one can stand for more than a period.
-        let is_watching = stage.setup.settings.ray_budget.is_some() && own.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0);
+        let is_watching = stage.setup.settings.ray_budget.is_some()
+            && own.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0);
         let waited = if is_watching { stage.setup.rate.seconds(now - own.looked_at).min(LONGEST_LOOK) } else { 0.0 };
         let seconds = waited.max(stage.setup.rate.seconds(period)) as f32;
         own.looked_at = now;
@@ -80,7 +104,9 @@ impl Resolver<'_> {
             match subject {
                 Subject::Enemy(enemy) if stage.state.agent(enemy).is_some() => {
                     enemies_changed = true;
-                    notes.extend(own.enemies.glimpse(enemy, rate * seconds, position, now).then_some(Note::Saw(id, enemy)));
+                    notes.extend(
+                        own.enemies.glimpse(enemy, rate * seconds, position, now).then_some(Note::Saw(id, enemy)),
+                    );
                 }
                 Subject::Thing(_, handle) if stage.state.live(handle).is_some() => {
                     let before = own.things.get(handle).filter(|thing| thing.noticed).map(|thing| thing.position);
@@ -101,7 +127,9 @@ impl Resolver<'_> {
         let Some(agent) = self.0.state.agent(id) else { return };
         own.things.forget(|thing| {
             let is_forgotten = self.0.forgets_thing(id, agent, thing);
-            notes.extend((is_forgotten && self.0.state.live(thing.subject).is_some()).then_some(Note::Forgot(id, thing.subject)));
+            notes.extend(
+                (is_forgotten && self.0.state.live(thing.subject).is_some()).then_some(Note::Forgot(id, thing.subject)),
+            );
             is_forgotten
         });
         own.enemies.forget(|enemy| {
@@ -125,11 +153,20 @@ impl Stage<'_> {
     }
 
     pub(super) fn forgets_thing(self, id: AgentId, agent: &Agent, thing: &Contact<Handle>) -> bool {
-        let Some((pairing, instance)) = self.pair(id, thing.subject).zip(self.state.instances.get(thing.subject)) else { return true };
+        let Some((pairing, instance)) = self.pair(id, thing.subject).zip(self.state.instances.get(thing.subject))
+        else {
+            return true;
+        };
         let has_let_go = pairing.needs_touch() && !self.is_felt(instance, Sense::Touch, self.position(id));
         // One that it left unfinished is kept in mind until it has been offered again.
-        let awaits_retry = || instance.back_offs.get(&id).is_some_and(|wait| wait.until.saturating_add(self.setup.look_period()) >= self.state.tick);
-        !pairing.takes_part() && (instance.is_removed || has_let_go || (self.has_faded(agent, thing) && !awaits_retry()))
+        let awaits_retry = || {
+            instance
+                .back_offs
+                .get(&id)
+                .is_some_and(|wait| wait.until.saturating_add(self.setup.look_period()) >= self.state.tick)
+        };
+        !pairing.takes_part()
+            && (instance.is_removed || has_let_go || (self.has_faded(agent, thing) && !awaits_retry()))
     }
 
     /// Where an agent takes an instance to be.
@@ -145,7 +182,9 @@ impl Sim<'_> {
             Note::Sensed { agent, instance, sense, is_first } => self.sensed(agent, instance, sense, is_first),
             Note::Forgot(agent, instance) => self.forget_instance(agent, instance),
             Note::Saw(agent, enemy) => self.emit(Some(agent), None, EventKind::Saw { target: self.agent_ref(enemy) }),
-            Note::Lost(agent, enemy, at) => self.emit(Some(agent), None, EventKind::Lost { target: self.agent_ref(enemy), at }),
+            Note::Lost(agent, enemy, at) => {
+                self.emit(Some(agent), None, EventKind::Lost { target: self.agent_ref(enemy), at })
+            }
             Note::Changed(agent, channels) => self.minds.notify(agent, channels),
             Note::Reconsider(instance) => self.state.unsettled.push(instance),
             Note::Misfit(agent) => self.state.to_recheck.push(agent),
@@ -163,7 +202,9 @@ impl Sim<'_> {
     pub fn notify(&mut self, id: AgentId, handle: Handle) {
         let stage = super::stage!(self);
         let position = stage.state.live(handle).map(|instance| instance.position);
-        if let Some(position) = position.filter(|_| stage.pair(id, handle).is_some_and(|it| it.senses(Sense::Notified, &mut self.out.faults))) {
+        if let Some(position) = position
+            .filter(|_| stage.pair(id, handle).is_some_and(|it| it.senses(Sense::Notified, &mut self.out.faults)))
+        {
             self.inform(id, handle, Sense::Notified, position, position);
         }
     }
@@ -171,23 +212,32 @@ impl Sim<'_> {
     /// Makes sure that a participant knows where its instance is, with no event.
     pub(super) fn know_of(&mut self, id: AgentId, handle: Handle) {
         let things = &mut self.state.percepts[id.index()].things;
-        if let Some(instance) = self.state.instances.get_mut(handle).filter(|_| !things.get(handle).is_some_and(|thing| thing.noticed)) {
+        if let Some(instance) =
+            self.state.instances.get_mut(handle).filter(|_| !things.get(handle).is_some_and(|thing| thing.noticed))
+        {
             things.learn(handle, instance.position, instance.position, self.state.tick);
             instance.aware.insert(id);
         }
     }
 
     fn sensed(&mut self, id: AgentId, handle: Handle, sense: Sense, is_first: bool) {
-        let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed) else { return };
+        let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed) else {
+            return;
+        };
         instance.aware.insert(id);
         let (kind, is_dormant, position) = (instance.definition, instance.activation.is_none(), instance.position);
         let definition = &self.content.interests[kind.index()];
-        let Some((is_news, takes_part)) = self.stage().pair(id, handle).map(|pairing| (pairing.is_news(), pairing.takes_part())) else { return };
+        let Some((is_news, takes_part)) =
+            self.stage().pair(id, handle).map(|pairing| (pairing.is_news(), pairing.takes_part()))
+        else {
+            return;
+        };
         if takes_part {
             self.minds.notify(id, Channel::SOURCE);
         }
         if is_first && is_news {
-            let apparent = self.state.percepts[id.index()].things.get(handle).map_or(position.into(), |thing| thing.apparent);
+            let apparent =
+                self.state.percepts[id.index()].things.get(handle).map_or(position.into(), |thing| thing.apparent);
             self.emit(Some(id), Some(handle), EventKind::Perceived { sense, apparent });
             self.state.unsettled.push(handle);
             if is_dormant {
@@ -195,8 +245,14 @@ impl Sim<'_> {
             }
             if is_dormant && !definition.tangible && definition.trail_gap.is_none() {
                 let stage = self.stage();
-                let is_alike = |part: &&super::agent::Part| stage.casting(part).is_some_and(|casting| casting.instance.definition == kind);
-                let alike = self.state.agents[id.index()].parts().map(|(_, part)| part).find(is_alike).map(|part| part.activation);
+                let is_alike = |part: &&super::agent::Part| {
+                    stage.casting(part).is_some_and(|casting| casting.instance.definition == kind)
+                };
+                let alike = self.state.agents[id.index()]
+                    .parts()
+                    .map(|(_, part)| part)
+                    .find(is_alike)
+                    .map(|part| part.activation);
                 self.state.newer.extend(alike.map(|activation| (activation, handle)));
             }
         }

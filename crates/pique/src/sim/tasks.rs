@@ -43,7 +43,9 @@ impl Thinker<'_> {
     pub fn run_task(&mut self, task: &Task, run: &mut Run<'_>, is_entering: bool) -> Status {
         match task {
             Task::Role(task) => self.play(*task, run, is_entering),
-            Task::UseInterest if self.role.is_none() && self.agent.parts[BODY].is_some() => Status::Running(Wake::on(Channel::ROLE)),
+            Task::UseInterest if self.role.is_none() && self.agent.parts[BODY].is_some() => {
+                Status::Running(Wake::on(Channel::ROLE))
+            }
             Task::UseInterest => Status::Succeeded,
             Task::HoldPost => self.hold_post(run, is_entering),
             Task::Patrol => self.patrol(run, is_entering),
@@ -106,15 +108,27 @@ impl Thinker<'_> {
 
     pub fn end_task(&mut self, task: &Task, run: &mut Run<'_>) {
         match task {
-            Task::OnExit(actions) => self.intend(Intent::Run { actions: *actions, role: self.role.map(|(run, _)| run) }),
-            Task::Game(bound) => self.with_game_task(bound, run, |task, run| task.code.exit(&task.parameters, run)).unwrap_or(()),
+            Task::OnExit(actions) => {
+                self.intend(Intent::Run { actions: *actions, role: self.role.map(|(run, _)| run) })
+            }
+            Task::Game(bound) => {
+                self.with_game_task(bound, run, |task, run| task.code.exit(&task.parameters, run)).unwrap_or(())
+            }
             _ => self.release(run),
         }
     }
 
-    fn with_game_task<T>(&mut self, task: &Bound<DynTask>, run: &mut Run<'_>, call: impl FnOnce(&Bound<DynTask>, &mut TaskRun<'_>) -> T) -> Option<T> {
+    fn with_game_task<T>(
+        &mut self,
+        task: &Bound<DynTask>,
+        run: &mut Run<'_>,
+        call: impl FnOnce(&Bound<DynTask>, &mut TaskRun<'_>) -> T,
+    ) -> Option<T> {
         let (agent, mut commands) = (AgentView::new(self.stage, self.id)?, Vec::new());
-        let result = call(task, &mut TaskRun { world: View(self.stage), agent, memory: &mut run.memory, commands: &mut commands });
+        let result = call(
+            task,
+            &mut TaskRun { world: View(self.stage), agent, memory: &mut run.memory, commands: &mut commands },
+        );
         commands.into_iter().for_each(|command| self.intend(Intent::Command(command.into())));
         Some(result)
     }
@@ -200,7 +214,10 @@ impl Thinker<'_> {
             Goal::AwayFromEnemy(metres) => {
                 let (enemy, tries) = (enemy()?, (0..12).filter_map(|_| self.point_near(here, metres, &mut random)));
                 // Measured by how much nearer the agent is than the enemy, so that it does not flee past him.
-                tries.max_by(|a, b| (2.0 * a.distance(enemy) - a.distance(here)).total_cmp(&(2.0 * b.distance(enemy) - b.distance(here))))
+                tries.max_by(|a, b| {
+                    (2.0 * a.distance(enemy) - a.distance(here))
+                        .total_cmp(&(2.0 * b.distance(enemy) - b.distance(here)))
+                })
             }
         }
     }
@@ -221,13 +238,17 @@ impl Thinker<'_> {
             return Status::Succeeded;
         }
         if is_entering || mark(run) != post.version || now >= run.memory[1] {
-            let is_away = !self.agent.is_player && self.stage.position(self.id).xz().distance(post.position.xz()) > AT_POST;
+            let is_away =
+                !self.agent.is_player && self.stage.position(self.id).xz().distance(post.position.xz()) > AT_POST;
             run.memory[1] = NEVER;
             if post.is_ordered || is_away {
                 self.start_walk(post.position, 0.0, post.is_ordered && post.run, run);
             } else {
                 self.release(run);
-                post.facing.filter(|_| !self.agent.is_player).into_iter().for_each(|facing| self.intend(Intent::Face(facing)));
+                post.facing
+                    .filter(|_| !self.agent.is_player)
+                    .into_iter()
+                    .for_each(|facing| self.intend(Intent::Face(facing)));
             }
             set_first_word(run, post.version, ticket(run));
         } else if let Some(ending) = self.result(run) {

@@ -2,7 +2,9 @@
 
 use pique_core::source::{Problem, Span};
 use pique_core::{AgentId, NEVER, key_of};
-use pique_statetree::{Clock, Context, ExitReason, Instance, Notice, Progress, Run, StateId, Status, Value, View, Wake};
+use pique_statetree::{
+    Clock, Context, ExitReason, Instance, Notice, Progress, Run, StateId, Status, Value, View, Wake,
+};
 
 use super::agent::{BODY, Part};
 use super::mind::{Intent, Mind, RoleRun, RunRef, Will};
@@ -53,11 +55,19 @@ impl<'a> Thinker<'a> {
 
     /// In a role's tree, names mean what they do in its hooks. In the agent's own, the target is the enemy in sight.
     pub fn cast(&self) -> Cast {
-        let casting = self.role.map(|(_, part)| part).or(self.agent.parts[BODY].as_deref()).and_then(|part| self.stage.casting(part));
+        let casting = self
+            .role
+            .map(|(_, part)| part)
+            .or(self.agent.parts[BODY].as_deref())
+            .and_then(|part| self.stage.casting(part));
         let (own, source) = (Some(self.id), casting.map(|casting| casting.handle));
         match casting.filter(|_| self.role.is_some()) {
-            Some(casting) => Cast { own, target: casting.instance.owning_agent(), source, here: casting.instance.position },
-            None => Cast { own, target: self.stage.enemy_in_sight(self.id), source, here: self.stage.position(self.id) },
+            Some(casting) => {
+                Cast { own, target: casting.instance.owning_agent(), source, here: casting.instance.position }
+            }
+            None => {
+                Cast { own, target: self.stage.enemy_in_sight(self.id), source, here: self.stage.position(self.id) }
+            }
         }
     }
 
@@ -67,7 +77,9 @@ impl<'a> Thinker<'a> {
         let code = reader.value(&test.expression, &mut self.job.faults);
         match test.kind {
             pique_core::Kind::Bool => Value::Bool(code.is_some_and(|code| code != 0.0)),
-            pique_core::Kind::Text => Value::Text(code.and_then(|code| reader.text(code)).map_or("", |text| text.as_str()).into()),
+            pique_core::Kind::Text => {
+                Value::Text(code.and_then(|code| reader.text(code)).map_or("", |text| text.as_str()).into())
+            }
             _ => Value::Number(code.unwrap_or(0.0)),
         }
     }
@@ -85,7 +97,8 @@ impl<'a> Thinker<'a> {
         } else {
             instance.tick(&own.tree, self, changed);
         }
-        let priority = instance.leaf().filter(|&leaf| !own.is_for_interests(leaf)).and_then(|leaf| own.priorities[leaf.index()]);
+        let priority =
+            instance.leaf().filter(|&leaf| !own.is_for_interests(leaf)).and_then(|leaf| own.priorities[leaf.index()]);
         if priority != self.agent.tree_priority {
             self.intend(Intent::Publish(priority));
         }
@@ -94,7 +107,9 @@ impl<'a> Thinker<'a> {
 
     fn run_role(&mut self, layer: usize, slot: &mut Option<Box<RoleRun>>, changed: u64) -> Wake {
         self.enter_role(layer);
-        let Some(((run, _), casting)) = self.role.and_then(|role| Some((role, self.stage.casting(role.1)?))) else { return Wake::NEVER };
+        let Some(((run, _), casting)) = self.role.and_then(|role| Some((role, self.stage.casting(role.1)?))) else {
+            return Wake::NEVER;
+        };
         let playing = slot.get_or_insert_with(|| {
             let deadline = casting.role.tree.map_or(NEVER, |_| self.stage.after(casting.role.timeout));
             self.will.walk_failed = false;
@@ -105,7 +120,9 @@ impl<'a> Thinker<'a> {
         }
         match playing.tree.tick(self.stage.content.role_tree(playing.custom_tree), self, changed) {
             Progress::Succeeded => self.intend(Intent::Finished(run)),
-            Progress::Failed if self.will.walk_failed && layer == BODY => self.intend(Intent::Quit(run, LeaveReason::Unreachable)),
+            Progress::Failed if self.will.walk_failed && layer == BODY => {
+                self.intend(Intent::Quit(run, LeaveReason::Unreachable))
+            }
             Progress::Failed => self.intend(Intent::Quit(run, LeaveReason::Quit)),
             _ if self.stage.state.tick >= playing.deadline => self.intend(Intent::Quit(run, LeaveReason::Quit)),
             _ => return playing.tree.wake() | Wake::at(playing.deadline),
@@ -207,7 +224,9 @@ impl Sim<'_> {
                 let changed = std::mem::take(&mut sleep.changed) | changed_for_all;
                 if sleep.wake.is_due(now, changed) {
                     sleep.wake = match stage.state.agent_at((index * JOB_SIZE + offset) as u32) {
-                        Some((id, agent)) if agent.life == Life::Awake => stage.think(id, &mut minds[offset], changed, job),
+                        Some((id, agent)) if agent.life == Life::Awake => {
+                            stage.think(id, &mut minds[offset], changed, job)
+                        }
                         _ => Wake::NEVER,
                     };
                 }
@@ -235,7 +254,8 @@ impl Sim<'_> {
     /// Sends an event to a role's own tree, and says whether that listens for it.
     pub(super) fn send_to_role_tree(&mut self, id: AgentId, layer: usize, event: &str) -> bool {
         let playing = self.minds.minds[id.index()].roles[layer].as_mut();
-        playing.is_some_and(|playing| playing.tree.send(self.content.role_tree(playing.custom_tree), event, None).is_ok())
+        playing
+            .is_some_and(|playing| playing.tree.send(self.content.role_tree(playing.custom_tree), event, None).is_ok())
     }
 
     /// Sends an event to each of an agent's trees that listens for it.

@@ -23,7 +23,8 @@ impl Sim<'_> {
         }
         let (definition, is_player) = (&self.content.interests[instance.definition.index()], pairing.agent.is_player);
         let fitted = pairing.roles_fitted(faults);
-        let is_wanted = |&role: &usize| fitted >> role & 1 == 1 && wanted.is_none_or(|name| definition.roles[role].name == name);
+        let is_wanted =
+            |&role: &usize| fitted >> role & 1 == 1 && wanted.is_none_or(|name| definition.roles[role].name == name);
         let roles: Vec<usize> = (0..definition.roles.len()).filter(is_wanted).collect();
         let reach = self.content.archetypes[pairing.agent.archetype.index()].reach;
         if roles.is_empty() {
@@ -36,7 +37,9 @@ impl Sim<'_> {
         let old_role_ends = |who| if who == id && is_player { LeaveReason::Quit } else { LeaveReason::Interrupted };
         let openings = stage.openings(handle, definition);
 
-        let Some((activation, group)) = instance.activation.and_then(|handle| Some((handle, stage.state.activations.get(handle)?))) else {
+        let Some((activation, group)) =
+            instance.activation.and_then(|handle| Some((handle, stage.state.activations.get(handle)?)))
+        else {
             if instance.ready_at > stage.state.tick {
                 return Err(Refusal::CoolingDown);
             }
@@ -59,7 +62,10 @@ impl Sim<'_> {
             group.members[role].iter().rev().find_map(|&member| {
                 let agent = stage.state.agent(member).filter(|agent| !agent.is_player)?;
                 let layer = agent.layer_in(activation)?;
-                agent.parts[layer].as_ref().is_some_and(|part| !part.has_interacted && !part.is_finished).then_some((role, member, layer))
+                agent.parts[layer]
+                    .as_ref()
+                    .is_some_and(|part| !part.has_interacted && !part.is_finished)
+                    .then_some((role, member, layer))
             })
         });
         let (role, member, layer) = displaceable.ok_or(Refusal::Occupied)?;

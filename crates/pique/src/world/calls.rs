@@ -7,8 +7,8 @@ use super::command::checked_patrol;
 use crate::error::{facing, find, point};
 use crate::sim::{Context, Sim};
 use crate::{
-    ActionContext, Actions, AgentSpec, Error, InterestId, InterestSpec, Outcome, Owner, RemoveReason, Subscription, Ticket, Topic,
-    World,
+    ActionContext, Actions, AgentSpec, Error, InterestId, InterestSpec, Outcome, Owner, RemoveReason, Subscription,
+    Ticket, Topic, World,
 };
 
 impl World {
@@ -89,13 +89,23 @@ impl World {
     }
 
     /// Gives an agent a patrol, from its first point. With no points, it holds its post.
-    pub fn set_patrol(&mut self, agent: AgentId, points: impl IntoIterator<Item = impl Into<[f32; 3]>>) -> Result<(), Error> {
+    pub fn set_patrol(
+        &mut self,
+        agent: AgentId,
+        points: impl IntoIterator<Item = impl Into<[f32; 3]>>,
+    ) -> Result<(), Error> {
         let route = checked_patrol(points.into_iter().map(Into::into))?;
         self.change_agent(agent, |sim, _| sim.set_route(agent, route))
     }
 
     /// Lines a body up with a point and a facing, and has it play an animation. It needs no interest.
-    pub fn perform(&mut self, agent: AgentId, animation: &str, at: impl Into<[f32; 3]>, degrees: f32) -> Result<(), Error> {
+    pub fn perform(
+        &mut self,
+        agent: AgentId,
+        animation: &str,
+        at: impl Into<[f32; 3]>,
+        degrees: f32,
+    ) -> Result<(), Error> {
         let pose = (point(at.into())?, facing(degrees)?);
         self.change_agent(agent, |sim, _| sim.animate(agent, animation.into(), Some(pose)))
     }
@@ -127,11 +137,17 @@ impl World {
     /// Opens or shuts a door of the level. `by` is self in its hooks. It shuts as soon as nobody stands in it.
     pub fn set_door(&mut self, name: &str, open: bool, by: Option<AgentId>) -> Result<(), Error> {
         let level = self.setup.level();
-        let unknown = || Error::unknown("door", name, level.iter().flat_map(|level| level.doors()).map(|door| door.name.as_str()));
+        let unknown = || {
+            Error::unknown("door", name, level.iter().flat_map(|level| level.doors()).map(|door| door.name.as_str()))
+        };
         let door = level.and_then(|level| level.door_named(name)).ok_or_else(unknown)?;
         self.change(|sim| {
             let agent = by.map(|id| sim.known_agent(id)).transpose()?;
-            sim.change_door(door, if open { DoorChange::Open } else { DoorChange::Close }, &Context { agent, ..Context::at(glam::Vec3::ZERO) });
+            sim.change_door(
+                door,
+                if open { DoorChange::Open } else { DoorChange::Close },
+                &Context { agent, ..Context::at(glam::Vec3::ZERO) },
+            );
             Ok(())
         })
     }

@@ -257,10 +257,14 @@ impl Sim<'_> {
                 Command::SpawnAgent(spec) => self.add_agent(spec).map(drop),
                 Command::SpawnInterest(spec) => self.add_interest(spec).map(drop),
                 Command::Despawn(id) => self.known_agent(id).map(|id| self.despawn(id)),
-                Command::RemoveInterest(id) => self.known_interest(id).map(|it| self.remove_instance(it, crate::RemoveReason::Removed)),
+                Command::RemoveInterest(id) => {
+                    self.known_interest(id).map(|it| self.remove_instance(it, crate::RemoveReason::Removed))
+                }
                 Command::SetFact(owner, name, value) => self.set_fact(owner, &name, &value),
                 Command::SetPose(id, position, facing) => self.set_pose(id, position, facing),
-                Command::Answer(ticket, outcome) => self.known_agent(ticket.agent).map(|_| self.answer(ticket, outcome)).or(Ok(())),
+                Command::Answer(ticket, outcome) => {
+                    self.known_agent(ticket.agent).map(|_| self.answer(ticket, outcome)).or(Ok(()))
+                }
             };
             result.unwrap_or_else(|error| self.warn(Span::NOWHERE, format!("a command was refused: {error}")));
         }
@@ -283,7 +287,11 @@ impl Sim<'_> {
 
     pub(super) fn add_agent(&mut self, spec: AgentSpec) -> Result<AgentId, Error> {
         let names = &self.content.names;
-        let facts: Vec<FactId> = spec.facts.iter().map(|(name, value)| checked_fact(&names.agent_facts, name, value)).collect::<Result<_, _>>()?;
+        let facts: Vec<FactId> = spec
+            .facts
+            .iter()
+            .map(|(name, value)| checked_fact(&names.agent_facts, name, value))
+            .collect::<Result<_, _>>()?;
         let new = NewAgent {
             archetype: find("archetype", &names.archetypes, &spec.archetype)?,
             position: point(spec.position)?,
@@ -307,14 +315,21 @@ impl Sim<'_> {
         overrides.range.map(|range| within("a range", range, 0.0..=MAX_METRES)).transpose()?;
         overrides.lifespan.map(|lifespan| within("a lifespan", lifespan, 0.0..=MAX_SECONDS)).transpose()?;
         for (name, value) in spec.facts {
-            overrides.set_fact(checked_fact(&self.content.names.interest_facts[definition.index()], &name, &value)?, value);
+            overrides
+                .set_fact(checked_fact(&self.content.names.interest_facts[definition.index()], &name, &value)?, value);
         }
         let rides_on = spec.rides_on.map(|id| self.known_agent(id)).transpose()?;
         let position = rides_on.map_or(point(spec.position)?, |id| self.stage().position(id));
         let cause = spec.cause.map(|id| self.known_agent(id)).transpose()?;
-        let new = NewInstance { cause, owner: rides_on.map(sim::Owner::Agent), ..NewInstance::plain(definition, position, spec.label, &overrides) };
+        let new = NewInstance {
+            cause,
+            owner: rides_on.map(sim::Owner::Agent),
+            ..NewInstance::plain(definition, position, spec.label, &overrides)
+        };
         let instance = self.spawn_instance(new).and_then(|handle| self.state.instances.get(handle));
-        instance.map(|instance| instance.id).ok_or_else(|| Error::BadValue(format!("there are {} interests already", sim::MAX_INSTANCES)))
+        instance
+            .map(|instance| instance.id)
+            .ok_or_else(|| Error::BadValue(format!("there are {} interests already", sim::MAX_INSTANCES)))
     }
 
     pub(super) fn run(&mut self, actions: &Actions, context: ActionContext) -> Result<(), Error> {
@@ -341,13 +356,15 @@ impl Sim<'_> {
         let (names, by) = (&self.content.names, &Context::at(glam::Vec3::ZERO));
         match owner {
             Owner::Agent(id) => {
-                let (id, fact, code) = (self.known_agent(id)?, checked_fact(&names.agent_facts, name, value)?, self.keep(value));
+                let (id, fact, code) =
+                    (self.known_agent(id)?, checked_fact(&names.agent_facts, name, value)?, self.keep(value));
                 self.set_agent_fact(id, fact, code, by);
             }
             Owner::Interest(id) => {
                 let handle = self.known_interest(id)?;
                 let definition = self.state.instances.get(handle).ok_or(Error::StaleInterest)?.definition;
-                let (fact, code) = (checked_fact(&names.interest_facts[definition.index()], name, value)?, self.keep(value));
+                let (fact, code) =
+                    (checked_fact(&names.interest_facts[definition.index()], name, value)?, self.keep(value));
                 self.set_instance_fact(handle, fact, code, by);
             }
             Owner::World => {
@@ -362,7 +379,9 @@ impl Sim<'_> {
         let (id, position, degrees) = (self.known_agent(id)?, point(position)?, facing(degrees)?);
         if self.state.agents[id.index()].is_hosted {
             let moved = position - self.stage().position(id);
-            self.state.bodies.set_velocity(id.slot(), glam::Vec2::new(moved.x, moved.z) * self.setup.rate.per_second() as f32);
+            self.state
+                .bodies
+                .set_velocity(id.slot(), glam::Vec2::new(moved.x, moved.z) * self.setup.rate.per_second() as f32);
         }
         self.place_body(id, position);
         self.state.bodies.face(id.slot(), direction(degrees));

@@ -75,9 +75,25 @@ impl World {
         let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
         within("`ticket_timeout`", settings.ticket_timeout, 0.001..=MAX_SECONDS)?;
         let setup = Setup { content, plan, rate, workers: settings.threads.0.clone(), settings };
-        let state = State { facts: setup.content.names.world_facts.starting_codes(), level: setup.level().map(LevelState::new), ..State::default() };
+        let state = State {
+            facts: setup.content.names.world_facts.starting_codes(),
+            level: setup.level().map(LevelState::new),
+            ..State::default()
+        };
         let (minds, index, scratch, pending, reported, diagnostics, profile, subscribers) = Default::default();
-        Ok(Self { setup: setup.into(), state, minds, index, scratch, pending, reported, diagnostics, profile, mailbox: unbounded(), subscribers })
+        Ok(Self {
+            setup: setup.into(),
+            state,
+            minds,
+            index,
+            scratch,
+            pending,
+            reported,
+            diagnostics,
+            profile,
+            mailbox: unbounded(),
+            subscribers,
+        })
     }
 
     fn sim<'a>(&'a mut self, host: Option<&'a dyn Surroundings>) -> Sim<'a> {
@@ -99,7 +115,8 @@ impl World {
         self.scratch.commands.extend(self.mailbox.1.try_iter().take(self.mailbox.1.len()));
         let (setup, is_small) = (self.setup.clone(), self.state.agents.len() <= FEW_AGENTS);
         let mut clock = setup.settings.profile.then(Instant::now);
-        let lap = move || clock.as_mut().map(|last| std::mem::replace(last, Instant::now()).elapsed()).unwrap_or_default();
+        let lap =
+            move || clock.as_mut().map(|last| std::mem::replace(last, Instant::now()).elapsed()).unwrap_or_default();
         let mut sim = self.sim(host);
         self.profile = if is_small { sim.tick(lap) } else { setup.workers.enter(|| sim.tick(lap)) };
 
@@ -111,7 +128,8 @@ impl World {
         self.diagnostics.extend(self.reported.faults.drain(..).map(|fault| setup.content.sources.diagnostic(fault)));
         // An instance that its own activation removed has events yet to come.
         let state = &self.state;
-        let is_played = |id| state.activations.iter().any(|(_, it)| state.instances.get(it.instance).is_some_and(|it| it.id == id));
+        let is_played =
+            |id| state.activations.iter().any(|(_, it)| state.instances.get(it.instance).is_some_and(|it| it.id == id));
         self.subscribers.publish(&self.reported.events, |id| !state.by_id.contains_key(&id) && !is_played(id));
     }
 
@@ -152,7 +170,13 @@ impl World {
 
     /// For reading agents, interests and facts.
     pub fn view(&self) -> View<'_> {
-        View(Stage { setup: &self.setup, content: &self.setup.content, state: &self.state, index: &self.index, host: None })
+        View(Stage {
+            setup: &self.setup,
+            content: &self.setup.content,
+            state: &self.state,
+            index: &self.index,
+            host: None,
+        })
     }
 
     /// The next tick to run, which is also how many have run.
@@ -173,7 +197,12 @@ impl World {
     /// The work done so far.
     pub fn counters(&self) -> Counters {
         let paths = self.state.bodies.path_counters();
-        Counters { paths: paths.requests, path_searches: paths.searches, longest_path_wait: paths.longest_wait, ..self.state.counters }
+        Counters {
+            paths: paths.requests,
+            path_searches: paths.searches,
+            longest_path_wait: paths.longest_wait,
+            ..self.state.counters
+        }
     }
 
     /// With [`Settings::profile`], how long each phase of the last step took.
@@ -205,7 +234,13 @@ impl World {
     /// A copy of the whole state.
     pub fn snapshot(&self) -> Snapshot {
         let Self { setup, state, minds, index, pending, .. } = self;
-        Snapshot { setup: setup.clone(), state: state.clone(), minds: minds.clone(), index: index.clone(), pending: pending.clone() }
+        Snapshot {
+            setup: setup.clone(),
+            state: state.clone(),
+            minds: minds.clone(),
+            index: index.clone(),
+            pending: pending.clone(),
+        }
     }
 
     /// Goes back, or forward, to one of its own snapshots.
@@ -213,7 +248,13 @@ impl World {
         if !Arc::ptr_eq(&self.setup, &snapshot.setup) {
             return Err(Error::BadValue("that snapshot is of another world".to_owned()));
         }
-        Snapshot { setup: self.setup, state: self.state, minds: self.minds, index: self.index, pending: self.pending } = snapshot.clone();
+        Snapshot {
+            setup: self.setup,
+            state: self.state,
+            minds: self.minds,
+            index: self.index,
+            pending: self.pending,
+        } = snapshot.clone();
         (self.scratch, self.reported, self.diagnostics) = Default::default();
         Ok(())
     }

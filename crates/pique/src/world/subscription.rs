@@ -46,7 +46,9 @@ impl Subscribers {
         let mut finished = Vec::new();
         for (event, interest) in events.iter().filter_map(|event| Some((event, event.interest.as_ref()?))) {
             let left = if let EventKind::Retargeted { from } = event.kind { Some(Topic::Instance(from)) } else { None };
-            for topic in [Topic::Instance(interest.id), Topic::Definition(interest.name.clone())].into_iter().chain(left) {
+            for topic in
+                [Topic::Instance(interest.id), Topic::Definition(interest.name.clone())].into_iter().chain(left)
+            {
                 if let Some(senders) = self.0.get_mut(&topic) {
                     senders.retain(|sender| sender.send(event.clone()).is_ok());
                     if senders.is_empty() || matches!(topic, Topic::Instance(id) if has_ended(id)) {

@@ -216,13 +216,20 @@ impl<'a> InterestView<'a> {
 
     /// One of its facts.
     pub fn fact(self, name: &str) -> Option<Value> {
-        fact(self.stage, &self.stage.content.names.interest_facts[self.instance.definition.index()], &self.instance.facts, name)
+        fact(
+            self.stage,
+            &self.stage.content.names.interest_facts[self.instance.definition.index()],
+            &self.instance.facts,
+            name,
+        )
     }
 
     /// Each participant with its role's name, by role. A dormant instance has none.
     pub fn participants(self) -> impl Iterator<Item = (AgentId, &'a str)> {
         let group = self.instance.activation.and_then(|activation| self.stage.state.activations.get(activation));
-        let roles = group.into_iter().flat_map(move |group| group.members.iter().zip(&self.stage.definition(self.instance).roles));
+        let roles = group
+            .into_iter()
+            .flat_map(move |group| group.members.iter().zip(&self.stage.definition(self.instance).roles));
         roles.flat_map(|(members, role)| members.iter().map(|&id| (id, role.name.as_str())))
     }
 }

@@ -1,0 +1,119 @@
+//! The `pique` command.
+
+mod bench;
+mod check;
+mod progress;
+mod report;
+mod run;
+mod test;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use pique::{Pack, Threads};
+
+/// Runs, tests, checks and measures packs of NPC behaviour.
+#[derive(Parser)]
+#[command(
+    name = "pique",
+    version,
+    after_help = "Exit status: 0 for success, 1 for bad content or a failed expectation, 2 for a wrong call."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a bundled scenario, and tell what happened
+    Demo,
+    /// Run one of a pack's scenarios, and tell what happened
+    Run(run::Options),
+    /// Run every scenario of a pack against its `expect`
+    Test(test::Options),
+    /// Report every error and warning in a pack
+    Check {
+        /// The pack's folder
+        pack: PathBuf,
+    },
+    /// Time the benchmark city
+    Bench(bench::Options),
+}
+
+/// Why a command did not succeed.
+enum Failure {
+    /// Bad content or a failed expectation, which has been reported already.
+    Reported,
+    Content(String),
+    Call(String),
+    /// Whoever was reading the output has stopped, as `head` does.
+    ReaderGone,
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::BrokenPipe => Self::ReaderGone,
+            _ => Self::Content(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+impl From<pique::Error> for Failure {
+    fn from(error: pique::Error) -> Self {
+        Self::Call(error.to_string())
+    }
+}
+
+impl From<pique::LoadError> for Failure {
+    fn from(error: pique::LoadError) -> Self {
+        report::all(&error.diagnostics);
+        Self::Reported
+    }
+}
+
+/// Loads a pack, and shows its warnings.
+fn load(path: &Path) -> Result<Pack, Failure> {
+    let pack = Pack::load(path)?;
+    report::all(pack.warnings());
+    Ok(pack)
+}
+
+/// How many threads to use.
+#[derive(clap::Args, Default)]
+struct ThreadCount {
+    /// Threads to run on; the results are the same for any number [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    threads: Option<u32>,
+}
+
+impl ThreadCount {
+    fn count(&self) -> u32 {
+        self.threads
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(1024) as u32))
+    }
+
+    fn start(&self) -> Result<Threads, Failure> {
+        Ok(Threads::count(self.count())?)
+    }
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Demo => run::demo(),
+        Command::Run(options) => run::run(&options),
+        Command::Test(options) => test::test(&options),
+        Command::Check { pack } => check::check(&pack),
+        Command::Bench(options) => bench::bench(&options),
+    };
+    let (status, message) = match result {
+        Ok(()) | Err(Failure::ReaderGone) => (0, None),
+        Err(Failure::Reported) => (1, None),
+        Err(Failure::Content(message)) => (1, Some(message)),
+        Err(Failure::Call(message)) => (2, Some(message)),
+    };
+    message.into_iter().for_each(|message| report::line(&format!("error: {message}")));
+    ExitCode::from(status)
+}

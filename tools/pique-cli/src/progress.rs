@@ -1,0 +1,65 @@
+//! Shows how far a long run has got. A short one shows nothing.
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::report;
+
+const FIRST_SHOWN_AFTER: Duration = Duration::from_secs(1);
+/// A log gets a line this often, in place of a bar.
+const BETWEEN_LINES: Duration = Duration::from_secs(5);
+
+pub struct Progress {
+    title: String,
+    total: u64,
+    done: u64,
+    next_shown_at: Option<Instant>,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(title: &str, ticks: u64, is_wanted: bool) -> Self {
+        let next_shown_at = is_wanted.then(|| Instant::now() + FIRST_SHOWN_AFTER);
+        Self { title: report::plain(title), total: ticks.max(1), done: 0, next_shown_at, bar: None }
+    }
+
+    pub fn advance(&mut self) {
+        self.done += 1;
+        if let Some(bar) = &self.bar {
+            return bar.set_position(self.done);
+        }
+        if self.next_shown_at.is_none_or(|due| Instant::now() < due) {
+            return;
+        }
+        if std::io::stderr().is_terminal() {
+            let style = ProgressStyle::with_template("{msg} {wide_bar} tick {pos}/{len}, {eta} left");
+            let bar = ProgressBar::new(self.total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            self.bar = Some(bar.with_message(self.title.clone()).with_position(self.done));
+        } else {
+            report::line(&format!(
+                "{}: tick {} of {} ({}%)",
+                self.title,
+                self.done,
+                self.total,
+                self.done * 100 / self.total
+            ));
+            self.next_shown_at = Some(Instant::now() + BETWEEN_LINES);
+        }
+    }
+
+    /// Runs `write` with the bar out of its way.
+    pub fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
