@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::manners::{Class, Home, Manners, Rank};
 use super::neighbours::{Crowd, Neighbour};
 use super::plan::locate;
-use super::steer::{OVERLAPPING, Regard, SNUG, Stance, allowance, is_in_lane};
+use super::steer::{OVERLAPPING, Regard, SNUG, SQUEEZE, Stance, allowance, horizon, is_in_lane, is_threat};
 use super::walk::Walker;
 use super::{BodyEvent, Mode};
 use crate::geometry::{NONE, distance_to_segment, flat, lifted};
@@ -51,7 +51,10 @@ impl<'a> Walker<'a> {
 
         let mut pushed = None;
         if !self.body.anchored && !neighbours.is_empty() {
-            pushed = self.part(neighbours).or_else(|| self.give_way(rank, own_velocity, neighbours));
+            pushed = self.part(last_velocity, neighbours).or_else(|| self.give_way(rank, own_velocity, neighbours));
+        }
+        if pushed.is_none() && self.manners.is_blocked() {
+            neighbours.iter_mut().filter(|it| !it.figure.fixed).for_each(|it| it.contact *= SQUEEZE);
         }
         let aside = pushed.or_else(|| walking.then(|| self.make_headway(rank, last_velocity, neighbours)).flatten());
         if let Some((stance, to)) = aside {
@@ -95,12 +98,17 @@ impl<'a> Walker<'a> {
     }
 
     /// Moves out of any bodies that this one overlaps.
-    fn part(&mut self, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
+    fn part(&mut self, last_velocity: Vec2, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
         let overlaps = |neighbour: &&Neighbour| neighbour.distance < OVERLAPPING * neighbour.contact;
         let deepest = neighbours.iter().find(overlaps)?;
         let stance = self.stance()?;
         let push: Vec2 = neighbours.iter().filter(overlaps).map(|it| it.toward * it.gap()).sum();
-        let mut by = push.clamp_length_max(self.pace() * self.surround.seconds);
+        let stride = self.pace() * self.surround.seconds;
+        let mut by = push.clamp_length_max(stride);
+        // Deep in a pile the pushes cancel out. Keeping on as it was going gets a body to the edge.
+        if neighbours.iter().filter(overlaps).count() > 3 {
+            by = (0.15 * by + last_velocity.normalize_or_zero() * stride).normalize_or_zero() * stride;
+        }
         let others = neighbours.iter().filter(|it| !overlaps(it));
         // Straight away from the other may be straight into a wall.
         if stance.slide(by).point.distance(stance.spot.point) < 0.5 * by.length() {
@@ -159,11 +167,10 @@ impl<'a> Walker<'a> {
     ) -> Option<(Stance<'a>, Spot)> {
         let (point, seconds) = (flat(*self.position), self.surround.seconds);
         let (heading, distance) = (self.body.corner - point).normalize_and_length();
-        let stance = if neighbours.is_empty() { None } else { self.stance() };
-        let Some(stance) = stance else {
+        if neighbours.is_empty() {
             self.follow_route();
             return None;
-        };
+        }
         let regard = |it: &Neighbour| {
             if self.is_at_goal(it) || (it.figure.standing && (it.figure.fixed || self.body.returning)) {
                 if it.figure.velocity == Vec2::ZERO { Regard::Stays } else { Regard::Precedes }
@@ -176,7 +183,13 @@ impl<'a> Walker<'a> {
         let way_left = self.body.way_left(point);
         let to_go = (way_left - self.body.within).max(0.01);
         let preferred = heading * self.body.speed;
-        let dodge = stance.dodge(preferred, last_velocity, to_go / self.body.speed, neighbours, regard);
+        let horizon = horizon(self.body.speed, to_go);
+        // Once dodging has got it nowhere, it keeps to its route and has the others move.
+        let insists =
+            self.manners.is_blocked() && neighbours.iter().all(|it| it.gap() > 0.2 || regard(it) == Regard::Yields);
+        let threatened = !insists && neighbours.iter().any(|it| is_threat(it, preferred, horizon));
+        let stance = threatened.then(|| self.stance()).flatten();
+        let dodge = stance.and_then(|stance| stance.dodge(preferred, last_velocity, horizon, neighbours, regard));
         let velocity = dodge.unwrap_or(preferred);
         let lane = velocity.normalize_or_zero() * LANE.min(to_go).min(velocity.length().max(0.1));
         // No one is turned out of the place that they came to first.
@@ -186,10 +199,11 @@ impl<'a> Walker<'a> {
         let stride = (self.body.speed * seconds).min(way_left);
         let turning = (stride - distance).max(0.0);
         let has_room = |it: &Neighbour| (stride - turning) * heading.dot(it.toward) + turning <= allowance(it);
-        if dodge.is_none() && neighbours.iter().all(has_room) {
+        let is_free = dodge.is_none() && neighbours.iter().all(has_room);
+        let Some(stance) = (!is_free).then(|| stance.or_else(|| self.stance())).flatten() else {
             self.follow_route();
             return None;
-        }
+        };
         if self.body.careful
             && let Some((view, mesh)) = stance.ground
         {

@@ -5,6 +5,7 @@
 //! to, and so can clear those behind it in turn. Time lost counts as way made good, so that no one waits for ever.
 
 use glam::{Vec2, Vec3};
+
 use serde::{Deserialize, Serialize};
 
 use super::neighbours::{Figure, Neighbour};
@@ -134,6 +135,8 @@ impl Manners {
             radius: body.radius,
             velocity,
             lane: self.lane,
+            elbows: self.lane != Vec2::ZERO
+                && if self.borrowed.is_some() { velocity.length() < 0.05 } else { self.is_blocked() },
             heading: if walking && !body.returning { (body.corner - point).normalize_or_zero() } else { Vec2::ZERO },
             place: self.place(body, point),
             rank: self.borrowed.unwrap_or_else(|| self.own_rank(slot, body, point)),
@@ -163,6 +166,11 @@ impl Manners {
         } else if self.borrowed.is_some() {
             (self.gained, self.held) = (self.gained.max(0.0), 0.0);
         }
+    }
+
+    /// Whether it has been getting nowhere for long enough that good manners will not do.
+    pub fn is_blocked(&self) -> bool {
+        self.jammed > 0.7 && self.held > 0.7
     }
 
     /// Whether the whole queue has stood still for this many seconds.

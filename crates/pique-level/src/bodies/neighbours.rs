@@ -1,7 +1,7 @@
 //! A picture of all solid bodies, taken before anyone moves, and hashed by place.
 
 use glam::{IVec2, Vec2, Vec3};
-use pique_core::Workers;
+use pique_core::{Random, Workers};
 
 use super::manners::Rank;
 use crate::geometry::flat;
@@ -24,6 +24,9 @@ const HEADROOM: f32 = 1.5;
 const SLOTS_PER_JOB: usize = 2048;
 const MOST_SHARDS: usize = 32;
 
+/// More than the cells in the longest row that is ever read, so that no bucket is read twice.
+const FEWEST_BUCKETS: usize = 64;
+
 /// What others can tell of a body.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Figure {
@@ -34,6 +37,8 @@ pub(super) struct Figure {
     pub velocity: Vec2,
     /// The stretch that it wants cleared, from its centre.
     pub lane: Vec2,
+    /// It is held up, and wants room at its sides too.
+    pub elbows: bool,
     pub rank: Rank,
     /// The way to its next corner, or zero, and its place in the order of walkers, in metres.
     pub heading: Vec2,
@@ -67,11 +72,20 @@ impl Neighbour {
     }
 }
 
-/// The figures in every so many rows of cells, sorted by bucket and then by slot.
+/// A body's listing in one cell: just enough to rule it out.
+#[derive(Clone, Copy, Debug, Default)]
+struct Entry {
+    cell: IVec2,
+    point: Vec2,
+    radius: f32,
+    slot: u32,
+}
+
+/// The entries of every so many rows of cells, sorted by bucket and then by slot.
 #[derive(Clone, Debug, Default)]
 struct Shard {
     starts: Vec<u32>,
-    figures: Vec<(IVec2, Figure)>,
+    entries: Vec<Entry>,
 }
 
 impl Shard {
@@ -81,42 +95,58 @@ impl Shard {
         row.wrapping_add(cell.x as u32) as usize & (self.starts.len() - 2)
     }
 
-    fn fill<'a>(&mut self, figures: impl DoubleEndedIterator<Item = &'a (IVec2, Figure)> + Clone) {
-        let count = figures.clone().count();
+    fn fill<'a>(&mut self, lists: impl DoubleEndedIterator<Item = &'a Vec<Entry>> + Clone) {
+        let count = lists.clone().map(Vec::len).sum::<usize>();
         self.starts.clear();
-        self.starts.resize((4 * count).next_power_of_two() + 1, 0);
-        for (cell, _) in figures.clone() {
-            let bucket = self.bucket(*cell);
+        self.starts.resize((8 * count).next_power_of_two().max(FEWEST_BUCKETS) + 1, 0);
+        lists.clone().flatten().for_each(|entry| {
+            let bucket = self.bucket(entry.cell);
             self.starts[bucket] += 1;
-        }
+        });
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
-        self.figures.resize(count, Default::default());
-        for entry in figures.rev() {
-            let bucket = self.bucket(entry.0);
+        self.entries.resize(count, Entry::default());
+        lists.flatten().rev().for_each(|entry| {
+            let bucket = self.bucket(entry.cell);
             self.starts[bucket] -= 1;
-            self.figures[self.starts[bucket] as usize] = *entry;
+            self.entries[self.starts[bucket] as usize] = *entry;
+        });
+    }
+
+    /// Visits the entries of a run of cells, and of any others that share their buckets. `slot` picks the sample.
+    fn visit(&self, first: IVec2, cells: usize, slot: u32, mut visit: impl FnMut(&Entry)) {
+        let (bucket, buckets) = (self.bucket(first), self.starts.len() - 1);
+        let run =
+            |from: usize, cells: usize| &self.entries[self.starts[from] as usize..self.starts[from + cells] as usize];
+        if bucket + cells <= buckets && run(bucket, cells).len() <= MOST_PER_CELL {
+            return run(bucket, cells).iter().for_each(visit);
+        }
+        for entries in (bucket..bucket + cells).map(|bucket| run(bucket % buckets, 1)) {
+            let skipped = slot as usize % (entries.len().saturating_sub(MOST_PER_CELL) + 1);
+            entries[skipped..].iter().take(MOST_PER_CELL).for_each(&mut visit);
         }
     }
 }
 
+/// One job's figures, by slot, and its entries for each shard.
+#[derive(Clone, Debug, Default)]
+struct Batch {
+    figures: Vec<Figure>,
+    entries: Vec<Vec<Entry>>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Crowd {
-    /// For each job, its figures for each shard.
-    sorted: Vec<Vec<Vec<(IVec2, Figure)>>>,
+    batches: Vec<Batch>,
     shards: Vec<Shard>,
 }
 
+/// Rounding toward zero makes the cells along the axes twice as wide, which does no harm.
 fn cell_at(point: Vec2) -> IVec2 {
-    (point / CELL).clamp(Vec2::splat(-1e9), Vec2::splat(1e9)).floor().as_ivec2()
-}
-
-fn cells_within(point: Vec2, reach: f32) -> impl Iterator<Item = IVec2> {
-    let (low, high) = (cell_at(point - reach), cell_at(point + reach));
-    (low.y..high.y + 1).flat_map(move |row| (low.x..high.x + 1).map(move |column| IVec2::new(column, row)))
+    (point / CELL).clamp(Vec2::splat(-1e6), Vec2::splat(1e6)).as_ivec2()
 }
 
 impl Crowd {
@@ -124,49 +154,58 @@ impl Crowd {
     pub fn rebuild(&mut self, slots: usize, workers: &Workers, figure: impl Fn(usize) -> Option<Figure> + Sync) {
         let jobs = slots.div_ceil(SLOTS_PER_JOB);
         let shards = jobs.next_power_of_two().min(MOST_SHARDS);
-        self.sorted.resize_with(jobs, Vec::new);
+        self.batches.resize_with(jobs, Batch::default);
         self.shards.resize_with(shards, Shard::default);
-        workers.each(self.sorted.iter_mut().enumerate(), |(job, lists)| {
-            lists.resize_with(shards, Vec::new);
-            lists.iter_mut().for_each(Vec::clear);
-            for figure in (job * SLOTS_PER_JOB..slots.min((job + 1) * SLOTS_PER_JOB)).filter_map(&figure) {
-                cells_within(figure.point, (figure.radius - USUAL_RADIUS).max(0.0))
-                    .for_each(|cell| lists[cell.y as usize & (shards - 1)].push((cell, figure)));
+        workers.each(self.batches.iter_mut().enumerate(), |(job, Batch { figures, entries })| {
+            let first = job * SLOTS_PER_JOB;
+            figures.resize(SLOTS_PER_JOB.min(slots - first), Figure::default());
+            entries.resize_with(shards, Vec::new);
+            entries.iter_mut().for_each(Vec::clear);
+            for (slot, stored) in (first..).zip(figures) {
+                let Some(figure) = figure(slot) else { continue };
+                *stored = figure;
+                let Figure { point, radius, slot, .. } = figure;
+                let spread = (radius - USUAL_RADIUS).max(0.0);
+                let (low, high) = (cell_at(point - spread), cell_at(point + spread));
+                for row in low.y..high.y + 1 {
+                    for cell in (low.x..high.x + 1).map(|column| IVec2::new(column, row)) {
+                        entries[row as usize & (shards - 1)].push(Entry { cell, point, radius, slot });
+                    }
+                }
             }
         });
         workers.each(self.shards.iter_mut().enumerate(), |(index, shard)| {
-            shard.fill(self.sorted.iter().flat_map(|lists| &lists[index]));
+            shard.fill(self.batches.iter().map(|batch| &batch.entries[index]));
         });
     }
 
     /// Lists the bodies that are less than `look` metres from touching one, nearest first.
     pub fn neighbours(&self, slot: u32, position: Vec3, radius: f32, look: f32, found: &mut Vec<Neighbour>) {
         found.clear();
-        let point = flat(position);
-        cells_within(point, radius + USUAL_RADIUS + look).for_each(|cell| {
-            let shard = &self.shards[cell.y as usize & (self.shards.len() - 1)];
-            let bucket = shard.bucket(cell);
-            let mut figures = &shard.figures[shard.starts[bucket] as usize..shard.starts[bucket + 1] as usize];
-            if figures.len() > MOST_PER_CELL {
-                figures = &figures[slot as usize % (figures.len() - MOST_PER_CELL + 1)..][..MOST_PER_CELL];
-            }
-            for (_, figure) in figures.iter().filter(|(at, figure)| *at == cell && figure.slot != slot) {
-                let (offset, contact) = (figure.point - point, figure.radius + radius);
-                if offset.length_squared() >= (contact + look) * (contact + look)
-                    || (figure.height - position.y).abs() >= HEADROOM
-                {
-                    continue;
+        let (point, reach) = (flat(position), radius + USUAL_RADIUS + look);
+        let (low, high) = (cell_at(point - reach), cell_at(point + reach));
+        for row in low.y..high.y + 1 {
+            let shard = &self.shards[row as usize & (self.shards.len() - 1)];
+            shard.visit(low.with_y(row), (high.x - low.x + 1) as usize, slot, |entry| {
+                let (offset, contact) = (entry.point - point, entry.radius + radius);
+                let near = offset.length_squared() < (contact + look) * (contact + look);
+                if !(near & (entry.slot != slot) & (entry.cell.y == row)) {
+                    return;
                 }
                 // A wide body counts only in the one of its cells that is nearest.
-                let spread = figure.radius - USUAL_RADIUS;
-                if spread > 0.0 && cell_at(point.clamp(figure.point - spread, figure.point + spread)) != cell {
-                    continue;
+                let spread = entry.radius - USUAL_RADIUS;
+                if spread > 0.0 && cell_at(point.clamp(entry.point - spread, entry.point + spread)) != entry.cell {
+                    return;
                 }
-                let distance = offset.length();
-                let toward = if distance > 1e-4 { offset / distance } else { apart(slot, figure.slot) };
-                found.push(Neighbour { figure: *figure, toward, distance, contact });
-            }
-        });
+                let figure =
+                    self.batches[entry.slot as usize / SLOTS_PER_JOB].figures[entry.slot as usize % SLOTS_PER_JOB];
+                if (figure.height - position.y).abs() < HEADROOM {
+                    let distance = offset.length();
+                    let toward = if distance > 1e-4 { offset / distance } else { apart(slot, entry.slot) };
+                    found.push(Neighbour { figure, toward, distance, contact });
+                }
+            });
+        }
         let nearer = |a: &Neighbour, b: &Neighbour| a.gap().total_cmp(&b.gap()).then(a.figure.slot.cmp(&b.figure.slot));
         if found.len() > MOST_NEIGHBOURS {
             found.select_nth_unstable_by(MOST_NEIGHBOURS, nearer);
@@ -178,7 +217,7 @@ impl Crowd {
 
 /// A direction for two bodies on one spot. Each gets the opposite of the other's.
 fn apart(slot: u32, other: u32) -> Vec2 {
-    let mut random = pique_core::Random::new(slot.min(other).into()).keyed(slot.max(other).into());
+    let mut random = Random::new(slot.min(other).into()).keyed(slot.max(other).into());
     let direction = Vec2::new(random.unit() as f32 - 0.5, random.unit() as f32 - 0.5).normalize_or(Vec2::X);
     if slot < other { direction } else { -direction }
 }

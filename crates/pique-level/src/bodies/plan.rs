@@ -11,6 +11,9 @@ use crate::state::DoorState;
 /// The work charged for finding the two ends of a route, whether or not a search follows.
 const BASE_WORK: u32 = 8;
 
+/// Metres a second below which a walk would never end.
+const SLOWEST: f32 = 1e-3;
+
 /// The answer to one request for a path.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
@@ -61,7 +64,7 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
     if is_within(view, body, position, goal, floor) {
         return ended(BodyEvent::Arrived);
     }
-    if body.speed == 0.0 {
+    if body.speed < SLOWEST {
         return ended(BodyEvent::Stuck);
     }
     let Some(view) = view else {

@@ -5,14 +5,17 @@ use glam::Vec2;
 use super::neighbours::Neighbour;
 use crate::geometry::distance_to_segment;
 use crate::level::LevelView;
-use crate::nav::{NavMesh, Spot};
+use crate::nav::{NavMesh, Spot, Trace};
 use crate::state::DoorState;
 
-/// The share of the sum of their radii that two bodies never come closer than.
+/// The share of the sum of their radii that two bodies keep apart.
 pub(super) const SNUG: f32 = 0.97;
 
+/// A blocked walker takes others to be this much smaller, which gets it past one who is in the corner of a bend.
+pub(super) const SQUEEZE: f32 = 0.965;
+
 /// Bodies nearer than this share of the sum of their radii overlap, and move apart.
-pub(super) const OVERLAPPING: f32 = 0.94;
+pub(super) const OVERLAPPING: f32 = 0.915;
 
 /// Metres kept between bodies where there is room.
 const MARGIN: f32 = 0.06;
@@ -57,10 +60,18 @@ pub(super) enum Regard {
 impl Stance<'_> {
     /// Where a move ends once walls and shut doors have had their say.
     pub fn slide(&self, by: Vec2) -> Spot {
-        let to = self.spot.point + by;
-        self.ground.map_or(Spot { point: to, ..self.spot }, |(view, mesh)| {
-            mesh.slide(self.spot, to, |gate| mesh.door_in(gate, view.state, DoorState::Shut).is_none())
-        })
+        let point = self.spot.point;
+        let Some((view, mesh)) = self.ground else { return Spot { point: point + by, ..self.spot } };
+        let is_open = |gate| mesh.door_in(gate, view.state, DoorState::Shut).is_none();
+        let (direction, mut length) = by.normalize_and_length();
+        // A door has no thickness on the navmesh, so the body is kept back from it here.
+        let keep_off = 0.5 * self.radius;
+        if !view.level.doors().is_empty()
+            && let Trace::Gate(room) = mesh.trace(self.spot, point + direction * (length + keep_off), is_open)
+        {
+            length = length.min(room - keep_off).max(0.0);
+        }
+        mesh.slide(self.spot, point + direction * length, is_open)
     }
 
     fn slid(&self, by: Vec2) -> Vec2 {
@@ -119,18 +130,17 @@ impl Stance<'_> {
 
     /// The velocity that best trades progress against collisions, or `None` if `preferred` itself does.
     ///
-    /// The walk ends in `seconds_left`, so later collisions do not count.
+    /// Collisions more than `horizon` seconds away do not count.
     pub fn dodge(
         &self,
         preferred: Vec2,
         present: Vec2,
-        seconds_left: f32,
+        horizon: f32,
         neighbours: &[Neighbour],
         regard: impl Fn(&Neighbour) -> Regard,
     ) -> Option<Vec2> {
         let (heading, speed) = preferred.normalize_and_length();
-        // A slow walker looks as far ahead as a brisk one, or it would be up against someone before it turned.
-        let horizon = (HORIZON * (1.0 / speed).max(1.0)).min(seconds_left);
+
         let weights: smallvec::SmallVec<[Regard; 16]> = neighbours.iter().map(regard).collect();
         let danger = |velocity: Vec2| {
             let each = neighbours.iter().zip(&weights).map(|(neighbour, regard)| {
@@ -168,7 +178,7 @@ impl Stance<'_> {
             [-sine, sine].into_iter().for_each(|sine| offer(Vec2::new(cosine, sine).rotate(preferred), 0.0));
         }
         // Waiting is of use only behind someone who will move on, and there it is better than a detour.
-        let ahead = |it: &Neighbour| seconds_to_contact(it, preferred, Regard::Precedes) < horizon;
+        let ahead = |it: &Neighbour| is_threat(it, preferred, horizon);
         let follows = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Precedes && ahead(it));
         for share in [0.85, 0.7, 0.4, 0.0] {
             offer(
@@ -184,6 +194,16 @@ impl Stance<'_> {
         }
         best.1
     }
+}
+
+/// The seconds ahead that a walker looks. A slow one looks as far as a brisk one, or it would turn too late.
+pub(super) fn horizon(speed: f32, metres_left: f32) -> f32 {
+    (HORIZON * speed.max(1.0)).min(metres_left) / speed
+}
+
+/// Whether a walker at this velocity may have to do something about a neighbour.
+pub(super) fn is_threat(neighbour: &Neighbour, velocity: Vec2, horizon: f32) -> bool {
+    seconds_to_contact(neighbour, velocity, Regard::Precedes) < horizon
 }
 
 /// How far a body may move toward a neighbour in one step.
@@ -207,5 +227,6 @@ fn seconds_to_contact(neighbour: &Neighbour, velocity: Vec2, regard: Regard) -> 
 pub(super) fn is_in_lane(neighbour: &Neighbour, point: Vec2) -> bool {
     let (from, lane) = (neighbour.figure.point, neighbour.figure.lane);
     let nearest = distance_to_segment(from, from + lane, point);
-    nearest < neighbour.contact && nearest < neighbour.distance - 0.01
+    let elbowed = neighbour.figure.elbows && neighbour.gap() < 0.1 && neighbour.toward.dot(lane) < 0.3 * lane.length();
+    elbowed || (nearest < neighbour.contact && nearest < neighbour.distance - 0.01)
 }

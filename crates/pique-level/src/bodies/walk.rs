@@ -58,7 +58,35 @@ pub(super) struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    #[inline(always)]
     pub fn step(&mut self, neighbours: &mut Vec<Neighbour>) {
+        if self.surround.crowd.is_some() || !self.glide() {
+            self.step_in_full(neighbours);
+        }
+    }
+
+    /// Takes the step if it is the usual one: along a flat leg with no door, and not to its end.
+    #[inline(always)]
+    fn glide(&mut self) -> bool {
+        let (body, from) = (&*self.body, flat(*self.position));
+        let (distance, stride) = (from.distance(body.corner), body.speed * self.surround.seconds);
+        let direction = (body.corner - from) * (1.0 / distance);
+        let to = from + direction * stride;
+        let usual = (body.mode == Mode::Walking)
+            & !body.careful
+            & (self.position.y == 0.0)
+            & (distance > stride)
+            & (to != from)
+            & (to.distance_squared(body.goal) > body.within * body.within);
+        if usual {
+            (*self.position, *self.facing, *self.velocity) = (lifted(to, 0.0), direction, direction * body.speed);
+            self.report.moved.push(self.slot);
+            self.report.stirring = true;
+        }
+        usual
+    }
+
+    fn step_in_full(&mut self, neighbours: &mut Vec<Neighbour>) {
         let before = *self.position;
         let last_velocity = std::mem::take(self.velocity);
         if self.body.mode == Mode::Walking && self.surround.locks_changed && self.route_is_locked() {

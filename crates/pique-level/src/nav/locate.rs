@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use pique_core::Random;
 
-use super::{NavMesh, Spot};
+use super::{Edge, NavMesh, Spot};
 use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side};
 
 /// A point counts as on a floor from this far below it to this far above it, in metres.
@@ -19,20 +19,36 @@ const DRAWS: u32 = 24;
 impl NavMesh {
     /// The point of a polygon that is nearest to `point`: itself, if it is inside.
     pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Spot {
-        let mut best = (f32::INFINITY, point);
-        for edge in self.edges_of(polygon).iter().filter(|edge| side(edge.start, edge.end, point) < 0.0) {
-            let nearest = nearest_on_segment(edge.start, edge.end, point);
+        if self.is_plainly_in(polygon, point) {
+            return Spot { polygon, point };
+        }
+        // Where a door was cut, rounding leaves a polygon not quite convex. Counting crossings does not mind that.
+        let (mut best, mut inside) = ((f32::INFINITY, point), false);
+        for &Edge { start, end, .. } in self.edges_of(polygon) {
+            inside ^= (start.y > point.y) != (end.y > point.y) && (side(start, end, point) > 0.0) == (end.y > start.y);
+            let nearest = nearest_on_segment(start, end, point);
             if nearest.distance_squared(point) <= best.0 {
                 best = (nearest.distance_squared(point), nearest);
             }
         }
-        Spot { polygon, point: best.1 }
+        Spot { polygon, point: if inside { point } else { best.1 } }
+    }
+
+    /// The quick test, which may miss a point on or very near the outline.
+    pub(super) fn is_plainly_in(&self, polygon: u32, point: Vec2) -> bool {
+        self.edges_of(polygon).iter().all(|edge| side(edge.start, edge.end, point) >= 0.0)
     }
 
     /// Whether a point is in a polygon, or within rounding error of it.
     pub fn holds(&self, polygon: u32, point: Vec2) -> bool {
+        // Most polygons that are asked about are well clear of the point, which one long edge shows.
+        let well_outside = |edge: &Edge| {
+            side(edge.start, edge.end, point) < -8.0 * self.tolerance * (1.0 + (edge.end - edge.start).length_squared())
+        };
+        let touches =
+            || self.nearest_in(polygon, point).point.distance_squared(point) <= self.tolerance * self.tolerance;
         polygon < self.polygon_count()
-            && self.nearest_in(polygon, point).point.distance_squared(point) <= self.tolerance * self.tolerance
+            && (self.is_plainly_in(polygon, point) || (!self.edges_of(polygon).iter().any(well_outside) && touches()))
     }
 
     /// The triangles of a polygon, fanned out from its first corner.
@@ -78,8 +94,7 @@ impl NavMesh {
     /// The nearest spot that is no more than `within` metres away.
     pub fn nearest(&self, point: Vec3, within: f32) -> Option<Spot> {
         if self.is_flat() && point.is_finite() {
-            let inside =
-                |&&polygon: &&u32| self.edges_of(polygon).iter().all(|it| side(it.start, it.end, flat(point)) >= 0.0);
+            let inside = |&&polygon: &&u32| self.is_plainly_in(polygon, flat(point));
             if let Some(&polygon) = self.cells.at(flat(point)).iter().find(inside) {
                 return Some(Spot { polygon, point: flat(point) });
             }

@@ -7,7 +7,7 @@ use glam::Vec2;
 use smallvec::{SmallVec, smallvec};
 
 use super::{NavMesh, Spot};
-use crate::geometry::{NONE, distance_to_segment, side};
+use crate::geometry::{NONE, distance_to_segment};
 
 /// How many of the polygons last visited a trace remembers. It can only come back to one by circling a vertex.
 const TRACE_MEMORY: usize = 64;
@@ -67,7 +67,7 @@ impl NavMesh {
 
     /// Makes a short move, and slides along any wall or impassable gate in the way.
     pub fn slide(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
-        if self.edges_of(from.polygon).iter().all(|edge| side(edge.start, edge.end, to) >= 0.0) {
+        if self.is_plainly_in(from.polygon, to) {
             return Spot { point: to, ..from };
         }
         let (middle, reach) = (from.point.midpoint(to), from.point.distance(to) / 2.0 + 2.0 * self.tolerance);

@@ -94,6 +94,15 @@ fn a_guard_in_a_doorway_lets_a_walker_by_and_goes_back() {
 }
 
 #[test]
+fn a_walker_squeezes_past_a_guard_in_the_bend_of_a_corridor() {
+    let mut scene = Scene::new(grid(&["....", "###.", "###.", "###."]));
+    scene.add(at(3.7, 0.3));
+    scene.send(at(0.5, 0.5), at(3.5, 3.5));
+    scene.finish_apart();
+    assert_eq!(scene.count(Arrived), 1);
+}
+
+#[test]
 fn anchored_and_hosted_bodies_are_never_moved() {
     for driver in [Driver::BuiltIn, Driver::Host] {
         let mut scene = Scene::new(grid(&DOORWAY));
