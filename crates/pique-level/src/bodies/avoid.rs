@@ -235,6 +235,12 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Whether a neighbour has been driven onto this body's goal, and has nowhere further to go.
+    fn is_cornered_at_goal(&self, neighbour: &Neighbour) -> bool {
+        let on_goal = neighbour.figure.point.distance(self.body.goal) < neighbour.contact + self.body.within;
+        neighbour.figure.standing && on_goal && neighbour.gap() < 0.1 && self.manners.held > DEADLOCK
+    }
+
     /// Ends a walk that can go no further.
     fn judge_progress(&mut self, rank: Rank, neighbours: &[Neighbour]) {
         let beside_goal = |it: &Neighbour| {
@@ -242,8 +248,15 @@ impl<'a> Walker<'a> {
             self.is_at_goal(it) && (it.gap() < 0.1 && covers || self.manners.held > SETTLE * (1.0 + 3.0 * it.gap()))
         };
         if self.body.mode != Mode::Walking {
-        } else if neighbours.iter().any(beside_goal) && !self.trip.wants_path && self.sees_goal_or_huddle(neighbours) {
-            self.manners.gathered = true;
+            return;
+        }
+        let this_side = |it: &Neighbour| {
+            self.surround
+                .view
+                .is_none_or(|view| view.touches(*self.position, lifted(it.figure.point, it.figure.height)))
+        };
+        let crowds = |it: &Neighbour| (beside_goal(it) || self.is_cornered_at_goal(it)) && this_side(it);
+        if neighbours.iter().any(crowds) && !self.trip.wants_path {
             self.finish(BodyEvent::Crowded);
         } else if self.manners.is_stuck() {
             self.finish(BodyEvent::Stuck);
@@ -255,13 +268,6 @@ impl<'a> Walker<'a> {
             self.manners.deferring = DEFERENCE;
             self.manners.held = 0.0;
         }
-    }
-
-    /// Whether the bodies at the goal are on this side of the wall, if there is one.
-    fn sees_goal_or_huddle(&self, neighbours: &[Neighbour]) -> bool {
-        let nearest = neighbours.iter().find(|it| self.is_at_goal(it));
-        let at = |it: &Neighbour| lifted(it.figure.point, it.figure.height);
-        self.surround.view.zip(nearest).is_none_or(|(view, it)| view.touches(*self.position, at(it)))
     }
 
     /// Starts back to where the body stood, once it has been left alone and the place is free.

@@ -122,10 +122,12 @@ impl Stance<'_> {
         };
         let turns = [(1.0, 0.0)].into_iter().chain(TURNS.into_iter().skip(1).flat_map(|(x, y)| [(x, y), (x, -y)]));
         let moves = turns.map(|turn| self.slid(Vec2::from(turn).rotate(-pusher.toward) * probe));
-        let scored = moves.filter(|by| by.length() > 0.3 * probe).map(|by| (score(by), by));
+        // With no way out but past the pusher, it presses itself into its corner.
+        let is_way_out = |by: &Vec2| by.length() > 0.3 * probe && by.dot(pusher.toward) < 0.4 * by.length();
+        let scored = moves.filter(is_way_out).map(|by| (score(by), by));
         scored
             .reduce(|best, next| if next.0 > best.0 { next } else { best })
-            .map_or(Vec2::ZERO, |(_, by)| by.normalize())
+            .map_or(-pusher.toward, |(_, by)| by.normalize())
     }
 
     /// The velocity that best trades progress against collisions, or `None` if `preferred` itself does.

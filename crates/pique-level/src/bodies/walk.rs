@@ -133,7 +133,7 @@ impl Walker<'_> {
     /// Walks a whole step's distance, round as many corners as that takes.
     pub fn follow_route(&mut self) {
         let stride = self.body.speed * self.surround.seconds;
-        let mut left = stride;
+        let (mut left, start) = (stride, *self.position);
         let at_end = loop {
             let (direction, distance) = (self.body.corner - flat(*self.position)).normalize_and_length();
             let wanted = left.min(distance);
@@ -153,6 +153,10 @@ impl Walker<'_> {
         *self.velocity = *self.facing * ((stride - left) / self.surround.seconds);
         if self.body.mode == Mode::Walking {
             self.check_arrival(at_end);
+        }
+        // Far from the origin, a crawl can be lost in rounding.
+        if self.body.mode == Mode::Walking && left <= 0.0 && stride > 0.0 && *self.position == start {
+            self.finish(BodyEvent::Stuck);
         }
     }
 

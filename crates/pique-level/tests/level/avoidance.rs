@@ -95,11 +95,19 @@ fn a_guard_in_a_doorway_lets_a_walker_by_and_goes_back() {
 
 #[test]
 fn a_walker_squeezes_past_a_guard_in_the_bend_of_a_corridor() {
-    let mut scene = Scene::new(grid(&["....", "###.", "###.", "###."]));
+    let mut scene = Scene::new(grid(&["....", "###.", "###.", "....", "...."]));
     scene.add(at(3.7, 0.3));
-    scene.send(at(0.5, 0.5), at(3.5, 3.5));
+    scene.send(at(0.5, 0.5), at(0.5, 3.5));
     scene.finish_apart();
     assert_eq!(scene.count(Arrived), 1);
+}
+
+#[test]
+fn a_guard_driven_onto_the_goal_in_a_dead_end_crowds_it() {
+    let mut scene = Scene::new(grid(&["......"]));
+    scene.add(at(3.0, 0.5));
+    scene.send(at(0.5, 0.5), at(5.5, 0.5));
+    assert_eq!(scene.finish(), Crowded);
 }
 
 #[test]

@@ -74,9 +74,10 @@ fn an_unreachable_goal_fails_in_the_first_step_with_no_search() {
 
 #[test]
 fn a_walk_at_no_speed_ends() {
-    for speed in [0.0, -1.0, f32::NAN, 1e-30] {
-        let mut scene = Scene::new(open(9.0, 9.0));
-        let body = scene.add(at(1.0, 1.0));
+    for speed in [0.0, -1.0, f32::NAN, 1e-30, 2e-3] {
+        let mut scene = Scene::new(open(9000.0, 9000.0));
+        scene.settings.avoidance = false;
+        let body = scene.add(at(8000.0, 8000.0));
         scene.bodies.go(body, at(5.0, 5.0), 0.0, speed);
         assert_eq!(scene.finish(), Stuck);
     }
