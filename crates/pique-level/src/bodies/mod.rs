@@ -113,7 +113,7 @@ struct Trip {
     wants_path: bool,
     /// Whether the slot is in the queue for a path. It keeps its place there whatever happens to the body.
     queued: bool,
-    /// Seconds without progress.
+    /// Seconds for which it has tried to walk and not moved.
     stalled: f32,
 }
 
@@ -242,7 +242,7 @@ impl Bodies {
         self.forget_home(slot);
         let Some((body, trip)) = self.parts(slot).filter(|(body, _)| body.mode != Mode::Hosted) else { return };
         let within = within.max(0.0);
-        body.speed = speed.max(0.0).min(1e6);
+        body.speed = if speed > 0.0 { speed.min(1e6) } else { 0.0 };
         if going && body.speed > 0.0 && (body.goal, trip.goal_height, body.within) == (flat(goal), goal.y, within) {
             return;
         }

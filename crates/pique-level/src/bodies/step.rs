@@ -206,7 +206,11 @@ impl Bodies {
         for (report, _) in &reports {
             self.still &= !report.stirring;
             self.events.extend(&report.events);
-            report.lost.iter().for_each(|&slot| self.request_path(slot));
+            for &slot in &report.lost {
+                if self.mode(slot) == Mode::Waiting {
+                    self.request_path(slot);
+                }
+            }
         }
         self.scratch.reports = reports;
     }

@@ -154,8 +154,9 @@ impl Walker<'_> {
         if self.body.mode == Mode::Walking {
             self.check_arrival(at_end);
         }
-        // Far from the origin, a crawl can be lost in rounding.
-        if self.body.mode == Mode::Walking && left <= 0.0 && stride > 0.0 && *self.position == start {
+        // A door that stays shut holds a body still. So does a crawl that is lost in rounding, far from the origin.
+        self.trip.stalled = if *self.position == start { self.trip.stalled + self.surround.seconds } else { 0.0 };
+        if self.trip.stalled > PATIENCE && self.body.mode != Mode::Halting {
             self.finish(BodyEvent::Stuck);
         }
     }
@@ -224,13 +225,9 @@ impl Walker<'_> {
             shut.is_none()
         };
         let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else {
-            self.trip.stalled = 0.0;
             return f32::INFINITY;
         };
-        self.trip.stalled += self.surround.seconds;
-        if self.trip.stalled > PATIENCE {
-            self.finish(BodyEvent::Stuck);
-        } else if let Some(door) = wanted.get() {
+        if let Some(door) = wanted.get() {
             self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
         } else {
             self.lose_route();

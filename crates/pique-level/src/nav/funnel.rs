@@ -18,7 +18,8 @@ pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, 
     'corners: loop {
         next += corridor[next..].iter().take_while(|&&edge| on_edge(edge, apex)).count();
         let (mut left, mut right) = ((apex, next), (apex, next));
-        for index in next..=corridor.len() {
+        let ahead = next..=corridor.len();
+        for index in ahead {
             let (new_left, new_right) =
                 corridor.get(index).map_or((to, to), |&edge| (mesh.edge(edge).end, mesh.edge(edge).start));
             let turn = if side(apex, left.0, new_right) > 0.0 {

@@ -52,7 +52,7 @@ impl NavMesh {
                     continue;
                 }
                 if edge.gate != NONE && !passable(edge.gate) {
-                    if outcome == Trace::Wall {
+                    if !matches!(outcome, Trace::Gate(nearer) if nearer <= first) {
                         outcome = Trace::Gate(first.max(0.0));
                     }
                 } else if visits <= self.edges.len() {

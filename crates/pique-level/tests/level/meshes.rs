@@ -113,6 +113,12 @@ fn a_doorway_of_one_metre_passes_a_body_and_no_one_is_put_inside_a_wall() {
 }
 
 #[test]
+fn copies_of_a_face_count_once() {
+    let text = floor(Vec3::ZERO, at(4.0, 4.0)).repeat(5000);
+    assert_eq!(load(&[("copies.obj", text.as_bytes())], 1.0).unwrap().triangles().len(), 2);
+}
+
+#[test]
 fn the_dent_of_an_l_shaped_face_is_not_floor() {
     let text = face(&[at(6.0, 2.0), at(6.0, 0.0), at(0.0, 0.0), at(0.0, 6.0), at(2.0, 6.0), at(2.0, 2.0)]);
     let level = load(&[("l.obj", text.as_bytes())], 1.0).unwrap();

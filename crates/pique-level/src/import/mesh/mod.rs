@@ -37,6 +37,9 @@ pub(super) fn read(path: &Path, ending: &str, scale: f32) -> Result<Ground, Stri
     }
     triangles.iter_mut().flatten().for_each(|corner| *corner *= scale);
     triangles.retain(|&triangle| normal(triangle) != Vec3::ZERO);
+    // Copies of a face add nothing, and many of them would make the tree slow to build.
+    triangles.sort_unstable_by_key(|triangle| triangle.map(|corner| corner.to_array().map(f32::to_bits)));
+    triangles.dedup();
     if triangles.is_empty() {
         return Err("it is degenerate: none of its faces has any area".to_owned());
     }
