@@ -58,7 +58,35 @@ pub(super) struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    #[inline(always)]
     pub fn step(&mut self, neighbours: &mut Vec<Neighbour>) {
+        if self.surround.crowd.is_some() || !self.glide() {
+            self.step_in_full(neighbours);
+        }
+    }
+
+    /// Takes the step if it is the usual one: along a flat leg with no door, and not to its end.
+    #[inline(always)]
+    fn glide(&mut self) -> bool {
+        let (body, from) = (&*self.body, flat(*self.position));
+        let (distance, stride) = (from.distance(body.corner), body.speed * self.surround.seconds);
+        let direction = (body.corner - from) * (1.0 / distance);
+        let to = from + direction * stride;
+        let usual = (body.mode == Mode::Walking)
+            & !body.careful
+            & (self.position.y == 0.0)
+            & (distance > stride)
+            & (to != from)
+            & (to.distance_squared(body.goal) > body.within * body.within);
+        if usual {
+            (*self.position, *self.facing, *self.velocity) = (lifted(to, 0.0), direction, direction * body.speed);
+            self.report.moved.push(self.slot);
+            self.report.stirring = true;
+        }
+        usual
+    }
+
+    fn step_in_full(&mut self, neighbours: &mut Vec<Neighbour>) {
         let before = *self.position;
         let last_velocity = std::mem::take(self.velocity);
         if self.body.mode == Mode::Walking && self.surround.locks_changed && self.route_is_locked() {
@@ -105,7 +133,7 @@ impl Walker<'_> {
     /// Walks a whole step's distance, round as many corners as that takes.
     pub fn follow_route(&mut self) {
         let stride = self.body.speed * self.surround.seconds;
-        let mut left = stride;
+        let (mut left, start) = (stride, *self.position);
         let at_end = loop {
             let (direction, distance) = (self.body.corner - flat(*self.position)).normalize_and_length();
             let wanted = left.min(distance);
@@ -125,6 +153,11 @@ impl Walker<'_> {
         *self.velocity = *self.facing * ((stride - left) / self.surround.seconds);
         if self.body.mode == Mode::Walking {
             self.check_arrival(at_end);
+        }
+        // A door that stays shut holds a body still. So does a crawl that is lost in rounding, far from the origin.
+        self.trip.stalled = if *self.position == start { self.trip.stalled + self.surround.seconds } else { 0.0 };
+        if self.trip.stalled > PATIENCE && self.body.mode != Mode::Halting {
+            self.finish(BodyEvent::Stuck);
         }
     }
 
@@ -192,13 +225,9 @@ impl Walker<'_> {
             shut.is_none()
         };
         let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else {
-            self.trip.stalled = 0.0;
             return f32::INFINITY;
         };
-        self.trip.stalled += self.surround.seconds;
-        if self.trip.stalled > PATIENCE {
-            self.finish(BodyEvent::Stuck);
-        } else if let Some(door) = wanted.get() {
+        if let Some(door) = wanted.get() {
             self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
         } else {
             self.lose_route();
