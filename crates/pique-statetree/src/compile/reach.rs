@@ -31,7 +31,7 @@ pub(super) fn warn<Task, Condition>(
 }
 
 fn entered(shape: &Shape, named: &[StateId]) -> Vec<bool> {
-    let certain = certain(shape);
+    let certain = certain(shape, named);
     let (mut entered, mut chosen) = (vec![false; shape.states.len()], vec![false; shape.states.len()]);
     let mut to_choose = [named, &[StateId::ROOT]].concat();
     while let Some(id) = to_choose.pop() {
@@ -63,8 +63,8 @@ fn entered(shape: &Shape, named: &[StateId]) -> Vec<bool> {
     entered
 }
 
-/// For each state, whether it can always be selected.
-fn certain(shape: &Shape) -> Vec<bool> {
+/// For each state, whether it can always be selected. One that the host enters may be one that it vetoes otherwise.
+fn certain(shape: &Shape, named: &[StateId]) -> Vec<bool> {
     let mut certain = vec![false; shape.states.len()];
     for (index, state) in shape.states.iter().enumerate().rev() {
         let is_sure_child = |child: StateId| {
@@ -72,6 +72,7 @@ fn certain(shape: &Shape) -> Vec<bool> {
             certain[child.index()] && (state.select == Select::InOrder || drawn)
         };
         certain[index] = state.tests.conditions.is_empty()
+            && !named.contains(&StateId(index as u16))
             && (matches!(state.select, Select::Itself | Select::Sequence)
                 || shape.children(StateId(index as u16)).any(is_sure_child));
     }

@@ -22,6 +22,7 @@ pub(crate) struct CompiledTree {
     pub interest_state: Option<StateId>,
     /// By state: the nearest `Priority` at or above it. With none, it is below every interest.
     pub priorities: Vec<Option<i32>>,
+    pub has_priorities: bool,
 }
 
 impl CompiledTree {
@@ -35,6 +36,7 @@ impl CompiledTree {
             interest_state: tree
                 .states()
                 .find(|&state| tree.tasks(state).iter().any(|task| matches!(task, Task::UseInterest))),
+            has_priorities: tree.states().any(|state| own_priority(&state).is_some()),
             priorities: tree.states().map(|state| tree.path(state).iter().rev().find_map(own_priority)).collect(),
             tree,
         }

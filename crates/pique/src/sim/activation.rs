@@ -156,12 +156,12 @@ impl<'a> Sim<'a> {
         self.raise(&role.hooks.on_leave, context);
         if layer == BODY {
             self.state.bodies.anchor(id.slot(), self.state.agents[id.index()].is_player);
+            self.await_tree(id);
         }
         self.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
         self.remember_leaving(id, handle, definition, reason);
         self.minds.rouse(id);
-        let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
-        self.state.unsettled.extend(known.map(|thing| thing.subject));
+        self.offer_again(id);
         Some(part.activation)
     }
 
@@ -174,6 +174,12 @@ impl<'a> Sim<'a> {
     ) -> Option<()> {
         let (rate, now) = (self.setup.rate, self.state.tick);
         let instance = self.state.instances.get_mut(handle).filter(|instance| !instance.is_removed)?;
+        // An instance may outlast any number of agents, so its lists drop the dead each time that they have doubled.
+        if (instance.used_by.len() + instance.back_offs.len() + 1).is_power_of_two() {
+            let exists = |id: &AgentId| self.state.agents[id.index()].generation == id.generation();
+            instance.used_by.retain(exists);
+            instance.back_offs.retain(|id, _| exists(id));
+        }
         match reason {
             LeaveReason::Promoted => {}
             LeaveReason::Completed | LeaveReason::Despawned => {

@@ -65,7 +65,23 @@ impl Sim<'_> {
         self.state.bodies.anchor(slot, archetype.is_player);
         self.index.set_agent(slot, new.position, archetype.faction);
         self.state.counters.agents_spawned += 1;
-        AgentId::new(slot, generation)
+        let id = AgentId::new(slot, generation);
+        self.await_tree(id);
+        id
+    }
+
+    /// Keeps an agent from being cast until its tree has chosen a state, which may be one that no interest outranks.
+    pub(super) fn await_tree(&mut self, id: AgentId) {
+        let agent = &mut self.state.agents[id.index()];
+        if self.content.tree_of(agent).has_priorities {
+            agent.tree_priority = Some(i32::MAX);
+        }
+    }
+
+    /// Has Cast look again at everything that an agent remembers.
+    pub(super) fn offer_again(&mut self, id: AgentId) {
+        let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
+        self.state.unsettled.extend(known.map(|thing| thing.subject));
     }
 
     pub fn knock_out(&mut self, id: AgentId) {
@@ -83,6 +99,7 @@ impl Sim<'_> {
             self.state.agents[id.index()].life = Life::Awake;
             self.state.bodies.set_solid(id.slot(), true);
             self.minds.rouse(id);
+            self.await_tree(id);
             self.emit(Some(id), None, EventKind::WokeUp);
         }
     }

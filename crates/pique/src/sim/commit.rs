@@ -66,7 +66,10 @@ impl Sim<'_> {
             }
             Intent::Face(toward) => self.face(id, toward),
             Intent::Arrived { version, is_on_the_spot } => self.arrive(id, version, is_on_the_spot),
-            Intent::Publish(priority) => self.state.agents[id.index()].tree_priority = priority,
+            Intent::Publish(priority) => {
+                self.state.agents[id.index()].tree_priority = priority;
+                self.offer_again(id);
+            }
             Intent::Began(run, phase) => self.begin_phase(id, run, phase)?,
             Intent::FollowTrail(run) => self.follow_trail(id, run)?,
             Intent::Finished(run) => self.finish(id, run)?,

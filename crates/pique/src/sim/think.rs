@@ -31,7 +31,7 @@ pub(super) struct Thinker<'a> {
 }
 
 impl Content {
-    fn tree_of(&self, agent: &Agent) -> &CompiledTree {
+    pub(super) fn tree_of(&self, agent: &Agent) -> &CompiledTree {
         &self.trees[self.archetypes[agent.archetype.index()].tree as usize]
     }
 
@@ -97,9 +97,8 @@ impl<'a> Thinker<'a> {
         } else {
             instance.tick(&own.tree, self, changed);
         }
-        let priority =
-            instance.leaf().filter(|&leaf| !own.is_for_interests(leaf)).and_then(|leaf| own.priorities[leaf.index()]);
-        if priority != self.agent.tree_priority {
+        let priority = instance.leaf().and_then(|leaf| own.priorities[leaf.index()]);
+        if priority != self.agent.tree_priority && !is_in_interest(instance) {
             self.intend(Intent::Publish(priority));
         }
         self.agent.parts[BODY].is_some() && !is_in_interest(instance)

@@ -1,0 +1,191 @@
+//! A game can own its bodies and its line of sight, and gets the same outcomes as the built-in ones.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use pique::{
+    ActionContext, AgentId, AgentSpec, Body, Command, Error, Event, EventKind, InterestSpec, Outcome, Owner, Pack,
+    RequestKind, Scenario, Settings, Surroundings, Ticket, Topic, World,
+};
+
+use crate::common::{failures, fixture, of_kind, pack, run_until};
+
+/// The game's physics: at most one wall, along X = `wall`.
+struct Physics {
+    wall: f32,
+}
+
+impl Surroundings for Physics {
+    fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
+        (from[0] < self.wall) == (to[0] < self.wall)
+    }
+}
+
+struct Puppet {
+    at: Vec3,
+    facing: f32,
+    walk: Option<(Ticket, Vec3, f32, f32)>,
+}
+
+/// Plays a scenario as a game would, walking its bodies in straight lines.
+fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> Vec<Event> {
+    let mut settings = scenario.settings();
+    (settings.bodies, settings.batch_rays) = (Body::Host, batch_rays);
+    let tick_seconds = 1.0 / settings.rate as f32;
+    let mut world = World::from_scenario(scenario, settings).unwrap();
+    let puppets =
+        world.view().agents().map(|it| (it.id(), Puppet { at: it.position().into(), facing: it.facing(), walk: None }));
+    let (mut puppets, mut events): (BTreeMap<AgentId, Puppet>, Vec<Event>) = (puppets.collect(), Vec::new());
+    while world.tick() <= world.tick_at(scenario.seconds()) {
+        if batch_rays {
+            world.step();
+            let answers: Vec<_> = world.rays().map(|ray| physics.clear_line(ray.from, ray.to).then_some(1.0)).collect();
+            world.answer_rays(&answers).unwrap();
+        } else {
+            world.step_with(physics);
+        }
+        events.extend_from_slice(world.events());
+        for request in world.requests().to_vec() {
+            let puppet = puppets.get_mut(&request.ticket.agent()).unwrap();
+            match request.kind {
+                RequestKind::Move { to, within, speed, .. } => {
+                    puppet.walk = Some((request.ticket, to.into(), within, speed))
+                }
+                RequestKind::Face { facing, .. } => puppet.facing = facing,
+                RequestKind::Teleport { to, .. } => puppet.at = to.into(),
+                RequestKind::Withdraw => puppet.walk = puppet.walk.filter(|walk| walk.0 != request.ticket),
+                _ => world.answer(request.ticket, Outcome::Done),
+            }
+        }
+        for (&id, puppet) in &mut puppets {
+            if let Some((ticket, to, within, speed)) = puppet.walk {
+                puppet.facing = libm::atan2f(to.z - puppet.at.z, to.x - puppet.at.x).to_degrees();
+                puppet.at = puppet.at.move_towards(to, speed * tick_seconds);
+                if puppet.at.distance(to) <= within {
+                    world.answer(ticket, Outcome::Done);
+                    puppet.walk = None;
+                }
+            }
+            world.set_pose(id, puppet.at, puppet.facing).unwrap();
+        }
+    }
+    events
+}
+
+/// `PIQUE_HOSTED_PACK` names one more pack to hold to this. Its levels must be open floors.
+#[test]
+fn a_game_that_answers_its_tickets_gets_each_scenarios_outcomes() {
+    let another = std::env::var_os("PIQUE_HOSTED_PACK").map(|path| Pack::load(path).unwrap());
+    for pack in another.into_iter().chain([fixture("yard")]) {
+        for (scenario, batch_rays) in pack.scenarios().iter().flat_map(|scenario| [(scenario, false), (scenario, true)])
+        {
+            assert_eq!(failures(scenario, &play(scenario, &Physics { wall: f32::MAX }, batch_rays)), "");
+        }
+    }
+}
+
+#[test]
+fn the_games_own_wall_hides_what_the_level_would_show() {
+    let pack = fixture("yard");
+    for batch_rays in [false, true] {
+        let events = play(pack.scenario("wall").unwrap(), &Physics { wall: 9.0 }, batch_rays);
+        let joined: Vec<&str> =
+            of_kind(&events, "joined").iter().map(|event| event.agent.as_ref().unwrap().name.as_str()).collect();
+        assert_eq!(joined, ["Ned"]);
+    }
+}
+
+fn errand() -> (World, AgentId) {
+    let pack = pack(
+        r#"[Archetype(name: "A"), Facts({"n": 0}), Action(name: "Hi", run: [Signal("hi")]),
+            Interest(name: "Errand", senses: [Nearby(range: 9)], retry: 99, roles: [(name: "R", approach: (within: 1), interact: (animation: "bow"))])]"#,
+    );
+    let mut settings = Settings::default();
+    (settings.bodies, settings.ticket_timeout) = (Body::Host, 2.0);
+    let mut world = World::new(&pack, settings).unwrap();
+    let agent = world.spawn_agent(AgentSpec::new("A", [0.0; 3])).unwrap();
+    world.spawn_interest(InterestSpec::new("Errand", [1.4, 0.0, 0.0])).unwrap();
+    world.step();
+    (world, agent)
+}
+
+fn left(events: &[Event]) -> Vec<(u64, &'static str)> {
+    events
+        .iter()
+        .filter_map(|event| {
+            if let EventKind::Left { reason, .. } = event.kind { Some((event.tick, reason.name())) } else { None }
+        })
+        .collect()
+}
+
+#[test]
+fn a_ticket_that_fails_or_is_never_answered_ends_the_role() {
+    let (mut world, _) = errand();
+    world.answer(world.requests()[0].ticket, Outcome::Failed);
+    assert_eq!(left(&run_until(&mut world, 9.0)), [(1, "unreachable")]);
+    // Two seconds of allowance, and twice the one-second walk.
+    assert_eq!(left(&run_until(&mut errand().0, 9.0)), [(120, "unreachable")]);
+}
+
+#[test]
+fn an_animation_with_no_length_lasts_until_the_game_answers() {
+    let (mut world, _) = errand();
+    world.answer(world.requests()[0].ticket, Outcome::Done);
+    world.step();
+    let bow =
+        world.requests().iter().find(|request| matches!(request.kind, RequestKind::Animate { .. })).unwrap().ticket;
+    assert_eq!(left(&run_until(&mut world, 1.5)), []);
+    world.answer(bow, Outcome::Done);
+    assert_eq!(left(&run_until(&mut world, 2.0)), [(46, "completed")]);
+}
+
+#[test]
+fn a_late_answer_and_a_refused_call_change_nothing() {
+    let (mut world, agent) = errand();
+    let walk = world.requests()[0].ticket;
+    world.leave(agent).unwrap();
+    world.step();
+    assert!(world.requests().iter().any(|request| request.ticket == walk && request.kind == RequestKind::Withdraw));
+    let gone = world.spawn_agent(AgentSpec::new("A", [0.0; 3])).unwrap();
+    world.despawn(gone).unwrap();
+    run_until(&mut world, 1.0);
+    assert_eq!(world.spawn_agent(AgentSpec::new("A", [50.0; 3])).unwrap().index(), gone.index());
+
+    let before = world.state_hash();
+    world.answer(walk, Outcome::Done);
+    assert_eq!(world.despawn(gone), Err(Error::StaleAgent));
+    assert!(
+        world.set_pose(agent, [f32::NAN, 0.0, 0.0], 0.0).is_err()
+            && world.set_pose(agent, [0.0; 3], f32::INFINITY).is_err()
+    );
+    assert!(
+        world.set_fact(Owner::Agent(agent), "n", true).is_err()
+            && world.set_fact(Owner::Agent(agent), "n", f64::NAN).is_err()
+    );
+    assert!(world.spawn_interest(InterestSpec::new("Errand", [0.0; 3]).lifespan(-1.0)).is_err());
+    let typo = world.spawn_interest(InterestSpec::new("Erand", [0.0; 3])).unwrap_err();
+    assert_eq!(typo.to_string(), "unknown interest `Erand`: did you mean `Errand`?");
+    assert_eq!(world.state_hash(), before);
+}
+
+#[test]
+fn another_thread_sends_commands_and_hears_of_its_topic() {
+    let (mut world, agent) = errand();
+    let (remote, id) = (world.remote(), world.view().interests().next().unwrap().id());
+    let subscriptions =
+        [Topic::Instance(id), Topic::Definition("Errand".into())].map(|topic| world.subscribe(topic).unwrap());
+    let another = Command::SpawnInterest(InterestSpec::new("Errand", [99.0; 3]));
+    let commands = [
+        Command::RunNamed("Hi".into(), ActionContext::agent(agent)),
+        Command::RemoveInterest(id),
+        Command::RemoveInterest(id),
+        another,
+    ];
+    assert!(std::thread::spawn(move || commands.into_iter().all(|command| remote.send(command))).join().unwrap());
+    world.step();
+    assert_eq!(of_kind(world.events(), "signal").len(), 1);
+    assert_eq!(world.diagnostics()[0].message, "a command was refused: that interest no longer exists");
+    let [one, all] =
+        subscriptions.map(|subscription| subscription.drain().map(|event| event.kind.name()).collect::<Vec<_>>());
+    assert_eq!((&one[..], &all[3..]), (&["left", "cancelled", "removed"][..], &["spawned"][..]));
+}

@@ -1,0 +1,11 @@
+//! The promises of the `pique` crate, one to a module.
+
+mod actions;
+mod common;
+mod determinism;
+mod extensions;
+mod host;
+mod invariants;
+mod loading;
+mod rules;
+mod soak;

@@ -1,0 +1,133 @@
+//! The command, as a user meets it.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+struct Ran {
+    status: i32,
+    out: String,
+    errors: String,
+}
+
+/// Runs the command from the root of the repository.
+fn pique(arguments: &[&str]) -> Ran {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let output =
+        assert_cmd::Command::new(env!("CARGO_BIN_EXE_pique")).current_dir(root).args(arguments).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+}
+
+fn on_pack(command: &str, files: &[(&str, &str)], rest: &[&str]) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    pique(&[&[command, folder.path().to_str().unwrap()], rest].concat())
+}
+
+fn scenario(rest: &str) -> String {
+    format!(
+        r#"[Archetype(name: "A"), Facts({{"n": 0}}), Scenario(name: "s", seconds: 2, level: Open(size: (9, 9)),
+            agents: [(name: "Al", archetype: "A", at: (1, 0, 1))], {rest})]"#
+    )
+}
+
+#[test]
+fn every_pack_in_content_checks_clean_and_passes() {
+    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../content")).unwrap() {
+        let pack = entry.unwrap().path();
+        let ran = pique(&["test", pack.to_str().unwrap()]);
+        assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
+        assert!(ran.out.starts_with("ok ") && !ran.errors.contains("warning"), "{}{}", ran.out, ran.errors);
+    }
+}
+
+#[test]
+fn the_demo_tells_a_timed_story() {
+    let ran = pique(&["demo"]);
+    assert_eq!((ran.status, ran.errors.as_str()), (0, ""));
+    assert!(
+        ran.out.contains("5.00 s  Wren plays the animation throw")
+            && ran.out.contains("Wil joins Smash #2 as Investigator")
+    );
+}
+
+#[test]
+fn a_typo_gives_its_place_its_cause_and_a_suggestion() {
+    for command in ["check", "run", "test"] {
+        let ran = on_pack(
+            command,
+            &[("a.ron", "[\n\tTags([\"Guard\"]),\n\tArchetype(name: \"A\", tags: [\"Gaurd\"]),\n]")],
+            &[],
+        );
+        assert_eq!(ran.status, 1);
+        assert!(ran.errors.contains("a.ron:3:30: error: unknown tag `Gaurd`"), "{}", ran.errors);
+        assert!(
+            ran.errors.contains("3 │     Archetype(name:") && ran.errors.contains("did you mean `Guard`?"),
+            "{}",
+            ran.errors
+        );
+    }
+}
+
+#[test]
+fn a_missing_or_cut_off_level_is_named() {
+    let pack = ("a.ron", r#"[Scenario(name: "s", seconds: 1, level: File(path: "cave.map"))]"#);
+    let missing = on_pack("check", &[pack], &[]);
+    assert!(
+        missing.status == 1 && missing.errors.contains("a.ron:1:52") && missing.errors.contains("no such file"),
+        "{}",
+        missing.errors
+    );
+    let cut = on_pack("run", &[pack, ("cave.map", "type octile\nheight 3\nwidth 3\nmap\n...\n")], &[]);
+    assert!(cut.status == 1 && cut.errors.contains("cave.map") && cut.errors.contains("cut off"), "{}", cut.errors);
+}
+
+#[test]
+fn a_failed_expectation_fails_test_but_not_run() {
+    let pack = scenario(r#"expect: [Happens(event: "said")]"#);
+    let tested = on_pack("test", &[("a.ron", &pack)], &[]);
+    assert_eq!(tested.status, 1);
+    assert!(
+        tested.out.contains(r#"Happens(event: "said") failed: it never happened"#)
+            && tested.out.ends_with("0 passed, 1 failed\n")
+    );
+    assert_eq!(on_pack("run", &[("a.ron", &pack)], &[]).status, 0);
+}
+
+#[test]
+fn a_wrong_call_exits_with_two() {
+    for arguments in
+        [&["run", "content/demo", "nigt_watch"][..], &["run", "content/demo", "--threads", "0"], &["run"], &["fly"]]
+    {
+        assert_eq!(pique(arguments).status, 2, "{arguments:?}");
+    }
+}
+
+#[test]
+fn events_and_the_summary_are_json() {
+    let pack = scenario(r#"script: [(time: 1, agent: "Al", run: [Set("self.n", "3"), Signal("hi")])]"#);
+    let ran = on_pack("run", &[("a.ron", &pack)], &["--events", "-", "--summary", "-", "--until", "1.5"]);
+    let lines: Vec<Value> = ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let signal = serde_json::json!({"tick": 30, "time": 1.0, "event": "signal", "agent": "Al", "name": "hi", "at": [1.0, 0.0, 1.0]});
+    assert_eq!((lines.len(), &lines[0]), (2, &signal));
+    let summary = &lines[1];
+    assert_eq!([&summary["ticks"], &summary["counts"]["signal"], &summary["agents"]["Al"]["facts"]["n"]], [45, 1, 3]);
+}
+
+#[test]
+fn a_packs_text_cannot_steer_the_terminal() {
+    let pack = scenario(r#"script: [(time: 0, agent: "Al", run: [Say("\u{1b}[2J\nfake")])]"#);
+    let ran = on_pack("run", &[("a.ron", &pack)], &[]);
+    assert!(ran.out.contains(r#"Al says, "\u{1b}[2J\nfake""#), "{}", ran.out);
+}
+
+#[test]
+fn the_benchmark_does_the_same_work_on_any_number_of_threads() {
+    let [one, three] = ["1", "3"].map(|threads| {
+        let ran = pique(&["bench", "--agents", "600", "--ticks", "5", "--json", "--threads", threads]);
+        serde_json::from_str::<Value>(&ran.out).unwrap()["runs"][1].clone()
+    });
+    assert_eq!((&one["state_hash"], &one["counters"]), (&three["state_hash"], &three["counters"]));
+    assert!(one["counters"]["activations"].as_u64().unwrap() > 0 && one["counters"]["rays"].as_u64().unwrap() > 0);
+}
