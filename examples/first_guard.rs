@@ -1,4 +1,4 @@
-//! A guard hears a noise, and goes to look: `cargo run --example first_guard`.
+//! A guard hears a noise, and goes to look: `cargo run -p pique-examples --example first_guard`.
 
 use pique::{AgentSpec, EventKind, InterestSpec, Pack, Settings, World};
 

@@ -1,4 +1,4 @@
-//! A game adds an action and a function to its packs' language: `cargo run --example own_action`.
+//! A game adds an action and a function to its packs' language: `cargo run -p pique-examples --example own_action`.
 
 use pique::{AgentSpec, Argument, Extensions, InterestSpec, Invocation, Kind, Pack, Settings, World};
 

@@ -1,4 +1,4 @@
-//! A game that moves its own bodies and has its own line of sight: `cargo run --example own_bodies`.
+//! A game that moves its own bodies and has its own line of sight: `cargo run -p pique-examples --example own_bodies`.
 
 use pique::{AgentSpec, Body, InterestSpec, Outcome, Pack, RequestKind, Settings, Surroundings, World};
 

@@ -51,3 +51,8 @@ pub use world::{
     ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, InterestSpec, InterestView, Owner, Profile,
     Remote, Settings, Snapshot, Subscription, Threads, Topic, View, World,
 };
+
+/// Runs the README's program as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

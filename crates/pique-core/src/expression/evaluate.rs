@@ -4,6 +4,7 @@
 //! a truth is wanted.
 
 use super::{Comparison, Expression, Function, MAX_ARGUMENTS, Node, Operator, Read};
+use crate::Name;
 use crate::source::Span;
 
 /// Something that went wrong in an expression, which went on with a stand-in value.
@@ -22,8 +23,8 @@ pub trait Scope {
     /// The code of a value, or `None` if its owner is absent.
     fn read(&self, read: &Read) -> Option<f64>;
 
-    /// Calls one of the game's functions.
-    fn call(&self, function: u32, arguments: &[f64]) -> Option<f64>;
+    /// Calls one of the game's functions. `texts` are those that the expression has in quotes.
+    fn call(&self, function: u32, arguments: &[f64], texts: &[Name]) -> Option<f64>;
 
     /// Takes note of a fault in the expression written at `span`.
     fn fault(&self, fault: Fault, span: Span);
@@ -32,18 +33,18 @@ pub trait Scope {
 impl Expression {
     /// The code of its value, or `None` if that depends on an absent agent.
     pub fn evaluate(&self, scope: &impl Scope) -> Option<f64> {
-        Evaluation { scope, span: self.span }.value(&self.root)
+        Evaluation { scope, expression: self }.value(&self.root)
     }
 
     /// Whether it is true.
     pub fn holds(&self, scope: &impl Scope) -> bool {
-        Evaluation { scope, span: self.span }.truth(&self.root)
+        Evaluation { scope, expression: self }.truth(&self.root)
     }
 }
 
 struct Evaluation<'a, S> {
     scope: &'a S,
-    span: Span,
+    expression: &'a Expression,
 }
 
 impl<S: Scope> Evaluation<'_, S> {
@@ -102,7 +103,7 @@ impl<S: Scope> Evaluation<'_, S> {
             Function::Ceil => first.ceil(),
             Function::Round => first.round(),
             Function::Clamp => lesser(greater(first, second), third),
-            Function::Game(index) => match self.scope.call(index, &arguments[..count])? {
+            Function::Game(index) => match self.scope.call(index, &arguments[..count], &self.expression.texts)? {
                 result if result.is_finite() => result,
                 _ => self.stand_in(Fault::NotFinite, 0.0),
             },
@@ -111,7 +112,7 @@ impl<S: Scope> Evaluation<'_, S> {
 
     #[cold]
     fn stand_in(&self, fault: Fault, value: f64) -> f64 {
-        self.scope.fault(fault, self.span);
+        self.scope.fault(fault, self.expression.span);
         value
     }
 }

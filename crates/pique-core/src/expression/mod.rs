@@ -189,8 +189,8 @@ impl Node {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expression {
     root: Node,
-    /// The text, when the whole expression is one piece of it in quotes.
-    literal: Option<Name>,
+    /// Each piece of text in quotes, which its nodes hold only as a code.
+    texts: Vec<Name>,
     #[serde(skip)]
     span: Span,
 }
@@ -203,7 +203,7 @@ impl Expression {
 
     /// An expression that always gives the value with this code.
     pub fn constant(code: f64) -> Self {
-        Self { root: Node::Constant(code), literal: None, span: Span::NOWHERE }
+        Self { root: Node::Constant(code), texts: Vec::new(), span: Span::NOWHERE }
     }
 
     /// Its value, if that is written out and does not depend on anything.
@@ -216,7 +216,7 @@ impl Expression {
 
     /// The text that it gives, if it is nothing but text in quotes.
     pub fn literal(&self) -> Option<&Name> {
-        self.literal.as_ref()
+        self.texts.first().filter(|_| self.as_constant().is_some())
     }
 
     /// Where it was written.

@@ -22,11 +22,12 @@ const PRODUCTS: [(&str, Operator); 3] =
 
 pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Expression, Problem> {
     let term = Parser::whole(text, setting)?;
-    let literal = match term.form {
-        Form::Quoted(literal) => Some(literal.into()),
-        _ => None,
-    };
-    Ok(Expression { root: setting.value(term, kind)?, literal, span: text.span })
+    let quoted = |(token, _)| if let Token::Quoted(text) = token { Some(text.into()) } else { None };
+    Ok(Expression {
+        root: setting.value(term, kind)?,
+        texts: tokens(text)?.into_iter().filter_map(quoted).collect(),
+        span: text.span,
+    })
 }
 
 pub(super) fn parse_variable(text: &Text, setting: Setting<'_>) -> Result<(Variable, Kind), Problem> {

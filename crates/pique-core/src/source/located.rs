@@ -6,8 +6,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
-use ron::value::RawValue;
-use serde::de::{DeserializeOwned, Error};
+use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Span;
@@ -30,7 +29,22 @@ pub(super) fn reading<T>(file: u32, text: &str, read: impl FnOnce() -> T) -> (T,
 
 /// Takes the source of the next value, less the blanks and comments around it.
 fn take_source<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(&'de str, Span), D::Error> {
-    let source = <&RawValue>::deserialize(deserializer)?.get_ron();
+    struct Source;
+
+    impl<'de> Visitor<'de> for Source {
+        type Value = &'de str;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("a RON value")
+        }
+
+        fn visit_borrowed_str<E>(self, source: &'de str) -> Result<&'de str, E> {
+            Ok(source)
+        }
+    }
+
+    // This is how `ron::value::RawValue` asks. That type then parses the text again, with a lower limit on nesting.
+    let source = deserializer.deserialize_newtype_struct("$ron::private::RawValue", Source)?;
     let source = skip_blank(source).trim_end();
     let span = READING.get().map_or(Span::NOWHERE, |(file, base)| {
         let start = source.as_ptr().addr().wrapping_sub(base);

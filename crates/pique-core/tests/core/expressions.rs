@@ -41,7 +41,7 @@ impl Scope for Scene {
         }
     }
 
-    fn call(&self, _function: u32, arguments: &[f64]) -> Option<f64> {
+    fn call(&self, _function: u32, arguments: &[f64], _texts: &[pique_core::Name]) -> Option<f64> {
         Some(arguments[0] * 2.0)
     }
 

@@ -52,7 +52,8 @@ fn ring_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
 #[derive(Clone, Copy)]
 struct Link {
     span: Span,
-    is_spawn: bool,
+    /// Whether a loop through it is left to the budgets, as one through a `Spawn` or a `Later` is.
+    is_bounded: bool,
     is_certain: bool,
 }
 
@@ -76,7 +77,7 @@ pub(super) fn check_cycles(
         None => names.actions[node.index()].as_str(),
         Some(interest) => names.interests[interest].as_str(),
     };
-    for (ring, span) in rings(&graph, |link| !link.is_spawn) {
+    for (ring, span) in rings(&graph, |link| !link.is_bounded) {
         let message = format!("actions run each other in a cycle with no delay: {}", ring_of(ring.iter().map(name)));
         problems.push(Problem::error(span, message).with_help("put one of them in `Later` or `After`"));
     }
@@ -99,17 +100,24 @@ pub(super) fn check_cycles(
 
 fn link(graph: &mut Chains, from: NodeIndex, steps: &Steps, first_interest: usize, is_certain: bool) {
     for step in steps.iter() {
-        let (to, span, is_spawn) = match step {
+        let (to, span, is_bounded) = match step {
             Step::Run(action, span) => (action.index(), *span, false),
             Step::OnWorld(WorldStep::Spawn(spawn)) => (first_interest + spawn.definition.index(), spawn.span, true),
-            Step::Later(_) | Step::After { .. } => continue,
+            Step::After { .. } => continue,
+            Step::Later(inner) => {
+                let first_new = graph.edge_count();
+                link(graph, from, inner, first_interest, false);
+                (first_new..graph.edge_count())
+                    .for_each(|edge| graph[petgraph::graph::EdgeIndex::new(edge)].is_bounded = true);
+                continue;
+            }
             _ => {
                 let is_certain = is_certain && matches!(step, Step::All(_));
                 step.children().into_iter().for_each(|inner| link(graph, from, inner, first_interest, is_certain));
                 continue;
             }
         };
-        graph.add_edge(from, NodeIndex::new(to), Link { span, is_spawn, is_certain });
+        graph.add_edge(from, NodeIndex::new(to), Link { span, is_bounded, is_certain });
     }
 }
 

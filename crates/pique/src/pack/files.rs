@@ -109,7 +109,14 @@ impl Files {
                 self.problems.error(format.span, message);
             }
             for Text { value, span } in uses {
-                self.read_pack(&folder.join(value.replace('\\', "/")), *span);
+                let relative = value.replace('\\', "/");
+                // A file further down may belong to a pack of its own, and then means the path from its own folder.
+                let from_file = self.sources.file(*span).and_then(|file| Some(file.path.parent()?.join(&relative)));
+                let from_pack = folder.join(&relative);
+                self.read_pack(
+                    &from_file.filter(|path| !from_pack.exists() && path.exists()).unwrap_or(from_pack),
+                    *span,
+                );
             }
         }
     }

@@ -37,6 +37,15 @@ impl<'a> Sim<'a> {
                 Some((self.leave(id, layer_of(&definition.roles[role]), old_role_ends(id))?, old_role_ends(id)))
             })
             .collect();
+        left.dedup();
+        left.into_iter().for_each(|(other, reason)| self.mend(other, reason));
+        // Mending may have ended this instance's parent, or promoted one of the cast from an overlay.
+        let layers = || cast.iter().map(|&(role, id)| (id, layer_of(&definition.roles[role])));
+        while let Some((id, layer)) = layers().find(|&(id, layer)| self.state.agents[id.index()].parts[layer].is_some())
+        {
+            self.drop_out(id, layer, old_role_ends(id));
+        }
+        self.state.live(handle)?;
         let activation = running.or_else(|| self.activate(handle, definition))?;
         let hooks_from = self.scratch.raised.len();
         for &(role, id) in cast {
@@ -47,8 +56,6 @@ impl<'a> Sim<'a> {
             self.raise_interest_hook(activation, &definition.hooks.on_activate);
             self.scratch.raised[hooks_from..].rotate_left(joins);
         }
-        left.dedup();
-        left.into_iter().for_each(|(other, reason)| self.mend(other, reason));
         Some(())
     }
 
@@ -64,6 +71,7 @@ impl<'a> Sim<'a> {
             has_interacted: false,
             cues: Vec::new(),
             children: Vec::new(),
+            is_done: false,
             own_changes: Vec::new(),
         });
         self.occupy(handle, activation)?;
@@ -107,6 +115,7 @@ impl<'a> Sim<'a> {
             protected_up_to: 0,
             tenure,
             run: tenure,
+            awaits_on_join: !role.hooks.on_join.is_empty(),
             phase: None,
             has_opened: false,
             has_interacted: false,
@@ -127,7 +136,34 @@ impl<'a> Sim<'a> {
         self.emit(Some(id), Some(handle), EventKind::Joined { role: role.name.clone() });
         let context = self.role_context(id, activation, tenure);
         role.tags.iter().for_each(|tag| self.refresh_tag(id, tag, &context));
-        self.raise(&role.hooks.on_join, context);
+        self.raise_on_join(&role.hooks.on_join, context);
+        self.state.agents[id.index()].castable_from[layer_of(role)] = self.state.tick + 1;
+        // It may have been eligible only through the role that it has just left.
+        self.state.to_recheck.push(id);
+        if !definition.tangible && definition.trail_gap.is_none() {
+            self.offer_newer(id, activation, handle);
+        }
+        Some(())
+    }
+
+    /// Offers an activation the newer instances that a joiner had perceived before it was cast.
+    fn offer_newer(&mut self, id: AgentId, activation: Handle, handle: Handle) -> Option<()> {
+        let (instances, own) = (&self.state.instances, self.state.instances.get(handle)?);
+        let is_newer = |other: &super::Instance| {
+            other.definition == own.definition && other.spawned_at > own.spawned_at && other.activation.is_none()
+        };
+        let known = self.state.percepts[id.index()]
+            .things
+            .contacts()
+            .iter()
+            .filter(|thing| thing.noticed)
+            .map(|thing| thing.subject);
+        let newest = known
+            .filter(|&other| instances.get(other).is_some_and(is_newer))
+            .max_by_key(|&other| instances.get(other).map(|other| other.id))?;
+        if self.stage().pair(id, newest)?.is_news() {
+            self.state.newer.push((activation, newest));
+        }
         Some(())
     }
 
@@ -153,7 +189,9 @@ impl<'a> Sim<'a> {
         self.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
         let context = self.role_context(id, part.activation, part.tenure);
         role.tags.iter().for_each(|tag| self.refresh_tag(id, tag, &context));
-        self.raise(&role.hooks.on_leave, context);
+        if !part.awaits_on_join {
+            self.raise(&role.hooks.on_leave, context);
+        }
         if layer == BODY {
             self.state.bodies.anchor(id.slot(), self.state.agents[id.index()].is_player);
             self.await_tree(id);
@@ -222,27 +260,51 @@ impl<'a> Sim<'a> {
 
     /// After someone has left: refills the roles that are short, or cancels for the `reason` that he left.
     pub(super) fn mend(&mut self, activation: Handle, reason: LeaveReason) {
+        if self.state.activations.get(activation).is_none_or(|group| group.is_done) {
+            return self.end_activation(activation, None);
+        }
         let Some(promotions) = stage!(self).refill(activation, &mut self.out.faults) else {
             return self.end_activation(activation, Some(reason));
         };
         for (role, id) in promotions {
-            if let Some(layer) = self.state.agents[id.index()].layer_in(activation) {
-                self.leave(id, layer, LeaveReason::Promoted);
-                self.join(id, activation, role);
-            }
+            self.promote(id, activation, role);
+        }
+        if let Some(group) = self.state.activations.get_mut(activation) {
+            group.lead = group.members.iter().zip(0..).find_map(|(members, role)| Some((role, *members.first()?)));
         }
         self.complete_if_done(activation);
     }
 
+    /// What the activation did to the agent in its old role is still the activation's doing in the new one.
+    fn promote(&mut self, id: AgentId, activation: Handle, role: usize) -> Option<()> {
+        let agent = &self.state.agents[id.index()];
+        let layer = agent.layer_in(activation)?;
+        let earlier = agent.parts[layer].as_ref()?.own_changes.clone();
+        self.leave(id, layer, LeaveReason::Promoted);
+        self.join(id, activation, role);
+        let agent = &mut self.state.agents[id.index()];
+        agent.parts[agent.layer_in(activation)?].as_mut()?.own_changes.extend(earlier);
+        Some(())
+    }
+
     /// With nobody in a driving role, completion waits for everyone.
-    pub(super) fn complete_if_done(&mut self, activation: Handle) -> Option<()> {
-        let ((_, definition), group) = self.subject_of(activation).zip(self.state.activations.get(activation))?;
-        let has_driver =
-            definition.roles.iter().zip(&group.members).any(|(role, members)| role.drives && !members.is_empty());
-        if group.members_left == 0 || (has_driver && group.drivers_left == 0) {
+    pub(super) fn has_finished(&self, activation: Handle) -> bool {
+        self.subject_of(activation).zip(self.state.activations.get(activation)).is_some_and(
+            |((_, definition), group)| {
+                let has_driver = definition
+                    .roles
+                    .iter()
+                    .zip(&group.members)
+                    .any(|(role, members)| role.drives && !members.is_empty());
+                group.is_done || group.members_left == 0 || (has_driver && group.drivers_left == 0)
+            },
+        )
+    }
+
+    pub(super) fn complete_if_done(&mut self, activation: Handle) {
+        if self.has_finished(activation) {
             self.end_activation(activation, None);
         }
-        Some(())
     }
 
     /// Completes an activation, or cancels it for a reason.

@@ -47,6 +47,10 @@ pub(crate) struct Agent {
     /// The ticket of the walk that its body is on.
     pub walking: Option<u32>,
     pub speech: Speech,
+    /// The tick after it last joined a role in each layer. Cast gives it no second one in the same tick.
+    pub castable_from: [Tick; 2],
+    /// When it last became free.
+    pub freed_at: Tick,
 }
 
 impl Agent {
@@ -112,6 +116,7 @@ pub(crate) struct Part {
     pub tenure: u64,
     /// Stands for one run of the role's tree. A retarget may start another.
     pub run: u64,
+    pub awaits_on_join: bool,
     pub phase: Option<Phase>,
     /// Whether the opening phases are behind it for good.
     pub has_opened: bool,

@@ -1,7 +1,7 @@
 //! Changes to agents: their coming and going, tags, alert and speech.
 
 use glam::Vec3;
-use pique_core::action::{Line, Stance};
+use pique_core::action::{Line, SelfStep, Stance, Step};
 use pique_core::{AgentId, AlertId, FactId, Handle, NEVER, Name, TagId, key_of};
 use pique_level::Driver;
 use pique_statetree::Wake;
@@ -55,6 +55,8 @@ impl Sim<'_> {
             tree_priority: None,
             walking: None,
             speech: Speech::default(),
+            castable_from: [0; 2],
+            freed_at: 0,
         };
         put(&mut self.state.agents, slot, agent);
         put(&mut self.state.percepts, slot, Percepts { looked_at: self.state.tick, ..Percepts::default() });
@@ -80,15 +82,15 @@ impl Sim<'_> {
 
     /// Has Cast look again at everything that an agent remembers.
     pub(super) fn offer_again(&mut self, id: AgentId) {
-        let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
-        self.state.unsettled.extend(known.map(|thing| thing.subject));
+        self.state.agents[id.index()].freed_at = self.state.tick;
+        self.state.freed.push(id);
     }
 
     pub fn knock_out(&mut self, id: AgentId) {
         if self.state.agents[id.index()].life == Life::Awake {
             self.emit(Some(id), None, EventKind::KnockedOut);
             self.halt(id, LeaveReason::KnockedOut);
-            self.state.agents[id.index()].life = Life::KnockedOut;
+            self.set_life(id, Life::KnockedOut);
             self.state.bodies.set_solid(id.slot(), false);
             self.shut_eyes(id);
         }
@@ -96,7 +98,7 @@ impl Sim<'_> {
 
     pub fn wake_up(&mut self, id: AgentId) {
         if self.state.agents[id.index()].life == Life::KnockedOut {
-            self.state.agents[id.index()].life = Life::Awake;
+            self.set_life(id, Life::Awake);
             self.state.bodies.set_solid(id.slot(), true);
             self.minds.rouse(id);
             self.await_tree(id);
@@ -104,8 +106,24 @@ impl Sim<'_> {
         }
     }
 
+    fn set_life(&mut self, id: AgentId, life: Life) {
+        self.state.agents[id.index()].life = life;
+        let ([activation, origin], is_out) = (self.scratch.credited, life == Life::KnockedOut);
+        let by = Context { activation, origin, ..Context::at(Vec3::ZERO) };
+        self.note_change(id, &by, Subject::KnockedOut, (!is_out).into(), is_out.into());
+    }
+
     pub fn despawn(&mut self, id: AgentId) {
+        let hooks_before = self.scratch.raised.len();
         self.halt(id, LeaveReason::Despawned);
+        if self.scratch.raised.len() > hooks_before {
+            // The hooks of its leaving need it as self, so it goes once they have run, and cannot act meanwhile.
+            self.state.agents[id.index()].life = Life::KnockedOut;
+            return self.raise(
+                &[Step::OnSelf(SelfStep::Despawn)].into_iter().collect(),
+                Context::of_agent(id, self.stage().position(id)),
+            );
+        }
         self.shut_eyes(id);
         let riders: Vec<Handle> = self
             .state

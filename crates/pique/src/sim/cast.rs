@@ -98,18 +98,17 @@ impl Stage<'_> {
         let mut applicants = Vec::new();
         for own in (0..roles.len()).filter(|&role| has_spare(role)) {
             for pairing in group.members[own].iter().filter_map(|&id| self.pair(id, group.instance)) {
+                let part = pairing.agent.parts[layer_of(&roles[own])].as_deref()?;
                 let is_open = |&role: &usize| {
                     let layer = layer_of(&roles[role]);
                     is_short(role)
-                        && (layer == layer_of(&roles[own]) || pairing.agent.claim(layer, self.state.tick).is_none())
+                        && (layer == layer_of(&roles[own])
+                            || pairing.takes_roles() && pairing.agent.claim(layer, self.state.tick).is_none())
+                        && self.fits_role(pairing.id, part, role, faults)
                 };
                 let open = (0..roles.len()).filter(is_open).fold(0, |open, role| open | 1 << role);
                 let distance = self.position(pairing.id).distance(instance.position);
-                applicants.push(Applicant {
-                    id: pairing.id,
-                    roles: open & pairing.roles_fitted(faults) | 1 << own,
-                    distance,
-                });
+                applicants.push(Applicant { id: pairing.id, roles: open | 1 << own, distance });
             }
         }
         let mut chosen = self.choose(group.instance, &openings, &applicants, faults)?;
@@ -131,6 +130,12 @@ impl Sim<'_> {
     pub(super) fn cast(&mut self) {
         self.retarget_to_newer();
         let mut unsettled = std::mem::take(&mut self.state.unsettled);
+        self.state.freed.sort_unstable();
+        self.state.freed.dedup();
+        for id in self.state.freed.drain(..) {
+            let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
+            unsettled.extend(known.map(|thing| thing.subject));
+        }
         unsettled.sort_unstable();
         unsettled.dedup();
         let mut jobs: Vec<(Vec<Vacancy>, Vec<Problem>)> =

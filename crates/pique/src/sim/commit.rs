@@ -157,9 +157,10 @@ impl Sim<'_> {
 
     fn follow_trail(&mut self, id: AgentId, run: RunRef) -> Option<()> {
         let activation = self.part_of(id, run)?.activation;
-        match self.stage().next_mark(id, self.subject_of(activation)?.0) {
+        match self.stage().next_mark(self.subject_of(activation)?.0) {
+            // Another follower is at it, so this one waits.
+            Some(next) if self.state.live(next)?.activation.is_some() => return None,
             Some(next) => _ = self.retarget(activation, next),
-            // Another follower got there first in this tick.
             None => self.state.agents[id.index()].parts[run.layer].as_mut()?.trail_ended = true,
         }
         self.minds.notify(id, Channel::SOURCE);
@@ -175,9 +176,11 @@ impl Sim<'_> {
         let group = self.state.activations.get_mut(activation)?;
         group.members_left -= 1;
         group.drivers_left -= u32::from(role.drives);
+        self.state.activations.get_mut(activation)?.is_done = self.has_finished(activation);
         let context = self.role_context(id, activation, tenure);
         self.raise(&role.hooks.on_complete, context);
         self.settle();
-        self.complete_if_done(activation)
+        self.complete_if_done(activation);
+        Some(())
     }
 }

@@ -15,6 +15,7 @@ use crate::{AgentView, InterestView, LeaveReason, Sense};
 pub(crate) enum Subject {
     Tag(TagId),
     Alert,
+    KnockedOut,
     Fact(FactId),
     WorldFact(FactId),
     SourceFact(FactId),
@@ -99,12 +100,17 @@ impl<'a> Stage<'a> {
 
     /// Whether a participant still meets `eligible`.
     pub(super) fn still_fits(self, id: AgentId, part: &Part, faults: &mut Vec<Problem>) -> bool {
+        self.fits_role(id, part, part.role as usize, faults)
+    }
+
+    /// Whether a participant meets the tests of one of its activation's roles, that activation's own changes aside.
+    pub(super) fn fits_role(self, id: AgentId, part: &Part, role: usize, faults: &mut Vec<Problem>) -> bool {
         let Some((casting, pairing)) =
             self.casting(part).and_then(|casting| Some((casting, self.pair(id, casting.handle)?)))
         else {
             return true;
         };
-        let tests = [&casting.definition.eligible, &casting.role.eligible];
+        let tests = [&casting.definition.eligible, &casting.definition.roles[role].eligible];
         let fits_without_own_changes = |tests: &Eligibility, faults: &mut Vec<Problem>| {
             let (agent, changes) = (pairing.agent, &part.own_changes[..]);
             let mut tags = agent.tags.clone();
@@ -158,11 +164,14 @@ impl<'a> Pairing<'a> {
         if !self.meets_interest(faults) {
             return 0;
         }
-        let content = self.stage.content;
-        let takes_roles =
-            content.trees[content.archetypes[self.agent.archetype.index()].tree as usize].interest_state.is_some();
+        let takes_roles = self.takes_roles();
         let fits = |role: &Role| (takes_roles || role.overlay) && self.passes(&role.eligible, faults);
         self.definition.roles.iter().map(fits).zip(0..).fold(0, |roles, (fits, role)| roles | u64::from(fits) << role)
+    }
+
+    /// Whether its tree has a state for roles that take the body.
+    pub fn takes_roles(self) -> bool {
+        self.stage.content.tree_of(self.agent).interest_state.is_some()
     }
 
     pub fn takes_part(self) -> bool {
@@ -212,6 +221,7 @@ impl<'a> Pairing<'a> {
         let is_open = |(index, role): &(usize, &Role)| {
             let claim = self.agent.claim(layer_of(role), stage.state.tick);
             claim.is_none_or(|claim| role.interrupts && instance.priority > claim)
+                && self.agent.castable_from[layer_of(role)] <= stage.state.tick
                 && activation.is_none_or(|activation| activation.members[*index].len() < role.max as usize)
         };
         let open =
@@ -240,22 +250,28 @@ impl Sim<'_> {
         if has_role {
             self.state.to_recheck.push(id);
         }
+        // It is also the target of whatever rides on it.
+        for &(_, rider) in self.state.riders.range((id, Handle::FIRST)..).take_while(|rider| rider.0 == id) {
+            let Some(handle) = self.state.instances.get(rider).and_then(|rider| rider.activation) else { continue };
+            if let Some(activation) = self.state.activations.get_mut(handle) {
+                record(&mut activation.own_changes, by.is_credited_to(handle), subject, before, after);
+            }
+        }
     }
 
-    /// Notes a change to the world's or an instance's facts for the activation that made it.
+    /// Notes a change to the world's or an instance's facts for each of the activations that it may concern.
     pub(super) fn note_shared_change(
         &mut self,
+        concerned: &[Option<Handle>],
         by: &Context,
-        source: Option<Handle>,
         subject: Subject,
         before: f64,
         after: f64,
     ) {
-        for handle in by.credited() {
-            if let Some(activation) =
-                self.state.activations.get_mut(handle).filter(|it| source.is_none_or(|source| it.instance == source))
-            {
-                record(&mut activation.own_changes, true, subject, before, after);
+        for (index, &handle) in concerned.iter().enumerate() {
+            let Some(handle) = handle.filter(|_| !concerned[..index].contains(&handle)) else { continue };
+            if let Some(activation) = self.state.activations.get_mut(handle) {
+                record(&mut activation.own_changes, by.is_credited_to(handle), subject, before, after);
             }
         }
     }

@@ -91,7 +91,9 @@ pub(crate) struct Activation {
     pub has_interacted: bool,
     pub cues: Vec<Name>,
     pub children: Vec<Handle>,
-    /// What its own actions did to the facts of the world and of the instance.
+    /// Whether its last driver has finished. It then completes, whoever leaves while that one's hook runs.
+    pub is_done: bool,
+    /// What its own actions did to the world's facts, to the instance's, and to the agent that it rides on.
     pub own_changes: Vec<OwnChange>,
 }
 

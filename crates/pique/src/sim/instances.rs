@@ -255,7 +255,9 @@ impl Sim<'_> {
     pub fn set_instance_fact(&mut self, handle: Handle, fact: FactId, code: f64, by: &Context) {
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
         let (before, activation) = (std::mem::replace(&mut instance.facts[fact.index()], code), instance.activation);
-        self.note_shared_change(by, Some(handle), Subject::SourceFact(fact), before, code);
+        if before != code {
+            self.note_shared_change(&[activation], by, Subject::SourceFact(fact), before, code);
+        }
         activation.into_iter().for_each(|activation| self.notify_members(activation, Channel::SOURCE));
     }
 
@@ -263,7 +265,9 @@ impl Sim<'_> {
         let before = std::mem::replace(&mut self.state.facts[fact.index()], code);
         if before != code {
             self.minds.changed_for_all |= Channel::world_fact(fact);
-            self.note_shared_change(by, None, Subject::WorldFact(fact), before, code);
+            let writers = [by.activation, by.origin];
+            let earlier = self.state.fact_writers.insert(fact, writers).unwrap_or_default();
+            self.note_shared_change([writers, earlier].as_flattened(), by, Subject::WorldFact(fact), before, code);
         }
     }
 
@@ -303,6 +307,11 @@ impl Sim<'_> {
 
     /// Frees what nothing refers to any more.
     pub(super) fn sweep(&mut self) {
+        while let Some(chain) = self.state.dead_chains.pop() {
+            if self.state.chains.get(&chain).is_some_and(|chain| chain.waiting == 0) {
+                self.state.chains.remove(&chain);
+            }
+        }
         while let Some(handle) = self.state.dead_instances.pop() {
             let is_free =
                 |instance: &Instance| instance.is_removed && instance.holders == 0 && instance.activation.is_none();

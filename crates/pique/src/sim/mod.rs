@@ -88,6 +88,7 @@ pub(crate) struct Scratch {
     stack: Vec<Frame>,
     /// The activations whose action is running. What it sets off is their own doing too.
     credited: [Option<Handle>; 2],
+    lineage: reaction::Lineage,
     /// What the game's own code has asked for.
     pub commands: Vec<crate::Command>,
     doomed: std::collections::VecDeque<(Handle, crate::RemoveReason)>,

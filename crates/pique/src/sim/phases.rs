@@ -1,7 +1,7 @@
 //! The tasks and conditions of the `UseInterest` tree, which play whatever the role's data says.
 
 use glam::Vec3Swizzles;
-use pique_core::{AgentId, Handle, NEVER};
+use pique_core::{Handle, NEVER};
 use pique_interest::{Approach, Phase, PhaseCondition, PhaseTask, Stint};
 use pique_statetree::{Run, Status, Wake};
 
@@ -28,9 +28,7 @@ impl Thinker<'_> {
             PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !part.has_opened,
             PhaseCondition::Wants(Phase::Approach) => walks,
             PhaseCondition::Wants(phase) => role.stint(phase).is_some(),
-            PhaseCondition::TrailGoesOn => {
-                walks && role.drives && self.stage.next_mark(self.id, casting.handle).is_some()
-            }
+            PhaseCondition::TrailGoesOn => walks && role.drives && self.stage.next_mark(casting.handle).is_some(),
         }
     }
 
@@ -40,10 +38,13 @@ impl Thinker<'_> {
             return Status::Failed;
         };
         let PhaseTask::Play(phase) = task else {
-            if is_entering {
-                self.intend(Intent::FollowTrail(role_run));
+            if part.trail_ended {
+                return Status::Succeeded;
             }
-            return if part.trail_ended { Status::Succeeded } else { Status::Running(Wake::on(Channel::SOURCE)) };
+            self.intend(Intent::FollowTrail(role_run));
+            return Status::Running(
+                Wake::on(Channel::SOURCE) | Wake::at(self.stage.state.tick + self.stage.setup.look_period()),
+            );
         };
         if is_entering {
             self.intend(Intent::Began(role_run, phase));
@@ -122,20 +123,14 @@ impl Thinker<'_> {
 }
 
 impl Stage<'_> {
-    /// The next newer mark of a trail that is within its gap, and that nobody else is at.
-    pub(super) fn next_mark(self, follower: AgentId, mark: Handle) -> Option<Handle> {
+    /// The next newer mark of a trail that is within its gap.
+    pub(super) fn next_mark(self, mark: Handle) -> Option<Handle> {
         let instance = self.state.instances.get(mark)?;
         let gap = self.definition(instance).trail_gap?;
-        let newer = self
-            .state
-            .trails
-            .get(&(instance.definition, instance.cause))?
-            .marks
-            .range(crate::InterestId(instance.id.0 + 1)..);
-        newer.map(|(_, &handle)| handle).find(|&handle| {
-            let is_near =
-                |next: &super::Instance| next.activation.is_none() && next.position.distance(instance.position) <= gap;
-            self.state.live(handle).is_some_and(is_near) && self.pair(follower, handle).is_some()
+        let trail = self.state.trails.get(&(instance.definition, instance.cause))?;
+        let mut newer = trail.marks.range(crate::InterestId(instance.id.0 + 1)..).map(|(_, &handle)| handle);
+        newer.find(|&handle| {
+            self.state.live(handle).is_some_and(|next| next.position.distance(instance.position) <= gap)
         })
     }
 }

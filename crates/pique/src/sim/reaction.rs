@@ -25,6 +25,11 @@ const ENDLESS_SPAWN_COST: u64 = MOST_SPAWNS / 100;
 /// How many times in a row `Later` actions, or ejections, may set off more of themselves in one tick.
 const ROUNDS_IN_A_TICK: u32 = 64;
 const MOST_WAITING: usize = 2_000_000;
+/// How many hooks and `Later`s may follow one from another before they are taken to be a loop.
+const MOST_GENERATIONS: u32 = 50_000;
+/// How many waiting actions may stem from one trigger, beyond a few for each agent.
+const MOST_WAITING_IN_A_CHAIN: usize = 100_000;
+const STOPPED: &str = "a chain that loops ran past its whole budget, and was stopped";
 
 /// What a `bound` child would be bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,12 +56,47 @@ pub(crate) struct Context {
     pub origin: Option<Handle>,
     /// The tenure whose hook this is.
     pub tenure: Option<(AgentId, u64)>,
+    pub lineage: Lineage,
+}
+
+/// The trigger that an action stems from, through any number of hooks and delays.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Lineage {
+    /// 0 until the first action runs.
+    chain: u64,
+    /// The hooks and `Later`s since the trigger, or since the last `After`.
+    generation: u32,
+}
+
+impl Lineage {
+    fn next(self) -> Self {
+        Self { generation: self.generation + 1, ..self }
+    }
+}
+
+/// The waiting actions that stem from one trigger.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub waiting: u32,
+    is_stopped: bool,
 }
 
 impl Context {
     pub fn at(position: Vec3) -> Self {
-        let (agent, target, source, cause, family, activation, origin, tenure) = Default::default();
-        Self { agent, target, position, source, cause, family, parent: Parent::None, activation, origin, tenure }
+        let (agent, target, source, cause, family, activation, origin, tenure, lineage) = Default::default();
+        Self {
+            agent,
+            target,
+            position,
+            source,
+            cause,
+            family,
+            parent: Parent::None,
+            activation,
+            origin,
+            tenure,
+            lineage,
+        }
     }
 
     pub fn of_agent(id: AgentId, position: Vec3) -> Self {
@@ -83,6 +123,8 @@ enum Proviso {
     None,
     SourceIsLive,
     RoleIsHeld,
+    /// The same, for `on_join`, whose start is noted on the role.
+    IsJoining,
 }
 
 /// A list of actions, part of the way through.
@@ -125,7 +167,17 @@ impl Sim<'_> {
     pub fn raise(&mut self, steps: &Steps, context: Context) {
         if !steps.is_empty() {
             let origin = self.scratch.credited.into_iter().flatten().find(|&other| Some(other) != context.activation);
-            self.scratch.raised.push(Frame::new(steps, Context { origin, ..context }));
+            self.scratch
+                .raised
+                .push(Frame::new(steps, Context { origin, lineage: self.scratch.lineage.next(), ..context }));
+        }
+    }
+
+    /// Raises `on_join`. If the agent leaves before it starts, neither it nor `on_leave` runs.
+    pub(super) fn raise_on_join(&mut self, steps: &Steps, context: Context) {
+        self.raise(steps, context);
+        if let Some(frame) = self.scratch.raised.last_mut().filter(|_| !steps.is_empty()) {
+            frame.proviso = Proviso::IsJoining;
         }
     }
 
@@ -151,13 +203,17 @@ impl Sim<'_> {
             self.obey_commands();
             std::mem::take(&mut self.state.to_recheck).into_iter().for_each(|id| self.recheck(id));
         }
-        for frame in std::mem::take(&mut self.scratch.raised) {
+        for mut frame in std::mem::take(&mut self.scratch.raised) {
+            frame.context.lineage.chain = self.state.next_serial();
             self.carry_over(Reaction { stack: vec![frame], ..Reaction::default() });
         }
     }
 
     /// Runs one reaction, and gives the steps that it took.
-    fn react(&mut self, frame: Frame) -> u64 {
+    fn react(&mut self, mut frame: Frame) -> u64 {
+        if frame.context.lineage.chain == 0 {
+            frame.context.lineage.chain = self.state.next_serial();
+        }
         let mut reaction = Reaction { stack: std::mem::take(&mut self.scratch.stack), ..Reaction::default() };
         reaction.stack.push(frame);
         self.advance(&mut reaction, &mut { Budget::ONE_REACTION });
@@ -178,7 +234,7 @@ impl Sim<'_> {
 
     fn advance(&mut self, reaction: &mut Reaction, budget: &mut Budget) {
         while let Some(mut frame) = (budget.steps > 0 && budget.spawns > 0).then(|| reaction.stack.pop()).flatten() {
-            if frame.next == 0 && !self.is_still_wanted(&frame) {
+            if frame.next == 0 && !self.may_start(&frame) {
                 continue;
             }
             let (steps, context) = (frame.steps.clone(), frame.context);
@@ -187,10 +243,10 @@ impl Sim<'_> {
             if (frame.next as usize) < steps.len() {
                 reaction.stack.push(frame);
             }
-            self.scratch.credited = [context.activation, context.origin];
+            (self.scratch.credited, self.scratch.lineage) = ([context.activation, context.origin], context.lineage);
             self.run_step(step, context);
             self.obey_commands();
-            self.scratch.credited = [None; 2];
+            (self.scratch.credited, self.scratch.lineage) = Default::default();
 
             let cost = 1 + self.scratch.raised.len() as u64 / 4;
             reaction.stack.extend(self.scratch.raised.drain(..).rev());
@@ -205,23 +261,30 @@ impl Sim<'_> {
                 }
                 _ => {}
             }
-            if reaction.steps > MOST_STEPS || reaction.spawns > MOST_SPAWNS {
+            let chain = self.state.chains.get(&context.lineage.chain).copied().unwrap_or_default();
+            if reaction.steps > MOST_STEPS
+                || reaction.spawns > MOST_SPAWNS
+                || context.lineage.generation > MOST_GENERATIONS
+                || chain.waiting as usize > MOST_WAITING_IN_A_CHAIN + 16 * self.state.agents.len()
+            {
                 reaction.stack.clear();
-                self.warn(reaction.span, "a chain that loops with no delay ran past its whole budget, and was stopped");
+                self.state.chains.entry(context.lineage.chain).and_modify(|chain| chain.is_stopped = true);
+                self.warn(reaction.span, STOPPED);
             }
         }
     }
 
-    fn is_still_wanted(&self, Frame { context, proviso, .. }: &Frame) -> bool {
-        let holds = |(id, tenure)| {
-            self.state.agent(id).is_some_and(|agent| agent.parts().any(|(_, part)| part.tenure == tenure))
-        };
+    fn may_start(&mut self, Frame { context, proviso, .. }: &Frame) -> bool {
+        if self.state.chains.get(&context.lineage.chain).is_some_and(|chain| chain.is_stopped) {
+            return false;
+        }
         match (proviso, context.tenure) {
             (Proviso::None, _) => true,
             (Proviso::SourceIsLive, _) => context.source.is_some_and(|source| self.state.live(source).is_some()),
-            (Proviso::RoleIsHeld, Some(tenure)) => holds(tenure),
-            (Proviso::RoleIsHeld, None) => {
-                context.activation.is_some_and(|activation| self.state.activations.get(activation).is_some())
+            (_, None) => context.activation.is_some_and(|activation| self.state.activations.get(activation).is_some()),
+            (_, Some((id, tenure))) => {
+                let part = self.state.agents[id.index()].parts.iter_mut().flatten().find(|part| part.tenure == tenure);
+                part.map(|part| part.awaits_on_join &= *proviso != Proviso::IsJoining).is_some()
             }
         }
     }
@@ -251,7 +314,7 @@ impl Sim<'_> {
             }
             Step::Later(steps) => {
                 self.make_room(&context)?;
-                self.state.later.push_back(Frame::new(steps, context));
+                self.state.later.push_back(Frame::new(steps, Context { lineage: context.lineage.next(), ..context }));
             }
             Step::After { seconds, tied_to_role, steps } => self.delay(seconds, *tied_to_role, steps, context)?,
             Step::OnTarget(steps) => {
@@ -290,6 +353,7 @@ impl Sim<'_> {
         }
         self.make_room(&context)?;
         let key = (self.after(seconds).max(self.state.tick + 1), self.state.next_serial());
+        context.lineage.generation = 0;
         let proviso = if tied_to_role { Proviso::RoleIsHeld } else { Proviso::None };
         self.state.delayed.insert(key, Frame { proviso, ..Frame::new(steps, context) });
         Some(())
@@ -319,6 +383,7 @@ impl Sim<'_> {
 
     /// Keeps a context's source and family, even if they are removed while it waits.
     fn pin(&mut self, context: &Context) {
+        self.state.chains.entry(context.lineage.chain).or_default().waiting += 1;
         context
             .source
             .and_then(|source| self.state.instances.get_mut(source))
@@ -328,6 +393,10 @@ impl Sim<'_> {
     }
 
     fn unpin(&mut self, context: &Context) {
+        if let Some(chain) = self.state.chains.get_mut(&context.lineage.chain) {
+            chain.waiting = chain.waiting.saturating_sub(1);
+            self.state.dead_chains.extend((chain.waiting == 0).then_some(context.lineage.chain));
+        }
         if let Some((handle, source)) =
             context.source.and_then(|source| Some((source, self.state.instances.get_mut(source)?)))
         {

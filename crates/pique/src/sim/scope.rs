@@ -79,7 +79,7 @@ pub(super) struct Cast {
 pub(super) struct Reader<'a> {
     stage: Stage<'a>,
     cast: Cast,
-    /// Changes to read past, as if they had not been made.
+    /// Changes to read past, as if they had not been made: those to self, and those to anything else.
     pub undo: [&'a [OwnChange]; 2],
     pub blackboard: Option<(&'a View<'a>, &'a [Key])>,
     fault: Cell<Option<(Fault, Span)>>,
@@ -125,12 +125,11 @@ impl<'a> Reader<'a> {
     }
 
     fn past(&self, subject: Subject, now: f64) -> f64 {
-        undone(self.undo.iter().copied().flatten(), subject, now)
+        undone(self.undo[1], subject, now)
     }
 
-    /// Only self's own changes are on record.
     fn past_of(&self, id: AgentId, subject: Subject, now: f64) -> f64 {
-        if Some(id) == self.cast.own { self.past(subject, now) } else { now }
+        undone(self.undo[usize::from(Some(id) != self.cast.own)], subject, now)
     }
 
     fn fact(&self, variable: &Variable) -> Option<f64> {
@@ -158,7 +157,7 @@ impl<'a> Reader<'a> {
             Property::Faction => text_code(&names.factions[agent.faction.index()]),
             Property::Alert => self.past_of(id, Subject::Alert, agent.alert.0.into()),
             Property::Player => agent.is_player.into(),
-            Property::KnockedOut => (agent.life == Life::KnockedOut).into(),
+            Property::KnockedOut => self.past_of(id, Subject::KnockedOut, (agent.life == Life::KnockedOut).into()),
             Property::Crouching => (agent.stance != Stance::Standing).into(),
             Property::Moving => (stage.state.bodies.velocities()[id.index()] != glam::Vec2::ZERO).into(),
             Property::Role => text_code(role().map_or("", |casting| &casting.role.name)),
@@ -227,13 +226,19 @@ impl Scope for Reader<'_> {
         })
     }
 
-    fn call(&self, function: u32, codes: &[f64]) -> Option<f64> {
+    fn call(&self, function: u32, codes: &[f64], texts: &[Name]) -> Option<f64> {
         let (signature, run) = self.stage.content.extensions.functions.get(function as usize)?;
         let mut arguments = [Argument::Number(0.0); MAX_ARGUMENTS];
         for ((argument, &code), kind) in arguments.iter_mut().zip(codes).zip(&signature.parameters) {
             *argument = match kind {
                 Kind::Bool => Argument::Bool(code != 0.0),
-                Kind::Text => Argument::Text(self.text(code).map_or("", Name::as_str)),
+                Kind::Text => Argument::Text(
+                    texts
+                        .iter()
+                        .find(|text| text_code(text) == code)
+                        .or_else(|| self.text(code))
+                        .map_or("", Name::as_str),
+                ),
                 Kind::Alert => Argument::Text(&self.stage.content.names.alerts[code as usize]),
                 Kind::Agent => Argument::Agent(AgentView::new(self.stage, self.stage.state.agent_at(code as u32)?.0)?),
                 _ => Argument::Number(code),

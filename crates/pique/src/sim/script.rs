@@ -87,7 +87,12 @@ impl Sim<'_> {
             self.state.cues.pop_first();
             let cue = &plan.script[index as usize];
             let last = cue.until.map_or(u64::MAX, |until| self.setup.rate.tick_at(until));
-            self.state.cues.extend(cue.every.map(|every| (self.after(every), index)).filter(|&(next, _)| next <= last));
+            // Each repeat falls on the tick nearest to its own time, so that rounding does not add up.
+            let next = cue.every.map(|every| {
+                let repeats = ((self.setup.rate.seconds(2 * now + 1) / 2.0 - cue.time) / every.max(1e-9)).ceil();
+                self.setup.rate.tick_at(cue.time + repeats * every.max(1e-9)).max(now + 1)
+            });
+            self.state.cues.extend(next.filter(|&next| next <= last).map(|next| (next, index)));
             let mut random = self.stage().stream(None, key_of("cue")).keyed(cue.key).keyed(now);
             for agent in cue.agents.iter().copied().map(Some).chain((!cue.is_for_agents).then_some(None)) {
                 for _ in 0..cue.anywhere.unwrap_or(1) {

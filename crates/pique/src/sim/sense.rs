@@ -164,7 +164,7 @@ impl Stage<'_> {
         let percepts = &self.state.percepts[id.index()];
         let mut is_forgetful = percepts.enemies.contacts().iter().any(|enemy| self.forgets_enemy(agent, enemy));
         for thing in percepts.things.contacts() {
-            if self.forgets_thing(id, agent, thing) {
+            if self.forgets_thing(id, agent, thing, percepts.things.contacts().len()) {
                 is_forgetful = true;
             } else if thing.noticed
                 && self

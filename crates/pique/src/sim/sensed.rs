@@ -11,6 +11,8 @@ use crate::{EventKind, Sense};
 
 /// A delayed look counts for no more than this many seconds of watching.
 const LONGEST_LOOK: f64 = 0.5;
+/// An agent who knows of more things than this keeps only those sensed in the last second.
+const CROWDED_MEMORY: usize = 256;
 
 pub(super) enum Note {
     /// The agent sensed an instance, perhaps for the first time.
@@ -125,8 +127,9 @@ impl Resolver<'_> {
 
     fn forget(self, id: AgentId, own: &mut Percepts, notes: &mut Vec<Note>) {
         let Some(agent) = self.0.state.agent(id) else { return };
+        let known = own.things.contacts().len();
         own.things.forget(|thing| {
-            let is_forgotten = self.0.forgets_thing(id, agent, thing);
+            let is_forgotten = self.0.forgets_thing(id, agent, thing, known);
             notes.extend(
                 (is_forgotten && self.0.state.live(thing.subject).is_some()).then_some(Note::Forgot(id, thing.subject)),
             );
@@ -142,17 +145,17 @@ impl Resolver<'_> {
 }
 
 impl Stage<'_> {
-    fn has_faded<K>(self, agent: &Agent, contact: &Contact<K>) -> bool {
-        let memory = self.content.archetypes[agent.archetype.index()].memory;
+    fn has_faded<K>(self, agent: &Agent, contact: &Contact<K>, is_crowded: bool) -> bool {
+        let memory = if is_crowded { 1.0 } else { self.content.archetypes[agent.archetype.index()].memory };
         !contact.in_sight && self.setup.rate.after(contact.sensed_at, memory) < self.state.tick
     }
 
     pub(super) fn forgets_enemy(self, agent: &Agent, enemy: &Contact<AgentId>) -> bool {
         // One who vanished out of sight is remembered like any other: the agent cannot know that he has gone.
-        self.has_faded(agent, enemy) || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
+        self.has_faded(agent, enemy, false) || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
     }
 
-    pub(super) fn forgets_thing(self, id: AgentId, agent: &Agent, thing: &Contact<Handle>) -> bool {
+    pub(super) fn forgets_thing(self, id: AgentId, agent: &Agent, thing: &Contact<Handle>, known: usize) -> bool {
         let Some((pairing, instance)) = self.pair(id, thing.subject).zip(self.state.instances.get(thing.subject))
         else {
             return true;
@@ -160,13 +163,13 @@ impl Stage<'_> {
         let has_let_go = pairing.needs_touch() && !self.is_felt(instance, Sense::Touch, self.position(id));
         // One that it left unfinished is kept in mind until it has been offered again.
         let awaits_retry = || {
-            instance
-                .back_offs
-                .get(&id)
-                .is_some_and(|wait| wait.until.saturating_add(self.setup.look_period()) >= self.state.tick)
+            instance.back_offs.get(&id).is_some_and(|wait| {
+                let is_busy = agent.claim(super::agent::BODY, self.state.tick).is_some();
+                is_busy || wait.until.max(agent.freed_at).saturating_add(self.setup.look_period()) >= self.state.tick
+            })
         };
-        !pairing.takes_part()
-            && (instance.is_removed || has_let_go || (self.has_faded(agent, thing) && !awaits_retry()))
+        let has_faded = self.has_faded(agent, thing, known > CROWDED_MEMORY) && !awaits_retry();
+        !pairing.takes_part() && (instance.is_removed || has_let_go || has_faded)
     }
 
     /// Where an agent takes an instance to be.

@@ -12,7 +12,7 @@ use super::agent::{Agent, Life};
 use super::doors::Closing;
 use super::hearing::Sounding;
 use super::instance::{Activation, Instance, Trail};
-use super::reaction::{Frame, Reaction};
+use super::reaction::{Chain, Frame, Reaction};
 use super::sense::Looks;
 use crate::{Counters, InterestId};
 
@@ -70,6 +70,7 @@ pub(crate) struct State {
     /// Removed instances and unheld families, kept to the end of the tick for the hooks that read them.
     pub dead_instances: Vec<Handle>,
     pub dead_families: Vec<Handle>,
+    pub dead_chains: Vec<u64>,
 
     /// For Sense: sounds made since it last ran, looks that the budget put off, and looks that await the host's rays.
     pub sounds: Vec<Sounding>,
@@ -78,6 +79,10 @@ pub(crate) struct State {
     /// For Cast: instances that may have a seat to fill, and activations whose members perceived a newer instance.
     pub unsettled: Vec<Handle>,
     pub newer: Vec<(Handle, Handle)>,
+    /// Agents who may now be free for something that they remember.
+    pub freed: Vec<AgentId>,
+    /// The activations whose own action last wrote each of the world's facts.
+    pub fact_writers: BTreeMap<pique_core::FactId, [Option<Handle>; 2]>,
     /// Participants whose tags or alert have changed.
     pub to_recheck: Vec<AgentId>,
 
@@ -85,6 +90,7 @@ pub(crate) struct State {
     pub later: VecDeque<Frame>,
     /// Reactions that ran past their budget.
     pub carried: VecDeque<Reaction>,
+    pub chains: BTreeMap<u64, Chain>,
     /// The next run of each of the scenario's cues.
     pub cues: BTreeSet<(Tick, u32)>,
 

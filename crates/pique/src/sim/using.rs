@@ -54,25 +54,24 @@ impl Sim<'_> {
             self.seat(handle, &with_others.ok_or(Refusal::NoQuorum)?, old_role_ends);
             return Ok(());
         };
-        if let Some(&role) = roles.iter().find(|&&role| openings[role].seats > 0) {
-            self.seat(handle, &[(role, id)], old_role_ends);
-            return Ok(());
-        }
-        let displaceable = roles.into_iter().filter(|_| is_player).find_map(|role| {
-            group.members[role].iter().rev().find_map(|&member| {
+        let displaceable = |role: usize| {
+            group.members[role].iter().rev().filter(|_| is_player).find_map(|&member| {
                 let agent = stage.state.agent(member).filter(|agent| !agent.is_player)?;
                 let layer = agent.layer_in(activation)?;
                 agent.parts[layer]
                     .as_ref()
                     .is_some_and(|part| !part.has_interacted && !part.is_finished)
-                    .then_some((role, member, layer))
+                    .then_some((member, layer))
             })
-        });
-        let (role, member, layer) = displaceable.ok_or(Refusal::Occupied)?;
-        self.leave(member, layer, LeaveReason::Displaced);
-        self.seat(handle, &[(role, id)], old_role_ends);
-        // Its own action may have removed the instance meanwhile, and then nobody took the seat.
-        self.mend(activation, LeaveReason::Displaced);
+        };
+        let seat_in = |role: usize| {
+            if openings[role].seats > 0 { Some((role, None)) } else { Some((role, Some(displaceable(role)?))) }
+        };
+        let (role, displaced) = roles.into_iter().find_map(seat_in).ok_or(Refusal::Occupied)?;
+        displaced.into_iter().for_each(|(member, layer)| _ = self.leave(member, layer, LeaveReason::Displaced));
+        if self.seat(handle, &[(role, id)], old_role_ends).is_none() {
+            self.mend(activation, LeaveReason::Displaced);
+        }
         Ok(())
     }
 }

@@ -44,6 +44,17 @@ fn a_chain_that_cannot_end_is_stopped() {
 }
 
 #[test]
+fn a_chain_that_doubles_through_a_delay_is_stopped() {
+    for delayed in [r#"Later(Run("Twice"))"#, r#"After(0, Run("Twice"))"#] {
+        let twice = format!(
+            r#"Action(name: "Twice", run: [{delayed}, {delayed}]), Action(name: "Go", run: [Run("Count"), Run("Twice")])"#
+        );
+        let (counts, told) = count(&twice, 25);
+        assert!(counts[24] == 1.0 && told.matches("was stopped").count() == 1, "{told}");
+    }
+}
+
+#[test]
 fn dividing_by_zero_gives_zero_and_says_where() {
     let (counts, told) = count("\nAction(name: \"Go\", run: [Set(\"world.n\", \"2 + 1 / world.n\")])", 1);
     assert_eq!(

@@ -81,6 +81,14 @@ fn a_pack_cut_off_anywhere_is_refused() {
 }
 
 #[test]
+fn nesting_is_allowed_up_to_the_limit() {
+    let nested = |depth| {
+        Pack::from_ron(&format!(r#"[Action(name: "X", run: [{}Leave{}])]"#, "Later(".repeat(depth), ")".repeat(depth)))
+    };
+    assert!(nested(125).is_ok() && nested(126).unwrap_err().to_string().contains("deeper than the limit of 128"));
+}
+
+#[test]
 fn a_chain_that_can_loop_loads_with_a_warning() {
     let pack = Pack::from_ron(r#"[Interest(name: "I", on_spawn: [Spawn(interest: "I")])]"#).unwrap();
     assert!(
