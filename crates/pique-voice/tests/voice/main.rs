@@ -1,0 +1,3 @@
+//! The tests of `pique-voice`, in one binary.
+
+mod script;
