@@ -64,7 +64,7 @@ impl City {
                 ],
                 interests: [(interest: "Chore", count: {chores}), (interest: "Dice", count: {games})],
                 script: [
-                    (every: 0.5, crowd: "Intruder", run: [Spawn(interest: "Footstep")]),
+                    (every: 0.5, crowd: "Intruder", run: [Spawn(interest: "Tread")]),
                     (every: {every}, anywhere: {at_once}, run: [Spawn(interest: "Crash")]),
                 ],
             )]"#,

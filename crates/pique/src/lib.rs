@@ -11,11 +11,11 @@
 //!
 //! let pack = Pack::from_ron(r#"[
 //!     Archetype(name: "Guard"),
-//!     Interest(name: "Noise", senses: [Sound(range: 15)], roles: [(name: "Listener", on_join: [Say("Who's there?")])]),
+//!     Interest(name: "Creak", senses: [Sound(range: 15)], roles: [(name: "Listener", on_join: [Say("Who's there?")])]),
 //! ]"#)?;
 //! let mut world = World::new(&pack, Settings::default())?;
 //! world.spawn_agent(AgentSpec::new("Guard", [0.0, 0.0, 0.0]).name("Abe"))?;
-//! world.spawn_interest(InterestSpec::new("Noise", [8.0, 0.0, 3.0]))?;
+//! world.spawn_interest(InterestSpec::new("Creak", [8.0, 0.0, 3.0]))?;
 //! world.step();
 //! assert!(world.events().iter().any(|event| event.to_string() == r#"Abe says, "Who's there?""#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -84,6 +84,27 @@ fn a_missing_or_cut_off_level_is_named() {
 }
 
 #[test]
+fn a_tiled_map_places_agents_interests_and_doors() {
+    let object = |id: u32, class: &str, name: &str, x: u32, property: &str, value: &str| {
+        format!(
+            r#"<object id="{id}" type="{class}" name="{name}" x="{x}" y="20"><properties>
+               <property name="{property}" value="{value}"/></properties><point/></object>"#
+        )
+    };
+    let map = format!(
+        r#"<map version="1.10" orientation="orthogonal" width="9" height="4" tilewidth="10" tileheight="10"><objectgroup id="1">{}{}
+           <object id="3" type="door" name="gate" x="45" y="0"><polyline points="0,0 0,40"/></object></objectgroup></map>"#,
+        object(1, "agent", "Al", 10, "archetype", "A"),
+        object(2, "interest", "well", 80, "interest", "Well"),
+    );
+    let pack = r#"[Archetype(name: "A"), Interest(name: "Well", senses: [Nearby(range: 9)], roles: [(name: "R", approach: ())]),
+        Scenario(name: "s", seconds: 6, level: File(path: "yard.tmx"),
+            expect: [InOrder([(event: "door", name: "gate", agent: "Al"), (event: "completed", label: "well")])])]"#;
+    let ran = on_pack("test", &[("a.ron", pack), ("yard.tmx", &map)], &[]);
+    assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
+}
+
+#[test]
 fn a_failed_expectation_fails_test_but_not_run() {
     let pack = scenario(r#"expect: [Happens(event: "said")]"#);
     let tested = on_pack("test", &[("a.ron", &pack)], &[]);

@@ -15,13 +15,7 @@ pub(crate) fn given(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item
 }
 
 /// Checks each use of a name against the labels and the levels that could give it a meaning.
-fn check<'a>(
-    mentions: &[Mention],
-    labels: &BTreeSet<&str>,
-    plans: &[&'a Plan],
-    severity: Severity,
-    problems: &mut Problems,
-) {
+fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severity: Severity, problems: &mut Problems) {
     let levels = || plans.iter().map(|plan| &plan.level.0);
     let doors: BTreeSet<&str> = levels().flat_map(|level| level.doors()).map(|door| door.name.as_str()).collect();
     let lights: BTreeSet<&str> = levels().flat_map(|level| level.lights()).map(|light| light.name.as_str()).collect();

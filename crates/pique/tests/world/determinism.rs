@@ -14,7 +14,7 @@ fn town(extra: &str) -> Pack {
             interests: [(interest: "Chore", count: 150), (interest: "Dice", count: 30)],
             script: [
                 {extra}
-                (every: 0.5, crowd: "Intruder", run: [Random([(1, Spawn(interest: "Footstep")), (1, Signal("quiet"))])]),
+                (every: 0.5, crowd: "Intruder", run: [Random([(1, Spawn(interest: "Tread")), (1, Signal("quiet"))])]),
                 (time: 1, every: 2, anywhere: 20, run: [Spawn(interest: "Crash")]),
             ],
         )]"#

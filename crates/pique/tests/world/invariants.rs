@@ -1,15 +1,24 @@
 //! Whatever happens and whenever, seats, endings, role tags and bound children stay in order.
-//!
-//! The packs here follow two conventions that the checks rely on. A role called `X` that holds a tag holds `InX`, and
-//! an interest whose name starts with `Bound` is only ever spawned bound to an activation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pique::{ActionContext, AgentId, AgentSpec, EventKind, InterestId, InterestSpec, Settings, World};
+use pique::{ActionContext, AgentId, AgentSpec, EventKind, InterestId, InterestSpec, Pack, Settings, World};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::common::{fixture, pack, world_of};
+use crate::common::{pack, world_of};
+
+/// Whether an interest of the packs tested here is only ever spawned bound to an activation.
+fn is_bound(interest: &str) -> bool {
+    interest.starts_with("Bound") || interest == "UrinationInProgress"
+}
+
+/// The role that holds a tag, if one does.
+fn role_of_tag(tag: &str) -> Option<&str> {
+    tag.strip_prefix("In")
+        .filter(|role| role.starts_with(char::is_uppercase))
+        .or((tag == "HoldingCards").then_some("Player"))
+}
 
 /// What the events so far say that the world is like.
 #[derive(Clone, Default)]
@@ -44,7 +53,7 @@ impl Ledger {
                     self.bound.values_mut().for_each(|parent| *parent = moved(*parent));
                     self.active.remove(from) && self.active.insert(interest.id)
                 }
-                EventKind::Spawned { parent: Some(parent), .. } if interest.name.starts_with("Bound") => {
+                EventKind::Spawned { parent: Some(parent), .. } if is_bound(&interest.name) => {
                     self.bound.insert(interest.id, *parent).is_none()
                 }
                 _ => true,
@@ -60,7 +69,7 @@ impl Ledger {
         for agent in view.agents() {
             assert!(!agent.is_knocked_out() || agent.roles().count() == 0, "tick {tick}: {} cannot act", agent.name());
             held.extend(agent.roles().map(|(id, role, _)| ((agent.id(), id), role.to_owned())));
-            for role in agent.tags().filter_map(|tag| tag.strip_prefix("In")) {
+            for role in agent.tags().filter_map(role_of_tag) {
                 assert!(
                     agent.roles().any(|held| held.1 == role),
                     "tick {tick}: {} keeps the tag of {role}",
@@ -90,17 +99,30 @@ impl Ledger {
     }
 }
 
+/// The stealth library, with one more interest that outranks all of its own.
+fn stealth() -> Pack {
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content/stealth")).into_iter();
+    let files = files
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|it| it == "ron" || it == "sud"));
+    let scream = r#"[Interest(name: "Scream", priority: 999, roles: [(name: "Screamer", react: (seconds: 0.1))])]"#;
+    let files =
+        files.map(|path| (path.clone(), std::fs::read(path).unwrap())).chain([("scream.ron".into(), scream.into())]);
+    Pack::from_files(files, &Default::default()).unwrap()
+}
+
 #[test]
 fn any_mishap_at_any_tick_leaves_the_invariants_whole() {
-    let pack = fixture("yard");
-    let mishaps = [r#"[Spawn(interest: "Scream", label: "scream"), Use("scream")]"#, "[KnockOut]", "[Despawn]"]
-        .map(|ron| pack.compile_actions(ron).unwrap());
+    let pack = stealth();
+    let mishaps = [r#"[Spawn(interest: "Scream", label: "scream"), Notify("scream")]"#, "[KnockOut]", "[Despawn]"];
+    let mishaps = mishaps.map(|ron| pack.compile_actions(ron).unwrap());
     let capacity =
-        [("Wall", "User", 1), ("Clatter", "Investigator", 1), ("Clatter", "Leader", 1), ("Cards", "Gambler", 3)];
+        [("Urinate", "User", 1), ("Noise", "Investigator", 1), ("Noise", "Leader", 1), ("Poker", "Player", 4)];
     let capacity = capacity.map(|(interest, role, most)| ((interest.to_owned(), role.to_owned()), most)).into();
-    let (start, mut injected) = (Ledger { capacity, ..Ledger::default() }, 0);
-    for scenario in pack.scenarios() {
-        let (mut world, mut ledger) = (world_of(scenario), start.clone());
+    for name in ["piss_test", "noise_3", "poker"] {
+        let scenario = pack.scenario(name).unwrap();
+        let (mut world, mut injected) = (world_of(scenario), 0);
+        let mut ledger = Ledger { capacity: BTreeMap::clone(&capacity), ..Ledger::default() };
         while world.tick() <= world.tick_at(scenario.seconds()) {
             let before = world.snapshot();
             for &(agent, interest) in ledger.seats.keys() {
@@ -117,8 +139,8 @@ fn any_mishap_at_any_tick_leaves_the_invariants_whole() {
             }
             ledger.step(&mut world);
         }
+        assert!(injected > 1000, "{name}: {injected}");
     }
-    assert!(injected > 3000, "{injected}");
 }
 
 const INTERESTS: [&str; 4] = ["A", "B", "C", "BoundD"];
