@@ -70,6 +70,7 @@ impl Compiler<'_, '_> {
                 Call { name: name.into(), ron: raw.ron.as_str().into(), parameters }
             }),
             data: source.data.clone(),
+            conversation: source.conversation.clone(),
             senses,
             eligible,
             roles,

@@ -41,6 +41,8 @@ pub struct Definition {
     pub reuse: Reuse,
     /// The wait before it is offered again to an agent that left it unfinished.
     pub retry: f64,
+    /// The name of the script that its participants speak.
+    pub conversation: Option<Text>,
     /// The game's own code for it.
     pub behaviour: Option<Call>,
     /// The game's own data for it.

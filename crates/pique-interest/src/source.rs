@@ -50,6 +50,7 @@ interest_source! {
     roles: Vec<RoleSource>,
     reuse: ReuseSource,
     retry: Number,
+    conversation: Text,
     behaviour: (Text, Raw),
     data: Raw,
     on_spawn: Actions,

@@ -197,7 +197,10 @@ pub enum EventKind {
     Lost { target: AgentRef, at: [f32; 3] },
     /// The agent began a line.
     #[non_exhaustive]
-    Said { text: Name, audience: Arc<[Audience]> },
+    Said { text: Name, audience: Arc<[Audience]>, line: Option<Name> },
+    /// A conversation waits for this player to [choose](crate::World::choose).
+    #[non_exhaustive]
+    Offered { choices: Arc<[Name]> },
     /// The agent began an animation.
     #[non_exhaustive]
     Animated { animation: Name },
@@ -228,10 +231,11 @@ pub(crate) enum Field<'a> {
     Id(Option<InterestId>),
     Point([f32; 3]),
     Audience(&'a [Audience]),
+    Texts(&'a [Name]),
 }
 
 /// Each kind's name and fields, beyond `tick`, `time` and `event`. An `interest` brings `id` and `label` with it.
-pub(crate) const FIELDS: [(&str, &[&str]); 26] = [
+pub(crate) const FIELDS: [(&str, &[&str]); 27] = [
     ("spawned", &["interest", "at", "parent"]),
     ("merged", &["interest", "at"]),
     ("perceived", &["agent", "interest", "sense", "apparent"]),
@@ -249,7 +253,8 @@ pub(crate) const FIELDS: [(&str, &[&str]); 26] = [
     ("alert", &["agent", "level"]),
     ("saw", &["agent", "target"]),
     ("lost", &["agent", "target", "at"]),
-    ("said", &["agent", "text", "audience"]),
+    ("said", &["agent", "text", "audience", "line"]),
+    ("offered", &["agent", "interest", "choices"]),
     ("animated", &["agent", "animation"]),
     ("signal", &["agent", "name", "at"]),
     ("arrived", &["agent", "at"]),
@@ -290,7 +295,13 @@ impl EventKind {
             Self::Alert { level } => ("alert", &[("level", Text(level))]),
             Self::Saw { target } => ("saw", &[("target", Text(&target.name))]),
             Self::Lost { target, at } => ("lost", &[("target", Text(&target.name)), ("at", Point(*at))]),
-            Self::Said { text, audience } => ("said", &[("text", Text(text)), ("audience", Field::Audience(audience))]),
+            Self::Offered { choices } => ("offered", &[("choices", Field::Texts(choices))]),
+            Self::Said { text, audience, line: Some(line) } => {
+                ("said", &[("text", Text(text)), ("audience", Field::Audience(audience)), ("line", Text(line))])
+            }
+            Self::Said { text, audience, line: None } => {
+                ("said", &[("text", Text(text)), ("audience", Field::Audience(audience))])
+            }
             Self::Animated { animation } => ("animated", &[("animation", Text(animation))]),
             Self::Signal { name, at } => ("signal", &[("name", Text(name)), ("at", Point(*at))]),
             Self::Arrived { at } => ("arrived", &[("at", Point(*at))]),
@@ -328,6 +339,7 @@ impl Serialize for Event {
         for (name, field) in self.fields() {
             match field {
                 Field::Text(text) => map.serialize_entry(name, text),
+                Field::Texts(texts) => map.serialize_entry(name, texts),
                 Field::Id(id) => map.serialize_entry(name, &id),
                 Field::Point(point) => map.serialize_entry(name, &point),
                 Field::Audience(audience) => map.serialize_entry(name, audience),

@@ -72,6 +72,8 @@ pub enum RequestKind {
     Speak {
         /// The words.
         text: Name,
+        /// What stands for them in audio and translation, if they are from a script.
+        line: Option<Name>,
         /// How long the world takes the line to last.
         seconds: f64,
     },

@@ -64,6 +64,7 @@ impl Display for Event {
             EventKind::Saw { target } => write!(out, "{who} spots {target}"),
             EventKind::Lost { target, at } => write!(out, "{who} loses sight of {target}, last seen at {}", place(*at)),
             EventKind::Said { text, .. } => write!(out, "{who} says, \"{text}\""),
+            EventKind::Offered { choices } => write!(out, "{who} may choose from {choices:?}"),
             EventKind::Animated { animation } => write!(out, "{who} plays the animation {animation}"),
             EventKind::Signal { name, .. } => write!(out, "{who} signals {name}"),
             EventKind::Arrived { at } => write!(out, "{who} arrives at {}", place(*at)),

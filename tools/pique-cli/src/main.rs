@@ -5,6 +5,7 @@ mod check;
 mod progress;
 mod report;
 mod run;
+mod talk;
 mod test;
 
 use std::path::{Path, PathBuf};
@@ -38,6 +39,8 @@ enum Command {
         /// The pack's folder
         pack: PathBuf,
     },
+    /// Play a conversation script
+    Talk(talk::Options),
     /// Time the benchmark city
     Bench(bench::Options),
 }
@@ -106,6 +109,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Test(options) => test::test(&options),
         Command::Check { pack } => check::check(&pack),
+        Command::Talk(options) => talk::talk(&options),
         Command::Bench(options) => bench::bench(&options),
     };
     let (status, message) = match result {

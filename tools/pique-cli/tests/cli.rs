@@ -117,6 +117,31 @@ fn a_failed_expectation_fails_test_but_not_run() {
 }
 
 #[test]
+fn a_script_is_played_with_the_choices_and_values_given() {
+    let script = "crates/pique/tests/packs/rules/haggle.sud";
+    let ran = pique(&["talk", script, "--choose", "1", "--set", "Buyer=Ida"]);
+    assert_eq!(ran.out, "Seller: Fresh figs, Ida?\nOnlooker: They never are.\nBuyer: No.\nSeller: Come again.\n");
+    assert_eq!(
+        [ran.status, pique(&["talk", script]).status, pique(&["talk", script, "--choose", "2"]).status],
+        [0, 2, 2]
+    );
+}
+
+#[test]
+fn a_speaker_must_be_a_role() {
+    let ran = on_pack(
+        "check",
+        &[("a.ron", r#"[Interest(name: "I", conversation: "chat")]"#), ("chat.SUD", "User: Hi.\nUsr: Ho.")],
+        &[],
+    );
+    assert!(
+        ran.status == 1 && ran.errors.contains("chat.SUD:2:1: error") && ran.errors.contains("did you mean `User`?"),
+        "{}",
+        ran.errors
+    );
+}
+
+#[test]
 fn a_wrong_call_exits_with_two() {
     for arguments in
         [&["run", "content/demo", "nigt_watch"][..], &["run", "content/demo", "--threads", "0"], &["run"], &["fly"]]

@@ -163,6 +163,7 @@ impl ActionCompiler<'_> {
                 SelfStep::Use(self.label(label), Some(role.into()))
             }
             Source::Leave => SelfStep::Leave,
+            Source::Choose(choice) => SelfStep::Choose(*choice),
             Source::Notify(label) => SelfStep::Notify(self.label(label)),
             Source::Tell(metres) => SelfStep::Tell(self.amount("the range", metres, MAX_METRES)),
             Source::SetStance(stance) => SelfStep::SetStance(*stance),

@@ -113,6 +113,8 @@ pub enum SelfStep {
     SetAcuity(Expression),
     /// Sends an event to its trees.
     Send(Name),
+    /// Takes one of the choices that its conversation offers it.
+    Choose(u32),
 }
 
 /// An action on the world.
@@ -179,6 +181,8 @@ pub enum Audience {
 pub struct Line {
     /// The words.
     pub text: Name,
+    /// What stands for them in audio and translation, if they are from a script.
+    pub id: Option<Name>,
     /// Who hears them.
     pub audience: Arc<[Audience]>,
     /// It cuts in on a line of lower priority.
@@ -191,7 +195,7 @@ impl Line {
     /// A line for everyone, at priority 0.
     pub fn plain(text: Name) -> Self {
         let audience = [Audience::Speaker, Audience::Allies, Audience::Enemies, Audience::Spectators].into();
-        Self { text, audience, priority: 0, seconds: None }
+        Self { text, id: None, audience, priority: 0, seconds: None }
     }
 }
 

@@ -70,6 +70,7 @@ pub enum ActionSource {
     OnTarget(Box<ActionSource>),
     InRadius(Formula, Box<ActionSource>),
     OnInterests(Text, Formula, Box<ActionSource>),
+    Choose(u32),
 }
 
 /// The fields of `Spawn`.

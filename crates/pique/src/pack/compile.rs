@@ -13,7 +13,7 @@ use super::files::Files;
 use super::gather::{Gathered, check_fact_names, facts_of, gather};
 use super::source::AlertSource;
 use super::trees::{DEFAULT_TREE, compile_trees, compile_use_interest, default_tree};
-use super::{AlertLevel, Content, Factions, Pack, chains, mentions};
+use super::{AlertLevel, Content, Factions, Pack, chains, conversations, mentions};
 use crate::diagnostic::Sources;
 use crate::{Extensions, LoadError, Scenario};
 
@@ -190,6 +190,13 @@ fn definitions(
     let interests: Vec<_> = interests.collect();
     let is_endless = chains::check_cycles(&actions, &interests, names, &mut session.problems);
 
+    let scripts = all.scripts.iter().map(|(name, entry)| (name.clone(), entry.source.clone())).collect();
+    let talks = interests
+        .iter()
+        .zip(&names.interest_facts)
+        .map(|(it, facts)| conversations::bind(it, facts, &scripts, session));
+    let talks = talks.collect();
+
     let factions = Factions::compile(all, names, &mut session.problems);
     let archetypes = all.archetypes.values().map(|entry| {
         session.note_texts(entry.source.facts.0.iter().map(|(_, value)| value.value.clone()));
@@ -222,6 +229,7 @@ fn definitions(
         archetypes,
         interests,
         is_endless,
+        talks,
         actions,
         trees,
         tree_actions,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pique_core::Problems;
 use pique_core::source::{MAX_NESTING, Problem, Raw, Span, Text, decode_text, parse_ron, parse_ron_part, read_text};
+use pique_voice::script::Script;
 use walkdir::WalkDir;
 
 use super::source::{DefinitionSource, PackSource};
@@ -48,8 +49,12 @@ fn is_hidden(entry: &walkdir::DirEntry) -> bool {
     entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
-fn is_ron(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"))
+fn has_ending(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
+}
+
+fn is_pack_file(path: &Path) -> bool {
+    has_ending(path, "ron") || has_ending(path, "sud")
 }
 
 impl Files {
@@ -72,12 +77,12 @@ impl Files {
             .filter_entry(|entry| !is_hidden(entry))
         {
             match entry {
-                Ok(entry) if is_ron(entry.path()) && !entry.file_type().is_dir() => files.push(entry.into_path()),
+                Ok(entry) if is_pack_file(entry.path()) && !entry.file_type().is_dir() => files.push(entry.into_path()),
                 Err(error) if error.loop_ancestor().is_none() && !is_stray_link(&error) => refuse(&error.to_string()),
                 _ => {}
             }
         }
-        if files.is_empty() {
+        if !files.iter().any(|file| has_ending(file, "ron")) {
             return refuse("it holds no .ron file");
         }
         let by_file: Vec<_> = files
@@ -122,6 +127,8 @@ impl Files {
     }
 
     fn read_file(&mut self, path: PathBuf, text: Result<String, String>) -> Vec<Written> {
+        let script_name =
+            path.file_stem().filter(|_| has_ending(&path, "sud")).map(|stem| stem.to_string_lossy().into_owned());
         let file = self.sources.add(path, text.as_deref().unwrap_or_default());
         let text = match text {
             Ok(text) => text,
@@ -130,6 +137,10 @@ impl Files {
                 return Vec::new();
             }
         };
+        if let Some(value) = script_name {
+            let (script, span) = (Script::compile(file, &value, &text, &mut self.problems.0), Span::new(file, 0..0));
+            return vec![(DefinitionSource::Script(Text { value, span }, script.map(Into::into)), span)];
+        }
         // Each definition is read by itself, so that a fault in one does not hide a fault in the next.
         let parts = parse_ron::<Vec<Raw>>(file, &text).map_err(|untyped| {
             // Read with its types, the same text often gives a better message.
@@ -147,7 +158,7 @@ impl Files {
 /// A link that leads nowhere matters only if it was meant to be one of the pack's files.
 fn is_stray_link(error: &walkdir::Error) -> bool {
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    error.path().is_some_and(|path| path.is_symlink() && (!is_ron(path) || is_hidden(path)))
+    error.path().is_some_and(|path| path.is_symlink() && (!is_pack_file(path) || is_hidden(path)))
 }
 
 fn explain_start(problem: Problem, text: &str) -> Problem {

@@ -38,6 +38,7 @@ pub(super) struct Gathered {
     pub interests: Table<Box<InterestSource>>,
     pub trees: Table<Box<TreeSource>>,
     pub scenarios: Table<Box<ScenarioSource>>,
+    pub scripts: Table<Option<std::sync::Arc<pique_voice::script::Script>>>,
 }
 
 pub(super) fn gather(packs: Vec<Vec<Written>>, sources: &Sources, problems: &mut Problems) -> Gathered {
@@ -103,6 +104,11 @@ impl Merge<'_> {
             Source::Archetype(it) => self.named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it),
             Source::Tree(it) => self.named("tree", &mut all.trees, it.located_name().clone(), it.replaces(), it),
             Source::Scenario(it) => self.named("scenario", &mut all.scenarios, it.name.clone(), false, it),
+            // A script has nowhere to say `replaces`, so it takes the place of a used pack's by its name alone.
+            Source::Script(name, script) => {
+                let replaces = all.scripts.contains_key(name.as_str());
+                self.named("conversation", &mut all.scripts, name, replaces, script);
+            }
             Source::Interest(mut it) => {
                 // One that extends its own name retunes the definition that it replaces.
                 if let Some(replaced) =

@@ -3,6 +3,7 @@
 mod archetype;
 mod chains;
 mod compile;
+mod conversations;
 mod factions;
 mod files;
 mod gather;
@@ -24,6 +25,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use compile::Session;
+pub(crate) use conversations::{Binding, Effect, Talk};
 pub(crate) use factions::Factions;
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree};
@@ -49,6 +51,7 @@ pub(crate) struct Content {
     pub archetypes: Vec<Archetype>,
     pub interests: Vec<Definition>,
     pub behaviours: Vec<Option<Bound<DynBehaviour>>>,
+    pub talks: Vec<Option<Talk>>,
     /// Whether spawning an interest is certain to spawn it again at once.
     pub is_endless: Vec<bool>,
     pub actions: Vec<Steps>,
@@ -74,7 +77,7 @@ pub struct Pack {
 }
 
 impl Pack {
-    /// Loads every `.ron` file in a folder, at any depth, or one such file alone. It is all or nothing.
+    /// Loads every `.ron` and `.sud` file in a folder, at any depth, or one `.ron` file alone. It is all or nothing.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         Self::load_with(path, &Extensions::default())
     }

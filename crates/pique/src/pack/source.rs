@@ -29,6 +29,9 @@ pub(super) enum DefinitionSource {
     Interest(Box<InterestSource>),
     Tree(Box<TreeSource>),
     Scenario(Box<ScenarioSource>),
+    /// A `.sud` file, by name, unless it has faults.
+    #[serde(skip)]
+    Script(Text, Option<std::sync::Arc<pique_voice::script::Script>>),
 }
 
 #[derive(Default, Deserialize)]

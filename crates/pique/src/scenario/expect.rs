@@ -55,7 +55,7 @@ macro_rules! pattern_source {
 }
 
 pattern_source! {
-    texts: agent, target, interest, label, role, reason, sense, tag, level, text, animation, name, state;
+    texts: agent, target, interest, label, role, reason, sense, tag, level, text, line, animation, name, state;
     ids: id, parent, from;
     points: at, apparent
 }

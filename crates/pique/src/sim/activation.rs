@@ -55,6 +55,7 @@ impl<'a> Sim<'a> {
             let joins = self.scratch.raised.len() - hooks_from;
             self.raise_interest_hook(activation, &definition.hooks.on_activate);
             self.scratch.raised[hooks_from..].rotate_left(joins);
+            self.start_talking(activation);
         }
         Some(())
     }
@@ -185,6 +186,7 @@ impl<'a> Sim<'a> {
         }
         group.members_left -= u32::from(!part.is_finished);
         group.drivers_left -= u32::from(!part.is_finished && role.drives);
+        self.stop_talking(id, part.activation);
 
         self.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
         let context = self.role_context(id, part.activation, part.tenure);
@@ -333,6 +335,7 @@ impl<'a> Sim<'a> {
             self.raise_interest_hook(activation, &hooks.after_use);
         }
         let children = self.state.activations.remove(activation).map(|group| group.children);
+        self.state.talking.remove(&activation);
         self.vacate(handle);
         children.into_iter().flatten().for_each(|child| self.remove_instance(child, RemoveReason::ParentEnded));
         match (cancelled, definition.reuse) {

@@ -258,14 +258,18 @@ impl Sim<'_> {
             (speech.until, speech.audiences) = (speech.until.max(until), speech.audiences | audiences);
         } else {
             self.stop_speaking(id);
-            let ticket = self.ask(id, RequestKind::Speak { text: line.text.clone(), seconds });
+            let ticket = self.ask(id, RequestKind::Speak { text: line.text.clone(), line: line.id.clone(), seconds });
             self.state.agents[id.index()].speech =
                 Speech { since: now, until, priority: line.priority, audiences, ticket };
         }
-        self.emit(Some(id), None, EventKind::Said { text: line.text.clone(), audience: line.audience.clone() });
+        self.emit(
+            Some(id),
+            None,
+            EventKind::Said { text: line.text.clone(), line: line.id.clone(), audience: line.audience.clone() },
+        );
     }
 
-    fn stop_speaking(&mut self, id: AgentId) {
+    pub(super) fn stop_speaking(&mut self, id: AgentId) {
         let speech = std::mem::take(&mut self.state.agents[id.index()].speech);
         if self.state.tick < speech.until {
             self.request(id, speech.ticket, RequestKind::Withdraw);

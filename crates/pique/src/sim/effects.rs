@@ -2,7 +2,7 @@
 
 use pique_core::action::{Call, Label, SelfStep, Spawn, SpawnAt, WorldStep};
 use pique_core::expression::{Expression, Variable, Who};
-use pique_core::{AgentId, Handle, Kind, MAX_METRES};
+use pique_core::{AgentId, Handle, Kind, MAX_METRES, Name};
 use pique_level::DoorId;
 
 use super::hearing::Sounding;
@@ -25,6 +25,7 @@ impl Sim<'_> {
             SelfStep::Teleport(to) => self.teleport(id, (*to).into()),
             SelfStep::MoveTo { to, run } => self.move_to(id, (*to).into(), *run),
             SelfStep::Use(label, role) => _ = self.use_instance(id, self.labelled(label, context)?, role.as_deref()),
+            SelfStep::Choose(choice) => self.choose(id, *choice)?,
             SelfStep::Leave => self.quit(id, context),
             SelfStep::Notify(label) => self.notify(id, self.labelled(label, context)?),
             SelfStep::Tell(metres) => {
@@ -67,22 +68,26 @@ impl Sim<'_> {
                 self.set_light(self.setup.level()?.light_named(name)?, *on, context.agent)
             }
             WorldStep::Light(None, on) => self.set_light(self.nearest_light(context.position)?, *on, context.agent),
-            WorldStep::Signal(name) => {
-                let agent = context.agent.filter(|&id| self.state.agent(id).is_some());
-                self.emit(agent, None, EventKind::Signal { name: name.clone(), at: context.position.into() });
-            }
+            WorldStep::Signal(name) => self.signal(name, context),
             WorldStep::Cue(cue) => {
                 let of_source = || self.state.instances.get(context.source?)?.activation;
                 let of_self = || Some(self.state.agent(context.agent?)?.parts().next()?.1.activation);
-                let activation = context.activation.or_else(of_source).or_else(of_self)?;
-                let cues = &mut self.state.activations.get_mut(activation)?.cues;
-                if !cues.contains(cue) {
-                    cues.push(cue.clone());
-                    self.notify_members(activation, Channel::SOURCE);
-                }
+                self.give_cue(context.activation.or_else(of_source).or_else(of_self)?, cue);
             }
         }
         Some(())
+    }
+
+    pub(super) fn signal(&mut self, name: &Name, context: &Context) {
+        let agent = context.agent.filter(|&id| self.state.agent(id).is_some());
+        self.emit(agent, None, EventKind::Signal { name: name.clone(), at: context.position.into() });
+    }
+
+    pub(super) fn give_cue(&mut self, activation: Handle, cue: &Name) {
+        if let Some(group) = self.state.activations.get_mut(activation).filter(|group| !group.cues.contains(cue)) {
+            group.cues.push(cue.clone());
+            self.notify_members(activation, Channel::SOURCE);
+        }
     }
 
     fn labelled(&self, label: &Label, context: &Context) -> Option<Handle> {
@@ -177,7 +182,7 @@ impl Sim<'_> {
 
 impl super::Stage<'_> {
     /// The newest live instance with a label.
-    pub fn labelled(self, label: &pique_core::Name) -> Option<Handle> {
+    pub fn labelled(self, label: &Name) -> Option<Handle> {
         let (_, id) = self
             .state
             .labels

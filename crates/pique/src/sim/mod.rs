@@ -25,6 +25,7 @@ mod script;
 mod sense;
 mod sensed;
 mod state;
+mod talking;
 mod tasks;
 mod think;
 mod tick;

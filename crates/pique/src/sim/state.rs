@@ -94,6 +94,10 @@ pub(crate) struct State {
     /// The next run of each of the scenario's cues.
     pub cues: BTreeSet<(Tick, u32)>,
 
+    /// Each activation's conversation, and the `global.` variables that scripts share.
+    pub talking: BTreeMap<Handle, super::talking::Talking>,
+    pub script_globals: pique_voice::script::Globals,
+
     pub level: Option<LevelState>,
     /// Doors that will shut when nobody stands in them.
     pub closing: BTreeMap<u32, Closing>,

@@ -25,6 +25,7 @@ impl Sim<'_> {
         let think = lap();
 
         self.commit();
+        self.talk();
         let commit = lap();
 
         self.move_bodies();

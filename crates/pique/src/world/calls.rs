@@ -128,6 +128,12 @@ impl World {
         self.change_agent(agent, |sim, by| sim.quit(agent, by))
     }
 
+    /// Takes one of the choices that a conversation has offered a player, counted from 0.
+    pub fn choose(&mut self, player: AgentId, choice: u32) -> Result<(), Error> {
+        let refusal = || Error::BadValue(format!("that agent has not been offered a choice {choice}"));
+        self.change(|sim| sim.choose(sim.known_agent(player)?, choice).ok_or_else(refusal))
+    }
+
     /// Makes an instance known to an agent without its senses, if it is eligible.
     pub fn notify(&mut self, agent: AgentId, interest: InterestId) -> Result<(), Error> {
         let handle = self.sim(None).known_interest(interest)?;

@@ -16,6 +16,8 @@ fn a_million_ticks_use_no_more_memory_than_the_first_tenth() {
     let mut world = World::new(&fixture("yard"), settings).unwrap();
     let (mut hands, mut pages) = (Vec::new(), Vec::new());
     world.spawn_interest(InterestSpec::new("Puddle", [12.0, 0.0, 12.0])).unwrap();
+    // The first reading pages in the code that takes it.
+    resident_pages();
     for tick in 1..=1_000_000u64 {
         let place = [(1 + tick / 30 * 7 % 22) as f32, 0.0, (1 + tick / 30 * 5 % 21) as f32];
         if tick % 90 == 0 {
