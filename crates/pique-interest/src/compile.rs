@@ -76,6 +76,16 @@ impl Compiler<'_, '_> {
             roles,
             hooks,
         };
+        if let Some(level) = source
+            .alert
+            .as_ref()
+            .filter(|_| definition.eligible.max_alert.is_some_and(|most| definition.alert > Some(most)))
+        {
+            problems.push(Problem::warning(
+                level.span,
+                "`alert` is above `max_alert`, so whoever senses this can no longer take part",
+            ));
+        }
         if let Some(gather) =
             source.gather.as_ref().filter(|gather| definition.lifespan.is_some_and(|span| span < ***gather))
         {
@@ -230,6 +240,13 @@ impl Compiler<'_, '_> {
     }
 
     fn check_shape(&mut self, source: &RoleSource) {
+        let has_stint = [&source.react, &source.interact, &source.conclude].iter().any(|stint| stint.is_some());
+        if let Some(tree) =
+            source.tree.as_ref().filter(|_| has_stint || source.approach.is_some() || source.wait_for.is_some())
+        {
+            let message = "this tree runs in place of the role's phases, so the phases written here are never played";
+            self.actions.problems.push(Problem::warning(tree.span, message));
+        }
         if source.overlay == Some(true)
             && (source.approach.is_some() || source.seats.is_some() || source.tree.is_some())
         {

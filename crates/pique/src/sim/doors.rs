@@ -10,6 +10,9 @@ use super::reaction::Parent;
 use super::{Context, Sim};
 use crate::{EventKind, RemoveReason};
 
+/// A walker this many metres short of a doorway holds it too, or a door that shuts itself could never be passed.
+const WALKERS_MARGIN: f32 = 0.2;
+
 /// A door that has been told to shut while someone stands in it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Closing {
@@ -72,7 +75,8 @@ impl Sim<'_> {
             panel.from.distance(panel.to) / 2.0 + self.content.widest_radius + 2.0,
             u32::MAX,
             |id| {
-                is_blocked |= level.in_doorway(door, stage.position(id), stage.state.bodies.radius(id.slot()));
+                let margin = if stage.state.bodies.is_going(id.slot()) { WALKERS_MARGIN } else { 0.0 };
+                is_blocked |= level.in_doorway(door, stage.position(id), stage.state.bodies.radius(id.slot()) + margin);
             },
         );
         if let Some(Closing { locks, by, origin }) = (!is_blocked).then(|| self.state.closing.remove(&door.0)).flatten()

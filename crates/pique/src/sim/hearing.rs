@@ -96,7 +96,10 @@ impl Sim<'_> {
     /// The listener learns where the teller last knew things to be, and nothing fresher.
     fn pass_on(&mut self, teller: AgentId, listener: AgentId) {
         let known = self.state.percepts[teller.index()].clone();
-        for enemy in known.enemies.contacts().iter().filter(|enemy| enemy.noticed && enemy.subject != listener) {
+        let (factions, own) = (&self.content.factions, self.state.agents[listener.index()].faction);
+        let is_own_enemy =
+            |id: AgentId| id != listener && factions.are_enemies(own, self.state.agents[id.index()].faction);
+        for enemy in known.enemies.contacts().iter().filter(|enemy| enemy.noticed && is_own_enemy(enemy.subject)) {
             self.state.percepts[listener.index()].enemies.learn(
                 enemy.subject,
                 enemy.position,

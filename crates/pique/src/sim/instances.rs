@@ -128,6 +128,10 @@ impl Sim<'_> {
     fn merge(&mut self, handle: Handle, new: NewInstance<'_>) {
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
         instance.count = instance.count.saturating_add(1);
+        // A trail's marks are filed by their cause, so theirs must stay.
+        if self.content.interests[new.definition.index()].trail_gap.is_none() {
+            instance.cause = new.cause;
+        }
         instance.labels.extend(new.label.filter(|label| self.state.labels.insert((label.clone(), instance.id))));
         self.restart_lifespan(handle);
         self.make_sound(handle);

@@ -9,6 +9,8 @@ use crate::scenario::{Crowd, Cue, Plan};
 
 /// Scattered interests and cues fall where a body of the usual size could stand.
 const USUAL_RADIUS: f32 = 0.3;
+/// When this many members of a crowd in a row find no clear place, the level is full, and the rest do not look.
+const FULL_AFTER_MISSES: u32 = 32;
 
 impl Sim<'_> {
     pub fn populate(&mut self, plan: &Plan) {
@@ -56,6 +58,7 @@ impl Sim<'_> {
             &self.content.names.archetypes[crowd.archetype.index()],
             self.content.archetypes[crowd.archetype.index()].radius,
         );
+        let mut misses_in_a_row = 0;
         for index in crowd.first..crowd.first + crowd.count {
             let name = format!("{kind}#{index}");
             let mut random = self.stage().stream(None, key_of(&name));
@@ -65,8 +68,9 @@ impl Sim<'_> {
                 self.stage().agents_near(place, radius + self.content.widest_radius, u32::MAX, |_| is_clear = false);
                 is_clear
             };
-            let tries = if index - crowd.first < 20_000 { 8 } else { 0 };
+            let tries = if misses_in_a_row < FULL_AFTER_MISSES { 8 } else { 0 };
             let clear = (0..tries).map(|_| scatter(plan, radius, &mut random)).find(is_clear);
+            misses_in_a_row = if clear.is_some() { 0 } else { misses_in_a_row + 1 };
             self.spawn_agent(NewAgent {
                 position: clear.unwrap_or_else(|| scatter(plan, radius, &mut random)),
                 facing: random.unit() as f32 * 360.0,

@@ -18,11 +18,11 @@ const PATIENCE_SECONDS: f64 = 30.0;
 enum Turn {
     /// The script can go on.
     Ready,
-    /// A role has a line, which waits until this cue is given and its speaker is silent.
+    /// A role has a line, which waits until these cues are given and its speaker is silent.
     Due {
         role: u32,
         line: Line,
-        cue: Option<Name>,
+        cues: Vec<Name>,
         gives_up_at: Tick,
     },
     /// The line with this ticket is being spoken.
@@ -49,7 +49,7 @@ struct Audience<'a, 'b> {
     activation: Handle,
     context: Context,
     random: &'a mut Random,
-    awaited: Option<Name>,
+    awaited: Vec<Name>,
 }
 
 impl Audience<'_, '_> {
@@ -126,8 +126,12 @@ impl Host for Audience<'_, '_> {
     fn event(&mut self, event: &Event, _: &[script::Value]) {
         match &self.talk.events[event.index as usize] {
             Effect::Cue(cue) => self.sim.give_cue(self.activation, cue),
-            Effect::Await(cue) => self.awaited = Some(cue.clone()),
-            Effect::Run(action) => self.sim.raise(&self.sim.content.actions[action.index()], self.context),
+            Effect::Await(cue) => self.awaited.push(cue.clone()),
+            Effect::Run(action) => {
+                self.sim.raise(&self.sim.content.actions[action.index()], self.context);
+                // The rest of the script must see what it did.
+                self.sim.settle();
+            }
             Effect::Signal(name) => self.sim.signal(name, &self.context),
         }
     }
@@ -181,7 +185,9 @@ impl<'a> Sim<'a> {
                 return Some(false);
             }
             Turn::Speaking(..) => Turn::Ready,
-            Turn::Due { cue: Some(cue), gives_up_at, .. } if now < *gives_up_at && !group.cues.contains(cue) => {
+            Turn::Due { cues, gives_up_at, .. }
+                if now < *gives_up_at && !cues.iter().all(|cue| group.cues.contains(cue)) =>
+            {
                 return Some(false);
             }
             // Nobody talks over another member's bark, for as long as patience lasts.
@@ -218,16 +224,17 @@ impl<'a> Sim<'a> {
         let (instance, player) = (group.instance, group.everyone().find(|id| self.state.agents[id.index()].is_player));
         let (context, gives_up_at) =
             (Context { tenure: None, ..self.role_context(own, activation, 0) }, self.after(PATIENCE_SECONDS));
-        let mut host = Audience { sim: self, talk, activation, context, random: &mut talking.random, awaited: None };
+        let mut host =
+            Audience { sim: self, talk, activation, context, random: &mut talking.random, awaited: Vec::new() };
         let started =
             talking.conversation.take().map_or_else(|| Conversation::start(&talk.script, None, &mut host), Ok);
         let step =
             started.and_then(|conversation| talking.conversation.insert(conversation).advance(&talk.script, &mut host));
-        let cue = host.awaited;
+        let cues = host.awaited;
         match step {
             Ok(Step::Line(speech)) => {
                 let line = Line { id: Some(Name::from(&*speech.line.id)), ..Line::plain(speech.text.into()) };
-                Some(Turn::Due { role: talk.speakers[speech.speaker.index as usize] as u32, line, cue, gives_up_at })
+                Some(Turn::Due { role: talk.speakers[speech.speaker.index as usize] as u32, line, cues, gives_up_at })
             }
             Ok(Step::Choices(choices)) => {
                 let Some(player) = player else { return self.choose_by_chance(activation, talking) };

@@ -4,13 +4,14 @@
 //! withdraw it. The second word is usually a deadline.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use pique_core::source::{Problem, Span};
 use pique_core::{NEVER, Name, Random, key_of};
 use pique_statetree::{Run, Status, Value, Wake};
 
 use super::agent::BODY;
 use super::mind::{Ending, Intent};
 use super::think::Thinker;
-use super::{Channel, Route, direction};
+use super::{Channel, Route, direction, note};
 use crate::extensions::{Bound, DynTask};
 use crate::pack::{Goal, Task};
 use crate::{AgentView, Phase, TaskRun, TaskStatus, View};
@@ -254,7 +255,14 @@ impl Thinker<'_> {
         } else if let Some(ending) = self.result(run) {
             self.release(run);
             match ending {
-                Ending::Failed => run.memory[1] = self.stage.after(POST_RETRY_SECONDS),
+                Ending::Failed => {
+                    let message = format!(
+                        "`{}` cannot get to its post at {}, and will keep trying",
+                        self.agent.name, post.position
+                    );
+                    note(&mut self.job.faults, Problem::warning(Span::NOWHERE, message));
+                    run.memory[1] = self.stage.after(POST_RETRY_SECONDS);
+                }
                 _ => self.intend(Intent::Arrived { version: post.version, is_on_the_spot: ending == Ending::Done }),
             }
         }

@@ -2,15 +2,23 @@
 
 use pique_core::{AgentId, Handle};
 
+use super::agent::BODY;
 use super::{Sim, stage};
 use crate::{EventKind, LeaveReason, Refusal};
 
 impl Sim<'_> {
     /// Gives an agent a seat, in the role named or else in the first that will have it. Priority plays no part.
     pub fn use_instance(&mut self, id: AgentId, handle: Handle, role: Option<&str>) -> Result<(), Refusal> {
+        let state_left = self.state.agents[id.index()].tree_priority.filter(|&priority| priority != i32::MAX);
         let result = self.try_to_use(id, handle, role);
-        if let Err(reason) = result {
-            self.emit(Some(id), Some(handle), EventKind::Refused { reason });
+        let activation = self.state.instances.get(handle).and_then(|instance| instance.activation);
+        match (result, &mut self.state.agents[id.index()].parts[BODY]) {
+            (Err(reason), _) => self.emit(Some(id), Some(handle), EventKind::Refused { reason }),
+            // Or the state that it was taken from would take it straight back.
+            (Ok(()), Some(part)) if Some(part.activation) == activation => {
+                part.priority = part.priority.max(state_left.unwrap_or(i32::MIN))
+            }
+            (Ok(()), _) => {}
         }
         result
     }

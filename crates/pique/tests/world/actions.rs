@@ -64,6 +64,17 @@ fn dividing_by_zero_gives_zero_and_says_where() {
 }
 
 #[test]
+fn a_post_that_cannot_be_reached_is_reported() {
+    let pack = pack(
+        r#"[Archetype(name: "A"), Scenario(name: "s", seconds: 1, level: Grid(rows: [".#."]),
+            agents: [(name: "Al", archetype: "A", at: (0.5, 0, 0.5))], script: [(agent: "Al", run: [MoveTo(to: (2.5, 0, 0.5))])])]"#,
+    );
+    let mut world = crate::common::world_of(&pack.scenarios()[0]);
+    (0..2).for_each(|_| world.step());
+    assert!(world.diagnostics()[0].message.starts_with("`Al` cannot get to its post"));
+}
+
+#[test]
 fn removing_the_root_of_a_long_bound_chain_removes_it_all() {
     let pack = pack(
         r#"[WorldFacts({"n": 0}), Interest(name: "Link",
