@@ -51,6 +51,13 @@ pub struct Definition {
     pub hooks: Hooks,
 }
 
+impl Definition {
+    /// Whether an activation moves to a newer instance that a participant perceives. A trail moves on by its own rule.
+    pub fn gives_way(&self) -> bool {
+        !self.tangible && self.trail_gap.is_none()
+    }
+}
+
 /// The ways in which an interest is noticed.
 #[derive(Clone, Debug, Default)]
 pub struct Senses {

@@ -69,11 +69,6 @@ impl Level {
         LevelView { level: self, state }
     }
 
-    /// Builds the navmesh for a radius now. Otherwise the first step or query that needs it does.
-    pub fn prepare(&self, radius: f32) {
-        self.mesh(radius);
-    }
-
     /// The lowest and the highest corner of the box that holds the level.
     pub fn bounds(&self) -> (Vec3, Vec3) {
         let (low, high) = self.ground.terrain.as_ref().map_or((0.0, 0.0), |terrain| terrain.heights());

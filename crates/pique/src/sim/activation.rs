@@ -141,7 +141,7 @@ impl<'a> Sim<'a> {
         self.state.agents[id.index()].castable_from[layer_of(role)] = self.state.tick + 1;
         // It may have been eligible only through the role that it has just left.
         self.state.to_recheck.push(id);
-        if !definition.tangible && definition.trail_gap.is_none() {
+        if definition.gives_way() {
             self.offer_newer(id, activation, handle);
         }
         Some(())
@@ -153,12 +153,7 @@ impl<'a> Sim<'a> {
         let is_newer = |other: &super::Instance| {
             other.definition == own.definition && other.spawned_at > own.spawned_at && other.activation.is_none()
         };
-        let known = self.state.percepts[id.index()]
-            .things
-            .contacts()
-            .iter()
-            .filter(|thing| thing.noticed)
-            .map(|thing| thing.subject);
+        let known = self.state.percepts[id.index()].noticed_things().map(|thing| thing.subject);
         let newest = known
             .filter(|&other| instances.get(other).is_some_and(is_newer))
             .max_by_key(|&other| instances.get(other).map(|other| other.id))?;
@@ -424,22 +419,21 @@ impl<'a> Sim<'a> {
 
     /// The context of a role's hooks.
     pub(super) fn role_context(&mut self, id: AgentId, activation: Handle, tenure: u64) -> Context {
+        Context { tenure: Some((id, tenure)), ..self.activation_context(id, activation) }
+    }
+
+    /// The context of an activation's own actions, with `id` as self.
+    pub(super) fn activation_context(&mut self, id: AgentId, activation: Handle) -> Context {
         let base = self.subject_of(activation).map(|(handle, _)| self.instance_context(handle));
         let base = base.unwrap_or_else(|| Context::at(self.stage().position(id)));
-        Context {
-            agent: Some(id),
-            parent: Parent::Activation(activation),
-            activation: Some(activation),
-            tenure: Some((id, tenure)),
-            ..base
-        }
+        Context { agent: Some(id), parent: Parent::Activation(activation), activation: Some(activation), ..base }
     }
 
     fn raise_interest_hook(&mut self, activation: Handle, steps: &Steps) {
         if let Some((_, lead)) =
             self.state.activations.get(activation).and_then(|group| group.lead).filter(|_| !steps.is_empty())
         {
-            let context = Context { tenure: None, ..self.role_context(lead, activation, 0) };
+            let context = self.activation_context(lead, activation);
             self.raise(steps, context);
         }
     }

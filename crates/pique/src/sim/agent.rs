@@ -12,6 +12,8 @@ use super::eligibility::OwnChange;
 /// The index of the role that takes an agent's body. The other is its overlay.
 pub(super) const BODY: usize = 0;
 pub(super) const OVERLAY: usize = 1;
+/// The `tree_priority` of an agent whose tree has yet to choose a state. No interest outranks it.
+pub(super) const UNDECIDED: i32 = i32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Life {

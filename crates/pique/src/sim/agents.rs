@@ -6,7 +6,7 @@ use pique_core::{AgentId, AlertId, FactId, Handle, NEVER, Name, TagId, key_of};
 use pique_level::Driver;
 use pique_statetree::Wake;
 
-use super::agent::{Post, Speech};
+use super::agent::{Post, Speech, UNDECIDED};
 use super::eligibility::Subject;
 use super::mind::{Mind, Sleep};
 use super::state::{Percepts, Timer};
@@ -76,7 +76,7 @@ impl Sim<'_> {
     pub(super) fn await_tree(&mut self, id: AgentId) {
         let agent = &mut self.state.agents[id.index()];
         if self.content.tree_of(agent).has_priorities {
-            agent.tree_priority = Some(i32::MAX);
+            agent.tree_priority = Some(UNDECIDED);
         }
     }
 
@@ -125,13 +125,7 @@ impl Sim<'_> {
             );
         }
         self.shut_eyes(id);
-        let riders: Vec<Handle> = self
-            .state
-            .riders
-            .range((id, Handle::FIRST)..)
-            .take_while(|rider| rider.0 == id)
-            .map(|rider| rider.1)
-            .collect();
+        let riders: Vec<Handle> = self.state.riders_of(id).collect();
         riders.into_iter().for_each(|rider| self.remove_instance(rider, RemoveReason::ParentEnded));
         self.emit(Some(id), None, EventKind::Despawned);
 

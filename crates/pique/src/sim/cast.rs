@@ -133,7 +133,7 @@ impl Sim<'_> {
         self.state.freed.sort_unstable();
         self.state.freed.dedup();
         for id in self.state.freed.drain(..) {
-            let known = self.state.percepts[id.index()].things.contacts().iter().filter(|thing| thing.noticed);
+            let known = self.state.percepts[id.index()].noticed_things();
             unsettled.extend(known.map(|thing| thing.subject));
         }
         unsettled.sort_unstable();

@@ -251,8 +251,8 @@ impl Sim<'_> {
             self.state.to_recheck.push(id);
         }
         // It is also the target of whatever rides on it.
-        for &(_, rider) in self.state.riders.range((id, Handle::FIRST)..).take_while(|rider| rider.0 == id) {
-            let Some(handle) = self.state.instances.get(rider).and_then(|rider| rider.activation) else { continue };
+        let ridden = self.state.riders_of(id).filter_map(|rider| self.state.instances.get(rider)?.activation);
+        for handle in ridden.collect::<Vec<_>>() {
             if let Some(activation) = self.state.activations.get_mut(handle) {
                 record(&mut activation.own_changes, by.is_credited_to(handle), subject, before, after);
             }

@@ -108,7 +108,7 @@ impl Sim<'_> {
             );
             self.minds.notify(listener, Channel::ENEMIES);
         }
-        for thing in known.things.contacts().iter().filter(|thing| thing.noticed) {
+        for thing in known.noticed_things() {
             let stage = super::stage!(self);
             let is_unknown =
                 !stage.state.percepts[listener.index()].things.get(thing.subject).is_some_and(|own| own.noticed);

@@ -246,7 +246,7 @@ impl Sim<'_> {
             if is_dormant {
                 self.is_gathering(handle, definition);
             }
-            if is_dormant && !definition.tangible && definition.trail_gap.is_none() {
+            if is_dormant && definition.gives_way() {
                 let stage = self.stage();
                 let is_alike = |part: &&super::agent::Part| {
                     stage.casting(part).is_some_and(|casting| casting.instance.definition == kind)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use pique_core::{AgentId, DefinitionId, Handle, Name, Slots, Tick};
 use pique_interest::Family;
 use pique_level::{Bodies, LevelState};
-use pique_perception::Memory;
+use pique_perception::{Contact, Memory};
 use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Life};
@@ -36,6 +36,13 @@ pub(crate) struct Percepts {
     pub things: Memory<Handle>,
     /// The tick of its last look, or of its spawning.
     pub looked_at: Tick,
+}
+
+impl Percepts {
+    /// The instances that it has noticed, and not merely glimpsed.
+    pub fn noticed_things(&self) -> impl Iterator<Item = &Contact<Handle>> {
+        self.things.contacts().iter().filter(|thing| thing.noticed)
+    }
 }
 
 /// Ordered maps and sets throughout, so that no result depends on a hasher.
@@ -120,6 +127,11 @@ impl State {
     pub fn agent_at(&self, slot: u32) -> Option<(AgentId, &Agent)> {
         let agent = self.agents.get(slot as usize).filter(|agent| agent.life != Life::Gone)?;
         Some((AgentId::new(slot, agent.generation), agent))
+    }
+
+    /// The instances that ride on an agent.
+    pub fn riders_of(&self, id: AgentId) -> impl Iterator<Item = Handle> + '_ {
+        self.riders.range((id, Handle::FIRST)..).take_while(move |rider| rider.0 == id).map(|rider| rider.1)
     }
 
     /// An instance that has not been removed.

@@ -222,8 +222,7 @@ impl<'a> Sim<'a> {
         let (talk, group) = (self.talk_of(activation)?, self.state.activations.get(activation)?);
         let own = talking.last_speaker.filter(|&last| group.everyone().any(|id| id == last)).unwrap_or(group.lead?.1);
         let (instance, player) = (group.instance, group.everyone().find(|id| self.state.agents[id.index()].is_player));
-        let (context, gives_up_at) =
-            (Context { tenure: None, ..self.role_context(own, activation, 0) }, self.after(PATIENCE_SECONDS));
+        let (context, gives_up_at) = (self.activation_context(own, activation), self.after(PATIENCE_SECONDS));
         let mut host =
             Audience { sim: self, talk, activation, context, random: &mut talking.random, awaited: Vec::new() };
         let started =

@@ -2,14 +2,14 @@
 
 use pique_core::{AgentId, Handle};
 
-use super::agent::BODY;
+use super::agent::{BODY, UNDECIDED};
 use super::{Sim, stage};
 use crate::{EventKind, LeaveReason, Refusal};
 
 impl Sim<'_> {
     /// Gives an agent a seat, in the role named or else in the first that will have it. Priority plays no part.
     pub fn use_instance(&mut self, id: AgentId, handle: Handle, role: Option<&str>) -> Result<(), Refusal> {
-        let state_left = self.state.agents[id.index()].tree_priority.filter(|&priority| priority != i32::MAX);
+        let state_left = self.state.agents[id.index()].tree_priority.filter(|&priority| priority != UNDECIDED);
         let result = self.try_to_use(id, handle, role);
         let activation = self.state.instances.get(handle).and_then(|instance| instance.activation);
         match (result, &mut self.state.agents[id.index()].parts[BODY]) {
