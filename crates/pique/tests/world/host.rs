@@ -189,3 +189,64 @@ fn another_thread_sends_commands_and_hears_of_its_topic() {
         subscriptions.map(|subscription| subscription.drain().map(|event| event.kind.name()).collect::<Vec<_>>());
     assert_eq!((&one[..], &all[3..]), (&["left", "cancelled", "removed"][..], &["spawned"][..]));
 }
+
+#[test]
+fn each_direct_call_does_what_it_says() {
+    let pack = fixture("rules");
+    let mut world =
+        crate::common::world_of(pack.scenario("a_door_is_opened_to_pass_and_never_shut_on_anyone").unwrap());
+    let [al, pat] = ["Al", "Pat"].map(|name| world.view().agent_named(name).unwrap().id());
+    run_until(&mut world, 5.0);
+    assert_eq!(AgentId::from_bits(pat.to_bits()), pat);
+
+    world.set_door("gate", true, Some(pat)).unwrap();
+    world.set_tag(al, "Officer", true).unwrap();
+    assert!(world.view().is_door_open("gate") == Some(true) && world.view().agent(al).unwrap().has_tag("Officer"));
+
+    world.perform(pat, "pump", [7.0, 0.0, 5.0], 90.0).unwrap();
+    let player = world.view().agent(pat).unwrap();
+    assert_eq!((player.position(), player.facing().round()), ([7.0, 0.0, 5.0], 90.0));
+
+    let secret = world.spawn_interest(InterestSpec::new("Secret", [0.0; 3]).label("it")).unwrap();
+    world.move_interest(secret, [8.0, 0.0, 4.0]).unwrap();
+    assert_eq!(world.view().interest_labelled("it").unwrap().position(), [8.0, 0.0, 4.0]);
+    assert_eq!(world.use_interest(pat, secret, None), Err(Error::Refused(pique::Refusal::Ineligible)));
+    assert!(world.choose(pat, 0).is_err());
+    world.notify(al, secret).unwrap();
+    world
+        .run(&pack.compile_actions(r#"[OnTarget(Signal("hi"))]"#).unwrap(), ActionContext::agent(al).with_target(pat))
+        .unwrap();
+    let told: Vec<String> = run_until(&mut world, 7.0).iter().map(Event::to_string).collect();
+    for line in ["Pat plays the animation pump", "Pat signals hi", "Al is done with Secret #1 (it)"] {
+        assert!(told.iter().any(|event| event == line), "{line}: {told:?}");
+    }
+
+    world.set_patrol(al, [[1.0, 0.0, 3.0]]).unwrap();
+    run_until(&mut world, 11.0);
+    assert!(Vec3::from(world.view().agent(al).unwrap().position()).distance(Vec3::new(1.0, 0.0, 3.0)) < 0.1);
+}
+
+#[test]
+fn the_games_own_light_sets_the_awareness_that_a_hud_reads() {
+    struct Lit(f32);
+
+    impl Surroundings for Lit {
+        fn clear_line(&self, _: [f32; 3], _: [f32; 3]) -> bool {
+            true
+        }
+
+        fn light(&self, _: [f32; 3]) -> f32 {
+            self.0
+        }
+    }
+
+    let pack = pack(r#"[Archetype(name: "Guard"), Archetype(name: "Thief")]"#);
+    let [dark, dim, bright] = [0.1, 0.3, 1.0].map(|light| {
+        let mut world = World::new(&pack, Settings::default()).unwrap();
+        let [guard, thief] = [("Guard", 0.0), ("Thief", 9.0)]
+            .map(|(kind, x)| world.spawn_agent(AgentSpec::new(kind, [x, 0.0, 0.0])).unwrap());
+        (0..12).for_each(|_| world.step_with(&Lit(light)));
+        world.view().agent(guard).unwrap().awareness_of(thief)
+    });
+    assert!(dark == 0.0 && 0.0 < dim && dim < 1.0 && bright == 1.0, "{dark} {dim} {bright}");
+}
