@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use crate::source::{Located, Problem, Severity, Span, Text};
-use crate::{FactEntries, FactId, Facts, Names, TagId, TagSet, Value};
+use crate::{FactEntries, FactId, Facts, Kind, Names, TagId, TagSet, Value};
 
 /// The longest distance, and the largest coordinate, in metres.
 pub const MAX_METRES: f64 = 1e6;
@@ -90,13 +90,17 @@ impl Problems {
         self.distinct("fact", entries.0.iter().map(|(name, _)| name));
         let checked = entries.0.iter().filter_map(|(name, value)| {
             let id: FactId = self.find("fact", declared.names(), name)?;
-            let kind = declared.all()[id.index()].start.kind();
-            if kind != value.kind() {
-                self.error(value.span, format!("the fact `{}` is {kind}, but this is {}", name.value, value.kind()));
-            }
-            Some((id, value.value.clone()))
+            self.is_of_kind(name, value, declared.all()[id.index()].start.kind()).then(|| (id, value.value.clone()))
         });
         checked.collect()
+    }
+
+    /// Whether a value is of the type of the fact that it is for.
+    pub fn is_of_kind(&mut self, fact: &Text, value: &Located<Value>, kind: Kind) -> bool {
+        if kind != value.kind() {
+            self.error(value.span, format!("the fact `{}` is {kind}, but this is {}", fact.value, value.kind()));
+        }
+        kind == value.kind()
     }
 
     /// A number within a range.

@@ -110,8 +110,20 @@ impl fmt::Display for Value {
     }
 }
 
+/// A value in a format that does not describe itself.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Value")]
+enum Tagged {
+    Number(f64),
+    Bool(bool),
+    Text(Name),
+}
+
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !serializer.is_human_readable() {
+            return Tagged::serialize(self, serializer);
+        }
         match self {
             // A count reads better as `3` than as `3.0`.
             Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
@@ -156,7 +168,13 @@ impl<'de> Deserialize<'de> for Value {
             }
         }
 
-        deserializer.deserialize_any(AnyValue)
+        if deserializer.is_human_readable() {
+            return deserializer.deserialize_any(AnyValue);
+        }
+        match Tagged::deserialize(deserializer)? {
+            Self::Number(number) => AnyValue.visit_f64(number),
+            value => Ok(value),
+        }
     }
 }
 

@@ -2,4 +2,5 @@
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`.
 
+pub mod rules;
 pub mod script;

@@ -15,6 +15,12 @@ pub enum Error {
     /// The instance has been removed.
     #[error("that interest no longer exists")]
     StaleInterest,
+    /// The dependent has been removed, or its owner has.
+    #[error("that dependent no longer exists")]
+    StaleDependent,
+    /// The observer has left.
+    #[error("that observer no longer exists")]
+    StaleObserver,
     /// The pack or the level has nothing of that name.
     #[error("unknown {kind} `{name}`{}", nearest.as_ref().map_or(String::new(), |near| format!(": did you mean `{near}`?")))]
     #[non_exhaustive]

@@ -7,12 +7,14 @@ use pique_core::{AgentId, Name};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::EntityRef;
+
 /// The number of an instance of an interest. Numbers start at 1, and are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct InterestId(pub u64);
 
 /// An agent, as an event names it. The agent may have despawned since.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AgentRef {
     /// Its handle.
@@ -22,7 +24,7 @@ pub struct AgentRef {
 }
 
 /// An instance of an interest, as an event names it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InterestRef {
     /// Its number.
@@ -142,7 +144,8 @@ pub struct Event {
 }
 
 /// The kinds of event. `docs/events.md` describes each, with its fields.
-#[derive(Clone, Debug, PartialEq)]
+// Updates and saves hold a kind by its place in this list, so new ones go at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the event stream")]
 pub enum EventKind {
@@ -192,9 +195,9 @@ pub enum EventKind {
     /// The agent came to see an enemy.
     #[non_exhaustive]
     Saw { target: AgentRef },
-    /// The agent lost sight of an enemy, last seen `at`.
+    /// The agent lost sight of an enemy, last seen `at`. An observer is not told of a target that is hidden from it.
     #[non_exhaustive]
-    Lost { target: AgentRef, at: [f32; 3] },
+    Lost { target: Option<AgentRef>, at: [f32; 3] },
     /// The agent began a line.
     #[non_exhaustive]
     Said { text: Name, audience: Arc<[Audience]>, line: Option<Name> },
@@ -218,10 +221,28 @@ pub enum EventKind {
     Despawned,
     /// A door changed. Its `state` is `open`, `shut` or `locked`.
     #[non_exhaustive]
-    Door { name: Name, state: &'static str },
+    Door { name: Name, state: Name },
     /// A light changed. Its `state` is `on` or `off`.
     #[non_exhaustive]
-    Light { name: Name, state: &'static str },
+    Light { name: Name, state: Name },
+    /// The agent marked a place for its allies.
+    #[non_exhaustive]
+    Pinged { name: Name, at: [f32; 3] },
+    /// For an observer: its side heard the instance's sound.
+    #[non_exhaustive]
+    Heard { at: [f32; 3] },
+    /// For an observer: something came into view.
+    #[non_exhaustive]
+    Appeared { entity: EntityRef, at: [f32; 3] },
+    /// For an observer: something in view, or a placeholder, is now `at`.
+    #[non_exhaustive]
+    Moved { entity: EntityRef, at: [f32; 3] },
+    /// For an observer: something is no longer in view, or a placeholder is no longer needed.
+    #[non_exhaustive]
+    Vanished { entity: EntityRef },
+    /// For an observer: the hidden owner of a dependent that is in view. Its position follows as `Moved`.
+    #[non_exhaustive]
+    Placeholder { entity: EntityRef },
 }
 
 /// The value of one field of the event stream.
@@ -235,7 +256,7 @@ pub(crate) enum Field<'a> {
 }
 
 /// Each kind's name and fields, beyond `tick`, `time` and `event`. An `interest` brings `id` and `label` with it.
-pub(crate) const FIELDS: [(&str, &[&str]); 27] = [
+pub(crate) const FIELDS: [(&str, &[&str]); 33] = [
     ("spawned", &["interest", "at", "parent"]),
     ("merged", &["interest", "at"]),
     ("perceived", &["agent", "interest", "sense", "apparent"]),
@@ -263,7 +284,16 @@ pub(crate) const FIELDS: [(&str, &[&str]); 27] = [
     ("despawned", &["agent"]),
     ("door", &["agent", "name", "state"]),
     ("light", &["agent", "name", "state"]),
+    ("pinged", &["agent", "name", "at"]),
+    ("heard", &["interest", "at"]),
+    ("appeared", &["entity", "interest", "at"]),
+    ("moved", &["entity", "interest", "at"]),
+    ("vanished", &["entity", "interest"]),
+    ("placeholder", &["entity"]),
 ];
+
+/// The kinds that are only in an observer's stream.
+pub(crate) const OBSERVERS_OWN: [&str; 5] = ["heard", "appeared", "moved", "vanished", "placeholder"];
 
 type OwnFields<'a> = smallvec::SmallVec<[(&'static str, Field<'a>); 2]>;
 
@@ -287,6 +317,7 @@ impl EventKind {
             Self::Retargeted { from } => ("retargeted", &[("from", Id(Some(*from)))]),
             Self::Removed { reason } => ("removed", &[("reason", Text(reason.name()))]),
             Self::Joined { role } => ("joined", &[("role", Text(role))]),
+            Self::Interacted { role, at } if role.is_empty() => ("interacted", &[("at", Point(*at))]),
             Self::Interacted { role, at } => ("interacted", &[("role", Text(role)), ("at", Point(*at))]),
             Self::Left { role, reason } => ("left", &[("role", Text(role)), ("reason", Text(reason.name()))]),
             Self::Refused { reason } => ("refused", &[("reason", Text(reason.name()))]),
@@ -294,7 +325,8 @@ impl EventKind {
             Self::TagRemoved { tag } => ("tag_removed", &[("tag", Text(tag))]),
             Self::Alert { level } => ("alert", &[("level", Text(level))]),
             Self::Saw { target } => ("saw", &[("target", Text(&target.name))]),
-            Self::Lost { target, at } => ("lost", &[("target", Text(&target.name)), ("at", Point(*at))]),
+            Self::Lost { target: None, at } => ("lost", &[("at", Point(*at))]),
+            Self::Lost { target: Some(target), at } => ("lost", &[("target", Text(&target.name)), ("at", Point(*at))]),
             Self::Offered { choices } => ("offered", &[("choices", Field::Texts(choices))]),
             Self::Said { text, audience, line: Some(line) } => {
                 ("said", &[("text", Text(text)), ("audience", Field::Audience(audience)), ("line", Text(line))])
@@ -306,6 +338,12 @@ impl EventKind {
             Self::Signal { name, at } => ("signal", &[("name", Text(name)), ("at", Point(*at))]),
             Self::Arrived { at } => ("arrived", &[("at", Point(*at))]),
             Self::KnockedOut => ("knocked_out", &[]),
+            Self::Pinged { name, at } => ("pinged", &[("name", Text(name)), ("at", Point(*at))]),
+            Self::Heard { at } => ("heard", &[("at", Point(*at))]),
+            Self::Appeared { entity, at } => ("appeared", &[("entity", Text(&entity.name)), ("at", Point(*at))]),
+            Self::Moved { entity, at } => ("moved", &[("entity", Text(&entity.name)), ("at", Point(*at))]),
+            Self::Vanished { entity } => ("vanished", &[("entity", Text(&entity.name))]),
+            Self::Placeholder { entity } => ("placeholder", &[("entity", Text(&entity.name))]),
             Self::WokeUp => ("woke_up", &[]),
             Self::Despawned => ("despawned", &[]),
             Self::Door { name, state } => ("door", &[("name", Text(name)), ("state", Text(state))]),
@@ -327,6 +365,26 @@ impl Event {
             [("interest", Field::Text(&interest.name)), ("id", Field::Id(Some(interest.id)))].into_iter().chain(label)
         });
         agent.into_iter().chain(interest).chain(self.kind.parts().1)
+    }
+}
+
+/// An event without its time, as updates and saves hold it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Untimed {
+    pub agent: Option<AgentRef>,
+    pub interest: Option<InterestRef>,
+    pub kind: EventKind,
+}
+
+impl Untimed {
+    pub fn at(self, tick: u64, rate: pique_core::Rate) -> Event {
+        Event { tick, time: rate.seconds(tick), agent: self.agent, interest: self.interest, kind: self.kind }
+    }
+}
+
+impl From<&Event> for Untimed {
+    fn from(event: &Event) -> Self {
+        Self { agent: event.agent.clone(), interest: event.interest.clone(), kind: event.kind.clone() }
     }
 }
 

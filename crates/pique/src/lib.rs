@@ -28,6 +28,7 @@ mod error;
 mod event;
 mod extensions;
 mod level;
+mod observe;
 mod pack;
 mod request;
 mod scenario;
@@ -40,6 +41,10 @@ pub use error::Error;
 pub use event::{AgentRef, Event, EventKind, InterestId, InterestRef, LeaveReason, Refusal, RemoveReason, Sense};
 pub use extensions::{Argument, Behaviour, Extensions, Invocation, Task, TaskRun, TaskStatus};
 pub use level::Level;
+pub use observe::{
+    DelayedFeed, DependentId, Entity, EntityId, EntityKind, EntityRef, ObserverId, Replica, Subject, Update,
+    UpdateError, Viewpoint, Visibility,
+};
 pub use pack::Pack;
 pub use pique_core::action::{Audience, Stance};
 pub use pique_core::{AgentId, Kind, Name, Value};
@@ -48,8 +53,8 @@ pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
 pub use request::{Outcome, Request, RequestKind, Ticket};
 pub use scenario::{Judge, Scenario, Verdict};
 pub use world::{
-    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, InterestSpec, InterestView, Owner, Profile,
-    Remote, Settings, Snapshot, Subscription, Threads, Topic, View, World,
+    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, InterestSpec, InterestView,
+    Owner, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
 };
 
 /// Runs the README's program as a test.

@@ -30,7 +30,7 @@ fn words(name: &str) -> String {
 impl Display for Event {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let who = self.agent.as_ref().map_or("The world", |agent| &agent.name);
-        let what = self.interest.as_ref().map(ToString::to_string).unwrap_or_default();
+        let what = self.interest.as_ref().map_or("something".to_owned(), ToString::to_string);
         match &self.kind {
             EventKind::Spawned { at, parent: None } => write!(out, "{what} appears at {}", place(*at)),
             EventKind::Spawned { at, parent: Some(parent) } => {
@@ -62,7 +62,18 @@ impl Display for Event {
             EventKind::TagRemoved { tag } => write!(out, "{who} loses the tag {tag}"),
             EventKind::Alert { level } => write!(out, "{who}'s alert is now {level}"),
             EventKind::Saw { target } => write!(out, "{who} spots {target}"),
-            EventKind::Lost { target, at } => write!(out, "{who} loses sight of {target}, last seen at {}", place(*at)),
+            EventKind::Lost { target, at } => {
+                let target = target.as_ref().map_or("someone", |target| &target.name);
+                write!(out, "{who} loses sight of {target}, last seen at {}", place(*at))
+            }
+            EventKind::Pinged { name, at } => write!(out, "{who} pings {name} at {}", place(*at)),
+            EventKind::Heard { at } => write!(out, "{what} is heard from {}", place(*at)),
+            EventKind::Appeared { entity, at } => write!(out, "{} comes into view at {}", entity.name, place(*at)),
+            EventKind::Moved { entity, at } => write!(out, "{} moves to {}", entity.name, place(*at)),
+            EventKind::Vanished { entity } => write!(out, "{} passes out of view", entity.name),
+            EventKind::Placeholder { entity } => {
+                write!(out, "{} is hidden, and something of theirs is not", entity.name)
+            }
             EventKind::Said { text, .. } => write!(out, "{who} says, \"{text}\""),
             EventKind::Offered { choices } => write!(out, "{who} may choose from {choices:?}"),
             EventKind::Animated { animation } => write!(out, "{who} plays the animation {animation}"),

@@ -9,6 +9,7 @@ use pique::{Event, Extensions, Pack, Scenario, Value, World};
 use serde::Serialize;
 
 use crate::check::counted;
+use crate::client::Client;
 use crate::progress::Progress;
 use crate::report::{RunFaults, plain};
 use crate::{Failure, ThreadCount, load};
@@ -38,6 +39,9 @@ pub struct Options {
     /// Stop at this time in place of the scenario's
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     until: Option<f64>,
+    /// Give what this one of the scenario's observers is told, in place of all the events
+    #[arg(long, value_name = "NAME")]
+    observer: Option<String>,
     #[command(flatten)]
     threads: ThreadCount,
 }
@@ -92,12 +96,13 @@ fn play(scenario: &Scenario, options: &Options) -> Result<(), Failure> {
     }
     let mut settings = scenario.settings();
     (settings.seed, settings.threads) = (options.seed.unwrap_or(settings.seed), options.threads.start()?);
+    let mut world = World::from_scenario(scenario, settings)?;
+    let mut client = options.observer.as_deref().map(|name| Client::new(&world, name)).transpose()?;
     let mut events = options.events.as_deref().map(open).transpose()?;
     let summary = options.summary.as_deref().map(open).transpose()?;
     let is_told = !options.quiet && !options.events.iter().chain(&options.summary).any(|path| is_standard_output(path));
     let mut teller = Teller { lines_left: if is_told { MOST_LINES_TOLD } else { 0 } };
 
-    let mut world = World::from_scenario(scenario, settings)?;
     let seconds = options.until.unwrap_or(scenario.seconds());
     let last = world.tick_at(seconds);
     if is_told {
@@ -113,12 +118,13 @@ fn play(scenario: &Scenario, options: &Options) -> Result<(), Failure> {
     while world.tick() <= last {
         let now = world.view().time();
         world.step();
-        for event in world.events() {
+        let happened = client.as_mut().map_or(Ok(world.events()), |client| client.follow(&world))?;
+        for event in happened {
             *counts.entry(event.kind.name()).or_default() += 1;
             events.iter_mut().try_for_each(|out| write_line(out, event))?;
         }
-        if teller.lines_left > 0 && !world.events().is_empty() {
-            progress.aside(|| teller.tell(world.events()))?;
+        if teller.lines_left > 0 && !happened.is_empty() {
+            progress.aside(|| teller.tell(happened))?;
         }
         faults.show_new(world.diagnostics(), now);
         progress.advance();

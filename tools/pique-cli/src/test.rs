@@ -57,7 +57,7 @@ fn judge(scenario: &Scenario, threads: Threads) -> Result<Vec<Verdict>, Failure>
     while world.tick() <= last {
         let seconds = world.view().time();
         world.step();
-        judge.observe(world.events());
+        judge.observe(&world);
         faults.show_new(world.diagnostics(), seconds);
         progress.advance();
     }

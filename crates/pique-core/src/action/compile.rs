@@ -4,10 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::source::{ActionSource, Formula, OverridesSource, SpawnSource};
-use super::{Call, DoorChange, Label, Line, Overrides, SelfStep, Spawn, Step, Steps, WorldStep};
-use crate::expression::{Expression, Setting, Variable};
+use super::{Call, DoorChange, Label, Line, Overrides, Raise, SelfStep, Spawn, Step, Steps, WorldStep};
+use crate::expression::{Expression, Read, Setting, Variable};
 use crate::source::{Located, Problem, Raw, Span, Text};
-use crate::{DefinitionId, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
+use crate::{DefinitionId, FactEntries, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
 
 /// Reads the parameters of one of the game's actions as the game's own type.
 pub type Binder<'a> = &'a dyn Fn(&Text, &Raw) -> Result<Arc<dyn Any + Send + Sync>, Problem>;
@@ -25,6 +25,10 @@ pub enum Mentioned {
     Light,
     /// A cue that an action gives.
     GivenCue,
+    /// A region.
+    Region,
+    /// A situation that an action raises.
+    Situation,
 }
 
 /// One use of such a name.
@@ -52,7 +56,15 @@ impl ActionCompiler<'_> {
 
     /// Compiles an expression of the given type. One with a fault gives 0.
     pub fn expression(&mut self, text: &Text, kind: Kind) -> Expression {
-        self.problems.ok(Expression::compile(text, kind, self.setting)).unwrap_or_else(|| Expression::constant(0.0))
+        let Some(expression) = self.problems.ok(Expression::compile(text, kind, self.setting)) else {
+            return Expression::constant(0.0);
+        };
+        for read in expression.reads() {
+            if let Read::Inside(_, region) = read {
+                self.mention(Mentioned::Region, &Text { value: region.to_string(), span: text.span });
+            }
+        }
+        expression
     }
 
     /// Compiles the ways in which an instance of `definition` differs from it.
@@ -169,6 +181,10 @@ impl ActionCompiler<'_> {
             Source::SetStance(stance) => SelfStep::SetStance(*stance),
             Source::SetAcuity(factor) => SelfStep::SetAcuity(self.amount("the acuity", factor, 1000.0)),
             Source::Send(event) => SelfStep::Send(event.into()),
+            Source::Situation(name) => self.raise(name, &FactEntries::default()),
+            Source::Raise { situation, facts } => self.raise(situation, facts),
+            Source::Ping(name) => SelfStep::Ping(name.into()),
+            Source::Duet(own, other) => SelfStep::Duet(own.into(), other.into()),
             _ => return None,
         })
     }
@@ -189,6 +205,20 @@ impl ActionCompiler<'_> {
             Source::Cue(name) => WorldStep::Cue(self.mention(Mentioned::GivenCue, name)),
             _ => return None,
         })
+    }
+
+    fn raise(&mut self, situation: &Text, entries: &FactEntries) -> SelfStep {
+        let names = self.setting.vocabulary;
+        self.mention(Mentioned::Situation, situation);
+        self.problems.distinct("fact", entries.0.iter().map(|(name, _)| name));
+        let facts = entries.0.iter().filter_map(|(name, value)| {
+            let Some((fact, kind)) = names.passed_fact(name) else {
+                self.problems.unknown("fact", name, names.passable_facts());
+                return None;
+            };
+            self.problems.is_of_kind(name, value, kind).then(|| (fact, value.value.clone()))
+        });
+        SelfStep::Raise(Raise { key: key_of(situation.as_str()), facts: facts.collect(), span: situation.span }.into())
     }
 
     fn spawn(&mut self, source: &SpawnSource) -> Option<Spawn> {

@@ -115,6 +115,33 @@ pub enum SelfStep {
     Send(Name),
     /// Takes one of the choices that its conversation offers it.
     Choose(u32),
+    /// Raises a situation for its rules.
+    Raise(Box<Raise>),
+    /// Marks a place for its allies.
+    Ping(Name),
+    /// Turns it and the target to each other, and starts an animation on each.
+    Duet(Name, Name),
+}
+
+/// A compiled `Situation` or `Raise`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Raise {
+    /// The key of the situation's name.
+    pub key: u64,
+    /// The values that facts have for this call alone.
+    pub facts: Vec<(Passed, Value)>,
+    /// Where the name was written.
+    #[serde(skip)]
+    pub span: Span,
+}
+
+/// A fact that is passed with a situation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Passed {
+    /// One of the agent's for whom it is raised.
+    Agent(FactId),
+    /// One of the world's.
+    World(FactId),
 }
 
 /// An action on the world.

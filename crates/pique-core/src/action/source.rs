@@ -71,6 +71,14 @@ pub enum ActionSource {
     InRadius(Formula, Box<ActionSource>),
     OnInterests(Text, Formula, Box<ActionSource>),
     Choose(u32),
+    Situation(Text),
+    Raise {
+        situation: Text,
+        #[serde(default)]
+        facts: FactEntries,
+    },
+    Ping(Text),
+    Duet(Text, Text),
 }
 
 /// The fields of `Spawn`.
@@ -99,4 +107,23 @@ pub struct OverridesSource {
     pub(super) lifespan: Option<Number>,
     pub(super) facing: Option<Number>,
     pub(super) facts: FactEntries,
+}
+
+impl ActionSource {
+    /// A piece of text in it, if it is one of the actions that rules commonly start with, for pointing at.
+    pub fn text(&self) -> Option<&Text> {
+        match self {
+            Self::Say(text)
+            | Self::Line { text, .. }
+            | Self::Animate(text)
+            | Self::Signal(text)
+            | Self::Run(text)
+            | Self::Ping(text)
+            | Self::AddTag(text)
+            | Self::Duet(text, _)
+            | Self::Set(text, _)
+            | Self::If(text, _) => Some(text),
+            _ => None,
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The one expression language: compiled and type-checked at load, and run with no allocation.
 
 mod evaluate;
+mod inspect;
 mod lexer;
 mod parser;
 mod resolve;
@@ -12,7 +13,7 @@ pub use lexer::is_word;
 pub use resolve::Setting;
 
 use crate::source::{Problem, Span, Text};
-use crate::{FactId, Kind, Name, TagId};
+use crate::{DefinitionId, FactId, Kind, Name, TagId};
 
 /// The most arguments that a function takes.
 pub const MAX_ARGUMENTS: usize = 8;
@@ -24,6 +25,17 @@ pub enum Who {
     Own,
     /// `target`.
     Target,
+    /// `ally`, the nearest to self.
+    Ally,
+    /// `enemy`, the nearest to self that its side perceives.
+    Enemy,
+    /// `subject`, in a reply: the target of the rule that is being answered.
+    Subject,
+}
+
+impl Who {
+    /// Everyone but self.
+    pub const OTHERS: [Self; 4] = [Self::Target, Self::Ally, Self::Enemy, Self::Subject];
 }
 
 /// Something with a position.
@@ -113,6 +125,12 @@ pub enum Read {
     Sees(Who, Who),
     /// `enemies(who, who)`.
     Enemies(Who, Who),
+    /// `remembers(who, who)`.
+    Remembers(Who, Who),
+    /// `knows(who, 'Interest')`.
+    Knows(Who, DefinitionId),
+    /// `inside(party, 'Region')`.
+    Inside(Party, Name),
     /// `light(party)`.
     Light(Party),
     /// `tree.name`, by its place in [`Setting::entries`].
@@ -222,24 +240,6 @@ impl Expression {
     /// Where it was written.
     pub fn span(&self) -> Span {
         self.span
-    }
-
-    /// Everything that it reads, so that a sleeper can be woken when one of them changes.
-    pub fn reads(&self) -> Vec<&Read> {
-        let mut reads = Vec::new();
-        self.root.visit(&mut |node| {
-            if let Node::Read(read) = node {
-                reads.push(read);
-            }
-        });
-        reads
-    }
-
-    /// Whether it calls one of the game's functions, whose inputs are unknown.
-    pub fn calls_game(&self) -> bool {
-        let mut calls = false;
-        self.root.visit(&mut |node| calls |= matches!(node, Node::Call(Function::Game(_), _)));
-        calls
     }
 }
 

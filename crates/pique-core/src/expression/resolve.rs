@@ -51,9 +51,12 @@ const SOURCE_PROPERTIES: [(&str, SourceProperty, Kind); 4] = [
     ("participants", SourceProperty::Participants, Kind::Number),
 ];
 
-const PARTIES: [(&str, Party); 4] = [
+const PARTIES: [(&str, Party); 7] = [
     ("self", Party::Agent(Who::Own)),
     ("target", Party::Agent(Who::Target)),
+    ("ally", Party::Agent(Who::Ally)),
+    ("enemy", Party::Agent(Who::Enemy)),
+    ("subject", Party::Agent(Who::Subject)),
     ("source", Party::Source),
     ("here", Party::Here),
 ];
@@ -70,13 +73,16 @@ const MATHS: [(&str, Function, usize, usize); 7] = [
 ];
 
 /// Functions that ask about the world, each with an example.
-const QUERIES: [(&str, &str); 6] = [
+const QUERIES: [(&str, &str); 9] = [
     ("has", "has(self, 'Armed')"),
     ("distance", "distance(self, target)"),
     ("present", "present(target)"),
     ("sees", "sees(self, target)"),
     ("enemies", "enemies(self, target)"),
     ("light", "light(self)"),
+    ("remembers", "remembers(self, target)"),
+    ("knows", "knows(self, 'Corpse')"),
+    ("inside", "inside(self, 'Vault')"),
 ];
 
 fn party(word: &str) -> Option<Party> {
@@ -150,8 +156,11 @@ impl Setting<'_> {
                 let facts = owners
                     .iter()
                     .flat_map(|(owner, facts)| fact_names(facts).map(move |name| format!("{owner}.{name}")));
-                let known: Vec<String> =
-                    ["true", "false", "time", "self", "target"].map(String::from).into_iter().chain(facts).collect();
+                let known: Vec<String> = ["true", "false", "time", "self", "target", "ally", "enemy"]
+                    .map(String::from)
+                    .into_iter()
+                    .chain(facts)
+                    .collect();
                 Problem::unknown(span, "name", word, known.iter().map(String::as_str))
             }),
         }
@@ -183,7 +192,12 @@ impl Setting<'_> {
                 Ok((Read::Property(who, property), kind))
             }
             (_, Some(Party::Source)) => self.source_field(name, span),
-            _ => Err(Problem::unknown(owner.1, "owner of facts", owner.0, ["self", "target", "source", "world"])),
+            _ => Err(Problem::unknown(
+                owner.1,
+                "owner of facts",
+                owner.0,
+                ["self", "target", "source", "world", "ally", "enemy", "subject"],
+            )),
         }
     }
 
@@ -243,6 +257,12 @@ impl Setting<'_> {
             }
             ("distance", [Place(from), Place(to)]) => read(Read::Distance(*from, *to), Kind::Number),
             ("present", [Place(party)]) => read(Read::Present(*party), Kind::Bool),
+            ("remembers", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Remembers(*from, *to), Kind::Bool),
+            ("knows", [Place(Agent(who)), Quoted(interest)]) => {
+                let interest = find("interest", &self.vocabulary.interests, interest, arguments[1].span)?;
+                read(Read::Knows(*who, interest), Kind::Bool)
+            }
+            ("inside", [Place(party), Quoted(region)]) => read(Read::Inside(*party, (*region).into()), Kind::Bool),
             ("light", [Place(party)]) => read(Read::Light(*party), Kind::Number),
             ("sees", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Sees(*from, *to), Kind::Bool),
             ("enemies", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Enemies(*from, *to), Kind::Bool),

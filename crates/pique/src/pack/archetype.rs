@@ -6,6 +6,7 @@ use pique_level::RADIUS_RANGE;
 use pique_perception::{Cone, Sight, SightSettings};
 use serde::Deserialize;
 
+use super::rules::{Repertoire, Rulebook};
 use super::trees::DEFAULT_TREE;
 
 #[derive(Deserialize)]
@@ -30,6 +31,8 @@ pub(super) struct ArchetypeSource {
     sight: SightSource,
     hearing: Option<Number>,
     memory: Option<Number>,
+    #[serde(default)]
+    pub rules: Vec<Text>,
     tree: Option<Text>,
 }
 
@@ -71,6 +74,7 @@ pub(crate) struct Archetype {
     pub hearing: f32,
     /// Seconds for which it remembers what it no longer senses.
     pub memory: f64,
+    pub situations: Repertoire,
     pub tree: u32,
 }
 
@@ -79,7 +83,13 @@ impl ArchetypeSource {
         self.faction.as_ref().unwrap_or(&self.name)
     }
 
-    pub fn compile(&self, names: &Vocabulary, trees: &Names, problems: &mut Problems) -> Option<Archetype> {
+    pub fn compile(
+        &self,
+        names: &Vocabulary,
+        trees: &Names,
+        rules: &Rulebook<'_>,
+        problems: &mut Problems,
+    ) -> Option<Archetype> {
         let mut facts = names.agent_facts.starting_codes();
         for (fact, value) in problems.fact_values(&names.agent_facts, &self.facts) {
             facts[fact.index()] = value.code();
@@ -97,6 +107,7 @@ impl ArchetypeSource {
             reach: self.reach.as_ref().map_or(2.0, |reach| problems.metres("`reach`", reach)),
             hearing: problems.within_or("`hearing`", &self.hearing, 0.0..=1000.0, 1.0) as f32,
             memory: problems.within_or("`memory`", &self.memory, 0.5..=MAX_SECONDS, 30.0),
+            situations: rules.repertoire(&self.rules, problems),
             sight: self.sight.compile(self.name.span, problems)?,
             tree: problems.find("tree", trees, self.tree.as_ref().unwrap_or(&DEFAULT_TREE.into()))?,
             faction: names.factions.find(self.faction_name())?,

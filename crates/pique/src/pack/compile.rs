@@ -11,6 +11,7 @@ use pique_interest::{InterestSource, Links};
 
 use super::files::Files;
 use super::gather::{Gathered, check_fact_names, facts_of, gather};
+use super::rules::Rulebook;
 use super::source::AlertSource;
 use super::trees::{DEFAULT_TREE, compile_trees, compile_use_interest, default_tree};
 use super::{AlertLevel, Content, Factions, Pack, chains, conversations, mentions};
@@ -47,7 +48,7 @@ impl Session<'_> {
     }
 
     /// Runs `compile`, and places at `span` each new problem that has no nearer place.
-    fn within<T>(&mut self, span: Span, compile: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn within<T>(&mut self, span: Span, compile: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.problems.0.len();
         let compiled = compile(self);
         self.problems.0[before..]
@@ -197,10 +198,11 @@ fn definitions(
         .map(|(it, facts)| conversations::bind(it, facts, &scripts, session));
     let talks = talks.collect();
 
+    let rules = Rulebook::compile(all, &actions, session);
     let factions = Factions::compile(all, names, &mut session.problems);
     let archetypes = all.archetypes.values().map(|entry| {
         session.note_texts(entry.source.facts.0.iter().map(|(_, value)| value.value.clone()));
-        entry.source.compile(names, &tree_names, &mut session.problems)
+        entry.source.compile(names, &tree_names, &rules, &mut session.problems)
     });
     let archetypes: Vec<_> = archetypes.collect();
 
@@ -211,7 +213,8 @@ fn definitions(
         Some((plan?, mentions))
     });
     let scenarios: Vec<_> = scenarios.collect();
-    mentions::check_all(&shared_mentions, &scenarios, &interests, &mut session.problems);
+    let situations = all.rules.values().flat_map(|entry| entry.source.raised_by_name()).collect();
+    mentions::check_all(&shared_mentions, &scenarios, &interests, &situations, &mut session.problems);
 
     let archetypes: Vec<_> = archetypes.into_iter().collect::<Option<_>>()?;
     let (trees, tree_actions) = trees?;
@@ -222,6 +225,8 @@ fn definitions(
         texts: known_texts(session).map(|text| (text_code(&text).to_bits(), text)).collect(),
         best_hearing: archetypes.iter().map(|archetype| archetype.hearing).fold(0.0, f32::max),
         widest_radius: archetypes.iter().map(|archetype| archetype.radius).fold(0.0, f32::max),
+        longest_sight: archetypes.iter().map(|archetype| archetype.sight.reach()).fold(0.0, f32::max),
+        situations: rules.situations,
         extensions: extensions.clone(),
         sources: session.sources.clone(),
         alerts,

@@ -8,6 +8,7 @@ use pique_core::expression::is_word;
 use pique_core::source::{Problem, Span, Text};
 use pique_core::{FactEntries, Facts, Problems, Value};
 use pique_interest::InterestSource;
+use pique_voice::rules::RulesSource;
 
 use super::archetype::ArchetypeSource;
 use super::factions::{DisguiseSource, FactionSource};
@@ -20,7 +21,8 @@ pub(super) struct Entry<T> {
     pub source: T,
     /// The whole definition.
     pub span: Span,
-    pack: usize,
+    /// Which pack it is from. Used packs come first.
+    pub pack: usize,
 }
 
 pub(super) type Table<T> = BTreeMap<String, Entry<T>>;
@@ -36,6 +38,7 @@ pub(super) struct Gathered {
     pub actions: Table<NamedActionSource>,
     pub archetypes: Table<Box<ArchetypeSource>>,
     pub interests: Table<Box<InterestSource>>,
+    pub rules: Table<RulesSource>,
     pub trees: Table<Box<TreeSource>>,
     pub scenarios: Table<Box<ScenarioSource>>,
     pub scripts: Table<Option<std::sync::Arc<pique_voice::script::Script>>>,
@@ -102,6 +105,7 @@ impl Merge<'_> {
             Source::Disguise(it) => self.named("disguise", &mut all.disguises, it.tag.clone(), it.replaces, it),
             Source::Action(it) => self.named("action", &mut all.actions, it.name.clone(), it.replaces, it),
             Source::Archetype(it) => self.named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it),
+            Source::Rules(it) => self.named("rules", &mut all.rules, it.name.clone(), it.replaces, it),
             Source::Tree(it) => self.named("tree", &mut all.trees, it.located_name().clone(), it.replaces(), it),
             Source::Scenario(it) => self.named("scenario", &mut all.scenarios, it.name.clone(), false, it),
             // A script has nowhere to say `replaces`, so it takes the place of a used pack's by its name alone.

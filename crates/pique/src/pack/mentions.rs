@@ -1,10 +1,10 @@
-//! Checks the names that have no declaration: labels, cues, doors and lights.
+//! Checks the names that have no declaration: labels, cues, situations, doors, lights and regions.
 
 use std::collections::BTreeSet;
 
 use pique_core::Problems;
 use pique_core::action::{Mention, Mentioned};
-use pique_core::source::{Problem, Severity};
+use pique_core::source::Severity;
 use pique_interest::Definition;
 
 use crate::scenario::Plan;
@@ -19,12 +19,14 @@ fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severit
     let levels = || plans.iter().map(|plan| &plan.level.0);
     let doors: BTreeSet<&str> = levels().flat_map(|level| level.doors()).map(|door| door.name.as_str()).collect();
     let lights: BTreeSet<&str> = levels().flat_map(|level| level.lights()).map(|light| light.name.as_str()).collect();
+    let regions: BTreeSet<&str> = plans.iter().flat_map(|plan| plan.regions.keys()).map(|name| name.as_str()).collect();
     for (kind, name) in mentions {
         let (kind, known) = match kind {
             Mentioned::Label => ("label", labels),
             Mentioned::Door => ("door", &doors),
             Mentioned::Light => ("light", &lights),
-            Mentioned::GivenLabel | Mentioned::GivenCue => continue,
+            Mentioned::Region => ("region", &regions),
+            Mentioned::GivenLabel | Mentioned::GivenCue | Mentioned::Situation => continue,
         };
         // With none at all in the pack, the game is presumably what gives them.
         if !known.contains(name.as_str()) && (severity == Severity::Error || !known.is_empty()) {
@@ -40,6 +42,7 @@ pub(super) fn check_all(
     shared: &[Mention],
     scenarios: &[(Plan, Vec<Mention>)],
     interests: &[Definition],
+    situations: &BTreeSet<&str>,
     problems: &mut Problems,
 ) {
     let mut all_labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).collect();
@@ -55,10 +58,13 @@ pub(super) fn check_all(
     let everywhere = || scenarios.iter().map(|(_, own)| &own[..]).chain([shared]);
     let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| given(mentions, Mentioned::GivenCue)).collect();
     let awaited = interests.iter().flat_map(|interest| &interest.roles).filter_map(|role| role.wait_for.as_ref());
-    for (cue, _) in awaited.filter(|(cue, _)| !cues.contains(cue.as_str())) {
-        problems.push(Problem {
-            severity: Severity::Warning,
-            ..Problem::unknown(cue.span, "cue", cue, cues.iter().copied())
-        });
+    let awaited = awaited.map(|(cue, _)| ("cue", cue, &cues));
+    // Raising a situation that has no rules is harmless, and a game may leave its hooks in place for a later pack.
+    let raised = everywhere().flatten().filter(|mention| mention.0 == Mentioned::Situation);
+    for (kind, name, known) in awaited.chain(raised.map(|(_, name)| ("situation", name, situations))) {
+        if !known.contains(name.as_str()) {
+            problems.unknown(kind, name, known.iter().copied());
+            problems.0.last_mut().into_iter().for_each(|problem| problem.severity = Severity::Warning);
+        }
     }
 }

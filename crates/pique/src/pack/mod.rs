@@ -8,6 +8,7 @@ mod factions;
 mod files;
 mod gather;
 mod mentions;
+mod rules;
 mod source;
 mod tasks;
 mod trees;
@@ -55,14 +56,16 @@ pub(crate) struct Content {
     /// Whether spawning an interest is certain to spawn it again at once.
     pub is_endless: Vec<bool>,
     pub actions: Vec<Steps>,
+    pub situations: Vec<pique_voice::rules::Situation>,
     pub trees: Vec<CompiledTree>,
     /// The action lists of the trees' tasks, which hold an index so that threads do not contend for a count.
     pub tree_actions: Vec<Steps>,
     pub use_interest: Tree,
     /// The text behind each code that the pack can put in a fact.
     pub texts: BTreeMap<u64, Name>,
-    /// The best hearing of any archetype, and the widest body.
+    /// The best hearing of any archetype, the longest sight, and the widest body.
     pub best_hearing: f32,
+    pub longest_sight: f32,
     pub widest_radius: f32,
     pub extensions: Extensions,
     pub sources: Sources,

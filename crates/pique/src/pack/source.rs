@@ -5,6 +5,7 @@ use pique_core::source::{Located, Text};
 use pique_core::{FactEntries, Number};
 use pique_interest::InterestSource;
 use pique_statetree::TreeDef;
+use pique_voice::rules::RulesSource;
 use serde::Deserialize;
 
 use super::archetype::ArchetypeSource;
@@ -27,6 +28,7 @@ pub(super) enum DefinitionSource {
     Action(NamedActionSource),
     Archetype(Box<ArchetypeSource>),
     Interest(Box<InterestSource>),
+    Rules(RulesSource),
     Tree(Box<TreeSource>),
     Scenario(Box<ScenarioSource>),
     /// A `.sud` file, by name, unless it has faults.

@@ -6,11 +6,12 @@ use pique_core::action::ActionSource;
 use pique_core::source::{Located, Problem, Text};
 use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Problems, Random, Rate, key_of};
 
+use super::expect::Company;
 use super::source::{AgentSource, CueSource, PlacedSource, ScenarioSource};
 use super::{Crowd, Cue, Plan, PlannedAgent, PlannedInterest};
 use crate::Level;
 use crate::pack::{Archetype, Session};
-use crate::sim::MAX_INSTANCES;
+use crate::sim::{MAX_INSTANCES, Region};
 
 const MAX_AGENTS: u64 = 10_000_000;
 
@@ -31,12 +32,28 @@ impl Roster<'_> {
         self.crowds.iter().find(holds).map(|(_, crowd, slot)| slot + index - crowd.first)
     }
 
+    pub fn holds(&self, name: &str) -> bool {
+        self.listed.contains_key(name) || self.crowd_member(name).is_some()
+    }
+
     pub fn find(&self, name: &Text, problems: &mut Problems) -> Option<AgentId> {
+        self.find_among(name, "agent", [], problems)
+    }
+
+    /// `others` are the names that would have done as well as an agent's, for the suggestion.
+    pub fn find_among<'b>(
+        &self,
+        name: &Text,
+        kind: &str,
+        others: impl IntoIterator<Item = &'b str>,
+        problems: &mut Problems,
+    ) -> Option<AgentId> {
         let slot = self.listed.get(name.as_str()).copied().or_else(|| self.crowd_member(name));
         if slot.is_none() {
             let examples: Vec<String> =
                 self.crowds.iter().map(|(archetype, crowd, _)| format!("{archetype}#{}", crowd.first)).collect();
-            problems.unknown("agent", name, self.listed.keys().copied().chain(examples.iter().map(String::as_str)));
+            let agents = self.listed.keys().copied().chain(examples.iter().map(String::as_str));
+            problems.unknown(kind, name, agents.chain(others.into_iter().map(|other| -> &str { other })));
         }
         slot.map(|slot| AgentId::new(slot, 0))
     }
@@ -92,6 +109,34 @@ impl ScenarioSource {
         let mut hook =
             |actions: &[ActionSource]| session.with_actions("", None, &[], |compiler| compiler.list(actions));
         let door_hooks = self.doors.iter().map(|door| [hook(&door.on_open), hook(&door.on_close)]).collect();
+        session.problems.distinct("region", self.regions.iter().map(|region| &region.name));
+        let regions = self.regions.iter().map(|region| {
+            let [from, to] = [&region.from, &region.to].map(|corner| session.problems.point(corner).into());
+            ((&region.name).into(), Region::between(from, to))
+        });
+        let regions = regions.collect();
+        let fixtures = level.iter().flat_map(|level| {
+            level
+                .0
+                .doors()
+                .iter()
+                .map(|door| door.name.as_str())
+                .chain(level.0.lights().iter().map(|light| light.name.as_str()))
+        });
+        let company = Company {
+            roster: &roster,
+            observers: self.observers.iter().map(|observer| observer.name.as_str()).collect(),
+            entities: self
+                .dependents
+                .iter()
+                .map(|it| it.name.as_str())
+                .chain(names.interests.iter())
+                .chain(fixtures)
+                .collect(),
+        };
+        let expectations = self.expect.iter().map(|expectation| expectation.compile(&company, session)).collect();
+        let observers = self.viewpoints(&roster, session);
+        let dependents = self.ordered_dependents(&roster, &mut session.problems);
         let rate = Rate::new(session.problems.within_or("`rate`", &self.rate, Rate::RANGE, 30.0))?;
         Some(Plan {
             name: (&self.name).into(),
@@ -100,7 +145,10 @@ impl ScenarioSource {
             avoidance: self.avoidance.unwrap_or(true),
             ray_budget: self.ray_budget,
             path_budget: self.path_budget,
-            expectations: self.expect.iter().map(|expectation| expectation.compile(&roster, session)).collect(),
+            expectations,
+            regions,
+            observers,
+            dependents,
             agents: agents.into_iter().collect::<Option<_>>()?,
             level: level?,
             rate,

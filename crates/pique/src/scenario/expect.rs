@@ -1,5 +1,6 @@
 //! Expectations: patterns of events, checked at load so that a typo cannot make one pass for ever.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use pique_core::action::{Audience, Mentioned};
@@ -8,7 +9,7 @@ use pique_core::{Number, Point, Problems};
 use serde::Deserialize;
 
 use super::compile::Roster;
-use crate::event::{FIELDS, Field};
+use crate::event::{FIELDS, Field, OBSERVERS_OWN};
 use crate::pack::Session;
 use crate::{Event, LeaveReason, Refusal, RemoveReason, Sense};
 
@@ -16,6 +17,14 @@ use crate::{Event, LeaveReason, Refusal, RemoveReason, Sense};
 const POINT_TOLERANCE: f32 = 0.5;
 /// Covers the rounding in a tick's time.
 const TIME_TOLERANCE: f64 = 1e-9;
+
+/// What a scenario's patterns may name.
+pub(super) struct Company<'a> {
+    pub roster: &'a Roster<'a>,
+    pub observers: BTreeSet<&'a str>,
+    /// All that an observer may be told of, apart from agents.
+    pub entities: BTreeSet<&'a str>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename = "expectation")]
@@ -31,6 +40,7 @@ macro_rules! pattern_source {
         #[serde(deny_unknown_fields)]
         pub(super) struct PatternSource {
             event: Option<Text>,
+            observer: Option<Text>,
             $($text: Option<Text>,)*
             $($id: Option<Located<u64>>,)*
             $($point: Option<Point>,)*
@@ -55,7 +65,7 @@ macro_rules! pattern_source {
 }
 
 pattern_source! {
-    texts: agent, target, interest, label, role, reason, sense, tag, level, text, line, animation, name, state;
+    texts: agent, target, interest, label, role, reason, sense, tag, level, text, line, animation, name, state, entity;
     ids: id, parent, from;
     points: at, apparent
 }
@@ -72,6 +82,8 @@ enum Wanted {
 #[derive(Debug)]
 pub(super) struct Pattern {
     event: Option<String>,
+    /// Whose stream it is held against, if not the world's.
+    pub observer: Option<String>,
     fields: Vec<(&'static str, Wanted)>,
     tick: Option<u64>,
     /// Matches the tick nearest to it.
@@ -94,7 +106,7 @@ pub(super) struct Expectation {
 }
 
 impl ExpectationSource {
-    pub fn compile(&self, roster: &Roster<'_>, session: &mut Session<'_>) -> Expectation {
+    pub fn compile(&self, company: &Company<'_>, session: &mut Session<'_>) -> Expectation {
         let (rule, sources) = match self {
             Self::Happens(one) => {
                 (Rule::Happens(one.times.as_ref().map(|times| times.value)), std::slice::from_ref(one))
@@ -114,20 +126,22 @@ impl ExpectationSource {
         if sources.is_empty() {
             session.problems.error(span, "an `InOrder` with no pattern could never fail");
         }
-        Expectation { rule, patterns: sources.iter().map(|source| source.compile(roster, session)).collect(), span }
+        Expectation { rule, patterns: sources.iter().map(|source| source.compile(company, session)).collect(), span }
     }
 }
 
 impl PatternSource {
-    fn compile(&self, roster: &Roster<'_>, session: &mut Session<'_>) -> Pattern {
+    fn compile(&self, company: &Company<'_>, session: &mut Session<'_>) -> Pattern {
         let mut fields = self.fields();
         fields.extend(self.audience.iter().map(|raw| ("audience", audience(raw, &mut session.problems), raw.span)));
         self.check_fields(&fields, &mut session.problems);
-        self.check_names(roster, session);
+        self.check_names(company, session);
+        self.check_observer(company, &mut session.problems);
         let mut seconds =
             |field, time: &Option<Number>| time.as_ref().map(|time| session.problems.seconds(field, time));
         Pattern {
             event: self.event.as_ref().map(|event| event.value.clone()),
+            observer: self.observer.as_ref().map(|observer| observer.value.clone()),
             fields: fields.into_iter().map(|(name, wanted, _)| (name, wanted)).collect(),
             tick: self.tick,
             time: seconds("`time`", &self.time),
@@ -149,10 +163,28 @@ impl PatternSource {
         }
     }
 
-    fn check_names(&self, roster: &Roster<'_>, session: &mut Session<'_>) {
+    fn check_observer(&self, company: &Company<'_>, problems: &mut Problems) {
+        let needs_one =
+            self.event.as_ref().filter(|event| OBSERVERS_OWN.contains(&event.as_str())).or(self.entity.as_ref());
+        match (&self.observer, needs_one) {
+            (Some(name), _) if !company.observers.contains(name.as_str()) => {
+                problems.unknown("observer", name, company.observers.iter().copied());
+            }
+            (None, Some(word)) => problems.push(
+                Problem::error(word.span, "only an observer's stream has this")
+                    .with_help("add `observer: \"name\"` to the pattern"),
+            ),
+            _ => {}
+        }
+        if let Some(name) = self.entity.as_ref().filter(|name| !company.entities.contains(name.as_str())) {
+            company.roster.find_among(name, "entity", company.entities.iter().copied(), problems);
+        }
+    }
+
+    fn check_names(&self, company: &Company<'_>, session: &mut Session<'_>) {
         let (names, problems) = (session.names, &mut session.problems);
         for agent in self.agent.iter().chain(&self.target) {
-            roster.find(agent, problems);
+            company.roster.find(agent, problems);
         }
         let declared = [
             ("interest", &names.interests, &self.interest),
@@ -241,8 +273,12 @@ impl fmt::Display for Pattern {
             ("before", self.before),
         ];
         let times = times.into_iter().filter_map(|(name, time)| Some(format!("{name}: {}", time?)));
-        let parts: Vec<String> =
-            self.event.iter().map(|event| format!("event: {event:?}")).chain(fields).chain(times).collect();
+        let observer = self.observer.iter().map(|observer| format!("observer: {observer:?}"));
+        let parts: Vec<String> = observer
+            .chain(self.event.iter().map(|event| format!("event: {event:?}")))
+            .chain(fields)
+            .chain(times)
+            .collect();
         write!(formatter, "({})", parts.join(", "))
     }
 }

@@ -1,7 +1,9 @@
 //! Holds a run's events against a scenario's expectations, keeping none but those that it will quote.
 
+use std::collections::BTreeMap;
+
 use super::expect::{Expectation, Rule};
-use crate::{Event, Location, Scenario};
+use crate::{Event, Location, Replica, Scenario, World};
 
 /// How one expectation came out.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,26 +28,45 @@ struct Tally {
 pub struct Judge {
     scenario: Scenario,
     tallies: Vec<Tally>,
+    /// One for each observer that a pattern names, so that what is judged is what a client would be told.
+    replicas: BTreeMap<String, Replica>,
 }
 
 impl Judge {
     pub(super) fn new(scenario: Scenario) -> Self {
-        Self { tallies: vec![Tally::default(); scenario.plan.expectations.len()], scenario }
+        let patterns = scenario.plan.expectations.iter().flat_map(|expectation| &expectation.patterns);
+        let replicas = patterns.filter_map(|pattern| Some((pattern.observer.clone()?, Replica::default()))).collect();
+        Self { tallies: vec![Tally::default(); scenario.plan.expectations.len()], replicas, scenario }
     }
 
-    /// Takes in the events of one step.
-    pub fn observe(&mut self, events: &[Event]) {
+    /// Takes in what a world's last step did. Call it after every step.
+    pub fn observe(&mut self, world: &World) {
+        let mut streams = BTreeMap::from([(None, world.events())]);
+        for (name, replica) in &mut self.replicas {
+            let Ok(observer) = world.observer_named(name) else { continue };
+            let Ok(Some(update)) = world.update(observer) else { continue };
+            if replica.apply(update).is_ok() {
+                streams.insert(Some(name.as_str()), replica.events());
+            } else if let Ok(Some(whole)) = world.catch_up(observer) {
+                // The judge came in after the start, or the world has gone back.
+                *replica = Replica::default();
+                replica.apply(&whole).unwrap_or(());
+            }
+        }
         let plan = &self.scenario.plan;
         for (expectation, tally) in plan.expectations.iter().zip(&mut self.tallies) {
             let is_sequence = matches!(expectation.rule, Rule::InOrder);
-            for event in events {
-                let awaited = expectation.patterns.get(if is_sequence { tally.count as usize } else { 0 });
-                if awaited.is_some_and(|pattern| pattern.matches(event, plan.rate)) {
-                    tally.count += 1;
-                    if is_sequence || tally.example.is_none() {
-                        tally.example = Some(event.clone());
-                    }
+            // Within a tick, there is no order between the events of two streams.
+            let mut unread = streams.clone();
+            while let Some(pattern) = expectation.patterns.get(if is_sequence { tally.count as usize } else { 0 })
+                && let Some(events) = unread.get_mut(&pattern.observer.as_deref())
+                && let Some(index) = events.iter().position(|event| pattern.matches(event, plan.rate))
+            {
+                tally.count += 1;
+                if is_sequence || tally.example.is_none() {
+                    tally.example = Some(events[index].clone());
                 }
+                *events = &events[index + 1..];
             }
         }
     }

@@ -5,6 +5,7 @@ mod expect;
 mod ground;
 mod judge;
 mod source;
+mod watching;
 
 use std::sync::Arc;
 
@@ -35,6 +36,9 @@ pub(crate) struct Plan {
     pub crowds: Vec<Crowd>,
     pub interests: Vec<PlannedInterest>,
     pub script: Vec<Cue>,
+    pub regions: std::collections::BTreeMap<Name, crate::sim::Region>,
+    pub observers: Vec<(Name, crate::Viewpoint)>,
+    pub dependents: Vec<crate::sim::Dependent>,
     expectations: Vec<expect::Expectation>,
 }
 
@@ -121,7 +125,12 @@ impl Scenario {
         (0..self.plan.agents.len() as u32).map(|slot| AgentId::new(slot, 0))
     }
 
-    /// A judge of its `expect`, to be shown each step's events.
+    /// The names of its observers.
+    pub fn observers(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.plan.observers.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// A judge of its `expect`, to be shown the world after each step.
     pub fn judge(&self) -> Judge {
         Judge::new(self.clone())
     }

@@ -36,6 +36,12 @@ pub(crate) struct ScenarioSource {
     #[serde(default)]
     pub(super) interests: Vec<PlacedSource>,
     #[serde(default)]
+    pub(super) regions: Vec<RegionSource>,
+    #[serde(default)]
+    pub(super) observers: Vec<ObserverSource>,
+    #[serde(default)]
+    pub(super) dependents: Vec<DependentSource>,
+    #[serde(default)]
     pub(super) script: Vec<CueSource>,
     #[serde(default)]
     pub(super) expect: Vec<ExpectationSource>,
@@ -138,4 +144,33 @@ pub(super) struct CueSource {
     pub at: Option<Point>,
     pub anywhere: Option<Located<u64>>,
     pub run: Vec<ActionSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RegionSource {
+    pub name: Text,
+    pub from: Point,
+    pub to: Point,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ObserverSource {
+    pub name: Text,
+    pub faction: Option<Text>,
+    pub agent: Option<Text>,
+    #[serde(default)]
+    pub spectator: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DependentSource {
+    pub name: Text,
+    pub owner: Text,
+    pub orbit: Option<Number>,
+    pub period: Option<Number>,
+    pub phase: Option<Number>,
+    pub height: Option<Number>,
 }

@@ -138,6 +138,7 @@ impl<'a> Sim<'a> {
         let context = self.role_context(id, activation, tenure);
         role.tags.iter().for_each(|tag| self.refresh_tag(id, tag, &context));
         self.raise_on_join(&role.hooks.on_join, context);
+        self.occasion(id, pique_voice::rules::Trigger::Joined, |_| context);
         self.state.agents[id.index()].castable_from[layer_of(role)] = self.state.tick + 1;
         // It may have been eligible only through the role that it has just left.
         self.state.to_recheck.push(id);

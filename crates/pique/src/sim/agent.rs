@@ -27,6 +27,9 @@ pub(crate) struct Agent {
     pub generation: u32,
     pub life: Life,
     pub name: Name,
+    /// How many agents were spawned before it, and whether its name was made from that.
+    pub number: u64,
+    pub is_anonymous: bool,
     /// Keys its random streams. It comes from the name, so another agent's coming or going moves none of its rolls.
     pub key: u64,
     pub archetype: ArchetypeId,
@@ -49,6 +52,8 @@ pub(crate) struct Agent {
     /// The ticket of the walk that its body is on.
     pub walking: Option<u32>,
     pub speech: Speech,
+    /// What its own rules have used up.
+    pub uses: pique_voice::rules::OwnUses,
     /// The tick after it last joined a role in each layer. Cast gives it no second one in the same tick.
     pub castable_from: [Tick; 2],
     /// When it last became free.

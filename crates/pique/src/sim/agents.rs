@@ -1,23 +1,25 @@
-//! Changes to agents: their coming and going, tags, alert and speech.
+//! Changes to agents: their coming and going, tags, facts, alert and posts.
 
 use glam::Vec3;
-use pique_core::action::{Line, SelfStep, Stance, Step};
+use pique_core::action::{SelfStep, Stance, Step};
 use pique_core::{AgentId, AlertId, FactId, Handle, NEVER, Name, TagId, key_of};
 use pique_level::Driver;
 use pique_statetree::Wake;
+use pique_voice::rules::Trigger;
 
 use super::agent::{Post, Speech, UNDECIDED};
 use super::eligibility::Subject;
 use super::mind::{Mind, Sleep};
 use super::state::{Percepts, Timer};
 use super::{Agent, Channel, Context, Life, NewAgent, Route, Sim, direction};
-use crate::{EventKind, LeaveReason, RemoveReason, RequestKind};
+use crate::{EventKind, LeaveReason, RemoveReason};
 
 impl Sim<'_> {
     pub fn spawn_agent(&mut self, new: NewAgent) -> AgentId {
         let archetype = &self.content.archetypes[new.archetype.index()];
         let slot = self.state.free_slots.pop().unwrap_or(self.state.agents.len() as u32);
         let generation = self.state.agents.get(slot as usize).map_or(0, |gone| gone.generation.wrapping_add(1));
+        let is_anonymous = new.name.is_none();
         let name = new.name.unwrap_or_else(|| {
             let kind = &self.content.names.archetypes[new.archetype.index()];
             format!("{kind}#{}", self.state.counters.agents_spawned).into()
@@ -30,6 +32,8 @@ impl Sim<'_> {
         let agent = Agent {
             generation,
             life: Life::Awake,
+            number: self.state.counters.agents_spawned,
+            is_anonymous,
             key: key_of(name.as_str()),
             name,
             archetype: new.archetype,
@@ -55,6 +59,7 @@ impl Sim<'_> {
             tree_priority: None,
             walking: None,
             speech: Speech::default(),
+            uses: Default::default(),
             castable_from: [0; 2],
             freed_at: 0,
         };
@@ -127,6 +132,7 @@ impl Sim<'_> {
         self.shut_eyes(id);
         let riders: Vec<Handle> = self.state.riders_of(id).collect();
         riders.into_iter().for_each(|rider| self.remove_instance(rider, RemoveReason::ParentEnded));
+        self.release_dependents(crate::Subject::Agent(id));
         self.emit(Some(id), None, EventKind::Despawned);
 
         for thing in std::mem::take(&mut self.state.percepts[id.index()]).things.contacts() {
@@ -207,6 +213,7 @@ impl Sim<'_> {
                 None => self.state.to_recheck.push(id),
             }
             self.emit(Some(id), None, EventKind::Alert { level: self.content.names.alerts[level.index()].clone() });
+            self.occasion(id, Trigger::AlertChanged, |sim| Context::of_agent(id, sim.stage().position(id)));
         }
     }
 
@@ -231,43 +238,6 @@ impl Sim<'_> {
     pub fn set_route(&mut self, id: AgentId, route: Route) {
         self.minds.minds[id.index()].will.legs = 0;
         self.change_post(id, |post| (post.route, post.is_ordered) = (route, false));
-    }
-
-    /// Starts a line, unless the agent is speaking one that it cannot cut in on.
-    pub(super) fn say(&mut self, id: AgentId, line: &Line) {
-        let (agent, now) = (&self.state.agents[id.index()], self.state.tick);
-        let audiences = line.audience.iter().fold(0, |bits, &audience| bits | 1 << audience as u8);
-        // Words begun together for different audiences are versions of one line.
-        let is_version =
-            now < agent.speech.until && agent.speech.since == now && agent.speech.audiences & audiences == 0;
-        if agent.life != Life::Awake
-            || (now < agent.speech.until && !is_version && line.priority <= agent.speech.priority)
-        {
-            return;
-        }
-        let seconds = line.seconds.unwrap_or_else(|| 1.0 + 0.05 * line.text.chars().count() as f64);
-        let until = self.after(seconds);
-        if is_version {
-            let speech = &mut self.state.agents[id.index()].speech;
-            (speech.until, speech.audiences) = (speech.until.max(until), speech.audiences | audiences);
-        } else {
-            self.stop_speaking(id);
-            let ticket = self.ask(id, RequestKind::Speak { text: line.text.clone(), line: line.id.clone(), seconds });
-            self.state.agents[id.index()].speech =
-                Speech { since: now, until, priority: line.priority, audiences, ticket };
-        }
-        self.emit(
-            Some(id),
-            None,
-            EventKind::Said { text: line.text.clone(), line: line.id.clone(), audience: line.audience.clone() },
-        );
-    }
-
-    pub(super) fn stop_speaking(&mut self, id: AgentId) {
-        let speech = std::mem::take(&mut self.state.agents[id.index()].speech);
-        if self.state.tick < speech.until {
-            self.request(id, speech.ticket, RequestKind::Withdraw);
-        }
     }
 
     /// Keeps a text, so that the fact that holds its code can be read out.

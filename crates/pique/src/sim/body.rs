@@ -56,19 +56,20 @@ impl Sim<'_> {
     }
 
     /// Plays an animation that a task waits on. An open-ended one lasts until the task withdraws it.
-    pub(super) fn animate_for_task(&mut self, id: AgentId, number: u32, is_open_ended: bool, request: RequestKind) {
+    pub(super) fn animate_for_task(&mut self, id: AgentId, number: u32, is_open_ended: bool, mut request: RequestKind) {
         let is_hosted = self.state.agents[id.index()].is_hosted;
         let limit = if is_hosted { self.setup.settings.ticket_timeout } else { BUILT_IN_ANIMATION_SECONDS };
         let deadline = if is_open_ended { NEVER } else { self.after(limit) };
         // A phase of no length has closed its ticket already, and the animation is still played.
         self.start_ticket(id, number, deadline);
-        if let RequestKind::Animate { animation, .. } = &request {
+        if let RequestKind::Animate { animation, .. } = &mut request {
+            *animation = self.swap_animation(id, animation.clone(), None);
             self.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
         }
         self.request(id, number, request);
     }
 
-    pub fn animate(&mut self, id: AgentId, animation: Name, align: Option<(Vec3, f32)>) {
+    pub fn animate(&mut self, id: AgentId, animation: Name, target: Option<AgentId>, align: Option<(Vec3, f32)>) {
         if self.state.agents[id.index()].life != Life::Awake {
             return;
         }
@@ -76,9 +77,24 @@ impl Sim<'_> {
             self.place_body(id, position);
             self.state.bodies.face(id.slot(), super::direction(facing));
         }
+        let animation = self.swap_animation(id, animation, target);
         self.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
         let align = align.map(|(position, facing)| (position.into(), facing));
         self.ask(id, RequestKind::Animate { animation, seconds: None, align });
+    }
+
+    /// Turns two agents to each other, and starts an animation on each. Unless both can, neither does.
+    pub(super) fn duet(&mut self, dancers: [(AgentId, &Name); 2]) {
+        let [(first, _), (second, _)] = dancers;
+        let is_awake = |id| self.state.agent(id).is_some_and(|agent| agent.life == Life::Awake);
+        if first == second || !is_awake(first) || !is_awake(second) {
+            return;
+        }
+        for ((id, animation), partner) in dancers.into_iter().zip([second, first]) {
+            let toward = self.stage().position(partner) - self.stage().position(id);
+            self.face(id, Vec2::new(toward.x, toward.z));
+            self.animate(id, animation.clone(), Some(partner), None);
+        }
     }
 
     pub(super) fn face(&mut self, id: AgentId, toward: Vec2) {

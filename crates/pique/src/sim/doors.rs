@@ -94,7 +94,11 @@ impl Sim<'_> {
             return;
         }
         let by = by.filter(|&id| self.state.agent(id).is_some());
-        self.emit(by, None, EventKind::Door { name: level.door(door).name.as_str().into(), state: state_name(to) });
+        self.emit(
+            by,
+            None,
+            EventKind::Door { name: level.door(door).name.as_str().into(), state: state_name(to).into() },
+        );
         let is_open = to == DoorState::Open;
         if is_open == (before == DoorState::Open) {
             return;
@@ -125,13 +129,17 @@ impl Sim<'_> {
             self.emit(
                 by.filter(|&id| self.state.agent(id).is_some()),
                 None,
-                EventKind::Light { name, state: if on { "on" } else { "off" } },
+                EventKind::Light { name, state: light_name(on).into() },
             );
         }
     }
 }
 
-fn state_name(state: DoorState) -> &'static str {
+pub(crate) fn light_name(is_on: bool) -> &'static str {
+    if is_on { "on" } else { "off" }
+}
+
+pub(crate) fn state_name(state: DoorState) -> &'static str {
     match state {
         DoorState::Open => "open",
         DoorState::Shut => "shut",

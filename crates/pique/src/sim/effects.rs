@@ -1,7 +1,7 @@
 //! What each plain action does. One that does not apply does nothing, and is no error.
 
 use pique_core::action::{Call, Label, SelfStep, Spawn, SpawnAt, WorldStep};
-use pique_core::expression::{Expression, Variable, Who};
+use pique_core::expression::{Expression, Variable};
 use pique_core::{AgentId, Handle, Kind, MAX_METRES, Name};
 use pique_level::DoorId;
 
@@ -18,7 +18,16 @@ impl Sim<'_> {
             SelfStep::SetAlert(level) => self.set_alert(id, *level, Some(context)),
             SelfStep::RaiseAlert(level) => self.raise_alert(id, *level, context),
             SelfStep::Say(line) => self.say(id, line),
-            SelfStep::Animate(animation) => self.animate(id, animation.clone(), None),
+            SelfStep::Animate(animation) => self.animate(id, animation.clone(), context.target, None),
+            SelfStep::Duet(own, other) => self.duet([(id, own), (context.target?, other)]),
+            SelfStep::Raise(raise) => {
+                _ = self.raise_situation(raise.key, context, raise.facts.iter().cloned(), raise.span)
+            }
+            SelfStep::Ping(name) => {
+                if self.state.agent(id)?.life == Life::Awake {
+                    self.emit(Some(id), None, EventKind::Pinged { name: name.clone(), at: context.position.into() });
+                }
+            }
             SelfStep::KnockOut => self.knock_out(id),
             SelfStep::WakeUp => self.wake_up(id),
             SelfStep::Despawn => self.despawn(id),
@@ -142,16 +151,13 @@ impl Sim<'_> {
         value: &Expression,
         context: &Context,
     ) -> Option<()> {
-        let code = self.evaluate(value, context)?;
-        if kind == Kind::Text {
-            let text = value.literal().or(Reader::new(self.stage(), context.cast()).text(code)).cloned();
-            text.iter().for_each(|text| self.keep_text(text));
-        }
+        let reader = Reader::new(stage!(self), context.cast()).in_moment(self.scratch.moment.as_deref());
+        let code = reader.value(value, &mut self.out.faults)?;
+        let text = (kind == Kind::Text).then(|| value.literal().or(reader.text(code)).cloned()).flatten();
+        let owner = if let Variable::Agent(who, _) = variable { reader.id_of(*who) } else { None };
+        text.iter().for_each(|text| self.keep_text(text));
         match variable {
-            Variable::Agent(who, fact) => {
-                let id = if *who == Who::Own { context.agent } else { context.target };
-                self.set_agent_fact(id.filter(|&id| self.state.agent(id).is_some())?, *fact, code, context);
-            }
+            Variable::Agent(_, fact) => self.set_agent_fact(owner?, *fact, code, context),
             Variable::World(fact) => self.set_world_fact(*fact, code, context),
             Variable::Source(name, kind) => {
                 let fact = self.stage().instance_fact(self.state.instances.get(context.source?)?, name, *kind)?;

@@ -48,23 +48,31 @@ impl Stage<'_> {
                     && self.content.factions.are_allies(listener.faction, speaker.faction)
             }
         });
-        listeners.first()?;
-        let ears: Vec<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();
-        let mut routes: Vec<Option<SoundRoute>> = vec![None; ears.len()];
-        self.with_surroundings(|surroundings| {
-            surroundings.sound_routes(source.into(), reach, &ears, &mut routes);
-            for ((id, ear), route) in listeners.into_iter().zip(ears).zip(routes) {
-                let hearing = self.content.archetypes[self.state.agents[id.index()].archetype.index()].hearing;
-                if let Some(route) = route.filter(|route| route.is_heard(range, hearing, surroundings.masking(ear))) {
-                    job.heard.push((
-                        sound,
-                        id,
-                        Some(Vec3::from(route.apparent_source)).filter(|it| it.is_finite()).unwrap_or(source),
-                    ));
-                }
-            }
-        });
+        job.heard.extend(self.hearers(source, range, listeners).map(|(id, apparent)| (sound, id, apparent)));
         Some(())
+    }
+
+    /// The route of a sound to each listener. One that is longer than `reach` may be left out.
+    pub(super) fn routes(self, source: Vec3, reach: f32, listeners: &[AgentId]) -> Vec<Option<SoundRoute>> {
+        let ears: Vec<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();
+        let mut routes = vec![None; ears.len()];
+        if !ears.is_empty() {
+            self.with_surroundings(|surroundings| surroundings.sound_routes(source.into(), reach, &ears, &mut routes));
+        }
+        routes
+    }
+
+    /// Those of the listeners who hear a sound, each with where it seems to come from.
+    pub fn hearers(self, source: Vec3, range: f32, listeners: Vec<AgentId>) -> impl Iterator<Item = (AgentId, Vec3)> {
+        let hearing =
+            move |id: AgentId| self.content.archetypes[self.state.agents[id.index()].archetype.index()].hearing;
+        let routes =
+            self.routes(source, range * listeners.iter().map(|&id| hearing(id)).fold(0.0, f32::max), &listeners);
+        listeners.into_iter().zip(routes).filter_map(move |(id, route)| {
+            let masking = || self.with_surroundings(|surroundings| surroundings.masking(self.position(id).into()));
+            let route = route.filter(|route| route.is_heard(range, hearing(id), masking()))?;
+            Some((id, Some(Vec3::from(route.apparent_source)).filter(|it| it.is_finite()).unwrap_or(source)))
+        })
     }
 }
 

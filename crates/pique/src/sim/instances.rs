@@ -11,7 +11,7 @@ use super::eligibility::Subject;
 use super::hearing::Sounding;
 use super::reaction::Parent;
 use super::state::Timer;
-use super::{Channel, Context, Instance, Owner, Sim, direction};
+use super::{Aside, Channel, Context, Instance, Owner, Sim, direction};
 use crate::{EventKind, InterestId, LeaveReason, RemoveReason};
 
 /// The most instances that may exist at once, which stops a chain that doubles from using up the memory.
@@ -145,6 +145,10 @@ impl Sim<'_> {
             return;
         };
         self.state.sounds.push(Sounding::Instance(handle));
+        self.put_aside(|stage| {
+            let instance = stage.state.live(handle)?;
+            Some(Aside::Sound(stage.interest_ref(instance), instance.position, instance.reach(Some(sound.range))?))
+        });
         let next = sound.every.map(|every| self.after(every));
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
         if let Some(earlier) = std::mem::replace(&mut instance.next_sound_at, next) {

@@ -9,6 +9,7 @@ mod agents;
 mod body;
 mod cast;
 mod commit;
+mod dependents;
 mod doors;
 mod effects;
 mod eligibility;
@@ -17,13 +18,18 @@ mod index;
 mod instance;
 mod instances;
 mod mind;
+mod moment;
 mod phases;
 mod places;
 mod reaction;
+mod replies;
 mod scope;
 mod script;
 mod sense;
 mod sensed;
+mod sides;
+mod situations;
+mod speech;
 mod state;
 mod talking;
 mod tasks;
@@ -38,12 +44,16 @@ use pique_level::LevelView;
 use pique_perception::{OpenAir, Surroundings};
 
 pub(crate) use agent::{Agent, Life, NewAgent, Route};
+pub(crate) use dependents::{Dependent, Orbit};
+pub(crate) use doors::{light_name, state_name};
 pub(crate) use index::Indices;
 pub(crate) use instance::{Instance, Owner};
 pub(crate) use instances::{MAX_INSTANCES, NewInstance};
 pub(crate) use mind::Minds;
+pub(crate) use moment::{Moment, Veil, Version};
 pub(crate) use reaction::{Context, Frame};
 pub(crate) use scope::{Channel, wake_for};
+pub(crate) use sides::Region;
 pub(crate) use state::State;
 
 use crate::pack::Content;
@@ -60,6 +70,8 @@ pub(crate) struct Setup {
     pub settings: Settings,
     pub rate: Rate,
     pub workers: Workers,
+    /// Where the doors and lights are, once an observer has needed to know.
+    pub fixtures: std::sync::OnceLock<crate::observe::Fixtures>,
 }
 
 impl Setup {
@@ -79,6 +91,16 @@ pub(crate) struct Output {
     pub events: Vec<Event>,
     pub requests: Vec<Request>,
     pub faults: Vec<Problem>,
+    /// What only observers need, each with the number of events that came before it.
+    pub asides: Vec<(u32, Aside)>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Aside {
+    /// An instance made a sound of this range.
+    Sound(InterestRef, Vec3, f32),
+    /// The next event is a line that depends on who else is there. It says whether that is its rule's first.
+    Veiled(std::sync::Arc<Veil>, bool),
 }
 
 /// Buffers that are empty between ticks, kept so that they are not allocated again.
@@ -90,6 +112,10 @@ pub(crate) struct Scratch {
     /// The activations whose action is running. What it sets off is their own doing too.
     credited: [Option<Handle>; 2],
     lineage: reaction::Lineage,
+    /// The moment of the rule whose action is running.
+    moment: Option<std::sync::Arc<Moment>>,
+    /// Situations that the last change raised, each with its trigger.
+    situations: Vec<(u64, Context)>,
     /// What the game's own code has asked for.
     pub commands: Vec<crate::Command>,
     doomed: std::collections::VecDeque<(Handle, crate::RemoveReason)>,
@@ -144,7 +170,7 @@ impl<'a> Stage<'a> {
         Some(self.setup.level()?.view(self.state.level.as_ref()?))
     }
 
-    fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
+    pub fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
         match (self.host, self.level()) {
             (Some(host), _) => ask(host),
             (None, Some(level)) => ask(&level),
@@ -158,6 +184,11 @@ impl<'a> Stage<'a> {
 
     pub fn position(self, agent: AgentId) -> Vec3 {
         self.state.bodies.positions()[agent.index()]
+    }
+
+    pub fn interest_ref(self, instance: &Instance) -> InterestRef {
+        let (name, label) = (self.definition(instance).name.clone(), instance.labels.first().cloned());
+        InterestRef { id: instance.id, name, label }
     }
 
     /// A random stream that belongs to one agent and one purpose.
@@ -185,11 +216,7 @@ impl Sim<'_> {
             tick: self.state.tick,
             time: self.setup.rate.seconds(self.state.tick),
             agent: agent.map(|id| self.agent_ref(id)),
-            interest: instance.map(|instance| InterestRef {
-                id: instance.id,
-                name: self.content.interests[instance.definition.index()].name.clone(),
-                label: instance.labels.first().cloned(),
-            }),
+            interest: instance.map(|instance| self.stage().interest_ref(instance)),
             kind,
         };
         if let Some(instance) =
@@ -198,6 +225,12 @@ impl Sim<'_> {
             self.scratch.for_behaviours.push((instance.definition, event.clone()));
         }
         self.out.events.push(event);
+    }
+
+    fn put_aside(&mut self, aside: impl FnOnce(Stage<'_>) -> Option<Aside>) {
+        if !self.state.observers.is_empty() {
+            self.out.asides.extend(aside(stage!(self)).map(|aside| (self.out.events.len() as u32, aside)));
+        }
     }
 
     /// Reports a fault of the pack's that the run has gone past.

@@ -3,6 +3,8 @@
 //! A *reaction* is everything that one trigger sets off at once. It runs depth first, so the hooks that a step raises
 //! run before the next step. Its stack is data, and so one that is over its budget simply waits for the next tick.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use pique_core::action::{Step, Steps, WorldStep};
 use pique_core::expression::Expression;
@@ -11,7 +13,7 @@ use pique_core::{AgentId, Handle, MAX_METRES, MAX_SECONDS};
 use serde::{Deserialize, Serialize};
 
 use super::scope::{Cast, Reader};
-use super::{Sim, stage};
+use super::{Moment, Sim, stage};
 use crate::View;
 
 /// What one reaction may do in a tick before the rest is carried over.
@@ -69,7 +71,7 @@ pub(crate) struct Lineage {
 }
 
 impl Lineage {
-    fn next(self) -> Self {
+    pub(super) fn next(self) -> Self {
         Self { generation: self.generation + 1, ..self }
     }
 }
@@ -134,11 +136,14 @@ pub(crate) struct Frame {
     next: u32,
     context: Context,
     proviso: Proviso,
+    /// Of the rule whose actions these are.
+    #[serde(skip)]
+    moment: Option<Arc<Moment>>,
 }
 
 impl Frame {
     fn new(steps: &Steps, context: Context) -> Self {
-        Self { steps: steps.clone(), next: 0, context, proviso: Proviso::None }
+        Self { steps: steps.clone(), next: 0, context, proviso: Proviso::None, moment: None }
     }
 }
 
@@ -173,6 +178,20 @@ impl Sim<'_> {
         }
     }
 
+    /// Raises a rule's actions.
+    pub(super) fn raise_in(&mut self, steps: &Steps, context: Context, moment: Moment) {
+        self.raise(steps, context);
+        if let Some(frame) = self.scratch.raised.last_mut().filter(|_| !steps.is_empty()) {
+            frame.moment = Some(moment.into());
+        }
+    }
+
+    /// A list that the running step starts: at once, or after a wait.
+    fn inner_frame(&self, steps: &Steps, context: Context, waits: bool) -> Frame {
+        let moment = self.scratch.moment.as_ref().map(|now| if waits { now.afterwards().into() } else { now.clone() });
+        Frame { moment, ..Frame::new(steps, context) }
+    }
+
     /// Raises `on_join`. If the agent leaves before it starts, neither it nor `on_leave` runs.
     pub(super) fn raise_on_join(&mut self, steps: &Steps, context: Context) {
         self.raise(steps, context);
@@ -183,17 +202,36 @@ impl Sim<'_> {
 
     /// Runs everything that has been raised, and everything that follows from it.
     pub fn settle(&mut self) {
+        // What settles here is set off by a change, and is no part of the rule that may have made the change.
+        let moment = self.scratch.moment.take();
+        self.settle_rounds();
+        self.scratch.moment = moment;
+    }
+
+    fn run_raised(&mut self) {
+        for frame in std::mem::take(&mut self.scratch.raised) {
+            self.react(frame);
+        }
+    }
+
+    fn settle_rounds(&mut self) {
         for _ in 0..ROUNDS_IN_A_TICK {
             let scratch = &*self.scratch;
             if scratch.raised.is_empty()
                 && scratch.commands.is_empty()
+                && scratch.situations.is_empty()
                 && scratch.for_behaviours.is_empty()
                 && self.state.to_recheck.is_empty()
             {
                 return;
             }
-            for frame in std::mem::take(&mut self.scratch.raised) {
-                self.react(frame);
+            self.run_raised();
+            // Each runs before the next is picked, so that no rule is charged for a line that is then dropped.
+            for (trigger, context) in std::mem::take(&mut self.scratch.situations) {
+                self.scratch.lineage = context.lineage;
+                self.raise_situation(trigger, &context, [], Span::NOWHERE);
+                self.scratch.lineage = Lineage::default();
+                self.run_raised();
             }
             for (definition, event) in std::mem::take(&mut self.scratch.for_behaviours) {
                 if let Some(bound) = &self.content.behaviours[definition.index()] {
@@ -202,6 +240,9 @@ impl Sim<'_> {
             }
             self.obey_commands();
             std::mem::take(&mut self.state.to_recheck).into_iter().for_each(|id| self.recheck(id));
+        }
+        if !std::mem::take(&mut self.scratch.situations).is_empty() {
+            self.warn(Span::NOWHERE, "rules keep setting off the situations that raise them, and were stopped");
         }
         for mut frame in std::mem::take(&mut self.scratch.raised) {
             frame.context.lineage.chain = self.state.next_serial();
@@ -237,14 +278,16 @@ impl Sim<'_> {
             if frame.next == 0 && !self.may_start(&frame) {
                 continue;
             }
-            let (steps, context) = (frame.steps.clone(), frame.context);
+            let (steps, context, moment) = (frame.steps.clone(), frame.context, frame.moment.clone());
             let Some(step) = steps.get(frame.next as usize) else { continue };
             frame.next += 1;
             if (frame.next as usize) < steps.len() {
                 reaction.stack.push(frame);
             }
             (self.scratch.credited, self.scratch.lineage) = ([context.activation, context.origin], context.lineage);
+            self.scratch.moment = moment;
             self.run_step(step, context);
+            self.scratch.moment = None;
             self.obey_commands();
             (self.scratch.credited, self.scratch.lineage) = Default::default();
 
@@ -291,7 +334,8 @@ impl Sim<'_> {
 
     /// Runs one step. The lists that it starts are raised, in order.
     fn run_step(&mut self, step: &Step, context: Context) -> Option<()> {
-        let start = |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(Frame::new(steps, context));
+        let start =
+            |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(sim.inner_frame(steps, context, false));
         match step {
             Step::OnSelf(step) => {
                 self.step_on_self(step, context.agent.filter(|&id| self.state.agent(id).is_some())?, &context)?
@@ -314,7 +358,8 @@ impl Sim<'_> {
             }
             Step::Later(steps) => {
                 self.make_room(&context)?;
-                self.state.later.push_back(Frame::new(steps, Context { lineage: context.lineage.next(), ..context }));
+                let context = Context { lineage: context.lineage.next(), ..context };
+                self.state.later.push_back(self.inner_frame(steps, context, true));
             }
             Step::After { seconds, tied_to_role, steps } => self.delay(seconds, *tied_to_role, steps, context)?,
             Step::OnTarget(steps) => {
@@ -338,7 +383,9 @@ impl Sim<'_> {
                 found.sort_unstable_by_key(|&(id, ..)| id);
                 for (_, handle, position) in found {
                     let context = Context { source: Some(handle), position, family: self.family_of(handle), ..context };
-                    self.scratch.raised.push(Frame { proviso: Proviso::SourceIsLive, ..Frame::new(steps, context) });
+                    self.scratch
+                        .raised
+                        .push(Frame { proviso: Proviso::SourceIsLive, ..self.inner_frame(steps, context, false) });
                 }
             }
         }
@@ -355,12 +402,14 @@ impl Sim<'_> {
         let key = (self.after(seconds).max(self.state.tick + 1), self.state.next_serial());
         context.lineage.generation = 0;
         let proviso = if tied_to_role { Proviso::RoleIsHeld } else { Proviso::None };
-        self.state.delayed.insert(key, Frame { proviso, ..Frame::new(steps, context) });
+        self.state.delayed.insert(key, Frame { proviso, ..self.inner_frame(steps, context, true) });
         Some(())
     }
 
     pub(super) fn evaluate(&mut self, expression: &Expression, context: &Context) -> Option<f64> {
-        Reader::new(stage!(self), context.cast()).value(expression, &mut self.out.faults)
+        Reader::new(stage!(self), context.cast())
+            .in_moment(self.scratch.moment.as_deref())
+            .value(expression, &mut self.out.faults)
     }
 
     pub(super) fn amount(&mut self, expression: &Expression, most: f64, context: &Context) -> Option<f64> {

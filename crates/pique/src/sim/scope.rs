@@ -11,9 +11,10 @@ use pique_core::source::{Problem, Span};
 use pique_core::{AgentId, FactId, Handle, Kind, Name, text_code};
 use pique_perception::Contact;
 use pique_statetree::{Key, Value, View, Wake};
+use pique_voice::rules::USUAL_NEARNESS;
 
 use super::eligibility::{OwnChange, Subject, undone};
-use super::{Agent, Instance, Life, Stage, note};
+use super::{Agent, Instance, Life, Moment, Stage, note};
 use crate::{AgentView, Argument};
 
 /// The changes that a sleeping tree can wait for, as bits.
@@ -82,12 +83,65 @@ pub(super) struct Reader<'a> {
     /// Changes to read past, as if they had not been made: those to self, and those to anything else.
     pub undo: [&'a [OwnChange]; 2],
     pub blackboard: Option<(&'a View<'a>, &'a [Key])>,
+    moment: Option<&'a Moment>,
+    /// Metres within which `ally` and `enemy` are looked for.
+    pub near: f32,
+    /// Whether a target that self's side does not perceive is absent, as it is for a rule's condition.
+    pub is_guarded: bool,
+    /// Whether such a target can still be named, as one can that has just been lost from sight.
+    pub recalls_target: bool,
+    /// Who each of [`Who::OTHERS`] has turned out to be. Finding out may take rays, so it waits until it is asked.
+    others: [Cell<Option<Option<AgentId>>>; 4],
     fault: Cell<Option<(Fault, Span)>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(stage: Stage<'a>, cast: Cast) -> Self {
-        Self { stage, cast, undo: [&[], &[]], blackboard: None, fault: Cell::new(None) }
+        let (undo, blackboard, moment, is_guarded, recalls_target, others, fault) = Default::default();
+        Self { stage, cast, undo, blackboard, moment, near: USUAL_NEARNESS, is_guarded, recalls_target, others, fault }
+    }
+
+    pub fn in_moment(self, moment: Option<&'a Moment>) -> Self {
+        Self { moment, near: moment.map_or(self.near, |moment| moment.near), ..self }
+    }
+
+    /// Who a word stands for, unless that agent is absent.
+    pub fn id_of(&self, who: Who) -> Option<AgentId> {
+        let (stage, own) = (self.stage, self.cast.own);
+        let exists = |id: &AgentId| stage.state.agent(*id).is_some();
+        match who {
+            Who::Own => return own.filter(exists),
+            Who::Target if !self.is_guarded => return self.cast.target.filter(exists),
+            _ => {}
+        }
+        let found = self.others[who as usize - 1].get().unwrap_or_else(|| match who {
+            Who::Ally | Who::Enemy => stage.nearest(own?, who == Who::Ally, self.near),
+            _ => {
+                let side = stage.state.agent(own?)?.faction;
+                self.whoever(who).filter(|&id| stage.side_perceives(side, id))
+            }
+        });
+        self.assume(who, found);
+        found
+    }
+
+    /// The target or the subject, perceived or not.
+    fn whoever(&self, who: Who) -> Option<AgentId> {
+        match who {
+            Who::Target => self.cast.target,
+            Who::Subject => self.moment?.subject,
+            _ => self.id_of(who),
+        }
+    }
+
+    /// Settles who one of [`Who::OTHERS`] is.
+    pub fn assume(&self, who: Who, id: Option<AgentId>) {
+        self.others[who as usize - 1].set(Some(id));
+    }
+
+    /// The other agents that have been asked about so far.
+    pub fn parties_read(&self) -> impl Iterator<Item = AgentId> + '_ {
+        self.others.iter().filter_map(|other| other.get()?)
     }
 
     pub fn value(&self, expression: &Expression, faults: &mut Vec<Problem>) -> Option<f64> {
@@ -108,7 +162,7 @@ impl<'a> Reader<'a> {
     }
 
     fn agent(&self, who: Who) -> Option<(AgentId, &'a Agent)> {
-        let id = if who == Who::Own { self.cast.own } else { self.cast.target }?;
+        let id = self.id_of(who)?;
         Some((id, self.stage.state.agent(id)?))
     }
 
@@ -132,13 +186,27 @@ impl<'a> Reader<'a> {
         undone(self.undo[usize::from(Some(id) != self.cast.own)], subject, now)
     }
 
+    fn passed(&self, owner: Option<AgentId>, fact: FactId) -> Option<f64> {
+        self.moment?.fact(owner, fact)
+    }
+
+    /// A target that has just been lost from sight. It may even have despawned, which self cannot know.
+    fn recalled(&self, who: Who, property: Property) -> Option<(AgentId, &'a Agent)> {
+        let is_lasting = matches!(property, Property::Name | Property::Archetype | Property::Faction);
+        let id = self.cast.target.filter(|_| self.recalls_target && who == Who::Target && is_lasting)?;
+        Some((id, self.stage.state.in_slot(id)?))
+    }
+
     fn fact(&self, variable: &Variable) -> Option<f64> {
         Some(match variable {
             Variable::Agent(who, fact) => {
                 let (id, agent) = self.agent(*who)?;
-                self.past_of(id, Subject::Fact(*fact), agent.facts[fact.index()])
+                self.passed(Some(id), *fact)
+                    .unwrap_or_else(|| self.past_of(id, Subject::Fact(*fact), agent.facts[fact.index()]))
             }
-            Variable::World(fact) => self.past(Subject::WorldFact(*fact), self.stage.state.facts[fact.index()]),
+            Variable::World(fact) => self
+                .passed(None, *fact)
+                .unwrap_or_else(|| self.past(Subject::WorldFact(*fact), self.stage.state.facts[fact.index()])),
             Variable::Source(name, kind) => {
                 let source = self.source()?;
                 let fact = self.stage.instance_fact(source, name, *kind)?;
@@ -148,7 +216,7 @@ impl<'a> Reader<'a> {
     }
 
     fn property(&self, who: Who, property: Property) -> Option<f64> {
-        let ((id, agent), stage) = (self.agent(who)?, self.stage);
+        let ((id, agent), stage) = (self.agent(who).or_else(|| self.recalled(who, property))?, self.stage);
         let (names, enemies) = (&stage.content.names, stage.state.percepts[id.index()].enemies.contacts());
         let role = || agent.parts().next().and_then(|(_, part)| stage.casting(part));
         Some(match property {
@@ -183,8 +251,12 @@ impl<'a> Reader<'a> {
 
     /// The text behind a code. An agent's name is not kept in any table until a fact comes to hold it.
     pub fn text(&self, code: f64) -> Option<&'a Name> {
-        let names = [Who::Own, Who::Target].into_iter().filter_map(|who| Some(&self.agent(who)?.1.name));
-        self.stage.text(code).or_else(|| names.into_iter().find(|name| text_code(name) == code))
+        let agents = [self.cast.own, self.cast.target].into_iter().flatten().chain(self.parties_read());
+        let names = agents.filter_map(|id| Some(&self.stage.state.agent(id)?.name));
+        let passed = self.moment.into_iter().flat_map(|moment| &moment.facts);
+        let passed =
+            passed.filter_map(|fact| if let pique_core::Value::Text(text) = &fact.2 { Some(text) } else { None });
+        self.stage.text(code).or_else(|| names.chain(passed).find(|name| text_code(name) == code))
     }
 }
 
@@ -209,6 +281,16 @@ impl Scope for Reader<'_> {
             Read::Enemies(from, to) => {
                 stage.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into()
             }
+            Read::Remembers(from, to) => {
+                let enemies = &stage.state.percepts[self.id_of(*from)?.index()].enemies;
+                enemies.get(self.whoever(*to)?).is_some_and(|enemy| enemy.noticed).into()
+            }
+            Read::Knows(who, definition) => {
+                let known = stage.state.percepts[self.id_of(*who)?.index()].noticed_things();
+                let mut known = known.filter_map(|thing| stage.state.instances.get(thing.subject));
+                known.any(|instance| instance.definition == *definition).into()
+            }
+            Read::Inside(party, region) => stage.is_inside(self.place(*party)?, region).into(),
             Read::Light(party) => {
                 let at = self.place(*party)? + Vec3::Y;
                 let light = stage.with_surroundings(|surroundings| surroundings.light(at.into()));

@@ -15,6 +15,9 @@ const FULL_AFTER_MISSES: u32 = 32;
 impl Sim<'_> {
     pub fn populate(&mut self, plan: &Plan) {
         let is_hosted = self.setup.settings.bodies == Body::Host;
+        for (name, viewpoint) in &plan.observers {
+            self.state.observers.add(viewpoint.clone(), Some(name.clone()), (0, 0));
+        }
         for agent in &plan.agents {
             self.spawn_agent(NewAgent {
                 name: Some(agent.name.clone()),
@@ -28,6 +31,8 @@ impl Sim<'_> {
             });
         }
         plan.crowds.iter().for_each(|crowd| self.spawn_crowd(plan, crowd, is_hosted));
+        // The plan has put each after its owner, and has checked all else that could be refused.
+        plan.dependents.iter().for_each(|dependent| _ = self.add_dependent(dependent.clone()));
         let mut placed = std::collections::BTreeMap::<_, u64>::new();
         for interest in &plan.interests {
             let stream =
@@ -65,7 +70,10 @@ impl Sim<'_> {
             // A few tries find most members a place where nobody stands yet.
             let is_clear = |&place: &Vec3| {
                 let mut is_clear = true;
-                self.stage().agents_near(place, radius + self.content.widest_radius, u32::MAX, |_| is_clear = false);
+                self.stage().agents_near(place, radius + self.content.widest_radius, u32::MAX, |other| {
+                    is_clear &=
+                        self.stage().position(other).distance(place) > radius + self.state.bodies.radius(other.slot());
+                });
                 is_clear
             };
             let tries = if misses_in_a_row < FULL_AFTER_MISSES { 8 } else { 0 };
@@ -109,7 +117,7 @@ impl Sim<'_> {
 
     fn run_cue(&mut self, cue: &Cue, agent: Option<AgentId>, at: Option<Vec3>) {
         // A despawned agent's body keeps its last position until its slot is used again.
-        let is_in_slot = |id: &AgentId| self.state.agents[id.index()].generation == id.generation();
+        let is_in_slot = |id: &AgentId| self.state.in_slot(*id).is_some();
         let position = at.or(agent.filter(is_in_slot).map(|id| self.stage().position(id))).unwrap_or_default();
         self.raise(&cue.steps, Context { agent, cause: agent, target: cue.target, ..Context::at(position) });
         self.settle();

@@ -185,26 +185,20 @@ impl Stage<'_> {
     fn plan_look(self, id: AgentId, agent: &Agent, job: &mut Job) {
         let (content, percepts, here) = (self.content, &self.state.percepts[id.index()], self.position(id));
         let sight = &content.archetypes[agent.archetype.index()].sight;
-        let facing = self.state.bodies.facings()[id.index()];
-        let mut viewer = Viewer::new(here, [facing.x, 0.0, facing.y]);
-        viewer.eye_height = self.silhouette(agent).0 * EYE_SHARE_OF_HEIGHT;
-        viewer.acuity = agent.acuity * content.alerts[agent.alert.index()].acuity;
-
+        let viewer = self.viewer(id, agent);
         let (glances, faults) = (&mut job.looks.glances, &mut job.faults);
         let first = glances.len();
         let enemy_layers = content.factions.enemy_layers(agent.faction);
         if enemy_layers != 0 {
             self.agents_near(here, sight.reach(), enemy_layers, |other| {
-                let target = self.as_enemy(agent, here, other).filter(|_| other != id);
+                let is_enemy = other != id && self.takes_for_enemy(agent, here, other);
+                let target = is_enemy.then(|| self.as_target(other, &self.state.agents[other.index()]));
                 let glance = target.and_then(|target| sight.glance(&viewer, &target, percepts.enemies.sees(other)));
                 glances.extend(glance.map(|glance| (Subject::Enemy(other), glance)));
             });
         }
         self.instances_near(here, sight.reach(), true, |handle, instance| {
-            let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
-            target.range = instance.reach(senses.sight).unwrap_or(0.0);
-            target.height = senses.height.unwrap_or(target.height);
-            target.visibility *= senses.visibility.unwrap_or(1.0);
+            let target = self.as_thing(instance);
             let glance = sight.glance(&viewer, &target, percepts.things.sees(handle));
             let glance =
                 glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));
@@ -229,18 +223,33 @@ impl Stage<'_> {
         (self.content.archetypes[agent.archetype.index()].height * share, visibility)
     }
 
-    /// Another agent as a target, if the viewer takes it for an enemy.
-    fn as_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> Option<Target> {
-        let (other, factions, position) = (self.state.agent(id)?, &self.content.factions, self.position(id));
-        if !factions.are_enemies(viewer.faction, other.faction)
-            || factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(position))
-        {
-            return None;
-        }
-        let mut target = Target::person(position);
-        (target.height, target.visibility) = self.silhouette(other);
+    pub fn viewer(self, id: AgentId, agent: &Agent) -> Viewer {
+        let facing = self.state.bodies.facings()[id.index()];
+        let mut viewer = Viewer::new(self.position(id), [facing.x, 0.0, facing.y]);
+        viewer.eye_height = self.silhouette(agent).0 * EYE_SHARE_OF_HEIGHT;
+        viewer.acuity = agent.acuity * self.content.alerts[agent.alert.index()].acuity;
+        viewer
+    }
+
+    pub(super) fn takes_for_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> bool {
+        let (other, factions) = (&self.state.agents[id.index()], &self.content.factions);
+        factions.are_enemies(viewer.faction, other.faction)
+            && !factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(self.position(id)))
+    }
+
+    pub fn as_target(self, id: AgentId, agent: &Agent) -> Target {
+        let mut target = Target::person(self.position(id));
+        (target.height, target.visibility) = self.silhouette(agent);
         target.speed = self.state.bodies.velocities()[id.index()].length();
-        Some(target)
+        target
+    }
+
+    pub fn as_thing(self, instance: &super::Instance) -> Target {
+        let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
+        target.range = instance.reach(senses.sight).unwrap_or(f32::INFINITY);
+        target.height = senses.height.unwrap_or(target.height);
+        target.visibility *= senses.visibility.unwrap_or(1.0);
+        target
     }
 
     fn cast_rays(self, Looks { glances, lights, .. }: &mut Looks) {

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use pique_core::{AgentId, Handle};
 use pique_perception::Contact;
+use pique_voice::rules::Trigger;
 
 use super::sense::{Job, Subject};
 use super::state::Percepts;
@@ -184,14 +185,25 @@ impl Sim<'_> {
         match note {
             Note::Sensed { agent, instance, sense, is_first } => self.sensed(agent, instance, sense, is_first),
             Note::Forgot(agent, instance) => self.forget_instance(agent, instance),
-            Note::Saw(agent, enemy) => self.emit(Some(agent), None, EventKind::Saw { target: self.agent_ref(enemy) }),
+            Note::Saw(agent, enemy) => {
+                self.emit(Some(agent), None, EventKind::Saw { target: self.agent_ref(enemy) });
+                self.remark_on(agent, enemy, Trigger::Saw);
+            }
             Note::Lost(agent, enemy, at) => {
-                self.emit(Some(agent), None, EventKind::Lost { target: self.agent_ref(enemy), at })
+                self.emit(Some(agent), None, EventKind::Lost { target: Some(self.agent_ref(enemy)), at });
+                self.remark_on(agent, enemy, Trigger::Lost);
             }
             Note::Changed(agent, channels) => self.minds.notify(agent, channels),
             Note::Reconsider(instance) => self.state.unsettled.push(instance),
             Note::Misfit(agent) => self.state.to_recheck.push(agent),
         }
+    }
+
+    fn remark_on(&mut self, id: AgentId, enemy: AgentId, trigger: Trigger<'_>) {
+        self.occasion(id, trigger, |sim| Context {
+            target: Some(enemy),
+            ..Context::of_agent(id, sim.stage().position(id))
+        });
     }
 
     /// Tells an agent of an instance by sound or by word, from the direction of `apparent`.

@@ -14,7 +14,7 @@ use super::hearing::Sounding;
 use super::instance::{Activation, Instance, Trail};
 use super::reaction::{Chain, Frame, Reaction};
 use super::sense::Looks;
-use crate::{Counters, InterestId};
+use crate::{Counters, DependentId, InterestId, Subject, Viewpoint};
 
 /// Something that falls due at a tick. Within one tick they run in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -105,6 +105,25 @@ pub(crate) struct State {
     pub talking: BTreeMap<Handle, super::talking::Talking>,
     pub script_globals: pique_voice::script::Globals,
 
+    /// What the rules of factions, areas and the world have used up, and the rules that may yet get a reply.
+    pub shared_uses: pique_voice::rules::SharedUses,
+    #[serde(skip)]
+    pub utterances: Vec<super::replies::Utterance>,
+    /// The regions that the game has named.
+    pub regions: BTreeMap<Name, super::Region>,
+
+    pub dependents: BTreeMap<DependentId, super::Dependent>,
+    pub last_dependent: u64,
+    /// Each owner with each of its dependents.
+    pub owned: BTreeSet<(Subject, DependentId)>,
+    /// What the game has revealed to a side, or hidden from it.
+    pub disclosures: BTreeMap<Viewpoint, BTreeMap<Subject, bool>>,
+    /// Whether the game lent its own surroundings for the last step. They cannot be asked between steps.
+    pub was_lent_surroundings: bool,
+    /// Nothing else in the world depends on them.
+    #[serde(skip)]
+    pub observers: crate::observe::Observers,
+
     pub level: Option<LevelState>,
     /// Doors that will shut when nobody stands in them.
     pub closing: BTreeMap<u32, Closing>,
@@ -120,7 +139,12 @@ impl State {
 
     /// An agent that has not despawned.
     pub fn agent(&self, id: AgentId) -> Option<&Agent> {
-        self.agents.get(id.index()).filter(|agent| agent.generation == id.generation() && agent.life != Life::Gone)
+        self.in_slot(id).filter(|agent| agent.life != Life::Gone)
+    }
+
+    /// An agent that may have despawned, for as long as its slot has not been used again.
+    pub fn in_slot(&self, id: AgentId) -> Option<&Agent> {
+        self.agents.get(id.index()).filter(|agent| agent.generation == id.generation())
     }
 
     /// Whoever is in a slot.
@@ -132,6 +156,14 @@ impl State {
     /// The instances that ride on an agent.
     pub fn riders_of(&self, id: AgentId) -> impl Iterator<Item = Handle> + '_ {
         self.riders.range((id, Handle::FIRST)..).take_while(move |rider| rider.0 == id).map(|rider| rider.1)
+    }
+
+    pub fn holds(&self, subject: Subject) -> bool {
+        match subject {
+            Subject::Agent(id) => self.agent(id).is_some(),
+            Subject::Interest(id) => self.by_id.contains_key(&id),
+            Subject::Dependent(id) => self.dependents.contains_key(&id),
+        }
     }
 
     /// An instance that has not been removed.

@@ -9,6 +9,7 @@ use crate::Profile;
 impl Sim<'_> {
     /// `lap` gives the time since it was last called.
     pub fn tick(&mut self, mut lap: impl FnMut() -> std::time::Duration) -> Profile {
+        self.state.was_lent_surroundings = self.host.is_some();
         self.settle();
         self.run_timers();
         self.run_due_actions();
@@ -34,10 +35,20 @@ impl Sim<'_> {
         let movement = lap();
 
         self.run_later_actions();
+        self.reply();
         self.sweep();
         self.scratch.rolls.clear();
+        let commit = commit + lap();
+        self.publish();
         self.state.tick += 1;
-        Profile { commands, sense, cast, think, commit: commit + lap(), movement }
+        Profile { commands, sense, cast, think, commit, movement, publish: lap() }
+    }
+
+    fn publish(&mut self) {
+        let mut observers = std::mem::take(&mut self.state.observers);
+        observers.publish(self.stage(), self.out);
+        self.state.observers = observers;
+        self.out.asides.clear();
     }
 
     fn run_timers(&mut self) {

@@ -2,7 +2,10 @@
 
 mod calls;
 mod command;
+mod obey;
+mod observers;
 mod settings;
+mod spec;
 mod subscription;
 mod view;
 
@@ -14,8 +17,9 @@ use pique_core::{MAX_SECONDS, Rate};
 use pique_level::LevelState;
 use pique_perception::{Ray, Surroundings};
 
-pub use command::{ActionContext, Actions, AgentSpec, Command, InterestSpec, Owner, Remote};
+pub use command::{ActionContext, Actions, Command, Owner, Remote};
 pub use settings::{Body, Counters, Profile, Settings, Threads};
+pub use spec::{AgentSpec, DependentSpec, InterestSpec, Situation};
 pub use subscription::{Subscription, Topic};
 pub use view::{AgentView, InterestView, View};
 
@@ -74,7 +78,8 @@ impl World {
     fn set_up(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
         let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
         within("`ticket_timeout`", settings.ticket_timeout, 0.001..=MAX_SECONDS)?;
-        let setup = Setup { content, plan, rate, workers: settings.threads.0.clone(), settings };
+        let setup =
+            Setup { content, plan, rate, workers: settings.threads.0.clone(), settings, fixtures: Default::default() };
         let state = State {
             facts: setup.content.names.world_facts.starting_codes(),
             level: setup.level().map(LevelState::new),
@@ -150,7 +155,12 @@ impl World {
 
     /// With [`Settings::batch_rays`], the rays to cast before the next step.
     pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        self.state.pending_looks.iter().flat_map(|looks| looks.rays())
+        let of_observers = self.state.observers.feeds.values().flat_map(|feed| &feed.awaited.glances);
+        self.state
+            .pending_looks
+            .iter()
+            .flat_map(|looks| looks.rays())
+            .chain(of_observers.flat_map(|(_, glance)| glance.rays()))
     }
 
     /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays that
@@ -164,6 +174,10 @@ impl World {
         let mut answers = answers.iter().copied();
         for looks in &mut self.state.pending_looks {
             looks.lights = answers.by_ref().take(looks.rays().count()).collect();
+        }
+        for awaited in self.state.observers.feeds.values_mut().map(|feed| &mut feed.awaited) {
+            let count = awaited.glances.iter().map(|(_, glance)| glance.rays().len()).sum();
+            awaited.lights = answers.by_ref().take(count).collect();
         }
         Ok(())
     }

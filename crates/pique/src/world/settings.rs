@@ -117,6 +117,8 @@ pub struct Profile {
     pub commit: Duration,
     /// Paths and steering.
     pub movement: Duration,
+    /// Observers' updates.
+    pub publish: Duration,
 }
 
 /// The work that a world has done since it was made.

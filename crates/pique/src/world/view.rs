@@ -6,8 +6,8 @@ use pique_interest::Phase;
 use pique_level::DoorState;
 use pique_perception::Contact;
 
-use crate::InterestId;
 use crate::sim::{Agent, Instance, Life, Stage, degrees};
+use crate::{DependentId, InterestId};
 
 /// A world, for reading. Get one from [`World::view`](crate::World::view).
 #[derive(Clone, Copy)]
@@ -57,6 +57,14 @@ impl<'a> View<'a> {
     /// The newest instance with a label.
     pub fn interest_labelled(self, label: &str) -> Option<InterestView<'a>> {
         Some(InterestView::new(self.0, self.0.state.live(self.0.labelled(&label.into())?)?))
+    }
+
+    /// Each dependent, oldest first, with its name and where it was in the last step.
+    pub fn dependents(self) -> impl Iterator<Item = (DependentId, &'a str, [f32; 3])> {
+        self.0.state.dependents.iter().filter_map(move |(&id, dependent)| {
+            let (_, position) = self.0.locate_dependent(id, self.tick().saturating_sub(1))?;
+            Some((id, dependent.name.as_str(), position.into()))
+        })
     }
 
     /// One of the world's facts.
@@ -222,6 +230,12 @@ impl<'a> InterestView<'a> {
             &self.instance.facts,
             name,
         )
+    }
+
+    /// All its facts, by name.
+    pub fn facts(self) -> impl Iterator<Item = (&'a str, Value)> {
+        let declared = &self.stage.content.names.interest_facts[self.instance.definition.index()];
+        declared.names().iter().filter_map(move |name| Some((name, self.fact(name)?)))
     }
 
     /// Each participant with its role's name, by role. A dormant instance has none.

@@ -1,9 +1,14 @@
 //! Running scenarios, and the packs that several tests share.
 
-use pique::{Event, Pack, Scenario, World};
+use pique::{Event, Judge, Pack, Scenario, World};
 
 pub fn fixture(name: &str) -> Pack {
     Pack::load(format!("{}/tests/packs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// One of the packs in `content`.
+pub fn content(name: &str) -> Pack {
+    fixture(&format!("../../../../content/{name}"))
 }
 
 pub fn pack(text: &str) -> Pack {
@@ -29,9 +34,7 @@ pub fn of_kind<'a>(events: &'a [Event], kind: &str) -> Vec<&'a Event> {
 }
 
 /// The failed expectations of a run, followed by its story if there are any.
-pub fn failures(scenario: &Scenario, events: &[Event]) -> String {
-    let mut judge = scenario.judge();
-    judge.observe(events);
+pub fn failures(scenario: &Scenario, judge: &Judge, events: &[Event]) -> String {
     let verdicts = judge.verdicts();
     assert!(!verdicts.is_empty(), "`{}` expects nothing", scenario.name());
     let mut lines: Vec<String> = verdicts.into_iter().filter_map(|verdict| verdict.failure).collect();
@@ -39,4 +42,13 @@ pub fn failures(scenario: &Scenario, events: &[Event]) -> String {
         lines.extend(events.iter().take(60).map(|event| format!("    {:6.2} {event}", event.time)));
     }
     lines.iter().map(|line| format!("{}: {line}\n", scenario.name())).collect()
+}
+
+/// The texts of the lines that were spoken, each with its speaker.
+pub fn lines(events: &[Event]) -> Vec<String> {
+    let line = |event: &Event| match &event.kind {
+        pique::EventKind::Said { text, .. } => Some(format!("{}: {text}", event.agent.as_ref()?.name)),
+        _ => None,
+    };
+    events.iter().filter_map(line).collect()
 }

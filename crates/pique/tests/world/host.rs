@@ -28,7 +28,8 @@ struct Puppet {
 }
 
 /// Plays a scenario as a game would, walking its bodies in straight lines.
-fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> Vec<Event> {
+fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>, pique::Judge) {
+    let mut judge = scenario.judge();
     let mut settings = scenario.settings();
     (settings.bodies, settings.batch_rays) = (Body::Host, batch_rays);
     let tick_seconds = 1.0 / settings.rate as f32;
@@ -44,6 +45,7 @@ fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> Vec<Event> 
         } else {
             world.step_with(physics);
         }
+        judge.observe(&world);
         events.extend_from_slice(world.events());
         for request in world.requests().to_vec() {
             let puppet = puppets.get_mut(&request.ticket.agent()).unwrap();
@@ -69,7 +71,7 @@ fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> Vec<Event> 
             world.set_pose(id, puppet.at, puppet.facing).unwrap();
         }
     }
-    events
+    (events, judge)
 }
 
 /// `PIQUE_HOSTED_PACK` names one more pack to hold to this. Its levels must be open floors.
@@ -79,7 +81,8 @@ fn a_game_that_answers_its_tickets_gets_each_scenarios_outcomes() {
     for pack in another.into_iter().chain([fixture("yard")]) {
         for (scenario, batch_rays) in pack.scenarios().iter().flat_map(|scenario| [(scenario, false), (scenario, true)])
         {
-            assert_eq!(failures(scenario, &play(scenario, &Physics { wall: f32::MAX }, batch_rays)), "");
+            let (events, judge) = play(scenario, &Physics { wall: f32::MAX }, batch_rays);
+            assert_eq!(failures(scenario, &judge, &events), "");
         }
     }
 }
@@ -88,7 +91,7 @@ fn a_game_that_answers_its_tickets_gets_each_scenarios_outcomes() {
 fn the_games_own_wall_hides_what_the_level_would_show() {
     let pack = fixture("yard");
     for batch_rays in [false, true] {
-        let events = play(pack.scenario("wall").unwrap(), &Physics { wall: 9.0 }, batch_rays);
+        let (events, _) = play(pack.scenario("wall").unwrap(), &Physics { wall: 9.0 }, batch_rays);
         let joined: Vec<&str> =
             of_kind(&events, "joined").iter().map(|event| event.agent.as_ref().unwrap().name.as_str()).collect();
         assert_eq!(joined, ["Ned"]);

@@ -7,5 +7,8 @@ mod extensions;
 mod host;
 mod invariants;
 mod loading;
+mod observers;
 mod rules;
+mod situations;
 mod soak;
+mod updates;

@@ -10,11 +10,13 @@ fn every_rule_holds() {
         assert_eq!(pack.warnings(), []);
         for scenario in pack.scenarios() {
             let (mut world, mut ledger, mut events) = (world_of(scenario), Ledger::default(), Vec::new());
+            let mut judge = scenario.judge();
             while world.tick() <= world.tick_at(scenario.seconds()) {
                 ledger.step(&mut world);
+                judge.observe(&world);
                 events.extend_from_slice(world.events());
             }
-            failed += &failures(scenario, &events);
+            failed += &failures(scenario, &judge, &events);
         }
     }
     assert!(failed.is_empty(), "{failed}");

@@ -1,0 +1,212 @@
+//! Checks written rules, and warns of those that can never be reached.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pique_core::action::{ActionCompiler, Line, SelfStep, Step, Steps};
+use pique_core::expression::{Read, Who};
+use pique_core::source::{Located, Problem, Span};
+use pique_core::{Kind, MAX_METRES, Number, Problems, Random, key_of};
+use smallvec::SmallVec;
+
+use super::source::{RuleSource, RulesSource, ScopeSource, SituationSource, TriggerSource};
+use super::{Pick, Quota, Rule, Scope, Situation, Trigger, USUAL_NEARNESS};
+
+/// A rule is held against this many of those before it. Comparing every pair would be quadratic.
+const RULES_COMPARED: usize = 256;
+/// How many lists are looked into to tell whether a rule speaks. Named actions may run each other without end.
+const LISTS_SEARCHED: u32 = 256;
+
+/// Compiles the situations of one `Rules`, given the pack's named actions.
+pub fn compile(source: &RulesSource, named: &[Steps], actions: &mut ActionCompiler<'_>) -> Vec<Situation> {
+    actions.problems.distinct("situation", source.situations.iter().map(|situation| &situation.name));
+    let stream = Random::new(key_of(source.name.as_str()));
+    let compiled = source.situations.iter().map(|written| {
+        let situation = situation(written, stream.keyed(key_of(written.name.as_str())), named, actions);
+        warn_of_unreachable(&situation, actions.problems);
+        situation
+    });
+    compiled.collect()
+}
+
+fn situation(
+    source: &SituationSource,
+    mut keys: Random,
+    named: &[Steps],
+    actions: &mut ActionCompiler<'_>,
+) -> Situation {
+    actions.problems.distinct("rule", source.rules.iter().filter_map(|rule| rule.name.as_ref()));
+    let mut copies = BTreeMap::<u64, u64>::new();
+    let rules = source.rules.iter().zip(1..).map(|(written, number)| {
+        // Keyed by its name or by what it says, so that adding or moving another rule leaves its record alone.
+        let text = || postcard::to_stdvec(&(&written.when, &written.swap, &written.run)).unwrap_or_default();
+        let own = written.name.as_ref().map_or_else(|| key_of(text()), |name| key_of(name.as_str()));
+        let copy = *copies.entry(own).and_modify(|copy| *copy += 1).or_default();
+        Rule { number, ..rule(written, source, keys.keyed(own).keyed(copy).bits(), named, actions) }
+    });
+    let mut rules: Vec<Rule> = rules.collect();
+    if source.pick == Pick::MostSpecific {
+        rules.sort_by_cached_key(|rule| std::cmp::Reverse(rule.when.as_ref().map_or(0, |when| when.term_count())));
+    }
+    let asked: Vec<Who> =
+        rules.iter().flat_map(|rule| &rule.when).flat_map(|when| when.reads()).flat_map(Read::agents).collect();
+    let trigger = match &source.on {
+        None => Trigger::Named(&source.name),
+        Some(TriggerSource::Saw) => Trigger::Saw,
+        Some(TriggerSource::Lost) => Trigger::Lost,
+        Some(TriggerSource::AlertChanged) => Trigger::AlertChanged,
+        Some(TriggerSource::Joined) => Trigger::Joined,
+        Some(TriggerSource::Animation(name)) => Trigger::Animation(name),
+        Some(TriggerSource::Reply(name)) => Trigger::Reply(name),
+    };
+    let is_party = |who: &Who| asked.contains(who) || (*who == Who::Target && matches!(trigger, Trigger::Reply(_)));
+    Situation {
+        name: (&source.name).into(),
+        trigger: trigger.key(),
+        pick: source.pick,
+        quota: quota(keys.bits(), &source.limit, &source.cooldown, source.scope.as_ref(), actions.problems),
+        near: source.near.as_ref().map_or(USUAL_NEARNESS, |near| actions.problems.metres("`near`", near)),
+        speaks: rules.iter().try_fold(i32::MIN, |highest, rule| Some(highest.max(rule.speaks?))),
+        parties: Who::OTHERS.into_iter().filter(is_party).collect(),
+        rules,
+    }
+}
+
+fn rule(
+    source: &RuleSource,
+    situation: &SituationSource,
+    key: u64,
+    named: &[Steps],
+    actions: &mut ActionCompiler<'_>,
+) -> Rule {
+    let run = actions.list(&source.run);
+    let when = source.when.as_ref().map(|when| actions.expression(when, Kind::Bool).cheapest_first());
+    let problems = &mut *actions.problems;
+    if let Some(swap) = source.swap.as_ref().filter(|_| !matches!(situation.on, Some(TriggerSource::Animation(_)))) {
+        problems.error(swap.span, "only a rule of a situation with `on: Animation(..)` has a `swap`");
+    }
+    if let Some(weight) = source.weight.as_ref().filter(|_| situation.pick != Pick::Random) {
+        problems.push(Problem::warning(weight.span, "`weight` does nothing without `pick: Random`"));
+    }
+    let (mut lines, mut search) = (Vec::new(), Search { named, lists_left: LISTS_SEARCHED });
+    let speaks = search.speech(&run, &mut lines);
+    let places = [source.name.as_ref(), source.when.as_ref(), source.run.iter().find_map(|action| action.text())];
+    Rule {
+        name: source.name.as_ref().map(Into::into),
+        span: places.into_iter().flatten().next().map_or(situation.name.span, |text| text.span),
+        number: 0,
+        weight: problems.within_or("`weight`", &source.weight, 0.0..=1e15, 1.0),
+        quota: quota(key, &source.limit, &source.cooldown, source.scope.as_ref(), problems),
+        // A swap is made whether or not there is a word to go with it.
+        speaks: speaks.filter(|_| source.swap.is_none()),
+        swap: source.swap.as_ref().map(Into::into),
+        replies: None,
+        when,
+        run,
+        lines,
+    }
+}
+
+fn quota(
+    key: u64,
+    limit: &Option<Located<u32>>,
+    cooldown: &Option<Number>,
+    scope: Option<&ScopeSource>,
+    problems: &mut Problems,
+) -> Quota {
+    Quota {
+        key,
+        limit: limit.as_ref().map(|limit| limit.value),
+        cooldown: cooldown.as_ref().map_or(0.0, |seconds| problems.seconds("`cooldown`", seconds)),
+        scope: match scope {
+            None | Some(ScopeSource::Agent) => Scope::Agent,
+            Some(ScopeSource::Faction) => Scope::Faction,
+            Some(ScopeSource::Area(metres)) => {
+                Scope::Area(problems.within("the area's radius", metres, 0.01..=MAX_METRES) as f32)
+            }
+            Some(ScopeSource::World) => Scope::World,
+        },
+    }
+}
+
+struct Search<'a> {
+    named: &'a [Steps],
+    lists_left: u32,
+}
+
+impl Search<'_> {
+    /// The highest priority at which a list speaks, if it is certain to. Adds the lines that are themselves certain.
+    fn speech(&mut self, steps: &Steps, lines: &mut Vec<Line>) -> Option<i32> {
+        self.lists_left = self.lists_left.checked_sub(1)?;
+        let priorities = steps.iter().map(|step| match step {
+            Step::OnSelf(SelfStep::Say(line)) => {
+                lines.push(line.clone());
+                Some(line.priority)
+            }
+            Step::All(inner) => self.speech(inner, lines),
+            Step::Run(action, _) => self.speech(self.named.get(action.index())?, lines),
+            Step::Random(..) | Step::If(..) => (step.children().into_iter())
+                .try_fold(i32::MIN, |highest, branch| Some(highest.max(self.speech(branch, &mut Vec::new())?))),
+            _ => None,
+        });
+        priorities.flatten().max()
+    }
+}
+
+fn warn_of_unreachable(situation: &Situation, problems: &mut Problems) {
+    for (index, rule) in situation.rules.iter().enumerate() {
+        let takes_its_place = |earlier: &&Rule| {
+            let always_matches = earlier.when.as_ref().is_none_or(|when| match &rule.when {
+                Some(own) => own.includes(when),
+                None => when.term_count() == 0,
+            });
+            situation.pick != Pick::Random && earlier.quota.is_boundless() && always_matches
+        };
+        let cause = if situation.quota.limit == Some(0) || rule.quota.limit == Some(0) {
+            "its limit is 0".to_owned()
+        } else if situation.pick == Pick::Random && rule.weight == 0.0 {
+            "its weight is 0".to_owned()
+        } else if rule.when.as_ref().is_some_and(|when| when.span() != Span::NOWHERE && when.is_impossible()) {
+            "its condition cannot hold".to_owned()
+        } else if let Some(earlier) = situation.rules[..index].iter().take(RULES_COMPARED).find(takes_its_place) {
+            format!("rule {} matches whenever it does, and has no limit or cooldown", earlier.number)
+        } else {
+            continue;
+        };
+        let message = format!("rule {} of `{}` can never be reached: {cause}", rule.number, situation.name);
+        problems.push(Problem::warning(rule.span, message));
+    }
+}
+
+/// Tells each rule which replies there are to it, and reports a reply to something that is not there.
+pub fn link_replies<'a>(
+    sources: impl Iterator<Item = &'a RulesSource>,
+    situations: &mut [Situation],
+    problems: &mut Problems,
+) {
+    let mut reaches = BTreeMap::<u64, f32>::new();
+    for situation in situations.iter() {
+        reaches
+            .entry(situation.trigger)
+            .and_modify(|reach| *reach = reach.max(situation.near))
+            .or_insert(situation.near);
+    }
+    let mut known = BTreeSet::new();
+    for Situation { name, rules, .. } in situations {
+        known.insert(name.clone());
+        for rule in rules {
+            known.extend(rule.name.clone());
+            let names = rule.name.iter().chain([&*name]);
+            let triggers: SmallVec<_> =
+                names.map(|name| Trigger::Reply(name).key()).filter(|key| reaches.contains_key(key)).collect();
+            let reach = triggers.iter().map(|key| reaches[key]).reduce(f32::max);
+            rule.replies = reach.map(|reach| (triggers, reach));
+        }
+    }
+    for situation in sources.flat_map(|source| &source.situations) {
+        if let Some(TriggerSource::Reply(name)) = &situation.on
+            && !known.contains(name.as_str())
+        {
+            problems.unknown("situation or rule", name, known.iter().map(|name| name.as_str()));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Rules as a pack writes them. `docs/rules.md` describes each field.
+
+use pique_core::Number;
+use pique_core::action::ActionSource;
+use pique_core::source::{Located, Text};
+use serde::Deserialize;
+
+use super::Pick;
+
+/// One `Rules(..)`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RulesSource {
+    /// What archetypes list it as.
+    pub name: Text,
+    /// Whether it takes the place of a used pack's rules of the same name.
+    #[serde(default)]
+    pub replaces: bool,
+    #[serde(default)]
+    pub(super) situations: Vec<SituationSource>,
+}
+
+impl RulesSource {
+    /// The names by which its situations are raised.
+    pub fn raised_by_name(&self) -> impl Iterator<Item = &str> {
+        self.situations.iter().filter(|situation| situation.on.is_none()).map(|situation| situation.name.as_str())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SituationSource {
+    pub name: Text,
+    pub on: Option<TriggerSource>,
+    #[serde(default)]
+    pub pick: Pick,
+    pub near: Option<Number>,
+    pub limit: Option<Located<u32>>,
+    pub cooldown: Option<Number>,
+    pub scope: Option<ScopeSource>,
+    #[serde(default)]
+    pub rules: Vec<RuleSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "trigger")]
+pub(super) enum TriggerSource {
+    Saw,
+    Lost,
+    AlertChanged,
+    Joined,
+    Animation(Text),
+    Reply(Text),
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "scope")]
+pub(super) enum ScopeSource {
+    Agent,
+    Faction,
+    Area(Number),
+    World,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RuleSource {
+    pub name: Option<Text>,
+    pub when: Option<Text>,
+    pub weight: Option<Number>,
+    pub limit: Option<Located<u32>>,
+    pub cooldown: Option<Number>,
+    pub scope: Option<ScopeSource>,
+    pub swap: Option<Text>,
+    #[serde(default)]
+    pub run: Vec<ActionSource>,
+}

@@ -1,0 +1,154 @@
+//! Limits and cooldowns, and the record of what has run.
+
+use std::collections::BTreeMap;
+
+use pique_core::Tick;
+use serde::{Deserialize, Serialize};
+
+/// Who shares a limit or a cooldown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// Nobody: each agent has its own.
+    Agent,
+    /// The agent's faction.
+    Faction,
+    /// Everyone within this many metres of where the rule ran.
+    Area(f32),
+    /// Everyone.
+    World,
+}
+
+/// How often a rule or a situation may run.
+#[derive(Clone, Copy, Debug)]
+pub struct Quota {
+    /// Stands for the rule or the situation. It comes from names and text, so it outlasts a patch to anything else.
+    pub key: u64,
+    /// How many times in all.
+    pub limit: Option<u32>,
+    /// Seconds between two runs.
+    pub cooldown: f64,
+    /// Who shares both.
+    pub scope: Scope,
+}
+
+/// The runs of one rule or situation that one holder is charged with.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Use {
+    /// How many there were.
+    pub count: u32,
+    /// When the cooldown of the last one ends.
+    pub ready_at: Tick,
+    /// In an area's record, where they were, over X and Z.
+    pub place: [f32; 2],
+    /// In an agent's record of a situation, the key of the rule that it picked last.
+    pub last_pick: u64,
+}
+
+/// One agent's record, in the order of the keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct OwnUses(pub Box<[(u64, Use)]>);
+
+/// Whose a shared record is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Holder {
+    /// The world's.
+    World,
+    /// That of the faction whose name has this key.
+    Faction(u64),
+    /// That of one square, as wide as the area's radius.
+    Square(i32, i32),
+}
+
+/// The records of factions, areas and the world.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SharedUses(pub BTreeMap<(u64, Holder), Vec<Use>>);
+
+/// The agent for whom a rule would run.
+#[derive(Clone, Copy, Debug)]
+pub struct Caller {
+    /// The key of its faction's name.
+    pub faction: u64,
+    /// Where it is, over X and Z.
+    pub place: [f32; 2],
+    /// The present tick.
+    pub now: Tick,
+}
+
+impl OwnUses {
+    /// The record under a key.
+    pub fn get(&self, key: u64) -> Option<&Use> {
+        self.0.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| &self.0[index].1)
+    }
+
+    /// The record under a key, which is begun if there is none.
+    pub fn entry(&mut self, key: u64) -> &mut Use {
+        let index = self.0.binary_search_by_key(&key, |entry| entry.0).unwrap_or_else(|index| {
+            self.0 = [&self.0[..index], &[(key, Use::default())], &self.0[index..]].concat().into();
+            index
+        });
+        &mut self.0[index].1
+    }
+}
+
+impl Quota {
+    /// Whether it sets neither a limit nor a cooldown.
+    pub fn is_boundless(&self) -> bool {
+        self.limit.is_none() && self.cooldown == 0.0
+    }
+
+    fn holder(&self, caller: Caller, [across, down]: [i32; 2]) -> Holder {
+        match self.scope {
+            Scope::Faction => Holder::Faction(caller.faction),
+            Scope::Area(metres) => {
+                let [x, z] = caller.place.map(|coordinate| (coordinate / metres).floor() as i32);
+                Holder::Square(x.saturating_add(across), z.saturating_add(down))
+            }
+            Scope::Agent | Scope::World => Holder::World,
+        }
+    }
+
+    /// How many runs count against a caller, and when the last cooldown among them ends.
+    pub fn spent(&self, own: &OwnUses, shared: &SharedUses, caller: impl FnOnce() -> Caller) -> (u32, Tick) {
+        let reach = match self.scope {
+            Scope::Agent => return own.get(self.key).map_or((0, 0), |uses| (uses.count, uses.ready_at)),
+            Scope::Area(metres) => Some(metres),
+            Scope::Faction | Scope::World => None,
+        };
+        let (caller, squares) = (caller(), if reach.is_some() { -1..=1 } else { 0..=0 });
+        let is_near = |uses: &&Use| {
+            let (x, z) = (uses.place[0] - caller.place[0], uses.place[1] - caller.place[1]);
+            reach.is_none_or(|metres| x * x + z * z <= metres * metres)
+        };
+        (squares.clone())
+            .flat_map(|across| squares.clone().map(move |down| [across, down]))
+            .filter_map(|square| shared.0.get(&(self.key, self.holder(caller, square))))
+            .flatten()
+            .filter(is_near)
+            .fold((0, 0), |(count, ready_at), uses| (uses.count.saturating_add(count), uses.ready_at.max(ready_at)))
+    }
+
+    /// Whether another run is allowed at the tick `now`, given what is [spent](Quota::spent).
+    pub fn allows(&self, (count, ready_at): (u32, Tick), now: Tick) -> bool {
+        ready_at <= now && self.limit.is_none_or(|limit| count < limit)
+    }
+
+    /// Records a run whose cooldown ends at `ready_at`.
+    pub fn charge(&self, own: &mut OwnUses, shared: &mut SharedUses, caller: Caller, ready_at: Tick) {
+        if self.is_boundless() {
+            return;
+        }
+        let uses = if self.scope == Scope::Agent {
+            own.entry(self.key)
+        } else {
+            let records = shared.0.entry((self.key, self.holder(caller, [0, 0]))).or_default();
+            records.retain(|uses| self.limit.is_some() || uses.ready_at > caller.now);
+            let place = if matches!(self.scope, Scope::Area(_)) { caller.place } else { [0.0; 2] };
+            let index = records.iter().position(|uses| uses.place == place).unwrap_or_else(|| {
+                records.push(Use { place, ..Use::default() });
+                records.len() - 1
+            });
+            &mut records[index]
+        };
+        (uses.count, uses.ready_at) = (uses.count.saturating_add(1), ready_at);
+    }
+}

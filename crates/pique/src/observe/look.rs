@@ -1,0 +1,240 @@
+//! What one side has in view, and what it hears: range, cones and line of sight, at once.
+
+use std::collections::BTreeSet;
+
+use glam::{Vec3, Vec3Swizzles};
+use pique_core::{AgentId, FactionId};
+use pique_level::Level;
+use pique_perception::{Glance, SpatialIndex, Target};
+
+use super::{DependentId, Subject, Thing, Viewpoint};
+use crate::pack::Factions;
+use crate::sim::{Life, Stage};
+
+const CELL: f32 = 16.0;
+/// A door is looked for this many metres in front of its panel, which would otherwise hide itself.
+const DOOR_FACE: f32 = 0.15;
+
+/// Where a level's doors and lights are. The doors have the first ids.
+pub(crate) struct Fixtures {
+    index: SpatialIndex,
+    /// Half the width of the widest door.
+    margin: f32,
+}
+
+impl Fixtures {
+    fn new(level: &Level) -> Self {
+        let mut index = SpatialIndex::new(CELL);
+        let places = level.doors().iter().map(|door| door.centre()).chain(level.lights().iter().map(|it| it.position));
+        places.zip(0..).for_each(|(place, id)| index.set(id, place, 1));
+        Self { index, margin: level.doors().iter().map(|door| door.from.distance(door.to) / 2.0).fold(0.0, f32::max) }
+    }
+}
+
+/// What every side's look needs, worked out once in a tick.
+pub(super) struct Scene<'a> {
+    pub stage: Stage<'a>,
+    /// Each dependent with its carrier and its position, by id. The index holds their places in this list.
+    dependents: Vec<(DependentId, AgentId, Vec3)>,
+    index: SpatialIndex,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(stage: Stage<'a>) -> Self {
+        let located = |&id| stage.locate_dependent(id, stage.state.tick).map(|(carrier, at)| (id, carrier, at));
+        let dependents: Vec<_> = stage.state.dependents.keys().filter_map(located).collect();
+        let mut index = SpatialIndex::new(CELL);
+        dependents.iter().zip(0..).for_each(|(dependent, place)| index.set(place, dependent.2, 1));
+        Self { stage, dependents, index }
+    }
+
+    pub fn position_of(&self, id: DependentId) -> Option<Vec3> {
+        Some(self.dependents[self.dependents.binary_search_by_key(&id, |dependent| dependent.0).ok()?].2)
+    }
+}
+
+/// The glances whose rays the game is to cast before the next step, and its answers.
+#[derive(Clone, Default)]
+pub(crate) struct Awaited {
+    pub glances: Vec<(Thing, Glance)>,
+    pub lights: Vec<Option<f32>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub scene: &'a Scene<'a>,
+    pub stage: Stage<'a>,
+    pub viewpoint: &'a Viewpoint,
+    pub faction: Option<FactionId>,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(scene: &'a Scene<'a>, viewpoint: &'a Viewpoint) -> Self {
+        let stage = scene.stage;
+        let faction = match viewpoint {
+            Viewpoint::Faction(name) => stage.content.names.factions.find(name),
+            Viewpoint::Agent(id) => stage.state.in_slot(*id).map(|agent| agent.faction),
+            Viewpoint::Spectator => None,
+        };
+        Self { scene, stage, viewpoint, faction }
+    }
+
+    pub fn is_spectator(self) -> bool {
+        *self.viewpoint == Viewpoint::Spectator
+    }
+
+    /// Whether an agent, which may just have despawned, is one of those whose senses the side has.
+    pub fn has_member(self, id: AgentId) -> bool {
+        match self.viewpoint {
+            Viewpoint::Agent(own) => *own == id,
+            _ => self.stage.state.in_slot(id).is_some_and(|agent| Some(agent.faction) == self.faction),
+        }
+    }
+
+    fn members(self) -> Vec<AgentId> {
+        let state = self.stage.state;
+        let slots = match self.viewpoint {
+            Viewpoint::Agent(id) => id.slot()..id.slot().saturating_add(1),
+            _ => 0..state.agents.len() as u32,
+        };
+        let agents = slots.filter_map(|slot| state.agent_at(slot)).map(|(id, _)| id);
+        agents.filter(|&id| self.is_spectator() || self.has_member(id)).collect()
+    }
+
+    /// What the game has revealed or hidden. An agent's own come after its faction's, and win.
+    fn disclosures(self) -> impl DoubleEndedIterator<Item = &'a std::collections::BTreeMap<Subject, bool>> {
+        let (all, names) = (&self.stage.state.disclosures, &self.stage.content.names.factions);
+        let faction = self.faction.filter(|_| matches!(self.viewpoint, Viewpoint::Agent(_)));
+        let of_faction = faction.and_then(|faction| all.get(&Viewpoint::Faction(names[faction.index()].clone())));
+        of_faction.into_iter().chain(all.get(self.viewpoint))
+    }
+
+    pub fn is_hidden_by_game(self, subject: Subject) -> bool {
+        self.disclosures().rev().find_map(|disclosures| disclosures.get(&subject)) == Some(&false)
+    }
+
+    /// Everything in view, in order.
+    pub fn look(self, awaited: &mut Awaited) -> Vec<Thing> {
+        let (stage, members) = (self.stage, self.members());
+        let mut things: Vec<Thing> = members.iter().copied().map(Thing::agent).collect();
+        let carried = self.scene.dependents.iter().filter(|it| self.is_spectator() || self.has_member(it.1));
+        let mut seen: BTreeSet<Thing> = carried.map(|it| Thing::Subject(Subject::Dependent(it.0))).collect();
+        if self.is_spectator() {
+            let (doors, lights) = stage.setup.level().map_or((0, 0), |it| (it.doors().len(), it.lights().len()));
+            things.extend(stage.state.by_id.keys().copied().map(Thing::interest));
+            things.extend((0..doors as u32).map(Thing::Door).chain((0..lights as u32).map(Thing::Light)));
+        } else if stage.setup.settings.batch_rays {
+            self.look_through_game(&members, awaited, &mut seen);
+        } else {
+            stage.with_surroundings(|surroundings| {
+                for &member in &members {
+                    self.glances(member, &mut seen, |thing, glance| {
+                        let lights = glance
+                            .rays()
+                            .map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to)));
+                        // One ray that shows it is enough.
+                        lights.into_iter().any(|light| shows(thing, &glance, light))
+                    });
+                }
+            });
+        }
+        for (&subject, &is_revealed) in self.disclosures().flatten() {
+            let thing = Thing::Subject(subject);
+            _ = if is_revealed { seen.insert(thing) } else { seen.remove(&thing) };
+        }
+        things.extend(seen.into_iter().filter(|thing| !matches!(thing, Thing::Subject(it) if !stage.state.holds(*it))));
+        things.sort();
+        things.dedup();
+        things
+    }
+
+    /// Takes the game's answers to the last step's rays, and plans the next.
+    fn look_through_game(self, members: &[AgentId], awaited: &mut Awaited, seen: &mut BTreeSet<Thing>) {
+        let mut lights = awaited.lights.drain(..);
+        for (thing, glance) in awaited.glances.drain(..) {
+            let showing = lights.by_ref().take(glance.rays().len()).filter(|&light| shows(thing, &glance, light));
+            seen.extend((showing.count() > 0).then_some(thing));
+        }
+        for &member in members {
+            let first = awaited.glances.len();
+            self.glances(member, &mut BTreeSet::new(), |thing, glance| {
+                awaited.glances.push((thing, glance));
+                false
+            });
+            // The indices visit in an order of their own.
+            awaited.glances[first..].sort_by_key(|(thing, _)| *thing);
+        }
+    }
+
+    /// Adds to `seen` each thing in a member's cones that is not there yet, and for which `is_clear` holds.
+    fn glances(self, member: AgentId, seen: &mut BTreeSet<Thing>, mut is_clear: impl FnMut(Thing, Glance) -> bool) {
+        let (stage, agent) = (self.stage, &self.stage.state.agents[member.index()]);
+        if agent.life != Life::Awake {
+            return;
+        }
+        let (sight, viewer) = (&stage.content.archetypes[agent.archetype.index()].sight, stage.viewer(member, agent));
+        let (here, reach) = (stage.position(member), sight.reach());
+        let mut try_to_see = |thing: Thing, target: Target| {
+            if !seen.contains(&thing) && sight.glance(&viewer, &target, false).is_some_and(|it| is_clear(thing, it)) {
+                seen.insert(thing);
+            }
+        };
+        let is_whole_layer =
+            matches!(self.viewpoint, Viewpoint::Faction(_)) && stage.content.names.factions.len() <= 32;
+        stage.agents_near(here, reach, if is_whole_layer { !Factions::layer(agent.faction) } else { u32::MAX }, |id| {
+            if !self.has_member(id) {
+                try_to_see(Thing::agent(id), stage.as_target(id, &stage.state.agents[id.index()]));
+            }
+        });
+        stage.instances_near(here, reach, false, |_, instance| {
+            let definition = stage.definition(instance);
+            if definition.tangible || definition.senses.sight.is_some() {
+                try_to_see(Thing::interest(instance.id), stage.as_thing(instance));
+            }
+        });
+        self.scene.index.within(here, reach, 1, |place, position| {
+            let (id, mut target) = (self.scene.dependents[place as usize].0, Target::thing(position));
+            target.height = stage.state.dependents.get(&id).map_or(0.0, |dependent| dependent.orbit.height);
+            try_to_see(Thing::Subject(Subject::Dependent(id)), target);
+        });
+        let Some(level) = stage.setup.level() else { return };
+        let fixtures = stage.setup.fixtures.get_or_init(|| Fixtures::new(level));
+        fixtures.index.within(here, reach + fixtures.margin, 1, |id, position| {
+            let Some(door) = level.doors().get(id as usize) else {
+                let mut target = Target::thing(position);
+                target.height = 0.0;
+                return try_to_see(Thing::Light(id - level.doors().len() as u32), target);
+            };
+            let across = (door.to - door.from).xz().perp().normalize_or_zero();
+            let face = across * DOOR_FACE.copysign(across.dot((here - door.from).xz()));
+            for share in [0.5, 0.2, 0.8] {
+                try_to_see(
+                    Thing::Door(id),
+                    Target::person(door.from.lerp(door.to, share) + Vec3::new(face.x, 0.0, face.y)),
+                );
+            }
+        });
+    }
+
+    /// Whether any member hears a sound.
+    pub fn hears(self, source: Vec3, range: f32) -> bool {
+        let (stage, reach, mut listeners) = (self.stage, range * self.stage.content.best_hearing * 1.0001, Vec::new());
+        match (self.viewpoint, self.faction) {
+            (Viewpoint::Agent(id), _) => {
+                listeners.extend(
+                    stage.state.agent(*id).filter(|_| stage.position(*id).distance(source) <= reach).map(|_| *id),
+                );
+            }
+            (_, Some(faction)) => stage.agents_near(source, reach, Factions::layer(faction), |id| listeners.push(id)),
+            (_, None) => return self.is_spectator(),
+        }
+        listeners.retain(|&id| self.has_member(id) && stage.state.agents[id.index()].life == Life::Awake);
+        listeners.sort_unstable();
+        !listeners.is_empty() && stage.hearers(source, range, listeners).next().is_some()
+    }
+}
+
+/// Whether one ray, with the light at its end, shows a thing. A lamp is seen to be out however dark that leaves it.
+fn shows(thing: Thing, glance: &Glance, light: Option<f32>) -> bool {
+    glance.rate([light.map(|light| if matches!(thing, Thing::Light(_)) { 1.0 } else { light })]) > 0.0
+}
