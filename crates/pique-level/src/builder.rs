@@ -48,7 +48,7 @@ impl LevelBuilder {
         ground.map(Self::on).map_err(|cause| LevelError::ground(format!("cannot load {}: {cause}", path.display())))
     }
 
-    fn on(ground: Ground) -> Self {
+    pub(crate) fn on(ground: Ground) -> Self {
         Self {
             ground,
             doors: Vec::new(),

@@ -32,6 +32,7 @@ pub struct Level {
     light_names: BTreeMap<String, u32>,
     /// A navmesh for each whole centimetre of radius, made when it is first needed. The one at 0 carries sound.
     meshes: Vec<OnceLock<Box<NavMesh>>>,
+    pub(crate) digest: OnceLock<u64>,
 }
 
 /// A level together with the state of its doors and lights. It is the senses' `Surroundings`.
@@ -61,6 +62,7 @@ impl Level {
             door_names,
             light_names,
             meshes: (0..=centimetres(f32::MAX)).map(|_| OnceLock::new()).collect(),
+            digest: OnceLock::new(),
         }
     }
 
@@ -113,6 +115,12 @@ impl Level {
     /// The objects that the level's file places, in the file's order.
     pub fn placed(&self) -> &[Placed] {
         &self.ground.placed
+    }
+
+    /// Builds now what bodies of this radius and sounds need, so that no tick has to wait for it.
+    pub fn prepare(&self, radius: f32) {
+        self.mesh(radius);
+        self.air();
     }
 
     /// The convex polygons in which the centre of a body can be, for drawing.

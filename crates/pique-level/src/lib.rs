@@ -24,6 +24,7 @@
 
 mod bodies;
 mod builder;
+mod bytes;
 mod cells;
 mod error;
 mod geometry;
@@ -31,6 +32,7 @@ mod import;
 mod level;
 mod nav;
 mod parts;
+mod recipe;
 mod senses;
 mod state;
 mod terrain;

@@ -101,6 +101,7 @@ impl<'a> Walker<'a> {
     fn part(&mut self, last_velocity: Vec2, neighbours: &[Neighbour]) -> Option<(Stance<'a>, Spot)> {
         let overlaps = |neighbour: &&Neighbour| neighbour.distance < OVERLAPPING * neighbour.contact;
         let deepest = neighbours.iter().find(overlaps)?;
+        self.report.stirring = true;
         let stance = self.stance()?;
         let push: Vec2 = neighbours.iter().filter(overlaps).map(|it| it.toward * it.gap()).sum();
         let stride = self.pace() * self.surround.seconds;
@@ -128,9 +129,10 @@ impl<'a> Walker<'a> {
         let point = flat(*self.position);
         let walking = self.body.mode == Mode::Walking;
         let preferred = if walking { (self.body.corner - point).normalize_or_zero() } else { Vec2::ZERO };
+        let speed = if walking { self.body.speed } else { SHUFFLE };
         let pushes = |it: &&Neighbour| {
             // One that is getting on, and away from the pusher, is best left to it.
-            if own_velocity.dot(it.toward) < -0.2 * self.body.speed.max(0.1) && it.figure.rank.class != Class::Parting {
+            if own_velocity.dot(it.toward) < -0.2 * speed.max(0.1) && it.figure.rank.class != Class::Parting {
                 return false;
             }
             let stays_put = it.figure.rank.class == Class::Returning && rank.class == Class::Standing;

@@ -26,9 +26,9 @@ const LONGEST_PUSH: u8 = 40;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Rank {
     pub class: Class,
-    centimetres: i32,
+    pub centimetres: i32,
     pub slot: u32,
-    pushes: u8,
+    pub pushes: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,15 +77,15 @@ pub(super) struct Manners {
     /// Seconds for which it has yet to let others go first.
     pub deferring: f32,
     /// Metres that count as made good: for time lost on this trip, or for going with those who rank higher.
-    credit: f32,
+    pub credit: f32,
     /// Metres behind the furthest that it has been, and seconds since it was there.
-    behind: f32,
-    queued: f32,
+    pub behind: f32,
+    pub queued: f32,
     /// Metres gained since it last made progress or gave way, and seconds since then.
-    gained: f32,
+    pub gained: f32,
     pub held: f32,
     /// Seconds since it, or anyone in the same queue, made progress.
-    jammed: f32,
+    pub jammed: f32,
 }
 
 impl Manners {

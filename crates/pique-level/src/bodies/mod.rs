@@ -5,6 +5,7 @@ mod manners;
 mod mend;
 mod neighbours;
 mod plan;
+mod saved;
 mod steer;
 mod step;
 mod walk;
@@ -21,6 +22,9 @@ pub use step::{PathCounters, StepSettings};
 use crate::geometry::{NONE, flat};
 use crate::level::{Level, RADIUS_RANGE};
 use crate::parts::DoorId;
+
+/// The highest speed, in metres a second.
+const FASTEST: f32 = 1e6;
 
 /// Who moves a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +76,8 @@ struct Body {
     entering: bool,
     /// Whether it is walking back, unbidden, to where it stood before it stepped aside.
     returning: bool,
+    /// Steps from one look at its neighbours to the next.
+    steering_period: u8,
     radius: f32,
     speed: f32,
     /// The point that it is walking to now.
@@ -86,7 +92,7 @@ struct Body {
 
 impl Body {
     fn way_left(&self, point: Vec2) -> f32 {
-        point.distance(self.corner) + self.beyond
+        if self.mode == Mode::Walking { point.distance(self.corner) + self.beyond } else { 0.0 }
     }
 
     /// Ends a walk, and returns the event to report, if it was one that the caller asked for.
@@ -105,8 +111,8 @@ impl Body {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Trip {
     goal_height: f32,
-    /// Where the route ends: the goal, or the nearest place to it.
-    end: Vec3,
+    /// The height of the floor where the route ends.
+    end_height: f32,
     /// The corners after the present one, last first.
     corners: SmallVec<[Vec2; 8]>,
     /// Whether the route is missing or out of date.
@@ -128,7 +134,7 @@ pub struct Bodies {
     bodies: Vec<Body>,
     trips: Vec<Trip>,
     manners: Vec<Manners>,
-    /// Whether the last step found everyone at rest, and nothing has been changed since.
+    /// Whether the last step found everyone at rest, and nothing has been changed since. It only saves work.
     still: bool,
     /// Slots that wait for a path, oldest first, each with the step at which it asked.
     queue: VecDeque<(u32, u64)>,
@@ -141,18 +147,15 @@ pub struct Bodies {
     scratch: step::Scratch,
 }
 
+fn allowed_radius(radius: f32) -> f32 {
+    radius.max(*RADIUS_RANGE.start()).min(*RADIUS_RANGE.end())
+}
+
 impl Bodies {
     /// Puts a solid, unanchored body at rest in a slot, in place of any that is there.
     pub fn insert(&mut self, slot: u32, position: Vec3, facing: Vec2, radius: f32, driver: Driver) {
         let slot = slot as usize;
-        if slot >= self.bodies.len() {
-            self.positions.resize(slot + 1, Vec3::ZERO);
-            self.facings.resize(slot + 1, Vec2::X);
-            self.velocities.resize(slot + 1, Vec2::ZERO);
-            self.bodies.resize(slot + 1, Body::default());
-            self.trips.resize(slot + 1, Trip::default());
-            self.manners.resize(slot + 1, Manners::default());
-        }
+        self.grow_to(self.slots().max(slot + 1));
         self.remove(slot as u32);
         self.still = false;
         self.positions[slot] = position;
@@ -160,10 +163,25 @@ impl Bodies {
         self.bodies[slot] = Body {
             mode: if driver == Driver::Host { Mode::Hosted } else { Mode::Resting },
             solid: true,
-            radius: radius.max(*RADIUS_RANGE.start()).min(*RADIUS_RANGE.end()),
+            steering_period: 1,
+            radius: allowed_radius(radius),
             polygon: NONE,
             ..Body::default()
         };
+    }
+
+    fn grow_to(&mut self, slots: usize) {
+        self.positions.resize(slots, Vec3::ZERO);
+        self.facings.resize(slots, Vec2::X);
+        self.velocities.resize(slots, Vec2::ZERO);
+        self.bodies.resize(slots, Body::default());
+        self.trips.resize(slots, Trip::default());
+        self.manners.resize(slots, Manners::default());
+    }
+
+    /// The number of slots, empty ones included.
+    pub fn slots(&self) -> usize {
+        self.bodies.len()
     }
 
     /// Empties a slot.
@@ -211,6 +229,26 @@ impl Bodies {
         self.bodies.get(slot as usize).map_or(0.0, |body| body.radius)
     }
 
+    /// Changes a body's radius. A walker waits for a new path, unless the radius is the one that it has.
+    pub fn set_radius(&mut self, slot: u32, radius: f32) {
+        if self.contains(slot) && self.radius(slot) != allowed_radius(radius) {
+            self.bodies[slot as usize].radius = allowed_radius(radius);
+            self.forget_route(slot);
+        }
+    }
+
+    /// Who moves a body, or `None` for an empty slot.
+    pub fn driver(&self, slot: u32) -> Option<Driver> {
+        self.contains(slot).then(|| if self.mode(slot) == Mode::Hosted { Driver::Host } else { Driver::BuiltIn })
+    }
+
+    /// Sets a body to look out for others only once in so many steps. The default is 1, and 0 counts as 1.
+    pub fn set_steering_period(&mut self, slot: u32, ticks: u8) {
+        if let Some((body, _)) = self.parts(slot) {
+            body.steering_period = ticks.max(1);
+        }
+    }
+
     /// Whether a [`go`](Self::go) is under way.
     pub fn is_going(&self, slot: u32) -> bool {
         matches!(self.mode(slot), Mode::Waiting | Mode::Walking) && !self.bodies[slot as usize].returning
@@ -241,8 +279,9 @@ impl Bodies {
         let going = self.is_going(slot);
         self.forget_home(slot);
         let Some((body, trip)) = self.parts(slot).filter(|(body, _)| body.mode != Mode::Hosted) else { return };
-        let within = within.max(0.0);
-        body.speed = if speed > 0.0 { speed.min(1e6) } else { 0.0 };
+        let within = if within > 0.0 { within.min(f32::MAX) } else { 0.0 };
+        let goal = if goal.is_finite() { goal } else { Vec3::INFINITY };
+        body.speed = if speed > 0.0 { speed.min(FASTEST) } else { 0.0 };
         if going && body.speed > 0.0 && (body.goal, trip.goal_height, body.within) == (flat(goal), goal.y, within) {
             return;
         }
@@ -302,7 +341,7 @@ impl Bodies {
     /// Records the velocity (x, z) of a host's body, in metres a second. It holds until it is set again.
     pub fn set_velocity(&mut self, slot: u32, velocity: Vec2) {
         if self.mode(slot) == Mode::Hosted {
-            self.velocities[slot as usize] = velocity;
+            self.velocities[slot as usize] = if velocity.is_finite() { velocity } else { Vec2::ZERO };
         }
     }
 

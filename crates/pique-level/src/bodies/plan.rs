@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::{Body, BodyEvent};
-use crate::geometry::{NONE, flat, lifted};
+use crate::geometry::{NONE, flat};
 use crate::level::LevelView;
 use crate::nav::{NavMesh, Spot, pull_taut, with_search};
 use crate::state::DoorState;
@@ -27,7 +27,7 @@ pub(super) struct Plan {
 pub(super) struct Route {
     /// Where its corners are in the job's list. The last is its end.
     pub corners: std::ops::Range<usize>,
-    pub end: Vec3,
+    pub end_height: f32,
     /// Its length after the first corner.
     pub beyond: f32,
     pub polygon: u32,
@@ -69,9 +69,15 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
     }
     let Some(view) = view else {
         corners.push(body.goal);
-        let end = lifted(body.goal, position.y);
-        let route =
-            Route { corners: first..first + 1, end, beyond: 0.0, polygon: NONE, entering: false, careful: false };
+        let end_height = position.y;
+        let route = Route {
+            corners: first..first + 1,
+            end_height,
+            beyond: 0.0,
+            polygon: NONE,
+            entering: false,
+            careful: false,
+        };
         return Plan { work: 1, searched: false, outcome: Ok(route) };
     };
     let Some((start, end)) = ends.flatten() else { return ended(BodyEvent::NoRoute) };
@@ -85,7 +91,7 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
             corners.push(end.point);
             Route {
                 corners: first..corners.len(),
-                end: lifted(end.point, floor),
+                end_height: floor,
                 beyond: corners[first..].windows(2).map(|leg| leg[0].distance(leg[1])).sum(),
                 polygon: start.polygon,
                 entering,

@@ -63,7 +63,10 @@ impl Bodies {
     /// Advances every built-in body by one tick. With no level, the world is an endless flat plane.
     pub fn step(&mut self, level: Option<LevelView>, rate: Rate, workers: &Workers, settings: StepSettings) {
         self.events.clear();
+        let lockings = level.map_or(0, |view| view.state.lockings());
+        let locks_changed = std::mem::replace(&mut self.lockings, lockings) != lockings;
         if self.still && self.queue.is_empty() {
+            self.steps += 1;
             self.scratch.reports.iter_mut().for_each(|(report, _)| report.clear());
             return;
         }
@@ -76,12 +79,11 @@ impl Bodies {
                     .then(|| self.manners[slot].figure(slot as u32, body, self.positions[slot], self.velocities[slot]))
             });
         }
-        let lockings = level.map_or(0, |view| view.state.lockings());
         let surround = Surround {
             view: level,
             crowd: settings.avoidance.then_some(&crowd),
             seconds: rate.seconds(1) as f32,
-            locks_changed: std::mem::replace(&mut self.lockings, lockings) != lockings,
+            locks_changed,
         };
         self.steps += 1;
         self.move_all(&surround, workers);
@@ -90,7 +92,7 @@ impl Bodies {
         self.events.sort_by_key(|&(slot, _)| slot);
     }
 
-    /// What happened in the last step, in slot order.
+    /// What happened in the last step, in slot order. This is not saved.
     pub fn events(&self) -> &[(u32, BodyEvent)] {
         &self.events
     }
@@ -155,7 +157,7 @@ impl Bodies {
             Ok(route) => {
                 trip.corners.clear();
                 trip.corners.extend(corners[route.corners].iter().rev().copied());
-                (trip.end, body.beyond) = (route.end, route.beyond);
+                (trip.end_height, body.beyond) = (route.end_height, route.beyond);
                 body.corner = trip.corners.pop().unwrap_or(body.goal);
                 (body.polygon, body.entering, body.careful) = (route.polygon, route.entering, route.careful);
                 body.mode = Mode::Walking;

@@ -100,7 +100,8 @@ impl Walker<'_> {
             None if self.body.mode == Mode::Walking => self.follow_route(),
             None => {}
         }
-        self.report.stirring |= self.body.mode != Mode::Resting || *self.position != before;
+        self.report.stirring |=
+            self.body.mode != Mode::Resting || *self.position != before || self.manners.borrowed.is_some();
         if *self.position != before {
             self.report.moved.push(self.slot);
         }
@@ -179,7 +180,7 @@ impl Walker<'_> {
         if self.trip.wants_path {
             // The route leads to an older goal.
             self.body.mode = if at_end { Mode::Waiting } else { Mode::Walking };
-        } else if at_end || is_within(self.surround.view, self.body, *self.position, goal, self.trip.end.y) {
+        } else if at_end || is_within(self.surround.view, self.body, *self.position, goal, self.trip.end_height) {
             self.finish(BodyEvent::Arrived);
         }
     }

@@ -26,7 +26,7 @@ pub(super) fn check_cell_count(columns: u64, rows: u64) -> Result<(), String> {
 }
 
 /// Refuses a level whose navmesh would take too long to build.
-pub(super) fn check_obstacle_count(count: usize) -> Result<(), String> {
+pub(crate) fn check_obstacle_count(count: usize) -> Result<(), String> {
     if count > MAX_OBSTACLES {
         return Err(format!("the level is too large: it has over {MAX_OBSTACLES} separate pieces of wall"));
     }

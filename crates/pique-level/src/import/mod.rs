@@ -8,7 +8,9 @@ mod tiled;
 
 use std::path::Path;
 
-pub(crate) use cells::grid;
+pub(crate) use cells::{check_obstacle_count, grid};
+#[cfg(feature = "mesh")]
+pub(crate) use mesh::triangles;
 use pique_core::source::read_text;
 
 use crate::builder::{MAX_EXTENT, positive};
@@ -58,6 +60,11 @@ impl Ground {
     }
 }
 
+#[cfg(not(feature = "mesh"))]
+pub(crate) fn triangles(_: Vec<[glam::Vec3; 3]>) -> Result<Ground, String> {
+    Err("this build reads no meshes: turn on the `mesh` feature".to_owned())
+}
+
 /// Reads a file by its ending. The error is the cause alone.
 pub(crate) fn file(path: &Path, scale: f32) -> Result<Ground, String> {
     positive("the scale", scale)?;
@@ -71,7 +78,7 @@ pub(crate) fn file(path: &Path, scale: f32) -> Result<Ground, String> {
         #[cfg(feature = "mesh")]
         "obj" | "gltf" | "glb" => mesh::read(path, &ending, scale),
         #[cfg(not(feature = "mesh"))]
-        "obj" | "gltf" | "glb" => Err("this build reads no meshes: turn on the `mesh` feature".to_owned()),
+        "obj" | "gltf" | "glb" => triangles(Vec::new()),
         _ => Err("a level's file name must end in .map, .tmx, .obj, .gltf or .glb".to_owned()),
     }
 }

@@ -47,7 +47,7 @@ fn play(level: &Level, game: &mut Game, steps: u32, workers: &Workers) -> Vec<u8
         state.set_door(DoorId(random.below(80)), DoorState::Locked);
         log.extend(postcard::to_stdvec(&(bodies.events(), bodies.moved().collect::<Vec<_>>())).unwrap());
     }
-    [log, postcard::to_stdvec(game).unwrap()].concat()
+    [log, game.0.to_saved(), game.1.to_saved(level)].concat()
 }
 
 #[test]
@@ -67,7 +67,9 @@ fn a_saved_or_cloned_game_goes_on_the_same_in_a_fresh_level() {
     let level = town();
     let mut game = start(&level);
     play(&level, &mut game, 10, &Workers::Inline);
-    let mut loaded: Game = postcard::from_bytes(&postcard::to_stdvec(&game).unwrap()).unwrap();
+    let bodies = Bodies::from_saved(&game.0.to_saved(), Some(&level), false).unwrap();
+    let mut loaded: Game =
+        (bodies, LevelState::from_saved(&game.1.to_saved(&level), &level).unwrap().0, game.2.clone());
     let mut cloned = game.clone();
     let expected = play(&level, &mut game, 25, &Workers::Inline);
     assert!(loaded.1.fits(&level) && !LevelState::default().fits(&level));

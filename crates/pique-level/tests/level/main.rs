@@ -8,6 +8,7 @@ mod errors;
 mod meshes;
 mod paths;
 mod places;
+mod saves;
 mod scene;
 mod sight;
 mod sound;

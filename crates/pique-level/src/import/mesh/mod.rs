@@ -28,7 +28,16 @@ const SEAM: f32 = 1e-4;
 type Triangle = [Vec3; 3];
 
 pub(super) fn read(path: &Path, ending: &str, scale: f32) -> Result<Ground, String> {
-    let mut triangles = if ending == "obj" { obj::read(path)? } else { gltf::read(path)? };
+    scaled(if ending == "obj" { obj::read(path)? } else { gltf::read(path)? }, scale)
+}
+
+/// The ground of triangles that are in metres already.
+pub(crate) fn triangles(triangles: Vec<Triangle>) -> Result<Ground, String> {
+    check_triangle_count(triangles.len())?;
+    scaled(triangles, 1.0)
+}
+
+fn scaled(mut triangles: Vec<Triangle>, scale: f32) -> Result<Ground, String> {
     if triangles.is_empty() {
         return Err("it holds no faces".to_owned());
     }

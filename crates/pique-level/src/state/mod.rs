@@ -1,5 +1,7 @@
 //! What changes in a level: its doors and lights.
 
+mod saved;
+
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -63,7 +65,7 @@ impl LevelState {
         let (was_locked, is_locked) = (before == DoorState::Locked, state == DoorState::Locked);
         if was_locked != is_locked {
             self.locked = (self.locked + u32::from(is_locked)).saturating_sub(u32::from(was_locked));
-            self.lockings += u64::from(is_locked);
+            self.lockings = self.lockings.wrapping_add(u64::from(is_locked));
             self.regions = RegionCache::default();
         }
         before
