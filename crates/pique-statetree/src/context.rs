@@ -1,6 +1,6 @@
 //! The host's side of a running tree.
 
-use crate::instance::Store;
+use crate::store::Store;
 use crate::tree::Shape;
 use crate::{Clock, Data, Key, Notice, Refusal, StateId, Trace, Value, Wake};
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::run::Runner;
+use crate::store::Store;
 use crate::tree::Shape;
 use crate::{Context, Data, ExitReason, Key, Notice, Refusal, StateId, Tree, Value, Wake};
 
@@ -33,7 +34,7 @@ impl Progress {
 }
 
 /// The active leaf has completed, and no transition has been taken since.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Completion {
     pub succeeded: bool,
     /// Whether the state itself is over, rather than just out of children, so that staying in it means a restart.
@@ -43,18 +44,18 @@ pub(crate) struct Completion {
 /// One agent's place in a [`Tree`], as plain data. A new one starts at its first tick.
 ///
 /// Dropping it runs no task's exit: call [`stop`](Self::stop) first.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     pub(crate) core: Core,
     pub(crate) words: SmallVec<[u64; 8]>,
 }
 
 /// All of an instance but its words, which the runner borrows apart as a plain slice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Core {
     pub wake: Wake,
     /// Of the tree that it belongs to, or 0.
-    fingerprint: u32,
+    pub fingerprint: u32,
     pub progress: Progress,
     pub leaf: StateId,
     pub completion: Option<Completion>,
@@ -105,7 +106,7 @@ impl Instance {
         if self.core.progress == Progress::Running {
             self.stop(tree, context, ExitReason::Stopped);
         }
-        self.rewind(&tree.shape);
+        self.rewind();
         self.poll(tree, context)
     }
 
@@ -130,7 +131,7 @@ impl Instance {
         if !tree.shape.has(state) {
             return Err(Refusal::WrongTree);
         }
-        self.rewind(&tree.shape);
+        self.rewind();
         self.adopt(&tree.shape)?;
         Runner::new(tree, self, context).force(state);
         Ok(self.core.progress)
@@ -215,100 +216,16 @@ impl Instance {
             return Err(Refusal::WrongTree);
         }
         let Core { wake, progress, .. } = self.core;
-        self.core =
-            Core { wake, progress, fingerprint: shape.fingerprint, store: Store::new(shape), ..Core::default() };
+        let store = Store::new(shape.initial.clone(), Vec::new(), Vec::new());
+        self.core = Core { wake, progress, fingerprint: shape.fingerprint, store, ..Core::default() };
         self.words = SmallVec::from_elem(0, shape.words as usize);
         Ok(())
     }
 
     /// Makes one that is over ready to start again.
-    fn rewind(&mut self, shape: &Shape) {
+    fn rewind(&mut self) {
         if self.core.progress.is_over() {
-            (self.core.progress, self.core.completion) = (Progress::Starting, None);
-            self.words.iter_mut().take(shape.first_cooldown as usize).for_each(|word| *word = 0);
+            self.core.progress = Progress::Starting;
         }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Event {
-    pub id: u32,
-    pub payload: Option<Value>,
-}
-
-/// The blackboard and the events. They are on the heap, so that an instance that uses neither stays small.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Store(Option<Box<Stored>>);
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Stored {
-    values: Vec<Value>,
-    events: Vec<Event>,
-    /// The payloads of delayed transitions, by the word of their timer.
-    delayed: Vec<(u32, Option<Value>)>,
-}
-
-impl Store {
-    fn new(shape: &Shape) -> Self {
-        let stored = || Box::new(Stored { values: shape.initial.clone(), ..Stored::default() });
-        Self((!shape.initial.is_empty()).then(stored))
-    }
-
-    #[inline]
-    fn matches(&self, shape: &Shape) -> bool {
-        let Some(stored) = &self.0 else { return shape.initial.is_empty() };
-        stored.values.len() == shape.initial.len()
-            && stored.events.len() <= Instance::MAX_EVENTS
-            && stored.events.iter().all(|event| (event.id as usize) < shape.events.len())
-    }
-
-    #[inline]
-    pub fn values(&self) -> &[Value] {
-        self.0.as_ref().map_or(&[], |stored| &stored.values)
-    }
-
-    #[inline]
-    pub fn events(&self) -> &[Event] {
-        self.0.as_ref().map_or(&[], |stored| &stored.events)
-    }
-
-    /// Returns whether the value changed.
-    pub fn set(&mut self, slot: u32, value: Value) -> Result<bool, Refusal> {
-        let entry = self.0.as_mut().and_then(|stored| stored.values.get_mut(slot as usize));
-        let entry = entry.ok_or(Refusal::WrongTree)?;
-        if entry.kind() != value.kind() {
-            return Err(Refusal::WrongKind { expected: entry.kind(), found: Some(value.kind()) });
-        }
-        if !value.is_finite() {
-            return Err(Refusal::NotFinite);
-        }
-        Ok(std::mem::replace(entry, value) != *entry)
-    }
-
-    pub fn send(&mut self, shape: &Shape, name: &str, payload: Option<Value>) -> Result<(), Refusal> {
-        let id = shape.events.iter().position(|event| event == name);
-        let id = id.ok_or_else(|| Refusal::UnknownEvent(name.to_owned()))? as u32;
-        if payload.as_ref().is_some_and(|payload| !payload.is_finite()) {
-            return Err(Refusal::NotFinite);
-        }
-        if self.events().len() >= Instance::MAX_EVENTS {
-            return Err(Refusal::QueueFull(name.to_owned()));
-        }
-        self.0.get_or_insert_default().events.push(Event { id, payload });
-        Ok(())
-    }
-
-    pub fn take_event(&mut self, place: usize) -> Option<Event> {
-        self.0.as_mut().filter(|stored| place < stored.events.len()).map(|stored| stored.events.remove(place))
-    }
-
-    pub fn delay_payload(&mut self, timer: u32, payload: Option<Value>) {
-        let delayed = &mut self.0.get_or_insert_default().delayed;
-        delayed.retain(|&(other, _)| other != timer);
-        delayed.push((timer, payload));
-    }
-
-    pub fn delayed_payload(&self, timer: u32) -> Option<Value> {
-        self.0.as_ref()?.delayed.iter().find(|&&(other, _)| other == timer)?.1.clone()
     }
 }

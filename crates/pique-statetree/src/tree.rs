@@ -124,6 +124,13 @@ impl Stretch {
     }
 }
 
+/// A part of an instance's memory. It is wiped when what uses it ends, so memory that is not in use is all zero.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Area {
+    pub words: Stretch,
+    pub marks: Stretch,
+}
+
 /// All of a tree that does not depend on the host's types.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shape {
@@ -254,6 +261,8 @@ pub(crate) struct State {
     pub ranked: Stretch,
     /// The words that hold the deadlines of its delayed rules.
     pub timers: Stretch,
+    /// Its memory and its descendants', less those that resume.
+    pub area: Area,
 }
 
 /// The conditions of a state or a rule.
@@ -315,6 +324,8 @@ pub(crate) struct FlatNode {
     pub mark: u32,
     /// Its first word of memory.
     pub word: u32,
+    /// Its memory and its descendants', less its own mark and any cooldown.
+    pub area: Area,
     /// Whether its state's completion waits for it.
     pub counts: bool,
     /// Whether it is made of checks alone, so that it can be tested again with no effect.

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use pique_core::key_of;
 
 use crate::StateId;
-use crate::tree::{MARKS_IN_A_WORD, NodeKind, Shape, Stretch};
+use crate::tree::{Area, MARKS_IN_A_WORD, NodeKind, Shape, Stretch};
 
 /// The next free word and mark.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +18,10 @@ struct Free {
 impl Free {
     fn max(self, other: Self) -> Self {
         Self { word: self.word.max(other.word), mark: self.mark.max(other.mark) }
+    }
+
+    fn area_to(self, end: Self) -> Area {
+        Area { words: Stretch { start: self.word, end: end.word }, marks: Stretch { start: self.mark, end: end.mark } }
     }
 
     fn take_words(&mut self, count: u32) -> u32 {
@@ -54,6 +58,7 @@ fn place_states(shape: &mut Shape, first_word: u32) -> Free {
 }
 
 fn place_state(shape: &mut Shape, id: StateId, mut free: Free) -> Free {
+    let start = free;
     let state = &mut shape.states[id.index()];
     state.timers.start = free.word;
     for timer in shape.rules[state.rules.range()].iter_mut().filter_map(|rule| rule.timer.as_mut()) {
@@ -63,7 +68,9 @@ fn place_state(shape: &mut Shape, id: StateId, mut free: Free) -> Free {
     let nodes = state.nodes;
     let free = place_nodes(shape, nodes, true, free);
     let children: Vec<_> = shape.children(id).filter(|&child| shape.state(child).resume.is_none()).collect();
-    children.into_iter().fold(free, |most, child| most.max(place_state(shape, child, free)))
+    let end = children.into_iter().fold(free, |most, child| most.max(place_state(shape, child, free)));
+    shape.states[id.index()].area = start.area_to(end);
+    end
 }
 
 /// Siblings each have a mark of their own. The rest they share, unless they run `together`.
@@ -74,7 +81,8 @@ fn place_nodes(shape: &mut Shape, nodes: Stretch, together: bool, mut free: Free
         free.mark += 1;
     }
     siblings.into_iter().fold(free, |most, index| {
-        let mut free = if together { most } else { free };
+        let start = if together { most } else { free };
+        let mut free = start;
         let node = &mut shape.nodes[index];
         node.word = free.take_words(match node.kind {
             NodeKind::Task { has_memory: true, .. } => 2,
@@ -82,13 +90,15 @@ fn place_nodes(shape: &mut Shape, nodes: Stretch, together: bool, mut free: Free
             _ => 0,
         });
         let (below, together) = (node.below, matches!(node.kind, NodeKind::Parallel | NodeKind::Race));
-        most.max(place_nodes(shape, below, together, free))
+        let end = place_nodes(shape, below, together, free);
+        shape.nodes[index].area = start.area_to(end);
+        most.max(end)
     })
 }
 
 /// Covers what gives a saved instance its meaning, and leaves out times and weights, so that they can be tuned.
 fn fingerprint(shape: &Shape) -> u32 {
-    let mut text = format!("{} {:?}", shape.words, shape.events);
+    let mut text = format!("{}\n{}", shape.words, shape.events.join("\n"));
     let mut add = |part: std::fmt::Arguments<'_>| text.write_fmt(part).unwrap_or_default();
     for (state, name) in shape.states.iter().zip(&shape.names) {
         let (end, nodes, timers) = (state.end.0, state.nodes.end, state.timers.end);

@@ -8,7 +8,7 @@ use super::expand::Outline;
 use super::scope::Names;
 use super::{Compiled, Compiler, Ledger, MAX_DEPTH, Scope, Site};
 use crate::definition::{NodeDef, On, Until};
-use crate::tree::{Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Tests, Trigger};
+use crate::tree::{Area, Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Tests, Trigger};
 use crate::{Consideration, Select, StateDef, StateId, Target, Transition, Tree};
 
 /// How many steps of a search through a list count as one part of the compiler's work.
@@ -105,6 +105,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         self.add_evaluators();
         let first_task = self.tree.tasks.len();
         let state = State {
+            area: Area::default(),
             parent: placed.parent,
             end: placed.end,
             depth: above.path.range().len() as u8,
@@ -220,7 +221,16 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
     fn push_node(&mut self, kind: NodeKind, counts: bool) {
         let nodes = &mut self.tree.shape.nodes;
         let below = Stretch::new(nodes.len() + 1, nodes.len() + 1);
-        nodes.push(FlatNode { kind, below, previous: None, mark: 0, word: 0, counts, pure: false });
+        nodes.push(FlatNode {
+            kind,
+            below,
+            previous: None,
+            mark: 0,
+            word: 0,
+            area: Area::default(),
+            counts,
+            pure: false,
+        });
     }
 
     /// Links each outermost node from `start` on to the one before it.

@@ -75,6 +75,19 @@ impl<Task, Condition> TreeDef<Task, Condition> {
     pub fn replaces(&self) -> bool {
         self.replaces
     }
+
+    /// The names of the trees that it links directly, sorted, each once.
+    #[doc(hidden)]
+    pub fn links(&self) -> Vec<&str> {
+        let (mut links, mut states) = (Vec::new(), vec![&self.root]);
+        while let Some(state) = states.pop() {
+            links.extend(state.link.as_ref().map(|link| link.as_str()));
+            states.extend(&state.states);
+        }
+        links.sort_unstable();
+        links.dedup();
+        links
+    }
 }
 
 /// In a file, the root's fields stand beside the tree's. ron cannot flatten, so they are listed again.

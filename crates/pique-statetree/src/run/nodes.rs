@@ -1,10 +1,10 @@
 //! Tasks and behaviour-tree nodes.
 //!
-//! A node's mark says how it stands. A parent clears its children's marks whenever it starts, and a node that starts
-//! sets up its own memory, so nothing is left over from an earlier run.
+//! A node's mark says how it stands. A node that ends wipes its memory and all that is below it, so nothing is left
+//! over from an earlier run, and a save holds only what is in use.
 
 use super::Runner;
-use crate::tree::{FlatNode, MARKS_IN_A_WORD, NodeKind, Stretch};
+use crate::tree::{Area, FlatNode, MARKS_IN_A_WORD, NodeKind, Stretch};
 use crate::{Context, ExitReason, Run, StateId, Status, Trace, Wake};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,11 +48,11 @@ impl<'a, C: Context> Runner<'a, C> {
         *word = *word & !(15 << shift) | (mark as u64) << shift;
     }
 
-    /// Makes the outermost nodes of a stretch ready to start.
     #[inline]
-    pub(super) fn reset(&mut self, nodes: Stretch) {
-        for node in self.shape.outer_nodes(nodes) {
-            self.set_mark(node, Mark::Idle);
+    pub(super) fn wipe(&mut self, area: Area) {
+        self.words[area.words.range()].fill(0);
+        for mark in area.marks.start..area.marks.end {
+            *self.word(mark / MARKS_IN_A_WORD) &= !(15 << (mark % MARKS_IN_A_WORD * 4));
         }
     }
 
@@ -65,6 +65,9 @@ impl<'a, C: Context> Runner<'a, C> {
             (_, NodeKind::Task { task, has_memory }) => self.advance_task(state, node, task, has_memory, mark),
             _ => self.advance_built_in(state, node, mark),
         };
+        if outcome.is_some() {
+            self.wipe(node.area);
+        }
         if Mark::of(outcome) != mark {
             self.set_mark(node, Mark::of(outcome));
         }
@@ -124,9 +127,6 @@ impl<'a, C: Context> Runner<'a, C> {
 
     #[inline(never)]
     fn advance_built_in(&mut self, state: StateId, node: &'a FlatNode, mark: Mark) -> Option<bool> {
-        if mark == Mark::Idle {
-            self.reset(node.below);
-        }
         match node.kind {
             NodeKind::Task { .. } => self.advance_child(state, node),
             NodeKind::Check(_) => Some(self.may_start(state, node)),
@@ -140,7 +140,7 @@ impl<'a, C: Context> Runner<'a, C> {
             NodeKind::Parallel | NodeKind::Race => self.advance_together(state, node),
             NodeKind::Invert => self.advance_child(state, self.child(node)).map(|succeeded| !succeeded),
             NodeKind::Optional => self.advance_child(state, self.child(node)).map(|_| true),
-            NodeKind::Loop { again_on, times } => self.advance_loop(state, node, mark, again_on, times),
+            NodeKind::Loop { again_on, times } => self.advance_loop(state, node, again_on, times),
             NodeKind::Timeout(seconds) => self.advance_child(state, self.child(node)).or_else(|| {
                 self.time_is_up(node, mark, seconds).then(|| {
                     self.halt_all(state, node.below, ExitReason::TimedOut);
@@ -231,18 +231,8 @@ impl<'a, C: Context> Runner<'a, C> {
         (!running).then_some(true)
     }
 
-    fn advance_loop(
-        &mut self,
-        state: StateId,
-        node: &'a FlatNode,
-        mark: Mark,
-        again_on: bool,
-        times: u64,
-    ) -> Option<bool> {
+    fn advance_loop(&mut self, state: StateId, node: &'a FlatNode, again_on: bool, times: u64) -> Option<bool> {
         let child = self.child(node);
-        if mark == Mark::Idle {
-            *self.word(node.word) = 0;
-        }
         loop {
             let was_under_way = self.mark(child).is_under_way();
             let succeeded = self.advance_child(state, child)?;
@@ -327,6 +317,9 @@ impl<'a, C: Context> Runner<'a, C> {
                 NodeKind::Cooldown(seconds) => *self.word(node.word) = self.clock.after(seconds),
                 _ => {}
             }
+        }
+        if !suspend {
+            self.wipe(node.area);
         }
         self.set_mark(node, if suspend { Mark::Suspended } else { Mark::Idle });
     }

@@ -72,12 +72,18 @@ impl<C: Context> Runner<'_, C> {
             self.leave(kept, cause, Some(leaf));
         }
         (self.instance.progress, self.instance.completion) = (Progress::Running, None);
-        let mut resuming = false;
         for &state in &path[kept..] {
-            if let Some(word) = self.shape.state(state).resume {
-                resuming |= std::mem::take(self.word(word)) == u64::from(leaf.0) + 1;
+            if let Some(word) = self.shape.state(state).resume
+                && std::mem::take(self.word(word)) != u64::from(leaf.0) + 1
+            {
+                self.wipe(self.shape.state(state).area);
             }
-            if let Some(succeeded) = self.enter(state, resuming) {
+            if let Some(succeeded) = self.enter(state) {
+                // What was suspended below it will not go on, unless that resumes in its own right.
+                let below = path.get(self.depth(state) + 1).map(|&below| self.shape.state(below));
+                if let Some(below) = below.filter(|below| below.resume.is_none()) {
+                    self.wipe(below.area);
+                }
                 return self.complete(state, Completion { succeeded, spent: true }, cause);
             }
         }
@@ -87,17 +93,11 @@ impl<C: Context> Runner<'_, C> {
     }
 
     #[inline]
-    fn enter(&mut self, id: StateId, resuming: bool) -> Option<bool> {
+    fn enter(&mut self, id: StateId) -> Option<bool> {
         let state = self.shape.state(id);
         self.instance.leaf = id;
         if let Some(wake) = self.task_wakes.get_mut(usize::from(state.depth)) {
             *wake = Wake::NEVER;
-        }
-        for timer in state.timers.start..state.timers.end {
-            *self.word(timer) = 0;
-        }
-        if !resuming {
-            self.reset(state.nodes);
         }
         self.context.trace(Trace::Entered(id));
         self.run_tasks(id)
@@ -108,6 +108,8 @@ impl<C: Context> Runner<'_, C> {
             self.leave(0, cause, None);
         }
         (self.instance.progress, self.instance.completion) = (progress, None);
+        // What was suspended can no longer resume.
+        self.words[..self.shape.first_cooldown as usize].fill(0);
     }
 
     /// Leaves all but the first `kept` active states, leaf first, on the way to the leaf `next`.
@@ -137,7 +139,12 @@ impl<C: Context> Runner<'_, C> {
                 _ => (ExitReason::Interrupted, ExitReason::Interrupted),
             };
             self.halt_all(id, state.nodes, for_tasks);
-            if suspend && let Some(word) = state.resume {
+            for timer in state.timers.start..state.timers.end {
+                self.stop_timer(timer);
+            }
+            if !suspend {
+                self.wipe(state.area);
+            } else if let Some(word) = state.resume {
                 *self.word(word) = u64::from(leaf.0) + 1;
             }
             self.context.trace(Trace::Exited(id, for_state));

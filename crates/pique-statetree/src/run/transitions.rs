@@ -198,8 +198,13 @@ impl<'a, C: Context> Runner<'a, C> {
     #[inline]
     fn cancel_delay(&mut self, rule: &Rule) {
         if let Some(timer) = rule.timer {
-            *self.word(timer) = 0;
+            self.stop_timer(timer);
         }
+    }
+
+    pub(super) fn stop_timer(&mut self, timer: u32) {
+        *self.word(timer) = 0;
+        self.instance.store.delay_payload(timer, None);
     }
 
     /// The rule's target, if the rule must not restart it. A rule that points up the tree chooses again instead.
