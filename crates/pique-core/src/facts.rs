@@ -169,18 +169,22 @@ impl<'de> Deserialize<'de> for Value {
         }
 
         if deserializer.is_human_readable() {
-            return deserializer.deserialize_any(AnyValue);
-        }
-        match Tagged::deserialize(deserializer)? {
-            Self::Number(number) => AnyValue.visit_f64(number),
-            value => Ok(value),
+            deserializer.deserialize_any(AnyValue)
+        } else {
+            Tagged::deserialize(deserializer)
         }
     }
 }
 
 /// A table of facts as it is written: `{"score": 0}`. Unlike a map, it keeps a key that is written twice.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct FactEntries(pub Vec<(Text, Located<Value>)>);
+
+impl Serialize for FactEntries {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
 
 impl<'de> Deserialize<'de> for FactEntries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -209,6 +213,8 @@ pub struct Fact {
     pub name: Name,
     /// What it starts as, which also gives its type.
     pub start: Value,
+    /// A hash of its name, which unlike its id stays the same when others are declared.
+    pub key: u64,
 }
 
 /// The facts of one owner, in the order of their ids.
@@ -222,7 +228,7 @@ impl Facts {
     /// Declares a fact, or gives a declared one another starting value.
     pub fn declare(&mut self, name: &str, start: Value) {
         let id: FactId = self.names.add(name);
-        let fact = Fact { name: name.into(), start };
+        let fact = Fact { name: name.into(), start, key: key_of(name) };
         match self.facts.get_mut(id.index()) {
             Some(declared) => *declared = fact,
             None => self.facts.push(fact),

@@ -19,7 +19,7 @@ impl Handle {
 }
 
 /// Values that come and go, each at a fixed slot.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Slots<T> {
     entries: Vec<(u32, Option<T>)>,
     free: Vec<u32>,
@@ -32,6 +32,24 @@ impl<T> Default for Slots<T> {
 }
 
 impl<T> Slots<T> {
+    /// Each slot's generation and value, and the vacant slots, of which the last is used first.
+    pub fn parts(&self) -> (&[(u32, Option<T>)], &[u32]) {
+        (&self.entries, &self.free)
+    }
+
+    /// The reverse of [`Slots::parts`]. `None` unless `free` lists each vacant slot once.
+    pub fn from_parts(entries: Vec<(u32, Option<T>)>, free: Vec<u32>) -> Option<Self> {
+        let mut listed = free.clone();
+        listed.sort_unstable();
+        let vacant = (0..).zip(&entries).filter(|(_, entry)| entry.1.is_none()).map(|(slot, _)| slot);
+        vacant.eq(listed).then_some(Self { entries, free })
+    }
+
+    /// Every value, by slot, for changing.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().filter_map(|entry| entry.1.as_mut())
+    }
+
     /// Stores a value.
     pub fn insert(&mut self, value: T) -> Handle {
         let slot = self.free.pop().unwrap_or_else(|| {

@@ -1,12 +1,11 @@
 //! Sets of tags, as bits.
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::TagId;
 
 /// A set of tags. The first 128 of a pack need no allocation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TagSet(SmallVec<[u64; 2]>);
 
 impl TagSet {

@@ -65,9 +65,8 @@ impl Compiler<'_, '_> {
                 Some(ReuseSource::After(seconds)) => Reuse::After(problems.seconds("`reuse`", seconds)),
             },
             retry: problems.within_or("`retry`", &source.retry, 0.0..=MAX_SECONDS, DEFAULT_RETRY),
-            behaviour: source.behaviour.as_ref().map(|(name, raw)| {
-                let parameters = problems.ok((self.links.behaviours)(name, raw));
-                Call { name: name.into(), ron: raw.ron.as_str().into(), parameters }
+            behaviour: source.behaviour.as_ref().and_then(|(name, raw)| {
+                Some(Call { name: name.into(), parameters: problems.ok((self.links.behaviours)(name, raw))? })
             }),
             data: source.data.clone(),
             conversation: source.conversation.clone(),

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use pique_core::AgentId;
-use serde::{Deserialize, Serialize};
 
 /// The history that a root shares with the children that inherit it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Family {
     /// The number of the one member that each agent took part in, or `None` if it took part in several.
-    took_part: BTreeMap<AgentId, Option<u64>>,
+    pub took_part: BTreeMap<AgentId, Option<u64>>,
     /// How many instances and waiting actions refer to it. It is freed with the last.
     pub holders: u32,
 }

@@ -1,7 +1,7 @@
 //! Interests as a pack writes them. `docs/interests.md` describes each field.
 
 use pique_core::action::ActionSource;
-use pique_core::source::{Located, Raw, Text};
+use pique_core::source::{Located, Raw, Span, Text};
 use pique_core::{FactEntries, Number, Point};
 use serde::Deserialize;
 
@@ -24,11 +24,31 @@ macro_rules! interest_source {
             #[serde(default)]
             pub replaces: bool,
             $(pub(crate) $field: Option<$type>,)*
+            /// The definitions that its fields were written in, nearest first, each with a bit for every field it gave.
+            #[serde(skip)]
+            origins: Vec<(Span, u64)>,
         }
 
         impl InterestSource {
+            fn written(&self) -> u64 {
+                [$(self.$field.is_some()),*].into_iter().fold(0, |bits, is_written| bits << 1 | u64::from(is_written))
+            }
+
+            /// Notes the place of the whole definition.
+            pub fn written_at(&mut self, span: Span) {
+                self.origins = vec![(span, self.written())];
+            }
+
+            /// The places of the definitions that make it up. Each inherits from those after it.
+            pub fn origins(&self) -> impl Iterator<Item = Span> + '_ {
+                self.origins.iter().map(|origin| origin.0)
+            }
+
             /// Takes each field that is not written from `base`.
             pub fn inherit(&mut self, base: &Self) {
+                let missing = !self.written();
+                let inherited = base.origins.iter().map(|&(span, fields)| (span, fields & missing));
+                self.origins.extend(inherited.filter(|origin| origin.1 != 0));
                 $(self.$field = self.$field.take().or_else(|| base.$field.clone());)*
             }
         }

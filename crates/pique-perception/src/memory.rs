@@ -99,6 +99,19 @@ impl<K: Copy + Ord> Memory<K> {
         self.contacts.retain(|contact| !is_forgotten(contact));
     }
 
+    /// Puts back a contact that was saved: its awareness, whether it was in sight and noticed, and its two positions.
+    #[doc(hidden)]
+    pub fn restore(
+        &mut self,
+        subject: K,
+        state: (f32, bool, bool),
+        [position, apparent]: [[f32; 3]; 2],
+        sensed_at: u64,
+    ) {
+        let contact = self.touch(subject, position, apparent, sensed_at);
+        (contact.awareness, contact.in_sight, contact.noticed) = state;
+    }
+
     fn find(&self, subject: K) -> Result<usize, usize> {
         self.contacts.binary_search_by_key(&subject, |contact| contact.subject)
     }

@@ -38,6 +38,18 @@ pub enum Error {
     /// An agent could not be given a seat.
     #[error("the use was refused: {}", .0.name())]
     Refused(Refusal),
+    /// A save or a replay could not be read or written. The text gives the cause.
+    #[error("{0}")]
+    File(String),
+    /// A replay came out otherwise than it was recorded.
+    #[error("the replay differs from its recording, first at tick {tick}: {what} are not the same")]
+    #[non_exhaustive]
+    Diverged {
+        /// The first tick that differs.
+        tick: u64,
+        /// What was found to differ, such as "the events".
+        what: &'static str,
+    },
     /// A level could not be built. The text gives the cause and the place.
     #[error("{0}")]
     Level(String),

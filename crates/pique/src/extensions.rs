@@ -8,6 +8,7 @@ use pique_core::action::Call;
 use pique_core::source::{Problem, Raw, Span, Text, parse_ron};
 use pique_core::{Kind, Name, Signature};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{ActionContext, AgentView, Command, Event, InterestView, View};
 
@@ -38,7 +39,7 @@ pub enum Argument<'a> {
 }
 
 /// How a game's task stands.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum TaskStatus {
     /// It goes on, and wants every tick.
@@ -127,7 +128,7 @@ impl<T: Behaviour> Behaviour for Erased<T> {
     }
 }
 
-#[derive(Clone, serde::Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct AnyParameters {
     #[serde(skip)]
     value: Option<Parameters>,
@@ -179,9 +180,24 @@ impl<T: ?Sized> Registry<T> {
     }
 
     pub fn bind(&self, call: &Call) -> Option<Bound<T>> {
-        let (reader, code) = self.0.get(&call.name)?;
-        let parameters = call.parameters.clone().or_else(|| reader(&call.ron).ok());
-        Some(Bound { code: code.clone(), parameters: AnyParameters { value: parameters } })
+        let code = self.0.get(&call.name)?.1.clone();
+        Some(Bound { code, parameters: AnyParameters { value: Some(call.parameters.clone()) } })
+    }
+
+    fn names(&self) -> Vec<Name> {
+        self.0.keys().cloned().collect()
+    }
+
+    /// One that takes any parameters for each of the names.
+    fn of_stand_ins(names: &[Name], code: Arc<T>) -> Self {
+        let reader: Reader = |_| Ok(Arc::new(()));
+        Self(names.iter().map(|name| (name.clone(), (reader, code.clone()))).collect())
+    }
+}
+
+impl<T: ?Sized> Clone for Bound<T> {
+    fn clone(&self) -> Self {
+        Self { code: self.code.clone(), parameters: self.parameters.clone() }
     }
 }
 
@@ -279,5 +295,54 @@ impl Extensions {
         self.functions.retain(|(other, _)| other.name != signature.name);
         self.functions.push((signature, run));
         self
+    }
+}
+
+/// The names and types of a game's extensions, without their code.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    actions: Vec<Name>,
+    tasks: Vec<Name>,
+    behaviours: Vec<Name>,
+    functions: Vec<(Name, Vec<Kind>, Kind)>,
+}
+
+/// Stands for code whose answers come from a recording, and so is never called.
+struct Absent;
+
+impl Task for Absent {
+    type Parameters = AnyParameters;
+
+    fn tick(&self, _: &AnyParameters, _: &mut TaskRun<'_>) -> TaskStatus {
+        TaskStatus::Failed
+    }
+}
+
+impl Behaviour for Absent {
+    type Parameters = AnyParameters;
+}
+
+impl Outline {
+    pub fn of(extensions: &Extensions) -> Self {
+        let signatures = extensions.functions.iter().map(|(signature, _)| signature.clone());
+        Self {
+            actions: extensions.actions.names(),
+            tasks: extensions.tasks.names(),
+            behaviours: extensions.behaviours.names(),
+            functions: signatures.map(|it| (it.name, it.parameters, it.result)).collect(),
+        }
+    }
+
+    /// Extensions with which the game's packs load.
+    pub fn stand_ins(&self) -> Extensions {
+        let function = |(name, parameters, result)| -> (_, Arc<DynFunction>) {
+            (Signature { name, parameters, result }, Arc::new(|_| 0.0))
+        };
+        Extensions {
+            actions: Registry::<DynAction>::of_stand_ins(&self.actions, Arc::new(|_, _, _| {})),
+            tasks: Registry::<DynTask>::of_stand_ins(&self.tasks, Arc::new(Absent)),
+            behaviours: Registry::<DynBehaviour>::of_stand_ins(&self.behaviours, Arc::new(Absent)),
+            functions: self.functions.iter().cloned().map(function).collect(),
+        }
     }
 }

@@ -30,7 +30,9 @@ mod extensions;
 mod level;
 mod observe;
 mod pack;
+mod replay;
 mod request;
+mod save;
 mod scenario;
 mod sim;
 mod story;
@@ -46,11 +48,15 @@ pub use observe::{
     UpdateError, Viewpoint, Visibility,
 };
 pub use pack::Pack;
+#[cfg(feature = "watch")]
+pub use pack::PackWatcher;
 pub use pique_core::action::{Audience, Stance};
 pub use pique_core::{AgentId, Kind, Name, Value};
 pub use pique_interest::Phase;
 pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
+pub use replay::{Bookmark, Playback, Replay};
 pub use request::{Outcome, Request, RequestKind, Ticket};
+pub use save::Save;
 pub use scenario::{Judge, Scenario, Verdict};
 pub use world::{
     ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, InterestSpec, InterestView,

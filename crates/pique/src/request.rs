@@ -38,7 +38,8 @@ pub struct Request {
 }
 
 /// The things that a body is asked to do. Answer a kind that you do not know as done.
-#[derive(Clone, Debug, PartialEq)]
+// Saves hold a kind by its place in this list, so new ones go at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum RequestKind {
     /// Walk somewhere. Answer on arrival, or as failed when there is no way.

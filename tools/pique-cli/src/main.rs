@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod client;
+mod play;
 mod progress;
 mod report;
 mod run;
@@ -33,6 +34,8 @@ enum Command {
     Demo,
     /// Run one of a pack's scenarios, and tell what happened
     Run(run::Options),
+    /// Play a recorded run with no game, and check that it comes out the same
+    Replay(run::ReplayOptions),
     /// Run every scenario of a pack against its `expect`
     Test(test::Options),
     /// Report every error and warning in a pack
@@ -67,7 +70,12 @@ impl From<std::io::Error> for Failure {
 
 impl From<pique::Error> for Failure {
     fn from(error: pique::Error) -> Self {
-        Self::Call(error.to_string())
+        match error {
+            pique::Error::File(_) | pique::Error::Level(_) | pique::Error::Diverged { .. } => {
+                Self::Content(error.to_string())
+            }
+            _ => Self::Call(error.to_string()),
+        }
     }
 }
 
@@ -108,6 +116,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Demo => run::demo(),
         Command::Run(options) => run::run(&options),
+        Command::Replay(options) => run::replay(&options),
         Command::Test(options) => test::test(&options),
         Command::Check { pack } => check::check(&pack),
         Command::Talk(options) => talk::talk(&options),

@@ -51,7 +51,9 @@ pub struct ActionCompiler<'a> {
 impl ActionCompiler<'_> {
     /// Compiles a list. An action with a fault is left out.
     pub fn list(&mut self, actions: &[ActionSource]) -> Steps {
-        actions.iter().filter_map(|action| self.step(action)).collect()
+        let (owner, setting) = (self.owner, self.setting);
+        let source = setting.source.map(|source| setting.vocabulary.interests[source.index()].clone());
+        Steps::new(actions.iter().filter_map(|action| Some((self.step(action)?, action.clone()))), owner, source)
     }
 
     /// Compiles an expression of the given type. One with a fault gives 0.
@@ -94,7 +96,7 @@ impl ActionCompiler<'_> {
     fn one(&mut self, action: &ActionSource) -> Steps {
         match action {
             ActionSource::All(actions) => self.list(actions),
-            _ => self.step(action).into_iter().collect(),
+            _ => self.list(std::slice::from_ref(action)),
         }
     }
 
@@ -107,8 +109,7 @@ impl ActionCompiler<'_> {
                 Step::Set(variable, kind, self.formula(value, kind))
             }
             Source::Call(name, raw) => {
-                let parameters = Some(self.problems.ok((self.binder)(name, raw))?);
-                Step::Call(Call { name: name.into(), ron: raw.ron.as_str().into(), parameters })
+                Step::Call(Call { name: name.into(), parameters: self.problems.ok((self.binder)(name, raw))? })
             }
             Source::Run(name) => Step::Run(self.problems.find("named action", &names.actions, name)?, name.span),
             Source::All(actions) => Step::All(self.list(actions)),

@@ -2,6 +2,7 @@
 
 mod compile;
 mod source;
+mod steps;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -10,31 +11,14 @@ use serde::{Deserialize, Serialize};
 
 pub use compile::{ActionCompiler, Binder, Mention, Mentioned};
 pub use source::{ActionSource, OverridesSource};
+pub use steps::{Listing, Steps};
 
 use crate::expression::{Expression, Variable};
 use crate::source::Span;
 use crate::{AlertId, DefinitionId, FactId, Kind, Name, NamedActionId, TagId, Value};
 
-/// A compiled list of actions, cheap to clone. A delayed action holds its own, so it can be saved whole.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Steps(Arc<[Step]>);
-
-impl std::ops::Deref for Steps {
-    type Target = [Step];
-
-    fn deref(&self) -> &[Step] {
-        &self.0
-    }
-}
-
-impl FromIterator<Step> for Steps {
-    fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
-        Self(steps.into_iter().collect())
-    }
-}
-
 /// One compiled action.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Step {
     /// Does something to self. With no self, it does nothing.
     OnSelf(SelfStep),
@@ -45,7 +29,7 @@ pub enum Step {
     /// Runs one of the game's actions.
     Call(Call),
     /// Runs a named list.
-    Run(NamedActionId, #[serde(skip)] Span),
+    Run(NamedActionId, Span),
     /// Runs a list.
     All(Steps),
     /// Runs one branch, picked by weight on the stream with this key.
@@ -72,7 +56,7 @@ pub enum Step {
 }
 
 /// An action on self.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum SelfStep {
     /// Gives a tag, or takes it away.
     SetTag(TagId, bool),
@@ -124,19 +108,18 @@ pub enum SelfStep {
 }
 
 /// A compiled `Situation` or `Raise`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Raise {
     /// The key of the situation's name.
     pub key: u64,
     /// The values that facts have for this call alone.
     pub facts: Vec<(Passed, Value)>,
     /// Where the name was written.
-    #[serde(skip)]
     pub span: Span,
 }
 
 /// A fact that is passed with a situation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passed {
     /// One of the agent's for whom it is raised.
     Agent(FactId),
@@ -145,7 +128,7 @@ pub enum Passed {
 }
 
 /// An action on the world.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum WorldStep {
     /// Makes an instance.
     Spawn(Box<Spawn>),
@@ -227,7 +210,7 @@ impl Line {
 }
 
 /// Names an instance.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Label {
     /// The context's own.
     This,
@@ -249,7 +232,7 @@ pub enum SpawnAt {
 }
 
 /// A compiled `Spawn`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Spawn {
     /// What is made.
     pub definition: DefinitionId,
@@ -266,7 +249,6 @@ pub struct Spawn {
     /// How it differs from its definition.
     pub overrides: Overrides,
     /// Where the definition's name was written.
-    #[serde(skip)]
     pub span: Span,
 }
 
@@ -294,15 +276,13 @@ impl Overrides {
 }
 
 /// A use of something that the game registered, with its parameters.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Call {
     /// The registered name.
     pub name: Name,
-    /// The parameters as they were written, from which they are read again after a load.
-    pub ron: Name,
+
     /// The parameters as the game's own type.
-    #[serde(skip)]
-    pub parameters: Option<Arc<dyn Any + Send + Sync>>,
+    pub parameters: Arc<dyn Any + Send + Sync>,
 }
 
 impl Step {

@@ -1,5 +1,7 @@
 //! Actions as a pack writes them.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Audience, SpawnAt, Stance};
@@ -60,16 +62,16 @@ pub enum ActionSource {
     Cue(Text),
     Call(Text, Raw),
     Run(Text),
-    All(Vec<ActionSource>),
-    Random(Vec<(Number, ActionSource)>),
-    If(Text, Box<ActionSource>),
-    IfElse(Text, Box<ActionSource>, Box<ActionSource>),
-    Later(Box<ActionSource>),
-    After(Formula, Box<ActionSource>),
-    AfterInRole(Formula, Box<ActionSource>),
-    OnTarget(Box<ActionSource>),
-    InRadius(Formula, Box<ActionSource>),
-    OnInterests(Text, Formula, Box<ActionSource>),
+    All(Arc<[ActionSource]>),
+    Random(Arc<[(Number, ActionSource)]>),
+    If(Text, Arc<ActionSource>),
+    IfElse(Text, Arc<ActionSource>, Arc<ActionSource>),
+    Later(Arc<ActionSource>),
+    After(Formula, Arc<ActionSource>),
+    AfterInRole(Formula, Arc<ActionSource>),
+    OnTarget(Arc<ActionSource>),
+    InRadius(Formula, Arc<ActionSource>),
+    OnInterests(Text, Formula, Arc<ActionSource>),
     Choose(u32),
     Situation(Text),
     Raise {

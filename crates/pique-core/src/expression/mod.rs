@@ -6,8 +6,6 @@ mod lexer;
 mod parser;
 mod resolve;
 
-use serde::{Deserialize, Serialize};
-
 pub use evaluate::{Fault, Scope};
 pub use lexer::is_word;
 pub use resolve::Setting;
@@ -19,7 +17,7 @@ use crate::{DefinitionId, FactId, Kind, Name, TagId};
 pub const MAX_ARGUMENTS: usize = 8;
 
 /// An agent that an expression can ask about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Who {
     /// `self`.
     Own,
@@ -39,7 +37,7 @@ impl Who {
 }
 
 /// Something with a position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Party {
     /// An agent.
     Agent(Who),
@@ -50,7 +48,7 @@ pub enum Party {
 }
 
 /// What every agent has without a pack declaring it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
     /// Its own name.
     Name,
@@ -81,7 +79,7 @@ pub enum Property {
 }
 
 /// What every instance of an interest has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceProperty {
     /// Its definition's name.
     Interest,
@@ -94,7 +92,7 @@ pub enum SourceProperty {
 }
 
 /// A fact, as the place to read or write.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Variable {
     /// An agent's.
     Agent(Who, FactId),
@@ -105,7 +103,7 @@ pub enum Variable {
 }
 
 /// One thing that an expression reads.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Read {
     /// A fact.
     Fact(Variable),
@@ -139,7 +137,7 @@ pub enum Read {
     Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Operator {
     Add,
     Subtract,
@@ -148,7 +146,7 @@ enum Operator {
     Remainder,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Comparison {
     Equal,
     NotEqual,
@@ -158,7 +156,7 @@ enum Comparison {
     AtLeast,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Function {
     Min,
     Max,
@@ -172,7 +170,7 @@ enum Function {
 }
 
 /// A run of operators of one precedence is one node, so the tree is only as deep as the brackets nest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 enum Node {
     Constant(f64),
     Read(Read),
@@ -204,12 +202,11 @@ impl Node {
 }
 
 /// A compiled expression.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expression {
     root: Node,
     /// Each piece of text in quotes, which its nodes hold only as a code.
     texts: Vec<Name>,
-    #[serde(skip)]
     span: Span,
 }
 

@@ -10,7 +10,9 @@ use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Span;
-use super::parse::{describe, options, skip_blank};
+use super::parse::{compact_ron, describe, options, skip_blank};
+
+const RAW_VALUE: &str = "$ron::private::RawValue";
 
 thread_local! {
     /// The number of the file being read, and the address of its first byte.
@@ -44,7 +46,7 @@ fn take_source<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(&'de str, 
     }
 
     // This is how `ron::value::RawValue` asks. That type then parses the text again, with a lower limit on nesting.
-    let source = deserializer.deserialize_newtype_struct("$ron::private::RawValue", Source)?;
+    let source = deserializer.deserialize_newtype_struct(RAW_VALUE, Source)?;
     let source = skip_blank(source).trim_end();
     let span = READING.get().map_or(Span::NOWHERE, |(file, base)| {
         let start = source.as_ptr().addr().wrapping_sub(base);
@@ -125,7 +127,7 @@ pub struct Raw {
 
 impl Serialize for Raw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.ron.serialize(serializer)
+        serializer.serialize_newtype_struct(RAW_VALUE, &compact_ron(&self.ron))
     }
 }
 

@@ -7,5 +7,5 @@ mod problem;
 
 pub use decode::{MAX_FILE_BYTES, decode_text, read_text};
 pub use located::{Located, Raw, Text};
-pub use parse::{MAX_NESTING, parse_ron, parse_ron_part};
+pub use parse::{MAX_NESTING, compact_ron, parse_ron, parse_ron_part, write_ron};
 pub use problem::{Problem, Severity, Span, line_and_column, nearest};

@@ -149,6 +149,32 @@ fn quoted_length(bytes: &[u8], raw_hashes: Option<usize>) -> Option<usize> {
     }
 }
 
+/// The length of the quote that opens at `at`, raw or not.
+fn quote_at(bytes: &[u8], at: usize) -> Option<usize> {
+    let hashes = bytes[..at].iter().rev().take_while(|&&before| before == b'#').count();
+    quoted_length(&bytes[at..], (bytes[at] == b'"' && bytes[..at - hashes].ends_with(b"r")).then_some(hashes))
+}
+
+/// The same RON without its comments, blanks and trailing commas, so that only a change of meaning changes it.
+pub fn compact_ron(source: &str) -> String {
+    let (mut compact, mut rest) = (String::new(), skip_blank(source));
+    while let Some(next) = rest.chars().next() {
+        let quote = || quote_at(source.as_bytes(), source.len() - rest.len()).unwrap_or(rest.len());
+        let (token, after) = rest.split_at(if matches!(next, '"' | '\'') { quote() } else { next.len_utf8() });
+        rest = skip_blank(after);
+        if token != "," || !rest.starts_with([')', ']', '}']) {
+            compact.push_str(token);
+        }
+    }
+    compact
+}
+
+/// Writes a value as RON that [`parse_ron`] reads back.
+pub fn write_ron<T: serde::Serialize + ?Sized>(value: &T) -> String {
+    // Only a name that is no identifier could fail, and a source type has none.
+    options().to_string(value).unwrap_or_default()
+}
+
 /// Refuses deep nesting before the recursive parser meets it, and names the bracket that a cut-off file left open.
 fn check_brackets(source: &str) -> Result<(), (usize, String)> {
     let bytes = source.as_bytes();
@@ -158,11 +184,7 @@ fn check_brackets(source: &str) -> Result<(), (usize, String)> {
         let mut length = 1;
         match byte {
             b'/' => length = comment_length(&bytes[at..]).unwrap_or(1),
-            b'"' | b'\'' => {
-                let hashes = bytes[..at].iter().rev().take_while(|&&before| before == b'#').count();
-                let raw = (byte == b'"' && bytes[..at - hashes].ends_with(b"r")).then_some(hashes);
-                length = quoted_length(&bytes[at..], raw).ok_or((at, "this quote is never closed".to_owned()))?;
-            }
+            b'"' | b'\'' => length = quote_at(bytes, at).ok_or((at, "this quote is never closed".to_owned()))?,
             b'(' | b'[' | b'{' if open.len() == MAX_NESTING => {
                 return Err((at, format!("nesting is deeper than the limit of {MAX_NESTING}")));
             }

@@ -32,7 +32,7 @@ pub struct Quota {
 }
 
 /// The runs of one rule or situation that one holder is charged with.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Use {
     /// How many there were.
     pub count: u32,
@@ -45,7 +45,7 @@ pub struct Use {
 }
 
 /// One agent's record, in the order of the keys.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct OwnUses(pub Box<[(u64, Use)]>);
 
 /// Whose a shared record is.
@@ -60,7 +60,7 @@ pub enum Holder {
 }
 
 /// The records of factions, areas and the world.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct SharedUses(pub BTreeMap<(u64, Holder), Vec<Use>>);
 
 /// The agent for whom a rule would run.

@@ -165,6 +165,16 @@ pub struct Script {
 }
 
 impl Script {
+    /// The loader's number for its file.
+    pub fn file(&self) -> u32 {
+        self.file
+    }
+
+    /// A hash of everything in it but comments and blank lines.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
     /// The name it was compiled under.
     pub fn name(&self) -> &str {
         &self.name

@@ -19,10 +19,12 @@ use pique_core::{AgentId, Name, Tick};
 use serde::{Deserialize, Serialize};
 
 pub use delayed::DelayedFeed;
+pub(crate) use entity::Figure;
 pub use entity::{Entity, EntityId, EntityKind, EntityRef};
 pub(crate) use feed::{Cohort, Feed};
-pub(crate) use look::Fixtures;
+pub(crate) use look::{Awaited, Fixtures};
 pub use replica::Replica;
+pub(crate) use shown::{Picture, Shown};
 pub use update::{Update, UpdateError};
 
 use crate::InterestId;
@@ -128,7 +130,7 @@ impl Observers {
 
     pub fn remove(&mut self, id: ObserverId) -> Option<()> {
         let (viewpoint, joined) = self.members.remove(&id)?;
-        self.named.retain(|_, named| *named != id);
+
         let cohorts = &mut self.feeds.get_mut(&viewpoint)?.cohorts;
         let cohort = cohorts.get_mut(&joined)?;
         cohort.size -= 1;
@@ -142,6 +144,16 @@ impl Observers {
         let (viewpoint, joined) = self.members.get(&id)?;
         let feed = self.feeds.get(viewpoint)?;
         Some((feed, feed.cohorts.get(joined)?))
+    }
+
+    /// Takes over the last step's updates, which a save does not hold.
+    pub fn keep_updates_of(&mut self, earlier: &Self) {
+        for (viewpoint, feed) in &mut self.feeds {
+            for (joined, cohort) in &mut feed.cohorts {
+                let same = earlier.feeds.get(viewpoint).and_then(|feed| feed.cohorts.get(joined));
+                cohort.update = same.filter(|same| same.link == cohort.link).and_then(|same| same.update.clone());
+            }
+        }
     }
 
     /// The Publish phase. No feed reads another.

@@ -7,9 +7,10 @@ use pique_core::action::{ActionCompiler, Mention};
 use pique_core::expression::{MAX_ARGUMENTS, Setting};
 use pique_core::source::{Span, Text};
 use pique_core::{DefinitionId, Facts, Kind, MAX_SECONDS, Name, Names, Problems, Value, Vocabulary, text_code};
-use pique_interest::{InterestSource, Links};
+use pique_interest::{Definition, InterestSource, Links};
 
-use super::files::Files;
+use super::edition::{Edition, TreeTexts};
+use super::files::{Files, Written};
 use super::gather::{Gathered, check_fact_names, facts_of, gather};
 use super::rules::Rulebook;
 use super::source::AlertSource;
@@ -27,9 +28,25 @@ pub(crate) struct Session<'a> {
     pub mentions: Vec<Mention>,
     /// Text that a fact or a blackboard entry may come to hold.
     pub texts: BTreeSet<Name>,
+    /// The level of every scenario, if that is not to be built from what it says.
+    pub level: Option<crate::Level>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub fn new(names: &'a Vocabulary, extensions: &'a Extensions, sources: &'a Sources) -> Self {
+        let (problems, mentions, texts, level) = Default::default();
+        Self { names, extensions, sources, problems, mentions, texts, level }
+    }
+
+    /// Compiles one interest, whose `source` is `id` if the pack has it.
+    pub(super) fn interest(&mut self, source: &InterestSource, id: Option<DefinitionId>, trees: &Names) -> Definition {
+        let behaviours = &self.extensions.behaviours;
+        let links = Links { trees, behaviours: &|name, raw| behaviours.check("behaviour", name, raw) };
+        self.within(source.name.span, |session| {
+            session.with_actions(&source.name, id, &[], |actions| pique_interest::compile(source, links, actions))
+        })
+    }
+
     /// Runs `compile` with a compiler for the actions and expressions of the definition called `owner`.
     pub fn with_actions<T>(
         &mut self,
@@ -66,7 +83,10 @@ impl Session<'_> {
 }
 
 pub(super) fn compile(files: Files, extensions: &Extensions) -> Result<Pack, LoadError> {
-    let Files { sources, mut problems, packs, .. } = files;
+    let Files { sources, mut problems, packs, level, .. } = files;
+    let files_of =
+        |pack: &Vec<Written>| pack.iter().map(|(_, span)| span.file).collect::<BTreeSet<_>>().into_iter().collect();
+    let layers = packs.iter().map(files_of).collect();
     // A definition that could not be read would make a false error of every mention of its name.
     let is_whole = !problems.has_errors();
     let mut all = gather(packs, &sources, &mut problems);
@@ -74,16 +94,8 @@ pub(super) fn compile(files: Files, extensions: &Extensions) -> Result<Pack, Loa
     let levels = all.alerts.take().map(|entry| (entry.source, entry.span));
     let mut later = Problems::default();
     let (names, alerts) = vocabulary(&all, &mut interests, levels, extensions, &mut later);
-    let mut session = Session {
-        names: &names,
-        extensions,
-        sources: &sources,
-        problems: later,
-        mentions: Vec::new(),
-        texts: BTreeSet::new(),
-    };
-    let compiled = definitions(&all, &interests, alerts, &mut session);
-
+    let mut session = Session { problems: later, level, ..Session::new(&names, extensions, &sources) };
+    let compiled = definitions(&all, &interests, alerts, layers, &mut session);
     let is_real = |message: &str| is_whole || !message.starts_with("unknown ");
     problems.0.extend(session.problems.0.into_iter().filter(|problem| is_real(&problem.message)));
     let has_errors = problems.has_errors();
@@ -165,13 +177,16 @@ fn definitions(
     all: &Gathered,
     interests: &[InterestSource],
     alerts: Vec<AlertLevel>,
+    layers: Vec<Vec<u32>>,
     session: &mut Session<'_>,
 ) -> Option<(Content, Vec<crate::scenario::Plan>)> {
     let (names, extensions) = (session.names, session.extensions);
     let built_in = session.problems.ok(default_tree()).filter(|_| !all.trees.contains_key(DEFAULT_TREE));
     let tree_sources: Vec<_> = all.trees.values().map(|entry| &*entry.source).chain(&built_in).collect();
     let tree_names: Names = tree_sources.iter().map(|tree| tree.name()).collect();
-    let trees = compile_trees(&tree_sources, session);
+    let mut tree_actions = Vec::new();
+    let trees = compile_trees(&tree_sources, &mut tree_actions, session);
+    let tree_texts = TreeTexts::new(tree_names.clone(), &tree_sources, all, session.sources).into();
 
     let actions = all.actions.iter().map(|(name, entry)| {
         session.within(entry.span, |session| {
@@ -180,15 +195,10 @@ fn definitions(
     });
     let actions: Vec<_> = actions.collect();
 
-    let links =
-        Links { trees: &tree_names, behaviours: &|name, raw| extensions.behaviours.check("behaviour", name, raw) };
-    let interests = interests.iter().zip(0..).map(|(source, id)| {
-        let compile = |actions: &mut ActionCompiler<'_>| pique_interest::compile(source, links, actions);
-        session.within(source.name.span, |session| {
-            session.with_actions(&source.name, Some(DefinitionId(id)), &[], compile)
-        })
-    });
-    let interests: Vec<_> = interests.collect();
+    let written = interests;
+    let interests: Vec<_> = (written.iter().zip(0..))
+        .map(|(source, id)| session.interest(source, Some(DefinitionId(id)), &tree_names))
+        .collect();
     let is_endless = chains::check_cycles(&actions, &interests, names, &mut session.problems);
 
     let scripts = all.scripts.iter().map(|(name, entry)| (name.clone(), entry.source.clone())).collect();
@@ -196,7 +206,10 @@ fn definitions(
         .iter()
         .zip(&names.interest_facts)
         .map(|(it, facts)| conversations::bind(it, facts, &scripts, session));
-    let talks = talks.collect();
+    let talks: Vec<_> = talks.collect();
+    let editions =
+        written.iter().zip(&talks).map(|(source, talk)| Edition::new(source, talk.as_ref(), session.sources).into());
+    let editions = editions.collect();
 
     let rules = Rulebook::compile(all, &actions, session);
     let factions = Factions::compile(all, names, &mut session.problems);
@@ -217,11 +230,15 @@ fn definitions(
     mentions::check_all(&shared_mentions, &scenarios, &interests, &situations, &mut session.problems);
 
     let archetypes: Vec<_> = archetypes.into_iter().collect::<Option<_>>()?;
-    let (trees, tree_actions) = trees?;
+    let trees = trees?;
     let content = Content {
+        identity: Arc::new(()),
+        editions,
+        tree_texts,
+        layers,
         names: names.clone(),
         behaviours: interests.iter().map(|interest| extensions.behaviours.bind(interest.behaviour.as_ref()?)).collect(),
-        use_interest: compile_use_interest(&mut session.problems)?,
+        use_interest: compile_use_interest(&mut session.problems)?.into(),
         texts: known_texts(session).map(|text| (text_code(&text).to_bits(), text)).collect(),
         best_hearing: archetypes.iter().map(|archetype| archetype.hearing).fold(0.0, f32::max),
         widest_radius: archetypes.iter().map(|archetype| archetype.radius).fold(0.0, f32::max),

@@ -15,6 +15,7 @@ use super::Session;
 pub(super) type Scripts = BTreeMap<String, Option<Arc<Script>>>;
 
 /// A script as one interest speaks it. Each list is in the order of the script's own.
+#[derive(Clone)]
 pub(crate) struct Talk {
     pub script: Arc<Script>,
     /// The role of each speaker.
@@ -35,6 +36,7 @@ pub(crate) enum Binding {
     SourceFact(FactId),
 }
 
+#[derive(Clone)]
 pub(crate) enum Effect {
     Cue(Name),
     /// Holds the next line until this cue has been given.

@@ -104,6 +104,11 @@ impl Factions {
         factions
     }
 
+    /// Makes room for a faction that has been added to the names since.
+    pub(super) fn admit(&mut self, count: usize) {
+        self.enemy_layers.resize(count, 0);
+    }
+
     pub fn layer(faction: FactionId) -> u32 {
         1 << (faction.0 % 32)
     }

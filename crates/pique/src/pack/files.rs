@@ -22,6 +22,8 @@ pub(super) struct Files {
     pub problems: Problems,
     /// The definitions of each pack. A used pack comes before its user, so the pack being loaded is last.
     pub packs: Vec<Vec<Written>>,
+    /// The level of the scenario, if that is not to be built from what it says.
+    pub level: Option<crate::Level>,
     /// The real paths of the packs that are read or being read.
     finished: Vec<PathBuf>,
     open: Vec<PathBuf>,
@@ -126,7 +128,7 @@ impl Files {
         }
     }
 
-    fn read_file(&mut self, path: PathBuf, text: Result<String, String>) -> Vec<Written> {
+    pub fn read_file(&mut self, path: PathBuf, text: Result<String, String>) -> Vec<Written> {
         let script_name =
             path.file_stem().filter(|_| has_ending(&path, "sud")).map(|stem| stem.to_string_lossy().into_owned());
         let file = self.sources.add(path, text.as_deref().unwrap_or_default());

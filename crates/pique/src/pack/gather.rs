@@ -114,6 +114,7 @@ impl Merge<'_> {
                 self.named("conversation", &mut all.scripts, name, replaces, script);
             }
             Source::Interest(mut it) => {
+                it.written_at(self.span);
                 // One that extends its own name retunes the definition that it replaces.
                 if let Some(replaced) =
                     all.interests.get(it.name.as_str()).filter(|_| it.extends.as_ref() == Some(&it.name))

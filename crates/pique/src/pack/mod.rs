@@ -1,9 +1,12 @@
 //! Loads packs: [`files`] reads them, [`gather`] merges their definitions, and [`compile`] checks and compiles those.
 
+mod amend;
 mod archetype;
+mod bundle;
 mod chains;
 mod compile;
 mod conversations;
+mod edition;
 mod factions;
 mod files;
 mod gather;
@@ -12,24 +15,30 @@ mod rules;
 mod source;
 mod tasks;
 mod trees;
+#[cfg(feature = "watch")]
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use pique_core::action::{ActionCompiler, ActionSource, Steps};
-use pique_core::expression::Setting;
+use pique_core::action::{Listing, Steps};
 use pique_core::source::{Span, parse_ron};
-use pique_core::{Name, Problems, Vocabulary};
+use pique_core::{Name, Vocabulary};
 use pique_interest::Definition;
 use serde::de::DeserializeOwned;
 
+pub(crate) use amend::Amender;
 pub(crate) use archetype::Archetype;
+pub(crate) use bundle::Bundle;
 pub(crate) use compile::Session;
 pub(crate) use conversations::{Binding, Effect, Talk};
+pub(crate) use edition::{Edition, TreeEdition};
 pub(crate) use factions::Factions;
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree};
+#[cfg(feature = "watch")]
+pub use watch::PackWatcher;
 
 use crate::diagnostic::Sources;
 use crate::error::find;
@@ -44,23 +53,29 @@ pub(crate) struct AlertLevel {
     pub acuity: f32,
 }
 
-/// A pack's compiled definitions. Each list is in the order of its ids.
+/// A pack's compiled definitions. Each list is in the order of its ids. A loaded world may have [amended](amend) them.
+#[derive(Clone)]
 pub(crate) struct Content {
+    /// The same in every amended copy.
+    pub identity: Arc<()>,
     pub names: Vocabulary,
     pub alerts: Vec<AlertLevel>,
     pub factions: Factions,
     pub archetypes: Vec<Archetype>,
     pub interests: Vec<Definition>,
+    /// How each interest was written.
+    pub editions: Vec<Arc<Edition>>,
     pub behaviours: Vec<Option<Bound<DynBehaviour>>>,
     pub talks: Vec<Option<Talk>>,
     /// Whether spawning an interest is certain to spawn it again at once.
     pub is_endless: Vec<bool>,
     pub actions: Vec<Steps>,
     pub situations: Vec<pique_voice::rules::Situation>,
-    pub trees: Vec<CompiledTree>,
+    pub trees: Vec<Arc<CompiledTree>>,
+    pub tree_texts: Arc<edition::TreeTexts>,
     /// The action lists of the trees' tasks, which hold an index so that threads do not contend for a count.
     pub tree_actions: Vec<Steps>,
-    pub use_interest: Tree,
+    pub use_interest: Arc<Tree>,
     /// The text behind each code that the pack can put in a fact.
     pub texts: BTreeMap<u64, Name>,
     /// The best hearing of any archetype, the longest sight, and the widest body.
@@ -69,6 +84,8 @@ pub(crate) struct Content {
     pub widest_radius: f32,
     pub extensions: Extensions,
     pub sources: Sources,
+    /// The files of each pack, used packs first.
+    pub layers: Vec<Vec<u32>>,
 }
 
 /// Checked, compiled definitions, which any number of worlds can share. A clone is cheap.
@@ -120,6 +137,12 @@ impl Pack {
         self.scenarios.iter().find(|scenario| scenario.name() == name).ok_or_else(unknown)
     }
 
+    /// The `.ron` and `.sud` files that it was read from, with those of the packs that it uses.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let files = self.content.layers.iter().flatten();
+        files.filter_map(|&file| Some(self.content.sources.file(Span::new(file, 0..0))?.path.as_path()))
+    }
+
     /// The names of its archetypes.
     pub fn archetypes(&self) -> impl ExactSizeIterator<Item = &str> {
         self.content.names.archetypes.iter()
@@ -152,18 +175,10 @@ impl Pack {
     pub fn compile_actions(&self, ron: &str) -> Result<Actions, LoadError> {
         // The text gets a number that no file of the pack has, so that a fault at run time points at no wrong place.
         const FILE: u32 = Span::NOWHERE.file - 1;
-        let (content, mut problems) = (&self.content, Problems::default());
-        let written: Vec<ActionSource> = problems.ok(parse_ron(FILE, ron)).unwrap_or_default();
-        let steps = ActionCompiler {
-            setting: Setting { vocabulary: &content.names, source: None, entries: &[] },
-            owner: "",
-            binder: &|name, raw| content.extensions.actions.check("game action", name, raw),
-            problems: &mut problems,
-            mentions: &mut Vec::new(),
-        }
-        .list(&written);
+        let (steps, mut problems) =
+            self.content.compile_list(FILE, &Listing { ron: ron.into(), owner: "".into(), source: None });
         if !problems.has_errors() {
-            return Ok(Actions::new(content, steps));
+            return Ok(Actions::new(&self.content, steps));
         }
         let mut sources = Sources::default();
         let file = sources.add("actions".into(), ron);

@@ -12,6 +12,7 @@ use super::Session;
 use super::gather::Gathered;
 
 /// Every situation of a pack.
+#[derive(Default)]
 pub(super) struct Rulebook<'a> {
     pub situations: Vec<Situation>,
     /// Where each `Rules` has its own.

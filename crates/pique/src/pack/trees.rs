@@ -1,5 +1,7 @@
 //! Compiles a pack's trees, and the two that are built in.
 
+use std::sync::Arc;
+
 use pique_core::action::{Call, Steps};
 use pique_core::source::{Problem, Span, Text, parse_ron};
 use pique_core::{Kind, Problems};
@@ -12,6 +14,7 @@ use super::tasks::{Condition, Task, TaskSource, Test};
 use crate::sim::wake_for;
 
 pub(super) const DEFAULT_TREE: &str = "Default";
+pub(super) const DEFAULT_TREE_TEXT: &str = include_str!("default_tree.ron");
 
 pub(crate) type Tree = pique_statetree::Tree<Task, Condition>;
 
@@ -49,7 +52,7 @@ impl CompiledTree {
 }
 
 pub(super) fn default_tree() -> Result<TreeSource, Problem> {
-    parse_ron(Span::NOWHERE.file, include_str!("default_tree.ron"))
+    parse_ron(Span::NOWHERE.file, DEFAULT_TREE_TEXT)
 }
 
 pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
@@ -73,20 +76,20 @@ pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
     trees.pop()?
 }
 
-/// Gives the trees in order, and the action lists that their tasks index.
+/// Gives the trees in order, and adds the action lists that their tasks index.
 pub(super) fn compile_trees(
     sources: &[&TreeSource],
+    actions: &mut Vec<Steps>,
     session: &mut Session<'_>,
-) -> Option<(Vec<CompiledTree>, Vec<Steps>)> {
-    let mut words = PackWords { session, actions: Vec::new() };
-    let (trees, faults) = compile_located(sources.iter().copied(), &mut words);
-    words.session.problems.0.extend(faults);
-    Some((trees.into_iter().map(|tree| tree.map(CompiledTree::new)).collect::<Option<_>>()?, words.actions))
+) -> Option<Vec<Arc<CompiledTree>>> {
+    let (trees, faults) = compile_located(sources.iter().copied(), &mut PackWords { session, actions });
+    session.problems.0.extend(faults);
+    trees.into_iter().map(|tree| Some(CompiledTree::new(tree?).into())).collect()
 }
 
 struct PackWords<'a, 'b> {
     session: &'a mut Session<'b>,
-    actions: Vec<Steps>,
+    actions: &'a mut Vec<Steps>,
 }
 
 /// The blackboard entries that expressions can read: numbers, truths and text.
@@ -109,7 +112,12 @@ impl PackWords<'_, '_> {
         let typed: Vec<_> = entries.iter().map(|&(name, _, kind)| (name, kind)).collect();
         let expression = self.session.with_actions("", None, &typed, |actions| actions.expression(text, kind));
         self.session.texts.extend(expression.literal().cloned());
-        Test { wake: wake_for(&expression), expression, kind, entries: entries.iter().map(|entry| entry.1).collect() }
+        Test {
+            wake: wake_for(&expression, self.session.names),
+            expression,
+            kind,
+            entries: entries.iter().map(|entry| entry.1).collect(),
+        }
     }
 
     fn list(&mut self, written: &[pique_core::action::ActionSource]) -> u32 {
@@ -162,9 +170,8 @@ impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
             TaskSource::Interact => Task::Interact,
             TaskSource::Call(name, raw) => {
                 let tasks = &self.session.extensions.tasks;
-                let parameters =
-                    Some(tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?);
-                Task::Game(tasks.bind(&Call { name: name.into(), ron: raw.ron.as_str().into(), parameters })?)
+                let parameters = tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?;
+                Task::Game(tasks.bind(&Call { name: name.into(), parameters })?)
             }
         })
     }

@@ -79,7 +79,7 @@ fn tally(count: &Located<u64>, total: &mut u64, most: u64, what: &str, problems:
 
 impl ScenarioSource {
     pub(crate) fn compile(&self, archetypes: &[Option<Archetype>], session: &mut Session<'_>) -> Option<Plan> {
-        let level = self.build_level(session.sources, &mut session.problems);
+        let level = session.level.clone().or_else(|| self.build_level(session.sources, &mut session.problems));
         let (agent_sources, placed) = self.population(level.as_ref());
         session.problems.distinct("agent", agent_sources.iter().map(|agent| &agent.name));
         let agents: Vec<_> = agent_sources.iter().map(|agent| planned_agent(agent, level.as_ref(), session)).collect();
@@ -150,6 +150,7 @@ impl ScenarioSource {
             observers,
             dependents,
             agents: agents.into_iter().collect::<Option<_>>()?,
+            level_file: self.level_file(session.sources),
             level: level?,
             rate,
             door_hooks,

@@ -1,6 +1,6 @@
 //! Builds a scenario's level, and takes the agents and interests that a level's file places.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pique_core::source::{Located, Span};
 use pique_core::{MAX_METRES, Problems};
@@ -34,11 +34,16 @@ impl ScenarioSource {
             LevelSource::Grid { rows, cell } => {
                 LevelBuilder::grid(&rows.iter().map(|row| row.as_str()).collect::<Vec<_>>(), size("`cell`", cell))
             }
-            LevelSource::File { path, scale } => {
-                let folder = sources.file(path.span).and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
-                LevelBuilder::file(&folder.join(path.replace('\\', "/")), size("`scale`", scale))
+            LevelSource::File { scale, .. } => {
+                LevelBuilder::file(&self.level_file(sources).unwrap_or_default(), size("`scale`", scale))
             }
         }
+    }
+
+    pub(super) fn level_file(&self, sources: &Sources) -> Option<PathBuf> {
+        let LevelSource::File { path, .. } = &self.level else { return None };
+        let folder = sources.file(path.span).and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
+        Some(folder.join(path.replace('\\', "/")))
     }
 
     fn furnish(&self, builder: &mut LevelBuilder, problems: &mut Problems) {

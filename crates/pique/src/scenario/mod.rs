@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use pique_core::action::{Overrides, Steps};
-use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet};
+use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet, Tick};
 
 pub use judge::{Judge, Verdict};
 pub(crate) use source::ScenarioSource;
@@ -29,6 +29,7 @@ pub(crate) struct Plan {
     pub ray_budget: Option<u32>,
     pub path_budget: Option<u32>,
     pub level: Level,
+    level_file: Option<std::path::PathBuf>,
     /// `on_open` and `on_close`, by door.
     pub door_hooks: Vec<[Steps; 2]>,
     /// These take the first slots of the world, in order, and the crowds follow.
@@ -84,6 +85,20 @@ pub(crate) struct Cue {
     pub key: u64,
 }
 
+impl Cue {
+    /// The first tick from `first` on in which it runs.
+    pub fn next_run(&self, first: Tick, rate: Rate) -> Option<Tick> {
+        if first <= rate.tick_at(self.time) {
+            return Some(rate.tick_at(self.time));
+        }
+        // Each repeat falls on the tick nearest to its own time, so that rounding does not add up.
+        let every = self.every?.max(1e-9);
+        let repeats = ((rate.seconds(2 * first - 1) / 2.0 - self.time) / every).ceil();
+        let next = rate.tick_at(self.time + repeats * every).max(first);
+        self.until.is_none_or(|until| next <= rate.tick_at(until)).then_some(next)
+    }
+}
+
 /// One of a pack's scenarios. Run it with [`World::from_scenario`](crate::World::from_scenario).
 #[derive(Clone)]
 pub struct Scenario {
@@ -120,9 +135,9 @@ impl Scenario {
         }
     }
 
-    /// The handles that its listed agents have in a world made from it. Crowds are not among them.
-    pub fn listed_agents(&self) -> impl ExactSizeIterator<Item = AgentId> + use<> {
-        (0..self.plan.agents.len() as u32).map(|slot| AgentId::new(slot, 0))
+    /// The file that its level was read from, if it has one.
+    pub fn level_file(&self) -> Option<&std::path::Path> {
+        self.plan.level_file.as_deref()
     }
 
     /// The names of its observers.

@@ -19,7 +19,7 @@ impl<'a> Sim<'a> {
     /// An activation's instance and definition.
     pub(super) fn subject_of(&self, activation: Handle) -> Option<(Handle, &'a Definition)> {
         let handle = self.state.activations.get(activation)?.instance;
-        Some((handle, &self.content.interests[self.state.instances.get(handle)?.definition.index()]))
+        Some((handle, &self.content.interests[self.state.instances.get(handle)?.edition.index()]))
     }
 
     /// Gives each agent its role in an instance, which is activated if it is dormant.
@@ -30,7 +30,7 @@ impl<'a> Sim<'a> {
         old_role_ends: impl Fn(AgentId) -> LeaveReason,
     ) -> Option<()> {
         let instance = self.state.live(handle).filter(|_| !cast.is_empty())?;
-        let (definition, running) = (&self.content.interests[instance.definition.index()], instance.activation);
+        let (definition, running) = (&self.content.interests[instance.edition.index()], instance.activation);
         // Everyone leaves before anything is mended, or a role might be refilled with someone who is leaving too.
         let mut left: Vec<(Handle, LeaveReason)> = (cast.iter())
             .filter_map(|&(role, id)| {
@@ -105,7 +105,7 @@ impl<'a> Sim<'a> {
         self.know_of(id, handle);
         self.enter_family(id, handle);
         let (seat, place) = self.stage().choose_place(id, activation, role_index);
-        let (tenure, priority) = (self.state.next_serial(), self.state.instances.get(handle)?.priority);
+        let (tenure, priority) = (self.state.next_serial(), self.stage().priority(self.state.instances.get(handle)?));
         self.state.agents[id.index()].parts[layer_of(role)] = Some(Box::new(Part {
             activation,
             role: role_index as u32,
@@ -351,6 +351,8 @@ impl<'a> Sim<'a> {
         if let Some(instance) = self.state.instances.get_mut(handle) {
             instance.activation = None;
             if instance.is_removed { &mut self.state.dead_instances } else { &mut self.state.unsettled }.push(handle);
+            let latest = instance.definition;
+            self.set_edition(handle, latest);
             self.restart_lifespan(handle);
         }
     }
@@ -359,11 +361,13 @@ impl<'a> Sim<'a> {
     pub(super) fn retarget(&mut self, activation: Handle, to: Handle) -> Option<Handle> {
         let (from, definition) = self.subject_of(activation)?;
         self.occupy(to, activation)?;
+        self.set_edition(to, self.state.instances.get(from)?.edition);
         self.vacate(from);
         let group = self.state.activations.get_mut(activation)?;
         group.instance = to;
         let members: Vec<AgentId> = group.everyone().collect();
-        let (old, priority) = (self.state.instances.get(from)?.id, self.state.instances.get(to)?.priority);
+        let (old, priority) =
+            (self.state.instances.get(from)?.id, self.stage().priority(self.state.instances.get(to)?));
         self.emit(None, Some(to), EventKind::Retargeted { from: old });
         self.state.unsettled.push(to);
         for &id in &members {

@@ -4,25 +4,24 @@ use glam::{Vec2, Vec3};
 use pique_core::action::Stance;
 use pique_core::{AlertId, ArchetypeId, FactId, FactionId, Handle, Name, TagSet, Tick};
 use pique_interest::{Phase, Standing};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::eligibility::OwnChange;
 
 /// The index of the role that takes an agent's body. The other is its overlay.
-pub(super) const BODY: usize = 0;
+pub(crate) const BODY: usize = 0;
 pub(super) const OVERLAY: usize = 1;
 /// The `tree_priority` of an agent whose tree has yet to choose a state. No interest outranks it.
 pub(super) const UNDECIDED: i32 = i32::MAX;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
     Awake,
     KnockedOut,
     Gone,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Agent {
     pub generation: u32,
     pub life: Life,
@@ -86,7 +85,7 @@ impl Agent {
 }
 
 /// Where a free agent goes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Post {
     pub position: Vec3,
     /// `None` until it arrives, when it keeps the way that it was going.
@@ -99,7 +98,7 @@ pub(crate) struct Post {
     pub version: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Route {
     None,
     Patrol(Box<[Vec3]>),
@@ -108,7 +107,7 @@ pub(crate) enum Route {
 }
 
 /// An agent's tenure of one role.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Part {
     pub activation: Handle,
     pub role: u32,
@@ -135,7 +134,7 @@ pub(crate) struct Part {
 }
 
 /// The line that an agent is speaking.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Speech {
     pub since: Tick,
     pub until: Tick,

@@ -1,7 +1,7 @@
 //! Changes to agents: their coming and going, tags, facts, alert and posts.
 
 use glam::Vec3;
-use pique_core::action::{SelfStep, Stance, Step};
+use pique_core::action::{Stance, Steps};
 use pique_core::{AgentId, AlertId, FactId, Handle, NEVER, Name, TagId, key_of};
 use pique_level::Driver;
 use pique_statetree::Wake;
@@ -78,7 +78,7 @@ impl Sim<'_> {
     }
 
     /// Keeps an agent from being cast until its tree has chosen a state, which may be one that no interest outranks.
-    pub(super) fn await_tree(&mut self, id: AgentId) {
+    pub fn await_tree(&mut self, id: AgentId) {
         let agent = &mut self.state.agents[id.index()];
         if self.content.tree_of(agent).has_priorities {
             agent.tree_priority = Some(UNDECIDED);
@@ -124,10 +124,7 @@ impl Sim<'_> {
         if self.scratch.raised.len() > hooks_before {
             // The hooks of its leaving need it as self, so it goes once they have run, and cannot act meanwhile.
             self.state.agents[id.index()].life = Life::KnockedOut;
-            return self.raise(
-                &[Step::OnSelf(SelfStep::Despawn)].into_iter().collect(),
-                Context::of_agent(id, self.stage().position(id)),
-            );
+            return self.raise(&Steps::despawn(), Context::of_agent(id, self.stage().position(id)));
         }
         self.shut_eyes(id);
         let riders: Vec<Handle> = self.state.riders_of(id).collect();
@@ -142,6 +139,7 @@ impl Sim<'_> {
         agent.life = Life::Gone;
         self.state.timers.remove(&(agent.alert_decays_at, Timer::AlertDecay(id)));
         self.state.bodies.remove(id.slot());
+        self.state.open_requests.remove(&id);
         self.state.overdue_looks.remove(&id.slot());
         self.index.remove_agent(id.slot());
         // Its name is still needed for the `lost` of those who were watching it.
@@ -184,7 +182,7 @@ impl Sim<'_> {
     pub fn set_agent_fact(&mut self, id: AgentId, fact: FactId, code: f64, by: &Context) {
         let before = std::mem::replace(&mut self.state.agents[id.index()].facts[fact.index()], code);
         if before != code {
-            self.minds.notify(id, Channel::own_fact(fact));
+            self.minds.notify(id, Channel::own_fact(fact, &self.content.names));
             self.note_change(id, by, Subject::Fact(fact), before, code);
         }
     }

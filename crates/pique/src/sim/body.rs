@@ -16,6 +16,12 @@ impl Sim<'_> {
     /// Passes a request to the game, if it owns the body.
     pub(super) fn request(&mut self, agent: AgentId, number: u32, kind: RequestKind) {
         if self.state.agents[agent.index()].is_hosted {
+            if matches!(kind, RequestKind::Move { .. } | RequestKind::Animate { .. } | RequestKind::Speak { .. }) {
+                let mut open = self.state.open_requests.remove(&agent).unwrap_or_default();
+                open.retain(|&(earlier, _)| self.state.awaits_answer(self.minds, agent, earlier));
+                open.push((number, kind.clone()));
+                self.state.open_requests.insert(agent, open);
+            }
             self.out.requests.push(Request { ticket: Ticket { agent, number }, kind });
         }
     }
@@ -107,7 +113,7 @@ impl Sim<'_> {
     }
 
     /// Calls off what a task had asked for.
-    pub(super) fn withdraw(&mut self, id: AgentId, ticket: OpenTicket) {
+    pub fn withdraw(&mut self, id: AgentId, ticket: OpenTicket) {
         self.state.timers.remove(&(ticket.deadline, Timer::Ticket(id, ticket.number)));
         if !ticket.is_walk || self.stop_walking(id, ticket.number) {
             self.request(id, ticket.number, RequestKind::Withdraw);

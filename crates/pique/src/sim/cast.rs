@@ -122,7 +122,7 @@ impl Stage<'_> {
             .live(handle)
             .filter(|instance| instance.activation.is_some() || instance.ready_at <= self.state.tick)?;
         let nearest = self.applicants(handle, faults).map(|applicant| applicant.distance.to_bits()).min()?;
-        Some(Vacancy { priority: std::cmp::Reverse(instance.priority), nearest, id: instance.id, handle })
+        Some(Vacancy { priority: std::cmp::Reverse(self.priority(instance)), nearest, id: instance.id, handle })
     }
 }
 
@@ -181,7 +181,7 @@ impl Sim<'_> {
     /// Casts one instance. Its applicants are found afresh, since an earlier cast may have taken some.
     fn fill(&mut self, handle: Handle) -> Option<()> {
         let instance = self.state.live(handle)?;
-        let definition = &self.content.interests[instance.definition.index()];
+        let definition = &self.content.interests[instance.edition.index()];
         if instance.activation.is_none()
             && (instance.ready_at > self.state.tick || self.is_gathering(handle, definition))
         {

@@ -4,7 +4,6 @@ use glam::Vec3;
 use pique_core::AgentId;
 use pique_core::action::DoorChange;
 use pique_level::{DoorId, DoorState, LightId};
-use serde::{Deserialize, Serialize};
 
 use super::reaction::Parent;
 use super::{Context, Sim};
@@ -14,11 +13,11 @@ use crate::{EventKind, RemoveReason};
 const WALKERS_MARGIN: f32 = 0.2;
 
 /// A door that has been told to shut while someone stands in it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Closing {
-    locks: bool,
-    by: Option<AgentId>,
-    origin: Option<pique_core::Handle>,
+    pub locks: bool,
+    pub by: Option<AgentId>,
+    pub origin: Option<pique_core::Handle>,
 }
 
 impl Sim<'_> {

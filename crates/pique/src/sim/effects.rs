@@ -182,7 +182,9 @@ impl Sim<'_> {
             ))
         });
         let bound: Vec<_> = bound.collect();
-        code.into_iter().for_each(|code| code(&bound, View(stage), &mut self.scratch.commands));
+        if let Some(code) = code {
+            self.scratch.commands.extend(stage.setup.tape.commands(|commands| code(&bound, View(stage), commands)));
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 use pique_core::source::Problem;
 use pique_core::{AgentId, AlertId, FactId, Handle, TagId};
 use pique_interest::{Definition, Eligibility, Reuse, Role, Standing};
-use serde::{Deserialize, Serialize};
 
 use super::agent::{BODY, Part};
 use super::instance::Activation;
@@ -11,7 +10,7 @@ use super::scope::{Cast, Reader};
 use super::{Agent, Context, Instance, Life, Sim, Stage};
 use crate::{AgentView, InterestView, LeaveReason, Sense};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
     Tag(TagId),
     Alert,
@@ -25,11 +24,11 @@ pub(crate) enum Subject {
 ///
 /// A participant stays if it would be eligible had these changes not been made. Once something else writes the same
 /// thing, the value is no longer `after`, and the record stops applying.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct OwnChange {
-    subject: Subject,
-    before: f64,
-    after: f64,
+    pub subject: Subject,
+    pub before: f64,
+    pub after: f64,
 }
 
 impl OwnChange {
@@ -145,10 +144,12 @@ impl<'a> Pairing<'a> {
     }
 
     fn game_admits(self) -> bool {
-        self.stage.content.behaviours[self.instance.definition.index()].as_ref().is_none_or(|bound| {
+        self.stage.content.behaviours[self.instance.edition.index()].as_ref().is_none_or(|bound| {
             let agent = AgentView::new(self.stage, self.id);
             agent.is_some_and(|agent| {
-                bound.code.admits(&bound.parameters, agent, InterestView::new(self.stage, self.instance))
+                let admits =
+                    || bound.code.admits(&bound.parameters, agent, InterestView::new(self.stage, self.instance));
+                self.stage.setup.tape.consult(|| crate::replay::Question::Admits(self.id, self.instance.id), admits)
             })
         })
     }
@@ -220,7 +221,7 @@ impl<'a> Pairing<'a> {
         let activation = instance.activation.and_then(|activation| stage.state.activations.get(activation));
         let is_open = |(index, role): &(usize, &Role)| {
             let claim = self.agent.claim(layer_of(role), stage.state.tick);
-            claim.is_none_or(|claim| role.interrupts && instance.priority > claim)
+            claim.is_none_or(|claim| role.interrupts && stage.priority(instance) > claim)
                 && self.agent.castable_from[layer_of(role)] <= stage.state.tick
                 && activation.is_none_or(|activation| activation.members[*index].len() < role.max as usize)
         };
@@ -235,7 +236,7 @@ impl<'a> Pairing<'a> {
     }
 }
 
-pub(super) fn layer_of(role: &Role) -> usize {
+pub(crate) fn layer_of(role: &Role) -> usize {
     if role.overlay { super::agent::OVERLAY } else { BODY }
 }
 

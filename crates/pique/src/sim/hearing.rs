@@ -4,7 +4,6 @@ use glam::Vec3;
 use pique_core::source::Problem;
 use pique_core::{AgentId, Handle};
 use pique_perception::SoundRoute;
-use serde::{Deserialize, Serialize};
 
 use super::{Channel, Life, Sim, Stage, note};
 use crate::Sense;
@@ -12,7 +11,7 @@ use crate::Sense;
 /// Sounds in one job.
 const JOB_SIZE: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Sounding {
     Instance(Handle),
     /// An agent passing on what it knows, over this many metres.

@@ -132,7 +132,11 @@ impl<'a> Stage<'a> {
         range.is_some_and(|range| instance.position.distance_squared(at) <= range * range)
     }
 
+    pub fn priority(self, instance: &Instance) -> i32 {
+        instance.priority.unwrap_or(self.definition(instance).priority)
+    }
+
     pub fn definition(self, instance: &Instance) -> &'a Definition {
-        &self.content.interests[instance.definition.index()]
+        &self.content.interests[instance.edition.index()]
     }
 }

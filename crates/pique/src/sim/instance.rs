@@ -4,27 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Vec2, Vec3};
 use pique_core::{AgentId, DefinitionId, Handle, Name, Tick};
-use serde::{Deserialize, Serialize};
 
 use super::eligibility::OwnChange;
 use crate::InterestId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
     Agent(AgentId),
     Door(u32),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Instance {
     pub id: InterestId,
     pub definition: DefinitionId,
+    /// The version of it that is played: the same, unless its activation began before the pack was changed.
+    pub edition: DefinitionId,
     /// Its own label, and then those of the spawns merged into it.
     pub labels: Vec<Name>,
     pub position: Vec3,
     pub facing: Vec2,
-    pub priority: i32,
-    /// Takes the place of the range of each of its senses.
+    /// These take the place of its definition's: the priority, the range of each sense, and the lifespan.
+    pub priority: Option<i32>,
     pub range: Option<f32>,
     pub lifespan: Option<f64>,
     pub facts: Vec<f64>,
@@ -70,13 +71,13 @@ impl Instance {
 }
 
 /// How long an instance is kept from an agent that left it unfinished.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct BackOff {
     pub until: Tick,
     pub times_unreachable: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Activation {
     pub instance: Handle,
     /// A lower one is older.
@@ -104,7 +105,7 @@ impl Activation {
 }
 
 /// The live marks of one definition with one cause.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Trail {
     pub marks: BTreeMap<InterestId, Handle>,
     /// Those who have followed it to its end since it last grew.

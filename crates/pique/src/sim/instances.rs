@@ -63,12 +63,13 @@ impl Sim<'_> {
         let instance = Instance {
             id,
             definition: new.definition,
+            edition: new.definition,
             labels: new.label.into_iter().collect(),
             position: new.position,
             facing: new.overrides.facing.map_or(Vec2::X, direction),
-            priority: new.overrides.priority.unwrap_or(definition.priority),
+            priority: new.overrides.priority,
             range: new.overrides.range,
-            lifespan: new.overrides.lifespan.or(definition.lifespan),
+            lifespan: new.overrides.lifespan,
             facts,
             spawned_at: self.state.tick,
             count: 1,
@@ -89,15 +90,9 @@ impl Sim<'_> {
             is_removed: false,
             holders: 0,
         };
-        self.state.labels.extend(instance.labels.iter().map(|label| (label.clone(), id)));
-        let owning_agent = instance.owning_agent();
         let handle = self.state.instances.insert(instance);
-        self.index.set_instance(handle, self.state.instances.get(handle)?, definition);
-        self.state.by_id.insert(id, handle);
-        self.state.riders.extend(owning_agent.map(|agent| (agent, handle)));
-        if definition.trail_gap.is_some() {
-            let trail = self.state.trails.entry((new.definition, new.cause)).or_default();
-            trail.marks.insert(id, handle);
+        self.file_instance(handle);
+        if let Some(trail) = self.state.trails.get_mut(&(new.definition, new.cause)) {
             trail.followed_by.clear();
         }
         self.restart_lifespan(handle);
@@ -110,6 +105,35 @@ impl Sim<'_> {
             self.raise(&definition.hooks.on_spawn, context);
         }
         Some(handle)
+    }
+
+    /// Enters a live instance in every table by which it is found.
+    pub fn file_instance(&mut self, handle: Handle) {
+        let Some(instance) = self.state.instances.get(handle) else { return };
+        self.index.set_instance(handle, instance, &self.content.interests[instance.edition.index()]);
+        self.state.by_id.insert(instance.id, handle);
+        self.state.labels.extend(instance.labels.iter().map(|label| (label.clone(), instance.id)));
+        self.state.riders.extend(instance.owning_agent().map(|agent| (agent, handle)));
+        self.state.expiries.extend(instance.expires_at.map(|tick| (tick, instance.id)));
+        if self.content.interests[instance.definition.index()].trail_gap.is_some() {
+            self.state
+                .trails
+                .entry((instance.definition, instance.cause))
+                .or_default()
+                .marks
+                .insert(instance.id, handle);
+        }
+    }
+
+    /// Has an instance go by another version of its definition.
+    pub(super) fn set_edition(&mut self, handle: Handle, edition: DefinitionId) {
+        if let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| instance.edition != edition) {
+            instance.edition = edition;
+            if !instance.is_removed {
+                self.index.remove_instance(handle);
+                self.index.set_instance(handle, instance, &self.content.interests[edition.index()]);
+            }
+        }
     }
 
     /// The nearest instance of the same definition, and of equals the oldest.
@@ -158,11 +182,12 @@ impl Sim<'_> {
     }
 
     /// Starts the lifespan afresh if the instance is dormant, and otherwise stops it.
-    pub(super) fn restart_lifespan(&mut self, handle: Handle) {
+    pub fn restart_lifespan(&mut self, handle: Handle) {
         let (rate, now) = (self.setup.rate, self.state.tick);
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
         let is_dormant = instance.activation.is_none() && !instance.is_removed;
-        let expires_at = instance.lifespan.filter(|_| is_dormant).map(|seconds| rate.after(now, seconds));
+        let lifespan = instance.lifespan.or(self.content.interests[instance.definition.index()].lifespan);
+        let expires_at = lifespan.filter(|_| is_dormant).map(|seconds| rate.after(now, seconds));
         if let Some(earlier) = std::mem::replace(&mut instance.expires_at, expires_at) {
             self.state.expiries.remove(&(earlier, instance.id));
         }
@@ -248,7 +273,7 @@ impl Sim<'_> {
     pub fn move_instance(&mut self, handle: Handle, position: Vec3) {
         if let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| instance.position != position) {
             instance.position = position;
-            self.index.set_instance(handle, instance, &self.content.interests[instance.definition.index()]);
+            self.index.set_instance(handle, instance, &self.content.interests[instance.edition.index()]);
         }
     }
 
@@ -272,7 +297,7 @@ impl Sim<'_> {
     pub fn set_world_fact(&mut self, fact: FactId, code: f64, by: &Context) {
         let before = std::mem::replace(&mut self.state.facts[fact.index()], code);
         if before != code {
-            self.minds.changed_for_all |= Channel::world_fact(fact);
+            self.minds.changed_for_all |= Channel::world_fact(fact, &self.content.names);
             let writers = [by.activation, by.origin];
             let earlier = self.state.fact_writers.insert(fact, writers).unwrap_or_default();
             self.note_shared_change([writers, earlier].as_flattened(), by, Subject::WorldFact(fact), before, code);
@@ -302,7 +327,7 @@ impl Sim<'_> {
         }))
     }
 
-    pub(super) fn hold_family(&mut self, family: Handle) -> bool {
+    pub fn hold_family(&mut self, family: Handle) -> bool {
         self.state.families.get_mut(family).map(|family| family.holders += 1).is_some()
     }
 

@@ -4,14 +4,13 @@ use glam::{Vec2, Vec3};
 use pique_core::{AgentId, NEVER, Name, Tick};
 use pique_interest::Phase;
 use pique_statetree::{Instance, Wake};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::Channel;
 use crate::{Command, LeaveReason};
 
 /// Columns, by agent slot.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Minds {
     pub minds: Vec<Mind>,
     /// Apart from the minds, so that passing over the sleepers reads little memory.
@@ -32,13 +31,13 @@ impl Minds {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Sleep {
     pub wake: Wake,
     pub changed: u64,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Mind {
     pub tree: Instance,
     pub roles: [Option<Box<RoleRun>>; 2],
@@ -46,7 +45,7 @@ pub(crate) struct Mind {
 }
 
 /// One run of the tree that plays a role.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct RoleRun {
     pub run: u64,
     /// `None` for `UseInterest`.
@@ -57,9 +56,9 @@ pub(crate) struct RoleRun {
 }
 
 /// The part of a mind that tasks write.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Will {
-    last_ticket: u32,
+    pub last_ticket: u32,
     /// The tickets that tasks are waiting on.
     pub tickets: SmallVec<[OpenTicket; 1]>,
     /// Where the latest walk leads.
@@ -70,7 +69,7 @@ pub(crate) struct Will {
     pub walk_failed: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct OpenTicket {
     pub number: u32,
     pub result: Option<Ending>,
@@ -79,7 +78,7 @@ pub(crate) struct OpenTicket {
     pub is_walk: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
     Done,
     /// It stopped beside those who fill the place.

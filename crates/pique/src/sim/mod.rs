@@ -4,38 +4,40 @@
 //! only its own agents' columns and its own list of results. Those lists are read in job order.
 
 mod activation;
-mod agent;
+pub(crate) mod agent;
 mod agents;
 mod body;
 mod cast;
 mod commit;
 mod dependents;
-mod doors;
+pub(crate) mod doors;
 mod effects;
-mod eligibility;
-mod hearing;
+pub(crate) mod eligibility;
+pub(crate) mod hearing;
 mod index;
-mod instance;
+pub(crate) mod instance;
 mod instances;
-mod mind;
+pub(crate) mod mind;
 mod moment;
 mod phases;
 mod places;
-mod reaction;
-mod replies;
+pub(crate) mod reaction;
+pub(crate) mod replies;
 mod scope;
 mod script;
-mod sense;
+pub(crate) mod sense;
 mod sensed;
 mod sides;
 mod situations;
 mod speech;
-mod state;
-mod talking;
+pub(crate) mod state;
+pub(crate) mod talking;
 mod tasks;
 mod think;
 mod tick;
 mod using;
+
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use pique_core::source::{Problem, Span};
@@ -56,28 +58,51 @@ pub(crate) use scope::{Channel, wake_for};
 pub(crate) use sides::Region;
 pub(crate) use state::State;
 
+use crate::error::within;
 use crate::pack::Content;
+use crate::replay::Tape;
 use crate::scenario::Plan;
-use crate::{AgentRef, Event, EventKind, InterestRef, Request, Settings};
+use crate::{AgentRef, Error, Event, EventKind, InterestRef, Request, Settings};
 
 /// Agents in one job of a parallel phase.
-const JOB_SIZE: usize = 512;
+pub(crate) const JOB_SIZE: usize = 512;
 
 /// What a world was made with. It never changes.
 pub(crate) struct Setup {
-    pub content: std::sync::Arc<Content>,
-    pub plan: Option<std::sync::Arc<Plan>>,
+    pub content: Arc<Content>,
+    pub plan: Option<Arc<Plan>>,
     pub settings: Settings,
     pub rate: Rate,
     pub workers: Workers,
+    /// After a load, the agent that stands for each of the scenario's whose slot holds somebody else, if any does.
+    pub stand_ins: std::collections::BTreeMap<AgentId, Option<AgentId>>,
+    /// Every question to the game's own code goes through it.
+    pub tape: Arc<Tape>,
     /// Where the doors and lights are, once an observer has needed to know.
     pub fixtures: std::sync::OnceLock<crate::observe::Fixtures>,
 }
 
 impl Setup {
+    pub fn new(
+        content: Arc<Content>,
+        plan: Option<Arc<Plan>>,
+        settings: Settings,
+        tape: Arc<Tape>,
+    ) -> Result<Self, Error> {
+        let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
+        within("`ticket_timeout`", settings.ticket_timeout, 0.001..=pique_core::MAX_SECONDS)?;
+        let (stand_ins, fixtures) = Default::default();
+        Ok(Self { content, plan, rate, workers: settings.threads.0.clone(), settings, stand_ins, tape, fixtures })
+    }
+
     /// Ticks between one agent's looks: at most a fifth of a second, where the rate allows.
     fn look_period(&self) -> Tick {
         ((self.rate.per_second() / 5.0) as Tick).max(1)
+    }
+
+    /// The agent that the scenario means by a handle.
+    pub fn planned(&self, id: AgentId) -> Option<AgentId> {
+        self.stand_ins.get(&id).copied().unwrap_or(Some(id))
     }
 
     pub fn level(&self) -> Option<&pique_level::Level> {
@@ -100,7 +125,7 @@ pub(crate) enum Aside {
     /// An instance made a sound of this range.
     Sound(InterestRef, Vec3, f32),
     /// The next event is a line that depends on who else is there. It says whether that is its rule's first.
-    Veiled(std::sync::Arc<Veil>, bool),
+    Veiled(Arc<Veil>, bool),
 }
 
 /// Buffers that are empty between ticks, kept so that they are not allocated again.
@@ -113,7 +138,7 @@ pub(crate) struct Scratch {
     credited: [Option<Handle>; 2],
     lineage: reaction::Lineage,
     /// The moment of the rule whose action is running.
-    moment: Option<std::sync::Arc<Moment>>,
+    moment: Option<Arc<Moment>>,
     /// Situations that the last change raised, each with its trigger.
     situations: Vec<(u64, Context)>,
     /// What the game's own code has asked for.
@@ -121,11 +146,18 @@ pub(crate) struct Scratch {
     doomed: std::collections::VecDeque<(Handle, crate::RemoveReason)>,
     /// Events that an interest's behaviour has yet to hear of.
     for_behaviours: Vec<(pique_core::DefinitionId, Event)>,
-    /// How often each weighted pick has been made for each agent in this tick.
-    rolls: std::collections::BTreeMap<(u64, u64), u64>,
+
     sensing: Vec<sense::Job>,
     thinking: Vec<think::Job>,
     drifted: Vec<Vec<u32>>,
+}
+
+impl Scratch {
+    /// Drops what a runaway may have left over, and keeps the buffers.
+    pub fn forget(&mut self) {
+        self.commands.clear();
+        self.for_behaviours.clear();
+    }
 }
 
 /// The world, for reading.
@@ -163,7 +195,7 @@ macro_rules! stage {
         }
     };
 }
-use stage;
+pub(crate) use stage;
 
 impl<'a> Stage<'a> {
     pub fn level(self) -> Option<LevelView<'a>> {
@@ -172,6 +204,7 @@ impl<'a> Stage<'a> {
 
     pub fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
         match (self.host, self.level()) {
+            (Some(host), _) if self.setup.tape.is_running() => ask(&self.setup.tape.over(host)),
             (Some(host), _) => ask(host),
             (None, Some(level)) => ask(&level),
             (None, None) => ask(&OpenAir),
@@ -219,10 +252,9 @@ impl Sim<'_> {
             interest: instance.map(|instance| self.stage().interest_ref(instance)),
             kind,
         };
-        if let Some(instance) =
-            instance.filter(|instance| self.content.behaviours[instance.definition.index()].is_some())
+        if let Some(instance) = instance.filter(|instance| self.content.behaviours[instance.edition.index()].is_some())
         {
-            self.scratch.for_behaviours.push((instance.definition, event.clone()));
+            self.scratch.for_behaviours.push((instance.edition, event.clone()));
         }
         self.out.events.push(event);
     }

@@ -10,7 +10,6 @@ use pique_core::action::{Step, Steps, WorldStep};
 use pique_core::expression::Expression;
 use pique_core::source::Span;
 use pique_core::{AgentId, Handle, MAX_METRES, MAX_SECONDS};
-use serde::{Deserialize, Serialize};
 
 use super::scope::{Cast, Reader};
 use super::{Moment, Sim, stage};
@@ -34,7 +33,7 @@ const MOST_WAITING_IN_A_CHAIN: usize = 100_000;
 const STOPPED: &str = "a chain that loops ran past its whole budget, and was stopped";
 
 /// What a `bound` child would be bound to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parent {
     None,
     Instance(Handle),
@@ -44,7 +43,7 @@ pub(crate) enum Parent {
 }
 
 /// What an action runs with.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Context {
     pub agent: Option<AgentId>,
     pub target: Option<AgentId>,
@@ -62,12 +61,12 @@ pub(crate) struct Context {
 }
 
 /// The trigger that an action stems from, through any number of hooks and delays.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Lineage {
     /// 0 until the first action runs.
-    chain: u64,
+    pub chain: u64,
     /// The hooks and `Later`s since the trigger, or since the last `After`.
-    generation: u32,
+    pub generation: u32,
 }
 
 impl Lineage {
@@ -77,10 +76,10 @@ impl Lineage {
 }
 
 /// The waiting actions that stem from one trigger.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Chain {
     pub waiting: u32,
-    is_stopped: bool,
+    pub is_stopped: bool,
 }
 
 impl Context {
@@ -120,8 +119,8 @@ impl Context {
 }
 
 /// What must still be so when a frame starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Proviso {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Proviso {
     None,
     SourceIsLive,
     RoleIsHeld,
@@ -130,15 +129,14 @@ enum Proviso {
 }
 
 /// A list of actions, part of the way through.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Frame {
-    steps: Steps,
-    next: u32,
-    context: Context,
-    proviso: Proviso,
+    pub steps: Steps,
+    pub next: u32,
+    pub context: Context,
+    pub proviso: Proviso,
     /// Of the rule whose actions these are.
-    #[serde(skip)]
-    moment: Option<Arc<Moment>>,
+    pub moment: Option<Arc<Moment>>,
 }
 
 impl Frame {
@@ -147,14 +145,13 @@ impl Frame {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Reaction {
-    stack: Vec<Frame>,
-    steps: u64,
-    spawns: u64,
+    pub stack: Vec<Frame>,
+    pub steps: u64,
+    pub spawns: u64,
     /// The latest `Spawn` or `Run`, which a diagnostic points at.
-    #[serde(skip)]
-    span: Span,
+    pub span: Span,
 }
 
 /// What may still be done in this tick.
@@ -235,7 +232,12 @@ impl Sim<'_> {
             }
             for (definition, event) in std::mem::take(&mut self.scratch.for_behaviours) {
                 if let Some(bound) = &self.content.behaviours[definition.index()] {
-                    bound.code.on_event(&bound.parameters, &event, View(stage!(self)), &mut self.scratch.commands);
+                    let world = View(stage!(self));
+                    let commands = self
+                        .setup
+                        .tape
+                        .commands(|commands| bound.code.on_event(&bound.parameters, &event, world, commands));
+                    self.scratch.commands.extend(commands);
                 }
             }
             self.obey_commands();
@@ -351,9 +353,13 @@ impl Sim<'_> {
             }
             Step::Random(key, branches) => {
                 let agent = context.agent.and_then(|id| self.state.agent(id));
-                let count = self.scratch.rolls.entry((agent.map_or(0, |agent| agent.key), *key)).or_default();
-                *count += 1;
-                let mut random = stage!(self).stream(agent, *key).keyed(self.state.tick).keyed(*count);
+                let count = self.state.rolls.entry((agent.map_or(0, |agent| agent.key), *key)).or_default();
+                *count = count.wrapping_add(1);
+                let count = *count;
+                let mut random = stage!(self)
+                    .stream(context.agent.and_then(|id| self.state.agent(id)), *key)
+                    .keyed(self.state.tick)
+                    .keyed(count);
                 start(self, &branches[random.weighted(branches.iter().map(|branch| branch.0))?].1, context);
             }
             Step::Later(steps) => {
@@ -431,7 +437,7 @@ impl Sim<'_> {
     }
 
     /// Keeps a context's source and family, even if they are removed while it waits.
-    fn pin(&mut self, context: &Context) {
+    pub fn pin(&mut self, context: &Context) {
         self.state.chains.entry(context.lineage.chain).or_default().waiting += 1;
         context
             .source

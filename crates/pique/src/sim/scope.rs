@@ -8,13 +8,14 @@ use pique_core::expression::{
     Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
 };
 use pique_core::source::{Problem, Span};
-use pique_core::{AgentId, FactId, Handle, Kind, Name, text_code};
+use pique_core::{AgentId, FactId, Handle, Kind, Name, Vocabulary, text_code};
 use pique_perception::Contact;
 use pique_statetree::{Key, Value, View, Wake};
 use pique_voice::rules::USUAL_NEARNESS;
 
 use super::eligibility::{OwnChange, Subject, undone};
 use super::{Agent, Instance, Life, Moment, Stage, note};
+use crate::replay::Question;
 use crate::{AgentView, Argument};
 
 /// The changes that a sleeping tree can wait for, as bits.
@@ -34,21 +35,21 @@ impl Channel {
     /// Its role's instance: where it is, its facts, its members or its cues.
     pub const SOURCE: u64 = 1 << 7;
 
-    // Facts share bits when there are many, which can only wake a tree for nothing.
-    pub fn own_fact(fact: FactId) -> u64 {
-        1 << (8 + fact.0 % 28)
+    // Facts may share a bit, which can only wake a tree for nothing. It goes by name, so that it outlasts a patch.
+    pub fn own_fact(fact: FactId, names: &Vocabulary) -> u64 {
+        1 << (8 + names.agent_facts.all()[fact.index()].key % 28)
     }
 
-    pub fn world_fact(fact: FactId) -> u64 {
-        1 << (36 + fact.0 % 28)
+    pub fn world_fact(fact: FactId, names: &Vocabulary) -> u64 {
+        1 << (36 + names.world_facts.all()[fact.index()].key % 28)
     }
 }
 
 /// What could change an expression's value. Whatever has no channel is polled.
-pub(crate) fn wake_for(expression: &Expression) -> Wake {
+pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
     let wakes = expression.reads().into_iter().map(|read| match read {
-        Read::Fact(Variable::Agent(Who::Own, fact)) => Wake::on(Channel::own_fact(*fact)),
-        Read::Fact(Variable::World(fact)) => Wake::on(Channel::world_fact(*fact)),
+        Read::Fact(Variable::Agent(Who::Own, fact)) => Wake::on(Channel::own_fact(*fact, names)),
+        Read::Fact(Variable::World(fact)) => Wake::on(Channel::world_fact(*fact, names)),
         Read::Fact(Variable::Source(..)) => Wake::on(Channel::SOURCE | Channel::ROLE),
         Read::Tag(Who::Own, _) => Wake::on(Channel::TAGS),
         Read::Property(Who::Own, property) => match property {
@@ -326,7 +327,12 @@ impl Scope for Reader<'_> {
                 _ => Argument::Number(code),
             };
         }
-        Some(run(&arguments[..codes.len()]))
+        Some(
+            self.stage
+                .setup
+                .tape
+                .consult(|| Question::Function(function, self.cast.own, codes), || run(&arguments[..codes.len()])),
+        )
     }
 
     fn fault(&self, fault: Fault, span: Span) {
@@ -337,6 +343,15 @@ impl Scope for Reader<'_> {
 impl<'a> Stage<'a> {
     pub fn text(self, code: f64) -> Option<&'a Name> {
         self.content.texts.get(&code.to_bits()).or_else(|| self.state.texts.get(&code.to_bits()))
+    }
+
+    /// The value that a fact's code stands for.
+    pub fn value(self, kind: Kind, code: f64) -> pique_core::Value {
+        match kind {
+            Kind::Bool => (code != 0.0).into(),
+            Kind::Text => pique_core::Value::Text(self.text(code).cloned().unwrap_or_default()),
+            _ => code.into(),
+        }
     }
 
     pub(super) fn instance_fact(self, instance: &Instance, name: &str, kind: Kind) -> Option<FactId> {

@@ -53,9 +53,12 @@ impl Sim<'_> {
         }
         // The hooks of what was placed run once everything is there.
         self.settle();
-        self.state
-            .cues
-            .extend(plan.script.iter().zip(0..).map(|(cue, index)| (self.setup.rate.tick_at(cue.time), index)));
+        self.schedule_cues(plan);
+    }
+
+    pub fn schedule_cues(&mut self, plan: &Plan) {
+        let next_run = |(cue, index): (&Cue, u32)| Some((cue.next_run(self.state.tick, self.setup.rate)?, index));
+        self.state.cues = plan.script.iter().zip(0..).filter_map(next_run).collect();
     }
 
     fn spawn_crowd(&mut self, plan: &Plan, crowd: &Crowd, is_hosted: bool) {
@@ -98,15 +101,16 @@ impl Sim<'_> {
         while let Some((_, index)) = self.state.cues.first().copied().filter(|&(tick, _)| tick <= now) {
             self.state.cues.pop_first();
             let cue = &plan.script[index as usize];
-            let last = cue.until.map_or(u64::MAX, |until| self.setup.rate.tick_at(until));
-            // Each repeat falls on the tick nearest to its own time, so that rounding does not add up.
-            let next = cue.every.map(|every| {
-                let repeats = ((self.setup.rate.seconds(2 * now + 1) / 2.0 - cue.time) / every.max(1e-9)).ceil();
-                self.setup.rate.tick_at(cue.time + repeats * every.max(1e-9)).max(now + 1)
-            });
-            self.state.cues.extend(next.filter(|&next| next <= last).map(|next| (next, index)));
+            self.state.cues.extend(cue.next_run(now + 1, self.setup.rate).map(|next| (next, index)));
             let mut random = self.stage().stream(None, key_of("cue")).keyed(cue.key).keyed(now);
-            for agent in cue.agents.iter().copied().map(Some).chain((!cue.is_for_agents).then_some(None)) {
+            let setup = self.setup;
+            for agent in cue
+                .agents
+                .iter()
+                .filter_map(|&id| setup.planned(id))
+                .map(Some)
+                .chain((!cue.is_for_agents).then_some(None))
+            {
                 for _ in 0..cue.anywhere.unwrap_or(1) {
                     let at = cue.anywhere.map(|_| scatter(plan, USUAL_RADIUS, &mut random)).or(cue.at);
                     self.run_cue(cue, agent, at);
@@ -119,7 +123,15 @@ impl Sim<'_> {
         // A despawned agent's body keeps its last position until its slot is used again.
         let is_in_slot = |id: &AgentId| self.state.in_slot(*id).is_some();
         let position = at.or(agent.filter(is_in_slot).map(|id| self.stage().position(id))).unwrap_or_default();
-        self.raise(&cue.steps, Context { agent, cause: agent, target: cue.target, ..Context::at(position) });
+        self.raise(
+            &cue.steps,
+            Context {
+                agent,
+                cause: agent,
+                target: cue.target.and_then(|id| self.setup.planned(id)),
+                ..Context::at(position)
+            },
+        );
         self.settle();
     }
 }

@@ -8,7 +8,6 @@ use pique_core::action::Stance;
 use pique_core::source::Problem;
 use pique_core::{AgentId, Handle, Tick};
 use pique_perception::{Glance, Ray, RayClaim, Target, Viewer, share_rays};
-use serde::{Deserialize, Serialize};
 
 use super::sensed::{Note, Resolver};
 use super::{Agent, JOB_SIZE, Life, Sim, Stage, note, stage};
@@ -18,18 +17,18 @@ use crate::Sense;
 const LOOK_BLOCK: usize = 32;
 const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Subject {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Subject {
     Enemy(AgentId),
     Thing(crate::InterestId, Handle),
 }
 
 /// The planned looks of one job's agents.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Looks {
     /// Each looker, with the end of its glances. They start where the last looker's end.
-    pub(super) lookers: Vec<(AgentId, u32)>,
-    pub(super) glances: Vec<(Subject, Glance)>,
+    pub lookers: Vec<(AgentId, u32)>,
+    pub glances: Vec<(Subject, Glance)>,
     /// For each ray in order, the light at its end, or `None` if it is blocked.
     pub lights: Vec<Option<f32>>,
 }
@@ -39,7 +38,7 @@ impl Looks {
         self.glances.iter().flat_map(|(_, glance)| glance.rays())
     }
 
-    pub(super) fn each(&self) -> impl Iterator<Item = (AgentId, &[(Subject, Glance)])> {
+    pub fn each(&self) -> impl Iterator<Item = (AgentId, &[(Subject, Glance)])> {
         let starts = [0].into_iter().chain(self.lookers.iter().map(|&(_, end)| end));
         self.lookers.iter().zip(starts).map(|(&(id, end), start)| (id, &self.glances[start as usize..end as usize]))
     }

@@ -241,7 +241,7 @@ impl Sim<'_> {
         };
         instance.aware.insert(id);
         let (kind, is_dormant, position) = (instance.definition, instance.activation.is_none(), instance.position);
-        let definition = &self.content.interests[kind.index()];
+        let definition = &self.content.interests[instance.edition.index()];
         let Some((is_news, takes_part)) =
             self.stage().pair(id, handle).map(|pairing| (pairing.is_news(), pairing.takes_part()))
         else {

@@ -3,14 +3,13 @@
 use glam::Vec3;
 use pique_core::{AgentId, FactionId};
 use pique_perception::{Glance, Target};
-use serde::{Deserialize, Serialize};
 
 use super::{Life, Stage};
 use crate::pack::Factions;
 use crate::{Subject, Viewpoint};
 
 /// A named box.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
     pub low: Vec3,
     pub high: Vec3,

@@ -6,7 +6,6 @@ use pique_core::{AgentId, DefinitionId, Handle, Name, Slots, Tick};
 use pique_interest::Family;
 use pique_level::{Bodies, LevelState};
 use pique_perception::{Contact, Memory};
-use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Life};
 use super::doors::Closing;
@@ -17,7 +16,7 @@ use super::sense::Looks;
 use crate::{Counters, DependentId, InterestId, Subject, Viewpoint};
 
 /// Something that falls due at a tick. Within one tick they run in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Timer {
     /// A despawned agent's slot can be used again, as everyone who saw it has now lost it.
     FreeSlot(u32),
@@ -30,7 +29,7 @@ pub(crate) enum Timer {
 }
 
 /// What one agent knows.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Percepts {
     pub enemies: Memory<AgentId>,
     pub things: Memory<Handle>,
@@ -46,7 +45,7 @@ impl Percepts {
 }
 
 /// Ordered maps and sets throughout, so that no result depends on a hasher.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct State {
     /// The tick that is running, or between steps the next to run.
     pub tick: Tick,
@@ -63,6 +62,8 @@ pub(crate) struct State {
     pub percepts: Vec<Percepts>,
     pub bodies: Bodies,
     pub free_slots: Vec<u32>,
+    /// What the game's bodies have been asked, so that it can be asked again after a load. Some may be over.
+    pub open_requests: BTreeMap<AgentId, Vec<(u32, crate::RequestKind)>>,
 
     pub instances: Slots<Instance>,
     pub activations: Slots<Activation>,
@@ -98,6 +99,8 @@ pub(crate) struct State {
     /// Reactions that ran past their budget.
     pub carried: VecDeque<Reaction>,
     pub chains: BTreeMap<u64, Chain>,
+    /// How often each weighted pick has been made for each agent in this tick.
+    pub rolls: BTreeMap<(u64, u64), u64>,
     /// The next run of each of the scenario's cues.
     pub cues: BTreeSet<(Tick, u32)>,
 
@@ -107,7 +110,6 @@ pub(crate) struct State {
 
     /// What the rules of factions, areas and the world have used up, and the rules that may yet get a reply.
     pub shared_uses: pique_voice::rules::SharedUses,
-    #[serde(skip)]
     pub utterances: Vec<super::replies::Utterance>,
     /// The regions that the game has named.
     pub regions: BTreeMap<Name, super::Region>,
@@ -121,7 +123,6 @@ pub(crate) struct State {
     /// Whether the game lent its own surroundings for the last step. They cannot be asked between steps.
     pub was_lent_surroundings: bool,
     /// Nothing else in the world depends on them.
-    #[serde(skip)]
     pub observers: crate::observe::Observers,
 
     pub level: Option<LevelState>,
@@ -151,6 +152,13 @@ impl State {
     pub fn agent_at(&self, slot: u32) -> Option<(AgentId, &Agent)> {
         let agent = self.agents.get(slot as usize).filter(|agent| agent.life != Life::Gone)?;
         Some((AgentId::new(slot, agent.generation), agent))
+    }
+
+    /// Whether a task, or a line, still waits on a request.
+    pub fn awaits_answer(&self, minds: &super::Minds, id: AgentId, number: u32) -> bool {
+        let (speech, tickets) = (&self.agents[id.index()].speech, &minds.minds[id.index()].will.tickets);
+        (speech.ticket == number && self.tick < speech.until)
+            || tickets.iter().any(|ticket| ticket.number == number && ticket.result.is_none())
     }
 
     /// The instances that ride on an agent.

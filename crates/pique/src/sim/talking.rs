@@ -3,7 +3,6 @@
 use pique_core::action::Line;
 use pique_core::{AgentId, Handle, Kind, Name, Random, Tick, key_of};
 use pique_voice::script::{self, Conversation, Event, Globals, Host, Step, Variable};
-use serde::{Deserialize, Serialize};
 
 use super::{Context, Sim};
 use crate::pack::{Binding, Effect, Talk};
@@ -14,8 +13,8 @@ const STEPS_IN_A_TICK: u32 = 64;
 /// How long a player has to choose, and a script waits for a cue, before it goes on without.
 const PATIENCE_SECONDS: f64 = 30.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Turn {
+#[derive(Clone, Debug)]
+pub(crate) enum Turn {
     /// The script can go on.
     Ready,
     /// A role has a line, which waits until these cues are given and its speaker is silent.
@@ -33,13 +32,13 @@ enum Turn {
     },
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Talking {
-    conversation: Option<Conversation>,
-    turn: Turn,
-    random: Random,
+    pub conversation: Option<Conversation>,
+    pub turn: Turn,
+    pub random: Random,
     /// Self in the script's actions.
-    last_speaker: Option<AgentId>,
+    pub last_speaker: Option<AgentId>,
 }
 
 /// The world, as one script sees it.
@@ -148,7 +147,7 @@ impl Host for Audience<'_, '_> {
 impl<'a> Sim<'a> {
     fn talk_of(&self, activation: Handle) -> Option<&'a Talk> {
         let (handle, _) = self.subject_of(activation)?;
-        self.content.talks[self.state.instances.get(handle)?.definition.index()].as_ref()
+        self.content.talks[self.state.instances.get(handle)?.edition.index()].as_ref()
     }
 
     pub(super) fn start_talking(&mut self, activation: Handle) -> Option<()> {

@@ -119,19 +119,27 @@ impl Thinker<'_> {
         }
     }
 
-    fn with_game_task<T>(
+    fn with_game_task<T: serde::Serialize + serde::de::DeserializeOwned>(
         &mut self,
         task: &Bound<DynTask>,
         run: &mut Run<'_>,
         call: impl FnOnce(&Bound<DynTask>, &mut TaskRun<'_>) -> T,
     ) -> Option<T> {
-        let (agent, mut commands) = (AgentView::new(self.stage, self.id)?, Vec::new());
-        let result = call(
-            task,
-            &mut TaskRun { world: View(self.stage), agent, memory: &mut run.memory, commands: &mut commands },
+        let agent = AgentView::new(self.stage, self.id)?;
+        let (result, memory, commands) = self.stage.setup.tape.consult(
+            || crate::replay::Question::Task(self.id),
+            || {
+                let (mut memory, mut commands) = (run.memory, Vec::new());
+                let result = call(
+                    task,
+                    &mut TaskRun { world: View(self.stage), agent, memory: &mut memory, commands: &mut commands },
+                );
+                (Some(result), memory, commands)
+            },
         );
+        run.memory = memory;
         commands.into_iter().for_each(|command| self.intend(Intent::Command(command.into())));
-        Some(result)
+        result
     }
 
     pub fn until(&self, deadline: u64, or: Wake) -> Status {

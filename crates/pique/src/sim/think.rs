@@ -31,11 +31,11 @@ pub(super) struct Thinker<'a> {
 }
 
 impl Content {
-    pub(super) fn tree_of(&self, agent: &Agent) -> &CompiledTree {
+    pub fn tree_of(&self, agent: &Agent) -> &CompiledTree {
         &self.trees[self.archetypes[agent.archetype.index()].tree as usize]
     }
 
-    fn role_tree(&self, custom: Option<u32>) -> &Tree {
+    pub fn role_tree(&self, custom: Option<u32>) -> &Tree {
         custom.map_or(&self.use_interest, |index| &self.trees[index as usize].tree)
     }
 }
@@ -195,7 +195,9 @@ impl Stage<'_> {
     fn think(self, id: AgentId, Mind { tree, roles, will }: &mut Mind, changed: u64, job: &mut Job) -> Wake {
         let mut thinker = Thinker::new(self, id, will, job);
         let body_role = thinker.agent.parts[BODY].as_deref();
-        let has_turned_away = thinker.run_own_tree(tree, body_role.is_some() && roles[BODY].is_none(), changed);
+        // A tree that has been replaced starts afresh, and must take up the role that is running.
+        let is_newly_cast = body_role.is_some() && (roles[BODY].is_none() || tree.progress() == Progress::Starting);
+        let has_turned_away = thinker.run_own_tree(tree, is_newly_cast, changed);
         // A tree that has finished starts over at the next tick.
         let mut wake = if tree.progress().is_over() { Wake::EVERY_TICK } else { tree.wake() };
         for (layer, slot) in roles.iter_mut().enumerate() {
@@ -233,21 +235,26 @@ impl Sim<'_> {
         });
     }
 
-    /// Stops a role's tree now. Its states exit leaf first, and what they ask for is done at once.
-    pub(super) fn stop_role_tree(&mut self, id: AgentId, layer: usize) {
-        let (mind, mut job) = (&mut self.minds.minds[id.index()], Job::default());
-        let Some(mut playing) = mind.roles[layer].take() else { return };
-        let mut thinker = Thinker::new(stage!(self), id, &mut mind.will, &mut job);
-        thinker.enter_role(layer);
-        playing.tree.stop(self.content.role_tree(playing.custom_tree), &mut thinker, ExitReason::Stopped);
+    /// Stops a tree now: the agent's own, or that of the role in a layer. Its states exit leaf first, and what they ask
+    /// for is done at once.
+    pub fn stop_tree(&mut self, id: AgentId, layer: Option<usize>, tree: &Tree, instance: &mut Instance) {
+        let mut job = Job::default();
+        let mut thinker = Thinker::new(stage!(self), id, &mut self.minds.minds[id.index()].will, &mut job);
+        layer.into_iter().for_each(|layer| thinker.enter_role(layer));
+        instance.stop(tree, &mut thinker, ExitReason::Stopped);
         self.carry_out(&mut job);
     }
 
-    pub(super) fn stop_main_tree(&mut self, id: AgentId) {
-        let (mind, mut job) = (&mut self.minds.minds[id.index()], Job::default());
-        let mut thinker = Thinker::new(stage!(self), id, &mut mind.will, &mut job);
-        mind.tree.stop(&self.content.tree_of(thinker.agent).tree, &mut thinker, ExitReason::Stopped);
-        self.carry_out(&mut job);
+    pub fn stop_role_tree(&mut self, id: AgentId, layer: usize) {
+        if let Some(mut playing) = self.minds.minds[id.index()].roles[layer].take() {
+            self.stop_tree(id, Some(layer), self.content.role_tree(playing.custom_tree), &mut playing.tree);
+        }
+    }
+
+    pub fn stop_main_tree(&mut self, id: AgentId) {
+        let mut instance = std::mem::take(&mut self.minds.minds[id.index()].tree);
+        self.stop_tree(id, None, &self.content.tree_of(&self.state.agents[id.index()]).tree, &mut instance);
+        self.minds.minds[id.index()].tree = instance;
     }
 
     /// Sends an event to a role's own tree, and says whether that listens for it.

@@ -37,7 +37,7 @@ impl Sim<'_> {
         self.run_later_actions();
         self.reply();
         self.sweep();
-        self.scratch.rolls.clear();
+        self.state.rolls.clear();
         let commit = commit + lap();
         self.publish();
         self.state.tick += 1;

@@ -29,7 +29,7 @@ impl Sim<'_> {
         if pairing.takes_part() {
             return Ok(());
         }
-        let (definition, is_player) = (&self.content.interests[instance.definition.index()], pairing.agent.is_player);
+        let (definition, is_player) = (&self.content.interests[instance.edition.index()], pairing.agent.is_player);
         let fitted = pairing.roles_fitted(faults);
         let is_wanted =
             |&role: &usize| fitted >> role & 1 == 1 && wanted.is_none_or(|name| definition.roles[role].name == name);

@@ -4,6 +4,7 @@ use pique_core::action::Stance;
 use pique_core::{AgentId, Value};
 
 use crate::error::find;
+use crate::replay::Input;
 use crate::sim::Sim;
 use crate::{
     ActionContext, Actions, AgentSpec, Command, Error, InterestId, InterestSpec, Outcome, Owner, Situation,
@@ -11,22 +12,29 @@ use crate::{
 };
 
 impl World {
-    /// Makes a change, and runs the hooks that follow from it.
-    pub(super) fn change<T>(&mut self, change: impl FnOnce(&mut Sim<'_>) -> Result<T, Error>) -> Result<T, Error> {
+    /// Makes the change that `command` describes, and runs the hooks that follow from it.
+    pub(super) fn change<A: Clone, T>(
+        &mut self,
+        argument: A,
+        command: impl FnOnce(A) -> Command,
+        change: impl FnOnce(&mut Sim<'_>, A) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let recorded = self.recorder.is_some().then(|| command(argument.clone()));
         let mut sim = self.sim(None);
-        let result = change(&mut sim);
+        let result = change(&mut sim, argument);
         sim.settle();
+        recorded.into_iter().for_each(|command| self.record(|_| Input::Call(command)));
         result
     }
 
     /// Carries out a command now.
     pub fn call(&mut self, command: Command) -> Result<(), Error> {
-        self.change(|sim| sim.obey(command))
+        self.change(command, |command| command, |sim, command| sim.obey(command))
     }
 
     /// Adds an agent.
     pub fn spawn_agent(&mut self, spec: AgentSpec) -> Result<AgentId, Error> {
-        self.change(|sim| sim.add_agent(spec))
+        self.change(spec, Command::SpawnAgent, |sim, spec| sim.add_agent(spec))
     }
 
     /// Takes an agent out of the world. It leaves its roles first.
@@ -36,7 +44,7 @@ impl World {
 
     /// Adds an instance of an interest. If it is merged into a like one, this gives that one.
     pub fn spawn_interest(&mut self, spec: InterestSpec) -> Result<InterestId, Error> {
-        self.change(|sim| sim.add_interest(spec))
+        self.change(spec, Command::SpawnInterest, |sim, spec| sim.add_interest(spec))
     }
 
     /// Removes an instance, and cancels its activation.
@@ -59,7 +67,7 @@ impl World {
         if !self.sim(None).check_situation(situation, context)? {
             return Ok(());
         }
-        self.change(|sim| sim.raise_for_game(situation, context))
+        self.change(situation, |it| Command::Raise(it.clone(), context), |sim, it| sim.raise_for_game(it, context))
     }
 
     /// Names the box between two corners, for `inside`. If they are level with each other, it takes in every height.

@@ -3,31 +3,68 @@
 use std::sync::Arc;
 
 use crossbeam::channel::Sender;
-use pique_core::action::{Stance, Steps};
+use pique_core::action::{Listing, Stance, Steps};
+use pique_core::source::{Severity, Span};
 use pique_core::{AgentId, Name, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::pack::Content;
 use crate::{
-    AgentSpec, DependentId, DependentSpec, InterestId, InterestSpec, ObserverId, Outcome, Situation, Subject, Ticket,
-    Viewpoint, Visibility,
+    AgentSpec, DependentId, DependentSpec, Error, InterestId, InterestSpec, ObserverId, Outcome, Situation, Subject,
+    Ticket, Viewpoint, Visibility,
 };
 
 /// A compiled list of actions, from [`Pack::action`](crate::Pack::action) or
-/// [`Pack::compile_actions`](crate::Pack::compile_actions). It runs only in worlds of that pack.
+/// [`Pack::compile_actions`](crate::Pack::compile_actions). In a world of another pack, as after a reload, it is
+/// compiled again each time that it runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Listing", into = "Listing")]
+pub struct Actions(Form);
+
 #[derive(Clone, Debug)]
-pub struct Actions {
-    pub(super) pack: std::sync::Weak<Content>,
-    pub(super) steps: Steps,
+enum Form {
+    /// For the content with this identity.
+    Compiled(Arc<()>, Steps),
+    Written(Listing),
 }
 
 impl Actions {
-    pub(crate) fn new(content: &Arc<Content>, steps: Steps) -> Self {
-        Self { pack: Arc::downgrade(content), steps }
+    pub(crate) fn new(content: &Content, steps: Steps) -> Self {
+        Self(Form::Compiled(content.identity.clone(), steps))
+    }
+
+    pub(super) fn steps_in(&self, content: &Content) -> Result<Steps, Error> {
+        let listing = match &self.0 {
+            Form::Compiled(identity, steps) if Arc::ptr_eq(identity, &content.identity) => return Ok(steps.clone()),
+            _ => Listing::from(self.clone()),
+        };
+        let (steps, problems) = content.compile_list(Span::NOWHERE.file, &listing);
+        let fault = problems.0.into_iter().find(|problem| problem.severity == Severity::Error);
+        fault.map_or(Ok(steps), |fault| {
+            Err(Error::BadValue(format!("those actions were compiled for another pack: {}", fault.message)))
+        })
+    }
+}
+
+#[doc(hidden)]
+impl From<Listing> for Actions {
+    fn from(listing: Listing) -> Self {
+        Self(Form::Written(listing))
+    }
+}
+
+#[doc(hidden)]
+impl From<Actions> for Listing {
+    fn from(actions: Actions) -> Self {
+        match actions.0 {
+            Form::Compiled(_, steps) => steps.listing(0),
+            Form::Written(listing) => listing,
+        }
     }
 }
 
 /// What an action runs with. The default has nobody in it, and is at the origin.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ActionContext {
     /// Self.
@@ -59,7 +96,7 @@ impl ActionContext {
 }
 
 /// Whose fact it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Owner {
     /// An agent's.
@@ -73,7 +110,8 @@ pub enum Owner {
 /// A call on a world, for code that cannot make it directly: another thread, or a game's action, task or behaviour.
 ///
 /// Each does what the [`World`](crate::World) method of that name does. One that is refused becomes a diagnostic.
-#[derive(Clone, Debug)]
+// Replays hold a command by its place in this list, so new ones go at the end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Command {
     /// Runs compiled actions.

@@ -4,6 +4,8 @@ mod calls;
 mod command;
 mod obey;
 mod observers;
+mod recording;
+mod saving;
 mod settings;
 mod spec;
 mod subscription;
@@ -13,11 +15,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crossbeam::channel::{Receiver, Sender, unbounded};
-use pique_core::{MAX_SECONDS, Rate};
+use pique_core::AgentId;
 use pique_level::LevelState;
 use pique_perception::{Ray, Surroundings};
 
 pub use command::{ActionContext, Actions, Command, Owner, Remote};
+pub use saving::Snapshot;
 pub use settings::{Body, Counters, Profile, Settings, Threads};
 pub use spec::{AgentSpec, DependentSpec, InterestSpec, Situation};
 pub use subscription::{Subscription, Topic};
@@ -25,6 +28,7 @@ pub use view::{AgentView, InterestView, View};
 
 use crate::error::within;
 use crate::pack::Content;
+use crate::replay::{Input, Recorder};
 use crate::scenario::Plan;
 use crate::sim::{Indices, Minds, Output, Scratch, Setup, Sim, Stage, State};
 use crate::{Diagnostic, Error, Event, Pack, Request, Scenario};
@@ -49,16 +53,7 @@ pub struct World {
     profile: Profile,
     mailbox: (Sender<Command>, Receiver<Command>),
     subscribers: subscription::Subscribers,
-}
-
-/// A world's whole state at one moment, in memory. It can be restored into the world that it came from.
-#[derive(Clone)]
-pub struct Snapshot {
-    setup: Arc<Setup>,
-    state: State,
-    minds: Minds,
-    index: Indices,
-    pending: Output,
+    recorder: Option<Recorder>,
 }
 
 impl World {
@@ -76,17 +71,18 @@ impl World {
     }
 
     fn set_up(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
-        let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
-        within("`ticket_timeout`", settings.ticket_timeout, 0.001..=MAX_SECONDS)?;
-        let setup =
-            Setup { content, plan, rate, workers: settings.threads.0.clone(), settings, fixtures: Default::default() };
+        let setup = Setup::new(content, plan, settings, Default::default())?;
         let state = State {
             facts: setup.content.names.world_facts.starting_codes(),
             level: setup.level().map(LevelState::new),
             ..State::default()
         };
-        let (minds, index, scratch, pending, reported, diagnostics, profile, subscribers) = Default::default();
-        Ok(Self {
+        Ok(Self::assemble(setup, state, Minds::default(), Output::default()))
+    }
+
+    fn assemble(setup: Setup, state: State, minds: Minds, pending: Output) -> Self {
+        let (index, scratch, reported, diagnostics, profile, subscribers, recorder) = Default::default();
+        Self {
             setup: setup.into(),
             state,
             minds,
@@ -98,7 +94,8 @@ impl World {
             profile,
             mailbox: unbounded(),
             subscribers,
-        })
+            recorder,
+        }
     }
 
     fn sim<'a>(&'a mut self, host: Option<&'a dyn Surroundings>) -> Sim<'a> {
@@ -117,7 +114,9 @@ impl World {
     }
 
     fn step_in(&mut self, host: Option<&dyn Surroundings>) {
-        self.scratch.commands.extend(self.mailbox.1.try_iter().take(self.mailbox.1.len()));
+        let sent: Vec<Command> = self.mailbox.1.try_iter().take(self.mailbox.1.len()).collect();
+        let recorded = self.recorder.is_some().then(|| sent.clone());
+        self.scratch.commands.extend(sent);
         let (setup, is_small) = (self.setup.clone(), self.state.agents.len() <= FEW_AGENTS);
         let mut clock = setup.settings.profile.then(Instant::now);
         let lap =
@@ -136,6 +135,9 @@ impl World {
         let is_played =
             |id| state.activations.iter().any(|(_, it)| state.instances.get(it.instance).is_some_and(|it| it.id == id));
         self.subscribers.publish(&self.reported.events, |id| !state.by_id.contains_key(&id) && !is_played(id));
+        if let Some(commands) = recorded {
+            self.record(|world| Input::Step { commands, is_lent: host.is_some(), check: world.check(None) });
+        }
     }
 
     /// What happened in the last step, in order.
@@ -171,6 +173,7 @@ impl World {
             return Err(Error::BadValue(format!("there are {count} rays to answer, not {}", answers.len())));
         }
         answers.iter().flatten().try_for_each(|&light| within("a light", light, 0.0..=1.0).map(drop))?;
+        self.record(|_| Input::Rays(answers.to_vec()));
         let mut answers = answers.iter().copied();
         for looks in &mut self.state.pending_looks {
             looks.lights = answers.by_ref().take(looks.rays().count()).collect();
@@ -191,6 +194,11 @@ impl World {
             index: &self.index,
             host: None,
         })
+    }
+
+    /// What it was set up with.
+    pub fn settings(&self) -> &Settings {
+        &self.setup.settings
     }
 
     /// The next tick to run, which is also how many have run.
@@ -224,53 +232,10 @@ impl World {
         self.profile
     }
 
-    /// A hash of the whole state. Two worlds of one pack that have it in common go on alike.
-    pub fn state_hash(&self) -> u64 {
-        struct Hasher(xxhash_rust::xxh3::Xxh3);
-
-        impl std::io::Write for Hasher {
-            fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-                self.0.update(bytes);
-                Ok(bytes.len())
-            }
-
-            fn flush(&mut self) -> std::io::Result<()> {
-                Ok(())
-            }
-        }
-
-        let mut hasher = Hasher(Default::default());
-        let written = postcard::to_io(&(&self.state, &self.minds), &mut hasher).is_ok();
-        debug_assert!(written, "every part of the state has a known length");
-        hasher.0.digest()
-    }
-
-    /// A copy of the whole state.
-    pub fn snapshot(&self) -> Snapshot {
-        let Self { setup, state, minds, index, pending, .. } = self;
-        Snapshot {
-            setup: setup.clone(),
-            state: state.clone(),
-            minds: minds.clone(),
-            index: index.clone(),
-            pending: pending.clone(),
-        }
-    }
-
-    /// Goes back, or forward, to one of its own snapshots.
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if !Arc::ptr_eq(&self.setup, &snapshot.setup) {
-            return Err(Error::BadValue("that snapshot is of another world".to_owned()));
-        }
-        Snapshot {
-            setup: self.setup,
-            state: self.state,
-            minds: self.minds,
-            index: self.index,
-            pending: self.pending,
-        } = snapshot.clone();
-        (self.scratch, self.reported, self.diagnostics) = Default::default();
-        Ok(())
+    /// The agents that the world's scenario lists by name, and that still exist. Crowds are not among them.
+    pub fn listed_agents(&self) -> impl Iterator<Item = AgentView<'_>> {
+        let slots = 0..self.setup.plan.as_ref().map_or(0, |plan| plan.agents.len() as u32);
+        slots.filter_map(|slot| self.view().agent(self.setup.planned(AgentId::new(slot, 0))?))
     }
 }
 

@@ -7,8 +7,8 @@ use pique_core::{AgentId, DefinitionId, FactId, Facts, Handle, Kind, MAX_METRES,
 use crate::error::{facing, find, point, within};
 use crate::sim::{self, Context, NewAgent, NewInstance, Region, Route, Sim, direction};
 use crate::{
-    ActionContext, Actions, AgentSpec, Body, Command, DependentId, DependentSpec, Error, InterestId, InterestSpec,
-    ObserverId, Owner, RemoveReason, Situation, Subject, Viewpoint, Visibility,
+    ActionContext, AgentSpec, Body, Command, DependentId, DependentSpec, Error, InterestId, InterestSpec, ObserverId,
+    Owner, RemoveReason, Situation, Subject, Viewpoint, Visibility,
 };
 
 fn checked_fact(facts: &Facts, name: &str, value: &Value) -> Result<FactId, Error> {
@@ -40,7 +40,7 @@ impl Sim<'_> {
     pub(super) fn obey(&mut self, command: Command) -> Result<(), Error> {
         let names = &self.content.names;
         match command {
-            Command::Run(actions, context) => self.run(&actions, context)?,
+            Command::Run(actions, context) => self.run_steps(&actions.steps_in(self.content)?, context)?,
             Command::RunNamed(name, context) => {
                 let index: u32 = find("named action", &names.actions, &name)?;
                 self.run_steps(&self.content.actions[index as usize], context)?;
@@ -243,13 +243,6 @@ impl Sim<'_> {
         instance
             .map(|instance| instance.id)
             .ok_or_else(|| Error::BadValue(format!("there are {} interests already", sim::MAX_INSTANCES)))
-    }
-
-    fn run(&mut self, actions: &Actions, context: ActionContext) -> Result<(), Error> {
-        if !std::ptr::eq(actions.pack.as_ptr(), self.content) {
-            return Err(Error::BadValue("those actions were compiled for another pack".to_owned()));
-        }
-        self.run_steps(&actions.steps, context)
     }
 
     fn run_steps(&mut self, steps: &Steps, given: ActionContext) -> Result<(), Error> {

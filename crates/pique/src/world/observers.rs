@@ -8,7 +8,7 @@ use crate::{
 impl World {
     /// Adds an observer. Its first update, from the next step, holds its whole view and no earlier events.
     pub fn add_observer(&mut self, viewpoint: Viewpoint) -> Result<ObserverId, Error> {
-        self.change(|sim| sim.add_observer(viewpoint))
+        self.change(viewpoint, Command::AddObserver, |sim, viewpoint| sim.add_observer(viewpoint))
     }
 
     /// Removes an observer.
@@ -54,7 +54,7 @@ impl World {
 
     /// Adds a dependent. It lasts until it, or its owner, is removed.
     pub fn add_dependent(&mut self, spec: DependentSpec) -> Result<DependentId, Error> {
-        self.change(|sim| sim.add_checked_dependent(spec))
+        self.change(spec, Command::AddDependent, |sim, spec| sim.add_checked_dependent(spec))
     }
 
     /// Removes a dependent, and those that it owns.

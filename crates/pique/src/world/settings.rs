@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Level;
 
 /// Who moves an agent's body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Body {
     /// The world does, over its level, or over an endless floor if it has none.

@@ -3,12 +3,13 @@
 use pique_core::action::Overrides;
 use pique_core::{AgentId, Name, Value};
 use pique_voice::rules::Trigger;
+use serde::{Deserialize, Serialize};
 
 use crate::sim::{Dependent, Orbit};
 use crate::{Body, Subject};
 
 /// An agent to spawn.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct AgentSpec {
     pub(super) archetype: Name,
@@ -68,7 +69,7 @@ impl AgentSpec {
 }
 
 /// An instance of an interest to spawn.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct InterestSpec {
     pub(super) interest: Name,
@@ -134,7 +135,7 @@ impl InterestSpec {
 }
 
 /// A dependent to add: something whose place follows from its owner's, and that can be seen while its owner cannot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct DependentSpec(pub(super) Dependent);
 
@@ -165,7 +166,7 @@ impl DependentSpec {
 }
 
 /// A situation to [raise](crate::World::raise). Make it once, and raise it as often as you like.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Situation {
     pub(super) trigger: u64,

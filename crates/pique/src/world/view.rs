@@ -86,12 +86,7 @@ impl<'a> View<'a> {
 
 fn fact(stage: Stage<'_>, declared: &Facts, codes: &[f64], name: &str) -> Option<Value> {
     let (id, fact) = declared.find(name)?;
-    let code = codes[id.index()];
-    Some(match fact.start {
-        Value::Bool(_) => Value::Bool(code != 0.0),
-        Value::Text(_) => Value::Text(stage.text(code).cloned().unwrap_or_default()),
-        _ => Value::Number(code),
-    })
+    Some(stage.value(fact.start.kind(), codes[id.index()]))
 }
 
 /// One agent, for reading.

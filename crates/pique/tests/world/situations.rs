@@ -57,7 +57,8 @@ fn a_group_never_talks_all_at_once() {
     assert_eq!(speakers("Area(5)"), ["G0: !", "G3: !", "G6: !"]);
     let sighting = r#"(name: "S", on: Saw, cooldown: 30, scope: Faction, rules: [(run: [Say("There!")])])"#;
     let events = run(sighting, 4, r#"(time: 1, agent: "T", run: [Teleport(to: (5, 0, 26))])"#);
-    assert_eq!((of_kind(&events, "saw").len(), lines(&events).len()), (4, 1));
+    let sightings = events.iter().filter(|event| event.to_string().ends_with("spots T"));
+    assert_eq!((sightings.count(), lines(&events).len()), (4, 1));
 }
 
 #[test]

@@ -1,0 +1,346 @@
+//! The means by which the layout is written down: each type says how it is put and taken, field by field.
+//!
+//! Numbers and lengths are postcard's. Anything of the pack's goes by name, and a name is spelt out only the first time.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use glam::{Vec2, Vec3};
+use pique_core::action::{Listing, Steps};
+use pique_core::{AgentId, DefinitionId, Handle, Name, Slots, Tick, Value};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
+
+use super::ENVELOPE;
+use super::minds::SavedTree;
+use super::take_up::Endings;
+use crate::Error;
+use crate::pack::Amender;
+use crate::sim::Stage;
+
+/// No count or tick gets near this, and below it nothing that is added to one can overflow.
+pub(super) const LARGEST_COUNT: u64 = 1 << 60;
+/// Well past any coordinate, distance, angle or factor.
+const LARGEST_FLOAT: f32 = 1e8;
+
+pub(super) struct Writer<'a> {
+    pub stage: Stage<'a>,
+    /// Whether it is for the state hash, which leaves out what the world's future does not depend on.
+    pub is_hash: bool,
+    pub bytes: Vec<u8>,
+    names: HashMap<Name, u32>,
+    pub listings: HashMap<Listing, u32>,
+    pub editions: HashMap<DefinitionId, u32>,
+    pub trees: HashMap<u32, u32>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(stage: Stage<'a>, is_hash: bool) -> Self {
+        let (bytes, names, listings, editions, trees) = Default::default();
+        Self { stage, is_hash, bytes, names, listings, editions, trees }
+    }
+
+    #[inline]
+    pub fn plain(&mut self, value: &(impl Serialize + ?Sized)) {
+        // Only a sequence of unknown length could fail, and there is none.
+        self.bytes = postcard::to_extend(value, std::mem::take(&mut self.bytes)).unwrap_or_default();
+    }
+
+    pub fn put(&mut self, value: &impl Stored) {
+        value.put(self);
+    }
+
+    pub fn each<T>(&mut self, items: impl Iterator<Item = T> + Clone, mut put: impl FnMut(&mut Self, T)) {
+        self.plain(&(items.clone().count() as u64));
+        items.for_each(|item| put(self, item));
+    }
+
+    /// Bytes that have a layout of their own.
+    pub fn blob(&mut self, bytes: &[u8]) {
+        self.plain(&(bytes.len() as u64));
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// Writes the number of something that has been written before, or else 0. Says whether it must now be spelt out.
+    pub fn is_new<K: Clone + Eq + std::hash::Hash>(
+        &mut self,
+        table: fn(&mut Self) -> &mut HashMap<K, u32>,
+        key: &K,
+    ) -> bool {
+        let table = table(self);
+        let number = table.get(key).copied().unwrap_or(0);
+        if number == 0 {
+            table.insert(key.clone(), table.len() as u32 + 1);
+        }
+        self.plain(&number);
+        number == 0
+    }
+}
+
+pub(super) struct Reader<'a> {
+    bytes: &'a [u8],
+    pub amender: Amender<'a>,
+    pub level: Option<&'a pique_level::Level>,
+    pub now: Tick,
+    pub agent_count: u32,
+    pub endings: Endings,
+    names: Vec<Name>,
+    pub listings: Vec<Steps>,
+    pub editions: Vec<DefinitionId>,
+    pub trees: Vec<SavedTree>,
+    pub removed_interests: BTreeMap<Name, DefinitionId>,
+}
+
+/// What a save with a good checksum has if it was not written by Pique.
+pub(super) fn nonsense() -> Error {
+    ENVELOPE.damaged("its content makes no sense")
+}
+
+pub(super) fn require(holds: bool) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(nonsense()) }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8], amender: Amender<'a>, level: Option<&'a pique_level::Level>, now: Tick) -> Self {
+        let (agent_count, endings, names, listings, editions, trees, removed_interests) = Default::default();
+        Self { bytes, amender, level, now, agent_count, endings, names, listings, editions, trees, removed_interests }
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    #[inline]
+    pub fn plain<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        let value;
+        (value, self.bytes) = postcard::take_from_bytes(self.bytes).map_err(|_| nonsense())?;
+        Ok(value)
+    }
+
+    pub fn take<T: Stored>(&mut self) -> Result<T, Error> {
+        T::take(self)
+    }
+
+    /// Memory is taken as the bytes come, and never on the word of a length.
+    pub fn each<T, C: FromIterator<T>>(
+        &mut self,
+        mut take: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<C, Error> {
+        (0..self.plain::<u64>()?).map(|_| take(self)).collect()
+    }
+
+    /// A list, without the items that refer to something that has gone.
+    pub fn surviving<T, C: FromIterator<T>>(
+        &mut self,
+        take: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
+    ) -> Result<C, Error> {
+        Ok(self.each::<_, Vec<_>>(take)?.into_iter().flatten().collect())
+    }
+
+    pub fn blob(&mut self) -> Result<&'a [u8], Error> {
+        let (length, blob) = (usize::try_from(self.plain::<u64>()?).map_err(|_| nonsense())?, self.bytes);
+        self.bytes = blob.get(length..).ok_or_else(nonsense)?;
+        Ok(&blob[..length])
+    }
+
+    /// The reverse of [`Writer::is_new`].
+    pub fn once<T: Clone>(
+        &mut self,
+        table: fn(&mut Self) -> &mut Vec<T>,
+        spelt_out: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match self.plain::<u32>()?.checked_sub(1) {
+            Some(index) => table(self).get(index as usize).cloned().ok_or_else(nonsense),
+            None => spelt_out(self).inspect(|value| table(self).push(value.clone())),
+        }
+    }
+}
+
+pub(super) trait Stored: Sized {
+    fn put(&self, out: &mut Writer<'_>);
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error>;
+}
+
+/// Types that are written as serde has them. After a colon comes what must hold of a value that is read.
+macro_rules! plain {
+    ($($type:ty $(: |$value:ident, $from:pat_param| $is_sound:expr)?,)*) => {$(
+        impl Stored for $type {
+            fn put(&self, out: &mut Writer<'_>) {
+                out.plain(self);
+            }
+
+            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+                let value: Self = from.plain()?;
+                $(let ($value, $from) = (&value, &*from); require($is_sound)?;)?
+                Ok(value)
+            }
+        }
+    )*};
+}
+
+/// A struct's fields in the order of the file. After `derived` come those that are not written, and after `where` what
+/// must hold of a value that is read. A field that is added to the struct and not here does not compile.
+macro_rules! record {
+    ($type:ident { $($field:ident),* $(,)? } $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_sound:expr)?) => {
+        impl Stored for $type {
+            fn put(&self, out: &mut Writer<'_>) {
+                $(self.$field.put(out);)*
+            }
+
+            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+                let value = Self { $($field: from.take()?,)* $($($derived: Default::default(),)*)? };
+                $(let ($value, $from) = (&value, &*from); require($is_sound)?;)?
+                Ok(value)
+            }
+        }
+    };
+}
+
+/// An enum's variants, each with its number in the file.
+macro_rules! choice {
+    ($type:ident { $($number:literal => $variant:ident $(($($item:ident),*))? $({$($field:ident),*})?,)* }) => {
+        impl Stored for $type {
+            fn put(&self, out: &mut Writer<'_>) {
+                match self {$(
+                    Self::$variant $(($($item),*))? $({$($field),*})? => {
+                        out.bytes.push($number);
+                        $($($item.put(out);)*)? $($($field.put(out);)*)?
+                    }
+                )*}
+            }
+
+            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+                match from.plain::<u8>()? {
+                    $($number => {
+                        $($(let $item = from.take()?;)*)? $($(let $field = from.take()?;)*)?
+                        Ok(Self::$variant $(($($item),*))? $({$($field),*})?)
+                    })*
+                    _ => Err(nonsense()),
+                }
+            }
+        }
+    };
+}
+
+pub(super) use {choice, plain, record};
+
+plain! {
+    bool, u8, u32, i32, u64, Handle, pique_core::Random,
+    f32: |value, _| value.abs() <= LARGEST_FLOAT,
+    f64: |value, _| value.is_finite(),
+    Vec2: |value, _| value.abs().cmple(Vec2::splat(LARGEST_FLOAT)).all(),
+    Vec3: |value, _| value.abs().cmple(Vec3::splat(LARGEST_FLOAT)).all(),
+    Value: |value, _| value.code().is_finite(),
+    AgentId: |id, from| id.slot() < from.agent_count,
+}
+
+impl Stored for Name {
+    fn put(&self, out: &mut Writer<'_>) {
+        if out.is_new(|out| &mut out.names, self) {
+            out.plain(self);
+        }
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        from.once(|from| &mut from.names, Reader::plain)
+    }
+}
+
+impl<T: Stored> Stored for Option<T> {
+    fn put(&self, out: &mut Writer<'_>) {
+        out.put(&self.is_some());
+        self.iter().for_each(|value| value.put(out));
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        from.take::<bool>()?.then(|| from.take()).transpose()
+    }
+}
+
+impl<T: Stored> Stored for Box<T> {
+    fn put(&self, out: &mut Writer<'_>) {
+        T::put(self, out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        from.take().map(Box::new)
+    }
+}
+
+impl<T: Stored> Stored for std::sync::Arc<T> {
+    fn put(&self, out: &mut Writer<'_>) {
+        T::put(self, out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        from.take().map(Self::new)
+    }
+}
+
+impl<T: Stored> Stored for [T; 2] {
+    fn put(&self, out: &mut Writer<'_>) {
+        self.iter().for_each(|value| value.put(out));
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok([from.take()?, from.take()?])
+    }
+}
+
+impl<A: Stored, B: Stored> Stored for (A, B) {
+    fn put(&self, out: &mut Writer<'_>) {
+        self.0.put(out);
+        self.1.put(out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok((from.take()?, from.take()?))
+    }
+}
+
+macro_rules! lists {
+    ($([$($generics:tt)*] $type:ty,)*) => {$(
+        impl<$($generics)*> Stored for $type {
+            fn put(&self, out: &mut Writer<'_>) {
+                out.each(self.iter(), |out, item| item.put(out));
+            }
+
+            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+                from.each(T::take)
+            }
+        }
+    )*};
+}
+
+lists! {
+    [T: Stored] Vec<T>,
+    [T: Stored] Box<[T]>,
+    [T: Stored] VecDeque<T>,
+    [T: Stored + Ord] BTreeSet<T>,
+    [T: Stored, const N: usize] SmallVec<[T; N]>,
+}
+
+impl<K: Stored + Ord, V: Stored> Stored for BTreeMap<K, V> {
+    fn put(&self, out: &mut Writer<'_>) {
+        out.each(self.iter(), |out, (key, value)| {
+            key.put(out);
+            value.put(out);
+        });
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        from.each(<(K, V)>::take)
+    }
+}
+
+impl<T: Stored> Stored for Slots<T> {
+    fn put(&self, out: &mut Writer<'_>) {
+        let (entries, free) = self.parts();
+        out.each(entries.iter(), |out, entry| entry.put(out));
+        out.each(free.iter(), |out, slot| slot.put(out));
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        Self::from_parts(from.take()?, from.take()?).ok_or_else(nonsense)
+    }
+}
