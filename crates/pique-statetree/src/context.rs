@@ -7,7 +7,8 @@ use crate::{Clock, Data, Key, Notice, Refusal, StateId, Trace, Value, Wake};
 /// Runs one agent's tasks and answers its conditions. It may be short-lived, and hold borrows.
 ///
 /// A tree that wakes looks at everything that is active, so any of these may be called earlier than its [`Wake`]
-/// asked for. A task must then do nothing new, and a condition must have no effects at all.
+/// asked for. A task must then do nothing new, and a condition, a score or the veto must have no effects at all: how
+/// often each is asked is not promised.
 pub trait Context {
     /// A compiled task.
     type Task;
@@ -136,6 +137,13 @@ pub(crate) struct Effects {
     pub wrote: bool,
     pub request: Option<StateId>,
     pub dropped: Vec<Dropped>,
+}
+
+impl Effects {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.wrote && self.request.is_none() && self.dropped.is_empty()
+    }
 }
 
 #[derive(Debug)]

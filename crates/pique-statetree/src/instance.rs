@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::run::Runner;
+use crate::run::{self, Runner};
 use crate::store::Store;
 use crate::tree::Shape;
 use crate::{Context, Data, ExitReason, Key, Notice, Refusal, StateId, Tree, Value, Wake};
@@ -35,10 +35,41 @@ impl Progress {
 
 /// The active leaf has completed, and no transition has been taken since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Completion {
-    pub succeeded: bool,
+pub(crate) enum Completion {
+    // Not a pair of flags, which would take an instance past 64 bytes.
+    Failed,
+    Succeeded,
+    FailedAndSpent,
+    SucceededAndSpent,
+}
+
+impl Completion {
+    #[inline]
+    pub fn new(succeeded: bool, spent: bool) -> Self {
+        match (succeeded, spent) {
+            (false, false) => Self::Failed,
+            (true, false) => Self::Succeeded,
+            (false, true) => Self::FailedAndSpent,
+            (true, true) => Self::SucceededAndSpent,
+        }
+    }
+
+    /// Of a state whose own tasks, or a transition, have ended it.
+    #[inline]
+    pub fn spent(succeeded: bool) -> Self {
+        Self::new(succeeded, true)
+    }
+
+    #[inline]
+    pub fn succeeded(self) -> bool {
+        matches!(self, Self::Succeeded | Self::SucceededAndSpent)
+    }
+
     /// Whether the state itself is over, rather than just out of children, so that staying in it means a restart.
-    pub spent: bool,
+    #[inline]
+    pub fn is_spent(self) -> bool {
+        matches!(self, Self::FailedAndSpent | Self::SucceededAndSpent)
+    }
 }
 
 /// One agent's place in a [`Tree`], as plain data. A new one starts at its first tick.
@@ -47,7 +78,8 @@ pub(crate) struct Completion {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     pub(crate) core: Core,
-    pub(crate) words: SmallVec<[u64; 8]>,
+    /// Room for the marks and one task at a time keeps an instance to 64 bytes. A tree that needs more has a block.
+    pub(crate) words: SmallVec<[u64; 3]>,
 }
 
 /// All of an instance but its words, which the runner borrows apart as a plain slice.
@@ -93,7 +125,7 @@ impl Instance {
     pub fn poll<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
         if !self.core.progress.is_over() {
             match self.adopt(&tree.shape) {
-                Ok(()) => Runner::new(tree, self, context).poll(),
+                Ok(()) => run::poll(tree, self, context),
                 Err(refusal) => context.notice(Notice::Refused(refusal)),
             }
         }

@@ -47,7 +47,7 @@ impl Serialize for Instance {
         let stage = match (progress, completion) {
             (Progress::Starting, _) => Stage::Starting,
             (Progress::Running, None) => Stage::Running { leaf },
-            (Progress::Running, Some(Completion { succeeded, spent })) => Stage::Completed { leaf, succeeded, spent },
+            (Progress::Running, Some(it)) => Stage::Completed { leaf, succeeded: it.succeeded(), spent: it.is_spent() },
             (Progress::Succeeded, _) => Stage::Succeeded,
             (Progress::Failed, _) => Stage::Failed,
             (Progress::Stopped, _) => Stage::Stopped,
@@ -74,7 +74,7 @@ impl<'de> Deserialize<'de> for Instance {
             Stage::Starting => (Progress::Starting, 0, None),
             Stage::Running { leaf } => (Progress::Running, leaf, None),
             Stage::Completed { leaf, succeeded, spent } => {
-                (Progress::Running, leaf, Some(Completion { succeeded, spent }))
+                (Progress::Running, leaf, Some(Completion::new(succeeded, spent)))
             }
             Stage::Succeeded => (Progress::Succeeded, 0, None),
             Stage::Failed => (Progress::Failed, 0, None),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::run::Charts;
 use crate::{Consideration, Data, Key, Select, Value};
 
 /// A state of one compiled tree. States are numbered from the root down, each before its children.
@@ -50,7 +51,7 @@ impl<Task, Condition> Tree<Task, Condition> {
 
     /// A state's name.
     pub fn state_name(&self, state: StateId) -> &str {
-        self.shape.names.get(state.index()).map_or("", String::as_str)
+        self.shape.name(state)
     }
 
     /// A state's parent.
@@ -170,6 +171,10 @@ impl Shape {
         self.state(state).path.of(&self.paths)
     }
 
+    pub fn name(&self, state: StateId) -> &str {
+        self.names.get(state.index()).map_or("", String::as_str)
+    }
+
     /// Whether `inner` is `outer` or lies below it.
     #[inline]
     pub fn contains(&self, outer: StateId, inner: StateId) -> bool {
@@ -253,6 +258,8 @@ pub(crate) struct State {
     pub reach: [StateId; 2],
     pub weight: f64,
     pub path: Stretch,
+    /// The states on its path that have tasks or nodes.
+    pub working: Stretch,
     pub tests: Tests,
     pub utility: Stretch,
     pub tasks: Stretch,
@@ -263,6 +270,13 @@ pub(crate) struct State {
     pub timers: Stretch,
     /// Its memory and its descendants', less those that resume.
     pub area: Area,
+    /// Its task, if it has just one, which counts, and no nodes. That is most states, and they skip the nodes' machinery.
+    pub lone_task: Option<PlacedTask>,
+    /// Whether there is nothing to end when it is left but a lone task: no other node, no delay, and no resuming.
+    pub is_simple: bool,
+    /// Whether it is simple, and so is each state above it, and none of those has a task.
+    pub is_plain: bool,
+    pub charts: Charts,
 }
 
 /// The conditions of a state or a rule.
@@ -330,6 +344,23 @@ pub(crate) struct FlatNode {
     pub counts: bool,
     /// Whether it is made of checks alone, so that it can be tested again with no effect.
     pub pure: bool,
+}
+
+impl FlatNode {
+    #[inline]
+    pub fn task(&self) -> Option<PlacedTask> {
+        let NodeKind::Task { task, has_memory } = self.kind else { return None };
+        Some(PlacedTask { task, mark: self.mark, memory: if has_memory { self.word } else { u32::MAX } })
+    }
+}
+
+/// A task, and its places in an instance.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PlacedTask {
+    pub task: u32,
+    pub mark: u32,
+    /// The first of its two words. It lies past the end if the task has no memory.
+    pub memory: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -40,6 +40,22 @@ pub(super) fn place(shape: &mut Shape) {
     }
     shape.words = free.word;
     shape.fingerprint = fingerprint(shape);
+    (0..shape.states.len()).for_each(|index| add_shortcuts(shape, StateId(index as u16)));
+}
+
+/// Notes what spares the runner from looking through a state's path and nodes.
+fn add_shortcuts(shape: &mut Shape, id: StateId) {
+    let working: Vec<_> = shape.path(id).iter().copied().filter(|&it| !shape.state(it).nodes.is_empty()).collect();
+    let parent = shape.state(shape.state(id).parent);
+    let is_clear_above = id == StateId::ROOT || parent.is_plain && parent.nodes.is_empty();
+    let state = &mut shape.states[id.index()];
+    state.working = Stretch::new(shape.paths.len(), shape.paths.len() + working.len());
+    shape.paths.extend(working);
+    state.lone_task =
+        if let [node] = state.nodes.of(&shape.nodes) { node.task().filter(|_| node.counts) } else { None };
+    state.is_simple =
+        (state.nodes.is_empty() || state.lone_task.is_some()) && state.timers.is_empty() && !state.may_suspend;
+    state.is_plain = state.is_simple && is_clear_above;
 }
 
 fn place_states(shape: &mut Shape, first_word: u32) -> Free {

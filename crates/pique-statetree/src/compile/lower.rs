@@ -105,7 +105,6 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         self.add_evaluators();
         let first_task = self.tree.tasks.len();
         let state = State {
-            area: Area::default(),
             parent: placed.parent,
             end: placed.end,
             depth: above.path.range().len() as u8,
@@ -127,8 +126,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             nodes: self.add_tasks(definition),
             tasks: Stretch::new(first_task, self.tree.tasks.len()),
             rules: self.add_rules(definition),
-            ranked: Stretch::default(),
-            timers: Stretch::default(),
+            ..State::default()
         };
         if definition.forced {
             self.named.push(id);

@@ -2,8 +2,13 @@
 //!
 //! Sleep is sound because a call ends only when one more look would change nothing, and the instance's wake is the
 //! union of all that the last look read.
+//!
+//! The rules are in [`transitions`] and [`select`]. [`chart`] remembers what they decide, and [`plain`] follows a chart
+//! between the simplest states with no runner at all. Neither changes what happens.
 
+mod chart;
 mod nodes;
+mod plain;
 mod select;
 mod states;
 mod transitions;
@@ -12,14 +17,17 @@ use crate::context::{Dropped, Effects};
 use crate::instance::{Completion, Core};
 use crate::tree::{Shape, Tests};
 use crate::{Clock, Context, ExitReason, Instance, Notice, Progress, StateId, Trace, Tree, Value, View, Wake};
+pub(crate) use chart::Charts;
+pub(crate) use plain::poll;
 use states::Cause;
 
 /// Deeper states share the last slot, which at worst wakes the tree early.
 const WAKE_SLOTS: usize = 6;
 
 pub(crate) struct Runner<'a, C: Context> {
-    tree: &'a Tree<C::Task, C::Condition>,
     shape: &'a Shape,
+    tasks: &'a [C::Task],
+    conditions: &'a [C::Condition],
     instance: &'a mut Core,
     words: &'a mut [u64],
     context: &'a mut C,
@@ -39,14 +47,28 @@ pub(crate) struct Runner<'a, C: Context> {
     rolled: bool,
     /// Whether the selection in hand skips the veto.
     forcing: bool,
+    /// Whether a selection has read where a state was interrupted, which a chart cannot know.
+    has_remembered: bool,
 }
 
 impl<'a, C: Context> Runner<'a, C> {
     #[inline]
     pub fn new(tree: &'a Tree<C::Task, C::Condition>, instance: &'a mut Instance, context: &'a mut C) -> Self {
+        Self::of_parts(&tree.shape, &tree.tasks, &tree.conditions, instance, context)
+    }
+
+    #[inline]
+    fn of_parts(
+        shape: &'a Shape,
+        tasks: &'a [C::Task],
+        conditions: &'a [C::Condition],
+        instance: &'a mut Instance,
+        context: &'a mut C,
+    ) -> Self {
         Self {
-            tree,
-            shape: &tree.shape,
+            shape,
+            tasks,
+            conditions,
             instance: &mut instance.core,
             words: &mut instance.words,
             clock: context.clock(),
@@ -60,11 +82,12 @@ impl<'a, C: Context> Runner<'a, C> {
             vetoed: false,
             rolled: false,
             forcing: false,
+            has_remembered: false,
         }
     }
 
-    #[inline]
-    pub fn poll(&mut self) {
+    #[inline(always)]
+    fn poll(&mut self) {
         if !self.shape.evaluators.is_empty() {
             self.evaluate();
         }
@@ -78,7 +101,7 @@ impl<'a, C: Context> Runner<'a, C> {
 
     pub fn stop(&mut self, reason: ExitReason) {
         self.finish(Progress::Stopped, Cause::Stop(reason));
-        self.settle();
+        self.sleep();
     }
 
     pub fn force(&mut self, target: StateId) {
@@ -90,13 +113,14 @@ impl<'a, C: Context> Runner<'a, C> {
         self.forcing = true;
         let leaf = self.descend(target).unwrap_or(target);
         self.forcing = false;
-        self.go(leaf, self.depth(target), Cause::Interrupt);
+        self.go_to(leaf, self.depth(target));
         self.settle();
     }
 
+    #[inline(never)]
     fn evaluate(&mut self) {
         for evaluator in &self.shape.evaluators {
-            let source = &self.tree.conditions[evaluator.source as usize];
+            let source = &self.conditions[evaluator.source as usize];
             let (value, wake) = self.ask(evaluator.root, |context, view| context.evaluate(source, view));
             self.standing_wake |= wake;
             match self.instance.store.set(evaluator.slot, value) {
@@ -106,31 +130,31 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
+    #[inline(never)]
     fn begin(&mut self) {
         let root = StateId::ROOT;
         match self.choose(root) {
-            Some(leaf) => self.go(leaf, 0, Cause::Interrupt),
+            Some(leaf) => self.go_to(leaf, 0),
             None if self.vetoed || self.shape.state(root).repeat => self.standing_wake |= self.wake,
             None => self.instance.progress = Progress::Failed,
         }
     }
 
     /// Takes steps until there is none to take, then works out when to wake.
+    #[inline(never)]
     fn settle(&mut self) {
-        // Enough to pass through every state and complete it, with a full queue of events besides.
-        let cap = 2 * (self.shape.states.len() as u32 + 32);
-        let mut recent = Vec::new();
         while self.is_running() && self.step() {
             self.steps += 1;
-            if self.steps > cap / 2 {
-                recent.push(self.instance.leaf);
-                if self.steps == cap && self.is_running() {
-                    self.report_cycle(&recent);
-                    self.wake = Wake::EVERY_TICK;
-                    break;
-                }
+            if self.steps == self.half_cap() {
+                self.step_up_to_cap();
+                break;
             }
         }
+        self.sleep();
+    }
+
+    #[inline(always)]
+    fn sleep(&mut self) {
         let mut wake = self.standing_wake | self.wake;
         if self.is_running() {
             let active = self.depth(self.instance.leaf) + 1;
@@ -145,6 +169,27 @@ impl<'a, C: Context> Runner<'a, C> {
         self.instance.wake = if self.instance.progress.is_over() { Wake::NEVER } else { wake };
         if self.effects.request.is_some() || !self.effects.dropped.is_empty() {
             self.report_dropped();
+        }
+    }
+
+    /// The cap is enough to pass through every state and complete it, with a full queue of events besides.
+    #[inline]
+    fn half_cap(&self) -> u32 {
+        self.shape.states.len() as u32 + 32
+    }
+
+    /// The second half of the steps, which are watched for a cycle.
+    #[cold]
+    fn step_up_to_cap(&mut self) {
+        let mut recent = Vec::new();
+        while self.is_running() && self.step_by_rules() {
+            self.steps += 1;
+            recent.push(self.instance.leaf);
+            if self.steps == 2 * self.half_cap() && self.is_running() {
+                self.report_cycle(&recent);
+                self.wake = Wake::EVERY_TICK;
+                break;
+            }
         }
     }
 
@@ -166,7 +211,7 @@ impl<'a, C: Context> Runner<'a, C> {
         round.retain(|&state| !visited.iter().any(|&other| other != state && self.shape.contains(state, other)));
         let first = (0..round.len()).min_by_key(|&place| round[place]).unwrap_or(0);
         round.rotate_left(first);
-        let states: Vec<&str> = round.iter().map(|&state| self.tree.state_name(state)).collect();
+        let states: Vec<&str> = round.iter().map(|&state| self.shape.name(state)).collect();
         self.context.notice(Notice::Cycle { states: &states });
     }
 
@@ -175,7 +220,7 @@ impl<'a, C: Context> Runner<'a, C> {
         let untried = self.effects.request.take().map(Dropped::Request);
         for dropped in self.effects.dropped.drain(..).chain(untried) {
             self.context.notice(match dropped {
-                Dropped::Request(state) => Notice::RequestDropped { state: self.tree.state_name(state) },
+                Dropped::Request(state) => Notice::RequestDropped { state: self.shape.name(state) },
                 Dropped::Refused(refusal) => Notice::Refused(refusal),
             });
         }
@@ -246,7 +291,7 @@ impl<'a, C: Context> Runner<'a, C> {
         failure: impl FnOnce(StateId, &'a C::Condition) -> Trace<'a, C::Condition>,
     ) -> bool {
         for index in tests.conditions.start..tests.conditions.end {
-            let condition = &self.tree.conditions[index as usize];
+            let condition = &self.conditions[index as usize];
             if self.test(state, condition) != (index < tests.first_negated) {
                 self.context.trace(failure(state, condition));
                 return false;

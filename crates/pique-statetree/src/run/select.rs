@@ -82,6 +82,7 @@ impl<C: Context> Runner<'_, C> {
     /// The leaf at which a state was interrupted, if the way to it is still open.
     #[inline(never)]
     fn remembered(&mut self, state: StateId, word: u32) -> Option<StateId> {
+        self.has_remembered = true;
         let leaf = StateId(self.word(word).checked_sub(1)?.try_into().ok()?);
         let usable =
             leaf != state && self.shape.contains(state, leaf) && self.shape.state(leaf).select == Select::Itself;
@@ -156,7 +157,7 @@ impl<C: Context> Runner<'_, C> {
         let state = self.shape.state(id);
         let mut utility = state.weight;
         for consideration in state.utility.of(&self.shape.considerations) {
-            let source = &self.tree.conditions[consideration.score as usize];
+            let source = &self.conditions[consideration.score as usize];
             let (score, wake) = self.ask(id, |context, view| context.score(source, view));
             self.wake |= wake;
             utility = (utility * consideration.factor(score)).min(f64::MAX);

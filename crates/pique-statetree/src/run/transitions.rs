@@ -1,8 +1,9 @@
 //! One step: a task's request, then the ranked transitions, then what a completion does by default.
 
 use super::Runner;
+use super::chart::{Standpoint, look_up};
 use super::select::Choice;
-use super::states::Cause;
+use super::states::{Cause, Move};
 use crate::context::Dropped;
 use crate::instance::Completion;
 use crate::tree::{Goal, Rule, Trigger};
@@ -35,26 +36,48 @@ struct Visit {
 
 impl<'a, C: Context> Runner<'a, C> {
     /// Takes one step, and returns whether there was one to take.
-    #[inline]
+    #[inline(always)]
     pub(super) fn step(&mut self) -> bool {
+        let is_quiet = self.effects.request.is_none() && self.instance.store.events().is_empty();
+        let (leaf, completion) = (self.instance.leaf, self.completion());
+        let from = Standpoint { leaf, completion, clock: self.clock, values: self.instance.store.values() };
+        let charted =
+            is_quiet.then(|| look_up(self.shape, self.shape.state(leaf), self.conditions, self.context, from));
+        let Some((ending, wake)) = charted.flatten() else { return self.step_by_rules() };
+        self.wake = wake;
+        ending.trace(self.conditions, self.context);
+        ending.next.map(|next| self.make(next)).is_some()
+    }
+
+    #[inline(never)]
+    pub(super) fn step_by_rules(&mut self) -> bool {
+        let Some(next) = self.decide() else { return false };
+        self.make(next);
+        self.payload = None;
+        true
+    }
+
+    /// The next step, if there is one. If an event leads to it, that event's payload is left in hand.
+    pub(super) fn decide(&mut self) -> Option<Move> {
         self.wake = Wake::NEVER;
-        if let Some(target) = self.effects.request.take()
-            && self.grant(target)
-        {
-            return true;
+        if let Some(next) = self.effects.request.take().and_then(|target| self.grant(target)) {
+            return Some(next);
         }
         let mut place = 0;
         loop {
             let event = self.instance.store.events().get(place).map(|event| (place, event.id));
             let mut visit = Visit { event, ..Visit::default() };
             for &rule in self.shape.state(self.instance.leaf).ranked.of(&self.shape.ranked) {
-                if self.try_rule(&self.shape.rules[rule as usize], &mut visit) {
-                    return true;
+                if let Some(next) = self.try_rule(&self.shape.rules[rule as usize], &mut visit) {
+                    return Some(next);
                 }
             }
             if event.is_none() {
                 let waits = visit.completion_is_delayed || visit.completion_was_vetoed;
-                return !waits && self.completion().is_some_and(|completion| self.conclude(completion.succeeded));
+                return self
+                    .completion()
+                    .filter(|_| !waits)
+                    .and_then(|completion| self.conclude(completion.succeeded()));
             }
             if visit.event_was_taken {
                 continue;
@@ -67,73 +90,69 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    #[inline(never)]
-    fn grant(&mut self, target: StateId) -> bool {
+    fn grant(&mut self, target: StateId) -> Option<Move> {
         if self.is_active(target) && self.completion().is_none() {
-            return false;
+            return None;
         }
         let Some(leaf) = self.route(target) else {
             self.effects.dropped.push(Dropped::Request(target));
-            return false;
+            return None;
         };
-        self.go(leaf, self.depth(target) + 1, Cause::Interrupt);
-        true
+        Some(self.move_to(leaf, self.depth(target) + 1, Cause::Interrupt))
     }
 
-    /// Returns whether the rule was taken.
+    /// The step that the rule leads to, if it is taken.
     #[inline]
-    fn try_rule(&mut self, rule: &'a Rule, visit: &mut Visit) -> bool {
+    fn try_rule(&mut self, rule: &'a Rule, visit: &mut Visit) -> Option<Move> {
         match rule.trigger {
             Trigger::Condition if rule.goal == Goal::Reconsider => self.reconsider(rule, visit.held),
             Trigger::Condition => self.try_condition(rule, visit),
             Trigger::Completion(needed) => self.try_completion(rule, needed, visit),
             Trigger::Event(id) => {
-                let taken = self.try_event(rule, id, visit);
-                self.payload = None;
-                taken
+                let next = self.try_event(rule, id, visit);
+                self.payload.take_if(|_| next.is_none());
+                next
             }
         }
     }
 
     /// A reactive state chooses again.
     #[inline]
-    fn reconsider(&mut self, rule: &Rule, held: Option<StateId>) -> bool {
-        let Some(&active) = self.shape.path(self.instance.leaf).get(self.depth(rule.owner) + 1) else { return false };
+    fn reconsider(&mut self, rule: &Rule, held: Option<StateId>) -> Option<Move> {
+        let active = *self.shape.path(self.instance.leaf).get(self.depth(rule.owner) + 1)?;
         if held.is_some_and(|held| held >= active) {
-            return false;
+            return None;
         }
         self.vetoed = false;
         let plan = match self.choose_child(rule.owner, Some(active)) {
             Choice::Leaf(leaf) => Plan::Go { leaf, most_kept: usize::MAX },
             Choice::None if !self.vetoed => self.plan_completion(active, false, rule),
-            _ => return false,
+            _ => return None,
         };
         self.take(rule, plan)
     }
 
-    #[inline(never)]
-    fn try_condition(&mut self, rule: &Rule, visit: &mut Visit) -> bool {
+    fn try_condition(&mut self, rule: &Rule, visit: &mut Visit) -> Option<Move> {
         if !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed) {
             self.cancel_delay(rule);
-            return false;
+            return None;
         }
         if let Some(target) = self.already_there(rule) {
             if self.admits(target) {
                 visit.held = visit.held.max(Some(target));
             }
             self.cancel_delay(rule);
-            return false;
+            return None;
         }
         if !self.delay_is_over(rule) {
-            return false;
+            return None;
         }
         let plan = self.plan(rule, visit.held);
         self.take(rule, plan)
     }
 
-    #[inline(never)]
-    fn try_completion(&mut self, rule: &Rule, needed: Option<bool>, visit: &mut Visit) -> bool {
-        let applies = self.completion().is_some_and(|Completion { succeeded, .. }| {
+    fn try_completion(&mut self, rule: &Rule, needed: Option<bool>, visit: &mut Visit) -> Option<Move> {
+        let applies = self.completion().map(Completion::succeeded).is_some_and(|succeeded| {
             needed.is_none_or(|needed| needed == succeeded) && rule.owner >= self.reach(succeeded)
         });
         if !applies
@@ -141,45 +160,44 @@ impl<'a, C: Context> Runner<'a, C> {
             || !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed)
         {
             self.cancel_delay(rule);
-            return false;
+            return None;
         }
         if !self.delay_is_over(rule) {
             visit.completion_is_delayed = true;
-            return false;
+            return None;
         }
         let plan = self.plan(rule, None);
         visit.completion_was_vetoed |= self.vetoed;
         self.take(rule, plan)
     }
 
-    #[inline(never)]
-    fn try_event(&mut self, rule: &Rule, id: u32, visit: &mut Visit) -> bool {
+    fn try_event(&mut self, rule: &Rule, id: u32, visit: &mut Visit) -> Option<Move> {
         if let Some(timer) = rule.timer
             && *self.word(timer) != 0
         {
             if !self.delay_is_over(rule) {
-                return false;
+                return None;
             }
             self.payload = self.instance.store.delayed_payload(timer);
             let plan = self.plan(rule, visit.held);
             return self.take(rule, plan);
         }
-        let Some((place, _)) = visit.event.filter(|event| event.1 == id) else { return false };
+        let (place, _) = visit.event.filter(|event| event.1 == id)?;
         self.payload.clone_from(&self.instance.store.events()[place].payload);
         if !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed) {
-            return false;
+            return None;
         }
         let plan = if rule.timer.is_some() { Plan::Stay } else { self.plan(rule, visit.held) };
         if matches!(plan, Plan::Impossible) {
             visit.event_was_vetoed |= self.vetoed;
-            return false;
+            return None;
         }
         self.instance.store.take_event(place);
         (visit.event, visit.event_was_taken) = (None, true);
         if let Some(timer) = rule.timer {
             self.instance.store.delay_payload(timer, self.payload.take());
             self.delay_is_over(rule);
-            return false;
+            return None;
         }
         self.take(rule, plan)
     }
@@ -264,7 +282,7 @@ impl<'a, C: Context> Runner<'a, C> {
         match self.choose_after(state) {
             Some(leaf) => Plan::Go { leaf, most_kept: usize::MAX },
             None if !self.vetoed && self.shape.state(parent).select == Select::Sequence => {
-                Plan::Complete(parent, Completion { succeeded: true, spent: false })
+                Plan::Complete(parent, Completion::Succeeded)
             }
             None => Plan::Impossible,
         }
@@ -274,14 +292,16 @@ impl<'a, C: Context> Runner<'a, C> {
     fn plan_completion(&self, state: StateId, succeeded: bool, rule: &Rule) -> Plan {
         let on_completion = matches!(rule.trigger, Trigger::Completion(_));
         match self.completion() {
-            Some(done) if state == self.instance.leaf && (!on_completion || done.succeeded == succeeded) => Plan::Stay,
-            _ => Plan::Complete(state, Completion { succeeded, spent: true }),
+            Some(done) if state == self.instance.leaf && (!on_completion || done.succeeded() == succeeded) => {
+                Plan::Stay
+            }
+            _ => Plan::Complete(state, Completion::spent(succeeded)),
         }
     }
 
-    /// Carries out a rule's plan, and returns whether that was a step.
+    /// Commits to a rule's plan, and gives the step, if it is one.
     #[inline]
-    fn take(&mut self, rule: &Rule, plan: Plan) -> bool {
+    fn take(&mut self, rule: &Rule, plan: Plan) -> Option<Move> {
         let (cause, event) = match rule.trigger {
             Trigger::Condition => (Cause::Interrupt, None),
             Trigger::Completion(_) => (Cause::Completion, None),
@@ -290,15 +310,14 @@ impl<'a, C: Context> Runner<'a, C> {
         let to = match plan {
             Plan::Go { leaf: to, .. } | Plan::Complete(to, _) => Some(to),
             Plan::Stay if event.is_some() => None,
-            Plan::Stay | Plan::Impossible => return false,
+            Plan::Stay | Plan::Impossible => return None,
         };
         self.cancel_delay(rule);
         if let Some(slot) = rule.store {
             self.store_payload(slot);
         }
-        let Some(to) = to else { return false };
-        self.context.trace(Trace::Transition { from: rule.owner, to, event });
-        self.carry_out(plan, cause)
+        self.context.trace(Trace::Transition { from: rule.owner, to: to?, event });
+        self.move_for(plan, cause)
     }
 
     fn store_payload(&mut self, slot: u32) {
@@ -315,8 +334,8 @@ impl<'a, C: Context> Runner<'a, C> {
         self.shape.state(self.instance.leaf).reach[usize::from(succeeded)]
     }
 
-    /// What a completion does when no transition takes it. Returns whether that was a step.
-    fn conclude(&mut self, succeeded: bool) -> bool {
+    /// What a completion does when no transition takes it.
+    fn conclude(&mut self, succeeded: bool) -> Option<Move> {
         let id = self.reach(succeeded);
         let state = self.shape.state(id);
         self.vetoed = false;
@@ -324,31 +343,27 @@ impl<'a, C: Context> Runner<'a, C> {
             // A sequence with nothing to do would only complete again.
             let is_sequence = state.select == Select::Sequence;
             if let Some(leaf) = self.choose(id).filter(|&leaf| leaf != id || !is_sequence) {
-                self.go(leaf, self.depth(id) + 1, Cause::Completion);
-                return true;
+                return Some(self.move_to(leaf, self.depth(id) + 1, Cause::Completion));
             }
             if self.vetoed || id == StateId::ROOT {
-                return false;
+                return None;
             }
         }
         if id == StateId::ROOT {
-            self.finish(if succeeded { Progress::Succeeded } else { Progress::Failed }, Cause::Completion);
-            return true;
+            return Some(Move::Finish(if succeeded { Progress::Succeeded } else { Progress::Failed }));
         }
         let plan = match self.shape.state(state.parent).select {
             Select::Sequence if succeeded => self.plan_next(id),
-            _ => Plan::Complete(state.parent, Completion { succeeded, spent: false }),
+            _ => Plan::Complete(state.parent, Completion::new(succeeded, false)),
         };
-        self.carry_out(plan, Cause::Completion)
+        self.move_for(plan, Cause::Completion)
     }
 
-    #[inline]
-    fn carry_out(&mut self, plan: Plan, cause: Cause) -> bool {
+    fn move_for(&self, plan: Plan, cause: Cause) -> Option<Move> {
         match plan {
-            Plan::Go { leaf, most_kept } => self.go(leaf, most_kept, cause),
-            Plan::Complete(state, completion) => self.complete(state, completion, cause),
-            Plan::Stay | Plan::Impossible => return false,
+            Plan::Go { leaf, most_kept } => Some(self.move_to(leaf, most_kept, cause)),
+            Plan::Complete(state, completion) => Some(Move::Complete(state, completion, cause)),
+            Plan::Stay | Plan::Impossible => None,
         }
-        true
     }
 }

@@ -12,7 +12,7 @@ pub struct Generated {
 }
 
 pub fn generate(seed: u64) -> Generated {
-    let mut writer = Writer { random: Random::new(seed), tasks: 0, names: Vec::new(), subtree_is_placed: false };
+    let mut writer = Writer { random: Random::new(seed), ..Writer::default() };
     let main = writer.tree("Root", 3, true);
     let sub = writer.tree("Sub", 2, false);
     let data = r#"blackboard: {"n": 0, "level": 0}, evaluators: {"level": Level(0)}"#;
@@ -26,12 +26,22 @@ pub fn generate(seed: u64) -> Generated {
     Generated { linked, inline: format!("[Tree({data}, {})]", main(&format!("states: [({sub})]"))) }
 }
 
+/// A tree that is mostly lone tasks in leaves, or else one of any kind. `transitions` are its root's.
+pub fn generate_below(transitions: &str, seed: u64, is_plain: bool) -> String {
+    let mut writer = Writer { random: Random::new(seed), is_plain, ..Writer::default() };
+    let main = writer.tree("Main", 3, false).replace("@ROOT", "Main").replace("@OF", r#", of: "Main""#);
+    let data = r#"blackboard: {"n": 0, "level": 2}"#;
+    format!(r#"[Tree(name: "Root", repeat: true, {data}, transitions: [{transitions}], states: [({main})])]"#)
+}
+
+#[derive(Default)]
 struct Writer {
     random: Random,
     tasks: u32,
     /// The states of the tree being written, so far.
     names: Vec<String>,
     subtree_is_placed: bool,
+    is_plain: bool,
 }
 
 impl Writer {
@@ -80,12 +90,13 @@ impl Writer {
     fn contents(&mut self, path: &[&str], depth: u32) -> String {
         let is_leaf = depth == 0 || (path.len() > 1 && self.below(3) == 0);
         let rarely = if is_leaf { 2 } else { 10 };
+        let (tasks, most, rarer) = if self.is_plain { (if is_leaf { 1 } else { 30 }, 1, 10) } else { (rarely, 2, 1) };
         let fields = [
-            self.maybe(rarely, |writer| format!("tasks: {}", writer.list(1, 2, Self::task))),
-            self.maybe(rarely, |writer| format!("run: {}", writer.node(3))),
-            self.maybe(3, |writer| format!("background: {}", writer.list(1, 2, Self::task))),
+            self.maybe(tasks, |writer| format!("tasks: {}", writer.list(1, most, Self::task))),
+            self.maybe(rarely * rarer, |writer| format!("run: {}", writer.node(3))),
+            self.maybe(3 * rarer, |writer| format!("background: {}", writer.list(1, 2, Self::task))),
             self.maybe(4, |_| "until: Any".to_owned()),
-            self.maybe(3, |_| "resume: true".to_owned()),
+            self.maybe(3 * rarer, |_| "resume: true".to_owned()),
             self.maybe(2, |writer| format!("transitions: {}", writer.list(1, 3, |writer| writer.transition(path)))),
         ];
         if is_leaf {
@@ -103,7 +114,7 @@ impl Writer {
             1 => format!("on: {}, ", self.pick(&["Success", "Failure", "Completion"])),
             _ => format!("on: Event({:?}), ", self.pick(&EVENTS)) + &self.maybe(4, |_| r#"store: "n""#.to_owned()),
         };
-        let delay = self.maybe(3, |writer| format!("delay: {}", 1 + writer.below(6)));
+        let delay = self.maybe(if self.is_plain { 20 } else { 3 }, |writer| format!("delay: {}", 1 + writer.below(6)));
         let may_restart = !delay.is_empty() || trigger.starts_with("on");
         let fields = [
             self.maybe(5, |writer| format!("unless: {}", writer.condition())),

@@ -1,4 +1,4 @@
-//! Over generated trees: sleeping, saving and linking change nothing, and every enter has one exit.
+//! Over generated trees: sleeping, shortcuts, saving and linking change nothing, and every enter has one exit.
 //!
 //! The host itself checks, at each call, that enters and exits pair and that exits go leaf first.
 
@@ -9,7 +9,7 @@ use pique_statetree::{ExitReason, Instance, Progress, StateId};
 use proptest::prelude::any;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::generate::{EVENTS, FLAGS, generate};
+use crate::generate::{EVENTS, FLAGS, generate, generate_below};
 use crate::host::Agent;
 
 const TICKS: u64 = 120;
@@ -79,6 +79,28 @@ fn a_sleeping_run_equals_one_polled_every_tick_and_enters_pair_with_exits() {
     });
     assert!(slept.get() > 15_000, "only {} ticks were slept through", slept.get());
     assert_eq!(seen.get().count_ones() as usize, rare.len(), "the trees miss some of {rare:?}");
+}
+
+#[test]
+fn shortcuts_do_just_what_the_rules_would() {
+    // A delay at the root, even one that never starts, leaves no state plain and no step charted.
+    const NO_SHORTCUTS: &str = r#"(on: Event("never"), delay: 1, to: "$root")"#;
+    let spared = Cell::new(0);
+    for_each_seed(500, |seed| {
+        let is_plain = seed % 4 != 0;
+        let text = generate_below("", seed, is_plain);
+        let mut agents = [&text, &generate_below(NO_SHORTCUTS, seed, is_plain)].map(|text| Agent::first_of(text));
+        for now in 0..TICKS {
+            let [quick, by_rules] = agents.each_mut().map(|agent| {
+                disturb(agent, seed);
+                (agent.tick(), std::mem::take(&mut agent.host.trace), agent.instance.leaf(), agent.instance.wake())
+            });
+            assert_eq!(quick, by_rules, "at tick {now} of {text}");
+            let [quick, by_rules] = agents.each_mut().map(|agent| std::mem::take(&mut agent.host.calls));
+            spared.set(spared.get() + u32::from(quick < by_rules));
+        }
+    });
+    assert!(spared.get() > 100, "only {} ticks were spared a question", spared.get());
 }
 
 #[test]

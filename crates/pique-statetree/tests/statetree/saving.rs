@@ -3,7 +3,7 @@
 use pique_core::Random;
 use pique_statetree::{Clock, Context, Instance, Notice, Progress, Refusal, Run, Status, TreeDef, View, Wake};
 
-use crate::generate::generate;
+use crate::generate::{generate, generate_below};
 use crate::host::{Agent, Bound, Condition, Task, TestTree};
 use crate::properties::{disturb, for_each_seed};
 
@@ -11,7 +11,7 @@ use crate::properties::{disturb, for_each_seed};
 fn an_instance_is_small_and_a_tree_can_be_shared_between_threads() {
     fn is_shared<T: Send + Sync>() {}
     is_shared::<(TestTree, Instance)>();
-    assert!(size_of::<Instance>() <= 112, "{}", size_of::<Instance>());
+    assert!(size_of::<Instance>() <= 64, "{}", size_of::<Instance>());
 }
 
 #[test]
@@ -155,8 +155,9 @@ impl Context for Careless {
 
 #[test]
 fn a_damaged_save_runs_or_is_refused_and_never_panics() {
-    for_each_seed(100, |seed| {
-        let mut agent = Agent::first_of(&generate(seed).linked);
+    for_each_seed(200, |seed| {
+        let text = if seed % 2 == 0 { generate(seed).linked } else { generate_below("", seed, true) };
+        let mut agent = Agent::first_of(&text);
         let mut random = Random::new(seed);
         for now in (0..60).chain([u64::MAX - 1, u64::MAX]) {
             disturb(&mut agent, seed);
