@@ -1,0 +1,230 @@
+//! The benchmark city at any size, and its awkward variations.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use pique::{Extensions, Pack, Scenario, Settings, World};
+
+const DEFINITIONS: &str = include_str!("../../content/city/city.ron");
+const SQUARE_METRES_EACH: f64 = 20.0;
+/// 5,000 agents stand two to the square metre.
+const PACKED_METRES: u32 = 50;
+const DORMANT_EACH: u64 = 10;
+const TICKS_BETWEEN_STEPS: u32 = City::RATE / 2;
+/// The usual path budget serves a city of this size. A larger one gets more, so that it does not leave searches undone.
+const AGENTS_TO_A_PATH_BUDGET: u32 = 100_000;
+
+/// A square of rooms, in cells of one metre.
+#[derive(Clone, Copy, Debug)]
+pub struct Rooms {
+    /// How many there are along a side.
+    pub across: u32,
+}
+
+impl Rooms {
+    /// The metres from one room to the next. The last of them is wall.
+    pub const PITCH: u32 = 8;
+    /// The metres along each wall that are its doorway.
+    pub const DOORWAY: std::ops::Range<u32> = 3..5;
+
+    /// Enough to give each agent 20 m².
+    pub fn for_agents(agents: u32) -> Self {
+        let across = (f64::from(agents) * SQUARE_METRES_EACH).sqrt() / f64::from(Self::PITCH);
+        Self { across: (across.round() as u32).max(1) }
+    }
+
+    /// The length of a side.
+    pub fn metres(self) -> u32 {
+        self.across * Self::PITCH - 1
+    }
+
+    /// Whether a cell is wall.
+    pub fn is_wall(x: u32, z: u32) -> bool {
+        let blocks =
+            |across, along| across % Self::PITCH == Self::PITCH - 1 && !Self::DOORWAY.contains(&(along % Self::PITCH));
+        blocks(x, z) || blocks(z, x)
+    }
+
+    /// As a scenario's `level`.
+    pub fn level(self) -> String {
+        let row = |z| (0..self.metres()).map(|x| if Self::is_wall(x, z) { '#' } else { '.' }).collect::<String>();
+        format!("Grid(rows: {:?})", (0..self.metres()).map(row).collect::<Vec<_>>())
+    }
+}
+
+/// The city as it is, or with one thing made awkward.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Case {
+    /// Nothing awkward.
+    #[default]
+    City,
+    /// An explosion that everyone hears and stops for, every two seconds.
+    Explosion,
+    /// Everyone in one open square.
+    Packed,
+    /// Ten more interests for each agent, which nobody may use.
+    Dormant,
+    /// Two hostile halves, so that everyone is looked for by half of those around.
+    Watched,
+    /// Trips across the whole level.
+    Trips,
+    /// Too few agents to share between threads.
+    Few,
+}
+
+impl Case {
+    /// Each one, with its name, the number of agents that it is about, and what it is.
+    pub const ALL: [(Self, &str, u32, &str); 7] = [
+        (Self::City, "city", 10_000, "The city as it is"),
+        (Self::Explosion, "explosion", 10_000, "Everyone hears one explosion every 2 s: read the worst tick"),
+        (Self::Packed, "packed", 5_000, "Everyone is in one open square, 50 m across"),
+        (Self::Dormant, "dormant", 10_000, "There are 10 more interests for each agent, which nobody may use"),
+        (Self::Watched, "watched", 10_000, "Every agent is a sight target for half of the others"),
+        (Self::Trips, "trips", 10_000, "Trips cross the whole level: give one with --map"),
+        (Self::Few, "few", 50, "A small world, on 1 thread and on 8"),
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// The number of agents that it is about.
+    pub fn agents(self) -> u32 {
+        Self::ALL[self as usize].2
+    }
+}
+
+/// A city of some size.
+#[derive(Clone, Debug, Default)]
+pub struct City {
+    /// NPCs and intruders together.
+    pub agents: u32,
+    /// A level to use in place of the rooms.
+    pub map: Option<PathBuf>,
+    /// What is awkward about it.
+    pub case: Case,
+}
+
+impl City {
+    /// Ticks in a second.
+    pub const RATE: u32 = 30;
+    /// How fast an agent walks, in metres a second.
+    pub const SPEED: f32 = 1.4;
+    /// The radius of an agent's body, in metres.
+    pub const RADIUS: f32 = 0.3;
+    /// Each leg ends within this many metres of the agent's home. That makes it about 28 m long by path.
+    pub const WANDER_METRES: u32 = 30;
+    /// The time that a leg takes. Until then, fewer legs end in a tick than will later, and so fewer paths are found.
+    pub const WARM_UP_TICKS: u32 = 600;
+
+    /// The plain city.
+    pub fn of(agents: u32) -> Self {
+        Self { agents, ..Self::default() }
+    }
+
+    /// Tells one workload from another, whatever its size.
+    pub fn fingerprint(&self) -> u64 {
+        let map = self.map.iter().flat_map(std::fs::read).flatten();
+        pique_core::key_of(DEFINITIONS.bytes().chain(map).collect::<Vec<_>>())
+    }
+
+    /// Builds it. The text is generated, so an error gives only its causes, and no place.
+    pub fn scenario(&self) -> Result<Scenario, String> {
+        let level = match (&self.map, self.case) {
+            (Some(map), _) => format!("File(path: {:?})", map.to_string_lossy()),
+            (None, Case::Packed) => format!("Open(size: ({PACKED_METRES}, {PACKED_METRES}))"),
+            (None, _) => Rooms::for_agents(self.agents).level(),
+        };
+        // From most homes that reaches most of the level.
+        let wander = if self.case == Case::Trips { 0.75 * extent(&level)? } else { Self::WANDER_METRES as f32 };
+        let steppers = self.agents / 100;
+        let intruders = if self.case == Case::Watched { self.agents / 2 } else { steppers };
+        let (citizens, npcs) = (self.agents - intruders, self.agents - steppers);
+        let (games, chores) = (npcs / 50, npcs / 10 - npcs / 50);
+        let Additions { definitions, interests, cues } = self.additions();
+        let text = format!(
+            r#"[{definitions} Scenario(name: "bench", seconds: 0, rate: {rate}, path_budget: {budget}, level: {level},
+                crowds: [
+                    (archetype: "Citizen", count: {citizens}, wander: {wander}),
+                    (archetype: "Intruder", count: {intruders}, wander: {wander}),
+                ],
+                interests: [(interest: "Chore", count: {chores}), (interest: "Dice", count: {games}), {interests}],
+                script: [{footsteps} {crashes} {cues}],
+            )]"#,
+            rate = Self::RATE,
+            budget = Settings::default().path_budget.saturating_mul(self.agents.div_ceil(AGENTS_TO_A_PATH_BUDGET)),
+            footsteps = footsteps(steppers),
+            crashes = crashes(npcs),
+        );
+        load(&text)
+    }
+
+    fn additions(&self) -> Additions {
+        match self.case {
+            Case::Explosion => Additions {
+                definitions: format!(
+                    r#"Interest(name: "Explosion", priority: 90, tangible: false, senses: [Sound(range: 100000)],
+                        lifespan: 1, roles: [(name: "Witness", max: {}, react: (seconds: 1))]),"#,
+                    self.agents
+                ),
+                cues: r#"(time: 1, every: 2, anywhere: 1, run: [Spawn(interest: "Explosion")])"#.to_owned(),
+                ..Additions::default()
+            },
+            Case::Dormant => Additions {
+                definitions: r#"Tags(["Scholar"]), Interest(name: "Relic", senses: [Nearby(range: 1)],
+                    lifespan: 100000, eligible: (requires: ["Scholar"])),"#
+                    .to_owned(),
+                interests: format!(r#"(interest: "Relic", count: {})"#, u64::from(self.agents) * DORMANT_EACH),
+                ..Additions::default()
+            },
+            _ => Additions::default(),
+        }
+    }
+}
+
+/// What a case adds to the city, as RON.
+#[derive(Default)]
+struct Additions {
+    definitions: String,
+    interests: String,
+    cues: String,
+}
+
+/// Two a second from each intruder, who are out of step with each other.
+fn footsteps(intruders: u32) -> String {
+    (0..intruders).fold(String::new(), |mut cues, index| {
+        let time = f64::from(index % TICKS_BETWEEN_STEPS) / f64::from(City::RATE);
+        let run = r#"[Spawn(interest: "Tread")]"#;
+        writeln!(cues, r#"(time: {time}, every: 0.5, agent: "Intruder#{index}", run: {run}),"#).unwrap_or_default();
+        cues
+    })
+}
+
+/// One a second for each 1,000 NPCs, spread over the ticks.
+fn crashes(npcs: u32) -> String {
+    let at_once = npcs.div_ceil(1000 * City::RATE).max(1);
+    let every = 1000.0 * f64::from(at_once) / f64::from(npcs.max(1));
+    format!(r#"(every: {every}, anywhere: {at_once}, run: [Spawn(interest: "Crash")]),"#)
+}
+
+/// The longer side of the ground that a crowd covers on a level.
+fn extent(level: &str) -> Result<f32, String> {
+    let crowds = r#"[(archetype: "Citizen", count: 500)]"#;
+    let scenario = load(&format!(r#"[Scenario(name: "bench", seconds: 0, level: {level}, crowds: {crowds})]"#))?;
+    let world = World::from_scenario(&scenario, scenario.settings()).map_err(|error| error.to_string())?;
+    let span = |axis: usize| {
+        let along = || world.view().agents().map(|agent| agent.position()[axis]);
+        along().fold(f32::MIN, f32::max) - along().fold(f32::MAX, f32::min)
+    };
+    Ok(span(0).max(span(2)))
+}
+
+fn load(scenario: &str) -> Result<Scenario, String> {
+    let causes = |error: pique::LoadError| {
+        error.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect::<Vec<_>>().join("; ")
+    };
+    let files = [("city.ron", DEFINITIONS), ("bench.ron", scenario)];
+    let pack = Pack::from_files(files, &Extensions::default()).map_err(causes)?;
+    pack.scenario("bench").cloned().map_err(|error| error.to_string())
+}

@@ -1,0 +1,272 @@
+//! Times a world's ticks, and counts the work behind them.
+
+use std::alloc::System;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use pique::{Counters, Error, Profile, Scenario, Threads, World};
+use serde::{Deserialize, Serialize};
+use stats_alloc::StatsAlloc;
+
+use crate::times::{milliseconds, percentile};
+use crate::{Floor, Times};
+
+const FLOOR_TICKS: u32 = 30;
+
+/// The program's global allocator, if it is one that counts.
+#[derive(Clone, Copy, Default)]
+pub struct Heap(pub Option<&'static StatsAlloc<System>>);
+
+impl Heap {
+    fn allocations(self) -> Option<u64> {
+        self.0.map(StatsAlloc::stats).map(|stats| (stats.allocations + stats.reallocations) as u64)
+    }
+
+    /// The bytes that dropping something frees. What it shares, such as a world's level, is not among them.
+    pub fn weigh<T>(self, thing: T) -> Option<u64> {
+        let freed = || self.0.map(|heap| heap.stats().bytes_deallocated);
+        let before = freed();
+        drop(thing);
+        Some(freed()?.wrapping_sub(before?) as u64)
+    }
+}
+
+/// The settings that change the work that a world does. Each combination is reported on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Variant {
+    /// Whether bodies keep out of each other.
+    pub avoidance: bool,
+}
+
+impl Variant {
+    /// In a few words.
+    pub fn label(self) -> String {
+        format!("avoidance {}", if self.avoidance { "on" } else { "off" })
+    }
+
+    fn world(self, scenario: &Scenario, seed: u64, threads: Threads) -> Result<World, Error> {
+        let mut settings = scenario.settings();
+        (settings.avoidance, settings.seed, settings.threads, settings.profile) = (self.avoidance, seed, threads, true);
+        World::from_scenario(scenario, settings)
+    }
+}
+
+/// How long a run is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Length {
+    /// The ticks that come before those that count.
+    pub warm_up: u32,
+    /// The ticks that count.
+    pub ticks: u32,
+}
+
+impl Length {
+    /// Both together.
+    pub fn total(self) -> u64 {
+        u64::from(self.warm_up) + u64::from(self.ticks)
+    }
+}
+
+fn phases(profile: &Profile) -> [(&'static str, Duration); 6] {
+    [
+        ("commands", profile.commands),
+        ("sense", profile.sense),
+        ("cast", profile.cast),
+        ("think", profile.think),
+        ("commit", profile.commit),
+        ("move", profile.movement),
+    ]
+}
+
+/// The time in a step that no number of threads could share. A profile does not tell it.
+fn ordered(_: &Profile) -> Option<Duration> {
+    None
+}
+
+/// What was done in the timed ticks, so that a fast figure cannot come from work left undone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is the growth of the counter of that name")]
+pub struct Work {
+    pub rays: u64,
+    pub paths: u64,
+    pub path_searches: u64,
+    pub sounds: u64,
+    pub activations: u64,
+    pub interrupts: u64,
+    pub completions: u64,
+    /// How many there were of each kind.
+    pub events: BTreeMap<String, u64>,
+}
+
+/// What one run measured. Times are in milliseconds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Measurement {
+    /// How many agents there were at the end.
+    pub population: u32,
+    /// The median tick.
+    pub median_ms: f64,
+    /// The 99th percentile.
+    pub p99_ms: f64,
+    /// The longest tick.
+    pub worst_ms: f64,
+    /// The mean tick.
+    pub mean_ms: f64,
+    /// The mean time of each phase.
+    pub phases_ms: Phases,
+    /// The mean time that threads could not share.
+    pub ordered_ms: Option<f64>,
+    /// Making and peopling the world.
+    pub set_up_ms: f64,
+    /// The longest tick of the warm-up.
+    pub warm_up_worst_ms: f64,
+    /// The median tick of the [`Floor`] with as many agents.
+    pub floor_ms: f64,
+    /// The median tick over the floor's.
+    pub times_floor: f64,
+    /// The world's heap at the end, less its level and its pack, over its agents.
+    pub bytes_per_agent: Option<u64>,
+    /// Allocations and reallocations in the median tick.
+    pub allocations_per_tick: Option<u64>,
+    /// The work done in the timed ticks.
+    pub work: Work,
+    /// The work done, with the warm-up.
+    pub counters: Counters,
+    /// The number of events, with the warm-up.
+    pub events: u64,
+    /// The state hash at the end.
+    pub state_hash: String,
+}
+
+/// The mean milliseconds of each phase, by name.
+pub type Phases = indexmap::IndexMap<String, f64>;
+
+/// A world that is being measured, a tick at a time, so that several can take turns.
+pub struct Runner {
+    world: World,
+    heap: Heap,
+    set_up: Duration,
+    warm_up_times: Times,
+    times: Times,
+    floor_times: Times,
+    profiles: Vec<Profile>,
+    allocations: Vec<u64>,
+    after_warm_up: Counters,
+    events: u64,
+    timed_events: BTreeMap<&'static str, u64>,
+}
+
+impl Runner {
+    /// Makes the world.
+    pub fn new(scenario: &Scenario, variant: Variant, seed: u64, threads: u32, heap: Heap) -> Result<Self, Error> {
+        let (threads, start) = (Threads::count(threads)?, Instant::now());
+        let world = variant.world(scenario, seed, threads)?;
+        Ok(Self {
+            set_up: start.elapsed(),
+            after_warm_up: world.counters(),
+            world,
+            heap,
+            warm_up_times: Times::default(),
+            times: Times::default(),
+            floor_times: Times::default(),
+            profiles: Vec::new(),
+            allocations: Vec::new(),
+            events: 0,
+            timed_events: BTreeMap::new(),
+        })
+    }
+
+    /// Runs a tick that does not count. These come first.
+    pub fn warm_up(&mut self) {
+        self.warm_up_times.time(|| self.world.step());
+        self.events += self.world.events().len() as u64;
+        self.after_warm_up = self.world.counters();
+    }
+
+    /// Runs a tick that counts.
+    pub fn tick(&mut self) {
+        let (before, after) = self.times.time(|| {
+            let before = self.heap.allocations();
+            self.world.step();
+            (before, self.heap.allocations())
+        });
+        self.allocations.extend(after.zip(before).map(|(after, before)| after - before));
+        self.profiles.push(self.world.profile());
+        self.events += self.world.events().len() as u64;
+        for event in self.world.events() {
+            *self.timed_events.entry(event.kind.name()).or_default() += 1;
+        }
+    }
+
+    /// Times some ticks of the floor, in a row so that it runs from a warm cache.
+    pub fn time_floor(&mut self) {
+        let mut floor = Floor::new(self.population());
+        (0..FLOOR_TICKS).for_each(|_| self.floor_times.time(|| floor.tick()));
+    }
+
+    fn population(&self) -> u32 {
+        self.world.view().agents().count() as u32
+    }
+
+    fn work(&self) -> Work {
+        let (now, before) = (self.world.counters(), self.after_warm_up);
+        Work {
+            rays: now.rays - before.rays,
+            paths: now.paths - before.paths,
+            path_searches: now.path_searches - before.path_searches,
+            sounds: now.sounds - before.sounds,
+            activations: now.activations - before.activations,
+            interrupts: now.interrupts - before.interrupts,
+            completions: now.completions - before.completions,
+            events: self.timed_events.iter().map(|(&kind, &count)| (kind.to_owned(), count)).collect(),
+        }
+    }
+
+    /// Sums it up.
+    pub fn finish(self) -> Measurement {
+        let mean = |total: Duration| milliseconds(total) / self.profiles.len().max(1) as f64;
+        let mut totals = phases(&Profile::default());
+        for profile in &self.profiles {
+            totals.iter_mut().zip(phases(profile)).for_each(|((_, total), (_, time))| *total += time);
+        }
+        let (population, median_ms, floor_ms) =
+            (self.population(), self.times.median_ms(), self.floor_times.median_ms());
+        Measurement {
+            population,
+            median_ms,
+            p99_ms: self.times.percentile_ms(99),
+            worst_ms: self.times.percentile_ms(100),
+            mean_ms: mean(totals.iter().map(|&(_, total)| total).sum()),
+            phases_ms: totals.iter().map(|&(name, total)| (name.to_owned(), mean(total))).collect(),
+            ordered_ms: self.profiles.iter().map(ordered).sum::<Option<_>>().map(mean),
+            set_up_ms: milliseconds(self.set_up),
+            warm_up_worst_ms: self.warm_up_times.percentile_ms(100),
+            floor_ms,
+            // A coarse clock may see no time pass in a tiny floor.
+            times_floor: median_ms / floor_ms.max(1e-6),
+            allocations_per_tick: self.heap.0.map(|_| percentile(&self.allocations, 50)),
+            work: self.work(),
+            counters: self.world.counters(),
+            events: self.events,
+            state_hash: format!("{:016x}", self.world.state_hash()),
+            bytes_per_agent: self.heap.weigh(self.world).and_then(|bytes| bytes.checked_div(population.into())),
+        }
+    }
+}
+
+/// Runs one world from start to end. `progress` is called after every tick, untimed.
+pub fn measure(mut runner: Runner, length: Length, mut progress: impl FnMut()) -> Measurement {
+    for tick in 0..length.total() {
+        // Close to the timed ticks, but with one to spare, in which the world wins the cache back.
+        if tick == u64::from(length.warm_up.saturating_sub(1)) {
+            runner.time_floor();
+        }
+        if tick < u64::from(length.warm_up) {
+            runner.warm_up()
+        } else {
+            runner.tick()
+        }
+        progress();
+    }
+    runner.time_floor();
+    runner.finish()
+}

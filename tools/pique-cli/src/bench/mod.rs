@@ -1,0 +1,201 @@
+//! `pique bench`.
+
+mod options;
+mod plot;
+mod table;
+
+use std::alloc::System;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use pique::{Scenario, World};
+use pique_bench::{Case, City, Heap, Length, Report, Run, Runner, Shard, Sweep, Variant, measure, targets};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+pub use options::Options;
+
+use crate::progress::Progress;
+use crate::{Failure, ThreadCount, load};
+
+/// It adds two atomic sums to each allocation, and nothing to a tick that makes none.
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+const HEAP: Heap = Heap(Some(&INSTRUMENTED_SYSTEM));
+const CITY_TICKS: u32 = 300;
+/// The threads that a small world is tried on, beside one.
+const MANY_THREADS: u32 = 8;
+
+pub fn bench(options: &Options) -> Result<(), Failure> {
+    if options.targets {
+        return check_targets(options);
+    }
+    let report = if options.merge.is_empty() {
+        let (workload, sweep) = plan(options)?;
+        // A long sweep must not be lost to a bad path.
+        options.svg.as_deref().map(check_writable).transpose()?;
+        run(&workload, sweep, options.shard.unwrap_or(Shard::WHOLE))?
+    } else {
+        let shards = options.merge.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
+        Report::merge(shards).map_err(Failure::Content)?
+    };
+    if let Some(path) = &options.svg {
+        std::fs::write(path, plot::draw(&report)?).map_err(|error| cannot_write(path, &error))?;
+    }
+    let text = if options.json { json(&report) } else { table::write(&report) };
+    let printed = std::io::stdout().write_all(text.as_bytes());
+    report.check_hashes().map_err(Failure::Content)?;
+    Ok(printed?)
+}
+
+enum Workload {
+    City(City),
+    Own(Scenario),
+}
+
+fn city_length(options: &Options) -> Length {
+    Length { warm_up: options.warm_up.unwrap_or(City::WARM_UP_TICKS), ticks: options.ticks.unwrap_or(CITY_TICKS) }
+}
+
+/// What to run: the workload's own settings, wherever the options give none.
+fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
+    let (version, cores) = (env!("CARGO_PKG_VERSION").to_owned(), ThreadCount::default().count());
+    let variants = |usual: &[bool]| {
+        let avoidance = listed("avoidance", &options.avoidance, usual)?;
+        Ok::<_, Failure>(avoidance.into_iter().map(|avoidance| Variant { avoidance }).collect())
+    };
+    let Some(folder) = &options.pack else {
+        let case = options.case.unwrap_or_default();
+        if case == Case::Packed && options.map.is_some() {
+            return Err(Failure::Call("`--case packed` has a level of its own, so it takes no `--map`".to_owned()));
+        }
+        let city = City { agents: 0, map: options.map.clone(), case };
+        let threads = if case == Case::Few { vec![1, MANY_THREADS] } else { vec![cores] };
+        let map_name = options.map.as_deref().and_then(Path::file_name).map(|name| format!(" on {}", name.display()));
+        let sweep = Sweep {
+            version,
+            workload: format!("{}{}", case.name(), map_name.unwrap_or_default()),
+            content: format!("{:016x}", city.fingerprint()),
+            length: city_length(options),
+            agents: listed("agents", &options.agents, &[case.agents()])?,
+            seeds: listed("seeds", &options.seeds, &[0])?,
+            threads: listed("threads", &options.threads, &threads)?,
+            variants: variants(&[false, true])?,
+        };
+        return Ok((Workload::City(city), sweep));
+    };
+    let scenario = choose_scenario(folder, options.scenario.as_deref())?;
+    let (settings, warm_up) = (scenario.settings(), options.warm_up.unwrap_or(0));
+    let world = World::from_scenario(&scenario, scenario.settings())?;
+    let own_ticks = u32::try_from(world.tick_at(scenario.seconds()) + 1).unwrap_or(u32::MAX);
+    let sweep = Sweep {
+        version,
+        workload: scenario.name().to_owned(),
+        content: format!("{:016x}", fingerprint(folder, world.state_hash())),
+        length: Length { warm_up, ticks: options.ticks.unwrap_or(own_ticks.saturating_sub(warm_up).max(1)) },
+        agents: Vec::new(),
+        seeds: listed("seeds", &options.seeds, &[settings.seed])?,
+        threads: listed("threads", &options.threads, &[cores])?,
+        variants: variants(&[settings.avoidance])?,
+    };
+    Ok((Workload::Own(scenario), sweep))
+}
+
+fn listed<T: Copy + Ord>(option: &str, given: &[T], usual: &[T]) -> Result<Vec<T>, Failure> {
+    if given.iter().collect::<std::collections::BTreeSet<_>>().len() < given.len() {
+        return Err(Failure::Call(format!("`--{option}` lists a value twice")));
+    }
+    Ok(if given.is_empty() { usual } else { given }.to_vec())
+}
+
+fn choose_scenario(folder: &Path, name: Option<&str>) -> Result<Scenario, Failure> {
+    let pack = load(folder)?;
+    match (name, pack.scenarios()) {
+        (Some(name), _) => Ok(pack.scenario(name)?.clone()),
+        (None, [only]) => Ok(only.clone()),
+        (None, []) => Err(Failure::Content("this pack has no scenario to time".to_owned())),
+        (None, several) => {
+            let names: Vec<&str> = several.iter().map(Scenario::name).collect();
+            Err(Failure::Call(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
+        }
+    }
+}
+
+/// A hash of a pack's own text, and of the state that its scenario starts in.
+fn fingerprint(folder: &Path, start: u64) -> u64 {
+    let is_text = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "ron" || ending == "sud");
+    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
+    let texts = files.filter(|path| is_text(path) && path.is_file()).flat_map(std::fs::read).flatten();
+    pique_core::key_of(texts.chain(start.to_le_bytes()).collect::<Vec<_>>())
+}
+
+fn run(workload: &Workload, sweep: Sweep, shard: Shard) -> Result<Report, Failure> {
+    let mut points = sweep.points().map_err(Failure::Call)?;
+    points.retain(|point| shard.holds(point));
+    let mut progress = Progress::new("bench", points.len() as u64 * sweep.length.total(), true);
+    let mut runs = Vec::new();
+    for points in points.chunk_by(|one, next| one.agents == next.agents) {
+        let scenario = match workload {
+            Workload::Own(scenario) => scenario.clone(),
+            Workload::City(city) => {
+                City { agents: points[0].agents.unwrap_or(0), ..city.clone() }.scenario().map_err(Failure::Content)?
+            }
+        };
+        for &point in points {
+            let runner = Runner::new(&scenario, point.variant, point.seed, point.threads, HEAP)?;
+            runs.push(Run { point, measured: measure(runner, sweep.length, || progress.advance()) });
+        }
+    }
+    Ok(Report { sweep, shard, runs })
+}
+
+fn check_targets(options: &Options) -> Result<(), Failure> {
+    let agents = match options.agents[..] {
+        [] => targets::AGENTS,
+        [agents @ ..=1_000_000] => agents,
+        _ => return Err(Failure::Call("`--targets` takes one number of `--agents`, up to 1000000".to_owned())),
+    };
+    let length = city_length(options);
+    let mut progress = Progress::new("bench", (targets::SPEED_RUNS + targets::MEMORY_RUNS) * length.total(), true);
+    let mut rows = targets::speed(agents, length, || progress.advance()).map_err(Failure::Content)?;
+    rows.extend(targets::memory(agents, length, HEAP, || progress.advance()).map_err(Failure::Content)?);
+    drop(progress);
+    let text =
+        if options.json { format!("{:#}\n", serde_json::json!({ "targets": rows })) } else { targets::table(&rows) };
+    Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+/// The report, headed by the size and the threads if all its runs have them in common.
+fn json(report: &Report) -> String {
+    #[derive(serde::Serialize)]
+    struct Headed<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agents: Option<u32>,
+        ticks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        threads: Option<u32>,
+        #[serde(flatten)]
+        report: &'a Report,
+    }
+
+    let only = |list: &[u32]| if let [only] = *list { Some(only) } else { None };
+    let Sweep { agents, threads, length, .. } = &report.sweep;
+    let headed = Headed { agents: only(agents), ticks: length.ticks, threads: only(threads), report };
+    format!("{:#}\n", serde_json::json!(headed))
+}
+
+fn read_shard(path: &Path) -> Result<(String, Report), Failure> {
+    let name = path.display().to_string();
+    let file = std::fs::File::open(path).map_err(|error| Failure::Content(format!("cannot read `{name}`: {error}")))?;
+    let report = serde_json::from_reader(std::io::BufReader::new(file))
+        .map_err(|error| Failure::Content(format!("`{name}` is not the output of `pique bench --json`: {error}")))?;
+    Ok((name, report))
+}
+
+/// Leaves what is there as it is.
+fn check_writable(path: &Path) -> Result<(), Failure> {
+    std::fs::File::options().append(true).create(true).open(path).map(drop).map_err(|error| cannot_write(path, &error))
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error) -> Failure {
+    Failure::Content(format!("cannot write `{}`: {error}", path.display()))
+}
