@@ -131,6 +131,11 @@ impl City {
 
     /// Builds it. The text is generated, so an error gives only its causes, and no place.
     pub fn scenario(&self) -> Result<Scenario, String> {
+        scenario_of(&self.pack()?)
+    }
+
+    /// The pack that holds it, as the scenario `bench`.
+    pub fn pack(&self) -> Result<Pack, String> {
         let level = match (&self.map, self.case) {
             (Some(map), _) => format!("File(path: {:?})", map.to_string_lossy()),
             (None, Case::Packed) => format!("Open(size: ({PACKED_METRES}, {PACKED_METRES}))"),
@@ -211,7 +216,8 @@ fn crashes(npcs: u32) -> String {
 /// The longer side of the ground that a crowd covers on a level.
 fn extent(level: &str) -> Result<f32, String> {
     let crowds = r#"[(archetype: "Citizen", count: 500)]"#;
-    let scenario = load(&format!(r#"[Scenario(name: "bench", seconds: 0, level: {level}, crowds: {crowds})]"#))?;
+    let scenario =
+        scenario_of(&load(&format!(r#"[Scenario(name: "bench", seconds: 0, level: {level}, crowds: {crowds})]"#))?)?;
     let world = World::from_scenario(&scenario, scenario.settings()).map_err(|error| error.to_string())?;
     let span = |axis: usize| {
         let along = || world.view().agents().map(|agent| agent.position()[axis]);
@@ -220,11 +226,14 @@ fn extent(level: &str) -> Result<f32, String> {
     Ok(span(0).max(span(2)))
 }
 
-fn load(scenario: &str) -> Result<Scenario, String> {
+fn load(scenario: &str) -> Result<Pack, String> {
     let causes = |error: pique::LoadError| {
         error.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect::<Vec<_>>().join("; ")
     };
     let files = [("city.ron", DEFINITIONS), ("bench.ron", scenario)];
-    let pack = Pack::from_files(files, &Extensions::default()).map_err(causes)?;
+    Pack::from_files(files, &Extensions::default()).map_err(causes)
+}
+
+fn scenario_of(pack: &Pack) -> Result<Scenario, String> {
     pack.scenario("bench").cloned().map_err(|error| error.to_string())
 }

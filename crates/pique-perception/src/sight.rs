@@ -181,6 +181,11 @@ impl Sight {
         Ok(Self { cones, settings: settings.clone(), reach })
     }
 
+    /// What it was made from.
+    pub fn settings(&self) -> &SightSettings {
+        &self.settings
+    }
+
     /// Nothing further than this many metres can be in view.
     pub fn reach(&self) -> f32 {
         self.reach

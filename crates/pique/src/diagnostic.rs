@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pique_core::source::{Problem, Severity, Span};
 
 /// A place in a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Location {
     /// The file.

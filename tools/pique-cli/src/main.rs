@@ -9,6 +9,7 @@ mod report;
 mod run;
 mod talk;
 mod test;
+mod why;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
         /// The pack's folder
         pack: PathBuf,
     },
+    /// Say why an agent is, or is not, in an interest or a state, or which rule it would answer with
+    Why(why::Options),
     /// Play a conversation script
     Talk(talk::Options),
     /// Time the benchmark city
@@ -119,6 +122,7 @@ fn main() -> ExitCode {
         Command::Replay(options) => run::replay(&options),
         Command::Test(options) => test::test(&options),
         Command::Check { pack } => check::check(&pack),
+        Command::Why(options) => why::why(&options),
         Command::Talk(options) => talk::talk(&options),
         Command::Bench(options) => bench::bench(&options),
     };

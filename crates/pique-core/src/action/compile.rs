@@ -106,7 +106,9 @@ impl ActionCompiler<'_> {
         Some(match action {
             Source::Set(variable, value) => {
                 let (variable, kind) = self.problems.ok(Variable::compile(variable, self.setting))?;
-                Step::Set(variable, kind, self.formula(value, kind))
+                let (faults, value) = (self.problems.0.len(), self.formula(value, kind));
+                // A save may hold one that a patch has spoilt, and its stand-in value must not be written.
+                (self.problems.0.len() == faults).then_some(Step::Set(variable, kind, value))?
             }
             Source::Call(name, raw) => {
                 Step::Call(Call { name: name.into(), parameters: self.problems.ok((self.binder)(name, raw))? })

@@ -51,6 +51,20 @@ const SOURCE_PROPERTIES: [(&str, SourceProperty, Kind); 4] = [
     ("participants", SourceProperty::Participants, Kind::Number),
 ];
 
+impl Property {
+    /// How it is written, and its type.
+    pub fn name_and_kind(self) -> Option<(&'static str, Kind)> {
+        PROPERTIES.into_iter().find(|entry| entry.1 == self).map(|(name, _, kind)| (name, kind))
+    }
+}
+
+impl SourceProperty {
+    /// How it is written, and its type.
+    pub fn name_and_kind(self) -> Option<(&'static str, Kind)> {
+        SOURCE_PROPERTIES.into_iter().find(|entry| entry.1 == self).map(|(name, _, kind)| (name, kind))
+    }
+}
+
 const PARTIES: [(&str, Party); 7] = [
     ("self", Party::Agent(Who::Own)),
     ("target", Party::Agent(Who::Target)),

@@ -36,7 +36,7 @@ pub(crate) use conversations::{Binding, Effect, Talk};
 pub(crate) use edition::{Edition, TreeEdition};
 pub(crate) use factions::Factions;
 pub(crate) use tasks::{Condition, Goal, Task, Test};
-pub(crate) use trees::{CompiledTree, Tree};
+pub(crate) use trees::{CompiledTree, Tree, expression_kind};
 #[cfg(feature = "watch")]
 pub use watch::PackWatcher;
 

@@ -97,7 +97,7 @@ fn entries<'a>(scope: &Scope<'a>) -> Vec<(&'a str, Key, Kind)> {
     scope.keys().filter_map(|(name, key)| Some((name, key, expression_kind(key.kind())?))).collect()
 }
 
-fn expression_kind(kind: pique_statetree::Kind) -> Option<Kind> {
+pub(crate) fn expression_kind(kind: pique_statetree::Kind) -> Option<Kind> {
     match kind {
         pique_statetree::Kind::Number => Some(Kind::Number),
         pique_statetree::Kind::Bool => Some(Kind::Bool),

@@ -68,12 +68,12 @@ pub(crate) struct Casting<'a> {
 /// One agent held against one instance.
 #[derive(Clone, Copy)]
 pub(super) struct Pairing<'a> {
-    stage: Stage<'a>,
+    pub stage: Stage<'a>,
     pub id: AgentId,
     pub agent: &'a Agent,
-    handle: Handle,
-    instance: &'a Instance,
-    definition: &'a Definition,
+    pub handle: Handle,
+    pub instance: &'a Instance,
+    pub definition: &'a Definition,
 }
 
 impl<'a> Stage<'a> {
@@ -143,7 +143,7 @@ impl<'a> Pairing<'a> {
         tests.admits(self.agent.standing(), |when| self.reader().holds(when, faults))
     }
 
-    fn game_admits(self) -> bool {
+    pub fn game_admits(self) -> bool {
         self.stage.content.behaviours[self.instance.edition.index()].as_ref().is_none_or(|bound| {
             let agent = AgentView::new(self.stage, self.id);
             agent.is_some_and(|agent| {

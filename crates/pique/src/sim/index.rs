@@ -53,7 +53,7 @@ impl Indices {
     }
 
     pub fn has_drifted(&self, slot: usize, position: Vec3) -> bool {
-        self.indexed_at[slot].distance_squared(position) > DRIFT * DRIFT
+        self.indexed_at.get(slot).is_some_and(|indexed| indexed.distance_squared(position) > DRIFT * DRIFT)
     }
 
     pub fn remove_agent(&mut self, slot: u32) {

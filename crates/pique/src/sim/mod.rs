@@ -36,6 +36,7 @@ mod tasks;
 mod think;
 mod tick;
 mod using;
+pub(crate) mod why;
 
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pique_core::action::Line;
+use pique_core::action::{Line, Passed};
 use pique_core::{AgentId, FactId, Value};
 use smallvec::SmallVec;
 
@@ -42,6 +42,15 @@ pub(crate) enum Version {
 }
 
 impl Moment {
+    /// That of a situation which is raised for an agent with these facts.
+    pub fn of(id: AgentId, facts: impl IntoIterator<Item = (Passed, Value)>) -> Self {
+        let facts = facts.into_iter().map(|(fact, value)| match fact {
+            Passed::Agent(fact) => (Some(id), fact, value),
+            Passed::World(fact) => (None, fact, value),
+        });
+        Self { facts: facts.collect(), ..Self::default() }
+    }
+
     pub fn fact(&self, owner: Option<AgentId>, fact: FactId) -> Option<f64> {
         self.facts.iter().find(|passed| (passed.0, passed.1) == (owner, fact)).map(|passed| passed.2.code())
     }

@@ -66,7 +66,7 @@ impl<'a> Stage<'a> {
         reader
     }
 
-    fn pick(
+    pub(super) fn pick(
         self,
         id: AgentId,
         situation: &'a Situation,
@@ -138,12 +138,8 @@ impl<'a> Sim<'a> {
             self.warn(span, format!("rules raise each other more than {DEEPEST} deep, and were stopped"));
             return None;
         }
-        let facts = facts.into_iter().map(|(fact, value)| match fact {
-            Passed::Agent(fact) => (Some(id), fact, value),
-            Passed::World(fact) => (None, fact, value),
-        });
         let secrets = self.scratch.moment.as_ref().map(|outer| outer.secrets.clone()).unwrap_or_default();
-        let moment = Moment { facts: facts.collect(), depth, secrets, ..Moment::default() };
+        let moment = Moment { depth, secrets, ..Moment::of(id, facts) };
         let occasion = Occasion { id, context, moment: &moment, is_reply: false };
         self.situations_of(id, trigger).find_map(|situation| self.answer_with(situation, occasion))?
     }

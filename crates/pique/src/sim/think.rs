@@ -41,11 +41,11 @@ impl Content {
 }
 
 impl<'a> Thinker<'a> {
-    fn new(stage: Stage<'a>, id: AgentId, will: &'a mut Will, job: &'a mut Job) -> Self {
+    pub fn new(stage: Stage<'a>, id: AgentId, will: &'a mut Will, job: &'a mut Job) -> Self {
         Self { stage, id, agent: &stage.state.agents[id.index()], role: None, will, job }
     }
 
-    fn enter_role(&mut self, layer: usize) {
+    pub fn enter_role(&mut self, layer: usize) {
         self.role = self.agent.parts[layer].as_deref().map(|part| (RunRef { layer, run: part.run }, part));
     }
 

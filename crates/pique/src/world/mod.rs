@@ -10,6 +10,7 @@ mod settings;
 mod spec;
 mod subscription;
 mod view;
+mod why;
 
 use std::sync::Arc;
 use std::time::Instant;

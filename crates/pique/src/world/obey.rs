@@ -1,8 +1,10 @@
 //! Carries out a game's commands. Every check comes before any change.
 
-use pique_core::action::{DoorChange, Steps};
+use pique_core::action::{DoorChange, Passed, Steps};
 use pique_core::source::Span;
-use pique_core::{AgentId, DefinitionId, FactId, Facts, Handle, Kind, MAX_METRES, MAX_SECONDS, TagId, Value};
+use pique_core::{
+    AgentId, DefinitionId, FactId, Facts, Handle, Kind, MAX_METRES, MAX_SECONDS, TagId, Value, Vocabulary,
+};
 
 use crate::error::{facing, find, point, within};
 use crate::sim::{self, Context, NewAgent, NewInstance, Region, Route, Sim, direction};
@@ -21,6 +23,19 @@ fn check_kind(name: &str, kind: Kind, value: &Value) -> Result<(), Error> {
         return Err(Error::BadValue(format!("the fact `{name}` is {kind}, and cannot be {value}")));
     }
     Ok(())
+}
+
+impl Situation {
+    pub(super) fn check_facts(&self, names: &Vocabulary) -> Result<(), Error> {
+        self.facts.iter().try_for_each(|(name, value)| {
+            let unknown = || Error::unknown("fact", name, names.passable_facts());
+            check_kind(name, names.passed_fact(name).ok_or_else(unknown)?.1, value)
+        })
+    }
+
+    pub(super) fn passed(&self, names: &Vocabulary) -> impl Iterator<Item = (Passed, Value)> {
+        self.facts.iter().filter_map(|(name, value)| Some((names.passed_fact(name)?.0, value.clone())))
+    }
 }
 
 fn checked_patrol(points: impl IntoIterator<Item = [f32; 3]>) -> Result<Route, Error> {
@@ -118,11 +133,7 @@ impl Sim<'_> {
 
     /// Checks a situation that a game raises, and says whether any rule might answer it. It allocates nothing.
     pub(super) fn check_situation(&self, situation: &Situation, given: ActionContext) -> Result<bool, Error> {
-        let names = &self.content.names;
-        for (name, value) in &situation.facts {
-            let unknown = || Error::unknown("fact", name, names.passable_facts());
-            check_kind(name, names.passed_fact(name).ok_or_else(unknown)?.1, value)?;
-        }
+        situation.check_facts(&self.content.names)?;
         self.check_context(given)?;
         let id =
             given.agent.ok_or_else(|| Error::BadValue("a situation needs an agent to be raised for".to_owned()))?;
@@ -131,9 +142,7 @@ impl Sim<'_> {
 
     pub(super) fn raise_for_game(&mut self, situation: &Situation, given: ActionContext) -> Result<(), Error> {
         if self.check_situation(situation, given)? {
-            let (context, names) = (self.context_of(given)?, &self.content.names);
-            let facts =
-                situation.facts.iter().filter_map(|(name, value)| Some((names.passed_fact(name)?.0, value.clone())));
+            let (context, facts) = (self.context_of(given)?, situation.passed(&self.content.names));
             self.raise_situation(situation.trigger, &context, facts, Span::NOWHERE);
         }
         Ok(())

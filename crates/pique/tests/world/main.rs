@@ -15,3 +15,4 @@ mod saves;
 mod situations;
 mod soak;
 mod updates;
+mod why;

@@ -12,7 +12,7 @@ const PACK: &str = r#"[Facts({"luck": 0}),
     Archetype(name: "Guard"), Archetype(name: "Thief", tree: "Fidget"),
     Tree(name: "Fidget", repeat: true, states: [(name: "A", tasks: [Call("Dither", (any: 1))], transitions: [(on: Success, to: "B")]), (name: "B", tasks: [Do([Say("Er.")])])]),
     Interest(name: "Noise", tangible: false, senses: [Sound(range: 12)], behaviour: ("Fickle", ()), roles: [
-        (name: "Ear", approach: (within: 1), on_join: [If("dice(self) > 2", Call("Bless", ())), After(0.5, Call("Bless", ( /* again */ )))])]),
+        (name: "Ear", approach: (within: 1), on_join: [If("dice(self) > 2", Call("Bless", ())), After(0.5, Call("Bless", /* again */ ()))])]),
 ]"#;
 
 /// The game's own state, which no replay can see.
