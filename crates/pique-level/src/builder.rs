@@ -121,6 +121,7 @@ impl LevelBuilder {
         let obstacles = Kind { noun: "obstacle", part: LevelPart::Obstacle, added: blocks.len() };
         obstacles.check(&blocks, |_| "", |&(kind, from, to)| check_block(kind, from, to, area))?;
         ground.obstacles.extend(blocks.into_iter().map(|(kind, from, to)| Obstacle::block(kind, from, to)));
+        ground.obstacles.shrink_to_fit();
 
         ground.ambient = ambient.unwrap_or(ground.ambient);
         if !(0.0..=1.0).contains(&ground.ambient) {

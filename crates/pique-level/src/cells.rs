@@ -1,6 +1,6 @@
 //! A uniform grid over things that never move.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use glam::{UVec2, Vec2};
 
@@ -76,9 +76,20 @@ impl CellIndex {
         self.cells_in(rect).flat_map(|cell| self.items_in(cell)).copied()
     }
 
-    /// Visits the items that may touch a segment, until told to stop. One may come more than once.
-    pub fn along(&self, from: Vec2, to: Vec2, mut visit: impl FnMut(u32) -> ControlFlow<()>) -> ControlFlow<()> {
-        let span = Rect::of([from, to]);
+    /// The items of every cell, row after row.
+    pub fn listed(&self) -> &[u32] {
+        &self.items
+    }
+
+    /// Visits the runs of [`listed`](Self::listed) that may touch a segment, until told to stop.
+    #[inline(always)]
+    pub fn along(
+        &self,
+        from: Vec2,
+        to: Vec2,
+        mut visit: impl FnMut(Range<usize>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let span = Rect { min: from.min(to), max: from.max(to) };
         if self.items.is_empty() || !span.meets(self.area) {
             return ControlFlow::Continue(());
         }
@@ -91,14 +102,12 @@ impl CellIndex {
             let (mut low, mut high) = (span.min.x, span.max.x);
             if first_row != last_row {
                 let edge = self.area.min.y + row as f32 * cell - from.y;
-                let ends = [edge - margin, edge + cell + margin].map(|rise| from.x + rise * slope);
-                low = low.max(ends[0].min(ends[1]) - margin);
-                high = high.min(ends[0].max(ends[1]) + margin);
+                let ends = from.x + Vec2::new(edge - margin, edge + cell + margin) * slope;
+                (low, high) = (low.max(ends.min_element() - margin), high.min(ends.max_element() + margin));
             }
             let [low, high] = [low, high].map(|x| (row * self.counts.x + self.cell_at(Vec2::new(x, 0.0)).x) as usize);
             // The cells of a row lie side by side in memory.
-            let run = self.starts[low] as usize..self.starts[high.max(low) + 1] as usize;
-            self.items[run].iter().try_for_each(|&item| visit(item))?;
+            visit(self.starts[low] as usize..self.starts[high.max(low) + 1] as usize)?;
         }
         ControlFlow::Continue(())
     }

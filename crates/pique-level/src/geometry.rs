@@ -1,6 +1,6 @@
 //! Geometry on the ground plane. A `Vec2` holds (x, z), and the inside of a polygon is to the left of each edge.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 /// The index of nothing.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -40,7 +40,7 @@ pub(crate) fn distance_to_segment(start: Vec2, end: Vec2, point: Vec2) -> f32 {
 
 /// Each corner of an outline with the one after it.
 pub(crate) fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> + Clone {
-    outline.iter().copied().zip(outline.iter().copied().cycle().skip(1))
+    (1..outline.len() + 1).map(|next| (outline[next - 1], outline[if next < outline.len() { next } else { 0 }]))
 }
 
 /// A rectangle along the axes.
@@ -69,9 +69,20 @@ impl Rect {
         self.max - self.min
     }
 
+    /// Whether a point is inside or on the border.
+    pub fn holds(self, point: Vec2) -> bool {
+        self.meets(Self { min: point, max: point })
+    }
+
+    /// The point of it that is nearest to `point`.
+    pub fn nearest(self, point: Vec2) -> Vec2 {
+        point.max(self.min).min(self.max)
+    }
+
     /// Whether the two overlap or touch.
     pub fn meets(self, other: Self) -> bool {
-        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+        let lows = Vec4::new(self.min.x, self.min.y, other.min.x, other.min.y);
+        lows.cmple(Vec4::new(other.max.x, other.max.y, self.max.x, self.max.y)).all()
     }
 
     pub fn corners(self) -> [Vec2; 4] {

@@ -230,7 +230,7 @@ impl LevelView<'_> {
         let mesh = self.level.mesh(radius);
         let start = self.footing(mesh, centre)?;
         let regions = self.state.regions(mesh);
-        let region = |polygon: u32| regions[mesh.rooms.of(polygon)];
+        let region = |polygon: u32| regions[mesh.room_of(polygon)];
         let spot = mesh.random_spot_near(centre, reach, random, |polygon| region(polygon) == region(start.polygon));
         Some(self.level.on_floor(mesh, spot.unwrap_or(start)))
     }

@@ -1,13 +1,15 @@
 //! One body's step among others: part, give way, dodge, or just walk.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
+use super::crowd::{Crowd, Neighbours, WIDE_BERTH};
+use super::grid::Entry;
 use super::manners::{Class, Home, Manners, Rank};
-use super::neighbours::{Crowd, Neighbour};
+use super::neighbours::Neighbour;
 use super::plan::locate;
 use super::steer::{OVERLAPPING, Regard, SNUG, SQUEEZE, Stance, allowance, horizon, is_in_lane, is_threat};
-use super::walk::Walker;
-use super::{BodyEvent, Mode};
+use super::walk::{Surround, Walker};
+use super::{Body, BodyEvent, Gait, Mode};
 use crate::geometry::{NONE, distance_to_segment, flat, lifted};
 use crate::nav::Spot;
 
@@ -31,14 +33,49 @@ const SETTLE: f32 = 0.8;
 const DEADLOCK: f32 = 1.5;
 const DEFERENCE: f32 = 20.0;
 
+/// The stretch that a walker wants cleared.
+pub(super) fn lane_of(heading: Vec2, speed: f32, metres_to_go: f32) -> Vec2 {
+    heading * LANE.min(metres_to_go).min(speed.max(0.1))
+}
+
+fn pace(body: &Body) -> f32 {
+    if body.mode == Mode::Walking { body.speed.max(SHUFFLE) } else { SHUFFLE }
+}
+
+impl Surround<'_> {
+    /// A solid body's entry in the crowd's grid.
+    #[inline(always)]
+    pub fn entry(&self, slot: u32, body: &Body, manners: &Manners, point: Vec2, mut velocity: Vec2) -> Entry {
+        let (walking, seconds) = (body.mode == Mode::Walking, self.seconds_of_move(body));
+        let is_fixed = body.mode == Mode::Hosted || (body.mode == Mode::Resting && body.anchored);
+        let mut look = 0.0;
+        if !is_fixed && self.since_look(slot, body) == 0 {
+            look = if walking || manners.home.is_some() { LOOK } else { LANE + 0.1 };
+            look = look.max(2.0 * pace(body) * seconds).min(FURTHEST_LOOK);
+        }
+        let mut berth = WIDE_BERTH;
+        let distance = point.distance(body.corner);
+        if walking & (body.gait == Gait::Steady) & (distance > 1e-6) & (distance < f32::MAX) {
+            velocity = (body.corner - point) * (body.speed / distance);
+            // With this gap, neither can reach the other in one move.
+            berth = 2.0 * body.speed * seconds;
+        }
+        let motion = Vec4::new(point.x, point.y, velocity.x, velocity.y);
+        Entry { motion, radius: body.radius, look, berth, slot }
+    }
+}
+
 impl<'a> Walker<'a> {
     /// Takes a step with avoidance on.
-    pub fn step_among(&mut self, crowd: &Crowd, last_velocity: Vec2, neighbours: &mut Vec<Neighbour>) {
+    pub fn step_among(&mut self, crowd: &Crowd, last_velocity: Vec2) {
+        let since_look = self.surround.since_look(self.slot, self.body);
+        if since_look > 0 {
+            return self.step_unseeing(since_look, last_velocity);
+        }
+        let mut neighbours = Neighbours::new();
+        crowd.neighbours(self.slot, *self.position, self.body.radius, &mut neighbours);
+        let neighbours = &mut neighbours[..];
         let walking = self.body.mode == Mode::Walking;
-        let stride = self.pace() * self.surround.seconds;
-        let look = if walking || self.manners.home.is_some() { LOOK } else { LANE + 0.1 };
-        let look = look.max(2.0 * stride).min(FURTHEST_LOOK);
-        crowd.neighbours(self.slot, *self.position, self.body.radius, look, neighbours);
         let point = flat(*self.position);
         let rank = self.manners.own_rank(self.slot, self.body, point);
         let own_velocity = if self.manners.borrowed.take().is_some() { Vec2::ZERO } else { last_velocity };
@@ -57,12 +94,15 @@ impl<'a> Walker<'a> {
             neighbours.iter_mut().filter(|it| !it.figure.fixed).for_each(|it| it.contact *= SQUEEZE);
         }
         let aside = pushed.or_else(|| walking.then(|| self.make_headway(rank, last_velocity, neighbours)).flatten());
+        let steps = f32::from(self.surround.steps_of_move(self.body));
         if let Some((stance, to)) = aside {
+            let to = if steps > 1.0 { stance.slide((to.point - stance.spot.point) / steps) } else { to };
             self.move_aside(stance, to, pushed.is_none());
         }
+        let gait = std::mem::replace(&mut self.body.gait, if aside.is_some() { Gait::Aside } else { Gait::Wary });
         if self.body.mode == Mode::Walking {
-            let gain = way_left - self.body.way_left(flat(*self.position));
-            self.manners.record(gain, self.body.speed * self.surround.seconds, self.surround.seconds, neighbours);
+            let gain = steps * (way_left - self.body.way_left(flat(*self.position)));
+            self.take_stock(gait, gain, neighbours);
             if let Some((stance, _)) = aside {
                 self.mend_route(stance);
             }
@@ -72,8 +112,40 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn pace(&self) -> f32 {
-        if self.body.mode == Mode::Walking { self.body.speed.max(SHUFFLE) } else { SHUFFLE }
+    /// Takes a step between two looks: on with the move that the last one chose, or else along the route.
+    fn step_unseeing(&mut self, since_look: u8, last_velocity: Vec2) {
+        // What it will see at its next look is not known yet.
+        self.report.stirring = true;
+        if self.body.gait == Gait::Aside && since_look < self.surround.steps_of_move(self.body) {
+            if let Some(stance) = self.stance().filter(|_| last_velocity != Vec2::ZERO) {
+                let by = last_velocity.clamp_length_max(pace(self.body)) * self.surround.seconds;
+                self.move_aside(stance, stance.slide(by), false);
+                if self.body.mode == Mode::Walking {
+                    self.mend_route(stance);
+                }
+            }
+        } else if self.body.mode == Mode::Walking {
+            self.follow_route();
+        }
+    }
+
+    /// Takes note of what a walker's move gained, and makes it steady if it is getting on along its route.
+    fn take_stock(&mut self, last_gait: Gait, gain: f32, neighbours: &[Neighbour]) {
+        let seconds = self.surround.seconds_of_move(self.body);
+        let stride = self.body.speed * seconds;
+        let has_lane = neighbours.is_empty() || self.manners.lane != Vec2::ZERO;
+        let is_free = self.body.gait == Gait::Wary && gain > 0.9 * stride && has_lane;
+        if !(is_free && last_gait == Gait::Steady) {
+            self.manners.record(gain, stride, seconds, neighbours);
+        }
+        if is_free && self.manners.calm_down() {
+            (self.body.gait, self.manners.lane) = (Gait::Steady, Vec2::ZERO);
+        }
+    }
+
+    /// The metres that the body may go in one move aside.
+    fn stride(&self) -> f32 {
+        pace(self.body) * self.surround.seconds_of_move(self.body)
     }
 
     /// Where the body is on its navmesh. One that is off it gets the way back on.
@@ -104,7 +176,7 @@ impl<'a> Walker<'a> {
         self.report.stirring = true;
         let stance = self.stance()?;
         let push: Vec2 = neighbours.iter().filter(overlaps).map(|it| it.toward * it.gap()).sum();
-        let stride = self.pace() * self.surround.seconds;
+        let stride = self.stride();
         let mut by = push.clamp_length_max(stride);
         // Deep in a pile the pushes cancel out. Keeping on as it was going gets a body to the edge.
         if neighbours.iter().filter(overlaps).count() > 3 {
@@ -149,7 +221,7 @@ impl<'a> Walker<'a> {
         // Brushed by the edge of a lane, it need not leap.
         let from = pusher.figure.point;
         let depth = pusher.contact - distance_to_segment(from, from + pusher.figure.lane, point);
-        let by = direction * (self.pace() * self.surround.seconds).min(depth + 0.01);
+        let by = direction * self.stride().min(depth + 0.01);
         Some((stance, stance.safe_move(by, neighbours.iter())))
     }
 
@@ -167,7 +239,7 @@ impl<'a> Walker<'a> {
         last_velocity: Vec2,
         neighbours: &[Neighbour],
     ) -> Option<(Stance<'a>, Spot)> {
-        let (point, seconds) = (flat(*self.position), self.surround.seconds);
+        let (point, seconds) = (flat(*self.position), self.surround.seconds_of_move(self.body));
         let (heading, distance) = (self.body.corner - point).normalize_and_length();
         if neighbours.is_empty() {
             self.follow_route();
@@ -193,7 +265,7 @@ impl<'a> Walker<'a> {
         let stance = threatened.then(|| self.stance()).flatten();
         let dodge = stance.and_then(|stance| stance.dodge(preferred, last_velocity, horizon, neighbours, regard));
         let velocity = dodge.unwrap_or(preferred);
-        let lane = velocity.normalize_or_zero() * LANE.min(to_go).min(velocity.length().max(0.1));
+        let lane = lane_of(velocity.normalize_or_zero(), velocity.length(), to_go);
         // No one is turned out of the place that they came to first.
         let evicts = |it: &Neighbour| self.is_at_goal(it) && (it.figure.point - point).distance(lane) < it.contact;
         self.manners.lane = if neighbours.iter().any(evicts) { Vec2::ZERO } else { lane };
@@ -219,7 +291,7 @@ impl<'a> Walker<'a> {
 
     fn move_aside(&mut self, stance: Stance, to: Spot, by_choice: bool) {
         let (from, seconds) = (flat(*self.position), self.surround.seconds);
-        let stride = self.pace() * seconds;
+        let stride = pace(self.body) * seconds;
         if from.distance(stance.spot.point) > stride {
             *self.position = lifted(from.move_towards(stance.spot.point, stride), self.position.y);
         } else if to.point != from {
@@ -276,7 +348,8 @@ impl<'a> Walker<'a> {
     fn think_of_home(&mut self, pushed: bool, neighbours: &[Neighbour]) {
         let Some(home) = self.manners.home else { return };
         self.report.stirring = true;
-        self.manners.left_alone = if pushed { 0.0 } else { self.manners.left_alone + self.surround.seconds };
+        let seconds = self.surround.seconds_of_move(self.body);
+        self.manners.left_alone = if pushed { 0.0 } else { self.manners.left_alone + seconds };
         let in_the_way = |it: &Neighbour| {
             let clearance = if it.figure.standing { SNUG * it.contact } else { it.contact + LANE };
             it.figure.point.distance(flat(home.position)) < clearance

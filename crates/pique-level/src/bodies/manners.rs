@@ -8,9 +8,10 @@ use glam::{Vec2, Vec3};
 
 use serde::{Deserialize, Serialize};
 
+use super::avoid::lane_of;
 use super::neighbours::{Figure, Neighbour};
 use super::walk::PATIENCE;
-use super::{Body, Mode};
+use super::{Body, Gait, Mode};
 use crate::geometry::flat;
 
 /// Seconds that a body queues without once getting further than it has been, before it gives up.
@@ -65,7 +66,7 @@ pub(super) struct Home {
 /// What avoidance remembers of a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Manners {
-    /// The stretch that it wants cleared, from its centre.
+    /// The stretch that it wants cleared, from its centre. That of a steady walker follows from its route.
     pub lane: Vec2,
     /// The rank that it has taken on, while it gives way.
     pub borrowed: Option<Rank>,
@@ -128,16 +129,19 @@ impl Manners {
         let point = flat(position);
         let walking = body.mode == Mode::Walking;
         let home = self.home.map_or(point, |home| flat(home.position));
+        let (heading, distance) = (body.corner - point).normalize_and_length();
+        let heading = if walking && distance > 0.0 { heading } else { Vec2::ZERO };
+        let to_go = (distance + body.beyond - body.within).max(0.01);
         Figure {
             slot,
             point,
             height: position.y,
             radius: body.radius,
             velocity,
-            lane: self.lane,
+            lane: if walking && body.gait == Gait::Steady { lane_of(heading, body.speed, to_go) } else { self.lane },
             elbows: self.lane != Vec2::ZERO
                 && if self.borrowed.is_some() { velocity.length() < 0.05 } else { self.is_blocked() },
-            heading: if walking && !body.returning { (body.corner - point).normalize_or_zero() } else { Vec2::ZERO },
+            heading: if body.returning { Vec2::ZERO } else { heading },
             place: self.place(body, point),
             rank: self.borrowed.unwrap_or_else(|| self.own_rank(slot, body, point)),
             jammed: if walking { self.jammed } else { f32::INFINITY },
@@ -166,6 +170,15 @@ impl Manners {
         } else if self.borrowed.is_some() {
             (self.gained, self.held) = (self.gained.max(0.0), 0.0);
         }
+    }
+
+    /// If it has just made progress and has no ground to make up, forgets that it was held up and returns true.
+    pub fn calm_down(&mut self) -> bool {
+        let is_calm = self.held == 0.0 && self.behind <= 0.0 && self.deferring == 0.0;
+        if is_calm {
+            (self.behind, self.queued, self.gained, self.jammed) = (0.0, 0.0, 0.0, 0.0);
+        }
+        is_calm
     }
 
     /// Whether it has been getting nowhere for long enough that good manners will not do.

@@ -28,7 +28,8 @@ impl Walker<'_> {
                 let by_corner = || corner.and_then(|corner| reach(corner, short_cut.point));
                 mesh.is_flat() || by_corner().is_some_and(|proper| mesh.same_floor(proper, short_cut))
             };
-            if self.trip.corners.last().and_then(|&next| reach(spot, next)).is_some_and(same_floor) {
+            let next = self.routes.of(self.trip.corners).next();
+            if next.and_then(|next| reach(spot, next)).is_some_and(same_floor) {
                 self.next_corner();
             } else if corner.is_none() {
                 // It could see the corner a step ago, so this search is a short one.
@@ -36,14 +37,14 @@ impl Walker<'_> {
                     with_search(|search| {
                         let mut added: SmallVec<[Vec2; 4]> = SmallVec::new();
                         let corridor = search.path(mesh, spot, corner, unlocked)?;
-                        pull_taut(mesh, point, corridor, corner.point, |corner, _| added.push(corner));
+                        pull_taut(mesh, point, corridor, corner.point, |corner| added.push(corner));
                         Some(added)
                     })
                 });
                 let Some(added) = mended else { return self.lose_route() };
                 for corner in added.into_iter().rev() {
                     self.body.beyond += corner.distance(self.body.corner);
-                    self.trip.corners.push(std::mem::replace(&mut self.body.corner, corner));
+                    self.routes.push(&mut self.trip.corners, std::mem::replace(&mut self.body.corner, corner));
                 }
             }
         }

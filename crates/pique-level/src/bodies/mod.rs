@@ -1,10 +1,15 @@
 //! Where every agent is, and the walking of those whose bodies are built in.
 
 mod avoid;
+mod crowd;
+mod grid;
+mod job;
 mod manners;
 mod mend;
 mod neighbours;
 mod plan;
+mod requests;
+mod routes;
 mod saved;
 mod steer;
 mod step;
@@ -14,14 +19,17 @@ use std::collections::VecDeque;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use manners::Manners;
+use routes::{Routes, Span};
 pub use step::{PathCounters, StepSettings};
 
 use crate::geometry::{NONE, flat};
 use crate::level::{Level, RADIUS_RANGE};
 use crate::parts::DoorId;
+
+/// Slots in one job of a step.
+const SLOTS_PER_JOB: usize = 1024;
 
 /// The highest speed, in metres a second.
 const FASTEST: f32 = 1e6;
@@ -64,10 +72,23 @@ enum Mode {
     Walking,
 }
 
+/// How a body last moved among others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Gait {
+    /// It stood, or kept to its route. It heeds everyone in sight.
+    #[default]
+    Wary,
+    /// It is getting on along its route, and heeds no one until someone is in its way.
+    Steady,
+    /// It dodged, gave way or was held up.
+    Aside,
+}
+
 /// What is read in every step of a walk.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Body {
     mode: Mode,
+    gait: Gait,
     anchored: bool,
     solid: bool,
     /// Whether each move must be checked against the navmesh, because of doors or slopes on the route.
@@ -97,7 +118,7 @@ impl Body {
 
     /// Ends a walk, and returns the event to report, if it was one that the caller asked for.
     fn finish(&mut self, manners: &mut Manners, facing: &mut Vec2, event: BodyEvent) -> Option<BodyEvent> {
-        self.mode = Mode::Halting;
+        (self.mode, self.gait) = (Mode::Halting, Gait::Wary);
         if let Some(home) = manners.home {
             *facing = home.facing;
         }
@@ -113,8 +134,8 @@ struct Trip {
     goal_height: f32,
     /// The height of the floor where the route ends.
     end_height: f32,
-    /// The corners after the present one, last first.
-    corners: SmallVec<[Vec2; 8]>,
+    /// The corners after the present one.
+    corners: Span,
     /// Whether the route is missing or out of date.
     wants_path: bool,
     /// Whether the slot is in the queue for a path. It keeps its place there whatever happens to the body.
@@ -134,6 +155,8 @@ pub struct Bodies {
     bodies: Vec<Body>,
     trips: Vec<Trip>,
     manners: Vec<Manners>,
+    /// One for each job.
+    routes: Vec<Routes>,
     /// Whether the last step found everyone at rest, and nothing has been changed since. It only saves work.
     still: bool,
     /// Slots that wait for a path, oldest first, each with the step at which it asked.
@@ -145,6 +168,14 @@ pub struct Bodies {
     events: Vec<(u32, BodyEvent)>,
     #[serde(skip)]
     scratch: step::Scratch,
+}
+
+/// Lengthens a column. Growing by an eighth, where a `Vec` would double, keeps little memory idle.
+fn grow<T: Clone>(column: &mut Vec<T>, length: usize, value: T) {
+    if length > column.capacity() {
+        column.reserve_exact(length + length / 8 - column.len());
+    }
+    column.resize(length, value);
 }
 
 fn allowed_radius(radius: f32) -> f32 {
@@ -171,12 +202,13 @@ impl Bodies {
     }
 
     fn grow_to(&mut self, slots: usize) {
-        self.positions.resize(slots, Vec3::ZERO);
-        self.facings.resize(slots, Vec2::X);
-        self.velocities.resize(slots, Vec2::ZERO);
-        self.bodies.resize(slots, Body::default());
-        self.trips.resize(slots, Trip::default());
-        self.manners.resize(slots, Manners::default());
+        grow(&mut self.positions, slots, Vec3::ZERO);
+        grow(&mut self.facings, slots, Vec2::X);
+        grow(&mut self.velocities, slots, Vec2::ZERO);
+        grow(&mut self.bodies, slots, Body::default());
+        grow(&mut self.trips, slots, Trip::default());
+        grow(&mut self.manners, slots, Manners::default());
+        self.routes.resize_with(slots.div_ceil(SLOTS_PER_JOB), Routes::default);
     }
 
     /// The number of slots, empty ones included.
@@ -267,7 +299,7 @@ impl Bodies {
     /// The corners that a body has yet to walk to, as (x, z), for drawing.
     pub fn route(&self, slot: u32) -> impl Iterator<Item = Vec2> {
         let walking = (self.mode(slot) == Mode::Walking).then_some(slot as usize);
-        let corners = |slot: usize| self.trips[slot].corners.iter().rev().copied();
+        let corners = |slot: usize| self.routes[slot / SLOTS_PER_JOB].of(self.trips[slot].corners);
         walking.into_iter().flat_map(move |slot| std::iter::once(self.bodies[slot].corner).chain(corners(slot)))
     }
 
@@ -293,18 +325,11 @@ impl Bodies {
         self.request_path(slot);
     }
 
-    fn request_path(&mut self, slot: u32) {
-        let trip = &mut self.trips[slot as usize];
-        trip.wants_path = true;
-        if !std::mem::replace(&mut trip.queued, true) {
-            self.queue.push_back((slot, self.steps));
-        }
-    }
-
     /// Ends a body's [`go`](Self::go) where it is, with no event.
     pub fn stop(&mut self, slot: u32) {
         if self.is_going(slot) {
-            self.bodies[slot as usize].mode = Mode::Resting;
+            let body = &mut self.bodies[slot as usize];
+            (body.mode, body.gait) = (Mode::Resting, Gait::Wary);
             self.manners[slot as usize] = Manners::default();
             self.trips[slot as usize].wants_path = false;
             self.velocities[slot as usize] = Vec2::ZERO;
@@ -324,7 +349,7 @@ impl Bodies {
     /// Puts a body somewhere else. If it has a goal it keeps it, and finds a new path.
     pub fn teleport(&mut self, slot: u32, position: Vec3) {
         let Some((body, _)) = self.parts(slot) else { return };
-        body.polygon = NONE;
+        (body.polygon, body.gait) = (NONE, Gait::Wary);
         self.positions[slot as usize] = position;
         self.forget_home(slot);
         if self.is_going(slot) {

@@ -87,7 +87,7 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
         let unlocked = |gate| mesh.door_in(gate, view.state, DoorState::Locked).is_none();
         let outcome = search.path(mesh, start, end, unlocked).ok_or(BodyEvent::NoRoute).map(|corridor| {
             corners.extend(entering.then_some(start.point));
-            pull_taut(mesh, start.point, corridor, end.point, |corner, _| corners.push(corner));
+            pull_taut(mesh, start.point, corridor, end.point, |corner| corners.push(corner));
             corners.push(end.point);
             Route {
                 corners: first..corners.len(),
@@ -107,7 +107,7 @@ fn find_ends(view: LevelView, body: &Body, position: Vec3, goal: Vec3) -> Option
     let mesh = view.level.mesh(body.radius);
     let start = locate(mesh, body, position).or_else(|| view.footing(mesh, position))?;
     let regions = view.state.regions(mesh);
-    let reachable = |spot: Spot| regions[mesh.rooms.of(spot.polygon)] == regions[mesh.rooms.of(start.polygon)];
+    let reachable = |spot: Spot| regions[mesh.room_of(spot.polygon)] == regions[mesh.room_of(start.polygon)];
     let end = mesh.nearest(goal, 0.0).filter(|&spot| reachable(spot)).or_else(|| {
         // A goal in the corner of a room is the radius times the root of two from the nearest place to stand.
         let slack = 1.5 * body.radius + if mesh.is_flat() { 0.05 } else { 0.35 };

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::manners::{Class, Home, Manners, Rank};
-use super::{Bodies, Body, FASTEST, Mode, PathCounters, Trip};
+use super::routes::Routes;
+use super::{Bodies, Body, FASTEST, Gait, Mode, PathCounters, SLOTS_PER_JOB, Trip};
 use crate::bytes::{read, read_last, read_layout, require, write};
 use crate::geometry::{NONE, Rect, flat, lifted};
 use crate::level::{Level, RADIUS_RANGE};
@@ -20,6 +21,9 @@ const LARGEST_COUNT: u64 = 1 << 62;
 /// The classes of rank, by their saved numbers.
 const CLASSES: [Class; 6] =
     [Class::Parting, Class::Anchored, Class::Walking, Class::Deferring, Class::Returning, Class::Standing];
+
+/// The gaits, likewise.
+const GAITS: [Gait; 3] = [Gait::Wary, Gait::Steady, Gait::Aside];
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -43,6 +47,7 @@ struct BodyRecord {
     anchored: bool,
     solid: bool,
     steering_period: u8,
+    gait: u8,
     velocity: Option<[f32; 2]>,
     /// The polygon that it was last in, plus 1. It settles which side of a shared edge the body is on, and counts
     /// only while the body is in it, so any number is safe.
@@ -99,6 +104,10 @@ struct MannersRecord {
 
 /// Each slot that waits for a path, oldest first, with the steps that it has waited.
 type QueueRecord = Vec<(u32, u64)>;
+
+fn number_in<T: PartialEq>(list: &[T], item: T) -> u8 {
+    list.iter().take_while(|&other| *other != item).count() as u8
+}
 
 fn unless_zero(number: f32) -> Option<f32> {
     (number.to_bits() != 0).then_some(number)
@@ -182,6 +191,7 @@ impl Bodies {
             anchored: body.anchored,
             solid: body.solid,
             steering_period: body.steering_period,
+            gait: number_in(&GAITS, body.gait),
             velocity: (velocity.map(f32::to_bits) != [0; 2]).then_some(velocity),
             polygon: body.polygon.wrapping_add(1),
             doing,
@@ -226,6 +236,7 @@ impl Bodies {
 
         let (body, trip) = (&mut self.bodies[slot], &mut self.trips[slot]);
         *body = Body { radius, anchored, solid, steering_period, polygon: record.polygon.wrapping_sub(1), ..*body };
+        body.gait = *GAITS.get(usize::from(record.gait)).ok_or("its gait is of no known kind")?;
         body.mode = match record.doing {
             Doing::Hosted => Mode::Hosted,
             Doing::Standing { halting, gathered_at } => {
@@ -240,7 +251,8 @@ impl Bodies {
             }
             Doing::Walking(errand, route) => {
                 require(errand.goal.is_some() || route.out_of_date, "it has a route and no goal")?;
-                errand.restore(body, trip).and(route.restore(body, trip, area)).map(|()| Mode::Walking)?
+                let routes = &mut self.routes[slot / SLOTS_PER_JOB];
+                errand.restore(body, trip).and(route.restore(body, trip, routes, area)).map(|()| Mode::Walking)?
             }
         };
         Ok(())
@@ -249,7 +261,7 @@ impl Bodies {
     /// Drops what a body knows of its navmesh. A walker waits for a new path.
     pub(super) fn forget_route(&mut self, slot: u32) {
         let Some((body, _)) = self.parts(slot) else { return };
-        body.polygon = NONE;
+        (body.polygon, body.gait) = (NONE, Gait::Wary);
         if body.mode == Mode::Walking {
             body.mode = Mode::Waiting;
             self.request_path(slot);
@@ -271,13 +283,13 @@ impl Errand {
 }
 
 impl RouteRecord {
-    fn restore(self, body: &mut Body, trip: &mut Trip, area: Option<Rect>) -> Result<(), String> {
+    fn restore(self, body: &mut Body, trip: &mut Trip, routes: &mut Routes, area: Option<Rect>) -> Result<(), String> {
         finite("route", self.corners.as_flattened()).and(finite("route", &[self.beyond, self.end_height]))?;
         require(self.beyond >= 0.0, "its route has a negative length")?;
-        let inside = |corner: &[f32; 2]| area.is_none_or(|area| area.meets(Rect::around((*corner).into(), 0.0)));
+        let inside = |corner: &[f32; 2]| area.is_none_or(|area| area.holds((*corner).into()));
         require(self.corners.iter().all(inside), "its route leaves the level")?;
-        trip.corners = self.corners.into_iter().rev().map(Vec2::from).collect();
-        body.corner = trip.corners.pop().ok_or("its route is empty")?;
+        trip.corners = routes.add(self.corners.into_iter().map(Vec2::from));
+        body.corner = routes.pop(&mut trip.corners).ok_or("its route is empty")?;
         (body.beyond, body.careful, body.entering) = (self.beyond, self.careful, self.entering);
         (trip.end_height, trip.wants_path) = (self.end_height, self.out_of_date);
         Ok(())
@@ -289,10 +301,9 @@ impl MannersRecord {
         let Manners {
             lane, borrowed, home, left_alone, deferring, credit, behind, queued, gained, held, jammed, ..
         } = *manners;
-        let number = |class| CLASSES.iter().take_while(|&&other| other != class).count() as u8;
         (Manners { gathered: false, ..*manners } != Manners::default()).then(|| Self {
             lane: lane.into(),
-            borrowed: borrowed.map(|rank| (number(rank.class), rank.centimetres, rank.slot, rank.pushes)),
+            borrowed: borrowed.map(|rank| (number_in(&CLASSES, rank.class), rank.centimetres, rank.slot, rank.pushes)),
             home: home.map(|home| (home.position.into(), home.facing.into())),
             timers: [left_alone, deferring, queued, held, jammed].map(unless_zero),
             progress: [credit, behind, gained].map(unless_zero),

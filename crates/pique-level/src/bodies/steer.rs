@@ -18,10 +18,13 @@ pub(super) const SQUEEZE: f32 = 0.965;
 pub(super) const OVERLAPPING: f32 = 0.915;
 
 /// Metres kept between bodies where there is room.
-const MARGIN: f32 = 0.06;
+pub(super) const MARGIN: f32 = 0.06;
 
 /// Metres kept from someone who is waiting to go first.
-const QUEUE_GAP: f32 = 0.45;
+pub(super) const QUEUE_GAP: f32 = 0.45;
+
+/// The square of the speed below which a body counts as waiting.
+pub(super) const SLOW_SQUARED: f32 = 0.5;
 
 /// Seconds ahead that a walker looks for collisions.
 const HORIZON: f32 = 1.0;
@@ -80,7 +83,7 @@ impl Stance<'_> {
 
     /// Makes as much of a move as is safe. Each body takes at most half of any gap, so two never overlap, whatever
     /// the other does in the same step.
-    pub fn safe_move<'n>(&self, wanted: Vec2, neighbours: impl Iterator<Item = &'n Neighbour> + Clone) -> Spot {
+    pub fn safe_move<'n>(&self, wanted: Vec2, neighbours: impl Iterator<Item = &'n Neighbour<'n>> + Clone) -> Spot {
         let mut by = wanted;
         for _ in 0..3 {
             let before = by;
@@ -218,7 +221,7 @@ fn seconds_to_contact(neighbour: &Neighbour, velocity: Vec2, regard: Regard) -> 
     let relative = velocity - neighbour.figure.velocity;
     let closing = relative.dot(neighbour.toward) * neighbour.distance;
     // A loose queue leaves room to step aside for those coming the other way.
-    let queues = regard == Regard::Precedes && neighbour.figure.velocity.length_squared() < 0.5;
+    let queues = regard == Regard::Precedes && neighbour.figure.velocity.length_squared() < SLOW_SQUARED;
     let near = (neighbour.contact + if queues { QUEUE_GAP } else { MARGIN }).min(neighbour.distance * 0.995);
     let outside = neighbour.distance * neighbour.distance - near * near;
     let root = closing * closing - relative.length_squared() * outside;

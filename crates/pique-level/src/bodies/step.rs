@@ -1,24 +1,17 @@
 //! One tick of all bodies: paths under a budget, then movement.
 
-use glam::Vec2;
 use pique_core::{Rate, Workers};
 use serde::{Deserialize, Serialize};
 
-use super::neighbours::{Crowd, Neighbour};
-use super::plan::{Plan, plan};
-use super::walk::{Report, Surround, Walker};
+use super::crowd::{Crowd, Mark};
+use super::job::Report;
+use super::requests::Answers;
+use super::walk::Surround;
 use super::{Bodies, BodyEvent, Mode};
-use crate::geometry::lifted;
 use crate::level::LevelView;
 
-/// Bodies in one job of the movement phase.
-const BODIES_PER_JOB: usize = 1024;
-
-/// Requests in one job of the path phase.
-const PATHS_PER_JOB: usize = 16;
-
-/// The work that a search is taken to need, until some have been done in this step.
-const CAUTIOUS_WORK: u64 = 2000;
+/// Up to this many slots, a step is over before another thread could help with it.
+const FEW_SLOTS: usize = 256;
 
 /// How one step is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,12 +44,18 @@ pub struct PathCounters {
 }
 
 /// Buffers that are kept from step to step. Nothing in them affects the next one.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Scratch {
-    wave: Vec<u32>,
-    plans: Vec<(Vec<Plan>, Vec<Vec2>)>,
-    reports: Vec<(Report, Vec<Neighbour>)>,
+    answers: Answers,
+    reports: Vec<Report>,
     crowd: Crowd,
+}
+
+/// A snapshot need not pay for buffers.
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Bodies {
@@ -65,31 +64,53 @@ impl Bodies {
         self.events.clear();
         let lockings = level.map_or(0, |view| view.state.lockings());
         let locks_changed = std::mem::replace(&mut self.lockings, lockings) != lockings;
-        if self.still && self.queue.is_empty() {
-            self.steps += 1;
-            self.scratch.reports.iter_mut().for_each(|(report, _)| report.clear());
-            return;
+        if !(self.still && self.queue.is_empty()) {
+            let workers = if self.slots() <= FEW_SLOTS { &Workers::Inline } else { workers };
+            let surround = Surround::new(level, rate.seconds(1) as f32, self.steps, locks_changed);
+            let mut scratch = std::mem::take(&mut self.scratch);
+            scratch.reports.resize_with(self.routes.len(), Report::default);
+            self.find_paths(level, workers, settings.path_budget.into(), &mut scratch.answers);
+            if settings.avoidance {
+                self.move_as_crowd(surround, workers, &mut scratch);
+            } else {
+                workers.each(self.jobs(&mut scratch.reports), |mut job| {
+                    job.adopt(&scratch.answers);
+                    job.walk(&surround);
+                });
+            }
+            // With avoidance off nobody has checked for overlaps, which a later step may have to part.
+            self.still = settings.avoidance && scratch.reports.iter().all(|report| !report.stirring);
+            self.scratch = scratch;
         }
-        self.find_paths(level, workers, settings.path_budget.into());
-        let mut crowd = std::mem::take(&mut self.scratch.crowd);
-        if settings.avoidance {
-            crowd.rebuild(self.bodies.len(), workers, |slot| {
-                let body = &self.bodies[slot];
-                body.solid
-                    .then(|| self.manners[slot].figure(slot as u32, body, self.positions[slot], self.velocities[slot]))
-            });
-        }
-        let surround = Surround {
-            view: level,
-            crowd: settings.avoidance.then_some(&crowd),
-            seconds: rate.seconds(1) as f32,
-            locks_changed,
-        };
         self.steps += 1;
-        self.move_all(&surround, workers);
-        self.scratch.crowd = crowd;
-        // The sort is stable, and the events are two runs that are each in order already or nearly so.
-        self.events.sort_by_key(|&(slot, _)| slot);
+        self.read_reports();
+    }
+
+    fn move_as_crowd(&mut self, surround: Surround, workers: &Workers, scratch: &mut Scratch) {
+        let Scratch { answers, reports, crowd } = scratch;
+        crowd.begin(self.slots());
+        workers.each(self.jobs(reports).zip(crowd.shares()), |(mut job, (batch, marks))| {
+            marks.fill_with(Mark::default);
+            job.adopt(answers);
+            job.list(batch, &surround);
+        });
+        crowd.sweep(&self.positions, workers);
+        workers.each(self.jobs(reports).zip(crowd.shares()), |(job, (batch, marks))| job.portray(batch, marks));
+        let surround = Surround { crowd: Some(crowd), ..surround };
+        workers.each(self.jobs(reports), |mut job| job.walk(&surround));
+    }
+
+    fn read_reports(&mut self) {
+        let mut reports = std::mem::take(&mut self.scratch.reports);
+        for report in &mut reports {
+            self.events.append(&mut report.events);
+            for slot in report.lost.drain(..) {
+                if self.mode(slot) == Mode::Waiting {
+                    self.request_path(slot);
+                }
+            }
+        }
+        self.scratch.reports = reports;
     }
 
     /// What happened in the last step, in slot order. This is not saved.
@@ -97,123 +118,17 @@ impl Bodies {
         &self.events
     }
 
-    /// The slots whose bodies the last step moved, in order. This is not saved, so it is empty after a load.
+    /// The slots whose bodies the last step moved, in order. It is empty after a load, and in a clone.
     pub fn moved(&self) -> impl Iterator<Item = u32> {
-        self.scratch.reports.iter().flat_map(|(report, _)| &report.moved).copied()
+        let words = (0..).step_by(64).zip(self.scratch.reports.iter().flat_map(|report| report.moved));
+        words.flat_map(|(first, word)| {
+            let left = std::iter::successors(Some(word), |&left| Some(left & left.wrapping_sub(1)));
+            left.take_while(|&left| left != 0).map(move |left| first + left.trailing_zeros())
+        })
     }
 
     /// How much path searching has been done.
     pub fn path_counters(&self) -> PathCounters {
         self.counters
-    }
-
-    /// Serves the oldest requests in waves, each as large as the work left should cover.
-    fn find_paths(&mut self, level: Option<LevelView>, workers: &Workers, budget: u64) {
-        let (mut wave, mut plans) = (std::mem::take(&mut self.scratch.wave), std::mem::take(&mut self.scratch.plans));
-        let (mut spent, mut served) = (0, 0);
-        while !self.queue.is_empty() && (served == 0 || spent < budget) {
-            // Starting from one costly search keeps a few cheap ones from letting in a flood of long ones.
-            let typical = (spent + CAUTIOUS_WORK).div_ceil(served + 1);
-            self.take_requests(((budget - spent) / typical).max(1), &mut wave);
-            plans.resize_with(plans.len().max(wave.len().div_ceil(PATHS_PER_JOB)), Default::default);
-            workers.each(wave.chunks(PATHS_PER_JOB).zip(&mut plans), |(slots, (plans, corners))| {
-                corners.clear();
-                plans.extend(slots.iter().map(|&slot| {
-                    let (body, trip) = (&self.bodies[slot as usize], &self.trips[slot as usize]);
-                    plan(level, body, self.positions[slot as usize], lifted(body.goal, trip.goal_height), corners)
-                }));
-            });
-            for (slots, (plans, corners)) in wave.chunks(PATHS_PER_JOB).zip(&mut plans) {
-                for (&slot, plan) in slots.iter().zip(plans.drain(..)) {
-                    spent += u64::from(plan.work);
-                    self.counters.searches += u64::from(plan.searched);
-                    self.adopt(slot, plan, corners);
-                }
-            }
-            served += wave.len() as u64;
-        }
-        self.counters.requests += served;
-        self.counters.work += spent;
-        (self.scratch.wave, self.scratch.plans) = (wave, plans);
-    }
-
-    fn take_requests(&mut self, count: u64, wave: &mut Vec<u32>) {
-        wave.clear();
-        while (wave.len() as u64) < count
-            && let Some((slot, asked)) = self.queue.pop_front()
-        {
-            let trip = &mut self.trips[slot as usize];
-            trip.queued = false;
-            if std::mem::take(&mut trip.wants_path) {
-                self.counters.longest_wait = self.counters.longest_wait.max(self.steps - asked);
-                wave.push(slot);
-            }
-        }
-    }
-
-    fn adopt(&mut self, slot: u32, plan: Plan, corners: &[Vec2]) {
-        let (body, trip) = (&mut self.bodies[slot as usize], &mut self.trips[slot as usize]);
-        match plan.outcome {
-            Ok(route) => {
-                trip.corners.clear();
-                trip.corners.extend(corners[route.corners].iter().rev().copied());
-                (trip.end_height, body.beyond) = (route.end_height, route.beyond);
-                body.corner = trip.corners.pop().unwrap_or(body.goal);
-                (body.polygon, body.entering, body.careful) = (route.polygon, route.entering, route.careful);
-                body.mode = Mode::Walking;
-            }
-            Err(event) => {
-                let event = body.finish(&mut self.manners[slot as usize], &mut self.facings[slot as usize], event);
-                self.events.extend(event.map(|event| (slot, event)));
-            }
-        }
-    }
-
-    fn move_all(&mut self, surround: &Surround, workers: &Workers) {
-        let mut reports = std::mem::take(&mut self.scratch.reports);
-        reports.resize_with(self.bodies.len().div_ceil(BODIES_PER_JOB), Default::default);
-        let poses = self.positions.chunks_mut(BODIES_PER_JOB).zip(self.facings.chunks_mut(BODIES_PER_JOB));
-        let walks = self.bodies.chunks_mut(BODIES_PER_JOB).zip(self.trips.chunks_mut(BODIES_PER_JOB));
-        let motions = self.velocities.chunks_mut(BODIES_PER_JOB).zip(self.manners.chunks_mut(BODIES_PER_JOB));
-        let jobs = poses.zip(motions).zip(walks).zip(&mut reports).enumerate();
-        workers.each(
-            jobs,
-            |(job, ((((positions, facings), (velocities, manners)), (bodies, trips)), (report, neighbours)))| {
-                report.clear();
-                for (index, body) in bodies.iter_mut().enumerate() {
-                    let can_be_pushed = surround.crowd.is_some() && body.solid && !body.anchored;
-                    if matches!(body.mode, Mode::Absent | Mode::Hosted)
-                        || (body.mode == Mode::Resting && !can_be_pushed)
-                    {
-                        continue;
-                    }
-
-                    let mut walker = Walker {
-                        slot: (job * BODIES_PER_JOB + index) as u32,
-                        position: &mut positions[index],
-                        manners: &mut manners[index],
-                        facing: &mut facings[index],
-                        velocity: &mut velocities[index],
-                        body,
-                        trip: &mut trips[index],
-                        report,
-                        surround,
-                    };
-                    walker.step(neighbours);
-                }
-            },
-        );
-        // With avoidance off nobody has checked for overlaps, which a later step may have to part.
-        self.still = surround.crowd.is_some();
-        for (report, _) in &reports {
-            self.still &= !report.stirring;
-            self.events.extend(&report.events);
-            for &slot in &report.lost {
-                if self.mode(slot) == Mode::Waiting {
-                    self.request_path(slot);
-                }
-            }
-        }
-        self.scratch.reports = reports;
     }
 }

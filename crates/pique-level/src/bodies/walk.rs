@@ -2,10 +2,12 @@
 
 use glam::{Vec2, Vec3};
 
+use super::crowd::Crowd;
+use super::job::Report;
 use super::manners::Manners;
-use super::neighbours::{Crowd, Neighbour};
 use super::plan::{is_within, locate};
-use super::{Body, BodyEvent, Mode, Trip};
+use super::routes::Routes;
+use super::{Body, BodyEvent, Gait, Mode, Trip};
 use crate::geometry::{flat, lifted};
 use crate::level::LevelView;
 use crate::nav::{NavMesh, Spot, Trace};
@@ -14,33 +16,47 @@ use crate::state::DoorState;
 /// Seconds without progress after which a body gives up.
 pub(super) const PATIENCE: f32 = 5.0;
 
+/// The most seconds for which a body that seldom looks plans one move.
+const LONGEST_MOVE: f32 = 0.5;
+
 /// What every body reads in a step.
+#[derive(Clone, Copy)]
 pub(super) struct Surround<'a> {
     pub view: Option<LevelView<'a>>,
     /// `None` with avoidance off.
     pub crowd: Option<&'a Crowd>,
     /// The length of the step.
     pub seconds: f32,
+    /// The number of the step.
+    pub step: u32,
+    /// [`LONGEST_MOVE`] in steps.
+    pub longest_move: u8,
     pub locks_changed: bool,
 }
 
-/// What one job has to tell, in slot order.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Report {
-    pub events: Vec<(u32, BodyEvent)>,
-    pub moved: Vec<u32>,
-    /// Bodies that need a new path.
-    pub lost: Vec<u32>,
-    /// Whether any body is other than at rest.
-    pub stirring: bool,
-}
+impl<'a> Surround<'a> {
+    pub fn new(view: Option<LevelView<'a>>, seconds: f32, step: u64, locks_changed: bool) -> Self {
+        let longest_move = ((LONGEST_MOVE / seconds).round() as u8).max(1);
+        Self { view, crowd: None, seconds, step: step as u32, longest_move, locks_changed }
+    }
 
-impl Report {
-    pub fn clear(&mut self) {
-        self.events.clear();
-        self.moved.clear();
-        self.lost.clear();
-        self.stirring = false;
+    /// The steps since a body last had its turn to look. Slots take turns, which keeps the steps even.
+    pub fn since_look(&self, slot: u32, body: &Body) -> u8 {
+        if body.steering_period == 1 {
+            0
+        } else {
+            (self.step.wrapping_add(slot) % u32::from(body.steering_period)) as u8
+        }
+    }
+
+    /// The steps that a move among others is spread over.
+    pub fn steps_of_move(&self, body: &Body) -> u8 {
+        body.steering_period.min(self.longest_move)
+    }
+
+    /// The same in seconds.
+    pub fn seconds_of_move(&self, body: &Body) -> f32 {
+        f32::from(self.steps_of_move(body)) * self.seconds
     }
 }
 
@@ -53,40 +69,14 @@ pub(super) struct Walker<'a> {
     pub body: &'a mut Body,
     pub trip: &'a mut Trip,
     pub manners: &'a mut Manners,
+    pub routes: &'a mut Routes,
     pub report: &'a mut Report,
     pub surround: &'a Surround<'a>,
 }
 
 impl Walker<'_> {
-    #[inline(always)]
-    pub fn step(&mut self, neighbours: &mut Vec<Neighbour>) {
-        if self.surround.crowd.is_some() || !self.glide() {
-            self.step_in_full(neighbours);
-        }
-    }
-
-    /// Takes the step if it is the usual one: along a flat leg with no door, and not to its end.
-    #[inline(always)]
-    fn glide(&mut self) -> bool {
-        let (body, from) = (&*self.body, flat(*self.position));
-        let (distance, stride) = (from.distance(body.corner), body.speed * self.surround.seconds);
-        let direction = (body.corner - from) * (1.0 / distance);
-        let to = from + direction * stride;
-        let usual = (body.mode == Mode::Walking)
-            & !body.careful
-            & (self.position.y == 0.0)
-            & (distance > stride)
-            & (to != from)
-            & (to.distance_squared(body.goal) > body.within * body.within);
-        if usual {
-            (*self.position, *self.facing, *self.velocity) = (lifted(to, 0.0), direction, direction * body.speed);
-            self.report.moved.push(self.slot);
-            self.report.stirring = true;
-        }
-        usual
-    }
-
-    fn step_in_full(&mut self, neighbours: &mut Vec<Neighbour>) {
+    /// Takes any step but the usual one, and returns whether the body moved.
+    pub fn step(&mut self) -> bool {
         let before = *self.position;
         let last_velocity = std::mem::take(self.velocity);
         if self.body.mode == Mode::Walking && self.surround.locks_changed && self.route_is_locked() {
@@ -96,15 +86,12 @@ impl Walker<'_> {
             self.body.mode = Mode::Resting;
         }
         match self.surround.crowd.filter(|_| self.body.solid) {
-            Some(crowd) => self.step_among(crowd, last_velocity, neighbours),
+            Some(crowd) => self.step_among(crowd, last_velocity),
             None if self.body.mode == Mode::Walking => self.follow_route(),
             None => {}
         }
-        self.report.stirring |=
-            self.body.mode != Mode::Resting || *self.position != before || self.manners.borrowed.is_some();
-        if *self.position != before {
-            self.report.moved.push(self.slot);
-        }
+        self.report.stirring |= self.body.mode != Mode::Resting || self.manners.borrowed.is_some();
+        *self.position != before
     }
 
     pub fn finish(&mut self, event: BodyEvent) {
@@ -114,7 +101,7 @@ impl Walker<'_> {
     }
 
     pub fn lose_route(&mut self) {
-        self.body.mode = Mode::Waiting;
+        (self.body.mode, self.body.gait) = (Mode::Waiting, Gait::Wary);
         self.report.lost.push(self.slot);
     }
 
@@ -123,8 +110,8 @@ impl Walker<'_> {
         let mesh = view.level.mesh(self.body.radius);
         let unlocked = |gate| mesh.door_in(gate, view.state, DoorState::Locked).is_none();
         let point = if self.body.entering { self.body.corner } else { flat(*self.position) };
-        let mut corners = std::iter::once(&self.body.corner).chain(self.trip.corners.iter().rev());
-        let leg = |spot, &corner| match mesh.trace(spot, corner, unlocked) {
+        let mut corners = std::iter::once(self.body.corner).chain(self.routes.of(self.trip.corners));
+        let leg = |spot, corner| match mesh.trace(spot, corner, unlocked) {
             Trace::Reached(spot) => Some(spot),
             _ => None,
         };
@@ -164,7 +151,7 @@ impl Walker<'_> {
 
     /// Heads for the corner after this one, if there is one.
     pub fn next_corner(&mut self) -> bool {
-        let Some(corner) = self.trip.corners.pop() else { return false };
+        let Some(corner) = self.routes.pop(&mut self.trip.corners) else { return false };
         let beyond = self.body.beyond - corner.distance(self.body.corner);
         self.body.beyond = if self.trip.corners.is_empty() { 0.0 } else { beyond.max(0.0) };
         self.body.corner = corner;

@@ -54,7 +54,7 @@ impl Draft {
         flat(self.vertices[corner.vertex as usize])
     }
 
-    pub(super) fn cells(&self, margin: f32) -> CellIndex {
+    fn cells(&self, margin: f32) -> CellIndex {
         let rect = |polygon: &[Corner]| Rect::of(polygon.iter().map(|&corner| self.point(corner))).grown(margin);
         CellIndex::new(&self.polygons.iter().map(|polygon| rect(polygon)).collect::<Vec<_>>())
     }
@@ -104,7 +104,7 @@ impl Draft {
                 merged_into[absorbed as usize] = polygon;
             }
         }
-        self.drop_empty();
+        self.sort_by_place();
     }
 
     /// Joins the polygon across an edge to this one if it can, and returns the one that is now empty.
@@ -132,14 +132,24 @@ impl Draft {
         Some(other)
     }
 
-    fn drop_empty(&mut self) {
-        let mut kept = 0;
-        let number = |polygon: &SmallVec<_>| {
-            kept += u32::from(!polygon.is_empty());
-            kept.wrapping_sub(1)
+    /// Drops the empty polygons of a flat mesh, and numbers the rest along a Z curve, so that those near each other
+    /// on the floor are near in memory too.
+    pub(super) fn sort_by_place(&mut self) {
+        let area = Rect::of(self.vertices.iter().copied().map(flat));
+        let spread = |bits: u32| {
+            let masks = [(8, 0x00FF_00FF), (4, 0x0F0F_0F0F), (2, 0x3333_3333), (1, 0x5555_5555)];
+            masks.into_iter().fold(bits & 0xFFFF, |bits, (shift, mask)| (bits | bits << shift) & mask)
         };
-        let numbers: Vec<u32> = self.polygons.iter().map(number).collect();
-        self.polygons.retain(|polygon| !polygon.is_empty());
+        let place = |corner: Corner| {
+            let cell = ((self.point(corner) - area.min) * (65_535.0 / area.size().max_element())).as_uvec2();
+            spread(cell.x) | spread(cell.y) << 1
+        };
+        let places = (0..).zip(&self.polygons).filter_map(|(id, polygon)| Some((place(*polygon.first()?), id)));
+        let mut order: Vec<(u32, u32)> = places.collect();
+        order.sort_unstable();
+        let mut numbers = vec![NONE; self.polygons.len()];
+        (0..).zip(&order).for_each(|(number, &(_, id))| numbers[id as usize] = number);
+        self.polygons = order.iter().map(|&(_, id)| std::mem::take(&mut self.polygons[id as usize])).collect();
         for corner in self.polygons.iter_mut().flatten().filter(|corner| corner.neighbour != NONE) {
             corner.neighbour = numbers[corner.neighbour as usize];
         }

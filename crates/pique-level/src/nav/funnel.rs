@@ -5,9 +5,8 @@ use glam::Vec2;
 use super::NavMesh;
 use crate::geometry::side;
 
-/// Gives each corner of the shortest line from `from` to `to` that crosses the edges of `corridor` in order, with the
-/// index in `corridor` of the edge that it lies on.
-pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, mut corner: impl FnMut(Vec2, usize)) {
+/// Gives each corner of the shortest line from `from` to `to` that crosses the edges of `corridor` in order.
+pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, mut corner: impl FnMut(Vec2)) {
     // A start on the first edge has no side of it to look from, and has as good as crossed it.
     let on_edge = |edge: u32, point| {
         let edge = mesh.edge(edge);
@@ -35,7 +34,7 @@ pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, 
                 }
                 continue;
             };
-            corner(turn.0, turn.1);
+            corner(turn.0);
             (apex, next) = (turn.0, turn.1 + 1);
             continue 'corners;
         }

@@ -3,8 +3,8 @@
 use glam::{Vec2, Vec3};
 use pique_core::Random;
 
-use super::{Edge, NavMesh, Spot};
-use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side};
+use super::{NavMesh, Polygon, Spot};
+use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side, sides};
 
 /// A point counts as on a floor from this far below it to this far above it, in metres.
 const BELOW_FLOOR: f32 = 0.5;
@@ -14,17 +14,23 @@ const ABOVE_FLOOR: f32 = 2.0;
 const SCRAP: f64 = 0.1;
 
 /// How often a random point is drawn before another way is tried.
-const DRAWS: u32 = 24;
+const DRAWS: u32 = 32;
 
 impl NavMesh {
     /// The point of a polygon that is nearest to `point`: itself, if it is inside.
+    #[inline]
     pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Spot {
+        let Polygon { bounds, is_box, .. } = self.polygons[polygon as usize];
+        if is_box { Spot { polygon, point: bounds.nearest(point) } } else { self.nearest_in_outline(polygon, point) }
+    }
+
+    fn nearest_in_outline(&self, polygon: u32, point: Vec2) -> Spot {
         if self.is_plainly_in(polygon, point) {
             return Spot { polygon, point };
         }
         // Where a door was cut, rounding leaves a polygon not quite convex. Counting crossings does not mind that.
         let (mut best, mut inside) = ((f32::INFINITY, point), false);
-        for &Edge { start, end, .. } in self.edges_of(polygon) {
+        for (start, end) in sides(self.outline(polygon)) {
             inside ^= (start.y > point.y) != (end.y > point.y) && (side(start, end, point) > 0.0) == (end.y > start.y);
             let nearest = nearest_on_segment(start, end, point);
             if nearest.distance_squared(point) <= best.0 {
@@ -35,20 +41,39 @@ impl NavMesh {
     }
 
     /// The quick test, which may miss a point on or very near the outline.
+    #[inline]
     pub(super) fn is_plainly_in(&self, polygon: u32, point: Vec2) -> bool {
-        self.edges_of(polygon).iter().all(|edge| side(edge.start, edge.end, point) >= 0.0)
+        let Polygon { bounds, is_box, .. } = &self.polygons[polygon as usize];
+        bounds.holds(point) && (*is_box || self.is_in_outline(polygon, point))
+    }
+
+    fn is_in_outline(&self, polygon: u32, point: Vec2) -> bool {
+        sides(self.outline(polygon)).all(|(start, end)| side(start, end, point) >= 0.0)
+    }
+
+    /// The first polygon that a point is plainly in.
+    fn polygon_at(&self, point: Vec2) -> Option<u32> {
+        self.cells.at(point).iter().copied().find(|&polygon| self.is_plainly_in(polygon, point))
     }
 
     /// Whether a point is in a polygon, or within rounding error of it.
+    #[inline]
     pub fn holds(&self, polygon: u32, point: Vec2) -> bool {
+        polygon < self.polygon_count() && {
+            let Polygon { bounds, is_box, .. } = &self.polygons[polygon as usize];
+            bounds.nearest(point).distance_squared(point) <= self.tolerance * self.tolerance
+                && (*is_box || self.outline_holds(polygon, point))
+        }
+    }
+
+    fn outline_holds(&self, polygon: u32, point: Vec2) -> bool {
         // Most polygons that are asked about are well clear of the point, which one long edge shows.
-        let well_outside = |edge: &Edge| {
-            side(edge.start, edge.end, point) < -8.0 * self.tolerance * (1.0 + (edge.end - edge.start).length_squared())
+        let well_outside = |(start, end): (Vec2, Vec2)| {
+            side(start, end, point) < -8.0 * self.tolerance * (1.0 + start.distance_squared(end))
         };
         let touches =
             || self.nearest_in(polygon, point).point.distance_squared(point) <= self.tolerance * self.tolerance;
-        polygon < self.polygon_count()
-            && (self.is_plainly_in(polygon, point) || (!self.edges_of(polygon).iter().any(well_outside) && touches()))
+        self.is_in_outline(polygon, point) || (!sides(self.outline(polygon)).any(well_outside) && touches())
     }
 
     /// The triangles of a polygon, fanned out from its first corner.
@@ -66,7 +91,7 @@ impl NavMesh {
         if let Some(height) = self.relief.as_ref().and_then(|relief| relief.height(spot.polygon, spot.point)) {
             return height;
         }
-        let mut best = (f32::NEG_INFINITY, self.heights[self.edge_ids(spot.polygon).start as usize]);
+        let mut best = (f32::NEG_INFINITY, self.heights[self.corner_ids(spot.polygon).start]);
         for triangle in self.fan(spot.polygon) {
             let [a, b, c] = triangle.map(flat);
             let weights = Vec3::new(side(b, c, spot.point), side(c, a, spot.point), side(a, b, spot.point));
@@ -93,11 +118,11 @@ impl NavMesh {
 
     /// The nearest spot that is no more than `within` metres away.
     pub fn nearest(&self, point: Vec3, within: f32) -> Option<Spot> {
-        if self.is_flat() && point.is_finite() {
-            let inside = |&&polygon: &&u32| self.is_plainly_in(polygon, flat(point));
-            if let Some(&polygon) = self.cells.at(flat(point)).iter().find(inside) {
-                return Some(Spot { polygon, point: flat(point) });
-            }
+        if self.is_flat()
+            && point.is_finite()
+            && let Some(polygon) = self.polygon_at(flat(point))
+        {
+            return Some(Spot { polygon, point: flat(point) });
         }
         self.nearest_where(point, within, Vec2::ZERO, |_| true)
     }
@@ -121,6 +146,9 @@ impl NavMesh {
             let limit = if last { within } else { reach };
             let mut best: Option<(f32, Spot)> = None;
             for polygon in self.cells.near(window) {
+                if !self.polygons[polygon as usize].bounds.meets(window) {
+                    continue;
+                }
                 let spot = self.nearest_in(polygon, flat(point));
                 let (off, above) = self.off_floor(spot, point);
                 let offset = spot.point - flat(point);
@@ -138,13 +166,16 @@ impl NavMesh {
     }
 
     fn area_of(&self, polygon: u32) -> f64 {
+        if let Polygon { bounds, is_box: true, .. } = self.polygons[polygon as usize] {
+            return bounds.size().as_dvec2().element_product();
+        }
         let triangles = self.fan(polygon).map(|triangle| triangle.map(flat));
         triangles.map(|[a, b, c]| f64::from(side(a, b, c).max(0.0)) / 2.0).sum()
     }
 
     /// Adds up the polygons' areas. A baked mesh has scraps of floor on tables and inside pillars, which are left out.
-    pub(super) fn sum_areas(&self) -> Vec<f64> {
-        let region = |polygon: u32| self.rooms.unlocked_regions[self.rooms.of(polygon)] as usize;
+    fn sum_areas(&self) -> Vec<f64> {
+        let region = |polygon: u32| self.rooms.unlocked_regions[self.room_of(polygon)] as usize;
         let mut regions = vec![0.0; self.rooms.unlocked_regions.len()];
         (0..self.polygon_count()).for_each(|polygon| regions[region(polygon)] += self.area_of(polygon));
         let least = if self.is_flat() { 0.0 } else { SCRAP * regions.iter().copied().fold(0.0, f64::max) };
@@ -158,6 +189,10 @@ impl NavMesh {
     }
 
     fn random_spot_in(&self, polygon: u32, random: &mut Random) -> Option<Spot> {
+        if let Polygon { bounds, is_box: true, .. } = self.polygons[polygon as usize] {
+            let along = Vec2::new(random.unit() as f32, random.unit() as f32);
+            return Some(Spot { polygon, point: bounds.nearest(bounds.min + along * bounds.size()) });
+        }
         let triangles = self.fan(polygon).map(|triangle| triangle.map(flat));
         let picked = random.weighted(triangles.clone().map(|[a, b, c]| f64::from(side(a, b, c))))?;
         let [a, b, c] = triangles.clone().nth(picked)?;
@@ -168,8 +203,9 @@ impl NavMesh {
 
     /// A spot anywhere, uniform by area.
     pub fn random_spot(&self, random: &mut Random) -> Option<Spot> {
-        let target = random.unit() * self.running_areas.last()?;
-        let polygon = self.running_areas.partition_point(|&area| area <= target) as u32;
+        let running_areas = self.running_areas.get_or_init(|| self.sum_areas());
+        let target = random.unit() * running_areas.last()?;
+        let polygon = running_areas.partition_point(|&area| area <= target) as u32;
         self.random_spot_in(polygon.min(self.polygon_count() - 1), random)
     }
 
@@ -184,6 +220,15 @@ impl NavMesh {
         let in_reach = |spot: Spot| lifted(spot.point - flat(centre), self.off_floor(spot, centre).1).length() <= reach;
         for _ in 0..DRAWS {
             let point = flat(centre) + (Vec2::new(random.unit() as f32, random.unit() as f32) * 2.0 - 1.0) * reach;
+            if point.distance(flat(centre)) > reach {
+                continue;
+            }
+            if self.is_flat() {
+                match self.polygon_at(point) {
+                    Some(polygon) if accept(polygon) => return Some(Spot { polygon, point }),
+                    _ => continue,
+                }
+            }
             let spots = self.cells.at(point).iter().map(|&polygon| Spot { polygon, point });
             let spots: smallvec::SmallVec<[Spot; 4]> = spots
                 .filter(|&spot| accept(spot.polygon) && in_reach(spot) && self.holds(spot.polygon, point))

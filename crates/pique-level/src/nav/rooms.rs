@@ -8,7 +8,6 @@ use crate::geometry::NONE;
 /// A room is a set of polygons joined with no door between them. Locking a door costs in rooms, not in polygons.
 #[derive(Debug)]
 pub(crate) struct Rooms {
-    of_polygon: Vec<u32>,
     count: usize,
     /// Two rooms and a gate between them.
     links: Vec<[u32; 3]>,
@@ -17,7 +16,8 @@ pub(crate) struct Rooms {
 }
 
 impl Rooms {
-    pub(super) fn new(draft: &Draft) -> Self {
+    /// The rooms, and the room of each polygon.
+    pub(super) fn new(draft: &Draft) -> (Self, Vec<u32>) {
         let corners = || (0..).zip(&draft.polygons).flat_map(|(id, polygon)| polygon.iter().map(move |it| (id, it)));
         let mut joined = UnionFind::<u32>::new(draft.polygons.len());
         for (polygon, corner) in corners().filter(|(_, corner)| corner.neighbour != NONE && corner.gate == NONE) {
@@ -37,12 +37,8 @@ impl Rooms {
             .filter(|&(polygon, corner)| corner.gate != NONE && polygon < corner.neighbour)
             .map(|(polygon, corner)| [of_polygon[polygon as usize], of_polygon[corner.neighbour as usize], corner.gate])
             .collect();
-        let rooms = Self { of_polygon, count, links, unlocked_regions: Vec::new() };
-        Self { unlocked_regions: rooms.regions(|_| true), ..rooms }
-    }
-
-    pub fn of(&self, polygon: u32) -> usize {
-        self.of_polygon[polygon as usize] as usize
+        let rooms = Self { count, links, unlocked_regions: Vec::new() };
+        (Self { unlocked_regions: rooms.regions(|_| true), ..rooms }, of_polygon)
     }
 
     /// The region of each room, given which gates can be passed.

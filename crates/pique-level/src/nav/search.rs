@@ -107,13 +107,26 @@ struct Node {
     parent: u32,
     /// An older node of the same edge, or `NONE`.
     rival: u32,
+    /// The share of the cost that gates have added.
+    loss: f32,
     expanded: bool,
 }
 
 impl Node {
     fn after(parent: u32, id: u32, edge: &Edge, wedge: Wedge, priority: f32) -> Self {
-        Self { wedge, priority, edge: id, polygon: edge.neighbour, parent, rival: NONE, expanded: false }
+        Self { wedge, priority, edge: id, polygon: edge.neighbour, parent, rival: NONE, loss: 0.0, expanded: false }
     }
+}
+
+/// The end of a route that a flood found.
+pub(crate) struct Arrival<I> {
+    /// Metres, without the loss.
+    pub length: f32,
+    pub loss: f32,
+    /// The last corner, or the start if the route is straight.
+    pub corner: Vec2,
+    /// The edges crossed, last first.
+    pub edges: I,
 }
 
 /// Buffers for one search at a time.
@@ -146,6 +159,7 @@ impl Search {
             polygon: start.polygon,
             parent: NONE,
             rival: NONE,
+            loss: 0.0,
             expanded: false,
         });
         self.open.clear();
@@ -170,7 +184,7 @@ impl Search {
     fn exits<'a>(&self, mesh: &'a NavMesh, from: &Node) -> impl Iterator<Item = (u32, &'a Edge)> + use<'a> {
         let behind = self.nodes.get(from.parent as usize).map_or(NONE, |node| node.polygon);
         let edges = mesh.edge_ids(from.polygon).zip(mesh.edges_of(from.polygon));
-        edges.filter(move |(_, edge)| edge.neighbour != NONE && edge.neighbour != behind)
+        edges.filter(move |(_, edge)| edge.neighbour != behind)
     }
 
     /// Adds a node, or puts it in the place of one that it beats.
@@ -226,23 +240,26 @@ impl Search {
         None
     }
 
-    /// The wedge beyond an edge that leads on from a node.
+    /// The edges crossed on the way to a node, last first.
+    fn edges_back_from<'a>(&'a self, mesh: &'a NavMesh, index: u32) -> impl Iterator<Item = &'a Edge> {
+        let nodes = std::iter::successors(self.nodes.get(index as usize), |node| self.nodes.get(node.parent as usize));
+        nodes.take_while(|node| node.edge != NONE).map(|node| mesh.edge(node.edge))
+    }
+
+    /// The wedge of a node, turned round corners until it takes in some of the span between two points.
     ///
     /// [`Wedge::through`] forgets the edges between a new corner and this one. Here they are crossed again.
-    fn exact_wedge(&self, mesh: &NavMesh, index: u32, edge: &Edge) -> Wedge {
+    fn wedge_toward(&self, mesh: &NavMesh, index: u32, left: Vec2, right: Vec2) -> Wedge {
         let mut wedge = self.nodes[index as usize].wedge;
         // Each turn uses up an edge. The bound is for rounding, which could bring a corner back.
         for _ in 0..16 {
-            let Some(corner) = wedge.bend(edge.end, edge.start) else { break };
-            let parents =
-                std::iter::successors(self.nodes.get(index as usize), |node| self.nodes.get(node.parent as usize));
-            let edges = parents.take_while(|node| node.edge != NONE).map(|node| mesh.edge(node.edge));
+            let Some(corner) = wedge.bend(left, right) else { break };
+            let edges = self.edges_back_from(mesh, index);
             let since: SmallVec<[&Edge; 8]> = edges.take_while(|it| it.start != corner && it.end != corner).collect();
             let turned = Wedge::at(corner, wedge.cost + wedge.apex.distance(corner));
-
             wedge = since.into_iter().rev().fold(turned, Wedge::through);
         }
-        wedge.through(edge)
+        wedge
     }
 
     /// Spreads out from `start` until the cost is `reach`. Each gate adds its `loss`.
@@ -251,8 +268,9 @@ impl Search {
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];
             for (id, edge) in self.exits(mesh, &from) {
-                let mut wedge = self.exact_wedge(mesh, index, edge);
-                wedge.cost += loss(edge.gate);
+                let mut wedge = self.wedge_toward(mesh, index, edge.end, edge.start).through(edge);
+                let loss = loss(edge.gate);
+                wedge.cost += loss;
                 let priority = wedge.least_cost(edge);
                 // One route may be the best to one end of a long edge and another to the other, so both go on.
                 let betters = |end: Vec2| {
@@ -261,20 +279,27 @@ impl Search {
                 };
                 if priority <= reach && (betters(edge.start) || betters(edge.end)) {
                     let rival = self.node_of(id).unwrap_or(NONE);
-                    self.push(Node { rival, ..Node::after(index, id, edge, wedge, priority) }, None);
+                    self.push(
+                        Node { rival, loss: from.loss + loss, ..Node::after(index, id, edge, wedge, priority) },
+                        None,
+                    );
                 }
             }
         }
     }
 
-    /// The edges crossed by the cheapest route that the last flood found to a spot.
-    pub fn flooded_route(&mut self, mesh: &NavMesh, to: Spot) -> Option<&[u32]> {
-        let neighbours = mesh.edges_of(to.polygon).iter().map(|edge| edge.neighbour).filter(|&it| it != NONE);
+    /// The cheapest route that the last flood found to a spot. It takes no longer for a far spot than for a near one.
+    pub fn flooded_route<'a>(&'a self, mesh: &'a NavMesh, to: Spot) -> Option<Arrival<impl Iterator<Item = &'a Edge>>> {
+        let neighbours = mesh.edges_of(to.polygon).iter().map(|edge| edge.neighbour);
         let ways_in = neighbours.flat_map(|it| mesh.edge_ids(it)).filter(|&it| mesh.edge(it).neighbour == to.polygon);
         let start = (self.nodes[0].polygon == to.polygon).then_some(0);
-        let target = Edge { start: to.point, end: to.point, neighbour: NONE, gate: NONE };
-        let cost = |index: u32| (self.exact_wedge(mesh, index, &target).cost_to(to.point).to_bits(), index);
-        let (_, best) = ways_in.flat_map(|edge| self.nodes_of(edge)).chain(start).map(cost).min()?;
-        Some(self.corridor_to(best))
+        let routes = ways_in.flat_map(|edge| self.nodes_of(edge)).chain(start).map(|index| {
+            let wedge = self.wedge_toward(mesh, index, to.point, to.point);
+            (wedge.cost_to(to.point), index, wedge.apex)
+        });
+        let (cost, index, corner) = routes.min_by_key(|&(cost, index, _)| (cost.to_bits(), index))?;
+        let loss = self.nodes[index as usize].loss;
+        let length = if cost > loss { cost - loss } else { 0.0 };
+        Some(Arrival { length, loss, corner, edges: self.edges_back_from(mesh, index) })
     }
 }

@@ -24,6 +24,9 @@ pub(crate) enum Trace {
 impl NavMesh {
     /// Follows a straight line through the gates that `passable` allows.
     pub fn trace(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Trace {
+        if self.holds(from.polygon, to) {
+            return Trace::Reached(Spot { point: to, ..from });
+        }
         let (direction, length) = (to - from.point).normalize_and_length();
         let slack = 2.0 * self.tolerance;
         let mut outcome = Trace::Wall;
@@ -33,7 +36,7 @@ impl NavMesh {
             if self.holds(polygon, to) {
                 return Trace::Reached(Spot { polygon, point: to });
             }
-            for edge in self.edges_of(polygon).iter().filter(|edge| edge.neighbour != NONE) {
+            for edge in self.edges_of(polygon) {
                 let [right, left] = [edge.start, edge.end].map(|end| direction.perp_dot(end - from.point));
                 if right > slack || left < -slack {
                     continue;
@@ -66,10 +69,16 @@ impl NavMesh {
     }
 
     /// Makes a short move, and slides along any wall or impassable gate in the way.
+    #[inline]
     pub fn slide(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
         if self.is_plainly_in(from.polygon, to) {
-            return Spot { point: to, ..from };
+            Spot { point: to, ..from }
+        } else {
+            self.slide_out(from, to, passable)
         }
+    }
+
+    fn slide_out(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
         let (middle, reach) = (from.point.midpoint(to), from.point.distance(to) / 2.0 + 2.0 * self.tolerance);
         let mut found: SmallVec<[u32; 16]> = smallvec![from.polygon];
         let (mut best, mut next) = (from, 0);
@@ -83,8 +92,7 @@ impl NavMesh {
                 best = nearest;
             }
             for edge in self.edges_of(polygon) {
-                if edge.neighbour != NONE
-                    && !found.contains(&edge.neighbour)
+                if !found.contains(&edge.neighbour)
                     && distance_to_segment(edge.start, edge.end, middle) <= reach
                     && (edge.gate == NONE || passable(edge.gate))
                 {

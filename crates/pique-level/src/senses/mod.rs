@@ -18,6 +18,9 @@ impl Surroundings for LevelView<'_> {
 
     fn light(&self, at: [f32; 3]) -> f32 {
         let mut total = self.level.ground.ambient;
+        if total >= 1.0 {
+            return 1.0;
+        }
         for &id in self.level.light_cells.at(flat(at.into())) {
             if total >= 1.0 {
                 break;

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use glam::Vec3;
+use glam::{Mat4, Vec2, Vec3, Vec4};
 use smallvec::SmallVec;
 
 use crate::cells::CellIndex;
@@ -49,6 +49,9 @@ struct Solid {
 pub(crate) struct Occluders {
     solids: Vec<Solid>,
     cells: CellIndex,
+    /// The middle and half the size of each solid that `cells` lists, from above, and then three that are nowhere.
+    /// The size is negative unless the solid is a wall that fills it and has no top.
+    footprints: Vec<Vec4>,
 }
 
 /// What a sound meets on a straight line.
@@ -124,6 +127,36 @@ impl Ray {
     }
 }
 
+/// A ray seen from above, which rules most solids out or in, four at a time.
+struct Shadow {
+    middle: Vec2,
+    half: Vec2,
+    /// Metres that cover both rounding and the ends that hit nothing.
+    doubt: f32,
+}
+
+impl Shadow {
+    fn new(from: Vec3, to: Vec3) -> Self {
+        let doubt = 1.5 * END_GAP + from.abs().max(to.abs()).max_element() * 2e-6;
+        Self { middle: flat(from).midpoint(flat(to)), half: (flat(to) - flat(from)) * 0.5, doubt }
+    }
+
+    /// A bit for each footprint that it may touch, and a bit for each plain wall that it goes well into.
+    #[inline(always)]
+    fn meets(&self, &[a, b, c, d]: &[Vec4; 4]) -> (u32, u32) {
+        let footprints = Mat4::from_cols(a, b, c, d).transpose();
+        let (x, z) = (footprints.x_axis - self.middle.x, footprints.y_axis - self.middle.y);
+        let (width, depth, reach) = (footprints.z_axis.abs(), footprints.w_axis.abs(), self.half.abs());
+        // The two are apart if there is a gap along X, along Z, or across the ray.
+        let gap = (x.abs() - width - reach.x).max(z.abs() - depth - reach.y);
+        let across = (x * self.half.y - z * self.half.x).abs() - width * reach.y - depth * reach.x;
+        let (doubt, doubt_across) = (Vec4::splat(self.doubt), Vec4::splat(self.doubt * reach.element_sum()));
+        let apart = gap.cmpgt(doubt) | across.cmpgt(doubt_across);
+        let into = gap.cmplt(-doubt) & across.cmplt(-doubt_across) & footprints.z_axis.cmpgt(Vec4::ZERO);
+        ((!apart).bitmask(), if reach.max_element() > self.doubt { into.bitmask() } else { 0 })
+    }
+}
+
 impl Occluders {
     pub fn new(ground: &Ground) -> Self {
         let is_flat = ground.terrain.is_none();
@@ -146,20 +179,45 @@ impl Occluders {
             add(rect, heights(door.from.y.min(door.to.y)), Shape::Door(DoorId(id)), false);
         }
         let rects: Vec<Rect> = solids.iter().map(|solid| Rect { min: flat(solid.min), max: flat(solid.max) }).collect();
-        Self { cells: CellIndex::new(&rects), solids }
+        let cells = CellIndex::new(&rects);
+        let footprint = |&index: &u32| {
+            let (rect, solid) = (rects[index as usize], &solids[index as usize]);
+            let is_plain = is_flat && !solid.is_cover && matches!(solid.shape, Shape::Box);
+            Vec4::from((rect.min.midpoint(rect.max), rect.size() * if is_plain { 0.5 } else { -0.5 }))
+        };
+        let footprints = cells.listed().iter().map(footprint).chain([Vec4::new(f32::MAX, 0.0, 0.0, 0.0); 3]).collect();
+        solids.shrink_to_fit();
+        Self { solids, cells, footprints }
     }
 
     fn clear_of(&self, view: &LevelView, from: Vec3, to: Vec3, counts: impl Fn(&Solid) -> bool) -> bool {
-        let ray = Ray::new(from, to);
-        let test = |index: u32| {
-            let solid = &self.solids[index as usize];
-            let hit = counts(solid) && ray.inside(solid, view).is_some();
-            if hit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        from.is_finite()
-            && to.is_finite()
-            && self.cells.along(flat(from), flat(to), test).is_continue()
-            && ray.faces(view, &mut |_| ControlFlow::Break(())).is_continue()
+        if !(from.is_finite() && to.is_finite()) {
+            return false;
+        }
+        let shadow = Shadow::new(from, to);
+        let walk = self.cells.along(flat(from), flat(to), |run| {
+            let mut first = run.start;
+            while first < run.end
+                && let Some(four) = self.footprints[first..].first_chunk()
+            {
+                let (mut touched, entered) = shadow.meets(four);
+                if entered != 0 {
+                    return ControlFlow::Break(());
+                }
+                while touched != 0 {
+                    let listed = self.cells.listed().get(first + touched.trailing_zeros() as usize);
+                    let solid = listed.map(|&index| &self.solids[index as usize]).filter(|solid| counts(solid));
+                    if solid.is_some_and(|solid| Ray::new(from, to).inside(solid, view).is_some()) {
+                        return ControlFlow::Break(());
+                    }
+                    touched &= touched - 1;
+                }
+                first += 4;
+            }
+            ControlFlow::Continue(())
+        });
+        walk.is_continue()
+            && (view.level.is_flat() || Ray::new(from, to).faces(view, &mut |_| ControlFlow::Break(())).is_continue())
     }
 
     /// Whether nothing opaque lies between two points.
@@ -176,11 +234,12 @@ impl Occluders {
     pub(super) fn barriers(&self, view: &LevelView, from: Vec3, to: Vec3) -> Barriers {
         let ray = Ray::new(from, to);
         let mut hits: SmallVec<[(f32, u32, f32); 16]> = SmallVec::new();
-        let _ = self.cells.along(flat(from), flat(to), |index| {
-            let solid = &self.solids[index as usize];
-            hits.extend(
-                ray.inside(solid, view).filter(|_| !solid.is_cover).map(|(enter, leave)| (enter, index, leave)),
-            );
+        let _ = self.cells.along(flat(from), flat(to), |run| {
+            for &index in &self.cells.listed()[run] {
+                let solid = &self.solids[index as usize];
+                let inside = ray.inside(solid, view).filter(|_| !solid.is_cover);
+                hits.extend(inside.map(|(enter, leave)| (enter, index, leave)));
+            }
             ControlFlow::Continue(())
         });
         hits.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));

@@ -3,9 +3,9 @@
 use glam::{Vec2, Vec3};
 use pique_perception::SoundRoute;
 
-use crate::geometry::{flat, lifted, side};
+use crate::geometry::{distance_to_segment, flat, lifted, side};
 use crate::level::LevelView;
-use crate::nav::{NavMesh, Search, Spot, pull_taut, with_search};
+use crate::nav::{Arrival, NavMesh, Search, Spot, with_search};
 use crate::state::DoorState;
 
 /// How deep in a wall, in metres, a source or a listener still counts as beside it.
@@ -63,33 +63,25 @@ impl<'a> Flood<'a> {
         shut.map(|&door| self.view.level.door(door).loss).reduce(f32::max)
     }
 
-    fn route_to(&self, search: &mut Search, listener: Vec3) -> Option<SoundRoute> {
+    fn route_to(&self, search: &Search, listener: Vec3) -> Option<SoundRoute> {
         let (air, start) = (self.air, self.start);
         let end = air.nearest(listener, DEEPEST)?;
-        let corridor = search.flooded_route(air, end)?;
-        let (mut length, mut corner, mut corner_index) = (0.0, start.point, None);
-        pull_taut(air, start.point, corridor, end.point, |point, index| {
-            length += corner.distance(point);
-            (corner, corner_index) = (point, Some(index));
-        });
-        length += corner.distance(end.point);
+        let Arrival { length, loss, corner, mut edges } = search.flooded_route(air, end)?;
         // With no corner the line is straight, and runs between the true ends even if they are sunk in a wall.
-        length = length.max(flat(self.source - listener).length());
+        let length = length.max(flat(self.source - listener).length());
 
-        let (mut loss, mut last_passed) = (0.0, corner_index.map(|index| (corner, index)));
-        for (index, edge) in corridor.iter().map(|&edge| air.edge(edge)).enumerate() {
-            let Some(door_loss) = self.loss(edge.gate) else { continue };
-            loss += door_loss;
-            if corner_index.is_none_or(|corner_index| index > corner_index) {
-                let [right, left] = [edge.start, edge.end].map(|point| side(corner, end.point, point));
-                let fraction = if right == left { 0.5 } else { (right / (right - left)).clamp(0.0, 1.0) };
-                last_passed = Some((edge.start.lerp(edge.end, fraction), index));
+        let is_straight = corner.distance(start.point) <= air.tolerance;
+        let last_passed = edges.find_map(|edge| {
+            if !is_straight && distance_to_segment(edge.start, edge.end, corner) <= air.tolerance {
+                return Some(Spot { polygon: edge.neighbour, point: corner });
             }
-        }
-        let apparent_source = last_passed.map_or(self.source, |(point, index)| {
-            let floor = air.height(Spot { polygon: air.edge(corridor[index]).neighbour, point });
-            lifted(point, floor + self.source.y - air.height(start))
+            self.loss(edge.gate)?;
+            let [right, left] = [edge.start, edge.end].map(|point| side(corner, end.point, point));
+            let fraction = if right == left { 0.5 } else { (right / (right - left)).clamp(0.0, 1.0) };
+            Some(Spot { polygon: edge.neighbour, point: edge.start.lerp(edge.end, fraction) })
         });
+        let apparent_source = last_passed
+            .map_or(self.source, |spot| lifted(spot.point, air.height(spot) + self.source.y - air.height(start)));
         Some(SoundRoute::new(Vec2::new(length, self.source.y - listener.y).length() + loss, apparent_source))
     }
 }

@@ -1,0 +1,85 @@
+//! The corners of the routes of one job's bodies, side by side in one buffer, so that a new route allocates nothing.
+
+use std::cell::RefCell;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+/// Where one route lies in its buffer, last corner first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// New routes go at the end, and [`tidy`](Self::tidy) closes the holes that old ones leave.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Routes {
+    corners: Vec<Vec2>,
+    /// The length at which to tidy next.
+    limit: u32,
+}
+
+impl Routes {
+    /// Stores corners that come in the order in which they are reached.
+    pub fn add(&mut self, corners: impl DoubleEndedIterator<Item = Vec2>) -> Span {
+        let start = self.corners.len() as u32;
+        self.corners.extend(corners.rev());
+        Span { start, end: self.corners.len() as u32 }
+    }
+
+    /// A route's corners in the order in which they are reached.
+    pub fn of(&self, span: Span) -> impl Iterator<Item = Vec2> {
+        self.corners[span.start as usize..span.end as usize].iter().rev().copied()
+    }
+
+    /// Takes a route's next corner off it.
+    pub fn pop(&self, span: &mut Span) -> Option<Vec2> {
+        let corner = self.of(*span).next()?;
+        span.end -= 1;
+        Some(corner)
+    }
+
+    /// Puts a corner in front of a route.
+    pub fn push(&mut self, span: &mut Span, corner: Vec2) {
+        if span.end as usize != self.corners.len() {
+            let start = self.corners.len() as u32;
+            self.corners.extend_from_within(span.start as usize..span.end as usize);
+            span.start = start;
+        }
+        self.corners.push(corner);
+        span.end = self.corners.len() as u32;
+    }
+
+    /// Packs the routes together once the holes have grown large. `spans` must hold all that are still in use.
+    pub fn tidy<'a>(&mut self, spans: impl Iterator<Item = &'a mut Span>) {
+        thread_local! {
+            static KEPT: RefCell<Vec<Vec2>> = const { RefCell::new(Vec::new()) };
+        }
+        if self.corners.len() <= self.limit as usize {
+            return;
+        }
+        KEPT.with_borrow_mut(|kept| {
+            kept.clear();
+            for span in spans {
+                let start = kept.len() as u32;
+                kept.extend_from_slice(&self.corners[span.start as usize..span.end as usize]);
+                *span = Span { start, end: kept.len() as u32 };
+            }
+            let limit = kept.len() + kept.len() / 4 + 64;
+            // The room to spare keeps a buffer of steady use from ever being made anew.
+            if !(limit + limit / 16..2 * limit).contains(&self.corners.capacity()) {
+                self.corners = Vec::with_capacity(limit + limit / 4);
+            }
+            self.corners.clear();
+            self.corners.extend_from_slice(kept);
+            self.limit = limit as u32;
+        });
+    }
+}
