@@ -5,6 +5,16 @@ use glam::{Vec2, Vec3, Vec4};
 /// The index of nothing.
 pub(crate) const NONE: u32 = u32::MAX;
 
+/// The lesser of two numbers in one instruction, where `f32::min` takes several. If either is NaN, it is the second.
+pub(crate) fn least(first: f32, second: f32) -> f32 {
+    if first < second { first } else { second }
+}
+
+/// The greater, likewise.
+pub(crate) fn greatest(first: f32, second: f32) -> f32 {
+    if first > second { first } else { second }
+}
+
 /// A point seen from above.
 pub(crate) fn flat(point: Vec3) -> Vec2 {
     Vec2::new(point.x, point.z)

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use pique_core::Random;
 
 use crate::cells::CellIndex;
-use crate::geometry::{Rect, distance_to_segment, flat, lifted};
+use crate::geometry::{Rect, distance_to_segment, flat, greatest, least, lifted};
 use crate::import::Ground;
 use crate::nav::{self, Draft, NavMesh, Spot, Trace};
 use crate::parts::{Door, DoorId, Light, LightId, Obstacle, ObstacleKind, Placed};
@@ -46,7 +46,7 @@ pub struct LevelView<'a> {
 
 fn centimetres(radius: f32) -> usize {
     // The small addition keeps 0.29, which is stored as a little less, from counting as 0.28.
-    (radius.max(*RADIUS_RANGE.start()).min(*RADIUS_RANGE.end()) * 100.0 + 1e-3) as usize
+    (least(greatest(radius, *RADIUS_RANGE.start()), *RADIUS_RANGE.end()) * 100.0 + 1e-3) as u16 as usize
 }
 
 impl Level {
@@ -174,6 +174,11 @@ impl Level {
     /// Where the centre of a body can go.
     pub(crate) fn mesh(&self, radius: f32) -> &NavMesh {
         self.mesh_at(centimetres(radius))
+    }
+
+    /// The same, if it has been needed before.
+    pub(crate) fn built_mesh(&self, radius: f32) -> Option<&NavMesh> {
+        self.meshes[centimetres(radius)].get().map(Box::as_ref)
     }
 
     /// Where sound can go.

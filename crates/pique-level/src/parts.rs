@@ -108,6 +108,11 @@ impl Obstacle {
         Rect::of(self.outline.iter().copied())
     }
 
+    /// Whether it fills its bounding rectangle.
+    pub(crate) fn is_box(&self) -> bool {
+        self.outline[..] == self.rect().corners()
+    }
+
     /// What it stops.
     pub fn kind(&self) -> ObstacleKind {
         self.kind

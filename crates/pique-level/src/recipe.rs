@@ -182,7 +182,7 @@ impl Block {
             ObstacleKind::Water => BlockKind::Water,
         };
         let rect = obstacle.rect();
-        let outline = if obstacle.outline[..] == rect.corners() {
+        let outline = if obstacle.is_box() {
             Outline::Box { min: rect.min.into(), max: rect.max.into() }
         } else {
             Outline::Corners(each(&obstacle.outline))

@@ -1,6 +1,6 @@
 //! One body's step among others: part, give way, dodge, or just walk.
 
-use glam::{Vec2, Vec4};
+use glam::Vec2;
 
 use super::crowd::{Crowd, Neighbours, WIDE_BERTH};
 use super::grid::Entry;
@@ -10,7 +10,7 @@ use super::plan::locate;
 use super::steer::{OVERLAPPING, Regard, SNUG, SQUEEZE, Stance, allowance, horizon, is_in_lane, is_threat};
 use super::walk::{Surround, Walker};
 use super::{Body, BodyEvent, Gait, Mode};
-use crate::geometry::{NONE, distance_to_segment, flat, lifted};
+use crate::geometry::{NONE, distance_to_segment, flat, greatest, least, lifted};
 use crate::nav::Spot;
 
 /// The gap in metres within which a walker heeds another body, and the most that it may grow to at speed.
@@ -35,33 +35,27 @@ const DEFERENCE: f32 = 20.0;
 
 /// The stretch that a walker wants cleared.
 pub(super) fn lane_of(heading: Vec2, speed: f32, metres_to_go: f32) -> Vec2 {
-    heading * LANE.min(metres_to_go).min(speed.max(0.1))
+    heading * least(least(metres_to_go, LANE), greatest(speed, 0.1))
 }
 
 fn pace(body: &Body) -> f32 {
-    if body.mode == Mode::Walking { body.speed.max(SHUFFLE) } else { SHUFFLE }
+    if body.mode == Mode::Walking { greatest(body.speed, SHUFFLE) } else { SHUFFLE }
 }
 
 impl Surround<'_> {
     /// A solid body's entry in the crowd's grid.
     #[inline(always)]
-    pub fn entry(&self, slot: u32, body: &Body, manners: &Manners, point: Vec2, mut velocity: Vec2) -> Entry {
+    pub fn entry(&self, slot: u32, body: &Body, manners: &Manners, point: Vec2, velocity: Vec2) -> Entry {
         let (walking, seconds) = (body.mode == Mode::Walking, self.seconds_of_move(body));
         let is_fixed = body.mode == Mode::Hosted || (body.mode == Mode::Resting && body.anchored);
         let mut look = 0.0;
         if !is_fixed && self.since_look(slot, body) == 0 {
             look = if walking || manners.home.is_some() { LOOK } else { LANE + 0.1 };
-            look = look.max(2.0 * pace(body) * seconds).min(FURTHEST_LOOK);
+            look = least(greatest(look, 2.0 * pace(body) * seconds), FURTHEST_LOOK);
         }
-        let mut berth = WIDE_BERTH;
-        let distance = point.distance(body.corner);
-        if walking & (body.gait == Gait::Steady) & (distance > 1e-6) & (distance < f32::MAX) {
-            velocity = (body.corner - point) * (body.speed / distance);
-            // With this gap, neither can reach the other in one move.
-            berth = 2.0 * body.speed * seconds;
-        }
-        let motion = Vec4::new(point.x, point.y, velocity.x, velocity.y);
-        Entry { motion, radius: body.radius, look, berth, slot }
+        // With this gap, neither can reach the other in one move.
+        let berth = if walking & (body.gait == Gait::Steady) { 2.0 * body.speed * seconds } else { WIDE_BERTH };
+        Entry { point, radius: body.radius, berth, velocity, look, slot }
     }
 }
 
@@ -100,15 +94,21 @@ impl<'a> Walker<'a> {
             self.move_aside(stance, to, pushed.is_none());
         }
         let gait = std::mem::replace(&mut self.body.gait, if aside.is_some() { Gait::Aside } else { Gait::Wary });
+        let mut is_held_up = pushed.is_some();
         if self.body.mode == Mode::Walking {
             let gain = steps * (way_left - self.body.way_left(flat(*self.position)));
             self.take_stock(gait, gain, neighbours);
+            is_held_up |= gain < 0.5 * self.body.speed * self.surround.seconds_of_move(self.body);
             if let Some((stance, _)) = aside {
                 self.mend_route(stance);
             }
             self.judge_progress(rank, neighbours);
         } else if self.body.mode != Mode::Waiting {
             self.think_of_home(pushed.is_some(), neighbours);
+        }
+        if self.body.steering_period > 1 {
+            let is_clear = self.body.gait == Gait::Steady || neighbours.first().is_none_or(|it| it.gap() > WIDE_BERTH);
+            self.body.pressed = !is_clear && (is_held_up || self.body.pressed);
         }
     }
 

@@ -3,18 +3,18 @@
 //! Most walkers have no one in their way. One sweep in order of place finds the few who have, and only they and their
 //! neighbours are looked at again.
 
-use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use glam::{Mat4, Vec3, Vec4};
+use glam::Vec3;
 use pique_core::Workers;
 use smallvec::SmallVec;
 
 use super::SLOTS_PER_JOB;
-use super::grid::{Entry, Grid, Intake, Layout, PADDING, USUAL_RADIUS};
+use super::grid::{Entry, Grid, Intake, Layout};
 use super::neighbours::{Figure, HEADROOM, Neighbour};
 use super::steer::{MARGIN, QUEUE_GAP, SLOW_SQUARED, horizon};
+use crate::geometry::{greatest, least};
 
 /// The most neighbours that a body heeds.
 const MOST_NEIGHBOURS: usize = 14;
@@ -74,6 +74,7 @@ impl Batch {
 struct Lists {
     /// For each body that heeds others, their number and then their slots, nearest first.
     words: Vec<u32>,
+    seen: Vec<Entry>,
     /// The bits of a gap above a slot, for sorting.
     found: Vec<u64>,
 }
@@ -108,17 +109,16 @@ impl Crowd {
         let Self { grid, batches, lists, marks } = self;
         grid.fill(Layout::new(marks.len()), batches.iter().map(|batch| &batch.intake), workers);
         let (grid, marks) = (&*grid, &*marks);
-        let jobs = grid.entries()[..grid.entries().len() - PADDING].chunks(ENTRIES_PER_JOB);
+        let jobs = grid.entries().chunks(ENTRIES_PER_JOB);
         lists.resize_with(lists.len().max(jobs.len()), Lists::default);
-        workers.each(jobs.zip(lists).enumerate(), |(job, (entries, Lists { words, found }))| {
+        workers.each(jobs.zip(lists).enumerate(), |(job, (entries, Lists { words, seen, found }))| {
             words.clear();
-            let (mut heeding, mut count) = ([0; ENTRIES_PER_JOB], 0);
-            for (index, seeker) in (0_u16..).zip(entries).filter(|(_, seeker)| seeker.look > 0.0) {
-                heeding[count % ENTRIES_PER_JOB] = index;
-                count += usize::from(must_heed(grid, seeker, job * ENTRIES_PER_JOB + usize::from(index)));
-            }
-            for seeker in heeding[..count].iter().map(|&index| &entries[usize::from(index)]) {
-                find_nearest(grid, seeker, positions, found);
+            for (index, seeker) in (job * ENTRIES_PER_JOB..).zip(entries).filter(|(_, seeker)| seeker.look > 0.0) {
+                grid.seen_by(index, seen);
+                if !seen.iter().any(|other| must_heed(seeker, other)) {
+                    continue;
+                }
+                find_nearest(seeker, seen, positions, found);
                 words.push(found.len() as u32);
                 marks[seeker.slot as usize].list.store((job * WORDS_PER_JOB + words.len()) as u32, Relaxed);
                 for slot in found.iter().map(|&key| key as u32) {
@@ -127,6 +127,16 @@ impl Crowd {
                 }
             }
         });
+    }
+
+    /// Reads a little of a body's nearest neighbour, to bring it into the cache.
+    pub fn warm(&self, slot: usize) -> u32 {
+        let list = self.marks[slot].list.load(Relaxed) as usize;
+        let other = self.lists.get(list / WORDS_PER_JOB).and_then(|lists| lists.words.get(list % WORDS_PER_JOB));
+        let Some(&other) = other.filter(|&&other| (other as usize) < self.marks.len()) else { return 0 };
+        let place = self.marks[other as usize].figure.load(Relaxed) as usize;
+        let figure = self.batches[other as usize / SLOTS_PER_JOB].figures.get(place);
+        figure.map_or(0, |figure| figure.point.x.to_bits() ^ figure.slot ^ u32::from(figure.fixed))
     }
 
     /// Adds the bodies that one must heed, nearest first.
@@ -143,106 +153,31 @@ impl Crowd {
     }
 }
 
-/// Four entries as a seeker sees them, one in each lane.
-struct Four<'a> {
-    entries: &'a [Entry; 4],
-    x: Vec4,
-    z: Vec4,
-    velocity_x: Vec4,
-    velocity_z: Vec4,
-    distance_squared: Vec4,
-    contact: Vec4,
-}
-
-impl<'a> Four<'a> {
-    #[inline(always)]
-    fn new(seeker: &Entry, entries: &'a [Entry; 4]) -> Self {
-        let [a, b, c, d] = entries;
-        let motions = Mat4::from_cols(a.motion, b.motion, c.motion, d.motion).transpose();
-        let (x, z) = (motions.x_axis - seeker.motion.x, motions.y_axis - seeker.motion.y);
-        let contact = Vec4::new(a.radius, b.radius, c.radius, d.radius) + seeker.radius;
-        let (velocity_x, velocity_z) = (motions.z_axis, motions.w_axis);
-        Self { entries, x, z, velocity_x, velocity_z, distance_squared: x * x + z * z, contact }
-    }
-
-    /// Visits a run four at a time, with the index of the first of them. The last four may reach beyond the run.
-    #[inline(always)]
-    fn each(grid: &'a Grid, seeker: &Entry, run: Range<usize>, mut visit: impl FnMut(usize, Self)) {
-        let mut first = run.start;
-        while let Some(entries) = grid.entries()[first..].first_chunk() {
-            visit(first, Self::new(seeker, entries));
-            first += 4;
-            if first >= run.end {
-                break;
-            }
-        }
-    }
-
-    /// A bit for each that is less than its `gap` from touching the seeker.
-    #[inline(always)]
-    fn within(&self, gap: Vec4) -> u32 {
-        let reach = self.contact + gap;
-        self.distance_squared.cmplt(reach * reach).bitmask()
-    }
-
-    /// A bit for each that may come too near within `seconds`. It takes in all that `is_threat` does.
-    #[inline(always)]
-    fn threats(&self, seeker: &Entry, seconds: f32) -> u32 {
-        let (x, z) = (seeker.motion.z - self.velocity_x, seeker.motion.w - self.velocity_z);
-        let (closing, relative) = (x * self.x + z * self.z, x * x + z * z + 1e-12);
-        let when = (closing / relative).min(Vec4::splat(seconds));
-        let nearest = self.distance_squared - when * (closing + closing - when * relative);
-        let speeds = self.velocity_x * self.velocity_x + self.velocity_z * self.velocity_z;
-        let slow = speeds.cmplt(Vec4::splat(SLOW_SQUARED));
-        let near = self.contact + Vec4::select(slow, Vec4::splat(QUEUE_GAP), Vec4::splat(MARGIN));
-        (closing.cmpgt(Vec4::ZERO) & nearest.cmplt(near * near)).bitmask()
-    }
-}
-
-/// Whether the body of the entry at `index` has anyone to heed. A steady walker minds only those who are in its way.
+/// Whether a body must heed one that it sees. A steady walker minds only those who are in its way, which takes in all
+/// that `is_threat` does.
 #[inline(always)]
-fn must_heed(grid: &Grid, seeker: &Entry, index: usize) -> bool {
-    let berth = Vec4::splat(if seeker.berth < WIDE_BERTH { seeker.berth } else { seeker.look });
-    let speed = (seeker.motion.z * seeker.motion.z + seeker.motion.w * seeker.motion.w).sqrt();
-    let seconds = horizon(speed.max(1e-3), f32::MAX);
-    let mut heeded = 0;
-    grid.runs_near(seeker, |run| {
-        Four::each(grid, seeker, run, |first, four| {
-            let [a, b, c, d] = four.entries;
-            let close = four.within(berth.max(Vec4::new(a.berth, b.berth, c.berth, d.berth)));
-            let itself = 1 << index.wrapping_sub(first).min(4);
-            heeded |= four.within(Vec4::splat(seeker.look)) & (close | four.threats(seeker, seconds)) & !itself;
-        });
-    });
-    heeded != 0
+fn must_heed(seeker: &Entry, other: &Entry) -> bool {
+    let (offset, relative) = (other.point - seeker.point, seeker.velocity - other.velocity);
+    let (apart, closing, speed) = (offset.length_squared(), relative.dot(offset), relative.length_squared());
+    let contact = seeker.radius + other.radius;
+    let is_within = |apart: f32, gap: f32| apart < (contact + gap) * (contact + gap);
+
+    let when = least(closing / (speed + 1e-12), horizon(seeker.velocity.length() + 1e-6, f32::MAX));
+    let nearest = apart - when * (2.0 * closing - when * speed);
+    let gap = [MARGIN, QUEUE_GAP][usize::from(other.velocity.length_squared() < SLOW_SQUARED)];
+    (seeker.berth >= WIDE_BERTH)
+        | is_within(apart, greatest(seeker.berth, other.berth))
+        | ((closing > 0.0) & is_within(nearest, gap))
 }
 
-/// Lists the nearest bodies that a seeker sees, in order.
-fn find_nearest(grid: &Grid, seeker: &Entry, positions: &[Vec3], found: &mut Vec<u64>) {
+/// Lists the nearest of the bodies that a seeker sees, in order.
+fn find_nearest(seeker: &Entry, seen: &[Entry], positions: &[Vec3], found: &mut Vec<u64>) {
     found.clear();
-    let mut any_wide = false;
-    let repeats = grid.runs_near(seeker, |run| {
-        let end = run.end;
-        Four::each(grid, seeker, run, |first, four| {
-            let mut seen = four.within(Vec4::splat(seeker.look)) & ((1 << (end - first).min(4)) - 1);
-            while seen != 0 {
-                let lane = seen.trailing_zeros() as usize % 4;
-                seen &= seen - 1;
-                let other = &four.entries[lane];
-                if other.slot != seeker.slot {
-                    let gap = four.distance_squared[lane].sqrt() - four.contact[lane];
-                    // The bits of a float, turned so that they sort as it does.
-                    let order = gap.to_bits() ^ ((gap.to_bits() as i32 >> 31) as u32 | 1 << 31);
-                    found.push(u64::from(order) << 32 | u64::from(other.slot));
-                    any_wide |= other.radius > USUAL_RADIUS;
-                }
-            }
-        });
-    });
-    if repeats || any_wide {
-        found.sort_unstable();
-        found.dedup();
-    }
+    found.extend(seen.iter().map(|other| {
+        let gap = (seeker.point.distance(other.point) - (seeker.radius + other.radius)).to_bits();
+        // The bits of a float, turned so that they sort as it does.
+        u64::from(gap ^ ((gap as i32 >> 31) as u32 | 1 << 31)) << 32 | u64::from(other.slot)
+    }));
     if found.len() > MOST_NEIGHBOURS {
         let height = positions[seeker.slot as usize].y;
         found.retain(|&key| (positions[key as u32 as usize].y - height).abs() < HEADROOM);

@@ -5,14 +5,16 @@
 
 use std::ops::Range;
 
-use glam::{UVec2, Vec2, Vec4, Vec4Swizzles};
+use glam::{Mat4, UVec2, Vec2, Vec4};
 use pique_core::Workers;
 
-/// The side of a cell, in metres.
-const CELL: f32 = 2.0;
+use super::{SLOTS_PER_JOB, grow};
+
+/// The side of a cell, in metres. A usual body sees no further than the cells next to its own.
+const CELL: f32 = 2.25;
 
 /// A body wider than this is listed in every cell that the rest of it covers, so one giant slows no one else.
-pub(super) const USUAL_RADIUS: f32 = 0.5;
+const USUAL_RADIUS: f32 = 0.5;
 
 /// The most bodies read from one cell. Only bodies that overlap fill a cell so, and a sample will part them.
 const MOST_PER_CELL: usize = 48;
@@ -22,24 +24,35 @@ const SMALLEST_SHARD: usize = 1 << 13;
 const MOST_SHARDS: usize = 64;
 
 /// Entries are read four at a time, so this many more follow the last.
-pub(super) const PADDING: usize = 4;
+const PADDING: usize = 4;
 
 /// Just enough of a body to tell who must heed whom.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(16))]
 pub(super) struct Entry {
-    /// Its place and its velocity.
-    pub motion: Vec4,
+    pub point: Vec2,
     pub radius: f32,
-    /// The gap within which it sees others. It is 0 if it does not look in this step.
-    pub look: f32,
     /// The gap within which it and another must heed each other, whichever way they go.
     pub berth: f32,
+    pub velocity: Vec2,
+    /// The gap within which it sees others. It is 0 if it does not look in this step.
+    pub look: f32,
     pub slot: u32,
 }
 
 impl Entry {
-    pub fn point(&self) -> Vec2 {
-        self.motion.xy()
+    fn is_wide(&self) -> bool {
+        self.radius > USUAL_RADIUS
+    }
+
+    /// A bit for each of four entries that this one can see.
+    #[inline(always)]
+    fn sees(&self, four: &[Self; 4]) -> u32 {
+        let column = |entry: &Self| Vec4::new(entry.point.x, entry.point.y, entry.radius, entry.berth);
+        let rows = Mat4::from_cols(column(&four[0]), column(&four[1]), column(&four[2]), column(&four[3])).transpose();
+        let (x, z) = (rows.x_axis - self.point.x, rows.y_axis - self.point.y);
+        let reach = rows.z_axis + (self.radius + self.look);
+        (x * x + z * z).cmplt(reach * reach).bitmask()
     }
 }
 
@@ -53,7 +66,7 @@ pub(super) struct Layout {
 
 /// Counts cells from a far corner. The sum is so large that its lowest bits are the rounded quotient.
 fn cell_at(point: Vec2) -> UVec2 {
-    let cell = (point / CELL).clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) + (3 << 22) as f32;
+    let cell = (point * (1.0 / CELL)).clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) + (3 << 22) as f32;
     UVec2::new(cell.x.to_bits(), cell.y.to_bits())
 }
 
@@ -72,16 +85,12 @@ impl Layout {
         cell.y.wrapping_mul(self.row_length).wrapping_add(cell.x) & (self.buckets - 1)
     }
 
-    /// Visits each bucket that an entry is listed in, and says whether it is a further one of a wide body.
-    #[inline(always)]
-    fn buckets_of(self, entry: &Entry, mut visit: impl FnMut(u32, bool)) {
-        let (home, spread) = (cell_at(entry.point()), entry.radius - USUAL_RADIUS);
-        visit(self.bucket(home), false);
-        if spread > 0.0 {
-            let (low, high) = (cell_at(entry.point() - spread), cell_at(entry.point() + spread));
-            let cells = (low.y..=high.y).flat_map(|row| (low.x..=high.x).map(move |column| UVec2::new(column, row)));
-            cells.filter(|&cell| cell != home).for_each(|cell| visit(self.bucket(cell), true));
-        }
+    /// The buckets of the cells that a wide body covers, other than the one that it is in.
+    fn further_buckets(self, entry: &Entry) -> impl Iterator<Item = u32> + use<> {
+        let spread = entry.radius - USUAL_RADIUS;
+        let [low, home, high] = [-spread, 0.0, spread].map(|offset| cell_at(entry.point + offset));
+        let cells = (low.y..=high.y).flat_map(move |row| (low.x..=high.x).map(move |column| UVec2::new(column, row)));
+        cells.filter(move |&cell| cell != home).map(move |cell| self.bucket(cell))
     }
 }
 
@@ -103,24 +112,31 @@ pub(super) struct Intake {
 
 impl Intake {
     pub fn fill(&mut self, layout: Layout, entries: impl Iterator<Item = Entry>) {
-        let mut next = [0; MOST_SHARDS];
-        let shard = |bucket: u32| (bucket >> layout.shard_bits) as usize % MOST_SHARDS;
         self.entries.clear();
+        self.entries.reserve_exact(entries.size_hint().1.unwrap_or(0));
+        let (mut homes, mut next, mut any_wide) = ([0; SLOTS_PER_JOB], [0; MOST_SHARDS], false);
+        let shard = |bucket: u32| (bucket >> layout.shard_bits) as usize % MOST_SHARDS;
         entries.for_each(|entry| {
-            layout.buckets_of(&entry, |bucket, _| next[shard(bucket)] += 1);
+            let home = layout.bucket(cell_at(entry.point));
+            homes[self.entries.len()] = home;
+            next[shard(home)] += 1;
+            any_wide |= entry.is_wide();
             self.entries.push(entry);
         });
+        let wide = (0..).zip(if any_wide { &self.entries[..] } else { &[] }).filter(|(_, entry)| entry.is_wide());
+        let further = |(entry, wide)| layout.further_buckets(wide).map(move |bucket| (entry, bucket));
+        wide.clone().flat_map(further).for_each(|(_, bucket)| next[shard(bucket)] += 1);
         let mut total = 0;
         for count in &mut next[..layout.shards()] {
             total += std::mem::replace(count, total);
         }
         self.listings.resize(total as usize, Listing::default());
-        for (index, entry) in (0..).zip(&self.entries) {
-            layout.buckets_of(entry, |bucket, is_further| {
-                self.listings[next[shard(bucket)] as usize] = Listing { bucket, entry: index, is_further };
-                next[shard(bucket)] += 1;
-            });
-        }
+        let mut list = |(entry, bucket), is_further| {
+            self.listings[next[shard(bucket)] as usize] = Listing { bucket, entry, is_further };
+            next[shard(bucket)] += 1;
+        };
+        (0..).zip(&homes[..self.entries.len()]).for_each(|(entry, &bucket)| list((entry, bucket), false));
+        wide.flat_map(further).for_each(|listing| list(listing, true));
         self.ends.clear();
         self.ends.extend(&next[..layout.shards()]);
     }
@@ -135,7 +151,7 @@ pub(super) struct Grid {
     layout: Layout,
     /// Where each bucket starts in `entries`, and then where the last one ends.
     starts: Vec<u32>,
-    /// In order of bucket, then of slot.
+    /// In order of bucket, and then the padding.
     entries: Vec<Entry>,
 }
 
@@ -154,9 +170,9 @@ impl Grid {
         let total = ends[layout.shards() - 1];
         self.layout = layout;
         self.starts.resize(layout.buckets as usize + 1, 0);
+        self.starts.shrink_to_fit();
         self.starts[layout.buckets as usize] = total;
-        self.entries.resize(total as usize + PADDING, Entry::default());
-        self.entries[total as usize..].fill(Entry { motion: Vec4::MAX, ..Entry::default() });
+        grow(&mut self.entries, total as usize + PADDING, Entry::default());
 
         let (mut rest, mut done) = (&mut self.entries[..], 0);
         let shards = self.starts.chunks_exact_mut(1 << layout.shard_bits).zip(ends).map(|(starts, end)| {
@@ -188,37 +204,96 @@ impl Grid {
         });
     }
 
-    /// Every entry, and then the padding.
     pub fn entries(&self) -> &[Entry] {
-        &self.entries
+        &self.entries[..self.entries.len() - PADDING]
     }
 
-    /// Visits runs of entries that take in all those that `seeker` can see, or a sample where they are piled up.
-    /// Returns whether a run may have come twice.
+    /// Lists the other bodies that the entry at `index` can see, each once, or a sample where they are piled up.
     #[inline(always)]
-    pub fn runs_near(&self, seeker: &Entry, mut visit: impl FnMut(Range<usize>)) -> bool {
+    pub fn seen_by(&self, index: usize, seen: &mut Vec<Entry>) {
+        seen.clear();
+        let Some((firsts, mut bits)) = self.seen_next_door(index) else { return self.seen_anywhere(index, seen) };
+        let mut any_wide = false;
+        while bits != 0 {
+            let bit = bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            let other = &self.entries[firsts[bit / 16] + bit % 16];
+            any_wide |= other.is_wide();
+            seen.push(*other);
+        }
+        if any_wide {
+            drop_repeats(&self.entries[index], seen);
+        }
+    }
+
+    /// The usual case: for each of three rows of three cells, its first entry and 16 bits that tell which are seen.
+    #[inline(always)]
+    fn seen_next_door(&self, index: usize) -> Option<([usize; 3], u64)> {
+        let (seeker, row_length) = (&self.entries[index], self.layout.row_length as usize);
+        let corner = self.layout.bucket(cell_at(seeker.point) - 1) as usize;
+        let starts = self.starts.get(corner..corner + 2 * row_length + 4)?;
+        if seeker.is_wide() || seeker.radius + USUAL_RADIUS + seeker.look > CELL {
+            return None;
+        }
+        let above = self.seen_in_row(seeker, starts[0], starts[3])?;
+        let own = self.seen_in_row(seeker, starts[row_length], starts[row_length + 3])?;
+        let below = self.seen_in_row(seeker, starts[2 * row_length], starts[2 * row_length + 3])?;
+        let firsts = [0, row_length, 2 * row_length].map(|row| starts[row] as usize);
+        Some((firsts, above | (own & !(1 << (index - firsts[1]))) << 16 | below << 32))
+    }
+
+    #[inline(always)]
+    fn seen_in_row(&self, seeker: &Entry, first: u32, end: u32) -> Option<u64> {
+        let run = first as usize..end as usize;
+        let mut seen = seeker.sees(self.entries.get(run.start..run.start + 4)?.first_chunk()?);
+        if end - first > 4 {
+            seen |= self.seen_later(seeker, run)?;
+        }
+        Some(u64::from(seen & ((1 << (end - first)) - 1)))
+    }
+
+    /// The bits after the first four of a run, unless it has more than 16 entries.
+    #[inline(never)]
+    fn seen_later(&self, seeker: &Entry, run: Range<usize>) -> Option<u32> {
+        let fours = self.entries[run.start..].as_chunks().0.iter().take(run.len().div_ceil(4)).enumerate().skip(1);
+        (run.len() <= 16).then(|| fours.fold(0, |seen, (place, four)| seen | seeker.sees(four) << (4 * place)))
+    }
+
+    fn seen_anywhere(&self, index: usize, seen: &mut Vec<Entry>) {
+        let seeker = &self.entries[index];
         let reach = seeker.radius + USUAL_RADIUS + seeker.look;
-        let (low, high) = (cell_at(seeker.point() - reach), cell_at(seeker.point() + reach));
-        let (size, buckets) = (high - low + 1, self.layout.buckets as usize);
+        let (low, high) = (cell_at(seeker.point - reach), cell_at(seeker.point + reach));
         for row in low.y..high.y + 1 {
-            let (mut bucket, mut left) = (self.layout.bucket(low.with_y(row)) as usize, size.x as usize);
-            while left > 0 {
-                let mut taken = left.min(buckets - bucket);
-                let mut run = self.starts[bucket] as usize..self.starts[bucket + taken] as usize;
-                if run.len() > MOST_PER_CELL {
-                    (taken, run) = (1, self.sample(bucket, seeker.slot));
+            for column in low.x..high.x + 1 {
+                let run = self.sample(self.layout.bucket(UVec2::new(column, row)) as usize, seeker.slot);
+                for (first, four) in run.clone().step_by(4).zip(self.entries[run.start..].as_chunks().0) {
+                    let mut bits = seeker.sees(four) & ((1 << (run.end - first).min(4)) - 1);
+                    while bits != 0 {
+                        let lane = bits.trailing_zeros() as usize % 4;
+                        bits &= bits - 1;
+                        seen.extend((first + lane != index).then_some(four[lane]));
+                    }
                 }
-                visit(run);
-                (bucket, left) = ((bucket + taken) & (buckets - 1), left - taken);
             }
         }
-        size.max_element() > 8
+        // Over a long reach, two cells may share a bucket.
+        if (high - low).max_element() >= 8 || seen.iter().any(Entry::is_wide) {
+            drop_repeats(seeker, seen);
+        }
     }
 
-    #[cold]
     fn sample(&self, bucket: usize, slot: u32) -> Range<usize> {
-        let (start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
-        let start = start + slot as usize % ((end - start).saturating_sub(MOST_PER_CELL) + 1);
+        let (mut start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
+        if end - start > MOST_PER_CELL {
+            start += slot as usize % (end - start - MOST_PER_CELL + 1);
+        }
         start..end.min(start + MOST_PER_CELL)
     }
+}
+
+#[cold]
+fn drop_repeats(seeker: &Entry, seen: &mut Vec<Entry>) {
+    seen.retain(|other| other.slot != seeker.slot);
+    seen.sort_unstable_by_key(|other| other.slot);
+    seen.dedup_by_key(|other| other.slot);
 }

@@ -92,10 +92,12 @@ impl Job<'_> {
 
     /// Lists its solid bodies for the crowd's grid.
     pub fn list(&self, batch: &mut Batch, surround: &Surround) {
-        let columns = self.bodies.iter().zip(&*self.positions).zip(&*self.velocities).zip(&*self.manners);
-        let solid = (self.first as u32..).zip(columns).filter(|(_, (((body, _), _), _))| body.solid);
-        batch.list(solid.map(|(slot, (((body, &position), &velocity), manners))| {
-            surround.entry(slot, body, manners, flat(position), velocity)
+        let (bodies, count) = (&*self.bodies, self.bodies.len());
+        let (positions, velocities, manners) =
+            (&self.positions[..count], &self.velocities[..count], &self.manners[..count]);
+        batch.list((0..count).filter(|&index| bodies[index].solid).map(|index| {
+            let slot = (self.first + index) as u32;
+            surround.entry(slot, &bodies[index], &manners[index], flat(positions[index]), velocities[index])
         }));
     }
 
@@ -143,14 +145,33 @@ impl Job<'_> {
                     unusual |= 1 << bit;
                 }
             }
-            while unusual != 0 {
-                let bit = unusual.trailing_zeros() as usize;
-                unusual &= unusual - 1;
+            if surround.is_large {
+                self.warm(bits_of(unusual).map(|bit| first + bit), surround);
+            }
+            for bit in bits_of(unusual) {
                 moved |= u64::from(self.walker(first + bit, surround).step()) << bit;
             }
             self.report.moved[first / 64] = moved;
             self.report.stirring |= moved != 0;
         }
+    }
+
+    /// Reads some of what the steps of these bodies will read. Slots are in no order of place, so most of that is
+    /// far away in memory. Here the waits for it overlap, where in the steps they would come one after another.
+    fn warm(&self, indices: impl Iterator<Item = usize>, surround: &Surround) {
+        let mut sum = 0;
+        for index in indices {
+            let body = &self.bodies[index];
+            sum ^= self.routes.of(self.trips[index].corners).next().map_or(0, |corner| corner.x.to_bits());
+            if let Some(crowd) = surround.crowd {
+                sum ^= crowd.warm(self.first + index) ^ self.manners[index].credit.to_bits();
+                sum ^= surround
+                    .view
+                    .and_then(|view| view.level.built_mesh(body.radius))
+                    .map_or(0, |mesh| mesh.warm(body.polygon));
+            }
+        }
+        std::hint::black_box(sum);
     }
 
     fn walker<'a>(&'a mut self, index: usize, surround: &'a Surround) -> Walker<'a> {
@@ -167,6 +188,15 @@ impl Job<'_> {
             surround,
         }
     }
+}
+
+/// The place of each bit that is set, lowest first.
+pub(super) fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then_some(word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
 }
 
 /// The end and the direction of a walker's step, if it is the usual one: along a flat leg with no door, and not to

@@ -5,11 +5,23 @@ use smallvec::SmallVec;
 
 use super::steer::Stance;
 use super::walk::Walker;
-use crate::geometry::flat;
+use crate::geometry::{flat, side};
 use crate::nav::{Spot, Trace, pull_taut, with_search};
 use crate::state::DoorState;
 
+/// Metres from its corner within which a body always looks past it, and the steps between looks further off.
+const NEAR_CORNER: f32 = 0.5;
+const STEPS_BETWEEN_LOOKS: u32 = 8;
+
 impl Walker<'_> {
+    /// Whether it is worth looking for the corner after this one, which comes into view as a body crosses their line.
+    fn may_see(&self, next: Vec2, before: Vec2) -> bool {
+        let (corner, point) = (self.body.corner, flat(*self.position));
+        side(corner, next, before) * side(corner, next, point) <= 1e-4
+            || point.distance_squared(corner) < NEAR_CORNER * NEAR_CORNER
+            || self.surround.step.wrapping_add(self.slot).is_multiple_of(STEPS_BETWEEN_LOOKS)
+    }
+
     /// Skips a corner that the body can now see past, or adds those that have come between it and its corner.
     pub fn mend_route(&mut self, before: Stance) {
         let point = flat(*self.position);
@@ -28,7 +40,7 @@ impl Walker<'_> {
                 let by_corner = || corner.and_then(|corner| reach(corner, short_cut.point));
                 mesh.is_flat() || by_corner().is_some_and(|proper| mesh.same_floor(proper, short_cut))
             };
-            let next = self.routes.of(self.trip.corners).next();
+            let next = self.routes.of(self.trip.corners).next().filter(|&next| self.may_see(next, before.spot.point));
             if next.and_then(|next| reach(spot, next)).is_some_and(same_floor) {
                 self.next_corner();
             } else if corner.is_none() {

@@ -99,6 +99,8 @@ struct Body {
     returning: bool,
     /// Steps from one look at its neighbours to the next.
     steering_period: u8,
+    /// Whether it is held up by others, and so must look more often than its period says.
+    pressed: bool,
     radius: f32,
     speed: f32,
     /// The point that it is walking to now.
@@ -112,6 +114,11 @@ struct Body {
 }
 
 impl Body {
+    /// The steering period that it keeps now. A jam does not clear if those in it are slow to see each other.
+    fn period(&self) -> u8 {
+        if self.pressed { self.steering_period.min(2) } else { self.steering_period }
+    }
+
     fn way_left(&self, point: Vec2) -> f32 {
         if self.mode == Mode::Walking { point.distance(self.corner) + self.beyond } else { 0.0 }
     }
@@ -275,9 +282,12 @@ impl Bodies {
     }
 
     /// Sets a body to look out for others only once in so many steps. The default is 1, and 0 counts as 1.
+    ///
+    /// It still moves in every step. While others hold it up, it looks in every second step at least.
     pub fn set_steering_period(&mut self, slot: u32, ticks: u8) {
         if let Some((body, _)) = self.parts(slot) {
             body.steering_period = ticks.max(1);
+            body.pressed &= ticks > 1;
         }
     }
 

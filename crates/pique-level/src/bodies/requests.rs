@@ -83,6 +83,10 @@ impl Bodies {
             }
         }
         index.sort_unstable();
+        if batches.len() > 16 + 4 * batches_used {
+            batches.truncate(8 + 2 * batches_used);
+            index.shrink_to(batches.len() * PATHS_PER_JOB);
+        }
         self.counters.requests += index.len() as u64;
         self.counters.work += spent;
     }

@@ -47,6 +47,7 @@ struct BodyRecord {
     anchored: bool,
     solid: bool,
     steering_period: u8,
+    pressed: bool,
     gait: u8,
     velocity: Option<[f32; 2]>,
     /// The polygon that it was last in, plus 1. It settles which side of a shared edge the body is on, and counts
@@ -191,6 +192,7 @@ impl Bodies {
             anchored: body.anchored,
             solid: body.solid,
             steering_period: body.steering_period,
+            pressed: body.pressed,
             gait: number_in(&GAITS, body.gait),
             velocity: (velocity.map(f32::to_bits) != [0; 2]).then_some(velocity),
             polygon: body.polygon.wrapping_add(1),
@@ -226,7 +228,7 @@ impl Bodies {
         self.grow_to(slot + 1);
         (self.positions[slot], self.facings[slot]) = pose(record.position, record.facing)?;
         let Some(record) = record.body else { return Ok(()) };
-        let BodyRecord { radius, anchored, solid, steering_period, .. } = record;
+        let BodyRecord { radius, anchored, solid, steering_period, pressed, .. } = record;
         require(RADIUS_RANGE.contains(&radius), "its radius is out of range")?;
         require(steering_period > 0, "its steering period is 0")?;
         let velocity = record.velocity.unwrap_or_default();
@@ -235,7 +237,15 @@ impl Bodies {
         self.manners[slot] = record.manners.map_or(Ok(Manners::default()), MannersRecord::manners)?;
 
         let (body, trip) = (&mut self.bodies[slot], &mut self.trips[slot]);
-        *body = Body { radius, anchored, solid, steering_period, polygon: record.polygon.wrapping_sub(1), ..*body };
+        *body = Body {
+            radius,
+            anchored,
+            solid,
+            steering_period,
+            pressed,
+            polygon: record.polygon.wrapping_sub(1),
+            ..*body
+        };
         body.gait = *GAITS.get(usize::from(record.gait)).ok_or("its gait is of no known kind")?;
         body.mode = match record.doing {
             Doing::Hosted => Mode::Hosted,

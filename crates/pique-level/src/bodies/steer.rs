@@ -1,9 +1,10 @@
 //! Choosing a move among neighbours. Nothing here changes a body.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
+use smallvec::SmallVec;
 
 use super::neighbours::Neighbour;
-use crate::geometry::distance_to_segment;
+use crate::geometry::{distance_to_segment, greatest, least};
 use crate::level::LevelView;
 use crate::nav::{NavMesh, Spot, Trace};
 use crate::state::DoorState;
@@ -40,6 +41,21 @@ const TURNS: [(f32, f32); 7] = [
     (-0.3420, 0.9397),
 ];
 
+/// Those turns and one of 6 degrees, four at a time, to the right and then to the left.
+const FAN: [(Vec4, Vec4); 4] = [
+    both_ways((0.9945, 0.1045), TURNS[0]),
+    both_ways(TURNS[1], TURNS[2]),
+    both_ways(TURNS[3], TURNS[4]),
+    both_ways(TURNS[5], TURNS[6]),
+];
+
+const fn both_ways(first: (f32, f32), second: (f32, f32)) -> (Vec4, Vec4) {
+    (Vec4::new(first.0, first.0, second.0, second.0), Vec4::new(-first.1, first.1, -second.1, second.1))
+}
+
+/// The shares of its speed that a walker tries.
+const SLOWER: [f32; 4] = [0.85, 0.7, 0.4, 0.0];
+
 /// Where a body stands, and the walls about it.
 #[derive(Clone, Copy)]
 pub(super) struct Stance<'a> {
@@ -62,19 +78,22 @@ pub(super) enum Regard {
 
 impl Stance<'_> {
     /// Where a move ends once walls and shut doors have had their say.
+    #[inline]
     pub fn slide(&self, by: Vec2) -> Spot {
         let point = self.spot.point;
         let Some((view, mesh)) = self.ground else { return Spot { point: point + by, ..self.spot } };
         let is_open = |gate| mesh.door_in(gate, view.state, DoorState::Shut).is_none();
-        let (direction, mut length) = by.normalize_and_length();
-        // A door has no thickness on the navmesh, so the body is kept back from it here.
-        let keep_off = 0.5 * self.radius;
-        if !view.level.doors().is_empty()
-            && let Trace::Gate(room) = mesh.trace(self.spot, point + direction * (length + keep_off), is_open)
-        {
-            length = length.min(room - keep_off).max(0.0);
+        let by = if view.level.doors().is_empty() { by } else { self.short_of_doors(mesh, by, is_open) };
+        mesh.slide(self.spot, point + by, is_open)
+    }
+
+    /// A door has no thickness on the navmesh, so the body is kept back from it here.
+    fn short_of_doors(&self, mesh: &NavMesh, by: Vec2, is_open: impl Fn(u32) -> bool) -> Vec2 {
+        let ((direction, length), keep_off) = (by.normalize_and_length(), 0.5 * self.radius);
+        match mesh.trace(self.spot, self.spot.point + direction * (length + keep_off), is_open) {
+            Trace::Gate(room) => direction * length.min(room - keep_off).max(0.0),
+            _ => by,
         }
-        mesh.slide(self.spot, point + direction * length, is_open)
     }
 
     fn slid(&self, by: Vec2) -> Vec2 {
@@ -88,7 +107,7 @@ impl Stance<'_> {
         for _ in 0..3 {
             let before = by;
             for neighbour in neighbours.clone() {
-                by -= neighbour.toward * (by.dot(neighbour.toward) - allowance(neighbour)).max(0.0);
+                by -= neighbour.toward * greatest(by.dot(neighbour.toward) - allowance(neighbour), 0.0);
             }
             by = self.slid(by);
             if by.distance_squared(before) < 1e-8 {
@@ -97,9 +116,10 @@ impl Stance<'_> {
         }
         // Rounding must not stop a body that slides round another, nor let it creep in.
         let slack = |it: &Neighbour| if it.distance > (SNUG - 0.01) * it.contact { 3e-4 } else { 1e-5 };
-        let share =
-            |neighbour: &Neighbour| (allowance(neighbour) + slack(neighbour)) / by.dot(neighbour.toward).max(1e-9);
-        self.slide(by * neighbours.map(share).fold(1.0, f32::min))
+        let share = |neighbour: &Neighbour| {
+            (allowance(neighbour) + slack(neighbour)) / greatest(by.dot(neighbour.toward), 1e-9)
+        };
+        self.slide(by * neighbours.map(share).fold(1.0, |most, share| least(share, most)))
     }
 
     /// The direction in which to get out of the way of `pusher`. `preferred` is where the body would rather go.
@@ -145,87 +165,126 @@ impl Stance<'_> {
         regard: impl Fn(&Neighbour) -> Regard,
     ) -> Option<Vec2> {
         let (heading, speed) = preferred.normalize_and_length();
-
-        let weights: smallvec::SmallVec<[Regard; 16]> = neighbours.iter().map(regard).collect();
-        let danger = |velocity: Vec2| {
-            let each = neighbours.iter().zip(&weights).map(|(neighbour, regard)| {
-                let urgency = (1.0 - seconds_to_contact(neighbour, velocity, *regard) / horizon).max(0.0);
-                urgency * if *regard == Regard::Yields { 0.7 } else { 2.0 }
-            });
-            each.fold(0.0, f32::max)
+        let mut hazards: SmallVec<[Hazard; 16]> = SmallVec::new();
+        let (mut stays, mut follows) = (false, false);
+        for neighbour in neighbours {
+            let regard = regard(neighbour);
+            stays |= regard == Regard::Stays && neighbour.gap() < 0.5;
+            follows |= regard == Regard::Precedes && is_threat(neighbour, preferred, horizon);
+            hazards.push(Hazard::new(neighbour, regard));
+        }
+        let hazards = &hazards[..];
+        // The dangers of four velocities, as shares of the preferred one along it and to its left.
+        let dangers = |along: Vec4, across: Vec4| {
+            let (x, z) = (along * preferred.x - across * preferred.y, along * preferred.y + across * preferred.x);
+            hazards.iter().fold(Vec4::ZERO, |worst, hazard| hazard.worse(worst, x, z, horizon))
         };
-        let straight_on = danger(preferred);
+        let slower = dangers(Vec4::from(SLOWER), Vec4::ZERO);
+        let straight_on = dangers(Vec4::ONE, Vec4::ZERO).x;
         if straight_on == 0.0 {
             return None;
         }
-        let stays = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Stays && it.gap() < 0.5);
-        let drift = (present / speed).reject_from_normalized(heading) * if stays { 0.25 } else { 0.05 };
-        let cost = |velocity: Vec2| {
-            let share = velocity / speed;
-            // Everyone leans the same way, so two who meet head on do not mirror each other. Keeping to the side
-            // already taken carries a body round a row of others.
-            1.0 - share.dot(heading) + 0.03 * heading.perp_dot(share) - share.dot(drift)
+        // Everyone leans the same way, so two who meet head on do not mirror each other. Keeping to the side already
+        // taken carries a body round a row of others.
+        let lean = 0.03 - heading.perp_dot(present) / speed * if stays { 0.25 } else { 0.05 };
+        let costs = |along: Vec4, across: Vec4| 1.0 - along + across * lean;
+        // Waiting is of use only behind someone who will move on, and there it is better than a detour.
+        let tolls = match (stays, follows) {
+            (true, _) => Vec4::splat(0.6),
+            (_, true) => -0.85 * (1.0 - Vec4::from(SLOWER)),
+            _ => Vec4::ZERO,
         };
-        let mut best = (straight_on, None);
-        let mut offer = |velocity: Vec2, toll: f32| {
-            if cost(velocity) + toll >= best.0 || cost(velocity) + toll + danger(velocity) >= best.0 {
-                return;
+        let mut totals = [costs(Vec4::from(SLOWER), Vec4::ZERO) + tolls + slower; 5];
+        for (total, (along, across)) in totals.iter_mut().zip(FAN) {
+            *total = costs(along, across) + dangers(along, across);
+        }
+
+        // A wall can only be felt by trying the move, so the offers are tried best first.
+        let (mut best, seconds) = ((straight_on, None), 0.8 * self.radius / speed);
+        while let Some((group, lane)) = least_below(&totals, best.0) {
+            totals[group][lane] = f32::INFINITY;
+            let (share, toll) = match FAN.get(group) {
+                Some((along, across)) => (Vec2::new(along[lane], across[lane]), 0.0),
+                None => (Vec2::new(SLOWER[lane], 0.0), tolls[lane]),
+            };
+            let by = share.rotate(preferred) * seconds;
+            let end = self.slide(by).point;
+            if end == self.spot.point + by {
+                return Some(share.rotate(preferred));
             }
-            let seconds = 0.8 * self.radius / speed;
-            let velocity = self.slid(velocity * seconds) / seconds;
-            let total = cost(velocity) + toll + danger(velocity);
+            let velocity = (end - self.spot.point) / seconds;
+            let [along, across] = [heading, heading.perp()].map(|axis| Vec4::splat(axis.dot(velocity) / speed));
+            let total = (costs(along, across) + dangers(along, across)).x + toll;
             if total < best.0 {
                 best = (total, Some(velocity));
             }
-        };
-
-        for (cosine, sine) in TURNS {
-            [-sine, sine].into_iter().for_each(|sine| offer(Vec2::new(cosine, sine).rotate(preferred), 0.0));
-        }
-        // Waiting is of use only behind someone who will move on, and there it is better than a detour.
-        let ahead = |it: &Neighbour| is_threat(it, preferred, horizon);
-        let follows = neighbours.iter().zip(&weights).any(|(it, regard)| *regard == Regard::Precedes && ahead(it));
-        for share in [0.85, 0.7, 0.4, 0.0] {
-            offer(
-                preferred * share,
-                if stays {
-                    0.6
-                } else if follows {
-                    -0.85 * (1.0 - share)
-                } else {
-                    0.0
-                },
-            );
         }
         best.1
     }
 }
 
+/// The group and the lane of the least total, if that is below `limit`. Of equal ones, it is the first.
+fn least_below(totals: &[Vec4; 5], limit: f32) -> Option<(usize, usize)> {
+    let lesser = |least: Vec4, &total: &Vec4| Vec4::select(total.cmplt(least), total, least);
+    let lowest = totals.iter().fold(Vec4::INFINITY, lesser).min_element();
+    let bits = totals.iter().rev().fold(0, |bits, total| bits << 4 | total.cmpeq(Vec4::splat(lowest)).bitmask());
+    let first = bits.trailing_zeros() as usize;
+    (lowest < limit).then_some((first / 4, first % 4))
+}
+
+/// A neighbour as something to run into, if it keeps to its velocity.
+#[derive(Clone, Copy)]
+struct Hazard {
+    offset: Vec2,
+    velocity: Vec2,
+    /// The square of its distance, less the square of the distance that is too near.
+    outside: f32,
+    weight: f32,
+}
+
+impl Hazard {
+    fn new(neighbour: &Neighbour, regard: Regard) -> Self {
+        let Neighbour { figure, toward, distance, contact } = *neighbour;
+        // A loose queue leaves room to step aside for those coming the other way.
+        let queues = (regard == Regard::Precedes) & (figure.velocity.length_squared() < SLOW_SQUARED);
+        let near = least(contact + if queues { QUEUE_GAP } else { MARGIN }, distance * 0.995);
+        let weight = if regard == Regard::Yields { 0.7 } else { 2.0 };
+        Self {
+            offset: toward * distance,
+            velocity: figure.velocity,
+            outside: distance * distance - near * near,
+            weight,
+        }
+    }
+
+    /// For each of four velocities, the greater of `worst` and the danger from this, which grows as contact nears.
+    #[inline(always)]
+    fn worse(&self, worst: Vec4, x: Vec4, z: Vec4, horizon: f32) -> Vec4 {
+        let (x, z) = (x - self.velocity.x, z - self.velocity.y);
+        let closing = x * self.offset.x + z * self.offset.y;
+        let root = closing * closing - (x * x + z * z) * self.outside;
+        let danger = (1.0 - self.outside / ((closing + root.abs().sqrt()) * horizon)) * self.weight;
+        Vec4::select(closing.cmpgt(Vec4::ZERO) & root.cmpgt(Vec4::ZERO) & danger.cmpgt(worst), danger, worst)
+    }
+}
+
 /// The seconds ahead that a walker looks. A slow one looks as far as a brisk one, or it would turn too late.
 pub(super) fn horizon(speed: f32, metres_left: f32) -> f32 {
-    (HORIZON * speed.max(1.0)).min(metres_left) / speed
+    least(HORIZON * greatest(speed, 1.0), metres_left) / speed
 }
 
 /// Whether a walker at this velocity may have to do something about a neighbour.
 pub(super) fn is_threat(neighbour: &Neighbour, velocity: Vec2, horizon: f32) -> bool {
-    seconds_to_contact(neighbour, velocity, Regard::Precedes) < horizon
+    let hazard = Hazard::new(neighbour, Regard::Precedes);
+    let relative = velocity - hazard.velocity;
+    let closing = relative.dot(hazard.offset);
+    let root = closing * closing - relative.length_squared() * hazard.outside;
+    (closing > 0.0) & (root > 0.0) & (hazard.outside < (closing + root.abs().sqrt()) * horizon)
 }
 
 /// How far a body may move toward a neighbour in one step.
 pub(super) fn allowance(neighbour: &Neighbour) -> f32 {
-    (neighbour.distance - SNUG * neighbour.contact).max(0.0) / 2.0
-}
-
-/// Seconds until a body at this velocity would come too near a neighbour that keeps to its own.
-fn seconds_to_contact(neighbour: &Neighbour, velocity: Vec2, regard: Regard) -> f32 {
-    let relative = velocity - neighbour.figure.velocity;
-    let closing = relative.dot(neighbour.toward) * neighbour.distance;
-    // A loose queue leaves room to step aside for those coming the other way.
-    let queues = regard == Regard::Precedes && neighbour.figure.velocity.length_squared() < SLOW_SQUARED;
-    let near = (neighbour.contact + if queues { QUEUE_GAP } else { MARGIN }).min(neighbour.distance * 0.995);
-    let outside = neighbour.distance * neighbour.distance - near * near;
-    let root = closing * closing - relative.length_squared() * outside;
-    if closing <= 0.0 || root <= 0.0 { f32::INFINITY } else { outside / (closing + root.sqrt()) }
+    greatest(neighbour.distance - SNUG * neighbour.contact, 0.0) / 2.0
 }
 
 /// Whether a body at `point` is in the stretch that a neighbour wants cleared.

@@ -4,7 +4,7 @@ use pique_core::{Rate, Workers};
 use serde::{Deserialize, Serialize};
 
 use super::crowd::{Crowd, Mark};
-use super::job::Report;
+use super::job::{Report, bits_of};
 use super::requests::Answers;
 use super::walk::Surround;
 use super::{Bodies, BodyEvent, Mode};
@@ -66,7 +66,7 @@ impl Bodies {
         let locks_changed = std::mem::replace(&mut self.lockings, lockings) != lockings;
         if !(self.still && self.queue.is_empty()) {
             let workers = if self.slots() <= FEW_SLOTS { &Workers::Inline } else { workers };
-            let surround = Surround::new(level, rate.seconds(1) as f32, self.steps, locks_changed);
+            let surround = Surround::new(level, rate.seconds(1) as f32, self.steps, locks_changed, self.slots());
             let mut scratch = std::mem::take(&mut self.scratch);
             scratch.reports.resize_with(self.routes.len(), Report::default);
             self.find_paths(level, workers, settings.path_budget.into(), &mut scratch.answers);
@@ -121,10 +121,7 @@ impl Bodies {
     /// The slots whose bodies the last step moved, in order. It is empty after a load, and in a clone.
     pub fn moved(&self) -> impl Iterator<Item = u32> {
         let words = (0..).step_by(64).zip(self.scratch.reports.iter().flat_map(|report| report.moved));
-        words.flat_map(|(first, word)| {
-            let left = std::iter::successors(Some(word), |&left| Some(left & left.wrapping_sub(1)));
-            left.take_while(|&left| left != 0).map(move |left| first + left.trailing_zeros())
-        })
+        words.flat_map(|(first, word)| bits_of(word).map(move |bit| first + bit as u32))
     }
 
     /// How much path searching has been done.

@@ -32,26 +32,24 @@ pub(super) struct Surround<'a> {
     /// [`LONGEST_MOVE`] in steps.
     pub longest_move: u8,
     pub locks_changed: bool,
+    /// Whether there are too many bodies for the processor's nearer caches.
+    pub is_large: bool,
 }
 
 impl<'a> Surround<'a> {
-    pub fn new(view: Option<LevelView<'a>>, seconds: f32, step: u64, locks_changed: bool) -> Self {
+    pub fn new(view: Option<LevelView<'a>>, seconds: f32, step: u64, locks_changed: bool, slots: usize) -> Self {
         let longest_move = ((LONGEST_MOVE / seconds).round() as u8).max(1);
-        Self { view, crowd: None, seconds, step: step as u32, longest_move, locks_changed }
+        Self { view, crowd: None, seconds, step: step as u32, longest_move, locks_changed, is_large: slots > 4096 }
     }
 
     /// The steps since a body last had its turn to look. Slots take turns, which keeps the steps even.
     pub fn since_look(&self, slot: u32, body: &Body) -> u8 {
-        if body.steering_period == 1 {
-            0
-        } else {
-            (self.step.wrapping_add(slot) % u32::from(body.steering_period)) as u8
-        }
+        if body.steering_period == 1 { 0 } else { (self.step.wrapping_add(slot) % u32::from(body.period())) as u8 }
     }
 
     /// The steps that a move among others is spread over.
     pub fn steps_of_move(&self, body: &Body) -> u8 {
-        body.steering_period.min(self.longest_move)
+        body.period().min(self.longest_move)
     }
 
     /// The same in seconds.

@@ -1,4 +1,4 @@
-//! The navmesh of a flat level: grow the obstacles, take them from the floor, and triangulate what is left.
+//! The navmesh of a flat level: grow the obstacles, take them from the floor, and cut up what is left.
 
 use glam::{Vec2, Vec3};
 use i_overlay::core::fill_rule::FillRule;
@@ -7,6 +7,7 @@ use i_overlay::core::overlay_rule::OverlayRule;
 use i_overlay::i_float::int::point::IntPoint;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
+use super::boxes::boxes;
 use super::draft::{Corner, Draft};
 use crate::cells::CellIndex;
 use crate::geometry::{NONE, Rect, sides};
@@ -26,7 +27,19 @@ pub(crate) fn flat_draft(area: Rect, obstacles: &[&Obstacle], clearance: f32) ->
     overlay.add_contour(&floor.corners().map(snap), ShapeType::Subject);
     let mut grown = Vec::new();
     for (id, obstacle) in (0..).zip(obstacles) {
-        let crowded = |probe: Rect| cells.near(probe).any(|other| other != id && rects[other as usize].meets(probe));
+        let others = |probe: Rect| cells.near(probe).filter(move |&other| other != id).map(|other| other as usize);
+        let crowded = |corner: Vec2, outward: Vec2| {
+            let probe = Rect::around(corner + outward * 1.5 * clearance, clearance);
+            let tip = corner + outward * std::f32::consts::SQRT_2 * clearance;
+            // Where two boxes are joined, the corner of one is out of reach whatever its shape.
+            let hides = |other: usize| {
+                rects[other].holds(corner)
+                    && rects[other].nearest(tip).distance(tip) <= 1.01 * clearance
+                    && obstacles[other].is_box()
+            };
+            others(probe).any(|other| rects[other].meets(probe))
+                && !(obstacle.is_box() && others(Rect::around(corner, 0.0)).any(hides))
+        };
         grow(&obstacle.outline, clearance, crowded, &mut grown);
         overlay.add_path_iter(grown.drain(..).map(snap), ShapeType::Clip);
     }
@@ -66,21 +79,26 @@ impl Lattice {
     fn polygons(&self, mut overlay: Overlay<i32>) -> Draft {
         let shapes = overlay.overlay(OverlayRule::Difference, FillRule::NonZero);
         let contours = shapes.iter().flatten().map(|contour| contour.iter().map(|point| [point.x, point.y]).collect());
-        let mut draft = triangulate(&contours.collect::<Vec<_>>(), 1.0 / self.steps_per_metre);
-        draft.merge();
-        draft
+        let contours: Vec<_> = contours.collect();
+        drop((overlay, shapes));
+        boxes(&contours, 1.0 / self.steps_per_metre).unwrap_or_else(|| {
+            let mut draft = triangulate(&contours, 1.0 / self.steps_per_metre);
+            draft.merge();
+            draft
+        })
     }
 }
 
 /// Moves a convex outline out by `clearance`.
 ///
 /// A corner stays square, which keeps the mesh small, unless that might close a gap that a round body fits through.
-fn grow(outline: &[Vec2], clearance: f32, crowded: impl Fn(Rect) -> bool, grown: &mut Vec<Vec2>) {
+/// `crowded` tells that from the corner and the direction in which it points.
+fn grow(outline: &[Vec2], clearance: f32, crowded: impl Fn(Vec2, Vec2) -> bool, grown: &mut Vec<Vec2>) {
     for (index, (corner, after)) in sides(outline).enumerate() {
         let before = outline[(index + outline.len() - 1) % outline.len()];
         let [first, last] = [corner - before, after - corner].map(|edge| -edge.perp().normalize_or_zero());
         let outward = (first + last).try_normalize().unwrap_or(first.perp());
-        let tight = clearance > 0.0 && crowded(Rect::around(corner + outward * 1.5 * clearance, clearance));
+        let tight = clearance > 0.0 && crowded(corner, outward);
         round_corner(first, last, if tight { 0.9 } else { -0.01 }, &mut |offset| {
             grown.push(corner + offset * clearance)
         });

@@ -3,6 +3,7 @@
 //! The walls are moved in by the radius when the mesh is built, so everything here treats a body as a point. A door
 //! is a run of edges, called gates, across the mesh.
 
+mod boxes;
 mod draft;
 mod flat;
 mod funnel;
@@ -145,6 +146,12 @@ impl NavMesh {
 
     pub fn is_flat(&self) -> bool {
         self.heights.is_empty()
+    }
+
+    /// Reads a little of a polygon, if there is one of that number, to bring it into the cache.
+    pub fn warm(&self, polygon: u32) -> u32 {
+        let first = self.polygons[polygon.min(self.polygon_count()) as usize].first_edge as usize;
+        [first, first + 2].into_iter().filter_map(|edge| self.edges.get(edge)).fold(0, |sum, edge| sum ^ edge.gate)
     }
 
     pub fn room_of(&self, polygon: u32) -> usize {

@@ -167,7 +167,7 @@ impl Occluders {
         };
         for (index, obstacle) in (0..).zip(&ground.obstacles) {
             let (rect, (bottom, top)) = (obstacle.rect(), heights(obstacle.base));
-            let shape = if obstacle.outline[..] == rect.corners() { Shape::Box } else { Shape::Outline(index) };
+            let shape = if obstacle.is_box() { Shape::Box } else { Shape::Outline(index) };
             match obstacle.kind {
                 ObstacleKind::Wall => add(rect, (bottom, top), shape, false),
                 ObstacleKind::Cover { height } => add(rect, (bottom, obstacle.base + height), shape, true),

@@ -10,7 +10,7 @@ use crate::scene::{Scene, at, grid, open};
 const DOORWAY: [&str; 5] = ["....#....", "....#....", ".........", "....#....", "....#...."];
 
 /// Two rooms of 10 by 11 m, joined by a gap of 1 m, and a crowd in each that is bound for the other.
-fn crossing_crowds(seed: u64, each: u32, thickness: usize, gap_row: usize, mixed: bool) -> Scene {
+pub fn crossing_crowds(seed: u64, each: u32, thickness: usize, gap_row: usize, mixed: bool) -> Scene {
     let wall = |row: usize| if row == gap_row { "." } else { "#" }.repeat(thickness);
     let rows: Vec<String> = (0..11).map(|row| format!("..........{}..........", wall(row))).collect();
     let (mut scene, mut random) = (Scene::new(grid(&rows)), Random::new(seed));

@@ -1,6 +1,7 @@
 //! The promises of levels and bodies, one module for each.
 
 mod avoidance;
+mod crowds;
 mod determinism;
 mod doors;
 mod errors;

@@ -6,7 +6,7 @@ use pique_level::BodyEvent::{Arrived, NoRoute};
 use pique_level::{LevelBuilder, ObstacleKind};
 use proptest::prelude::*;
 
-use crate::scene::{Scene, at, grid, open, rubble, seeded, wall_cells};
+use crate::scene::{Scene, at, grid, open, rooms, rubble, seeded, wall_cells};
 
 /// The shortest paths among a grid's walls, once they have been grown by `margin`.
 pub fn oracle(rows: &[String], margin: f32) -> impl Fn(Vec3, Vec3) -> Option<f32> + use<> {
@@ -49,6 +49,38 @@ proptest! {
         prop_assert!(ratios.len() > 30);
         prop_assert!(ratios.iter().all(|ratio| (0.97..1.2).contains(ratio)), "{ratios:?}");
         prop_assert!(ratios.iter().sum::<f32>() < 1.05 * ratios.len() as f32);
+    }
+
+    #[test]
+    fn lengths_among_rooms_are_close_to_polyanya_too(seed: u64) {
+        let rows = rooms(seed, 30);
+        let (mut scene, shortest) = (Scene::new(grid(&rows)), oracle(&rows, 0.25));
+        let (mut random, mut total) = (Random::new(seed), 0.0);
+        for _ in 0..40 {
+            let from = scene.level.random_standable(0.25, &mut random).unwrap();
+            let to = scene.view().random_reachable(from, 40.0, 0.25, &mut random).unwrap();
+            let corners = route(&mut scene, from, to, 0.25).unwrap();
+            let ratio = corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum::<f32>() / shortest(from, to).unwrap();
+            prop_assert!((0.97..1.15).contains(&ratio), "{ratio}");
+            total += ratio;
+        }
+        prop_assert!(total < 1.02 * 40.0, "{total}");
+    }
+
+    #[test]
+    fn the_polygons_cover_the_floor_once(seed: u64, walled: bool) {
+        let rows = if walled { rooms(seed, 30) } else { rubble(seed, 30, 3) };
+        let (level, walls, mut random) = (grid(&rows).build().unwrap(), wall_cells(&rows), Random::new(seed));
+        let polygons: Vec<Vec<Vec3>> = level.polygons(0.1).collect();
+        prop_assert!(polygons.iter().all(|corners| corners.len() == 4));
+        for _ in 0..1000 {
+            let point = Vec2::new(random.unit() as f32, random.unit() as f32) * 30.0;
+            let to_walls = walls.iter().map(|&cell| (point - point.clamp(cell, cell + 1.0)).abs().max_element());
+            let clearance = to_walls.fold(point.min(30.0 - point).min_element(), f32::min);
+            let holds = |corners: &&Vec<Vec3>| (point.cmpge(corners[0].xz()) & point.cmplt(corners[2].xz())).all();
+            let count = polygons.iter().filter(holds).count();
+            prop_assert!((clearance - 0.1).abs() < 1e-3 || count == usize::from(clearance > 0.1), "{point}: {count}");
+        }
     }
 
     #[test]

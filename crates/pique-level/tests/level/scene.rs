@@ -23,6 +23,30 @@ pub fn rubble(seed: u64, side: usize, one_in: u32) -> Vec<String> {
     (0..side).map(|_| (0..side).map(|_| if random.below(one_in) == 0 { '#' } else { '.' }).collect()).collect()
 }
 
+/// A square grid of rooms of uneven sizes, with a doorway one or two cells wide in most walls.
+pub fn rooms(seed: u64, side: usize) -> Vec<String> {
+    let (mut random, mut cells) = (Random::new(seed), vec![vec!['.'; side]; side]);
+    let lines = [(); 2].map(|()| {
+        let next = |&line: &usize| Some(line + 4 + random.below(4) as usize).filter(|&next| next + 3 < side);
+        std::iter::successors(Some(3), next).collect::<Vec<_>>()
+    });
+    for (axis, walls) in lines.iter().enumerate() {
+        for &wall in walls {
+            let mut first = 0;
+            for &end in lines[1 - axis].iter().chain([&side]) {
+                let door = first + random.below((end - first - 1) as u32) as usize;
+                let gap = door..door + [0, 1, 1, 2, 2, 2][random.below(6) as usize];
+                for along in (first..side.min(end + 1)).filter(|along| !gap.contains(along)) {
+                    let (x, z) = if axis == 0 { (wall, along) } else { (along, wall) };
+                    cells[z][x] = '#';
+                }
+                first = end + 1;
+            }
+        }
+    }
+    cells.into_iter().map(String::from_iter).collect()
+}
+
 /// The walls of a grid, as their lowest corners.
 pub fn wall_cells(rows: &[String]) -> Vec<Vec2> {
     let cells = rows.iter().enumerate().flat_map(|(z, row)| row.match_indices('#').map(move |(x, _)| (x, z)));

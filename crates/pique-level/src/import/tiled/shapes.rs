@@ -98,9 +98,8 @@ impl Outline {
 
 /// Joins boxes that line up, first along X and then along Z, so that a wall of many tiles is one obstacle.
 pub(super) fn join_boxes(obstacles: &mut Vec<Obstacle>) {
-    let is_box = |obstacle: &mut Obstacle| obstacle.outline[..] == obstacle.rect().corners();
     let mut boxes: Vec<(ObstacleKind, Rect)> =
-        obstacles.extract_if(.., is_box).map(|it| (it.kind, it.rect())).collect();
+        obstacles.extract_if(.., |it| it.is_box()).map(|it| (it.kind, it.rect())).collect();
     let kind_order = |kind| match kind {
         ObstacleKind::Wall => -3.0,
         ObstacleKind::Window => -2.0,
