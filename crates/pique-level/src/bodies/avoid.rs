@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::crowd::{Crowd, Neighbours, WIDE_BERTH};
+use super::crowd::{Crowd, Neighbours};
 use super::grid::Entry;
 use super::manners::{Class, Home, Manners, Rank};
 use super::neighbours::Neighbour;
@@ -19,6 +19,9 @@ const FURTHEST_LOOK: f32 = 10.0;
 
 /// The metres ahead that a body asks to have cleared.
 const LANE: f32 = 0.35;
+
+/// The gap within which others must heed a body that is not getting on. It takes in the lane.
+const WIDE_BERTH: f32 = 0.4;
 
 /// Metres a second at which a body with no pace of its own steps aside and comes back.
 const SHUFFLE: f32 = 1.4;
@@ -53,9 +56,11 @@ impl Surround<'_> {
             look = if walking || manners.home.is_some() { LOOK } else { LANE + 0.1 };
             look = least(greatest(look, 2.0 * pace(body) * seconds), FURTHEST_LOOK);
         }
-        // With this gap, neither can reach the other in one move.
-        let berth = if walking & (body.gait == Gait::Steady) { 2.0 * body.speed * seconds } else { WIDE_BERTH };
-        Entry { point, radius: body.radius, berth, velocity, look, slot }
+        let is_steady = walking & (body.gait == Gait::Steady);
+        let is_getting_on = is_steady || (walking && manners.is_getting_on());
+        // With the narrower berth, neither can reach the other in one move.
+        let berth = if is_getting_on { 2.0 * body.speed * seconds } else { WIDE_BERTH };
+        Entry { point, radius: body.radius, berth, velocity, look: if is_steady { look } else { -look }, slot }
     }
 }
 
@@ -81,7 +86,7 @@ impl<'a> Walker<'a> {
         }
 
         let mut pushed = None;
-        if !self.body.anchored && !neighbours.is_empty() {
+        if !self.body.anchored && neighbours.first().is_some_and(|nearest| nearest.gap() < WIDE_BERTH) {
             pushed = self.part(last_velocity, neighbours).or_else(|| self.give_way(rank, own_velocity, neighbours));
         }
         if pushed.is_none() && self.manners.is_blocked() {
@@ -210,7 +215,8 @@ impl<'a> Walker<'a> {
             let stays_put = it.figure.rank.class == Class::Returning && rank.class == Class::Standing;
             it.figure.rank < rank && it.figure.rank.slot != self.slot && !stays_put && is_in_lane(it, point)
         };
-        let pusher = neighbours.iter().filter(pushes).min_by_key(|it| it.figure.rank)?;
+        let pusher =
+            neighbours.iter().take_while(|it| it.gap() < WIDE_BERTH).filter(pushes).min_by_key(|it| it.figure.rank)?;
         let borrowed = pusher.figure.rank.passed_on()?;
         let stance = self.stance()?;
         let direction = stance.escape(pusher, preferred, neighbours, |it| it.figure.fixed || it.figure.rank < borrowed);
@@ -329,7 +335,8 @@ impl<'a> Walker<'a> {
                 .view
                 .is_none_or(|view| view.touches(*self.position, lifted(it.figure.point, it.figure.height)))
         };
-        let crowds = |it: &Neighbour| (beside_goal(it) || self.is_cornered_at_goal(it)) && this_side(it);
+        let crowds =
+            |it: &Neighbour| it.figure.standing && (beside_goal(it) || self.is_cornered_at_goal(it)) && this_side(it);
         if neighbours.iter().any(crowds) && !self.trip.wants_path {
             self.finish(BodyEvent::Crowded);
         } else if self.manners.is_stuck() {

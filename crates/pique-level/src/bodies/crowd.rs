@@ -19,9 +19,6 @@ use crate::geometry::{greatest, least};
 /// The most neighbours that a body heeds.
 const MOST_NEIGHBOURS: usize = 14;
 
-/// The berth of any body but a steady walker. It takes in the stretch that such a body may want cleared.
-pub(super) const WIDE_BERTH: f32 = 0.4;
-
 /// Entries in one job of the sweep, and more than the words of all their lists.
 const ENTRIES_PER_JOB: usize = 1024;
 const WORDS_PER_JOB: usize = ENTRIES_PER_JOB * (MOST_NEIGHBOURS + 2);
@@ -59,12 +56,13 @@ impl Batch {
 
     /// Keeps the figure of each marked slot.
     pub fn portray(&mut self, marks: &mut [Mark], figure: impl Fn(usize) -> Figure) {
-        let (mut marked, mut count) = ([0; SLOTS_PER_JOB], 0);
+        let (mut marked, mut count, slots) = ([0; SLOTS_PER_JOB], 0, marks.len());
         for (index, mark) in (0_u16..).zip(marks) {
             marked[count % SLOTS_PER_JOB] = index;
             count += std::mem::replace(mark.figure.get_mut(), count as u32) as usize;
         }
         self.figures.clear();
+        self.figures.reserve(count.max(slots * 3 / 8));
         self.figures.extend(marked[..count].iter().map(|&index| figure(index.into())));
     }
 }
@@ -113,7 +111,8 @@ impl Crowd {
         lists.resize_with(lists.len().max(jobs.len()), Lists::default);
         workers.each(jobs.zip(lists).enumerate(), |(job, (entries, Lists { words, seen, found }))| {
             words.clear();
-            for (index, seeker) in (job * ENTRIES_PER_JOB..).zip(entries).filter(|(_, seeker)| seeker.look > 0.0) {
+            words.reserve(entries.len());
+            for (index, seeker) in (job * ENTRIES_PER_JOB..).zip(entries).filter(|(_, seeker)| seeker.look != 0.0) {
                 grid.seen_by(index, seen);
                 if !seen.iter().any(|other| must_heed(seeker, other)) {
                     continue;
@@ -165,7 +164,7 @@ fn must_heed(seeker: &Entry, other: &Entry) -> bool {
     let when = least(closing / (speed + 1e-12), horizon(seeker.velocity.length() + 1e-6, f32::MAX));
     let nearest = apart - when * (2.0 * closing - when * speed);
     let gap = [MARGIN, QUEUE_GAP][usize::from(other.velocity.length_squared() < SLOW_SQUARED)];
-    (seeker.berth >= WIDE_BERTH)
+    (seeker.look < 0.0)
         | is_within(apart, greatest(seeker.berth, other.berth))
         | ((closing > 0.0) & is_within(nearest, gap))
 }

@@ -35,7 +35,8 @@ pub(super) struct Entry {
     /// The gap within which it and another must heed each other, whichever way they go.
     pub berth: f32,
     pub velocity: Vec2,
-    /// The gap within which it sees others. It is 0 if it does not look in this step.
+    /// The gap within which it sees others, or 0 if it does not look in this step. It is negative if the body heeds
+    /// everyone that it sees. A flag for that would make an entry half as large again.
     pub look: f32,
     pub slot: u32,
 }
@@ -51,7 +52,7 @@ impl Entry {
         let column = |entry: &Self| Vec4::new(entry.point.x, entry.point.y, entry.radius, entry.berth);
         let rows = Mat4::from_cols(column(&four[0]), column(&four[1]), column(&four[2]), column(&four[3])).transpose();
         let (x, z) = (rows.x_axis - self.point.x, rows.y_axis - self.point.y);
-        let reach = rows.z_axis + (self.radius + self.look);
+        let reach = rows.z_axis + (self.radius + self.look.abs());
         (x * x + z * z).cmplt(reach * reach).bitmask()
     }
 }
@@ -232,7 +233,7 @@ impl Grid {
         let (seeker, row_length) = (&self.entries[index], self.layout.row_length as usize);
         let corner = self.layout.bucket(cell_at(seeker.point) - 1) as usize;
         let starts = self.starts.get(corner..corner + 2 * row_length + 4)?;
-        if seeker.is_wide() || seeker.radius + USUAL_RADIUS + seeker.look > CELL {
+        if seeker.is_wide() || seeker.radius + USUAL_RADIUS + seeker.look.abs() > CELL {
             return None;
         }
         let above = self.seen_in_row(seeker, starts[0], starts[3])?;
@@ -261,7 +262,7 @@ impl Grid {
 
     fn seen_anywhere(&self, index: usize, seen: &mut Vec<Entry>) {
         let seeker = &self.entries[index];
-        let reach = seeker.radius + USUAL_RADIUS + seeker.look;
+        let reach = seeker.radius + USUAL_RADIUS + seeker.look.abs();
         let (low, high) = (cell_at(seeker.point - reach), cell_at(seeker.point + reach));
         for row in low.y..high.y + 1 {
             for column in low.x..high.x + 1 {

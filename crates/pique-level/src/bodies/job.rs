@@ -28,6 +28,9 @@ impl Report {
         self.events.clear();
         self.moved.fill(0);
         self.lost.clear();
+        // With room for a busy step from the start, a large world does not keep finding a job that needs more.
+        self.events.reserve(32);
+        self.lost.reserve(16);
         self.stirring = false;
     }
 }

@@ -12,7 +12,7 @@ use super::avoid::lane_of;
 use super::neighbours::{Figure, Neighbour};
 use super::walk::PATIENCE;
 use super::{Body, Gait, Mode};
-use crate::geometry::flat;
+use crate::geometry::{flat, greatest, least};
 
 /// Seconds that a body queues without once getting further than it has been, before it gives up.
 const LONGEST_QUEUE: f32 = 240.0;
@@ -104,7 +104,9 @@ impl Manners {
     /// So a queue is served from its front, and keeps the doorway until it has gone through.
     pub fn join_stream(&mut self, body: &Body, point: Vec2, neighbours: &[Neighbour]) {
         let heading = (body.corner - point).normalize_or_zero();
-        for neighbour in neighbours.iter().filter(|it| it.gap() < 0.6 && it.figure.heading.dot(heading) > 0.4) {
+        for neighbour in
+            neighbours.iter().take_while(|it| it.gap() < 0.6).filter(|it| it.figure.heading.dot(heading) > 0.4)
+        {
             let behind = (heading + neighbour.figure.heading).normalize().dot(neighbour.toward);
             // The toll keeps a place from getting better by being handed round a ring.
             let place = neighbour.figure.place + (behind + 0.6) * neighbour.distance;
@@ -154,16 +156,16 @@ impl Manners {
 
     /// Takes note of a step that could have gained `stride` metres and did gain `gain`.
     pub fn record(&mut self, gain: f32, stride: f32, seconds: f32, neighbours: &[Neighbour]) {
-        self.deferring = (self.deferring - seconds).max(0.0);
-        self.credit += 0.5 * (stride - gain).clamp(0.0, stride);
+        self.deferring = greatest(self.deferring - seconds, 0.0);
+        self.credit += 0.5 * least(greatest(stride - gain, 0.0), stride);
         // A slow body gains little in the time allowed, so less is asked of it.
-        let enough = PROGRESS.min(0.25 * stride / seconds);
+        let enough = least(0.25 * stride / seconds, PROGRESS);
         (self.behind, self.queued) = (self.behind - gain, self.queued + seconds);
         if self.behind < -enough {
             (self.behind, self.queued) = (0.0, 0.0);
         }
         // Each link adds a little, so that two bodies cannot keep each other's hopes up.
-        let queue = neighbours.iter().map(|it| it.figure.jammed + 0.05).fold(self.jammed, f32::min);
+        let queue = neighbours.iter().map(|it| it.figure.jammed + 0.05).fold(self.jammed, least);
         (self.gained, self.held, self.jammed) = (self.gained + gain, self.held + seconds, queue + seconds);
         if self.gained > enough {
             (self.gained, self.held, self.jammed) = (0.0, 0.0, 0.0);
@@ -172,11 +174,16 @@ impl Manners {
         }
     }
 
+    /// Whether it makes progress, and pushes no one aside on behalf of another.
+    pub fn is_getting_on(&self) -> bool {
+        self.held < 0.2 && self.borrowed.is_none()
+    }
+
     /// If it has just made progress and has no ground to make up, forgets that it was held up and returns true.
     pub fn calm_down(&mut self) -> bool {
-        let is_calm = self.held == 0.0 && self.behind <= 0.0 && self.deferring == 0.0;
+        let is_calm = self.held < 0.1 && self.behind <= 0.0 && self.deferring == 0.0;
         if is_calm {
-            (self.behind, self.queued, self.gained, self.jammed) = (0.0, 0.0, 0.0, 0.0);
+            (self.behind, self.queued, self.gained, self.held, self.jammed) = (0.0, 0.0, 0.0, 0.0, 0.0);
         }
         is_calm
     }

@@ -72,6 +72,8 @@ impl Bodies {
             workers.each(wave.zip(&mut batches[fresh.clone()]), |(requests, Batch { plans, corners })| {
                 plans.clear();
                 corners.clear();
+                plans.reserve(PATHS_PER_JOB);
+                corners.reserve(8 * PATHS_PER_JOB);
                 plans.extend(requests.iter().map(|&(slot, _)| {
                     let (body, trip) = (&self.bodies[slot as usize], &self.trips[slot as usize]);
                     plan(level, body, self.positions[slot as usize], lifted(body.goal, trip.goal_height), corners)

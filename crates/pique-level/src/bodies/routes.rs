@@ -74,8 +74,8 @@ impl Routes {
             }
             let limit = kept.len() + kept.len() / 4 + 64;
             // The room to spare keeps a buffer of steady use from ever being made anew.
-            if !(limit + limit / 16..2 * limit).contains(&self.corners.capacity()) {
-                self.corners = Vec::with_capacity(limit + limit / 4);
+            if !(limit + limit / 16..3 * limit).contains(&self.corners.capacity()) {
+                self.corners = Vec::with_capacity(limit + limit / 2);
             }
             self.corners.clear();
             self.corners.extend_from_slice(kept);
