@@ -52,6 +52,7 @@ impl Wedge {
         }
     }
 
+    #[inline(always)]
     fn through(mut self, edge: &Edge) -> Self {
         if let Some(corner) = self.bend(edge.end, edge.start) {
             self = Self::at(corner, self.cost + self.apex.distance(corner));
@@ -104,6 +105,10 @@ struct Node {
     edge: u32,
     /// The polygon that it leads into.
     polygon: u32,
+    /// The edge crossed before that one with no node of its own, or `NONE`.
+    via: u32,
+    /// The polygon just left.
+    behind: u32,
     parent: u32,
     /// An older node of the same edge, or `NONE`.
     rival: u32,
@@ -113,8 +118,31 @@ struct Node {
 }
 
 impl Node {
-    fn after(parent: u32, id: u32, edge: &Edge, wedge: Wedge, priority: f32) -> Self {
-        Self { wedge, priority, edge: id, polygon: edge.neighbour, parent, rival: NONE, loss: 0.0, expanded: false }
+    fn at(start: Spot) -> Self {
+        Self {
+            wedge: Wedge::at(start.point, 0.0),
+            priority: 0.0,
+            edge: NONE,
+            polygon: start.polygon,
+            via: NONE,
+            behind: NONE,
+            parent: NONE,
+            rival: NONE,
+            loss: 0.0,
+            expanded: false,
+        }
+    }
+
+    /// The node beyond an edge that leads on from this one, which has the index `parent`.
+    fn then(&self, parent: u32, id: u32, edge: &Edge, wedge: Wedge, priority: f32) -> Self {
+        let (polygon, behind) = (edge.neighbour, self.polygon);
+        Self { wedge, priority, edge: id, polygon, via: NONE, behind, parent, rival: NONE, loss: 0.0, expanded: false }
+    }
+
+    /// The edges that lead on from it.
+    fn exits<'a>(&self, mesh: &'a NavMesh) -> impl Iterator<Item = (u32, &'a Edge)> + use<'a> {
+        let behind = self.behind;
+        mesh.edge_ids(self.polygon).zip(mesh.edges_of(self.polygon)).filter(move |(_, edge)| edge.neighbour != behind)
     }
 }
 
@@ -150,18 +178,8 @@ impl Search {
         if self.node_of_edge.len() < mesh.edges.len() {
             self.node_of_edge = vec![0; mesh.edges.len()];
         }
-        let wedge = Wedge::at(start.point, 0.0);
         self.nodes.clear();
-        self.nodes.push(Node {
-            wedge,
-            priority: 0.0,
-            edge: NONE,
-            polygon: start.polygon,
-            parent: NONE,
-            rival: NONE,
-            loss: 0.0,
-            expanded: false,
-        });
+        self.nodes.push(Node::at(start));
         self.open.clear();
         self.open.push(Reverse(0));
     }
@@ -180,14 +198,8 @@ impl Search {
         }
     }
 
-    /// The edges that lead on from a node.
-    fn exits<'a>(&self, mesh: &'a NavMesh, from: &Node) -> impl Iterator<Item = (u32, &'a Edge)> + use<'a> {
-        let behind = self.nodes.get(from.parent as usize).map_or(NONE, |node| node.polygon);
-        let edges = mesh.edge_ids(from.polygon).zip(mesh.edges_of(from.polygon));
-        edges.filter(move |(_, edge)| edge.neighbour != behind)
-    }
-
     /// Adds a node, or puts it in the place of one that it beats.
+    #[inline(always)]
     fn push(&mut self, node: Node, replacing: Option<u32>) {
         let index = replacing.unwrap_or(self.nodes.len() as u32);
         match self.nodes.get_mut(index as usize) {
@@ -210,6 +222,7 @@ impl Search {
         while index != 0 {
             let node = &self.nodes[index as usize];
             self.corridor.push(node.edge);
+            self.corridor.extend((node.via != NONE).then_some(node.via));
             index = node.parent;
         }
         self.corridor.reverse();
@@ -218,29 +231,43 @@ impl Search {
 
     /// The edges that a short path crosses, going only through the gates that `passable` allows.
     pub fn path(&mut self, mesh: &NavMesh, start: Spot, goal: Spot, passable: impl Fn(u32) -> bool) -> Option<&[u32]> {
+        let is_passable = |edge: &Edge| edge.gate == NONE || passable(edge.gate);
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];
             if from.polygon == goal.polygon {
                 return Some(self.corridor_to(index));
             }
-            for (id, edge) in self.exits(mesh, &from).filter(|(_, edge)| edge.gate == NONE || passable(edge.gate)) {
+            for (mut id, mut edge) in from.exits(mesh).filter(|(_, edge)| is_passable(edge)) {
+                // A polygon with one way on, such as a doorway, needs no node. One with none leads nowhere.
+                let mut via = None;
+                match mesh.edges_of(edge.neighbour) {
+                    _ if edge.neighbour == goal.polygon => {}
+                    [_] => continue,
+                    pair @ [first, _] => {
+                        let onward = usize::from(first.neighbour == from.polygon);
+                        via = Some((id, edge));
+                        (id, edge) = (mesh.edge_ids(edge.neighbour).start + onward as u32, &pair[onward]);
+                    }
+                    _ => {}
+                }
                 let known = self.node_of(id);
                 let old = known.map(|index| &self.nodes[index as usize]);
-                if old.is_some_and(|old| old.expanded) {
+                if old.is_some_and(|old| old.expanded) || !is_passable(edge) {
                     continue;
                 }
-                let wedge = from.wedge.through(edge);
+                let wedge = via.map_or(from.wedge, |(_, via)| from.wedge.through(via)).through(edge);
                 let priority = wedge.estimate(edge, goal.point);
                 if old.is_none_or(|old| priority < old.priority) {
-                    self.push(Node::after(index, id, edge, wedge, priority), known);
+                    let (via, behind) = via.map_or((NONE, from.polygon), |(id, via)| (id, via.neighbour));
+                    self.push(Node { via, behind, ..from.then(index, id, edge, wedge, priority) }, known);
                 }
             }
         }
         None
     }
 
-    /// The edges crossed on the way to a node, last first.
+    /// The edges crossed on the way to a flood's node, last first.
     fn edges_back_from<'a>(&'a self, mesh: &'a NavMesh, index: u32) -> impl Iterator<Item = &'a Edge> {
         let nodes = std::iter::successors(self.nodes.get(index as usize), |node| self.nodes.get(node.parent as usize));
         nodes.take_while(|node| node.edge != NONE).map(|node| mesh.edge(node.edge))
@@ -267,7 +294,7 @@ impl Search {
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];
-            for (id, edge) in self.exits(mesh, &from) {
+            for (id, edge) in from.exits(mesh) {
                 let mut wedge = self.wedge_toward(mesh, index, edge.end, edge.start).through(edge);
                 let loss = loss(edge.gate);
                 wedge.cost += loss;
@@ -280,7 +307,7 @@ impl Search {
                 if priority <= reach && (betters(edge.start) || betters(edge.end)) {
                     let rival = self.node_of(id).unwrap_or(NONE);
                     self.push(
-                        Node { rival, loss: from.loss + loss, ..Node::after(index, id, edge, wedge, priority) },
+                        Node { rival, loss: from.loss + loss, ..from.then(index, id, edge, wedge, priority) },
                         None,
                     );
                 }

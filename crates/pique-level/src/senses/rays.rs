@@ -137,7 +137,7 @@ struct Shadow {
 
 impl Shadow {
     fn new(from: Vec3, to: Vec3) -> Self {
-        let doubt = 1.5 * END_GAP + from.abs().max(to.abs()).max_element() * 2e-6;
+        let doubt = 1.5 * END_GAP + flat(from).abs().max(flat(to).abs()).max_element() * 2e-6 + from.y.abs() * 4e-7;
         Self { middle: flat(from).midpoint(flat(to)), half: (flat(to) - flat(from)) * 0.5, doubt }
     }
 
@@ -190,27 +190,20 @@ impl Occluders {
         Self { solids, cells, footprints }
     }
 
-    fn clear_of(&self, view: &LevelView, from: Vec3, to: Vec3, counts: impl Fn(&Solid) -> bool) -> bool {
-        if !(from.is_finite() && to.is_finite()) {
+    fn clear_of(&self, view: &LevelView, from: Vec3, to: Vec3, cover_counts: bool) -> bool {
+        // Nought times a number that is not finite is NaN.
+        if (from * 0.0 + to * 0.0).element_sum() != 0.0 {
             return false;
         }
         let shadow = Shadow::new(from, to);
-        let walk = self.cells.along(flat(from), flat(to), |run| {
+        let walk = self.cells.along(flat(from), flat(to), shadow.doubt, |run| {
             let mut first = run.start;
             while first < run.end
                 && let Some(four) = self.footprints[first..].first_chunk()
             {
-                let (mut touched, entered) = shadow.meets(four);
-                if entered != 0 {
+                let (touched, entered) = shadow.meets(four);
+                if entered != 0 || (touched != 0 && self.hits_any(view, from, to, first, touched, cover_counts)) {
                     return ControlFlow::Break(());
-                }
-                while touched != 0 {
-                    let listed = self.cells.listed().get(first + touched.trailing_zeros() as usize);
-                    let solid = listed.map(|&index| &self.solids[index as usize]).filter(|solid| counts(solid));
-                    if solid.is_some_and(|solid| Ray::new(from, to).inside(solid, view).is_some()) {
-                        return ControlFlow::Break(());
-                    }
-                    touched &= touched - 1;
                 }
                 first += 4;
             }
@@ -220,21 +213,30 @@ impl Occluders {
             && (view.level.is_flat() || Ray::new(from, to).faces(view, &mut |_| ControlFlow::Break(())).is_continue())
     }
 
+    /// The exact test of the listed solids from `first` on for which `bits` are set.
+    #[inline(never)]
+    fn hits_any(&self, view: &LevelView, from: Vec3, to: Vec3, first: usize, bits: u32, cover_counts: bool) -> bool {
+        let ray = Ray::new(from, to);
+        let listed = (0..4).filter(|bit| bits >> bit & 1 != 0).filter_map(|bit| self.cells.listed().get(first + bit));
+        let mut solids = listed.map(|&index| &self.solids[index as usize]);
+        solids.any(|solid| (cover_counts || !solid.is_cover) && ray.inside(solid, view).is_some())
+    }
+
     /// Whether nothing opaque lies between two points.
     pub fn clear_line(&self, view: &LevelView, from: Vec3, to: Vec3) -> bool {
-        self.clear_of(view, from, to, |_| true)
+        self.clear_of(view, from, to, true)
     }
 
     /// Whether no wall and no shut door lies between two points. Cover does not count.
     pub fn no_wall(&self, view: &LevelView, from: Vec3, to: Vec3) -> bool {
-        self.clear_of(view, from, to, |solid| !solid.is_cover)
+        self.clear_of(view, from, to, false)
     }
 
     /// The walls and shut doors between two points.
     pub(super) fn barriers(&self, view: &LevelView, from: Vec3, to: Vec3) -> Barriers {
         let ray = Ray::new(from, to);
         let mut hits: SmallVec<[(f32, u32, f32); 16]> = SmallVec::new();
-        let _ = self.cells.along(flat(from), flat(to), |run| {
+        let _ = self.cells.along(flat(from), flat(to), Shadow::new(from, to).doubt, |run| {
             for &index in &self.cells.listed()[run] {
                 let solid = &self.solids[index as usize];
                 let inside = ray.inside(solid, view).filter(|_| !solid.is_cover);
