@@ -68,8 +68,7 @@ fn a_saved_or_cloned_game_goes_on_the_same_in_a_fresh_level() {
     let mut game = start(&level);
     play(&level, &mut game, 10, &Workers::Inline);
     let bodies = Bodies::from_saved(&game.0.to_saved(), Some(&level), false).unwrap();
-    let mut loaded: Game =
-        (bodies, LevelState::from_saved(&game.1.to_saved(&level), &level).unwrap().0, game.2.clone());
+    let mut loaded: Game = (bodies, LevelState::from_saved(&game.1.to_saved(&level), &level).unwrap().0, game.2);
     let mut cloned = game.clone();
     let expected = play(&level, &mut game, 25, &Workers::Inline);
     assert!(loaded.1.fits(&level) && !LevelState::default().fits(&level));
