@@ -4,7 +4,7 @@ use std::alloc::System;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use pique::{Counters, Error, Profile, Scenario, Threads, World};
+use pique::{AgentSpec, Counters, Error, Profile, Scenario, Threads, World};
 use serde::{Deserialize, Serialize};
 use stats_alloc::StatsAlloc;
 
@@ -12,6 +12,9 @@ use crate::times::{milliseconds, percentile};
 use crate::{Floor, Times};
 
 const FLOOR_TICKS: u32 = 30;
+/// With levels of detail, this many players stand about the city, and these are the ranges in metres.
+const VISITORS: usize = 8;
+const DETAIL_RANGES: [f32; 2] = [40.0, 100.0];
 
 /// The program's global allocator, if it is one that counts.
 #[derive(Clone, Copy, Default)]
@@ -36,18 +39,31 @@ impl Heap {
 pub struct Variant {
     /// Whether bodies keep out of each other.
     pub avoidance: bool,
+    /// Whether agents far from every player have less detail.
+    pub detail: bool,
 }
 
 impl Variant {
     /// In a few words.
     pub fn label(self) -> String {
-        format!("avoidance {}", if self.avoidance { "on" } else { "off" })
+        format!(
+            "avoidance {}{}",
+            if self.avoidance { "on" } else { "off" },
+            if self.detail { ", levels of detail" } else { "" }
+        )
     }
 
     fn world(self, scenario: &Scenario, seed: u64, threads: Threads) -> Result<World, Error> {
         let mut settings = scenario.settings();
         (settings.avoidance, settings.seed, settings.threads, settings.profile) = (self.avoidance, seed, threads, true);
-        World::from_scenario(scenario, settings)
+        settings.detail_ranges = self.detail.then(|| settings.detail_ranges.unwrap_or(DETAIL_RANGES));
+        let mut world = World::from_scenario(scenario, settings)?;
+        let places: Vec<_> = world.view().agents().map(|agent| agent.position()).collect();
+        for &place in places.iter().step_by(places.len().div_ceil(VISITORS).max(1)).filter(|_| self.detail) {
+            // Only the city has visitors. A user's scenario brings its own players.
+            world.spawn_agent(AgentSpec::new("Visitor", place)).ok();
+        }
+        Ok(world)
     }
 }
 
@@ -76,11 +92,6 @@ fn phases(profile: &Profile) -> [(&'static str, Duration); 6] {
         ("commit", profile.commit),
         ("move", profile.movement),
     ]
-}
-
-/// The time in a step that no number of threads could share. A profile does not tell it.
-fn ordered(_: &Profile) -> Option<Duration> {
-    None
 }
 
 /// What was done in the timed ticks, so that a fast figure cannot come from work left undone.
@@ -114,7 +125,7 @@ pub struct Measurement {
     /// The mean time of each phase.
     pub phases_ms: Phases,
     /// The mean time that threads could not share.
-    pub ordered_ms: Option<f64>,
+    pub ordered_ms: f64,
     /// Making and peopling the world.
     pub set_up_ms: f64,
     /// The longest tick of the warm-up.
@@ -237,7 +248,7 @@ impl Runner {
             worst_ms: self.times.percentile_ms(100),
             mean_ms: mean(totals.iter().map(|&(_, total)| total).sum()),
             phases_ms: totals.iter().map(|&(name, total)| (name.to_owned(), mean(total))).collect(),
-            ordered_ms: self.profiles.iter().map(ordered).sum::<Option<_>>().map(mean),
+            ordered_ms: mean(self.profiles.iter().map(|profile| profile.ordered).sum()),
             set_up_ms: milliseconds(self.set_up),
             warm_up_worst_ms: self.warm_up_times.percentile_ms(100),
             floor_ms,

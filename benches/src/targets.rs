@@ -10,7 +10,7 @@ use crate::{City, Heap, Length, Measurement, Runner, Variant, measure};
 pub const AGENTS: u32 = 100_000;
 /// How many ticks one contender runs before the next has its turn.
 pub const TURN_TICKS: u32 = 30;
-const VARIANT: Variant = Variant { avoidance: false };
+const VARIANT: Variant = Variant { avoidance: false, detail: false };
 
 /// What a figure must be.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,7 +115,7 @@ pub fn speed(agents: u32, length: Length, mut progress: impl FnMut()) -> Result<
         return Err("the runs on 1 and 2 threads ended in different states".to_owned());
     }
     let ratio = |measure: String, over, under, target| Row::ratio(measure, [over, under], "ms", target);
-    let ordered_from = one.ordered_ms.map(|time| format!("{} / {} ms", figure(time), figure(one.mean_ms)));
+    let ordered_from = format!("{} / {} ms", figure(one.ordered_ms), figure(one.mean_ms));
     Ok(vec![
         ratio(
             format!("{agents} agents on two threads, over the floor"),
@@ -126,9 +126,9 @@ pub fn speed(agents: u32, length: Length, mut progress: impl FnMut()) -> Result<
         ratio("One thread over two".to_owned(), one.median_ms, two.median_ms, Bound::AtLeast(1.7)),
         Row::new(
             "Percent of the one-thread tick in ordered phases",
-            one.ordered_ms.map(|time| 100.0 * time / one.mean_ms),
+            Some(100.0 * one.ordered_ms / one.mean_ms),
             Bound::AtMost(5.0),
-            ordered_from.unwrap_or_default(),
+            ordered_from,
         ),
         ratio(format!("{more} agents over {agents}"), large.median_ms, two.median_ms, Bound::AtMost(14.0)),
         ratio("The 99th-percentile tick over the median".to_owned(), two.p99_ms, two.median_ms, Bound::AtMost(2.0)),

@@ -1,7 +1,15 @@
 //! The one place where work is handed to threads.
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
+
+thread_local! {
+    /// The time that this thread has spent in jobs that could be shared, while that is being measured.
+    static SHARED_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
+}
 
 /// Runs the independent jobs of a parallel phase.
 ///
@@ -23,8 +31,22 @@ pub enum Workers {
 impl Workers {
     /// Runs `work` on every job. A lone job stays on the calling thread, so a small world pays nothing for threads.
     pub fn each<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send) {
+        let is_shared = jobs.size_hint().1.is_none_or(|count| count > 1);
+        let start = SHARED_TIME.get().filter(|_| is_shared).map(|so_far| (so_far, Instant::now()));
+        self.run(jobs, work, is_shared);
+        start.into_iter().for_each(|(so_far, start)| SHARED_TIME.set(Some(so_far + start.elapsed())));
+    }
+
+    /// Runs `work`, and gives how much of its time was in jobs that threads could share.
+    pub fn time_shared<R>(work: impl FnOnce() -> R) -> (R, Duration) {
+        let outer = SHARED_TIME.replace(Some(Duration::ZERO));
+        (work(), SHARED_TIME.replace(outer).unwrap_or_default())
+    }
+
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables, reason = "with no threads, nothing is shared"))]
+    fn run<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send, is_shared: bool) {
         #[cfg(feature = "parallel")]
-        if !matches!(self, Self::Inline) && jobs.size_hint().1.is_none_or(|count| count > 1) {
+        if !matches!(self, Self::Inline) && is_shared {
             let jobs: Vec<J> = jobs.collect();
             return self.enter(|| jobs.into_par_iter().for_each(work));
         }

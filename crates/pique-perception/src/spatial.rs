@@ -35,6 +35,13 @@ impl SpatialIndex {
 
     /// Adds a point, or moves it.
     pub fn set(&mut self, id: u32, position: impl Into<[f32; 3]>, layers: u32) {
+        let entry = Entry { position: position.into().into(), id, layers };
+        if let Some(&Some((cell, index))) = self.places.get(id as usize)
+            && cell as usize == self.cell_at(entry.position)
+            && let Some(old) = self.cells[cell as usize].get_mut(index as usize).filter(|old| old.layers == layers)
+        {
+            return *old = entry;
+        }
         self.remove(id);
         if self.places.len() <= id as usize {
             self.places.resize(id as usize + 1, None);
@@ -43,7 +50,7 @@ impl SpatialIndex {
         if self.count > self.cells.len() {
             self.grow();
         }
-        self.place(Entry { position: position.into().into(), id, layers });
+        self.place(entry);
     }
 
     /// Takes a point out, if it is there.
@@ -106,8 +113,12 @@ impl SpatialIndex {
         wrap(row) * self.side as usize + wrap(column)
     }
 
+    fn cell_at(&self, position: Vec3) -> usize {
+        self.cell(self.coordinate(position.x), self.coordinate(position.z))
+    }
+
     fn place(&mut self, entry: Entry) {
-        let cell = self.cell(self.coordinate(entry.position.x), self.coordinate(entry.position.z));
+        let cell = self.cell_at(entry.position);
         self.places[entry.id as usize] = Some((cell as u32, self.cells[cell].len() as u32));
         self.cell_layers[cell] |= entry.layers;
         self.cells[cell].push(entry);

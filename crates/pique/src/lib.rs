@@ -58,6 +58,7 @@ pub use replay::{Bookmark, Playback, Replay};
 pub use request::{Outcome, Request, RequestKind, Ticket};
 pub use save::Save;
 pub use scenario::{Judge, Scenario, Verdict};
+pub use sim::Detail;
 pub use sim::why::{Explanation, Finding, Question};
 pub use world::{
     ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, InterestSpec, InterestView,

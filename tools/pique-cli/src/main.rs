@@ -48,7 +48,7 @@ enum Command {
     Why(why::Options),
     /// Play a conversation script
     Talk(talk::Options),
-    /// Time the benchmark city
+    /// Time the benchmark city, or a scenario of your own
     Bench(bench::Options),
 }
 

@@ -177,3 +177,59 @@ fn the_benchmark_does_the_same_work_on_any_number_of_threads() {
     assert_eq!((&one["state_hash"], &one["counters"]), (&three["state_hash"], &three["counters"]));
     assert!(one["counters"]["activations"].as_u64().unwrap() > 0 && one["counters"]["rays"].as_u64().unwrap() > 0);
 }
+
+#[test]
+fn a_run_cut_by_a_save_gives_the_rest_of_an_observers_stream_and_the_same_hash() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("slot").to_str().unwrap().to_owned();
+    let run = |rest: &[&str]| {
+        let ran = pique(
+            &[&["run", "content/arena", "missiles", "--observer", "tide", "--events", "-", "--summary", "-"], rest]
+                .concat(),
+        );
+        assert_eq!(ran.status, 0, "{}", ran.errors);
+        let mut lines: Vec<Value> = ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        (lines.pop().unwrap()["state_hash"].clone(), lines)
+    };
+    let (whole, first, second) = (run(&[]), run(&["--until", "6.5", "--save", &save]), run(&["--load", &save]));
+    assert!(first.1.iter().any(|event| event["event"] == "placeholder" && event["entity"] == "Vesper"));
+    assert_eq!((second.0, [first.1, second.1].concat()), whole);
+
+    assert_eq!(pique(&["run", "content/arena", "missiles", "--observer", "tied"]).status, 2);
+    assert_eq!(pique(&["run", "content/arena", "--load", &save, "--events", &save]).status, 2);
+    assert!(pique(&["run", "content/arena", "taunt", "--load", &save]).errors.contains("of the scenario `missiles`"));
+    let bytes = std::fs::read(&save).unwrap();
+    std::fs::write(&save, &bytes[..bytes.len() / 2]).unwrap();
+    let ran = pique(&["run", "content/arena", "--load", &save]);
+    assert!(ran.status == 1 && ran.errors.contains("cut short"), "{}", ran.errors);
+}
+
+#[test]
+fn a_recorded_run_replays_alone_and_a_patch_is_caught_at_its_tick() {
+    let folder = tempfile::tempdir().unwrap();
+    let replay = folder.path().join("run").to_str().unwrap().to_owned();
+    let saying = |text: &str| scenario(&format!(r#"script: [(time: 1, agent: "Al", run: [Say("{text}")])]"#));
+    let recorded = on_pack("run", &[("a.ron", &saying("Hi."))], &["--record", &replay, "--events", "-"]);
+    let played = pique(&["replay", &replay, "--events", "-"]);
+    assert_eq!((played.status, played.out.contains("Hi."), played.out), (0, true, recorded.out));
+    let patched = folder.path().join("patched.ron");
+    std::fs::write(&patched, saying("Ho.")).unwrap();
+    let played = pique(&["replay", &replay, "--pack", patched.to_str().unwrap()]);
+    assert!(played.status == 1 && played.errors.contains("first at tick 30"), "{}", played.errors);
+}
+
+#[test]
+fn why_answers_for_a_sound_that_is_long_over() {
+    let pack = scenario(r#"script: [(time: 1, at: (8, 0, 1), run: [Spawn(interest: "Creak")])]"#).replacen(
+        '[',
+        r#"[Interest(name: "Creak", lifespan: 0.2, senses: [Sound(range: 5)]),"#,
+        1,
+    );
+    let why = |agent: &str, interest: &str, time: &str| {
+        on_pack("why", &[("a.ron", &pack)], &["--agent", agent, "--interest", interest, "--time", time])
+    };
+    let late = why("Al", "Creak", "2").out;
+    assert!(late.contains("no longer exists") && late.contains("it is 7.0 m away, and carries 5 m"), "{late}");
+    assert!(why("Al", "Creak", "0.5").out.contains("none has been spawned yet"));
+    assert_eq!([why("Ali", "Creak", "1").status, why("Al", "Croak", "1").status], [2, 2]);
+}

@@ -12,13 +12,14 @@ use crate::sim::agent::{Part, Post, Speech};
 use crate::sim::eligibility::{OwnChange, Subject as Changed};
 use crate::sim::sense::{Looks, Subject};
 use crate::sim::state::Percepts;
-use crate::sim::{Agent, JOB_SIZE, Life, Route};
+use crate::sim::{Agent, Detail, JOB_SIZE, Life, Route};
 
 plain! {
     Stance, Phase, Holder,
     Glance: |glance, _| pique_core::is_valid_point(glance.position().map(|metres| metres / 10.0)),
 }
 choice!(Life { 0 => Awake, 1 => KnockedOut, 2 => Gone, });
+choice!(Detail { 0 => Full, 1 => Reduced, 2 => Low, });
 choice!(Route { 0 => None, 1 => Patrol(points), 2 => Wander(metres), });
 choice!(Subject { 0 => Enemy(id), 1 => Thing(id, handle), });
 record!(Post { position, facing, route, is_ordered, run, version } where |post, _| !matches!(post.route, Route::Wander(metres) if metres < 0.0));
@@ -163,6 +164,7 @@ impl Stored for Agent {
         // A deadline that never comes is the usual one, and this makes it the shortest.
         out.put(&((self.alert, self.alert_decays_at.wrapping_add(1)), (self.stance, self.acuity)));
         out.put(&((self.tree_priority, self.walking), (self.castable_from, self.freed_at)));
+        out.put(&(self.detail, self.fixed_detail));
         out.put(&self.post);
         out.put(&self.parts);
         out.put(&self.speech);
@@ -186,6 +188,7 @@ impl Stored for Agent {
         let own_tags: pique_core::TagSet = from.take()?;
         let ((alert, decay), (stance, acuity)): ((_, u64), _) = from.take()?;
         let ((tree_priority, walking), (castable_from, freed_at)) = from.take()?;
+        let (detail, fixed_detail) = from.take()?;
         require(number < LARGEST_COUNT)?;
         Ok(Self {
             key: key_of(name.as_str()),
@@ -210,6 +213,8 @@ impl Stored for Agent {
             alert,
             stance,
             acuity,
+            detail,
+            fixed_detail,
             tree_priority,
             walking,
             castable_from,

@@ -54,6 +54,7 @@ struct Header {
     batch_rays: bool,
     path_budget: u32,
     ticket_timeout: f64,
+    detail_ranges: Option<[f32; 2]>,
 }
 
 /// A saved world, from [`World::save`](crate::World::save). Its version and checksum have been checked. A clone is cheap.
@@ -66,8 +67,18 @@ pub struct Save {
 impl Save {
     pub(crate) fn of(whole: Whole<'_>) -> Self {
         let setup = whole.stage.setup;
-        let Settings { rate, seed, bodies, avoidance, ray_budget, batch_rays, path_budget, ticket_timeout, .. } =
-            setup.settings;
+        let Settings {
+            rate,
+            seed,
+            bodies,
+            avoidance,
+            ray_budget,
+            batch_rays,
+            path_budget,
+            ticket_timeout,
+            detail_ranges,
+            ..
+        } = setup.settings;
         let header = Header {
             tick: whole.stage.state.tick,
             scenario: setup.plan.as_ref().map(|plan| plan.name.clone()),
@@ -80,6 +91,7 @@ impl Save {
             batch_rays,
             path_budget,
             ticket_timeout,
+            detail_ranges,
         };
         let mut out = Writer::new(whole.stage, false);
         out.plain(&header);
@@ -120,8 +132,18 @@ impl Save {
 
     /// The settings that the world had, apart from its level, threads and profiling.
     pub fn settings(&self) -> Settings {
-        let Header { rate, seed, bodies, avoidance, ray_budget, batch_rays, path_budget, ticket_timeout, .. } =
-            self.header;
+        let Header {
+            rate,
+            seed,
+            bodies,
+            avoidance,
+            ray_budget,
+            batch_rays,
+            path_budget,
+            ticket_timeout,
+            detail_ranges,
+            ..
+        } = self.header;
         Settings {
             rate,
             seed,
@@ -131,6 +153,7 @@ impl Save {
             batch_rays,
             path_budget,
             ticket_timeout,
+            detail_ranges,
             ..Settings::default()
         }
     }

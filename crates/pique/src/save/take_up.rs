@@ -61,10 +61,10 @@ impl Sim<'_> {
     fn take_up_agents(&mut self) {
         for slot in 0..self.state.agents.len() as u32 {
             let Some((id, agent)) = self.state.agent_at(slot) else { continue };
-            let (stage, radius) = (crate::sim::stage!(self), self.content.archetypes[agent.archetype.index()].radius);
-            let (position, faction) = (stage.position(id), agent.faction);
+            let (state, radius) = (&*self.state, self.content.archetypes[agent.archetype.index()].radius);
+            self.index.set_agent(slot, self.state.bodies.positions()[id.index()], agent);
             let roles = agent.parts().filter_map(|(_, part)| {
-                let instance = stage.state.instances.get(stage.state.activations.get(part.activation)?.instance)?;
+                let instance = state.instances.get(state.activations.get(part.activation)?.instance)?;
                 Some((
                     part.activation,
                     part.is_finished,
@@ -78,7 +78,7 @@ impl Sim<'_> {
                     group.drivers_left += u32::from(role.drives);
                 }
             }
-            self.index.set_agent(slot, position, faction);
+
             self.state.bodies.set_radius(slot, radius);
         }
     }

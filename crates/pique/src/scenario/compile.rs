@@ -145,6 +145,16 @@ impl ScenarioSource {
             avoidance: self.avoidance.unwrap_or(true),
             ray_budget: self.ray_budget,
             path_budget: self.path_budget,
+            detail_ranges: self.detail.as_ref().map(|ranges| {
+                let reduced = session.problems.metres("`reduced`", &ranges.reduced);
+                [
+                    reduced,
+                    session
+                        .problems
+                        .within("`low`", &ranges.low, ranges.reduced.value.min(reduced.into())..=pique_core::MAX_METRES)
+                        .max(reduced.into()) as f32,
+                ]
+            }),
             expectations,
             regions,
             observers,

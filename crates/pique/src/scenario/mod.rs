@@ -28,6 +28,7 @@ pub(crate) struct Plan {
     pub avoidance: bool,
     pub ray_budget: Option<u32>,
     pub path_budget: Option<u32>,
+    pub detail_ranges: Option<[f32; 2]>,
     pub level: Level,
     level_file: Option<std::path::PathBuf>,
     /// `on_open` and `on_close`, by door.
@@ -130,6 +131,7 @@ impl Scenario {
             rate: plan.rate.per_second(),
             avoidance: plan.avoidance,
             ray_budget: plan.ray_budget,
+            detail_ranges: plan.detail_ranges,
             path_budget: plan.path_budget.unwrap_or(usual.path_budget),
             ..usual
         }

@@ -18,6 +18,7 @@ pub(crate) struct ScenarioSource {
     pub(super) avoidance: Option<bool>,
     pub(super) ray_budget: Option<u32>,
     pub(super) path_budget: Option<u32>,
+    pub(super) detail: Option<DetailSource>,
     pub(super) level: LevelSource,
     pub(super) ambient: Option<Number>,
     pub(super) wall_loss: Option<Number>,
@@ -173,4 +174,11 @@ pub(super) struct DependentSource {
     pub period: Option<Number>,
     pub phase: Option<Number>,
     pub height: Option<Number>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DetailSource {
+    pub reduced: Number,
+    pub low: Number,
 }

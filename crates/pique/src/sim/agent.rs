@@ -44,6 +44,9 @@ pub(crate) struct Agent {
     pub alert_decays_at: Tick,
     pub stance: Stance,
     pub acuity: f32,
+    /// Its level of detail, and the one that the game has fixed it at.
+    pub detail: super::Detail,
+    pub fixed_detail: Option<super::Detail>,
     pub post: Post,
     pub parts: [Option<Box<Part>>; 2],
     /// The priority of its tree's state, which an interest must pass. `None` is below every interest.

@@ -11,7 +11,7 @@ use super::agent::{Post, Speech, UNDECIDED};
 use super::eligibility::Subject;
 use super::mind::{Mind, Sleep};
 use super::state::{Percepts, Timer};
-use super::{Agent, Channel, Context, Life, NewAgent, Route, Sim, direction};
+use super::{Agent, Channel, Context, Detail, Life, NewAgent, Route, Sim, direction};
 use crate::{EventKind, LeaveReason, RemoveReason};
 
 impl Sim<'_> {
@@ -47,6 +47,8 @@ impl Sim<'_> {
             alert_decays_at: NEVER,
             stance: Stance::Standing,
             acuity: 1.0,
+            detail: Detail::Full,
+            fixed_detail: None,
             post: Post {
                 position: new.position,
                 facing: Some(facing),
@@ -70,7 +72,7 @@ impl Sim<'_> {
         let driver = if new.is_hosted { Driver::Host } else { Driver::BuiltIn };
         self.state.bodies.insert(slot, new.position, facing, archetype.radius, driver);
         self.state.bodies.anchor(slot, archetype.is_player);
-        self.index.set_agent(slot, new.position, archetype.faction);
+        self.index.set_agent(slot, new.position, &self.state.agents[slot as usize]);
         self.state.counters.agents_spawned += 1;
         let id = AgentId::new(slot, generation);
         self.await_tree(id);
@@ -143,7 +145,8 @@ impl Sim<'_> {
         self.state.overdue_looks.remove(&id.slot());
         self.index.remove_agent(id.slot());
         // Its name is still needed for the `lost` of those who were watching it.
-        self.state.timers.insert((self.state.tick + self.setup.look_period() + 2, Timer::FreeSlot(id.slot())));
+        let longest_look = self.setup.look_period() * u64::from(Detail::Low.factor());
+        self.state.timers.insert((self.state.tick + longest_look + 2, Timer::FreeSlot(id.slot())));
     }
 
     /// Stops everything that an agent is doing, at once.

@@ -162,7 +162,7 @@ impl Sim<'_> {
     pub fn place_body(&mut self, id: AgentId, position: Vec3) {
         self.state.bodies.set_position(id.slot(), position);
         if self.index.has_drifted(id.index(), position) {
-            self.index.set_agent(id.slot(), position, self.state.agents[id.index()].faction);
+            self.index.set_agent(id.slot(), position, &self.state.agents[id.index()]);
         }
     }
 
@@ -213,7 +213,7 @@ impl Sim<'_> {
         );
         for slot in drifted.iter_mut().flat_map(|drifted| drifted.drain(..)) {
             if let Some((_, agent)) = self.state.agent_at(slot) {
-                self.index.set_agent(slot, positions[slot as usize], agent.faction);
+                self.index.set_agent(slot, positions[slot as usize], agent);
             }
         }
     }

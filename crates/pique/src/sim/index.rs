@@ -1,17 +1,19 @@
 //! Where agents and instances are. All of it follows from the state, and no result depends on its order.
 
 use glam::Vec3;
-use pique_core::{AgentId, FactionId, Handle};
+use pique_core::{AgentId, Handle};
 use pique_interest::Definition;
 use pique_perception::SpatialIndex;
 
-use super::{Instance, Stage};
+use super::{Agent, Instance, Stage};
 use crate::Sense;
 use crate::pack::Factions;
 
 /// An agent is indexed again only when it has moved this many metres, so most ticks touch few entries.
 pub(super) const DRIFT: f32 = 2.0;
 const CELL: f32 = 16.0;
+/// Players are few, and are looked for from afar.
+const PLAYERS_CELL: f32 = 128.0;
 const ANY: u32 = 1;
 const VISIBLE: u32 = 2;
 
@@ -26,6 +28,7 @@ struct Band {
 #[derive(Clone)]
 pub(crate) struct Indices {
     agents: SpatialIndex,
+    players: SpatialIndex,
     /// Where each slot's agent was when it was last indexed.
     pub(super) indexed_at: Vec<Vec3>,
     instances: SpatialIndex,
@@ -36,6 +39,7 @@ impl Default for Indices {
     fn default() -> Self {
         Self {
             agents: SpatialIndex::new(CELL),
+            players: SpatialIndex::new(PLAYERS_CELL),
             indexed_at: Vec::new(),
             instances: SpatialIndex::new(CELL),
             bands: Vec::new(),
@@ -44,12 +48,15 @@ impl Default for Indices {
 }
 
 impl Indices {
-    pub fn set_agent(&mut self, slot: u32, position: Vec3, faction: FactionId) {
+    pub fn set_agent(&mut self, slot: u32, position: Vec3, agent: &Agent) {
         if self.indexed_at.len() <= slot as usize {
             self.indexed_at.resize(slot as usize + 1, position);
         }
         self.indexed_at[slot as usize] = position;
-        self.agents.set(slot, position, Factions::layer(faction));
+        self.agents.set(slot, position, Factions::layer(agent.faction));
+        if agent.is_player {
+            self.players.set(slot, position, ANY);
+        }
     }
 
     pub fn has_drifted(&self, slot: usize, position: Vec3) -> bool {
@@ -58,6 +65,7 @@ impl Indices {
 
     pub fn remove_agent(&mut self, slot: u32) {
         self.agents.remove(slot);
+        self.players.remove(slot);
     }
 
     pub fn set_instance(&mut self, handle: Handle, instance: &Instance, definition: &Definition) {
@@ -93,6 +101,15 @@ impl<'a> Stage<'a> {
                 self.state.agent_at(slot).into_iter().for_each(|(id, _)| visit(id));
             }
         });
+    }
+
+    /// The distance to the nearest player, if there is one within `radius`.
+    pub fn nearest_player(self, centre: Vec3, radius: f32) -> Option<f32> {
+        let mut nearest = f32::INFINITY;
+        self.index.players.within(centre, radius + DRIFT * 1.01, ANY, |slot, _| {
+            nearest = nearest.min(self.state.bodies.positions()[slot as usize].distance(centre));
+        });
+        Some(nearest).filter(|&nearest| nearest <= radius)
     }
 
     /// The agents within `radius`, by id.

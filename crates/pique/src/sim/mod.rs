@@ -10,6 +10,7 @@ mod body;
 mod cast;
 mod commit;
 mod dependents;
+mod detail;
 pub(crate) mod doors;
 mod effects;
 pub(crate) mod eligibility;
@@ -48,6 +49,7 @@ use pique_perception::{OpenAir, Surroundings};
 
 pub(crate) use agent::{Agent, Life, NewAgent, Route};
 pub(crate) use dependents::{Dependent, Orbit};
+pub use detail::Detail;
 pub(crate) use doors::{light_name, state_name};
 pub(crate) use index::Indices;
 pub(crate) use instance::{Instance, Owner};
@@ -92,6 +94,10 @@ impl Setup {
     ) -> Result<Self, Error> {
         let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
         within("`ticket_timeout`", settings.ticket_timeout, 0.001..=pique_core::MAX_SECONDS)?;
+        if let Some([reduced, low]) = settings.detail_ranges {
+            within("the range of full detail", reduced, 0.0..=pique_core::MAX_METRES)?;
+            within("the range of reduced detail", low, reduced.into()..=pique_core::MAX_METRES)?;
+        }
         let (stand_ins, fixtures) = Default::default();
         Ok(Self { content, plan, rate, workers: settings.threads.0.clone(), settings, stand_ins, tape, fixtures })
     }
@@ -196,7 +202,7 @@ macro_rules! stage {
         }
     };
 }
-pub(crate) use stage;
+use stage;
 
 impl<'a> Stage<'a> {
     pub fn level(self) -> Option<LevelView<'a>> {

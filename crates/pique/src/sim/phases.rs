@@ -83,7 +83,7 @@ impl Thinker<'_> {
             Some(until) if Reader::new(self.stage, self.cast()).holds(until, &mut self.job.faults) => {
                 return Status::Succeeded;
             }
-            Some(until) => wake |= wake_for(until, &self.stage.content.names),
+            Some(until) => wake |= self.stage.paced(self.agent, wake_for(until, &self.stage.content.names)),
             None => {}
         }
         match (self.result(run), self.until(run.memory[1], wake)) {

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use pique_core::{AgentId, Random, TagSet, key_of};
+use pique_perception::SpatialIndex;
 
 use super::{Context, NewAgent, NewInstance, Route, Sim};
 use crate::Body;
@@ -37,12 +38,16 @@ impl Sim<'_> {
         for interest in &plan.interests {
             let stream =
                 self.stage().stream(None, key_of(self.content.interests[interest.definition.index()].name.as_str()));
-            for _ in 0..interest.count {
-                let position = interest.at.unwrap_or_else(|| {
+            let places = (0..interest.count).map(|_| {
+                interest.at.unwrap_or_else(|| {
                     let count = placed.entry(interest.definition).or_default();
                     *count += 1;
                     scatter(plan, USUAL_RADIUS, &mut stream.keyed(*count))
-                });
+                })
+            });
+            let mut places: Vec<Vec3> = places.collect();
+            sort_by_place(&mut places, |&place| place);
+            for position in places {
                 self.spawn_instance(NewInstance::plain(
                     interest.definition,
                     position,
@@ -66,25 +71,33 @@ impl Sim<'_> {
             &self.content.names.archetypes[crowd.archetype.index()],
             self.content.archetypes[crowd.archetype.index()].radius,
         );
-        let mut misses_in_a_row = 0;
-        for index in crowd.first..crowd.first + crowd.count {
-            let name = format!("{kind}#{index}");
-            let mut random = self.stage().stream(None, key_of(&name));
+        let names = || (crowd.first..crowd.first + crowd.count).map(|index| format!("{kind}#{index}"));
+        let (stage, mut misses_in_a_row, mut taken) = (self.stage(), 0, SpatialIndex::new(4.0 * radius));
+        let poses = names().zip(0..).map(|(name, index)| {
+            let mut random = stage.stream(None, key_of(&name));
             // A few tries find most members a place where nobody stands yet.
             let is_clear = |&place: &Vec3| {
                 let mut is_clear = true;
-                self.stage().agents_near(place, radius + self.content.widest_radius, u32::MAX, |other| {
+                taken.within(place, 2.0 * radius, 1, |_, _| is_clear = false);
+                stage.agents_near(place, radius + stage.content.widest_radius, u32::MAX, |other| {
                     is_clear &=
-                        self.stage().position(other).distance(place) > radius + self.state.bodies.radius(other.slot());
+                        stage.position(other).distance(place) > radius + stage.state.bodies.radius(other.slot());
                 });
                 is_clear
             };
             let tries = if misses_in_a_row < FULL_AFTER_MISSES { 8 } else { 0 };
             let clear = (0..tries).map(|_| scatter(plan, radius, &mut random)).find(is_clear);
             misses_in_a_row = if clear.is_some() { 0 } else { misses_in_a_row + 1 };
+            let position = clear.unwrap_or_else(|| scatter(plan, radius, &mut random));
+            taken.set(index, position, 1);
+            (position, random.unit() as f32 * 360.0)
+        });
+        let mut poses: Vec<(Vec3, f32)> = poses.collect();
+        sort_by_place(&mut poses, |pose| pose.0);
+        for (name, (position, facing)) in names().zip(poses) {
             self.spawn_agent(NewAgent {
-                position: clear.unwrap_or_else(|| scatter(plan, radius, &mut random)),
-                facing: random.unit() as f32 * 360.0,
+                position,
+                facing,
                 name: Some(name.into()),
                 archetype: crowd.archetype,
                 tags: TagSet::default(),
@@ -139,4 +152,18 @@ impl Sim<'_> {
 fn scatter(plan: &Plan, radius: f32, random: &mut Random) -> Vec3 {
     let level = &plan.level.0;
     level.random_standable(radius, random).or_else(|| level.random_standable(0.01, random)).unwrap_or(level.bounds().0)
+}
+
+/// Puts a large number of things in Z-order, so that neighbours in the world are neighbours in memory. A few fit in the
+/// cache anyway, and each keeps the place that its own name gives it, whatever is added.
+fn sort_by_place<T>(things: &mut [T], place: impl Fn(&T) -> Vec3) {
+    const FEW: usize = 512;
+    const CELL: f32 = 4.0;
+    let spread = |metres: f32| {
+        let cell = ((metres + pique_core::MAX_METRES as f32) / CELL) as u64;
+        (0..20).fold(0, |bits, bit| bits | (cell >> bit & 1) << (2 * bit))
+    };
+    if things.len() > FEW {
+        things.sort_by_cached_key(|thing| spread(place(thing).x) | spread(place(thing).z) << 1);
+    }
 }

@@ -9,8 +9,9 @@ use pique_core::source::Problem;
 use pique_core::{AgentId, Handle, Tick};
 use pique_perception::{Glance, Ray, RayClaim, Target, Viewer, share_rays};
 
+use super::detail::TURNS_BETWEEN_CHECKS;
 use super::sensed::{Note, Resolver};
-use super::{Agent, JOB_SIZE, Life, Sim, Stage, note, stage};
+use super::{Agent, Detail, JOB_SIZE, Life, Sim, Stage, note, stage};
 use crate::Sense;
 
 /// Neighbouring slots look in the same tick, so that a tick's lookers lie together in memory.
@@ -135,6 +136,13 @@ impl Stage<'_> {
                 if has_touchables {
                     self.feel(id, Sense::Touch, job);
                 }
+                // Counting in the slot spreads the rarer turns evenly.
+                let turn = self.state.tick / period + (id.index() / LOOK_BLOCK) as Tick / period;
+                if is_due && turn.is_multiple_of(TURNS_BETWEEN_CHECKS) && self.detail_due(id, agent) != agent.detail {
+                    job.notes.push(Note::Detail(id));
+                }
+                let is_due =
+                    is_due && (agent.detail == Detail::Full || turn.is_multiple_of(agent.detail.factor().into()));
                 if is_due {
                     self.feel(id, Sense::Nearby, job);
                     self.review(id, agent, job);
@@ -198,6 +206,10 @@ impl Stage<'_> {
         }
         self.instances_near(here, sight.reach(), true, |handle, instance| {
             let target = self.as_thing(instance);
+            // Most things are seen from much less far than the agent sees, and this spares their cones.
+            if here.distance(instance.position) > target.range * sight.settings().lose_factor {
+                return;
+            }
             let glance = sight.glance(&viewer, &target, percepts.things.sees(handle));
             let glance =
                 glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));

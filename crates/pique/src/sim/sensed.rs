@@ -31,6 +31,8 @@ pub(super) enum Note {
     Reconsider(Handle),
     /// It no longer fits a role that it holds.
     Misfit(AgentId),
+    /// Its level of detail is to change.
+    Detail(AgentId),
 }
 
 /// Reads a world whose percepts have been taken out to be written.
@@ -94,7 +96,7 @@ impl Resolver<'_> {
         notes: &mut Vec<Note>,
     ) {
         let (stage, now) = (self.0, self.0.state.tick);
-        let period = stage.setup.look_period();
+        let period = stage.look_period(agent);
         // A look with nothing in it is not resolved at all, so only a rationed one can stand for more than a period.
         let is_watching = stage.setup.settings.ray_budget.is_some()
             && own.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0);
@@ -166,7 +168,7 @@ impl Stage<'_> {
         let awaits_retry = || {
             instance.back_offs.get(&id).is_some_and(|wait| {
                 let is_busy = agent.claim(super::agent::BODY, self.state.tick).is_some();
-                is_busy || wait.until.max(agent.freed_at).saturating_add(self.setup.look_period()) >= self.state.tick
+                is_busy || wait.until.max(agent.freed_at).saturating_add(self.look_period(agent)) >= self.state.tick
             })
         };
         let has_faded = self.has_faded(agent, thing, known > CROWDED_MEMORY) && !awaits_retry();
@@ -195,6 +197,7 @@ impl Sim<'_> {
             }
             Note::Changed(agent, channels) => self.minds.notify(agent, channels),
             Note::Reconsider(instance) => self.state.unsettled.push(instance),
+            Note::Detail(agent) => self.refresh_detail(agent),
             Note::Misfit(agent) => self.state.to_recheck.push(agent),
         }
     }

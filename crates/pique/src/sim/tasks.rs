@@ -66,7 +66,7 @@ impl Thinker<'_> {
                 self.until(run.memory[1], Wake::NEVER)
             }
             Task::Until(test) if self.evaluate_test(test, &run.view()) == Value::Bool(true) => Status::Succeeded,
-            Task::Until(test) => Status::Running(test.wake),
+            Task::Until(test) => Status::Running(self.stage.paced(self.agent, test.wake)),
             Task::Store(key, test) => {
                 let value = self.evaluate_test(test, &run.view());
                 run.set(*key, value);

@@ -165,7 +165,7 @@ impl Context for Thinker<'_> {
     fn evaluate(&mut self, condition: &Condition, view: &View<'_>) -> (Value, Wake) {
         match condition {
             Condition::Role(condition) => (Value::Bool(self.role_condition(*condition)), Wake::NEVER),
-            Condition::Test(test) => (self.evaluate_test(test, view), test.wake),
+            Condition::Test(test) => (self.evaluate_test(test, view), self.stage.paced(self.agent, test.wake)),
         }
     }
 
@@ -222,7 +222,8 @@ impl Sim<'_> {
         let columns = minds.minds.chunks_mut(JOB_SIZE).zip(minds.sleep.chunks_mut(JOB_SIZE));
         self.setup.workers.each(columns.zip(jobs.iter_mut()).enumerate(), |(index, ((minds, sleepers), job))| {
             for (offset, sleep) in sleepers.iter_mut().enumerate() {
-                let changed = std::mem::take(&mut sleep.changed) | changed_for_all;
+                // Writing only what has changed keeps the sleepers' memory clean.
+                let changed = changed_for_all | if sleep.changed == 0 { 0 } else { std::mem::take(&mut sleep.changed) };
                 if sleep.wake.is_due(now, changed) {
                     sleep.wake = match stage.state.agent_at((index * JOB_SIZE + offset) as u32) {
                         Some((id, agent)) if agent.life == Life::Awake => {

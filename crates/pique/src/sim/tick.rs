@@ -1,14 +1,27 @@
 //! One tick, as the list of its phases.
 
-use pique_core::AlertId;
+use std::time::{Duration, Instant};
+
+use pique_core::{AlertId, Workers};
 
 use super::Sim;
 use super::state::Timer;
 use crate::Profile;
 
 impl Sim<'_> {
+    pub fn tick(&mut self) -> Profile {
+        if !self.setup.settings.profile {
+            return self.run_phases(Duration::default);
+        }
+        let start = Instant::now();
+        let mut last = start;
+        let lap = || std::mem::replace(&mut last, Instant::now()).elapsed();
+        let (profile, shared) = Workers::time_shared(|| self.run_phases(lap));
+        Profile { ordered: start.elapsed().saturating_sub(shared), ..profile }
+    }
+
     /// `lap` gives the time since it was last called.
-    pub fn tick(&mut self, mut lap: impl FnMut() -> std::time::Duration) -> Profile {
+    fn run_phases(&mut self, mut lap: impl FnMut() -> Duration) -> Profile {
         self.state.was_lent_surroundings = self.host.is_some();
         self.settle();
         self.run_timers();
@@ -41,7 +54,7 @@ impl Sim<'_> {
         let commit = commit + lap();
         self.publish();
         self.state.tick += 1;
-        Profile { commands, sense, cast, think, commit, movement, publish: lap() }
+        Profile { commands, sense, cast, think, commit, movement, publish: lap(), ordered: Duration::ZERO }
     }
 
     fn publish(&mut self) {

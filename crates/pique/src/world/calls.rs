@@ -7,7 +7,7 @@ use crate::error::find;
 use crate::replay::Input;
 use crate::sim::Sim;
 use crate::{
-    ActionContext, Actions, AgentSpec, Command, Error, InterestId, InterestSpec, Outcome, Owner, Situation,
+    ActionContext, Actions, AgentSpec, Command, Detail, Error, InterestId, InterestSpec, Outcome, Owner, Situation,
     Subscription, Ticket, Topic, World,
 };
 
@@ -83,6 +83,11 @@ impl World {
     /// Gives an agent a tag, or takes it away.
     pub fn set_tag(&mut self, agent: AgentId, tag: &str, present: bool) -> Result<(), Error> {
         self.call(Command::SetTag(agent, tag.into(), present))
+    }
+
+    /// Fixes an agent's level of detail. With `None` it goes by [`Settings::detail_ranges`](crate::Settings::detail_ranges).
+    pub fn set_detail(&mut self, agent: AgentId, detail: Option<Detail>) -> Result<(), Error> {
+        self.call(Command::SetDetail(agent, detail))
     }
 
     /// Has an agent stand, crouch or lie down.

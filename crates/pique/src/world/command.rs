@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::pack::Content;
 use crate::{
-    AgentSpec, DependentId, DependentSpec, Error, InterestId, InterestSpec, ObserverId, Outcome, Situation, Subject,
-    Ticket, Viewpoint, Visibility,
+    AgentSpec, DependentId, DependentSpec, Detail, Error, InterestId, InterestSpec, ObserverId, Outcome, Situation,
+    Subject, Ticket, Viewpoint, Visibility,
 };
 
 /// A compiled list of actions, from [`Pack::action`](crate::Pack::action) or
@@ -168,6 +168,8 @@ pub enum Command {
     RemoveObserver(ObserverId),
     /// Reveals something to a side, or hides it.
     SetVisibility(Viewpoint, Subject, Visibility),
+    /// Fixes an agent's level of detail, or leaves it to its distance from the players.
+    SetDetail(AgentId, Option<Detail>),
 }
 
 /// Sends commands to a world from any thread. They are carried out at the start of its next step, in the order sent.

@@ -13,7 +13,6 @@ mod view;
 mod why;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use pique_core::AgentId;
@@ -73,6 +72,14 @@ impl World {
 
     fn set_up(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
         let setup = Setup::new(content, plan, settings, Default::default())?;
+        // Or the first tick that needs a navmesh would wait for it.
+        if let Some((level, plan)) =
+            setup.level().zip(setup.plan.as_ref()).filter(|_| setup.settings.bodies == Body::BuiltIn)
+        {
+            let archetypes =
+                plan.agents.iter().map(|agent| agent.archetype).chain(plan.crowds.iter().map(|crowd| crowd.archetype));
+            archetypes.for_each(|archetype| level.prepare(setup.content.archetypes[archetype.index()].radius));
+        }
         let state = State {
             facts: setup.content.names.world_facts.starting_codes(),
             level: setup.level().map(LevelState::new),
@@ -119,11 +126,8 @@ impl World {
         let recorded = self.recorder.is_some().then(|| sent.clone());
         self.scratch.commands.extend(sent);
         let (setup, is_small) = (self.setup.clone(), self.state.agents.len() <= FEW_AGENTS);
-        let mut clock = setup.settings.profile.then(Instant::now);
-        let lap =
-            move || clock.as_mut().map(|last| std::mem::replace(last, Instant::now()).elapsed()).unwrap_or_default();
         let mut sim = self.sim(host);
-        self.profile = if is_small { sim.tick(lap) } else { setup.workers.enter(|| sim.tick(lap)) };
+        self.profile = if is_small { sim.tick() } else { setup.workers.enter(|| sim.tick()) };
 
         std::mem::swap(&mut self.pending, &mut self.reported);
         self.pending.events.clear();

@@ -89,6 +89,11 @@ impl Sim<'_> {
             Command::SetRegion(name, from, to) => {
                 _ = self.state.regions.insert(name, Region::between(point(from)?, point(to)?))
             }
+            Command::SetDetail(id, detail) => {
+                let slot = self.known_agent(id)?.index();
+                self.state.agents[slot].fixed_detail = detail;
+                self.refresh_detail(id);
+            }
             Command::AddDependent(spec) => _ = self.add_checked_dependent(spec)?,
             Command::RemoveDependent(id) => self.known(Subject::Dependent(id)).map(|_| self.remove_dependent(id))?,
             Command::AddObserver(viewpoint) => _ = self.add_observer(viewpoint)?,

@@ -77,6 +77,9 @@ pub struct Settings {
     pub path_budget: u32,
     /// Seconds that a game has to answer a ticket, above 0. A walk gets twice its straight time more. The default is 30.
     pub ticket_timeout: f64,
+    /// Metres from the nearest player beyond which an agent has [`Reduced`](crate::Detail::Reduced) detail, and beyond
+    /// which it has [`Low`](crate::Detail::Low). By default everyone has full detail.
+    pub detail_ranges: Option<[f32; 2]>,
     /// Where the parallel phases run.
     pub threads: Threads,
     /// Whether each step is timed, for [`World::profile`](crate::World::profile). The default is false.
@@ -95,6 +98,7 @@ impl Default for Settings {
             batch_rays: false,
             path_budget: pique_level::StepSettings::default().path_budget,
             ticket_timeout: 30.0,
+            detail_ranges: None,
             threads: Threads::default(),
             profile: false,
         }
@@ -119,6 +123,8 @@ pub struct Profile {
     pub movement: Duration,
     /// Observers' updates.
     pub publish: Duration,
+    /// Of all those together, the time that threads could not share.
+    pub ordered: Duration,
 }
 
 /// The work that a world has done since it was made.

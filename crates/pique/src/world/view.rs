@@ -137,6 +137,11 @@ impl<'a> AgentView<'a> {
         self.agent.stance
     }
 
+    /// Its level of detail.
+    pub fn detail(self) -> crate::Detail {
+        self.agent.detail
+    }
+
     /// Whether it is knocked out.
     pub fn is_knocked_out(self) -> bool {
         self.agent.life == Life::KnockedOut

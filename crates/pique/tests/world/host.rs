@@ -151,7 +151,7 @@ fn a_late_answer_and_a_refused_call_change_nothing() {
     assert!(world.requests().iter().any(|request| request.ticket == walk && request.kind == RequestKind::Withdraw));
     let gone = world.spawn_agent(AgentSpec::new("A", [0.0; 3])).unwrap();
     world.despawn(gone).unwrap();
-    run_until(&mut world, 1.0);
+    run_until(&mut world, 2.5);
     assert_eq!(world.spawn_agent(AgentSpec::new("A", [50.0; 3])).unwrap().index(), gone.index());
 
     let before = world.state_hash();

@@ -2,6 +2,7 @@
 
 mod actions;
 mod common;
+mod detail;
 mod determinism;
 mod extensions;
 mod host;

@@ -40,7 +40,13 @@ fn each_obstacle_to_an_interest_is_named_with_its_values() {
     let wall = "obstacles: [Wall(from: (6, 0, 0), to: (6.4, 0, 9))],";
     let abe = |actions: &str| format!(r#"{SPAWN} (agent: "Abe", run: [{actions}]),"#);
     let cases = [
-        ("senses: [Sight(range: 4)]".to_owned(), "", SPAWN.to_owned(), "range", "5.0 m away; it can be seen from 4 m"),
+        (
+            format!("senses: [Sight(range: 4)], {long}"),
+            "",
+            SPAWN.to_owned(),
+            "range",
+            "5.0 m away; it can be seen from 4 m",
+        ),
         (
             SEEN.to_owned(),
             "",

@@ -61,7 +61,10 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
     let (version, cores) = (env!("CARGO_PKG_VERSION").to_owned(), ThreadCount::default().count());
     let variants = |usual: &[bool]| {
         let avoidance = listed("avoidance", &options.avoidance, usual)?;
-        Ok::<_, Failure>(avoidance.into_iter().map(|avoidance| Variant { avoidance }).collect())
+        let details = [false].into_iter().chain(options.detail.then_some(true));
+        Ok::<_, Failure>(
+            details.flat_map(|detail| avoidance.iter().map(move |&avoidance| Variant { avoidance, detail })).collect(),
+        )
     };
     let Some(folder) = &options.pack else {
         let case = options.case.unwrap_or_default();

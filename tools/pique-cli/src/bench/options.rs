@@ -40,6 +40,9 @@ pub struct Options {
     /// Whether bodies keep out of each other [default: off,on, or the scenario's]
     #[arg(long, value_name = "off|on,..", value_delimiter = ',', value_parser = switch(), hide_possible_values = true)]
     pub(super) avoidance: Vec<bool>,
+    /// Also run with levels of detail, and report that on lines of its own
+    #[arg(long)]
+    pub(super) detail: bool,
     /// How many ticks to time [default: 300, or the rest of the scenario]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub(super) ticks: Option<u32>,
@@ -60,11 +63,11 @@ pub struct Options {
     pub(super) shard: Option<Shard>,
     /// Run nothing, and report on the JSON of all the shards of one sweep
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = [
-        "pack", "case", "agents", "threads", "seeds", "avoidance", "ticks", "warm_up", "map", "shard",
+        "pack", "case", "agents", "threads", "seeds", "avoidance", "detail", "ticks", "warm_up", "map", "shard",
     ])]
     pub(super) merge: Vec<PathBuf>,
     /// Compare the city with its targets, avoidance off, at 100000 agents, a tenth of that, and ten times that
-    #[arg(long, conflicts_with_all = ["pack", "case", "threads", "seeds", "avoidance", "map", "svg", "shard", "merge"])]
+    #[arg(long, conflicts_with_all = ["pack", "case", "threads", "seeds", "avoidance", "detail", "map", "svg", "shard", "merge"])]
     pub(super) targets: bool,
 }
 

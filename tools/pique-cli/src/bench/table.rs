@@ -64,6 +64,7 @@ fn settings(Run { point, measured }: &Run) -> Cells {
         ("seed", point.seed.to_string()),
         ("threads", point.threads.to_string()),
         ("avoidance", if point.variant.avoidance { "on" } else { "off" }.to_owned()),
+        ("detail", if point.variant.detail { "levels" } else { "full" }.to_owned()),
     ])
 }
 
@@ -93,7 +94,7 @@ fn full(run: &Run) -> Cells {
         ("tick, mean", time(measured.mean_ms)),
     ]);
     let phases = measured.phases_ms.iter().map(|(name, &mean)| (format!("  {name}"), time(mean)));
-    let ordered = measured.ordered_ms.map(|mean| ("  in ordered phases".to_owned(), time(mean)));
+    let ordered = [("  in ordered phases".to_owned(), time(measured.ordered_ms))];
     let rest = named([
         ("floor, median", time(measured.floor_ms)),
         ("set-up", time(measured.set_up_ms)),

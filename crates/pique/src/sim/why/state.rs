@@ -144,6 +144,8 @@ impl Inquiry<'_> {
         running.layer.into_iter().for_each(|layer| thinker.enter_role(layer));
         let mut probe = Probe { thinker, last: (Span::NOWHERE, String::new()), found: Vec::new() };
         match forced {
+            // Forcing passes over the veto, which a fresh start heeds.
+            Some(state) if running.tree.parent(state).is_none() => _ = instance.start(running.tree, &mut probe),
             Some(state) => _ = instance.force(running.tree, &mut probe, state),
             None => _ = instance.poll(running.tree, &mut probe),
         }
@@ -194,6 +196,11 @@ impl Inquiry<'_> {
                     self.note_at(*span, false, "condition", format!("`{name}` cannot be entered: {account}"))
                 }
                 (Some(_), _) => continue,
+                (None, Some((other, _)))
+                    if running.layer.is_none() && other != state && own.is_for_interests(other) =>
+                {
+                    continue;
+                }
                 (None, Some((other, _))) if other == state => {
                     self.pass("selection", format!("`{}` would now select `{name}`", tree.state_name(parent)))
                 }
