@@ -113,7 +113,7 @@ impl Sources {
         problems.dedup();
         if problems.len() > MOST {
             problems.sort_by_key(|problem| problem.severity);
-            let message = format!("{} more problems are not listed", problems.len() - MOST);
+            let message = format!("at least {} more problems are not listed", problems.len() - MOST);
             problems.truncate(MOST);
             problems.push(Problem::warning(Span::NOWHERE, message));
         }

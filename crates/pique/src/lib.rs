@@ -63,6 +63,12 @@ pub use world::{
     Owner, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
 };
 
+/// What the `pique` command needs beyond the API. It may change in any version.
+#[doc(hidden)]
+pub mod tooling {
+    pub use crate::pack::{Link, Outline, Part, PartKind, read_definition};
+}
+
 /// Runs the README's program as a test.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

@@ -18,16 +18,21 @@ pub fn read_text(path: &Path) -> Result<String, String> {
         return Err("it is not an ordinary file".to_owned());
     }
     if metadata.len() > MAX_FILE_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+        return Err(too_large());
     }
     let mut bytes = Vec::new();
     std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)).map_err(describe)?;
     decode_text(&bytes)
 }
 
+fn too_large() -> String {
+    format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+}
+
 /// Decodes UTF-8, or UTF-16 with a byte-order mark. Every kind of line ending becomes `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     let text = match bytes {
+        _ if bytes.len() as u64 > MAX_FILE_BYTES => return Err(too_large()),
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err("it is UTF-32: save it as UTF-8".to_owned()),
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,

@@ -21,9 +21,10 @@ thread_local! {
     static FAILED_AT: Cell<Option<Span>> = const { Cell::new(None) };
 }
 
-/// Runs `read` with `text` as the current file. Also returns the place of a [`Located`] value that failed, if any.
-pub(super) fn reading<T>(file: u32, text: &str, read: impl FnOnce() -> T) -> (T, Option<Span>) {
-    let outer = READING.replace(Some((file, text.as_ptr().addr())));
+/// Runs `read` with `source` as that part of the current file. Also returns the place of a [`Located`] value that
+/// failed, if any.
+pub(super) fn reading<T>(part: Span, source: &str, read: impl FnOnce() -> T) -> (T, Option<Span>) {
+    let outer = READING.replace(Some((part.file, source.as_ptr().addr().wrapping_sub(part.start as usize))));
     let result = read();
     READING.set(outer);
     (result, FAILED_AT.take())

@@ -5,7 +5,7 @@ use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
 use super::located::reading;
-use super::{Problem, Span};
+use super::{Problem, Span, nearest};
 
 /// How deep brackets may nest, in a file or in an expression.
 pub const MAX_NESTING: usize = 128;
@@ -19,30 +19,55 @@ pub(super) fn options() -> ron::Options {
 
 /// Reads the whole `text` of the file numbered `file`.
 pub fn parse_ron<T: DeserializeOwned>(file: u32, text: &str) -> Result<T, Problem> {
-    parse_ron_part(text, Span::new(file, 0..text.len()))
+    read_at(text, Span::new(file, 0..text.len())).map_err(|fault| fault.problem)
 }
 
-/// Reads the value that lies at `part` of a file's `text`.
-pub fn parse_ron_part<T: DeserializeOwned>(text: &str, part: Span) -> Result<T, Problem> {
-    let source = text.get(part.range()).unwrap_or_default();
-    let place = |range: std::ops::Range<usize>| {
-        Span::new(part.file, part.start as usize + range.start..part.start as usize + range.end)
-    };
-    check_brackets(source).map_err(|(at, message)| Problem::error(place(at..at + 1), message))?;
-    let (result, failed_at) = reading(part.file, text, || options().from_str(source));
+/// The first thing that is wrong with a value.
+pub(super) struct Fault {
+    pub problem: Problem,
+    /// The field that it lacks. The problem's place then ends at the closing bracket.
+    pub missing: Option<&'static str>,
+    /// The field that an unknown one is most like.
+    pub meant: Option<&'static str>,
+}
+
+/// Reads `source`, which stands for that `part` of a file.
+pub(super) fn read_at<T: DeserializeOwned>(source: &str, part: Span) -> Result<T, Box<Fault>> {
+    let plain = |problem| Fault { problem, missing: None, meant: None };
+    check_brackets(source).map_err(|(at, message)| plain(Problem::error(part.within(at..at + 1), message)))?;
+    let (result, failed_at) = reading(part, source, || options().from_str(source));
     result.map_err(|error| {
         let range = error_range(source, &error);
-        let span = failed_at.unwrap_or_else(|| place(range.clone()));
-        match &error.code {
-            ron::Error::NoSuchStructField { expected, found, .. } => {
-                Problem::unknown(span, "field", found, expected.iter().copied())
-            }
+        let span = failed_at.unwrap_or_else(|| part.within(range.clone()));
+        let described = || Problem {
+            help: lookalike(source.get(span.start.saturating_sub(part.start) as usize..).unwrap_or_default()),
+            ..Problem::error(span, describe(&error.code, &source[range.start..]))
+        };
+        Box::new(match &error.code {
+            ron::Error::NoSuchStructField { expected, found, .. } => Fault {
+                meant: nearest(found, expected.iter().copied()),
+                ..plain(Problem::unknown(span, "field", found, expected.iter().copied()))
+            },
             ron::Error::NoSuchEnumVariant { expected, found, outer } => {
-                Problem::unknown(span, outer.as_deref().map_or("name", kind_of), found, expected.iter().copied())
+                plain(Problem::unknown(span, outer.as_deref().map_or("name", kind_of), found, expected.iter().copied()))
             }
-            other => Problem::error(span, describe(other, &source[range.start..])),
-        }
+            ron::Error::MissingStructField { field, .. } => Fault { missing: Some(field), ..plain(described()) },
+            _ => plain(described()),
+        })
     })
+}
+
+/// Names the character that `rest` starts with, if a word processor or a web page put it in place of a plain one.
+fn lookalike(rest: &str) -> Option<String> {
+    let found = rest.chars().next()?;
+    let (name, mend) = match found {
+        '“' | '”' | '„' | '‘' | '’' | '«' => ("a curly quote", "type `\"`"),
+        '−' | '–' | '—' => ("a dash", "type `-`"),
+        '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' => ("an invisible character", "delete it"),
+        _ if found.is_whitespace() && !found.is_ascii() => ("a special space", "type a plain one"),
+        _ => return None,
+    };
+    Some(format!("this is {name}, U+{:04X}: {mend}", u32::from(found)))
 }
 
 /// An enum that is renamed for serde to a word in lower case is called that in messages.
@@ -70,7 +95,7 @@ fn error_range(source: &str, error: &SpannedError) -> std::ops::Range<usize> {
     source[..end].rfind(named).map_or(end..end, |start| start..start + named.len())
 }
 
-fn first_word(source: &str) -> &str {
+pub(super) fn first_word(source: &str) -> &str {
     let word = source.find(|next: char| !next.is_alphanumeric() && !"_.-\"".contains(next)).unwrap_or(source.len());
     &source[..source.ceil_char_boundary(word.clamp(1, 40))]
 }
@@ -104,10 +129,12 @@ pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
     }
 }
 
-/// Skips white space and comments.
+/// Skips comments, and what ron takes for white space.
 pub(super) fn skip_blank(mut source: &str) -> &str {
     loop {
-        source = source.trim_start();
+        source = source.trim_start_matches(|next| {
+            matches!(next, ' ' | '\t'..='\r' | '\u{85}' | '\u{200E}' | '\u{200F}' | '\u{2028}' | '\u{2029}')
+        });
         match comment_length(source.as_bytes()) {
             Some(length) => source = &source[length..],
             None => return source,
@@ -116,7 +143,7 @@ pub(super) fn skip_blank(mut source: &str) -> &str {
 }
 
 /// The length of the comment that `bytes` starts with. One that is never closed runs to the end.
-fn comment_length(bytes: &[u8]) -> Option<usize> {
+pub(super) fn comment_length(bytes: &[u8]) -> Option<usize> {
     if bytes.starts_with(b"//") {
         return Some(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()));
     }
@@ -150,7 +177,7 @@ fn quoted_length(bytes: &[u8], raw_hashes: Option<usize>) -> Option<usize> {
 }
 
 /// The length of the quote that opens at `at`, raw or not.
-fn quote_at(bytes: &[u8], at: usize) -> Option<usize> {
+pub(super) fn quote_at(bytes: &[u8], at: usize) -> Option<usize> {
     let hashes = bytes[..at].iter().rev().take_while(|&&before| before == b'#').count();
     quoted_length(&bytes[at..], (bytes[at] == b'"' && bytes[..at - hashes].ends_with(b"r")).then_some(hashes))
 }

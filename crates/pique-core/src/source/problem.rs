@@ -20,6 +20,11 @@ impl Span {
         Self { file, start: range.start as u32, end: range.end as u32 }
     }
 
+    /// The bytes `range` of this span.
+    pub(super) fn within(self, range: std::ops::Range<usize>) -> Self {
+        Self::new(self.file, self.start as usize + range.start..self.start as usize + range.end)
+    }
+
     /// The bytes, for slicing the file's text.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize

@@ -39,7 +39,7 @@ pub(super) fn apply_extends(interests: &mut [InterestSource], names: &Names, pro
     }
 }
 
-fn ring_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn ring_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let mut names: Vec<&str> = names.take(13).collect();
     match names.get_mut(12) {
         Some(last) => *last = "..",

@@ -12,6 +12,7 @@ use pique_interest::{Definition, InterestSource, Links};
 use super::edition::{Edition, TreeTexts};
 use super::files::{Files, Written};
 use super::gather::{Gathered, check_fact_names, facts_of, gather};
+use super::lints::Intent;
 use super::rules::Rulebook;
 use super::source::AlertSource;
 use super::trees::{DEFAULT_TREE, compile_trees, compile_use_interest, default_tree};
@@ -83,28 +84,29 @@ impl<'a> Session<'a> {
 }
 
 pub(super) fn compile(files: Files, extensions: &Extensions) -> Result<Pack, LoadError> {
-    let Files { sources, mut problems, packs, level, .. } = files;
+    let Files { sources, mut problems, packs, level, damage, .. } = files;
     let files_of =
         |pack: &Vec<Written>| pack.iter().map(|(_, span)| span.file).collect::<BTreeSet<_>>().into_iter().collect();
     let layers = packs.iter().map(files_of).collect();
-    // A definition that could not be read would make a false error of every mention of its name.
-    let is_whole = !problems.has_errors();
-    let mut all = gather(packs, &sources, &mut problems);
+    let (own_pack, mut later) = (packs.len().saturating_sub(1), Problems::default());
+    let mut all = gather(packs, &sources, &mut later);
+    if !all.is_within_limits(&mut problems) {
+        return Err(LoadError { diagnostics: sources.diagnostics(problems.0) });
+    }
     let mut interests: Vec<InterestSource> = all.interests.values().map(|entry| (*entry.source).clone()).collect();
     let levels = all.alerts.take().map(|entry| (entry.source, entry.span));
-    let mut later = Problems::default();
     let (names, alerts) = vocabulary(&all, &mut interests, levels, extensions, &mut later);
+    let intent = Intent::new(&all, &names, own_pack, &mut later).into();
     let mut session = Session { problems: later, level, ..Session::new(&names, extensions, &sources) };
     let compiled = definitions(&all, &interests, alerts, layers, &mut session);
-    let is_real = |message: &str| is_whole || !message.starts_with("unknown ");
-    problems.0.extend(session.problems.0.into_iter().filter(|problem| is_real(&problem.message)));
+    problems.0.extend(session.problems.0.into_iter().filter(|problem| damage.leaves_real(problem)));
     let has_errors = problems.has_errors();
     let diagnostics = sources.diagnostics(problems.0);
     match compiled {
         Some((content, plans)) if !has_errors => {
             let content = Arc::new(content);
             let scenarios = plans.into_iter().map(|plan| Scenario::new(&content, plan)).collect();
-            Ok(Pack { content, scenarios, warnings: diagnostics.into() })
+            Ok(Pack { content, scenarios, intent, warnings: diagnostics.into() })
         }
         _ => Err(LoadError { diagnostics }),
     }

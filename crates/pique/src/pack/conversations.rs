@@ -8,6 +8,7 @@ use pique_core::source::{Problem, Span, Text};
 use pique_core::{FactId, Facts, Name, NamedActionId};
 use pique_interest::Definition;
 use pique_voice::script::{Event, Script, Variable};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Session;
 
@@ -52,7 +53,9 @@ pub(super) fn bind(
     session: &mut Session<'_>,
 ) -> Option<Talk> {
     let name = definition.conversation.as_ref()?;
-    let Some(script) = scripts.get(name.as_str()) else {
+    // macOS may store the `é` of a file's name as an `e` and an accent.
+    let in_another_form = || scripts.iter().find(|(own, _)| own.nfc().eq(name.nfc())).map(|(_, script)| script);
+    let Some(script) = scripts.get(name.as_str()).or_else(in_another_form) else {
         session.problems.unknown("conversation", name, scripts.keys().map(String::as_str));
         return None;
     };

@@ -3,15 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use pique_core::Problems;
-use pique_core::source::{MAX_NESTING, Problem, Raw, Span, Text, decode_text, parse_ron, parse_ron_part, read_text};
+use pique_core::source::{
+    MAX_FILE_BYTES, MAX_NESTING, Problem, Raw, Span, Text, decode_text, parse_ron, read_text, salvage_ron, split_list,
+};
 use pique_voice::script::Script;
 use walkdir::WalkDir;
 
+use super::damage::Damage;
 use super::source::{DefinitionSource, PackSource};
 use crate::diagnostic::Sources;
 
 /// The format version that this program reads.
 const FORMAT: u32 = 1;
+/// The most files, and bytes in them, of a pack with those that it uses.
+const MAX_FILES: usize = 50_000;
+const MAX_BYTES: u64 = 1 << 30;
+/// The most names that are looked at in one pack's folder, whatever their endings.
+const MAX_ENTRIES: usize = 1_000_000;
+/// Reading stops at this many faults, since no more would be listed.
+const MAX_FAULTS: usize = 1000;
 
 /// A definition with the place of the whole of it.
 pub(super) type Written = (DefinitionSource, Span);
@@ -20,6 +30,7 @@ pub(super) type Written = (DefinitionSource, Span);
 pub(super) struct Files {
     pub sources: Sources,
     pub problems: Problems,
+    pub damage: Damage,
     /// The definitions of each pack. A used pack comes before its user, so the pack being loaded is last.
     pub packs: Vec<Vec<Written>>,
     /// The level of the scenario, if that is not to be built from what it says.
@@ -27,6 +38,8 @@ pub(super) struct Files {
     /// The real paths of the packs that are read or being read.
     finished: Vec<PathBuf>,
     open: Vec<PathBuf>,
+    /// How many files have been found, and their bytes.
+    found: (usize, u64),
 }
 
 pub(super) fn read_path(path: &Path) -> Files {
@@ -37,8 +50,18 @@ pub(super) fn read_path(path: &Path) -> Files {
 
 pub(super) fn read_memory(given: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>) -> Files {
     let mut files = Files::default();
-    let mut texts: Vec<_> =
-        given.into_iter().map(|(path, bytes)| (path.as_ref().to_owned(), decode_text(bytes.as_ref()))).collect();
+    let mut texts = Vec::new();
+    for (path, bytes) in given {
+        let (path, bytes) = (path.as_ref(), bytes.as_ref());
+        if path.file_name().is_some_and(is_hidden) || is_backup(path) {
+            continue;
+        }
+        if let Err(cause) = files.count(bytes.len() as u64) {
+            files.problems.error(Span::NOWHERE, format!("cannot load the pack: {cause}"));
+            return files;
+        }
+        texts.push((path.to_owned(), decode_text(bytes)));
+    }
     texts.sort();
     let written = texts.into_iter().flat_map(|(path, text)| files.read_file(path, text)).collect::<Vec<_>>();
     files.read_uses(&written, Path::new(""));
@@ -47,8 +70,14 @@ pub(super) fn read_memory(given: impl IntoIterator<Item = (impl AsRef<Path>, imp
 }
 
 /// Hidden files and folders hold editors' locks and backups, and version control.
-fn is_hidden(entry: &walkdir::DirEntry) -> bool {
-    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    [".", "~$"].iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// Such as `x.ron~`, `x.ron.bak` and `#x.ron#`.
+fn is_backup(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    !is_pack_file(path) && (name.contains(".ron") || name.contains(".sud"))
 }
 
 fn has_ending(path: &Path, wanted: &str) -> bool {
@@ -60,33 +89,58 @@ fn is_pack_file(path: &Path) -> bool {
 }
 
 impl Files {
-    fn read_pack(&mut self, path: &Path, named_at: Span) {
-        let mut refuse =
-            |cause: &str| self.problems.error(named_at, format!("cannot load the pack `{}`: {cause}", path.display()));
-        let real = match path.canonicalize() {
-            Ok(real) if self.finished.contains(&real) => return,
-            Ok(real) if self.open.contains(&real) => return refuse("packs use each other in a cycle"),
-            Ok(_) if self.open.len() >= MAX_NESTING => return refuse("packs use each other too deeply"),
-            Ok(real) => real,
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return refuse("there is no such folder"),
-            Err(error) => return refuse(&error.to_string()),
-        };
+    /// Counts a file toward the limits. One that is too large by itself is refused when it is read.
+    fn count(&mut self, bytes: u64) -> Result<(), String> {
+        self.found = (self.found.0 + 1, self.found.1 + if bytes > MAX_FILE_BYTES { 0 } else { bytes });
+        match self.found {
+            (files, _) if files > MAX_FILES => Err(format!("it has more than the limit of {MAX_FILES} files")),
+            (_, bytes) if bytes > MAX_BYTES => Err(format!("it is larger than the limit of {} GiB", MAX_BYTES >> 30)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The `.ron` and `.sud` files in a folder, in order. None is read until all are known to be within the limits.
+    fn list(&mut self, path: &Path) -> Result<Vec<PathBuf>, String> {
         let mut files = Vec::new();
-        for entry in WalkDir::new(path)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| !is_hidden(entry))
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for (seen, entry) in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name())).enumerate()
         {
             match entry {
-                Ok(entry) if is_pack_file(entry.path()) && !entry.file_type().is_dir() => files.push(entry.into_path()),
-                Err(error) if error.loop_ancestor().is_none() && !is_stray_link(&error) => refuse(&error.to_string()),
+                _ if seen > MAX_ENTRIES => {
+                    return Err(format!("its folder holds more than the limit of {MAX_ENTRIES} names"));
+                }
+                Ok(entry) if entry.depth() > MAX_NESTING => {
+                    return Err(format!("its folders nest deeper than the limit of {MAX_NESTING}"));
+                }
+                Ok(entry) if is_pack_file(entry.path()) && !entry.file_type().is_dir() => {
+                    self.count(entry.metadata().map_or(0, |metadata| metadata.len()))?;
+                    files.push(entry.into_path());
+                }
+                Err(error) if error.loop_ancestor().is_none() && !is_stray_link(&error) => {
+                    return Err(error.to_string());
+                }
                 _ => {}
             }
         }
-        if !files.iter().any(|file| has_ending(file, "ron")) {
-            return refuse("it holds no .ron file");
-        }
+        let has_ron = files.iter().any(|file| has_ending(file, "ron"));
+        if has_ron { Ok(files) } else { Err("it holds no .ron file".to_owned()) }
+    }
+
+    fn read_pack(&mut self, path: &Path, named_at: Span) {
+        let listed = match path.canonicalize() {
+            Ok(real) if self.finished.contains(&real) => return,
+            Ok(real) if self.open.contains(&real) => Err("packs use each other in a cycle".to_owned()),
+            Ok(_) if self.open.len() >= MAX_NESTING => {
+                Err(format!("packs use each other deeper than the limit of {MAX_NESTING}"))
+            }
+            Ok(real) => self.list(path).map(|files| (real, files)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err("there is no such folder".to_owned()),
+            Err(error) => Err(error.to_string()),
+        };
+        let (real, files) = match listed {
+            Ok(listed) => listed,
+            Err(cause) => return self.give_up(named_at, format!("cannot load the pack `{}`: {cause}", path.display())),
+        };
         let by_file: Vec<_> = files
             .into_iter()
             .map(|file| (file.canonicalize().ok(), self.read_file(file.clone(), read_text(&file))))
@@ -109,7 +163,7 @@ impl Files {
 
     fn read_uses(&mut self, written: &[Written], folder: &Path) {
         for (definition, _) in written {
-            let DefinitionSource::Pack(PackSource { format, uses }) = definition else { continue };
+            let DefinitionSource::Pack(PackSource { format, uses, .. }) = definition else { continue };
             if let Some(format) = format.as_ref().filter(|format| format.value != FORMAT) {
                 let message =
                     format!("this pack is in format {}, but this version of Pique reads format {FORMAT}", format.value);
@@ -135,7 +189,7 @@ impl Files {
         let text = match text {
             Ok(text) => text,
             Err(cause) => {
-                self.problems.error(Span::new(file, 0..0), format!("cannot read this file: {cause}"));
+                self.give_up(Span::new(file, 0..0), format!("cannot read this file: {cause}"));
                 return Vec::new();
             }
         };
@@ -144,23 +198,53 @@ impl Files {
             return vec![(DefinitionSource::Script(Text { value, span }, script.map(Into::into)), span)];
         }
         // Each definition is read by itself, so that a fault in one does not hide a fault in the next.
-        let parts = parse_ron::<Vec<Raw>>(file, &text).map_err(|untyped| {
+        let fault = match parse_ron::<Vec<Raw>>(file, &text) {
+            Ok(parts) => return self.read_definitions(parts.into_iter().map(|part| part.span).collect(), &text),
+            Err(fault) => fault,
+        };
+        let (before, mut written) = (self.problems.0.len(), Vec::new());
+        if let Some((parts, problems)) = split_list(file, &text) {
+            self.problems.0.extend(problems);
+            written = self.read_definitions(parts, &text);
+        }
+        if self.problems.0.len() == before {
             // Read with its types, the same text often gives a better message.
             let typed = parse_ron::<Vec<DefinitionSource>>(file, &text).err();
-            typed.unwrap_or(untyped)
-        });
-        let parts = self.problems.ok(parts.map_err(|problem| explain_start(problem, &text))).unwrap_or_default();
-        parts
-            .into_iter()
-            .filter_map(|part| Some((self.problems.ok(parse_ron_part(&text, part.span))?, part.span)))
-            .collect()
+            self.problems.push(explain_start(typed.unwrap_or(fault), &text));
+            self.damage.is_boundless = true;
+        }
+        written
+    }
+
+    fn read_definitions(&mut self, parts: Vec<Span>, text: &str) -> Vec<Written> {
+        let mut written = Vec::new();
+        for part in parts {
+            if self.problems.0.len() > MAX_FAULTS && self.problems.has_errors() {
+                self.damage.is_boundless = true;
+                break;
+            }
+            let read = salvage_ron(text, part);
+            // What is lost of a `Pack` may be its `uses`.
+            self.damage.is_boundless |= !read.lost.is_empty() && text[part.range()].starts_with("Pack");
+            self.damage.note(part, &read.lost, text);
+            self.problems.0.extend(read.problems);
+            written.extend(read.value.map(|definition| (definition, part)));
+        }
+        written
+    }
+
+    /// Reports a file or a pack that is lost whole.
+    fn give_up(&mut self, span: Span, message: String) {
+        self.problems.error(span, message);
+        self.damage.is_boundless = true;
     }
 }
 
 /// A link that leads nowhere matters only if it was meant to be one of the pack's files.
 fn is_stray_link(error: &walkdir::Error) -> bool {
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    error.path().is_some_and(|path| path.is_symlink() && (!is_pack_file(path) || is_hidden(path)))
+    error
+        .path()
+        .is_some_and(|path| path.is_symlink() && (!is_pack_file(path) || path.file_name().is_some_and(is_hidden)))
 }
 
 fn explain_start(problem: Problem, text: &str) -> Problem {

@@ -30,6 +30,8 @@ pub(super) type Table<T> = BTreeMap<String, Entry<T>>;
 #[derive(Default)]
 pub(super) struct Gathered {
     pub tags: BTreeSet<String>,
+    pub game_spawns: Vec<Text>,
+    pub game_tags: Vec<Text>,
     pub agent_facts: Table<Value>,
     pub world_facts: Table<Value>,
     pub alerts: Option<Entry<Vec<AlertSource>>>,
@@ -55,6 +57,33 @@ pub(super) fn gather(packs: Vec<Vec<Written>>, sources: &Sources, problems: &mut
         }
     }
     all
+}
+
+impl Gathered {
+    /// Reports each kind of which there are too many. Some tables grow with the product of two of these counts.
+    pub fn is_within_limits(&self, problems: &mut Problems) -> bool {
+        const FEW: usize = 10_000;
+        const MANY: usize = 200_000;
+        let counts = [
+            ("tags", self.tags.len(), FEW),
+            ("facts of agents", self.agent_facts.len(), FEW),
+            ("facts of the world", self.world_facts.len(), FEW),
+            ("alert levels", self.alerts.as_ref().map_or(0, |levels| levels.source.len()), FEW),
+            ("factions", self.factions.len(), FEW),
+            ("disguises", self.disguises.len(), FEW),
+            ("archetypes", self.archetypes.len(), FEW),
+            ("trees", self.trees.len(), FEW),
+            ("scenarios", self.scenarios.len(), FEW),
+            ("interests", self.interests.len(), MANY),
+            ("named actions", self.actions.len(), MANY),
+            ("sets of rules", self.rules.len(), MANY),
+        ];
+        let before = problems.0.len();
+        for (kind, count, most) in counts.into_iter().filter(|(_, count, most)| count > most) {
+            problems.error(Span::NOWHERE, format!("this pack has {count} {kind}, which is over the limit of {most}"));
+        }
+        problems.0.len() == before
+    }
 }
 
 pub(super) fn facts_of(table: &Table<Value>) -> Facts {
@@ -83,7 +112,10 @@ impl Merge<'_> {
     fn add(&mut self, all: &mut Gathered, definition: DefinitionSource) {
         use DefinitionSource as Source;
         match definition {
-            Source::Pack(_) => {}
+            Source::Pack(pack) => {
+                all.game_spawns.extend(pack.game_spawns);
+                all.game_tags.extend(pack.game_tags);
+            }
             Source::Tags(tags) => {
                 self.problems.distinct("tag", &tags);
                 all.tags.extend(tags.into_iter().map(|tag| tag.value));

@@ -6,11 +6,14 @@ mod bundle;
 mod chains;
 mod compile;
 mod conversations;
+mod damage;
 mod edition;
 mod factions;
 mod files;
 mod gather;
+mod lints;
 mod mentions;
+mod outline;
 mod rules;
 mod source;
 mod tasks;
@@ -35,6 +38,7 @@ pub(crate) use compile::Session;
 pub(crate) use conversations::{Binding, Effect, Talk};
 pub(crate) use edition::{Edition, TreeEdition};
 pub(crate) use factions::Factions;
+pub use outline::{Link, Outline, Part, PartKind};
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree};
 #[cfg(feature = "watch")]
@@ -94,6 +98,12 @@ pub struct Pack {
     pub(crate) content: Arc<Content>,
     scenarios: Arc<[Scenario]>,
     warnings: Arc<[Diagnostic]>,
+    intent: Arc<lints::Intent>,
+}
+
+/// Reads one definition and drops it. A deserializer learns the shape of the format from what it is asked for.
+pub fn read_definition<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    <source::DefinitionSource as serde::Deserialize>::deserialize(deserializer).map(drop)
 }
 
 impl Pack {

@@ -41,6 +41,8 @@ pub(super) enum DefinitionSource {
 pub(super) struct PackSource {
     pub format: Option<Located<u32>>,
     pub uses: Vec<Text>,
+    pub game_spawns: Vec<Text>,
+    pub game_tags: Vec<Text>,
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,95 @@
+//! One load reports every fault, each once, and nothing that only follows from another.
+
+use pique::Pack;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+/// Holds that the errors are at the places marked `§`, and at no other. Gives their messages.
+#[track_caller]
+fn faults_at_marks(marked: &str) -> Vec<String> {
+    let marked = format!("[{}]", marked.replace('\n', " "));
+    let marks = marked.chars().enumerate().filter(|(_, character)| *character == '§');
+    let expected: Vec<u32> = marks.enumerate().map(|(before, (at, _))| (at - before + 1) as u32).collect();
+    let error = Pack::from_ron(&marked.replace('§', "")).unwrap_err();
+    let found: Vec<u32> = error.diagnostics.iter().map(|it| it.location.as_ref().unwrap().column).collect();
+    assert_eq!(found, expected, "\n{error}");
+    error.diagnostics.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn every_misspelt_or_ill_typed_field_of_a_definition_is_reported() {
+    let told = faults_at_marks(
+        r#"Archetype(name: "é", §sped: 2, radius: §"wide", sight: (§rnge: 3, angle: §true), player: §1, §heering: 1)"#,
+    );
+    assert!(told[0].contains("`speed`") && told[1].contains("expected a number") && told[5].contains("`hearing`"));
+}
+
+#[test]
+fn faults_of_reading_and_of_meaning_come_together() {
+    faults_at_marks(
+        r#"Tags(["Guard"]), Interest(name: "I", §priorty: 1, retry: §-1, roles: [
+            (name: "A", min: §"two", tags: [§"Gaurd"], on_join: [§Sya("x, ["), If("true", §Wave), AddTag(§"Grd")]),
+            (name: "B", react: (§secs: 1), /* ), */ §aproach: ()),
+        ]), Archetype(name: "A", tags: [§"Gard"])"#,
+    );
+}
+
+#[test]
+fn a_missing_comma_hides_nothing_else() {
+    faults_at_marks(
+        r#"Tags(["T"]) §Archetype(name: "A", speed: 1 §radius: 1, §sihgt: ()), Archetype(name: "B", tags: [§"U"])"#,
+    );
+}
+
+#[test]
+fn a_missing_field_is_named_at_its_bracket_unless_it_was_misspelt() {
+    let told = faults_at_marks(
+        r#"§Archetype(speed: 1), Archetype(§nmae: "A"), Interest(name: "I", roles: [§(min: 1), (name: §R)], §retyr: 1)"#,
+    );
+    assert!(told[0].contains("the field `name` is missing") && told[2].contains("the field `name` is missing"));
+}
+
+#[test]
+fn what_was_left_out_raises_no_false_alarm() {
+    faults_at_marks(
+        r#"Tags([§Guard]), Archetype(name: "A", §facton: "Watch", tags: ["Guard"]), §Archtype(name: "B"),
+        Interest(name: "Base", facts: {"n": 0}), Interest(name: "J", §extens: "Base", on_spawn: [Set("source.n", 1)]),
+        Interest(name: "I", eligible: (factions: ["Watch"]), on_spawn: [Random([(1, §Leav)])]),
+        Scenario(name: "s", seconds: 1, level: Open(size: (9, 9)), agents: [(name: "Al", archetype: "B", at: (1, 0, 1))],
+            interests: [(interest: "I", at: §(1, 1))], crowds: [(archetype: "A", count: §1.5)], script: [(agent: "A#0", run: [])])"#,
+    );
+    faults_at_marks(r#"Pack(§use: ["../base"]), Archetype(name: "A", tags: ["FromTheBase"])"#);
+}
+
+#[test]
+fn characters_that_only_look_right_are_named() {
+    let told = faults_at_marks("Archetype(name: \"A\", faction: §“B”, speed: §−1, radius:§\u{A0}1, §\u{200B}reach: 1)");
+    for (told, name) in
+        told.iter().zip(["a curly quote", "a dash", "a special space, U+00A0", "an invisible character"])
+    {
+        assert!(told.contains(name), "{told}");
+    }
+}
+
+#[test]
+fn a_hopeless_pack_gets_a_bounded_list() {
+    let in_one = format!("[Archetype(name: \"A\", {})]", "x: 1, ".repeat(5000));
+    assert_eq!(Pack::from_ron(&in_one).unwrap_err().diagnostics.len(), 200);
+    let in_many = Pack::from_ron(&format!("[{}]", "Tags(1), ".repeat(5000))).unwrap_err();
+    assert!(in_many.diagnostics.len() == 1001 && in_many.to_string().ends_with("more problems are not listed"));
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn slips_of_the_hand_never_panic(slips in prop::collection::vec((any::<prop::sample::Index>(), "[(){}\\[\\],:\"'/*é猫x1 ]{0,2}"), 1..6)) {
+        let mut text: Vec<String> = include_str!("../packs/yard/yard.ron").chars().map(String::from).collect();
+        for (place, typed) in slips {
+            *place.get_mut(&mut text) = typed;
+        }
+        if let Err(error) = Pack::from_ron(&text.concat()) {
+            prop_assert!(error.diagnostics.iter().any(|it| it.is_error && it.location.is_some()), "{error}");
+        }
+    }
+}
