@@ -1,18 +1,36 @@
 //! `pique check`.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::PathBuf;
 
-use pique::Pack;
+use pique::{Diagnostic, Pack};
+use serde_json::{Value, json};
 
 use crate::{Failure, report};
 
-pub fn check(path: &Path) -> Result<(), Failure> {
-    let loaded = Pack::load(path);
-    let diagnostics = loaded.as_ref().map_or_else(|error| &error.diagnostics[..], Pack::warnings);
-    report::all(diagnostics);
+#[derive(clap::Args)]
+pub struct Options {
+    /// The pack's folder
+    pack: PathBuf,
+    /// Write one JSON object to standard output
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn check(options: &Options) -> Result<(), Failure> {
+    let loaded = Pack::load(&options.pack);
+    let diagnostics = loaded.as_ref().map_or_else(|error| error.diagnostics.clone(), all_warnings);
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count();
-    let warnings = counted(diagnostics.len() - errors, "warning");
+    let warnings = diagnostics.len() - errors;
+    if options.json {
+        let diagnostics: Vec<Value> = diagnostics.iter().map(to_json).collect();
+        let whole = json!({"ok": loaded.is_ok(), "errors": errors, "warnings": warnings, "diagnostics": diagnostics});
+        let told = writeln!(std::io::stdout(), "{whole}");
+        // A reader that has gone must not turn a failure into a success.
+        return if loaded.is_ok() { Ok(told?) } else { Err(Failure::Reported) };
+    }
+    report::all(&diagnostics);
+    let warnings = counted(warnings, "warning");
     let Ok(pack) = &loaded else {
         report::line(&format!("{}, {warnings}", counted(errors, "error")));
         return Err(Failure::Reported);
@@ -25,6 +43,25 @@ pub fn check(path: &Path) -> Result<(), Failure> {
     let [archetypes, interests, scenarios] = contents.map(|(count, noun)| counted(count, noun));
     let warnings = if diagnostics.is_empty() { String::new() } else { format!(", with {warnings}") };
     Ok(writeln!(std::io::stdout(), "ok: {archetypes}, {interests}, {scenarios}{warnings}")?)
+}
+
+fn all_warnings(pack: &Pack) -> Vec<Diagnostic> {
+    let mut all = [pack.warnings(), &pack.lints()].concat();
+    all.sort_by_cached_key(|it| it.location.as_ref().map(|place| (place.path.clone(), place.line, place.column)));
+    all
+}
+
+fn to_json(diagnostic: &Diagnostic) -> Value {
+    let place = diagnostic.location.as_ref();
+    json!({
+        "severity": if diagnostic.is_error { "error" } else { "warning" },
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "file": place.map(|place| place.path.to_string_lossy()),
+        "line": place.map(|place| place.line),
+        "column": place.map(|place| place.column),
+        "source": place.map(|place| &place.excerpt),
+    })
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -3,17 +3,21 @@
 mod bench;
 mod check;
 mod client;
+mod graph;
+mod new;
 mod play;
 mod progress;
+mod reference;
 mod report;
 mod run;
 mod talk;
 mod test;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pique::{Pack, Threads};
 
 /// Runs, tests, checks and measures packs of NPC behaviour.
@@ -39,9 +43,20 @@ enum Command {
     /// Run every scenario of a pack against its `expect`
     Test(test::Options),
     /// Report every error and warning in a pack
-    Check {
-        /// The pack's folder
-        pack: PathBuf,
+    Check(check::Options),
+    /// Draw a pack's chains and trees, as DOT or Mermaid
+    Graph(graph::Options),
+    /// Write a starter pack
+    New {
+        /// A folder that is empty, or does not exist yet
+        folder: PathBuf,
+    },
+    /// Print every field of a pack, with its type, default and meaning
+    Reference,
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell that will run it
+        shell: clap_complete::Shell,
     },
     /// Play a conversation script
     Talk(talk::Options),
@@ -112,13 +127,24 @@ impl ThreadCount {
     }
 }
 
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    // clap panics if it cannot write, as into a pipe that has closed.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "pique", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}
+
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Demo => run::demo(),
         Command::Run(options) => run::run(&options),
         Command::Replay(options) => run::replay(&options),
         Command::Test(options) => test::test(&options),
-        Command::Check { pack } => check::check(&pack),
+        Command::Check(options) => check::check(&options),
+        Command::Graph(options) => graph::graph(&options),
+        Command::New { folder } => new::new(&folder),
+        Command::Reference => reference::reference(),
+        Command::Completions { shell } => completions(shell),
         Command::Talk(options) => talk::talk(&options),
         Command::Bench(options) => bench::bench(&options),
     };

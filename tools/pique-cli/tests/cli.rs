@@ -1,5 +1,7 @@
 //! The command, as a user meets it.
 
+mod authoring;
+
 use std::path::Path;
 
 use serde_json::Value;

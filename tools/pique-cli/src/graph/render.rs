@@ -1,0 +1,94 @@
+//! Writes a figure as DOT or as Mermaid. Ids are numbers, so a pack's text stands only in labels, where it is escaped.
+
+use super::{Look, Panel, Stroke};
+use crate::report::plain;
+
+/// Graphviz refuses very long strings, and nobody could read them.
+const LONGEST_LINE: usize = 200;
+
+impl Look {
+    fn fill(self) -> &'static str {
+        match self {
+            Self::Interest => "#fde9b8",
+            Self::Action => "#eeeeee",
+            Self::Origin => "#cfe2f7",
+            Self::State => "#eef4fb",
+        }
+    }
+}
+
+fn visible(text: &str) -> String {
+    plain(&text.chars().take(LONGEST_LINE).collect::<String>())
+}
+
+pub(super) fn dot(panels: &[Panel]) -> String {
+    // Graphviz reads entities in any label, and `\N` and the like too.
+    let escaped = |text: &str| visible(text).replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"");
+    let mut lines = vec![
+        "digraph pack {".to_owned(),
+        "  graph [rankdir=LR, fontname=Helvetica, fontsize=16, labeljust=l, color=\"#bbbbbb\", nodesep=0.15];".into(),
+        "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"filled,rounded\", color=\"#666666\"];".into(),
+        "  edge [fontname=Helvetica, fontsize=10];".into(),
+    ];
+    for (number, panel) in panels.iter().enumerate() {
+        lines.push(format!("  subgraph cluster_{number} {{\n    label=\"{}\";", escaped(&panel.title)));
+        for (index, node) in panel.nodes.iter().enumerate() {
+            let label = node.lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
+            lines.push(format!("    n{number}_{index} [label=\"{label}\", fillcolor=\"{}\"];", node.look.fill()));
+        }
+        for edge in &panel.edges {
+            let style = match edge.stroke {
+                Stroke::Certain => "",
+                Stroke::Conditional => ", style=dashed",
+                Stroke::Child => ", arrowhead=none, color=\"#999999\", fontcolor=\"#777777\", weight=10",
+                Stroke::Transition => ", style=dashed, color=\"#b3401e\", fontcolor=\"#b3401e\", constraint=false",
+            };
+            let label = escaped(&edge.label);
+            lines.push(format!("    n{number}_{} -> n{number}_{} [label=\"{label}\"{style}];", edge.from, edge.to));
+        }
+        lines.push("  }".into());
+    }
+    lines.join("\n") + "\n}\n"
+}
+
+pub(super) fn mermaid(panels: &[Panel]) -> String {
+    let mut lines = vec!["flowchart LR".to_owned()];
+    for (number, panel) in panels.iter().enumerate() {
+        lines.push(format!("  subgraph p{number}[\"{}\"]\n    direction LR", entities(&panel.title)));
+        for (index, node) in panel.nodes.iter().enumerate() {
+            let label = node.lines.iter().map(|line| entities(line)).collect::<Vec<_>>().join("<br>");
+            let (open, close) = match node.look {
+                Look::Interest | Look::State => ("(", ")"),
+                Look::Action => ("[", "]"),
+                Look::Origin => ("([", "])"),
+            };
+            lines.push(format!("    n{number}_{index}{open}\"{label}\"{close}"));
+        }
+        for edge in &panel.edges {
+            let arrow = match edge.stroke {
+                Stroke::Certain => "-->",
+                Stroke::Conditional | Stroke::Transition => "-.->",
+                Stroke::Child => "---",
+            };
+            let label = if edge.label.is_empty() { String::new() } else { format!("|\"{}\"|", entities(&edge.label)) };
+            lines.push(format!("    n{number}_{} {arrow}{label} n{number}_{}", edge.from, edge.to));
+        }
+        lines.push("  end".into());
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Mermaid reads HTML, Markdown and its own directives in a label, so all but plain words is written as a number.
+fn entities(text: &str) -> String {
+    let text = visible(text);
+    let written = text.char_indices().map(|(at, character)| {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        let is_plain = match character {
+            '_' | '.' | '-' => before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric),
+            ' ' => !before.is_empty() && !before.ends_with(' ') && !before.ends_with("direction"),
+            _ => character == ',' || character.is_alphanumeric(),
+        };
+        if is_plain { character.to_string() } else { format!("#{};", u32::from(character)) }
+    });
+    written.collect()
+}
