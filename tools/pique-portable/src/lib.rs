@@ -1,0 +1,65 @@
+//! Plays one busy scenario, and hashes all that comes of it. `.ci/targets` holds every target to `hashes.txt`.
+
+#[cfg(target_family = "wasm")]
+mod wasm;
+
+use pique::{Error, Extensions, LoadError, Pack, Save, Settings, Threads, World};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+/// The time at which the world is saved, in seconds.
+const CUT: f64 = 6.0;
+
+/// What a run gave.
+pub struct Outcome {
+    /// One hash a line. Those from after the save start with `end`.
+    pub hashes: String,
+    /// The save that it made or went on from.
+    pub save: Save,
+}
+
+/// The pack, which is built in because wasm has no files.
+pub fn pack() -> Result<Pack, LoadError> {
+    let files = [("fair.ron", include_str!("../pack/fair.ron")), ("haggle.sud", include_str!("../pack/haggle.sud"))];
+    Pack::from_files(files, &Extensions::default())
+}
+
+/// Plays the whole scenario, or its rest from a save.
+pub fn play(from: Option<&[u8]>, threads: Threads) -> Result<Outcome, Box<dyn std::error::Error>> {
+    let pack = pack()?;
+    let scenario = pack.scenario("fair")?;
+    let observers: Vec<&str> = scenario.observers().collect();
+    let on_threads = |mut settings: Settings| {
+        settings.threads = threads;
+        settings
+    };
+    let (mut world, save, before) = match from.map(Save::from_bytes).transpose()? {
+        Some(save) => (World::load(&pack, &save, on_threads(save.settings()))?, save, String::new()),
+        None => {
+            let mut world = World::from_scenario(scenario, on_threads(scenario.settings()))?;
+            let hashes = play_until(CUT, "cut", &mut world, &observers)?;
+            let save = world.save();
+            (world, save, hashes)
+        }
+    };
+    let hashes = before + &play_until(scenario.seconds(), "end", &mut world, &observers)?;
+    Ok(Outcome { hashes, save })
+}
+
+fn play_until(seconds: f64, name: &str, world: &mut World, observers: &[&str]) -> Result<String, Error> {
+    let (mut events, mut updates) = (Xxh3::new(), Xxh3::new());
+    while world.tick() <= world.tick_at(seconds) {
+        world.step();
+        events.update(&serde_json::to_vec(world.events()).map_err(|error| Error::BadValue(error.to_string()))?);
+        for observer in observers {
+            let update = world.update(world.observer_named(observer)?)?;
+            updates.update(&update.map(pique::Update::to_bytes).unwrap_or_default());
+        }
+    }
+    let hashes = [
+        ("state", world.state_hash()),
+        ("events", events.digest()),
+        ("observers", updates.digest()),
+        ("save", xxh3_64(world.save().as_bytes())),
+    ];
+    Ok(hashes.map(|(what, hash)| format!("{name} {what} {hash:016x}\n")).concat())
+}
