@@ -12,6 +12,7 @@ mod report;
 mod run;
 mod talk;
 mod test;
+mod why;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -58,6 +59,8 @@ enum Command {
         /// The shell that will run it
         shell: clap_complete::Shell,
     },
+    /// Say why an agent is, or is not, in an interest or a state, or which rule it would answer with
+    Why(why::Options),
     /// Play a conversation script
     Talk(talk::Options),
     /// Time the benchmark city
@@ -145,6 +148,7 @@ fn main() -> ExitCode {
         Command::New { folder } => new::new(&folder),
         Command::Reference => reference::reference(),
         Command::Completions { shell } => completions(shell),
+        Command::Why(options) => why::why(&options),
         Command::Talk(options) => talk::talk(&options),
         Command::Bench(options) => bench::bench(&options),
     };

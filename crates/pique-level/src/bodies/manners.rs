@@ -8,10 +8,11 @@ use glam::{Vec2, Vec3};
 
 use serde::{Deserialize, Serialize};
 
+use super::avoid::lane_of;
 use super::neighbours::{Figure, Neighbour};
 use super::walk::PATIENCE;
-use super::{Body, Mode};
-use crate::geometry::flat;
+use super::{Body, Gait, Mode};
+use crate::geometry::{flat, greatest, least};
 
 /// Seconds that a body queues without once getting further than it has been, before it gives up.
 const LONGEST_QUEUE: f32 = 240.0;
@@ -65,7 +66,7 @@ pub(super) struct Home {
 /// What avoidance remembers of a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Manners {
-    /// The stretch that it wants cleared, from its centre.
+    /// The stretch that it wants cleared, from its centre. That of a steady walker follows from its route.
     pub lane: Vec2,
     /// The rank that it has taken on, while it gives way.
     pub borrowed: Option<Rank>,
@@ -103,7 +104,9 @@ impl Manners {
     /// So a queue is served from its front, and keeps the doorway until it has gone through.
     pub fn join_stream(&mut self, body: &Body, point: Vec2, neighbours: &[Neighbour]) {
         let heading = (body.corner - point).normalize_or_zero();
-        for neighbour in neighbours.iter().filter(|it| it.gap() < 0.6 && it.figure.heading.dot(heading) > 0.4) {
+        for neighbour in
+            neighbours.iter().take_while(|it| it.gap() < 0.6).filter(|it| it.figure.heading.dot(heading) > 0.4)
+        {
             let behind = (heading + neighbour.figure.heading).normalize().dot(neighbour.toward);
             // The toll keeps a place from getting better by being handed round a ring.
             let place = neighbour.figure.place + (behind + 0.6) * neighbour.distance;
@@ -128,16 +131,19 @@ impl Manners {
         let point = flat(position);
         let walking = body.mode == Mode::Walking;
         let home = self.home.map_or(point, |home| flat(home.position));
+        let (heading, distance) = (body.corner - point).normalize_and_length();
+        let heading = if walking && distance > 0.0 { heading } else { Vec2::ZERO };
+        let to_go = (distance + body.beyond - body.within).max(0.01);
         Figure {
             slot,
             point,
             height: position.y,
             radius: body.radius,
             velocity,
-            lane: self.lane,
+            lane: if walking && body.gait == Gait::Steady { lane_of(heading, body.speed, to_go) } else { self.lane },
             elbows: self.lane != Vec2::ZERO
                 && if self.borrowed.is_some() { velocity.length() < 0.05 } else { self.is_blocked() },
-            heading: if walking && !body.returning { (body.corner - point).normalize_or_zero() } else { Vec2::ZERO },
+            heading: if body.returning { Vec2::ZERO } else { heading },
             place: self.place(body, point),
             rank: self.borrowed.unwrap_or_else(|| self.own_rank(slot, body, point)),
             jammed: if walking { self.jammed } else { f32::INFINITY },
@@ -150,22 +156,36 @@ impl Manners {
 
     /// Takes note of a step that could have gained `stride` metres and did gain `gain`.
     pub fn record(&mut self, gain: f32, stride: f32, seconds: f32, neighbours: &[Neighbour]) {
-        self.deferring = (self.deferring - seconds).max(0.0);
-        self.credit += 0.5 * (stride - gain).clamp(0.0, stride);
+        self.deferring = greatest(self.deferring - seconds, 0.0);
+        self.credit += 0.5 * least(greatest(stride - gain, 0.0), stride);
         // A slow body gains little in the time allowed, so less is asked of it.
-        let enough = PROGRESS.min(0.25 * stride / seconds);
+        let enough = least(0.25 * stride / seconds, PROGRESS);
         (self.behind, self.queued) = (self.behind - gain, self.queued + seconds);
         if self.behind < -enough {
             (self.behind, self.queued) = (0.0, 0.0);
         }
         // Each link adds a little, so that two bodies cannot keep each other's hopes up.
-        let queue = neighbours.iter().map(|it| it.figure.jammed + 0.05).fold(self.jammed, f32::min);
+        let queue = neighbours.iter().map(|it| it.figure.jammed + 0.05).fold(self.jammed, least);
         (self.gained, self.held, self.jammed) = (self.gained + gain, self.held + seconds, queue + seconds);
         if self.gained > enough {
             (self.gained, self.held, self.jammed) = (0.0, 0.0, 0.0);
         } else if self.borrowed.is_some() {
             (self.gained, self.held) = (self.gained.max(0.0), 0.0);
         }
+    }
+
+    /// Whether it makes progress, and pushes no one aside on behalf of another.
+    pub fn is_getting_on(&self) -> bool {
+        self.held < 0.2 && self.borrowed.is_none()
+    }
+
+    /// If it has just made progress and has no ground to make up, forgets that it was held up and returns true.
+    pub fn calm_down(&mut self) -> bool {
+        let is_calm = self.held < 0.1 && self.behind <= 0.0 && self.deferring == 0.0;
+        if is_calm {
+            (self.behind, self.queued, self.gained, self.held, self.jammed) = (0.0, 0.0, 0.0, 0.0, 0.0);
+        }
+        is_calm
     }
 
     /// Whether it has been getting nowhere for long enough that good manners will not do.

@@ -19,3 +19,4 @@ mod saves;
 mod situations;
 mod soak;
 mod updates;
+mod why;
