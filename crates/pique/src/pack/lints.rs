@@ -8,7 +8,7 @@ use petgraph::visit::{Dfs, EdgeRef};
 use pique_core::action::{SelfStep, Step, Steps};
 use pique_core::source::Problem;
 use pique_core::{Problems, TagId, TagSet, Vocabulary};
-use pique_interest::{Definition, Role};
+use pique_interest::{Definition, Role, Users};
 
 use super::chains::ring_of;
 use super::gather::Gathered;
@@ -183,9 +183,10 @@ impl Pack {
         }
     }
 
-    /// A delay or a condition shows that a loop is meant. A load has warned of those within `on_spawn` alone.
+    /// A delay, a condition or a player's part shows that a loop is meant. A load has warned of those within `on_spawn`.
     fn warn_of_loops(&self, outline: &Outline, problems: &mut Problems) {
-        let graph = graph_of(outline, |link| !link.is_delayed && !link.is_conditional);
+        let awaits_player = |from: usize| self.content.interests.get(from).is_some_and(|it| it.users != Users::Npcs);
+        let graph = graph_of(outline, |link| !link.is_delayed && !link.is_conditional && !awaits_player(link.from));
         for mut knot in kosaraju_scc(&graph) {
             knot.sort();
             let edges = knot.iter().flat_map(|&node| graph.edges(node));

@@ -103,6 +103,7 @@ fn a_chain_that_comes_round_is_named_unless_a_delay_or_a_condition_shows_that_it
         format!(r#"Interest(name: "I", on_complete: [Spawn(interest: "J")]), Interest(name: "J", after_use: [{back}])"#)
     };
     warns(&[&ring(r#"Spawn(interest: "I")"#)], &["this chain loops, so it never runs out: I -> J -> I"]);
+    warns(&[&ring(r#"Spawn(interest: "I")"#).replace("after_use", "users: Players, after_use")], &[]);
     warns(&[&ring(r#"After(9, Spawn(interest: "I"))"#)], &[]);
     warns(&[&ring(r#"If("time < 9", Spawn(interest: "I"))"#)], &[]);
 }

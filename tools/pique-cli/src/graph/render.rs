@@ -36,12 +36,13 @@ pub(super) fn dot(panels: &[Panel]) -> String {
             let label = node.lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
             lines.push(format!("    n{number}_{index} [label=\"{label}\", fillcolor=\"{}\"];", node.look.fill()));
         }
-        for edge in &panel.edges {
+        // Graphviz stacks children from the bottom up.
+        for edge in panel.edges.iter().rev() {
             let style = match edge.stroke {
                 Stroke::Certain => "",
                 Stroke::Conditional => ", style=dashed",
-                Stroke::Child => ", arrowhead=none, color=\"#999999\", fontcolor=\"#777777\", weight=10",
-                Stroke::Transition => ", style=dashed, color=\"#b3401e\", fontcolor=\"#b3401e\", constraint=false",
+                Stroke::Child => ", arrowhead=none, color=\"#999999\", fontcolor=\"#777777\"",
+                Stroke::Transition => ", style=dashed, color=\"#b3401e\", fontcolor=\"#b3401e\"",
             };
             let label = escaped(&edge.label);
             lines.push(format!("    n{number}_{} -> n{number}_{} [label=\"{label}\"{style}];", edge.from, edge.to));
