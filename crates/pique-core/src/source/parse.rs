@@ -103,7 +103,14 @@ pub(super) fn first_word(source: &str) -> &str {
 /// Words for an error, given the source from where it happened.
 pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
     use ron::Error as E;
+    let has_fraction = rest.trim_start_matches(|next: char| next.is_ascii_digit() || next == '-').starts_with('.');
     let expected = match error {
+        E::TrailingCharacters | E::ExpectedComma | E::ExpectedStructLikeEnd if has_fraction => {
+            return "expected a whole number, but this has a decimal point".to_owned();
+        }
+        E::ExpectedDifferentLength { expected, found } if expected.starts_with("an array") => {
+            return format!("expected {} numbers, but found {found}", expected.rsplit(' ').next().unwrap_or_default());
+        }
         E::ExpectedString => "text in double quotes",
         E::ExpectedFloat => "a number",
         E::ExpectedInteger => "a whole number",
@@ -212,6 +219,9 @@ fn check_brackets(source: &str) -> Result<(), (usize, String)> {
         match byte {
             b'/' => length = comment_length(&bytes[at..]).unwrap_or(1),
             b'"' | b'\'' => length = quote_at(bytes, at).ok_or((at, "this quote is never closed".to_owned()))?,
+            0..=8 | 0x0E..=0x1F | 0x7F => {
+                return Err((at, format!("this is a control character, U+{byte:04X}, as in a terminal's colours")));
+            }
             b'(' | b'[' | b'{' if open.len() == MAX_NESTING => {
                 return Err((at, format!("nesting is deeper than the limit of {MAX_NESTING}")));
             }

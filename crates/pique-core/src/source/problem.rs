@@ -83,6 +83,9 @@ impl Problem {
         let known: Vec<&str> = known.into_iter().collect();
         let help = match nearest(name, known.iter().copied()) {
             None => format!("no {kind} is defined here"),
+            Some(near) if has_loose_accent(near) != has_loose_accent(name) => {
+                format!("did you mean `{near}`? One of the two has an accent that is a character of its own")
+            }
             Some(near) if known.len() > 1 && known.len() <= LISTED && likeness(name, near) < 0.5 => {
                 format!("did you mean `{near}`? The choices are `{}`", known.join("`, `"))
             }
@@ -96,6 +99,11 @@ impl Problem {
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = known.into_iter().map(|other| (likeness(name, other), other));
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, other)| other)
+}
+
+/// Such a name looks the same as one with the usual accented letter.
+fn has_loose_accent(name: &str) -> bool {
+    name.contains(|next| matches!(next, '\u{300}'..='\u{36F}' | '\u{3099}' | '\u{309A}'))
 }
 
 fn likeness(left: &str, right: &str) -> f64 {

@@ -22,17 +22,19 @@ pub struct Salvaged<T> {
     pub problems: Vec<Problem>,
     /// The parts that were left out.
     pub lost: Vec<Span>,
+    /// The fields that the misspelt ones are most like.
+    pub meant: Vec<&'static str>,
 }
 
 /// Reads the value that lies at `part` of a file's `text`, with every fault in it.
 pub fn salvage_ron<T: DeserializeOwned>(text: &str, part: Span) -> Salvaged<T> {
     let mut source = std::borrow::Cow::from(text.get(part.range()).unwrap_or_default());
-    let (mut problems, mut lost) = (Vec::new(), Vec::new());
+    let (mut problems, mut lost, mut all_meant) = (Vec::new(), Vec::new(), Vec::new());
     // The fields that were left out or misspelt, each with the place of its bracket. They are not missing as well.
     let mut excused: Vec<(usize, String)> = Vec::new();
     for _ in 0..(MOST_BYTES / source.len().max(1)).clamp(1, MOST_TRIES) {
         let Fault { mut problem, missing, meant } = match read_at(&source, part) {
-            Ok(value) => return Salvaged { value: Some(value), problems, lost },
+            Ok(value) => return Salvaged { value: Some(value), problems, lost, meant: all_meant },
             Err(fault) => *fault,
         };
         let at = if missing.is_some() { problem.span.end } else { problem.span.start };
@@ -51,10 +53,11 @@ pub fn salvage_ron<T: DeserializeOwned>(text: &str, part: Span) -> Salvaged<T> {
             break;
         }
         excused.extend(item.field(&source).into_iter().chain(meant).map(|name| (item.bracket, name.to_owned())));
+        all_meant.extend(meant);
         lost.push(part.within(item.range.clone()));
         source.to_mut().replace_range(item.range.clone(), &" ".repeat(item.range.len()));
     }
-    Salvaged { value: None, problems, lost: vec![part] }
+    Salvaged { value: None, problems, lost: vec![part], meant: all_meant }
 }
 
 /// The items of the list that `text` is, found by brackets and commas alone, and the commas that are missing between

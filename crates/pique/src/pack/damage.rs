@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pique_core::source::{Problem, Severity, Span};
+use pique_core::source::{Problem, Salvaged, Severity, Span};
 
 #[derive(Default)]
 pub(super) struct Damage {
@@ -19,10 +19,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Damage {
-    pub fn note(&mut self, definition: Span, lost: &[Span], text: &str) {
-        self.definitions.extend(lost.first().map(|_| definition));
-        let lost = lost.iter().filter_map(|part| text.get(part.range()));
-        self.words.extend(lost.flat_map(words).map(str::to_owned));
+    pub fn note<T>(&mut self, definition: Span, read: &Salvaged<T>, text: &str) {
+        self.definitions.extend(read.lost.first().map(|_| definition));
+        let lost = read.lost.iter().filter_map(|part| text.get(part.range()));
+        self.words.extend(lost.flat_map(words).chain(read.meant.iter().copied()).map(str::to_owned));
     }
 
     /// Whether a problem that was found after reading would stand if everything had been read.

@@ -226,7 +226,7 @@ impl Files {
             let read = salvage_ron(text, part);
             // What is lost of a `Pack` may be its `uses`.
             self.damage.is_boundless |= !read.lost.is_empty() && text[part.range()].starts_with("Pack");
-            self.damage.note(part, &read.lost, text);
+            self.damage.note(part, &read, text);
             self.problems.0.extend(read.problems);
             written.extend(read.value.map(|definition| (definition, part)));
         }

@@ -35,6 +35,15 @@ fn faults_of_reading_and_of_meaning_come_together() {
 }
 
 #[test]
+fn numbers_of_the_wrong_shape_are_put_in_plain_words() {
+    let told = faults_at_marks(
+        r#"Interest(name: "I", priority: 1§.5, roles: [(name: "R", min: §1.0, seats: [(at: §(1, 2))])])"#,
+    );
+    assert!(told[..2].iter().all(|told| told.contains("expected a whole number")), "{told:?}");
+    assert!(told[2].ends_with("expected 3 numbers, but found 2"), "{told:?}");
+}
+
+#[test]
 fn a_missing_comma_hides_nothing_else() {
     faults_at_marks(
         r#"Tags(["T"]) §Archetype(name: "A", speed: 1 §radius: 1, §sihgt: ()), Archetype(name: "B", tags: [§"U"])"#,
@@ -69,6 +78,9 @@ fn characters_that_only_look_right_are_named() {
     {
         assert!(told.contains(name), "{told}");
     }
+    assert!(faults_at_marks("§\u{1B}[32mTags([])")[0].contains("a control character, U+001B"));
+    let accents = faults_at_marks("Tags([\"Hôte\"]), Archetype(name: \"A\", tags: [§\"Ho\u{302}te\"])");
+    assert!(accents[0].contains("an accent that is a character of its own"));
 }
 
 #[test]

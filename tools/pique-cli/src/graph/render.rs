@@ -32,12 +32,12 @@ pub(super) fn dot(panels: &[Panel]) -> String {
     ];
     for (number, panel) in panels.iter().enumerate() {
         lines.push(format!("  subgraph cluster_{number} {{\n    label=\"{}\";", escaped(&panel.title)));
-        for (index, node) in panel.nodes.iter().enumerate() {
+        // Graphviz stacks a node's children from the bottom up.
+        for (index, node) in panel.nodes.iter().enumerate().rev() {
             let label = node.lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
             lines.push(format!("    n{number}_{index} [label=\"{label}\", fillcolor=\"{}\"];", node.look.fill()));
         }
-        // Graphviz stacks children from the bottom up.
-        for edge in panel.edges.iter().rev() {
+        for edge in &panel.edges {
             let style = match edge.stroke {
                 Stroke::Certain => "",
                 Stroke::Conditional => ", style=dashed",
