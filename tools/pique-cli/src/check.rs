@@ -47,7 +47,9 @@ pub fn check(options: &Options) -> Result<(), Failure> {
 
 fn all_warnings(pack: &Pack) -> Vec<Diagnostic> {
     let mut all = [pack.warnings(), &pack.lints()].concat();
-    all.sort_by_cached_key(|it| it.location.as_ref().map(|place| (place.path.clone(), place.line, place.column)));
+    all.sort_by_cached_key(|it| {
+        (it.location.is_none(), it.location.as_ref().map(|place| (place.path.clone(), place.line, place.column)))
+    });
     all
 }
 
