@@ -120,9 +120,9 @@ impl<K: Copy + Ord> Memory<K> {
         let index = self.find(subject).unwrap_or_else(|index| {
             let (awareness, in_sight, noticed, glimpsed) = (0.0, false, false, false);
             let contact = Contact { subject, awareness, in_sight, noticed, position, apparent, sensed_at, glimpsed };
-            // Most characters know of one or two things, and a `Vec` would make room for four.
-            if self.contacts.len() < 2 {
-                self.contacts.reserve_exact(1);
+            // Most characters know of a few things, and doubling would leave much of a crowd's memory unused.
+            if self.contacts.len() == self.contacts.capacity() {
+                self.contacts.reserve_exact(1 + self.contacts.len() / 4);
             }
             self.contacts.insert(index, contact);
             index

@@ -88,7 +88,7 @@ fn rule(
         problems.push(Problem::warning(weight.span, "`weight` does nothing without `pick: Random`"));
     }
     let (mut lines, mut search) = (Vec::new(), Search { named, lists_left: LISTS_SEARCHED });
-    let speaks = search.speech(&run, &mut lines);
+    let speaks = search.speech(&run, &mut lines).or_else(|| search.speech_alone(&run)?);
     let places = [source.name.as_ref(), source.when.as_ref(), source.run.iter().find_map(|action| action.text())];
     Rule {
         name: source.name.as_ref().map(Into::into),
@@ -142,13 +142,27 @@ impl Search<'_> {
                 lines.push(line.clone());
                 Some(line.priority)
             }
-            Step::All(inner) => self.speech(inner, lines),
+            Step::All(inner) | Step::Later(inner) => self.speech(inner, lines),
             Step::Run(action, _) => self.speech(self.named.get(action.index())?, lines),
             Step::Random(..) | Step::If(..) => (step.children().into_iter())
                 .try_fold(i32::MIN, |highest, branch| Some(highest.max(self.speech(branch, &mut Vec::new())?))),
             _ => None,
         });
         priorities.flatten().max()
+    }
+
+    /// `None` if a list may do anything but speak in this tick. Otherwise the highest priority of its lines, if it has any.
+    fn speech_alone(&mut self, steps: &Steps) -> Option<Option<i32>> {
+        self.lists_left = self.lists_left.checked_sub(1)?;
+        steps.iter().try_fold(None, |highest, step| match step {
+            Step::OnSelf(SelfStep::Say(line)) => Some(highest.max(Some(line.priority))),
+            Step::Run(action, _) => Some(highest.max(self.speech_alone(self.named.get(action.index())?)?)),
+            Step::All(_) | Step::Later(_) | Step::Random(..) | Step::If(..) => step
+                .children()
+                .into_iter()
+                .try_fold(highest, |highest, inner| Some(highest.max(self.speech_alone(inner)?))),
+            _ => None,
+        })
     }
 }
 

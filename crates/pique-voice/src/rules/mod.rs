@@ -105,7 +105,7 @@ pub struct Rule {
     pub run: Steps,
     /// The animation that is played in place of the one asked for.
     pub swap: Option<Name>,
-    /// If it is certain to speak, the highest priority of its lines.
+    /// If it is certain to speak, or can do nothing else, the highest priority of its lines.
     pub speaks: Option<i32>,
     /// The lines that it speaks whatever happens.
     pub lines: Vec<Line>,

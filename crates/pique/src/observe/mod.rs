@@ -122,10 +122,14 @@ impl Observers {
     pub fn add(&mut self, viewpoint: Viewpoint, name: Option<Name>, joined: Joined) -> ObserverId {
         self.last_id += 1;
         let id = ObserverId(self.last_id);
-        self.feeds.entry(viewpoint.clone()).or_default().cohorts.entry(joined).or_default().size += 1;
-        self.members.insert(id, (viewpoint, joined));
+        self.seat(id, viewpoint, joined);
         self.named.extend(name.map(|name| (name, id)));
         id
+    }
+
+    pub fn seat(&mut self, id: ObserverId, viewpoint: Viewpoint, joined: Joined) {
+        self.feeds.entry(viewpoint.clone()).or_default().cohorts.entry(joined).or_default().size += 1;
+        self.members.insert(id, (viewpoint, joined));
     }
 
     pub fn remove(&mut self, id: ObserverId) -> Option<()> {

@@ -195,6 +195,8 @@ impl<'a> Narrator<'a> {
         match &mut kind {
             EventKind::Saw { target } if !self.sees_agent(target.id) => return None,
             EventKind::Lost { target, .. } if is_own => _ = target.take_if(|target| !self.sees_agent(target.id)),
+            // Its context may be where a hidden agent stands who set it off.
+            EventKind::Signal { at, .. } => *at = self.side.stage.position(id).into(),
             _ if is_own => {}
             // What follows is in another's mind, and is not told at all if its other party is hidden.
             EventKind::Lost { target, at } => *at = place_of(Thing::agent(target.as_ref()?.id))?,
@@ -205,9 +207,6 @@ impl<'a> Narrator<'a> {
             EventKind::Offered { .. } => return None,
             EventKind::Interacted { role, .. } if !interest.is_some_and(|it| self.knows_interest(it)) => {
                 *role = Name::default()
-            }
-            EventKind::Signal { at, .. } => {
-                *at = place_of(Thing::agent(id)).unwrap_or(self.side.stage.position(id).into())
             }
             _ => {}
         }

@@ -8,6 +8,7 @@ use pique_core::{AgentId, Handle, Name};
 use pique_statetree::Instance;
 
 use crate::pack::CompiledTree;
+use crate::scenario::Plan;
 use crate::sim::{Life, Sim};
 use crate::{RemoveReason, Request, Ticket, Viewpoint};
 
@@ -41,21 +42,43 @@ impl Sim<'_> {
         self.state.owned = self.state.dependents.iter().map(|(&id, dependent)| (dependent.owner, id)).collect();
         if let Some(plan) = self.setup.plan.as_deref() {
             self.schedule_cues(plan);
-            for (name, viewpoint) in &plan.observers {
-                let viewpoint = match viewpoint {
-                    Viewpoint::Agent(id) => self.setup.planned(*id).map(Viewpoint::Agent),
-                    other => Some(other.clone()),
-                };
-                if let Some(viewpoint) = viewpoint.filter(|_| !self.state.observers.named.contains_key(name)) {
-                    self.state.observers.add(
-                        viewpoint,
-                        Some(name.clone()),
-                        (self.state.tick, self.out.events.len() as u32),
-                    );
-                }
+            self.follow_observers_of(plan);
+        }
+        for viewpoint in self.state.observers.feeds.keys() {
+            if let Viewpoint::Faction(name) = viewpoint
+                && !self.content.names.factions.contains(name)
+            {
+                let note = format!("the faction `{name}` is no longer in the pack, so its observers see nothing");
+                self.out.faults.push(Problem::warning(Span::NOWHERE, note));
             }
         }
         self.end_what_has_gone(endings);
+    }
+
+    /// A scenario's observers are those that it lists now, and one that it has kept has the viewpoint that it has now.
+    fn follow_observers_of(&mut self, plan: &Plan) {
+        let (observers, now) = (&mut self.state.observers, (self.state.tick, self.out.events.len() as u32));
+        let mut unlisted = observers.named.clone();
+        for (name, viewpoint) in &plan.observers {
+            let viewpoint = match viewpoint {
+                Viewpoint::Agent(id) => self.setup.planned(*id).map(Viewpoint::Agent),
+                other => Some(other.clone()),
+            };
+            match (unlisted.remove(name), viewpoint) {
+                (None, Some(viewpoint)) => _ = observers.add(viewpoint, Some(name.clone()), now),
+                (Some(id), Some(viewpoint)) if observers.members.get(&id).is_some_and(|old| old.0 != viewpoint) => {
+                    observers.remove(id);
+                    observers.seat(id, viewpoint, now);
+                }
+                _ => {}
+            }
+        }
+        for (name, id) in unlisted {
+            observers.remove(id);
+            observers.named.remove(&name);
+            let note = format!("the observer `{name}` is no longer in the scenario, so it has left");
+            self.out.faults.push(Problem::warning(Span::NOWHERE, note));
+        }
     }
 
     fn take_up_agents(&mut self) {

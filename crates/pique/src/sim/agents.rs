@@ -79,6 +79,14 @@ impl Sim<'_> {
         id
     }
 
+    /// Makes room for exactly this many more, where growing by doubles would leave up to half of it unused.
+    pub(super) fn reserve_agents(&mut self, count: usize) {
+        self.state.agents.reserve_exact(count);
+        self.state.percepts.reserve_exact(count);
+        self.minds.minds.reserve_exact(count);
+        self.minds.sleep.reserve_exact(count);
+    }
+
     /// Keeps an agent from being cast until its tree has chosen a state, which may be one that no interest outranks.
     pub fn await_tree(&mut self, id: AgentId) {
         let agent = &mut self.state.agents[id.index()];
@@ -129,7 +137,8 @@ impl Sim<'_> {
             return self.raise(&Steps::despawn(), Context::of_agent(id, self.stage().position(id)));
         }
         self.shut_eyes(id);
-        let riders: Vec<Handle> = self.state.riders_of(id).collect();
+        let mut riders: Vec<Handle> = self.state.riders_of(id).collect();
+        riders.sort_by_key(|&rider| self.state.instances.get(rider).map(|rider| rider.id));
         riders.into_iter().for_each(|rider| self.remove_instance(rider, RemoveReason::ParentEnded));
         self.release_dependents(crate::Subject::Agent(id));
         self.emit(Some(id), None, EventKind::Despawned);

@@ -115,7 +115,9 @@ impl Sim<'_> {
             );
             self.minds.notify(listener, Channel::ENEMIES);
         }
-        for thing in known.noticed_things() {
+        let mut things: Vec<_> = known.noticed_things().collect();
+        things.sort_by_key(|thing| self.state.instances.get(thing.subject).map(|instance| instance.id));
+        for thing in things {
             let stage = super::stage!(self);
             let is_unknown =
                 !stage.state.percepts[listener.index()].things.get(thing.subject).is_some_and(|own| own.noticed);

@@ -176,9 +176,9 @@ impl Sim<'_> {
         let next = sound.every.map(|every| self.after(every));
         let Some(instance) = self.state.instances.get_mut(handle) else { return };
         if let Some(earlier) = std::mem::replace(&mut instance.next_sound_at, next) {
-            self.state.timers.remove(&(earlier, Timer::RepeatSound(handle)));
+            self.state.timers.remove(&(earlier, Timer::RepeatSound(instance.id)));
         }
-        self.state.timers.extend(next.map(|next| (next, Timer::RepeatSound(handle))));
+        self.state.timers.extend(next.map(|next| (next, Timer::RepeatSound(instance.id))));
     }
 
     /// Starts the lifespan afresh if the instance is dormant, and otherwise stops it.
@@ -196,8 +196,9 @@ impl Sim<'_> {
 
     /// Runs after Cast, so that even the briefest instance has had its chance.
     pub(super) fn expire(&mut self) {
-        let later = self.state.expiries.split_off(&(self.state.tick + 1, InterestId(0)));
-        for (_, id) in std::mem::replace(&mut self.state.expiries, later) {
+        // What falls due because of these removals waits for the next tick.
+        let due = self.state.expiries.range(..(self.state.tick + 1, InterestId(0))).map(|&(_, id)| id);
+        for id in due.collect::<smallvec::SmallVec<[_; 8]>>() {
             if let Some(&handle) = self.state.by_id.get(&id) {
                 self.remove_instance(handle, RemoveReason::Expired);
             }
@@ -230,7 +231,7 @@ impl Sim<'_> {
             self.state.riders.remove(&(agent, handle));
         }
         if let Some(tick) = instance.next_sound_at {
-            self.state.timers.remove(&(tick, Timer::RepeatSound(handle)));
+            self.state.timers.remove(&(tick, Timer::RepeatSound(instance.id)));
         }
         let key = (instance.definition, instance.cause);
         if self

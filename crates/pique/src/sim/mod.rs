@@ -140,6 +140,7 @@ pub(crate) enum Aside {
 pub(crate) struct Scratch {
     /// Hooks that the last change set off. Nothing runs an action in the middle of a change.
     raised: Vec<Frame>,
+    spare_frames: Vec<Frame>,
     stack: Vec<Frame>,
     /// The activations whose action is running. What it sets off is their own doing too.
     credited: [Option<Handle>; 2],

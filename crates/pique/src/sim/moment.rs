@@ -60,6 +60,20 @@ impl Moment {
         Self { facts: Vec::new(), instead: None, secrets: self.secrets.clone(), ..*self }
     }
 
+    /// The same for one that waits only until the end of the tick, when the other sides' lines still apply.
+    pub fn later(&self) -> Self {
+        Self { instead: self.instead.clone(), ..self.afterwards() }
+    }
+
+    /// That of a branch whose condition asked about more agents.
+    pub fn relying_on(outer: Option<&Self>, parties: impl Iterator<Item = AgentId>) -> Self {
+        let mut moment = outer.cloned().unwrap_or(Self { near: pique_voice::rules::USUAL_NEARNESS, ..Self::default() });
+        moment.secrets.extend(parties);
+        moment.secrets.sort_unstable();
+        moment.secrets.dedup();
+        Self { instead: None, ..moment }
+    }
+
     pub fn veil(&self) -> Option<Arc<Veil>> {
         let silence = || Arc::new(Veil { parties: self.secrets.clone(), versions: Vec::new() });
         self.instead.clone().or_else(|| (!self.secrets.is_empty()).then(silence))

@@ -184,8 +184,8 @@ impl Sim<'_> {
     }
 
     /// A list that the running step starts: at once, or after a wait.
-    fn inner_frame(&self, steps: &Steps, context: Context, waits: bool) -> Frame {
-        let moment = self.scratch.moment.as_ref().map(|now| if waits { now.afterwards().into() } else { now.clone() });
+    fn inner_frame(&self, steps: &Steps, context: Context, wait: Option<fn(&Moment) -> Moment>) -> Frame {
+        let moment = self.scratch.moment.as_ref().map(|now| wait.map_or(now.clone(), |wait| wait(now).into()));
         Frame { moment, ..Frame::new(steps, context) }
     }
 
@@ -206,9 +206,9 @@ impl Sim<'_> {
     }
 
     fn run_raised(&mut self) {
-        for frame in std::mem::take(&mut self.scratch.raised) {
-            self.react(frame);
-        }
+        let mut raised = std::mem::replace(&mut self.scratch.raised, std::mem::take(&mut self.scratch.spare_frames));
+        raised.drain(..).for_each(|frame| _ = self.react(frame));
+        self.scratch.spare_frames = raised;
     }
 
     fn settle_rounds(&mut self) {
@@ -241,7 +241,11 @@ impl Sim<'_> {
                 }
             }
             self.obey_commands();
-            std::mem::take(&mut self.state.to_recheck).into_iter().for_each(|id| self.recheck(id));
+            let due = self.state.to_recheck.len();
+            for index in 0..due {
+                self.recheck(self.state.to_recheck[index]);
+            }
+            self.state.to_recheck.drain(..due);
         }
         if !std::mem::take(&mut self.scratch.situations).is_empty() {
             self.warn(Span::NOWHERE, "rules keep setting off the situations that raise them, and were stopped");
@@ -337,7 +341,7 @@ impl Sim<'_> {
     /// Runs one step. The lists that it starts are raised, in order.
     fn run_step(&mut self, step: &Step, context: Context) -> Option<()> {
         let start =
-            |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(sim.inner_frame(steps, context, false));
+            |sim: &mut Self, steps: &Steps, context| sim.scratch.raised.push(sim.inner_frame(steps, context, None));
         match step {
             Step::OnSelf(step) => {
                 self.step_on_self(step, context.agent.filter(|&id| self.state.agent(id).is_some())?, &context)?
@@ -348,7 +352,12 @@ impl Sim<'_> {
             Step::Run(action, _) => start(self, &self.content.actions[action.index()], context),
             Step::All(steps) => start(self, steps, context),
             Step::If(condition, then, otherwise) => {
-                let holds = self.evaluate(condition, &context).is_some_and(|code| code != 0.0);
+                let reader = Reader::new(stage!(self), context.cast()).in_moment(self.scratch.moment.as_deref());
+                let holds = reader.holds(condition, &mut self.out.faults);
+                if reader.parties_read().next().is_some() {
+                    self.scratch.moment =
+                        Some(Moment::relying_on(self.scratch.moment.as_deref(), reader.parties_read()).into());
+                }
                 start(self, if holds { then } else { otherwise }, context);
             }
             Step::Random(key, branches) => {
@@ -365,7 +374,7 @@ impl Sim<'_> {
             Step::Later(steps) => {
                 self.make_room(&context)?;
                 let context = Context { lineage: context.lineage.next(), ..context };
-                self.state.later.push_back(self.inner_frame(steps, context, true));
+                self.state.later.push_back(self.inner_frame(steps, context, Some(Moment::later)));
             }
             Step::After { seconds, tied_to_role, steps } => self.delay(seconds, *tied_to_role, steps, context)?,
             Step::OnTarget(steps) => {
@@ -391,7 +400,7 @@ impl Sim<'_> {
                     let context = Context { source: Some(handle), position, family: self.family_of(handle), ..context };
                     self.scratch
                         .raised
-                        .push(Frame { proviso: Proviso::SourceIsLive, ..self.inner_frame(steps, context, false) });
+                        .push(Frame { proviso: Proviso::SourceIsLive, ..self.inner_frame(steps, context, None) });
                 }
             }
         }
@@ -408,7 +417,7 @@ impl Sim<'_> {
         let key = (self.after(seconds).max(self.state.tick + 1), self.state.next_serial());
         context.lineage.generation = 0;
         let proviso = if tied_to_role { Proviso::RoleIsHeld } else { Proviso::None };
-        self.state.delayed.insert(key, Frame { proviso, ..self.inner_frame(steps, context, true) });
+        self.state.delayed.insert(key, Frame { proviso, ..self.inner_frame(steps, context, Some(Moment::afterwards)) });
         Some(())
     }
 

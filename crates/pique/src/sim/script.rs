@@ -31,6 +31,7 @@ impl Sim<'_> {
                 is_hosted,
             });
         }
+        self.reserve_agents(plan.crowds.iter().map(|crowd| crowd.count as usize).sum());
         plan.crowds.iter().for_each(|crowd| self.spawn_crowd(plan, crowd, is_hosted));
         // The plan has put each after its owner, and has checked all else that could be refused.
         plan.dependents.iter().for_each(|dependent| _ = self.add_dependent(dependent.clone()));

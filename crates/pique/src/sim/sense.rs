@@ -14,7 +14,7 @@ use super::sensed::{Note, Resolver};
 use super::{Agent, Detail, JOB_SIZE, Life, Sim, Stage, note, stage};
 use crate::Sense;
 
-/// Neighbouring slots look in the same tick, so that a tick's lookers lie together in memory.
+/// The fewest neighbouring slots that look in the same tick.
 const LOOK_BLOCK: usize = 32;
 const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
 
@@ -122,12 +122,27 @@ impl Sim<'_> {
     }
 }
 
+/// The group of slots that take their turn to look together.
+///
+/// Neighbours in memory are mostly neighbours in the world, so a large group reads each cell and instance near it once
+/// for many lookers. Groups grow with the slot, which keeps the ticks even in a world of any size.
+fn look_group(slot: usize) -> Tick {
+    const GROUPS_OF_A_SIZE: usize = 30;
+    let (mut first, mut size, mut groups) = (0, LOOK_BLOCK, 0);
+    while slot >= first + size * GROUPS_OF_A_SIZE && size < 4 * JOB_SIZE {
+        (first, size, groups) = (first + size * GROUPS_OF_A_SIZE, size * 4, groups + GROUPS_OF_A_SIZE);
+    }
+    (groups + (slot - first) / size) as Tick
+}
+
 impl Stage<'_> {
     fn plan(self, first_slot: usize, job: &mut Job) {
         let (period, end) = (self.setup.look_period(), self.state.agents.len().min(first_slot + JOB_SIZE));
         let (has_touchables, has_overdue) = (self.index.has_touchables(), !self.state.overdue_looks.is_empty());
         for block in (first_slot..end).step_by(LOOK_BLOCK) {
-            let is_due = (block / LOOK_BLOCK) as Tick % period == self.state.tick % period;
+            let is_due = look_group(block) % period == self.state.tick % period;
+            // Counting in the block spreads the rarer turns of a lower detail evenly.
+            let turn = self.state.tick / period + (block / LOOK_BLOCK) as Tick;
             if !(is_due || has_touchables || has_overdue) {
                 continue;
             }
@@ -136,8 +151,6 @@ impl Stage<'_> {
                 if has_touchables {
                     self.feel(id, Sense::Touch, job);
                 }
-                // Counting in the slot spreads the rarer turns evenly.
-                let turn = self.state.tick / period + (id.index() / LOOK_BLOCK) as Tick / period;
                 if is_due && turn.is_multiple_of(TURNS_BETWEEN_CHECKS) && self.detail_due(id, agent) != agent.detail {
                     job.notes.push(Note::Detail(id));
                 }

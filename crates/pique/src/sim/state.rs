@@ -15,7 +15,7 @@ use super::reaction::{Chain, Frame, Reaction};
 use super::sense::Looks;
 use crate::{Counters, DependentId, InterestId, Subject, Viewpoint};
 
-/// Something that falls due at a tick. Within one tick they run in this order.
+/// Something that falls due at a tick. Within one tick they run in this order, in which no slot shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Timer {
     /// A despawned agent's slot can be used again, as everyone who saw it has now lost it.
@@ -23,7 +23,7 @@ pub(crate) enum Timer {
     AlertDecay(AgentId),
     /// A built-in body has played an animation, or a game's body has not answered in time.
     Ticket(AgentId, u32),
-    RepeatSound(Handle),
+    RepeatSound(InterestId),
     /// A wait that kept an instance from being cast is over.
     Reconsider(Handle),
 }

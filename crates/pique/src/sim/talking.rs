@@ -1,10 +1,13 @@
 //! Conversations between an activation's participants: one line at a time, beside whatever else they are doing.
 
+use std::cell::RefCell;
+
 use pique_core::action::Line;
 use pique_core::{AgentId, Handle, Kind, Name, Random, Tick, key_of};
 use pique_voice::script::{self, Conversation, Event, Globals, Host, Step, Variable};
+use smallvec::SmallVec;
 
-use super::{Context, Sim};
+use super::{Context, Moment, Sim};
 use crate::pack::{Binding, Effect, Talk};
 use crate::{EventKind, Value};
 
@@ -23,6 +26,8 @@ pub(crate) enum Turn {
         line: Line,
         cues: Vec<Name>,
         gives_up_at: Tick,
+        /// The participants that the script asked about on its way to the line.
+        secrets: SmallVec<[AgentId; 2]>,
     },
     /// The line with this ticket is being spoken.
     Speaking(AgentId, u32),
@@ -49,6 +54,7 @@ struct Audience<'a, 'b> {
     context: Context,
     random: &'a mut Random,
     awaited: Vec<Name>,
+    secrets: RefCell<SmallVec<[AgentId; 2]>>,
 }
 
 impl Audience<'_, '_> {
@@ -59,6 +65,13 @@ impl Audience<'_, '_> {
     fn value(&self, binding: Binding) -> Option<Value> {
         let (view, names) = (crate::View(self.sim.stage()), &self.sim.content.names);
         let first = |role: usize| view.agent(*self.members(role).first()?);
+        if let Binding::Name(role) | Binding::Present(role) | Binding::Count(role) | Binding::AgentFact(role, _) =
+            binding
+        {
+            let mut secrets = self.secrets.borrow_mut();
+            let member = self.members(role).first().filter(|member| !secrets.contains(member));
+            secrets.extend(member.copied());
+        }
         match binding {
             Binding::Name(role) => Some(first(role)?.name().into()),
             Binding::Present(role) => Some(first(role).is_some().into()),
@@ -161,7 +174,10 @@ impl<'a> Sim<'a> {
 
     /// Moves each conversation on, if its line has ended.
     pub(super) fn talk(&mut self) {
-        for activation in self.state.talking.keys().copied().collect::<Vec<_>>() {
+        let mut activations: Vec<Handle> = self.state.talking.keys().copied().collect();
+        // Slots depend on what else there has been, and the order of events must not.
+        activations.sort_by_key(|&handle| self.state.activations.get(handle).map(|activation| activation.serial));
+        for activation in activations {
             for _ in 0..STEPS_IN_A_TICK {
                 let Some(mut talking) = self.state.talking.remove(&activation) else { break };
                 let has_moved_on = self.take_turn(activation, &mut talking);
@@ -193,10 +209,12 @@ impl<'a> Sim<'a> {
             Turn::Due { gives_up_at, .. } if now < *gives_up_at && group.everyone().any(|id| speech(id).is_some()) => {
                 return Some(false);
             }
-            Turn::Due { role, line, .. } => match group.members[*role as usize].first().copied() {
+            Turn::Due { role, line, secrets, .. } => match group.members[*role as usize].first().copied() {
                 Some(id) => {
                     talking.last_speaker = Some(id);
+                    self.scratch.moment = Some(Moment { secrets: secrets.clone(), ..Moment::default() }.into());
                     self.say(id, line);
+                    self.scratch.moment = None;
                     Turn::Speaking(id, self.state.agents[id.index()].speech.ticket)
                 }
                 None => Turn::Ready,
@@ -222,17 +240,30 @@ impl<'a> Sim<'a> {
         let own = talking.last_speaker.filter(|&last| group.everyone().any(|id| id == last)).unwrap_or(group.lead?.1);
         let (instance, player) = (group.instance, group.everyone().find(|id| self.state.agents[id.index()].is_player));
         let (context, gives_up_at) = (self.activation_context(own, activation), self.after(PATIENCE_SECONDS));
-        let mut host =
-            Audience { sim: self, talk, activation, context, random: &mut talking.random, awaited: Vec::new() };
+        let mut host = Audience {
+            sim: self,
+            talk,
+            activation,
+            context,
+            random: &mut talking.random,
+            awaited: Vec::new(),
+            secrets: RefCell::default(),
+        };
         let started =
             talking.conversation.take().map_or_else(|| Conversation::start(&talk.script, None, &mut host), Ok);
         let step =
             started.and_then(|conversation| talking.conversation.insert(conversation).advance(&talk.script, &mut host));
-        let cues = host.awaited;
+        let (cues, secrets) = (host.awaited, host.secrets.into_inner());
         match step {
             Ok(Step::Line(speech)) => {
                 let line = Line { id: Some(Name::from(&*speech.line.id)), ..Line::plain(speech.text.into()) };
-                Some(Turn::Due { role: talk.speakers[speech.speaker.index as usize] as u32, line, cues, gives_up_at })
+                Some(Turn::Due {
+                    role: talk.speakers[speech.speaker.index as usize] as u32,
+                    line,
+                    cues,
+                    gives_up_at,
+                    secrets,
+                })
             }
             Ok(Step::Choices(choices)) => {
                 let Some(player) = player else { return self.choose_by_chance(activation, talking) };

@@ -74,7 +74,9 @@ impl Sim<'_> {
                     self.set_alert(id, below, None);
                 }
                 Timer::Ticket(id, number) => self.time_out(id, number),
-                Timer::RepeatSound(instance) => self.make_sound(instance),
+                Timer::RepeatSound(id) => {
+                    self.state.by_id.get(&id).copied().into_iter().for_each(|it| self.make_sound(it))
+                }
                 Timer::Reconsider(instance) => self.state.unsettled.push(instance),
             }
         }

@@ -298,3 +298,54 @@ fn the_games_own_walls_hide_things_through_the_trait_and_in_batches() {
         assert_eq!(replica.entities().iter().map(Entity::name).collect::<BTreeSet<_>>(), ["Abe", "Near"].into());
     }
 }
+
+/// What the red side hears and is signalled, where it sees `Near` and a wall hides `Far`.
+fn overheard(definitions: &str, script: &str) -> Vec<String> {
+    let text = format!(
+        r#"[{definitions} Archetype(name: "Red", player: true), Archetype(name: "Blue", rules: ["V"]),
+        Scenario(name: "s", seconds: 4, level: Open(size: (20, 12)), obstacles: [Wall(from: (8, 0, 0), to: (9, 0, 5))],
+        agents: [(name: "Red", archetype: "Red", at: (2, 0, 6)), (name: "Near", archetype: "Blue", at: (11, 0, 7)), (name: "Far", archetype: "Blue", at: (11, 0, 3))],
+        observers: [(name: "red", faction: "Red")], script: [{script}])]"#
+    );
+    let script = "A: Hm.\n[if {B.present}]\n    A: Cover me, {B}.\n[endif]\n";
+    let pack = pique::Pack::from_files([("p.ron", text.as_str()), ("chat.sud", script)], &Default::default()).unwrap();
+    let (mut world, mut replica, mut told) = (world_of(&pack.scenarios()[0]), Replica::default(), Vec::new());
+    let observer = world.observer_named("red").unwrap();
+    for _ in 0..120 {
+        tell(&mut world, observer, &mut replica);
+        for event in replica.events().iter().filter(|event| event.tick + 1 == world.tick()) {
+            match &event.kind {
+                pique::EventKind::Said { text, .. } => told.push(text.to_string()),
+                pique::EventKind::Signal { at, .. } | pique::EventKind::Heard { at, .. } => {
+                    told.push(format!("{at:?}"))
+                }
+                _ => {}
+            }
+        }
+    }
+    told
+}
+
+#[test]
+fn no_signal_branch_script_or_order_of_sounds_gives_away_what_is_hidden() {
+    let rules = |rules: &str| format!(r#"Rules(name: "V", situations: [(name: "S", rules: [{rules}])]),"#);
+    let raise = r#"(agent: "Near", run: [Situation("S")])"#;
+    assert_eq!(
+        overheard(&rules(""), r#"(agent: "Far", target: "Red", run: [OnTarget(Signal("hit"))])"#),
+        ["[2.0, 0.0, 6.0]"]
+    );
+    assert_eq!(overheard(&rules(r#"(run: [IfElse("present(ally)", Say("We."), Say("I."))])"#), raise), [""; 0]);
+    assert_eq!(
+        overheard(&rules(r#"(when: "present(ally)", run: [Later(Say("We."))]), (run: [Later(Say("I."))])"#), raise),
+        ["I."]
+    );
+    let chat = r#"Interest(name: "Chat", senses: [Nearby(range: 9)], conversation: "chat", roles: [(name: "A", interact: (seconds: 3)), (name: "B")]),"#;
+    assert_eq!(overheard(&(rules("") + chat), r#"(at: (11, 0, 8), run: [Spawn(interest: "Chat")])"#), ["Hm."]);
+    let hum = rules("")
+        + r#"Interest(name: "Hum", users: Players, senses: [Sound(range: 3, every: 1)]), Interest(name: "Dust", lifespan: 0.6),"#;
+    let hums = r#"(time: 0.3, at: (1, 0, 6), run: [Spawn(interest: "Hum")]), (time: 1.3, at: (3, 0, 6), run: [Spawn(interest: "Hum")]),"#;
+    assert_eq!(
+        overheard(&hum, hums),
+        overheard(&hum, &format!(r#"(at: (19, 0, 1), run: [Spawn(interest: "Dust")]), {hums}"#))
+    );
+}

@@ -183,3 +183,15 @@ fn the_watcher_copes_with_renames_and_with_two_writes() {
         .unwrap();
     assert!(next().unwrap().interests().any(|name| name == "Stain"));
 }
+
+#[test]
+fn a_scenarios_observers_are_those_that_it_now_lists() {
+    let with = |observers: &str| patched(&[("interests: [", &format!("observers: [{observers}], interests: ["))]);
+    let mut world = world_of(&with(r#"(name: "a", spectator: true), (name: "b", spectator: true)"#).scenarios()[0]);
+    world.step();
+    let [kept, dropped] = ["a", "b"].map(|name| world.observer_named(name).unwrap());
+    world.reload(&with(r#"(name: "a", agent: "Sam")"#)).unwrap();
+    world.step();
+    assert_eq!(world.observed(kept).unwrap().map(|(_, it)| it.name().to_owned()).collect::<Vec<_>>(), ["Sam"]);
+    assert!(world.update(dropped).is_err() && world.diagnostics()[0].message.contains("the observer `b`"));
+}

@@ -77,7 +77,9 @@ fn a_dropped_line_uses_up_no_limit_and_a_higher_priority_cuts_in() {
         (name: "U", rules: [(run: [Line(text: "urgent", priority: 1)])])"#;
     let script = r#"(time: 1, agent: "G0", run: [Say("busy"), Situation("S"), Situation("U"), Situation("U")]),
         (time: 4, agent: "G0", run: [Situation("S")])"#;
-    assert_eq!(said(rules, 1, script), ["G0: busy", "G0: urgent", "G0: a"]);
+    for line in [r#"Say("a")"#, r#"Later(Say("a"))"#, r#"If("self.n == 0", Say("a"))"#] {
+        assert_eq!(said(&rules.replace(r#"Say("a")"#, line), 1, script), ["G0: busy", "G0: urgent", "G0: a"]);
+    }
 }
 
 #[test]
