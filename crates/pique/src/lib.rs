@@ -27,6 +27,8 @@ mod diagnostic;
 mod error;
 mod event;
 mod extensions;
+#[doc(hidden)]
+pub mod inspect;
 mod level;
 mod observe;
 mod pack;

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod client;
+mod inspect;
 mod play;
 mod progress;
 mod report;
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Options),
     /// Play a recorded run with no game, and check that it comes out the same
     Replay(run::ReplayOptions),
+    /// Serve a page on which to watch, question, edit and play a scenario, or to watch a replay
+    Inspect(inspect::Options),
     /// Run every scenario of a pack against its `expect`
     Test(test::Options),
     /// Report every error and warning in a pack
@@ -117,6 +120,7 @@ fn main() -> ExitCode {
         Command::Demo => run::demo(),
         Command::Run(options) => run::run(&options),
         Command::Replay(options) => run::replay(&options),
+        Command::Inspect(options) => inspect::inspect(&options),
         Command::Test(options) => test::test(&options),
         Command::Check { pack } => check::check(&pack),
         Command::Talk(options) => talk::talk(&options),

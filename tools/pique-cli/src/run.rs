@@ -25,6 +25,9 @@ pub struct Options {
     /// Write a replay of the run
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Write the run as one web page, to be shared
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -52,7 +55,8 @@ pub fn demo() -> Result<(), Failure> {
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    options.output.check_files(("--load", options.load.as_ref()), &[("--record", options.record.as_ref())])?;
+    let written = [("--record", options.record.as_ref()), ("--html", options.html.as_ref())];
+    options.output.check_files(("--load", options.load.as_ref()), &written)?;
     run_in(&load(&options.pack)?, options)
 }
 
@@ -98,7 +102,10 @@ fn run_in(pack: &Pack, options: &Options) -> Result<(), Failure> {
         world.start_recording();
     }
     let last = world.tick_at(options.output.until.unwrap_or(scenario.seconds()));
-    play(&mut world, scenario.name(), last, &options.output)?;
+    match &options.html {
+        Some(path) => crate::inspect::share(&mut world, scenario.name(), last, &options.output, path)?,
+        None => play(&mut world, scenario.name(), last, &options.output)?,
+    }
     Ok(options.record.iter().zip(world.stop_recording()).try_for_each(|(path, replay)| replay.write(path))?)
 }
 

@@ -43,7 +43,7 @@ const FEW_AGENTS: usize = 512;
 pub struct World {
     setup: Arc<Setup>,
     state: State,
-    minds: Minds,
+    pub(crate) minds: Minds,
     index: Indices,
     scratch: Scratch,
     /// What the next step will report, and what the last one did.
@@ -80,7 +80,7 @@ impl World {
         Ok(Self::assemble(setup, state, Minds::default(), Output::default()))
     }
 
-    fn assemble(setup: Setup, state: State, minds: Minds, pending: Output) -> Self {
+    pub(crate) fn assemble(setup: Setup, state: State, minds: Minds, pending: Output) -> Self {
         let (index, scratch, reported, diagnostics, profile, subscribers, recorder) = Default::default();
         Self {
             setup: setup.into(),

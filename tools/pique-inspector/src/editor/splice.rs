@@ -1,0 +1,211 @@
+//! Changes one value in a RON text, and leaves every other byte as it was.
+
+use std::ops::Range;
+
+use pique::inspect::write_ron;
+use serde::Deserialize;
+
+use super::syntax::{Key, Node, Shape, parse, with_plain_breaks};
+
+const INDENT: &str = "    ";
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Change {
+    /// To this RON. What is not there yet is added at the end of its parent.
+    Set(String),
+    Remove,
+    /// With the next in its list.
+    Swap,
+}
+
+/// The text with the change made at `path`.
+pub fn splice(text: &str, path: &[Key], change: &Change) -> Result<String, String> {
+    let missing = || "that part of the definition is not there".to_owned();
+    let root = parse(text)?;
+    let (key, above) = path.split_last().ok_or_else(missing)?;
+    let parent = root.at(above).filter(|it| !matches!(it.shape, Shape::Word | Shape::Text)).ok_or_else(missing)?;
+    let layout = Layout::of(text);
+    let mut pieces = match (change, parent.position(key)) {
+        (Change::Set(ron), Some(index)) => {
+            let child = &parent.children[index];
+            vec![(child.value.clone(), layout.indented(one_value(ron)?, layout.indent_at(child.entry.start)))]
+        }
+        (Change::Set(ron), None) => {
+            let label = match (key, parent.shape) {
+                (Key::Name(name), Shape::Table) => format!("{}: ", write_ron(name)),
+                (Key::Name(name), Shape::Group) if is_field_name(name) => format!("{name}: "),
+                (Key::Index(index), Shape::List | Shape::Group) if *index == parent.children.len() => String::new(),
+                _ => return Err(missing()),
+            };
+            layout.append(parent, &format!("{label}{}", one_value(ron)?))
+        }
+        (Change::Remove, Some(index)) => layout.remove(parent, index),
+        (Change::Swap, Some(index)) if index + 1 < parent.children.len() => {
+            let [first, second] = [index, index + 1].map(|index| parent.children[index].entry.clone());
+            vec![(first.clone(), text[second.clone()].to_owned()), (second, text[first].to_owned())]
+        }
+        _ => return Err(missing()),
+    };
+    pieces.sort_by_key(|(range, _)| (range.start, range.end));
+    let mut text = text.to_owned();
+    pieces.into_iter().rev().for_each(|(range, piece)| text.replace_range(range, &piece));
+    parse(&text).map(|_| text)
+}
+
+fn is_field_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+}
+
+/// Whether a text in some RON runs over several lines, so that indenting them would change it.
+pub fn has_long_text(ron: &str) -> bool {
+    fn has_one(node: &Node, ron: &str) -> bool {
+        (node.shape == Shape::Text && ron[node.value.clone()].contains('\n'))
+            || node.children.iter().any(|it| has_one(it, ron))
+    }
+    // The brackets let it be a field or an entry of a table, with its name.
+    let mut wholes = [format!("({ron},)"), format!("{{{ron}}}")].into_iter();
+    ron.contains('\n') && wholes.any(|whole| parse(&whole).is_ok_and(|node| has_one(&node, &whole)))
+}
+
+/// The value alone, so that no comment after it can swallow the rest of a line.
+fn one_value(ron: &str) -> Result<&str, String> {
+    let wrong =
+        |_| if ron.trim().is_empty() { "a value is needed".to_owned() } else { format!("`{ron}` is not one value") };
+    Ok(&ron[parse(ron).map_err(wrong)?.value])
+}
+
+/// How a text is laid out, so that what is added looks like the rest.
+struct Layout {
+    /// With no lone carriage returns.
+    text: String,
+    line_break: &'static str,
+}
+
+/// A stretch of the text, and what takes its place.
+type Piece = (Range<usize>, String);
+
+impl Layout {
+    fn of(text: &str) -> Self {
+        let first = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
+        let line_break = ["\r\n", "\r"].into_iter().find(|it| first.starts_with(it)).unwrap_or("\n");
+        Self { text: with_plain_breaks(text), line_break }
+    }
+
+    fn line_start(&self, at: usize) -> usize {
+        self.text[..at].rfind('\n').map_or(0, |at| at + 1)
+    }
+
+    fn indent_at(&self, at: usize) -> &str {
+        let line = &self.text[self.line_start(at)..];
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+
+    fn starts_line(&self, at: usize) -> bool {
+        self.line_start(at) + self.indent_at(at).len() == at
+    }
+
+    fn indented(&self, ron: &str, indent: &str) -> String {
+        let indent = if has_long_text(ron) { "" } else { indent };
+        ron.lines().collect::<Vec<_>>().join(&format!("{}{indent}", self.line_break))
+    }
+
+    fn append(&self, parent: &Node, entry: &str) -> Vec<Piece> {
+        let (close, line_break) = (parent.value.end - 1, self.line_break);
+        let (last, outer) = (parent.children.last(), self.indent_at(close));
+        let put = |at: usize, text: String| (at..at, text);
+        if self.starts_line(close) {
+            let deeper = || format!("{outer}{}", if outer.starts_with('\t') { "\t" } else { INDENT });
+            let on_own_line = last.filter(|last| self.starts_line(last.entry.start));
+            let indent = on_own_line.map_or_else(deeper, |last| self.indent_at(last.entry.start).to_owned());
+            let line = put(self.line_start(close), format!("{indent}{},{line_break}", self.indented(entry, &indent)));
+            let comma = last.filter(|last| last.comma.is_none()).map(|last| put(last.entry.end, ",".to_owned()));
+            return comma.into_iter().chain([line]).collect();
+        }
+        let entry = self.indented(entry, outer);
+        vec![match last.map(|last| (last.comma, last.entry.end)) {
+            None => put(close, entry),
+            Some((None, end)) => put(end, format!(", {entry}")),
+            Some((Some(comma), _)) => put(comma + 1, format!(" {entry},")),
+        }]
+    }
+
+    /// Comments beside the entry stay. Only its line goes, if nothing else is on it.
+    fn remove(&self, parent: &Node, index: usize) -> Vec<Piece> {
+        let child = &parent.children[index];
+        let is_blank = |range: Range<usize>| self.text[range].trim().is_empty();
+        let cut = |range: Range<usize>| (range, String::new());
+        let (start, end) = (child.entry.start, child.comma.map_or(child.entry.end, |comma| comma + 1));
+        if child.comma.is_some_and(|comma| !is_blank(child.entry.end..comma)) {
+            return vec![cut(child.entry.clone()), cut(end - 1..end)];
+        }
+        let rest = &self.text[end..];
+        let spaces = rest.len() - rest.trim_start_matches([' ', '\t']).len();
+        let line_end = ["\r\n", "\n"].into_iter().find(|it| rest[spaces..].starts_with(it)).map(str::len);
+        let comma_before = index.checked_sub(1).and_then(|before| parent.children[before].comma);
+        vec![cut(match (line_end, comma_before) {
+            (Some(length), _) if self.starts_line(start) => self.line_start(start)..end + spaces + length,
+            (_, Some(comma)) if child.comma.is_none() && is_blank(comma + 1..start) => comma..end,
+            (Some(_), Some(comma)) if is_blank(comma + 1..start) => comma + 1..end,
+            _ => start..end + spaces,
+        })]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(text: &str, path: &str, change: Change) -> Result<String, String> {
+        let path: Vec<Key> =
+            path.split('.').map(|key| key.parse().map_or(Key::Name(key.to_owned()), Key::Index)).collect();
+        splice(text, &path, &change)
+    }
+
+    fn set(ron: &str) -> Change {
+        Change::Set(ron.to_owned())
+    }
+
+    #[test]
+    fn only_the_changed_value_moves() {
+        let cases = [
+            ("(é: 1, /* b */ b:  2 // two\n)", "b", set("30"), "(é: 1, /* b */ b:  30 // two\n)"),
+            ("(a: Some(1))", "a", set("2 // gone"), "(a: Some(2))"),
+            ("(a: 1)", "b", set("2"), "(a: 1, b: 2)"),
+            ("(a: 1,)", "b", set("2"), "(a: 1, b: 2,)"),
+            ("(a: ())", "a.b", set("2"), "(a: (b: 2))"),
+            ("(a: Line( ))", "a.b", set("2"), "(a: Line( b: 2))"),
+            ("(a: {})", "a.x\"y", set("2"), "(a: {\"x\\\"y\": 2})"),
+            (
+                "(\r\n\ta: 1 // one\r\n)",
+                "b",
+                set("[\n    2,\n]"),
+                "(\r\n\ta: 1, // one\r\n\tb: [\r\n\t    2,\r\n\t],\r\n)",
+            ),
+            ("[\r  // none\r]", "0", set("A"), "[\r  // none\r    A,\r]"),
+            ("(\n  a: 1,\n)", "b", set("\"x\ny\""), "(\n  a: 1,\n  b: \"x\ny\",\n)"),
+            ("[A, B, C]", "1", Change::Remove, "[A, C]"),
+            ("[A, B, C]", "2", Change::Remove, "[A, B]"),
+            ("[A]", "0", Change::Remove, "[]"),
+            ("(\n  // why\n  a: 1,\n  b: 2,\n)", "a", Change::Remove, "(\n  // why\n  b: 2,\n)"),
+            ("(\n  a: 1, // why\n  b: 2,\n)", "a", Change::Remove, "(\n  // why\n  b: 2,\n)"),
+            ("(a: 1 /* why */, b: 2)", "a", Change::Remove, "( /* why */ b: 2)"),
+            ("(a: 1, // why\n b: 2)", "b", Change::Remove, "(a: 1, // why\n )"),
+            ("[A(1), /* c */ B]", "0", Change::Swap, "[B, /* c */ A(1)]"),
+        ];
+        for (text, path, change, wanted) in cases {
+            assert_eq!(edited(text, path, change).as_deref(), Ok(wanted), "{path} in {text:?}");
+        }
+    }
+
+    #[test]
+    fn a_value_cannot_reach_outside_its_place() {
+        for ron in ["", "1, b: 2", "1)", "\"open", "/* open"] {
+            assert!(edited("(a: 1)", "a", set(ron)).is_err(), "{ron}");
+        }
+        for path in ["a: 1, b", "a.b", "5", "b.c"] {
+            assert!(edited("(a: 1)", path, set("1")).is_err(), "{path}");
+        }
+        assert!(edited("[A]", "0", Change::Swap).is_err());
+    }
+}

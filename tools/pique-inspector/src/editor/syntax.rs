@@ -1,0 +1,136 @@
+//! A RON file as a plain tree that knows where each part of it lies. ron2 does the parsing.
+
+use std::ops::Range;
+
+use ron2::ast::{Expr, StructBody, StructField, TupleElement, parse_document};
+use serde::{Deserialize, Serialize};
+
+/// One step down the tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Key {
+    /// A field, or an entry of a table.
+    Name(String),
+    Index(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    /// A number, a truth or a bare name.
+    Word,
+    Text,
+    List,
+    Table,
+    /// Round brackets, with fields or with values in order, and perhaps a name in front.
+    Group,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Node {
+    pub shape: Shape,
+    /// A word as it is written, a text without its quotes, or a group's name.
+    pub text: String,
+    /// Its name in its parent, if it has one.
+    pub key: Option<String>,
+    pub children: Vec<Node>,
+    #[serde(skip)]
+    pub value: Range<usize>,
+    /// With its key, and without its comma.
+    #[serde(skip)]
+    pub entry: Range<usize>,
+    #[serde(skip)]
+    pub comma: Option<usize>,
+}
+
+/// The same text with a lone carriage return read as the loader reads it, and every byte in the same place.
+pub fn with_plain_breaks(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
+}
+
+pub fn parse(text: &str) -> Result<Node, String> {
+    let text = with_plain_breaks(text);
+    let document = parse_document(&text).map_err(|error| error.to_string())?;
+    document.value.as_ref().map(|value| node(value, &text)).ok_or_else(|| "a value is needed".to_owned())
+}
+
+fn range(span: &ron2::error::Span) -> Range<usize> {
+    span.start_offset..span.end_offset
+}
+
+fn node(expr: &Expr<'_>, source: &str) -> Node {
+    let child = |key: Option<(String, usize)>, value: &Expr<'_>, comma: Option<&ron2::error::Span>| {
+        let (key, start) = key.unzip();
+        let entry = start.unwrap_or(value.span().start_offset)..value.span().end_offset;
+        Node { key, entry, comma: comma.map(|comma| comma.start_offset), ..node(value, source) }
+    };
+    let fields = |fields: &[StructField<'_>]| {
+        let key = |it: &StructField<'_>| Some((it.name.name.to_string(), it.name.span.start_offset));
+        fields.iter().map(|it| child(key(it), &it.value, it.comma.as_ref())).collect()
+    };
+    let elements = |all: &[TupleElement<'_>]| all.iter().map(|it| child(None, &it.expr, it.comma.as_ref())).collect();
+    let value = range(expr.span());
+    let word = || (Shape::Word, source.get(value.clone()).unwrap_or_default().to_owned(), Vec::new());
+    let (shape, text, children) = match expr {
+        Expr::Option(option) => match &option.value {
+            Some(inner) => return node(&inner.expr, source),
+            None => word(),
+        },
+        Expr::String(text) => (Shape::Text, text.value.clone(), Vec::new()),
+        Expr::Unit(_) => (Shape::Group, String::new(), Vec::new()),
+        Expr::Tuple(tuple) => (Shape::Group, String::new(), elements(&tuple.elements)),
+        Expr::AnonStruct(group) => (Shape::Group, String::new(), fields(&group.fields)),
+        Expr::Struct(group) => match &group.body {
+            Some(StructBody::Fields(body)) => (Shape::Group, group.name.name.to_string(), fields(&body.fields)),
+            Some(StructBody::Tuple(body)) => (Shape::Group, group.name.name.to_string(), elements(&body.elements)),
+            None => word(),
+        },
+        Expr::Seq(list) => {
+            (Shape::List, String::new(), list.items.iter().map(|it| child(None, &it.expr, it.comma.as_ref())).collect())
+        }
+        Expr::Map(table) => {
+            let entries = table.entries.iter().map(|it| {
+                child(Some((node(&it.key, source).text, it.key.span().start_offset)), &it.value, it.comma.as_ref())
+            });
+            (Shape::Table, String::new(), entries.collect())
+        }
+        _ => word(),
+    };
+    Node { shape, text, key: None, children, entry: value.clone(), value, comma: None }
+}
+
+impl Node {
+    pub fn position(&self, key: &Key) -> Option<usize> {
+        match key {
+            Key::Name(name) => self.children.iter().position(|child| child.key.as_ref() == Some(name)),
+            Key::Index(index) => (*index < self.children.len()).then_some(*index),
+        }
+    }
+
+    pub fn at(&self, path: &[Key]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, key| Some(&node.children[node.position(key)?]))
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.key.as_deref() == Some(name))
+    }
+
+    pub fn text_of(&self, field: &str) -> Option<&str> {
+        self.field(field).filter(|it| it.shape == Shape::Text).map(|it| it.text.as_str())
+    }
+
+    /// In a whole file, the place in its list of the interest with a name.
+    pub fn interest(&self, name: &str) -> Option<usize> {
+        self.children.iter().position(|it| it.text == "Interest" && it.text_of("name") == Some(name))
+    }
+
+    /// The way down to the smallest part that holds a byte.
+    pub fn path_to(&self, offset: usize) -> Vec<Key> {
+        let (mut node, mut path) = (self, Vec::new());
+        while let Some((index, child)) = node.children.iter().enumerate().find(|it| it.1.entry.contains(&offset)) {
+            path.push(child.key.clone().map_or(Key::Index(index), Key::Name));
+            node = child;
+        }
+        path
+    }
+}

@@ -1,0 +1,52 @@
+//! The page's files, which are built in.
+
+pub const HTML: &str = include_str!("../page/index.html");
+pub const STYLE: &str = include_str!("../page/style.css");
+pub const ICON: &str = include_str!("../page/icon.svg");
+
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => {
+        /// Each script, by the name of its file.
+        pub const MODULES: &[(&str, &str)] = &[$(($name, include_str!(concat!("../page/", $name)))),*];
+    };
+}
+
+modules![
+    "agent.js",
+    "app.js",
+    "camera.js",
+    "crowd.js",
+    "dom.js",
+    "editor.js",
+    "events.js",
+    "form.js",
+    "frame.js",
+    "ground.js",
+    "interest.js",
+    "labels.js",
+    "link.js",
+    "main.js",
+    "map.js",
+    "play.js",
+    "recorded.js",
+    "ron.js",
+    "schema.js",
+    "shadows.js",
+    "sidebar.js",
+    "sounds.js",
+    "theme.js",
+    "transport.js",
+    "why.js",
+];
+
+/// The media type and the text of the file at a URL's path.
+pub fn file(path: &str) -> Option<(&'static str, &'static str)> {
+    match path.strip_prefix('/')? {
+        "" => Some(("text/html; charset=utf-8", HTML)),
+        "style.css" => Some(("text/css; charset=utf-8", STYLE)),
+        "icon.svg" => Some(("image/svg+xml", ICON)),
+        name => {
+            MODULES.iter().find(|module| module.0 == name).map(|module| ("text/javascript; charset=utf-8", module.1))
+        }
+    }
+}

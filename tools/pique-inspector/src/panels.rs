@@ -1,0 +1,69 @@
+//! What is said of a selected agent or interest, with its "why not?".
+
+use pique::{AgentId, Explanation, InterestId, Question, Situation, World, inspect};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// "Why not?" is asked of this many of the nearest, beside those that take part.
+const NEAREST: usize = 10;
+
+#[derive(Serialize)]
+struct Why<'a> {
+    id: u64,
+    name: &'a str,
+    distance: f32,
+    answer: Explanation,
+}
+
+fn distance(from: [f32; 3], to: [f32; 3]) -> f32 {
+    from.into_iter().zip(to).map(|(from, to)| (from - to) * (from - to)).sum::<f32>().sqrt()
+}
+
+/// An id and a name, with its distance, and whether it is wanted however far off it is.
+type Neighbour<'a> = (u64, &'a str, f32, bool);
+
+fn whys<'a>(mut neighbours: Vec<Neighbour<'a>>, ask: impl Fn(u64) -> Option<Explanation>) -> Vec<Why<'a>> {
+    let order = |a: &Neighbour, b: &Neighbour| b.3.cmp(&a.3).then(a.2.total_cmp(&b.2)).then(a.0.cmp(&b.0));
+    if neighbours.len() > NEAREST {
+        neighbours.select_nth_unstable_by(NEAREST, order);
+        neighbours.truncate(NEAREST);
+    }
+    neighbours.sort_by(order);
+    let whys =
+        neighbours.into_iter().filter_map(|(id, name, distance, _)| Some(Why { id, name, distance, answer: ask(id)? }));
+    whys.collect()
+}
+
+pub fn agent(world: &World, id: AgentId, state: Option<&str>, situation: Option<&str>) -> Option<Value> {
+    let agent = world.view().agent(id)?;
+    let nearby = world.view().interests().map(|it| {
+        let takes_part = agent.roles().any(|role| role.0 == it.id());
+        (it.id().0, it.name(), distance(it.position(), agent.position()), takes_part)
+    });
+    let ask = |question| match world.why(id, question) {
+        Ok(answer) => json!(answer),
+        Err(error) => json!({ "holds": false, "verdict": error.to_string(), "findings": [] }),
+    };
+    Some(json!({
+        "sheet": inspect::agent(world, id)?,
+        "nearby": whys(nearby.collect(), |interest| world.why(id, Question::Interest(InterestId(interest))).ok()),
+        "state": state.map(|name| ask(Question::State(name.into()))),
+        "situation": situation.map(|name| ask(Question::Situation(Situation::new(name), None))),
+    }))
+}
+
+pub fn interest(world: &World, id: InterestId) -> Option<Value> {
+    let interest = world.view().interest(id)?;
+    let nearby = world.view().agents().map(|it| {
+        let takes_part = it.roles().any(|role| role.0 == id);
+        (it.id().to_bits(), it.name(), distance(it.position(), interest.position()), takes_part)
+    });
+    Some(json!({
+        "sheet": inspect::instance(world, id)?,
+        "nearby": whys(nearby.collect(), |agent| world.why(AgentId::from_bits(agent), Question::Interest(id)).ok()),
+    }))
+}
+
+pub fn facts(world: &World) -> Vec<(&str, pique::Value)> {
+    world.view().facts().collect()
+}

@@ -1,0 +1,54 @@
+//! A replay, which can be gone through in any order and never changed.
+
+use pique::{Bookmark, Error, Playback, World};
+
+use super::moments::Moments;
+use super::{Mode, Source, Span};
+
+const TICKS_BETWEEN_BOOKMARKS: u64 = 15;
+
+pub struct Recording {
+    title: String,
+    playback: Playback,
+    head: u64,
+    end: u64,
+    moments: Moments<Bookmark>,
+}
+
+impl Recording {
+    pub fn new(title: &str, playback: Playback, end: u64) -> Self {
+        let mut moments = Moments::default();
+        moments.offer(playback.world(), TICKS_BETWEEN_BOOKMARKS, || playback.bookmark());
+        Self { title: title.to_owned(), head: playback.world().tick(), playback, end, moments }
+    }
+}
+
+impl Source for Recording {
+    fn mode(&self) -> Mode {
+        Mode::Replay
+    }
+
+    fn title(&self) -> &str {
+        &self.title
+    }
+
+    fn world(&self) -> &World {
+        self.playback.world()
+    }
+
+    fn span(&self) -> Span {
+        Span { first: self.moments.first_tick().unwrap_or_default(), head: self.head, end: self.end.max(self.head) }
+    }
+
+    fn step(&mut self) -> Result<bool, Error> {
+        let stepped = self.playback.step();
+        self.head = self.head.max(self.world().tick());
+        self.moments.offer(self.playback.world(), TICKS_BETWEEN_BOOKMARKS, || self.playback.bookmark());
+        stepped
+    }
+
+    fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
+        let shortcut = self.moments.shortcut(self.playback.world().tick(), tick);
+        shortcut.map_or(Ok(()), |bookmark| self.playback.go_to(bookmark)).map(|()| false)
+    }
+}
