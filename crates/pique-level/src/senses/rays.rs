@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use glam::Vec3;
+use glam::{Mat4, Vec2, Vec3, Vec4};
 use smallvec::SmallVec;
 
 use crate::cells::CellIndex;
@@ -49,6 +49,9 @@ struct Solid {
 pub(crate) struct Occluders {
     solids: Vec<Solid>,
     cells: CellIndex,
+    /// The middle and half the size of each solid that `cells` lists, from above, and then three that are nowhere.
+    /// The size is negative unless the solid is a wall that fills it and has no top.
+    footprints: Vec<Vec4>,
 }
 
 /// What a sound meets on a straight line.
@@ -124,6 +127,36 @@ impl Ray {
     }
 }
 
+/// A ray seen from above, which rules most solids out or in, four at a time.
+struct Shadow {
+    middle: Vec2,
+    half: Vec2,
+    /// Metres that cover both rounding and the ends that hit nothing.
+    doubt: f32,
+}
+
+impl Shadow {
+    fn new(from: Vec3, to: Vec3) -> Self {
+        let doubt = 1.5 * END_GAP + flat(from).abs().max(flat(to).abs()).max_element() * 2e-6 + from.y.abs() * 4e-7;
+        Self { middle: flat(from).midpoint(flat(to)), half: (flat(to) - flat(from)) * 0.5, doubt }
+    }
+
+    /// A bit for each footprint that it may touch, and a bit for each plain wall that it goes well into.
+    #[inline(always)]
+    fn meets(&self, &[a, b, c, d]: &[Vec4; 4]) -> (u32, u32) {
+        let footprints = Mat4::from_cols(a, b, c, d).transpose();
+        let (x, z) = (footprints.x_axis - self.middle.x, footprints.y_axis - self.middle.y);
+        let (width, depth, reach) = (footprints.z_axis.abs(), footprints.w_axis.abs(), self.half.abs());
+        // The two are apart if there is a gap along X, along Z, or across the ray.
+        let gap = (x.abs() - width - reach.x).max(z.abs() - depth - reach.y);
+        let across = (x * self.half.y - z * self.half.x).abs() - width * reach.y - depth * reach.x;
+        let (doubt, doubt_across) = (Vec4::splat(self.doubt), Vec4::splat(self.doubt * reach.element_sum()));
+        let apart = gap.cmpgt(doubt) | across.cmpgt(doubt_across);
+        let into = gap.cmplt(-doubt) & across.cmplt(-doubt_across) & footprints.z_axis.cmpgt(Vec4::ZERO);
+        ((!apart).bitmask(), if reach.max_element() > self.doubt { into.bitmask() } else { 0 })
+    }
+}
+
 impl Occluders {
     pub fn new(ground: &Ground) -> Self {
         let is_flat = ground.terrain.is_none();
@@ -134,7 +167,7 @@ impl Occluders {
         };
         for (index, obstacle) in (0..).zip(&ground.obstacles) {
             let (rect, (bottom, top)) = (obstacle.rect(), heights(obstacle.base));
-            let shape = if obstacle.outline[..] == rect.corners() { Shape::Box } else { Shape::Outline(index) };
+            let shape = if obstacle.is_box() { Shape::Box } else { Shape::Outline(index) };
             match obstacle.kind {
                 ObstacleKind::Wall => add(rect, (bottom, top), shape, false),
                 ObstacleKind::Cover { height } => add(rect, (bottom, obstacle.base + height), shape, true),
@@ -146,41 +179,69 @@ impl Occluders {
             add(rect, heights(door.from.y.min(door.to.y)), Shape::Door(DoorId(id)), false);
         }
         let rects: Vec<Rect> = solids.iter().map(|solid| Rect { min: flat(solid.min), max: flat(solid.max) }).collect();
-        Self { cells: CellIndex::new(&rects), solids }
+        let cells = CellIndex::new(&rects);
+        let footprint = |&index: &u32| {
+            let (rect, solid) = (rects[index as usize], &solids[index as usize]);
+            let is_plain = is_flat && !solid.is_cover && matches!(solid.shape, Shape::Box);
+            Vec4::from((rect.min.midpoint(rect.max), rect.size() * if is_plain { 0.5 } else { -0.5 }))
+        };
+        let footprints = cells.listed().iter().map(footprint).chain([Vec4::new(f32::MAX, 0.0, 0.0, 0.0); 3]).collect();
+        solids.shrink_to_fit();
+        Self { solids, cells, footprints }
     }
 
-    fn clear_of(&self, view: &LevelView, from: Vec3, to: Vec3, counts: impl Fn(&Solid) -> bool) -> bool {
+    fn clear_of(&self, view: &LevelView, from: Vec3, to: Vec3, cover_counts: bool) -> bool {
+        // Nought times a number that is not finite is NaN.
+        if (from * 0.0 + to * 0.0).element_sum() != 0.0 {
+            return false;
+        }
+        let shadow = Shadow::new(from, to);
+        let walk = self.cells.along(flat(from), flat(to), shadow.doubt, |run| {
+            let mut first = run.start;
+            while first < run.end
+                && let Some(four) = self.footprints[first..].first_chunk()
+            {
+                let (touched, entered) = shadow.meets(four);
+                if entered != 0 || (touched != 0 && self.hits_any(view, from, to, first, touched, cover_counts)) {
+                    return ControlFlow::Break(());
+                }
+                first += 4;
+            }
+            ControlFlow::Continue(())
+        });
+        walk.is_continue()
+            && (view.level.is_flat() || Ray::new(from, to).faces(view, &mut |_| ControlFlow::Break(())).is_continue())
+    }
+
+    /// The exact test of the listed solids from `first` on for which `bits` are set.
+    #[inline(never)]
+    fn hits_any(&self, view: &LevelView, from: Vec3, to: Vec3, first: usize, bits: u32, cover_counts: bool) -> bool {
         let ray = Ray::new(from, to);
-        let test = |index: u32| {
-            let solid = &self.solids[index as usize];
-            let hit = counts(solid) && ray.inside(solid, view).is_some();
-            if hit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        from.is_finite()
-            && to.is_finite()
-            && self.cells.along(flat(from), flat(to), test).is_continue()
-            && ray.faces(view, &mut |_| ControlFlow::Break(())).is_continue()
+        let listed = (0..4).filter(|bit| bits >> bit & 1 != 0).filter_map(|bit| self.cells.listed().get(first + bit));
+        let mut solids = listed.map(|&index| &self.solids[index as usize]);
+        solids.any(|solid| (cover_counts || !solid.is_cover) && ray.inside(solid, view).is_some())
     }
 
     /// Whether nothing opaque lies between two points.
     pub fn clear_line(&self, view: &LevelView, from: Vec3, to: Vec3) -> bool {
-        self.clear_of(view, from, to, |_| true)
+        self.clear_of(view, from, to, true)
     }
 
     /// Whether no wall and no shut door lies between two points. Cover does not count.
     pub fn no_wall(&self, view: &LevelView, from: Vec3, to: Vec3) -> bool {
-        self.clear_of(view, from, to, |solid| !solid.is_cover)
+        self.clear_of(view, from, to, false)
     }
 
     /// The walls and shut doors between two points.
     pub(super) fn barriers(&self, view: &LevelView, from: Vec3, to: Vec3) -> Barriers {
         let ray = Ray::new(from, to);
         let mut hits: SmallVec<[(f32, u32, f32); 16]> = SmallVec::new();
-        let _ = self.cells.along(flat(from), flat(to), |index| {
-            let solid = &self.solids[index as usize];
-            hits.extend(
-                ray.inside(solid, view).filter(|_| !solid.is_cover).map(|(enter, leave)| (enter, index, leave)),
-            );
+        let _ = self.cells.along(flat(from), flat(to), Shadow::new(from, to).doubt, |run| {
+            for &index in &self.cells.listed()[run] {
+                let solid = &self.solids[index as usize];
+                let inside = ray.inside(solid, view).filter(|_| !solid.is_cover);
+                hits.extend(inside.map(|(enter, leave)| (enter, index, leave)));
+            }
             ControlFlow::Continue(())
         });
         hits.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
