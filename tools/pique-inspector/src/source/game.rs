@@ -32,7 +32,7 @@ impl<'a> Game<'a> {
         let has_gone_back = tick < std::mem::replace(&mut history.head, tick);
         if has_gone_back {
             history.past = None;
-            history.moments.forget_after(tick);
+            history.moments.forget_from(tick);
         }
         history.moments.offer(self.world, 1, || self.world.snapshot());
         has_gone_back.then_some(tick)

@@ -71,8 +71,8 @@ impl<T> Moments<T> {
         self.before(tick).filter(|&(at, _)| tick < now || at > now).map(|(_, state)| state)
     }
 
-    pub fn forget_after(&mut self, tick: u64) {
-        self.kept.truncate(self.count_up_to(tick));
+    pub fn forget_from(&mut self, tick: u64) {
+        self.kept.retain(|moment| moment.tick < tick);
     }
 
     /// Gives up the oldest, unless it is the only one. Says whether it did.

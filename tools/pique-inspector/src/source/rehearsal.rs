@@ -58,7 +58,7 @@ impl Rehearsal {
 
     fn branch(&mut self) {
         self.head = self.world.tick();
-        self.moments.forget_after(self.head);
+        self.moments.forget_from(self.head + 1);
     }
 }
 
