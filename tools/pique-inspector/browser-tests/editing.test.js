@@ -88,12 +88,24 @@ test("roles and actions are added, moved and removed", async (t) => {
   const { page, read } = await yard(t);
   await edit(page, "Chair");
   const actions = ["roles", 0, "on_join"];
-  await field(page, ...actions, 1).getByTitle("Move this action up").click();
-  await field(page, ...actions).getByTitle("Add an action").click();
-  await field(page, ...actions, 2).locator("select").selectOption("RemoveTag");
-  await field(page, ...actions, 2).locator("input").fill("Seted");
-  await field(page, ...actions, 2).getByText("did you mean `Seated`").waitFor();
-  await field(page, ...actions, 2).locator("input").fill("Seated");
+  await field(page, ...actions, 1)
+    .getByTitle("Move this action up")
+    .click();
+  await field(page, ...actions)
+    .getByTitle("Add an action")
+    .click();
+  await field(page, ...actions, 2)
+    .locator("select")
+    .selectOption("RemoveTag");
+  await field(page, ...actions, 2)
+    .locator("input")
+    .fill("Seted");
+  await field(page, ...actions, 2)
+    .getByText("did you mean Seated")
+    .waitFor();
+  await field(page, ...actions, 2)
+    .locator("input")
+    .fill("Seated");
   await field(page, "roles", 0, "approach").getByTitle("Remove approach").click();
   await page.getByTitle("Add a role").click();
   await field(page, "roles", 1, "name").locator("input").fill('A "friend"');
@@ -126,42 +138,64 @@ test("a part of a used pack's interest is changed in this pack alone", async (t)
   await field(page, "senses").getByText("from Noise").waitFor();
   await field(page, "senses", 0, "range").locator("input").fill("25");
   await save(page);
-  assert.match(fs.readFileSync(path.join(folder, "showcase/inspector.ron"), "utf8"), /replaces: true,\n {8}senses: \[Sound\(range: 25\)\],\n {4}\),/);
+  assert.match(
+    fs.readFileSync(path.join(folder, "showcase/inspector.ron"), "utf8"),
+    /replaces: true,\n {8}senses: \[Sound\(range: 25\)\],\n {4}\),/,
+  );
   for (const name of ["bottle.ron", "noise.ron"]) {
-    assert.deepEqual(...[folder, path.join(ROOT, "content")].map((from) => fs.readFileSync(path.join(from, "stealth/noticing", name))));
+    assert.deepEqual(
+      ...[folder, path.join(ROOT, "content")].map((from) => fs.readFileSync(path.join(from, "stealth/noticing", name))),
+    );
   }
 });
 
 test("an interest is dragged from the library onto the map", async (t) => {
   const { page } = await yard(t);
   await page.getByRole("tab", { name: "Library" }).click();
-  await page.locator("[data-hold=Noise]").dragTo(page.locator("#map"), { targetPosition: await onMap(page, [20, 10], [15, 8]) });
-  await until(() => page.locator("#census").textContent(), (text) => text.includes("2 interests"));
+  await page
+    .locator("[data-hold=Noise]")
+    .dragTo(page.locator("#map"), { targetPosition: await onMap(page, [20, 10], [15, 8]) });
+  await until(
+    () => page.locator("#census").textContent(),
+    (text) => text.includes("2 interests"),
+  );
   await page.locator("#step").click();
   await happened(page, "Noise #2 appears at (15, 0, 8)");
 });
 
 test("the form has every field and action that the loader reads, each in a shape that it reads", async (t) => {
   const source = (file) => fs.readFileSync(path.join(ROOT, "crates", file), "utf8");
-  const namesIn = (text, start, pattern) => [...text.split(start)[1].split("\n}")[0].matchAll(pattern)].map((match) => match[1]).sort();
+  const namesIn = (text, start, pattern) =>
+    [...text.split(start)[1].split("\n}")[0].matchAll(pattern)].map((match) => match[1]).sort();
   const [interests, fields] = [source("pique-interest/src/source.rs"), /^ {4}(?:pub(?:\(crate\))? )?(\w+):/gm];
-  assert.deepEqual(Object.keys(INTEREST.fields).sort(), ["extends", ...namesIn(interests, "\ninterest_source! {", fields)].sort());
+  assert.deepEqual(
+    Object.keys(INTEREST.fields).sort(),
+    ["extends", ...namesIn(interests, "\ninterest_source! {", fields)].sort(),
+  );
   assert.deepEqual(Object.keys(ROLE.fields).sort(), namesIn(interests, "struct RoleSource {", fields));
-  assert.deepEqual(Object.keys(ACTION.variants).sort(), namesIn(source("pique-core/src/action/source.rs"), "enum ActionSource {", /^ {4}([A-Z]\w*)/gm));
+  assert.deepEqual(
+    Object.keys(ACTION.variants).sort(),
+    namesIn(source("pique-core/src/action/source.rs"), "enum ActionSource {", /^ {4}([A-Z]\w*)/gm),
+  );
 
   /** With every field written, and every variant in each list. */
   function full(schema, name = schema.usual, isInList = false) {
     const body = schema.type === "variant" ? schema.variants[name] : schema;
     const draft = blank(schema, name);
-    if (body?.type === "record") draft.children = Object.entries(body.fields).map(([key, it]) => ({ ...full(it), key }));
+    if (body?.type === "record")
+      draft.children = Object.entries(body.fields).map(([key, it]) => ({ ...full(it), key }));
     const kinds = body?.type === "list" && !isInList ? Object.keys(body.item.variants ?? { only: null }) : [];
     draft.children.push(...kinds.map((kind) => full(body.item, body.item.variants ? kind : undefined, true)));
     return draft;
   }
   const url = await serve(t, workspace(t, { "yard/yard.ron": YARD }), ["inspect", "yard"]);
-  const edits = full(INTEREST).children.filter(({ key }) => key !== "extends").map((it) => [[it.key], { set: print(it) }]);
+  const edits = full(INTEREST)
+    .children.filter(({ key }) => key !== "extends")
+    .map((it) => [[it.key], { set: print(it) }]);
   const body = JSON.stringify({ check: { name: "Everything", revision: "", edits } });
-  const { problems, source: written } = await (await fetch(`${url}editor`, { method: "POST", headers: { "content-type": "application/json" }, body })).json();
+  const { problems, source: written } = await (
+    await fetch(`${url}editor`, { method: "POST", headers: { "content-type": "application/json" }, body })
+  ).json();
   assert.match(written, /Duet\(/);
   // A definition that cannot be read has one fault and no more. One that can has many here, since its names are blank.
   assert.ok(problems.length > 10, JSON.stringify(problems));

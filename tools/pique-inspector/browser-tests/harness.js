@@ -18,7 +18,9 @@ const PATIENCE = 60_000;
 
 export function launch() {
   const folders = process.env.PATH.split(path.delimiter);
-  const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
+  const found = ["chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
+    .find(fs.existsSync);
   const executablePath = process.env.CHROMIUM ?? found;
   assert.ok(executablePath, "put Chromium on the PATH, or name it in CHROMIUM");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
@@ -28,7 +30,8 @@ export function launch() {
 export function workspace(test, files = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "pique-page-"));
   test.after(() => fs.rmSync(folder, { recursive: true, force: true }));
-  for (const pack of ["stealth", "showcase"]) fs.cpSync(path.join(ROOT, "content", pack), path.join(folder, pack), { recursive: true });
+  for (const pack of ["stealth", "showcase"])
+    fs.cpSync(path.join(ROOT, "content", pack), path.join(folder, pack), { recursive: true });
   for (const [name, text] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
     fs.writeFileSync(path.join(folder, name), text);
@@ -55,21 +58,30 @@ export async function visit(test, browser, url, options = {}) {
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load resource") && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) =>
+      message.type() === "error" &&
+      !message.text().startsWith("Failed to load resource") &&
+      faults.push(message.text()),
+  );
   test.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
   });
   // With this set, the page can be worked on without building the command again.
   if (process.env.PIQUE_PAGE_FROM_DISK) {
-    await page.route(/^http.*(\.js|\.css)$/, (route) => route.fulfill({ path: path.join(CRATE, "page", new URL(route.request().url()).pathname) }));
+    await page.route(/^http.*(\.js|\.css)$/, (route) =>
+      route.fulfill({ path: path.join(CRATE, "page", new URL(route.request().url()).pathname) }),
+    );
   }
   await page.goto(url);
   await page.locator("#clock b").waitFor();
   return page;
 }
 
-export const inspect = async (test, browser, folder, ...words) => visit(test, browser, await serve(test, folder, ["inspect", ...words]));
+export const inspect = async (test, browser, folder, ...words) =>
+  visit(test, browser, await serve(test, folder, ["inspect", ...words]));
 
 /** Waits until `read` gives something that `holds`, and gives that. */
 export async function until(read, holds = Boolean) {
@@ -87,10 +99,15 @@ export const tickOf = async (page) => Number(await page.locator("#timeline").get
 /** Clicks the timeline at a tick, and waits for the world to get there. */
 export async function scrub(page, tick) {
   const timeline = page.locator("#timeline");
-  const [first, end] = await Promise.all(["min", "max"].map(async (edge) => Number(await timeline.getAttribute(`aria-value${edge}`))));
+  const [first, end] = await Promise.all(
+    ["min", "max"].map(async (edge) => Number(await timeline.getAttribute(`aria-value${edge}`))),
+  );
   const { width, height } = await timeline.boundingBox();
   await timeline.click({ position: { x: 10 + ((width - 20) * (tick - first)) / (end - first), y: height - 12 } });
-  await until(() => tickOf(page), (now) => Math.abs(now - tick) <= 1);
+  await until(
+    () => tickOf(page),
+    (now) => Math.abs(now - tick) <= 1,
+  );
 }
 
 /** Where a point of a level of this size is on the map, while the level is fitted to it. */

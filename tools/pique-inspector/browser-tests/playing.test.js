@@ -24,8 +24,8 @@ const COURSE = `[
         name: "sentry",
         seconds: 60,
         ambient: 0,
-        level: Open(size: (12, 12)),
-        agents: [(name: "Wren", archetype: "Thief", at: (4.5, 0, 6)), (name: "Abe", archetype: "Guard", at: (6, 0, 6))],
+        level: Open(size: (12, 10)),
+        agents: [(name: "Wren", archetype: "Thief", at: (4.5, 0, 5)), (name: "Abe", archetype: "Guard", at: (6, 0, 5))],
     ),
 ]`;
 
@@ -73,8 +73,12 @@ test("the thief knocks out a guard, and throws a bottle where the pointer is", a
   await page.keyboard.press("f");
   await happened(page, "Abe is knocked out");
   const { width, height } = await page.locator("#map").boundingBox();
+  // The level is small enough to be in the middle of the map.
   await page.locator("#map").click({ position: { x: width / 2, y: height / 2 - 120 } });
   const smash = await page.locator(".event", { hasText: /BottleSmash #\d+ appears/ }).textContent();
-  const [x, z] = smash.match(/\((.*), 0, (.*)\)/).slice(1).map(Number);
-  assert.ok(Math.abs(x - 4.5) < 0.2 && z > 2 && z < 4.5, smash);
+  const [x, z] = smash
+    .match(/\((.*), 0, (.*)\)/)
+    .slice(1)
+    .map(Number);
+  assert.ok(Math.abs(x - 6) < 0.2 && z > 1 && z < 3.5, smash);
 });

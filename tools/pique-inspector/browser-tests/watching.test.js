@@ -4,32 +4,62 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { TARGET, happened, inspect, launch, onMap, pique, scrub, serve, tickOf, until, visit, workspace } from "./harness.js";
+import {
+  TARGET,
+  happened,
+  inspect,
+  launch,
+  onMap,
+  pique,
+  scrub,
+  serve,
+  tickOf,
+  until,
+  visit,
+  workspace,
+} from "./harness.js";
 
 const browser = await launch();
 after(() => browser.close());
 const MANOR = [44, 28];
 
-const picture = (page) => page.locator("#map").evaluate((map) => new Promise((resolve) => requestAnimationFrame(() => resolve(map.toDataURL()))));
+const picture = (page) =>
+  page
+    .locator("#map")
+    .evaluate((map) => new Promise((resolve) => requestAnimationFrame(() => resolve(map.toDataURL()))));
 
 test("a guard is selected on the map, and says what he is doing and why not something else", async (t) => {
   const page = await inspect(t, browser, workspace(t), "showcase");
   await scrub(page, 60);
-  await page.locator("#map").click({ position: await onMap(page, MANOR, [21, 11]) });
+  await page.locator("#map").click({ position: await onMap(page, MANOR, [30, 25]) });
   const panel = page.locator("#selection");
-  await panel.getByRole("heading", { name: "Bo", exact: true }).waitFor();
+  await panel.getByRole("heading", { name: "Finn", exact: true }).waitFor();
   assert.deepEqual(await panel.locator(".tags .chip").allTextContents(), ["Guard"]);
 
-  const alarm = panel.locator(".why", { hasText: "AlarmButton" });
-  await alarm.locator(".chip").click();
-  assert.match((await until(() => alarm.locator(".failed").allTextContents(), (all) => all.length > 0)).join(), /Idle.*Searching/);
+  const spot = panel.locator(".why", { hasText: "HidingSpot" }).first();
+  await spot.locator(".chip").click();
+  assert.match(
+    (
+      await until(
+        () => spot.locator(".failed").allTextContents(),
+        (all) => all.length > 0,
+      )
+    ).join(),
+    /Idle.*Searching/,
+  );
   await panel.getByRole("button", { name: /^Combat/ }).click();
   await panel.locator(".tree .failed", { hasText: "sees_enemy" }).waitFor();
 
   await scrub(page, 150);
-  await panel.getByRole("region", { name: "Memory" }).getByRole("button", { name: /BottleSmash/ }).click();
+  await panel
+    .getByRole("region", { name: "Memory" })
+    .getByRole("button", { name: /BottleSmash/ })
+    .click();
   await panel.getByRole("region", { name: "Seats" }).getByRole("button", { name: "Abe" }).waitFor();
-  await panel.getByRole("region", { name: "Family" }).getByRole("button", { name: /BrokenGlass/ }).waitFor();
+  await panel
+    .getByRole("region", { name: "Family" })
+    .getByRole("button", { name: /BrokenGlass/ })
+    .waitFor();
   assert.match(await panel.getByRole("region", { name: "Chain" }).textContent(), /BottleSmash.*BrokenGlass.*on_spawn/);
 });
 
@@ -46,13 +76,19 @@ test("a break pauses, the timeline goes back, and the map is as it was", async (
   await page.locator("#play").click();
   await page.locator("#notice .break", { hasText: "Abe" }).waitFor();
   assert.ok((await tickOf(page)) > 120);
-  await until(() => page.locator(".event").count(), (count) => count === 1);
+  await until(
+    () => page.locator(".event").count(),
+    (count) => count === 1,
+  );
   assert.notEqual(await picture(page), start);
 
   await scrub(page, 60);
   await page.locator(".event.future").waitFor();
   await page.keyboard.press("Home");
-  await until(() => tickOf(page), (tick) => tick === 0);
+  await until(
+    () => tickOf(page),
+    (tick) => tick === 0,
+  );
   await page.locator("#step").click();
   await until(async () => (await picture(page)) === start);
 });
@@ -63,7 +99,10 @@ test("a mesh is shown by floor", async (t) => {
   assert.equal(await floor.locator("option").count(), 2);
   const abe = { position: await onMap(page, [12, 6], [2, 3]) };
   await page.locator("#outline").getByRole("button", { name: /Abe/ }).click();
-  await until(() => floor.inputValue(), (value) => value === "1");
+  await until(
+    () => floor.inputValue(),
+    (value) => value === "1",
+  );
   await floor.selectOption("0");
   await page.locator("#map").click(abe);
   await page.getByText("Nothing is selected").waitFor();
@@ -82,9 +121,16 @@ test("a replay opens with no pack", async (t) => {
 });
 
 test("a game serves the page on its own world", async (t) => {
-  const page = await visit(t, browser, await serve(t, workspace(t), ["600"], path.join(TARGET, "debug/examples/inspected_game")));
+  const page = await visit(
+    t,
+    browser,
+    await serve(t, workspace(t), ["600"], path.join(TARGET, "debug/examples/inspected_game")),
+  );
   await happened(page, "Wil hears Smash");
-  await until(() => tickOf(page), (tick) => tick > 5);
+  await until(
+    () => tickOf(page),
+    (tick) => tick > 5,
+  );
   await page.locator("#to-start").click();
   await page.getByText("Looking at the past").waitFor();
 });
@@ -100,12 +146,17 @@ test("a shared page plays with no server", async (t) => {
   assert.notEqual(await picture(page), start);
   await page.getByLabel("Speed").selectOption("16");
   await page.locator("#play").click();
-  await until(() => tickOf(page), (tick) => tick === 301);
+  await until(
+    () => tickOf(page),
+    (tick) => tick === 301,
+  );
 });
 
 test("a pack's text stays text, served or shared", async (t) => {
   const hostile = (name) => `</script><img src=x onerror=alert(1)><b id=${name}>`;
-  const [agent, interest, role, tag, line, scenario] = ["agent", "interest", "role", "tag", "line", "scenario"].map((name) => JSON.stringify(hostile(name)));
+  const [agent, interest, role, tag, line, scenario] = ["agent", "interest", "role", "tag", "line", "scenario"].map(
+    (name) => JSON.stringify(hostile(name)),
+  );
   const folder = workspace(t, {
     "odd/odd.ron": `[Tags([${tag}]), Archetype(name: "Guard", tags: [${tag}]),
       Interest(name: ${interest}, senses: [Nearby(range: 9)], roles: [(name: ${role}, on_join: [Say(${line})], interact: (seconds: 9))]),
@@ -118,7 +169,8 @@ test("a pack's text stays text, served or shared", async (t) => {
     await scrub(page, 40);
     await happened(page, hostile("line"));
     await page.locator("#outline [data-agent]").click();
-    for (const name of ["agent", "interest", "role", "tag"]) await page.locator("#selection").getByText(hostile(name)).first().waitFor();
+    for (const name of ["agent", "interest", "role", "tag"])
+      await page.locator("#selection").getByText(hostile(name)).first().waitFor();
     await page.locator("#outline [data-interest]").click();
     await page.getByRole("heading", { name: hostile("interest") }).waitFor();
     if (page === served) {

@@ -149,7 +149,11 @@ export class App {
       if (this.#arePanelsStale && this.isConnected) {
         this.#arePanelsStale = false;
         const { selection } = this;
-        const request = { ...(selection && { [selection.kind]: selection.id }), ...this.questions, filter: this.filter() };
+        const request = {
+          ...(selection && { [selection.kind]: selection.id }),
+          ...this.questions,
+          filter: this.filter(),
+        };
         const panels = await this.link.panels(request).catch(() => null);
         if (panels && selection === this.selection) {
           this.panels = panels;

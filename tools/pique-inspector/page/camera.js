@@ -1,7 +1,8 @@
 // Between metres and the pixels of a canvas. X runs to the right, and Z down.
 /** @import { Box } from "./types.js" */
 
-const LEAST_SCALE = 1e-4, MOST_SCALE = 240;
+const LEAST_SCALE = 1e-4,
+  MOST_SCALE = 240;
 
 export class Camera {
   /** The point in the middle. */
@@ -37,6 +38,16 @@ export class Camera {
     const scale = Math.min((this.width - 40) / (right - left), (this.height - 84) / (bottom - top), 60);
     this.scale = Math.max(LEAST_SCALE, scale);
     [this.x, this.z] = [(left + right) / 2, (top + bottom) / 2 - 8 / this.scale];
+  }
+
+  /** Leaves little in view beyond a box, and room for what is shown over the map. @param {Box} box */
+  keepWithin([left, top, right, bottom]) {
+    /** @param {number} middle @param {number} low @param {number} high @param {number} pixels */
+    const kept = (middle, low, high, pixels) => {
+      const half = Math.min(pixels / 2 / this.scale, (high - low) / 2);
+      return Math.max(low + half, Math.min(high - half, middle));
+    };
+    [this.x, this.z] = [kept(this.x, left, right, this.width - 40), kept(this.z, top, bottom, this.height - 160)];
   }
 
   /** The point under the pixel given stays where it is. @param {number} factor */

@@ -9,12 +9,20 @@ const TURN = Math.PI * 2;
 const MOST_DRAWN_WHOLE = 600;
 /** With more than this in view, only the selected agent has a cone. */
 const MOST_CONES = 40;
+const MOST_OUTLINED = 12;
 
 /** @param {WorldScene} world @param {Agents} agents @returns {(index: number) => string} */
 export function colourer(world, { flags, alert, kind }) {
   const calm = calmColours(world);
   const alerts = world.alerts.map((_, level) => alertColour(world, level));
-  return (at) => (flags[at] & KNOCKED_OUT ? COLOURS.out : flags[at] & PLAYER ? COLOURS.player : alert[at] > 0 ? alerts[alert[at]] : calm[kind[at]]);
+  return (at) =>
+    flags[at] & KNOCKED_OUT
+      ? COLOURS.out
+      : flags[at] & PLAYER
+        ? COLOURS.player
+        : alert[at] > 0
+          ? alerts[alert[at]]
+          : calm[kind[at]];
 }
 
 /** The places in the columns of those that are in view. @param {Paint} paint @param {import("./types.js").Columns} columns */
@@ -34,16 +42,25 @@ export function drawCones({ context, camera, world, frame: { agents }, shadows }
   camera.inMetres(context, () => {
     for (const at of shown.length <= MOST_CONES ? shown : shown.filter((it) => it === selected)) {
       if (agents.flags[at] & (KNOCKED_OUT | PLAYER)) continue;
-      const [x, z, facing, colour] = [agents.x[at], agents.z[at], Math.atan2(agents.facingZ[at], agents.facingX[at]), colourOf(at)];
-      const strength = at === selected ? 0.2 : selected >= 0 ? 0.05 : 0.09;
+      const [x, z, facing, colour] = [
+        agents.x[at],
+        agents.z[at],
+        Math.atan2(agents.facingZ[at], agents.facingX[at]),
+        colourOf(at),
+      ];
+      const strength = at === selected ? 0.22 : 0.1;
       for (const [range, angle] of world.archetypes[agents.kind[at]]?.cones ?? []) {
         const outline = shadows.view(x, z, range, facing, (angle / 360) * TURN);
         const fill = context.createRadialGradient(x, z, 0, x, z, range);
         fill.addColorStop(0, fade(colour, strength));
         fill.addColorStop(1, fade(colour, strength * 0.2));
-        [context.fillStyle, context.strokeStyle, context.lineWidth] = [fill, fade(colour, 0.35), 1 / camera.scale];
+        [context.fillStyle, context.strokeStyle, context.lineWidth] = [
+          fill,
+          fade(colour, at === selected ? 0.4 : 0.13),
+          1 / camera.scale,
+        ];
         context.fill(outline);
-        if (at === selected) context.stroke(outline);
+        if (at === selected || shown.length <= MOST_OUTLINED) context.stroke(outline);
       }
     }
   });
@@ -80,9 +97,17 @@ export function drawTies(paint, layers, selected) {
       line(paint, [here, ...route], fade(colourOf(at), strength), 1.5, [2, 5]);
       ring(paint, ...route[route.length - 1], 3, fade(colourOf(at), strength), 1.5);
     }
-    for (const role of layers.Interests ? roles : []) line(paint, [here, [role.at[0], role.at[2]]], fade(COLOURS.active, strength), 1.5);
+    for (const role of layers.Interests ? roles : [])
+      line(paint, [here, [role.at[0], role.at[2]]], fade(COLOURS.active, strength), 1.5);
     for (const [place, awareness, isSeen] of layers.Sight && !(agents.flags[at] & PLAYER) ? enemies : []) {
-      if (awareness > 0) line(paint, [here, place], fade(isSeen ? COLOURS.locked : COLOURS.accent, 0.25 + 0.6 * awareness), 1.25, isSeen ? [] : [6, 4]);
+      if (awareness > 0)
+        line(
+          paint,
+          [here, place],
+          fade(isSeen ? COLOURS.locked : COLOURS.accent, 0.25 + 0.6 * awareness),
+          1.25,
+          isSeen ? [] : [6, 4],
+        );
       if (!isSeen) ring(paint, ...place, 7, fade(COLOURS.locked, 0.7), 1.25, [3, 3]);
     }
   }
@@ -92,23 +117,43 @@ export function drawTies(paint, layers, selected) {
 function drawDots({ context, camera }, { x, z }, shown, colourOf, size) {
   for (const [colour, members] of Map.groupBy(shown, colourOf)) {
     context.fillStyle = colour;
-    for (const at of members) context.fillRect(camera.across(x[at]) - size / 2, camera.down(z[at]) - size / 2, size, size);
+    for (const at of members)
+      context.fillRect(camera.across(x[at]) - size / 2, camera.down(z[at]) - size / 2, size, size);
   }
 }
 
 /** @param {Paint} paint @param {number[]} shown */
 export function drawInterests(paint, shown) {
-  const { context, camera, world, frame: { interests } } = paint;
+  const {
+    context,
+    camera,
+    world,
+    frame: { interests },
+  } = paint;
   const colourOf = (/** @type {number} */ at) => (interests.flags[at] & ACTIVE ? COLOURS.active : COLOURS.interest);
   if (shown.length > MOST_DRAWN_WHOLE) return drawDots(paint, interests, shown, colourOf, 2);
   const size = camera.scale > 8 ? 6 : 3.5;
   for (const at of shown) {
-    const [x, z, isActive] = [camera.across(interests.x[at]), camera.down(interests.z[at]), interests.flags[at] & ACTIVE];
+    const [x, z, isActive] = [
+      camera.across(interests.x[at]),
+      camera.down(interests.z[at]),
+      interests.flags[at] & ACTIVE,
+    ];
     context.beginPath();
     if (world.interests[interests.kind[at]]?.tangible === false) context.arc(x, z, size * 0.8, 0, TURN);
-    else [[0, -size], [size, 0], [0, size], [-size, 0]].forEach(([across, down]) => context.lineTo(x + across, z + down));
+    else
+      [
+        [0, -size],
+        [size, 0],
+        [0, size],
+        [-size, 0],
+      ].forEach(([across, down]) => context.lineTo(x + across, z + down));
     context.closePath();
-    [context.fillStyle, context.strokeStyle, context.lineWidth] = [isActive ? COLOURS.active : "#241f3d", colourOf(at), 1.5];
+    [context.fillStyle, context.strokeStyle, context.lineWidth] = [
+      isActive ? COLOURS.active : "#241f3d",
+      colourOf(at),
+      1.5,
+    ];
     context.fill();
     context.stroke();
     if (isActive) ring(paint, interests.x[at], interests.z[at], size + 4, fade(COLOURS.active, 0.3), 3);
@@ -117,24 +162,38 @@ export function drawInterests(paint, shown) {
 
 /** @param {Paint} paint @param {number[]} shown */
 export function drawAgents(paint, shown) {
-  const { context, camera, world, frame: { agents, dependents } } = paint;
+  const {
+    context,
+    camera,
+    world,
+    frame: { agents, dependents },
+  } = paint;
   const colourOf = colourer(world, agents);
   if (shown.length > MOST_DRAWN_WHOLE) return drawDots(paint, agents, shown, colourOf, Math.max(2, camera.scale * 0.6));
   for (const [, [x, y, z]] of dependents) if (paint.shows(x, y, z, 1)) ring(paint, x, z, 3, COLOURS.text, 2);
   for (const at of shown) {
-    const [x, z, flags, radius] = [camera.across(agents.x[at]), camera.down(agents.z[at]), agents.flags[at], radiusOf(paint, at)];
+    const [x, z, flags, radius] = [
+      camera.across(agents.x[at]),
+      camera.down(agents.z[at]),
+      agents.flags[at],
+      radiusOf(paint, at),
+    ];
     const facing = Math.atan2(agents.facingZ[at], agents.facingX[at]);
     // A drop, pointed the way that it faces. One that crouches is hollow.
     context.beginPath();
     context.arc(x, z, radius, facing + 0.85, facing - 0.85);
-    context.lineTo(x + Math.cos(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6), z + Math.sin(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6));
+    context.lineTo(
+      x + Math.cos(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6),
+      z + Math.sin(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6),
+    );
     context.closePath();
     const isHollow = flags & (LOW | KNOCKED_OUT);
     [context.fillStyle, context.strokeStyle] = isHollow ? [COLOURS.void, colourOf(at)] : [colourOf(at), COLOURS.void];
     context.lineWidth = isHollow ? 2 : 1.5;
     context.fill();
     context.stroke();
-    if (flags & IN_ROLE && radius > 5) ring(paint, agents.x[at], agents.z[at], 1.25, isHollow ? colourOf(at) : COLOURS.void, 2.5);
+    if (flags & IN_ROLE && radius > 5)
+      ring(paint, agents.x[at], agents.z[at], 1.25, isHollow ? colourOf(at) : COLOURS.void, 2.5);
     if (agents.awareness[at] > 0 && !(flags & PLAYER)) {
       const awareness = agents.awareness[at] / 255;
       ring(paint, agents.x[at], agents.z[at], radius + 6, "#00000080", 3);

@@ -12,7 +12,8 @@
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== false && value !== null && value !== undefined) setAttribute(element, name, value === true ? "" : String(value));
+    if (value !== false && value !== null && value !== undefined)
+      setAttribute(element, name, value === true ? "" : String(value));
   }
   element.append(...nodes(children));
   return element;
@@ -53,7 +54,10 @@ function update(old, next) {
     old.nodeValue = next.nodeValue;
     return;
   }
-  old.getAttributeNames().filter((name) => !next.hasAttribute(name)).forEach((name) => old.removeAttribute(name));
+  old
+    .getAttributeNames()
+    .filter((name) => !next.hasAttribute(name))
+    .forEach((name) => old.removeAttribute(name));
   for (const { name, value } of next.attributes) if (old.getAttribute(name) !== value) setAttribute(old, name, value);
   patch(old, [...next.childNodes]);
 }
@@ -95,8 +99,17 @@ export const section = (title, aside, ...children) =>
 /** @param {string} text */
 export const nothing = (text) => h("p", { class: "nothing" }, text);
 
+/** A sentence of the library's, in which names stand between back quotes. @param {string} text */
+export const prose = (text) =>
+  text.split(/`([^`]*)`/).map((piece, index) => (index % 2 === 1 ? h("q", {}, piece) : piece));
+
 /** Rows of a name and a value. @param {([string, Child] | false | null)[]} rows */
-export const pairs = (rows) => h("dl", {}, rows.map((row) => row && [h("dt", {}, row[0]), h("dd", {}, row[1])]));
+export const pairs = (rows) =>
+  h(
+    "dl",
+    {},
+    rows.map((row) => row && [h("dt", {}, row[0]), h("dd", {}, row[1])]),
+  );
 
 /** @param {import("./types.js").Fact[]} facts */
 export const factList = (facts) => pairs(facts.map(([name, value]) => [name, h("code", {}, JSON.stringify(value))]));
@@ -109,7 +122,8 @@ export const meter = (share, colour) =>
 export const agentLink = ({ id, name }) => h("button", { class: "link", "data-agent": id }, name);
 
 /** @param {import("./types.js").Named} interest */
-export const interestLink = ({ id, name }) => h("button", { class: "link thing", "data-interest": id }, `${name} #${id}`);
+export const interestLink = ({ id, name }) =>
+  h("button", { class: "link thing", "data-interest": id }, `${name} #${id}`);
 
 /** @param {number} value */
 export const seconds = (value) => `${value.toFixed(1)} s`;

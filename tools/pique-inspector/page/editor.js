@@ -2,7 +2,7 @@
 /** @import { App } from "./app.js" */
 /** @import { Draft, Form, Path, Verdict } from "./types.js" */
 
-import { h, onClick, part, patch, showTab } from "./dom.js";
+import { h, onClick, part, patch, prose, showTab } from "./dom.js";
 import { problemRow } from "./events.js";
 import { record } from "./form.js";
 import { askEditor } from "./link.js";
@@ -31,11 +31,30 @@ export function startEditor(app) {
   let current;
   let [timer, checks, loads, isChecking, isSaving, savedName] = [0, 0, app.frame.status.loads, false, false, ""];
 
-  const [choice, newName] = [h("select", { "aria-label": "Interest to edit" }), h("input", { placeholder: "New interest…", "aria-label": "Name of a new interest" })];
-  const [notes, body, source, faults, status, names] = [h("div"), h("div", { id: "form" }), h("pre"), h("div", { id: "faults" }), h("span", { id: "edit-status", role: "status" }), h("div")];
-  const [revert, save] = [h("button", {}, "Revert"), h("button", { class: "primary", title: "Write the file and reload the world (Ctrl+S)" }, "Save")];
+  const [choice, newName] = [
+    h("select", { "aria-label": "Interest to edit" }),
+    h("input", { placeholder: "New interest…", "aria-label": "Name of a new interest" }),
+  ];
+  const [notes, body, source, faults, status, names] = [
+    h("div"),
+    h("div", { id: "form" }),
+    h("pre"),
+    h("div", { id: "faults" }),
+    h("span", { id: "edit-status", role: "status" }),
+    h("div"),
+  ];
+  const [revert, save] = [
+    h("button", {}, "Revert"),
+    h("button", { class: "primary", title: "Write the file and reload the world (Ctrl+S)" }, "Save"),
+  ];
   const text = h("details", { class: "source", open: true }, h("summary", {}, "As it is written"), source);
-  part("editor").append(h("header", {}, choice, newName), h("div", { class: "scroll" }, notes, body, text), faults, h("footer", {}, status, revert, save), names);
+  part("editor").append(
+    h("header", {}, choice, newName),
+    h("div", { class: "scroll" }, notes, body, text),
+    faults,
+    h("footer", {}, status, revert, save),
+    names,
+  );
 
   /** @param {string} name @param {boolean} isFresh Whether to give up what has been typed. */
   async function open(name, isFresh = false) {
@@ -60,7 +79,11 @@ export function startEditor(app) {
   /** @param {Path} [focus] */
   function layOut(focus) {
     const all = [...new Set([...app.scene.world.interests.map((it) => it.name), ...sittings.keys()])];
-    patch(choice, h("option", { value: "", disabled: true }, "Choose an interest"), all.map((name) => h("option", { value: name }, name)));
+    patch(
+      choice,
+      h("option", { value: "", disabled: true }, "Choose an interest"),
+      all.map((name) => h("option", { value: name }, name)),
+    );
     choice.value = current?.form.name ?? "";
     text.hidden = !current;
     if (current) {
@@ -71,14 +94,24 @@ export function startEditor(app) {
       const control = focus && focus.length > 0 && fieldAt(focus)?.querySelector("input, select");
       if (control instanceof HTMLElement) control.focus();
     } else {
-      body.replaceChildren(h("div", { class: "empty" }, icon("edit"), h("h2", {}, "No interest is open"), h("p", {}, "Choose one, or name a new one. Saving changes the running world.")));
+      body.replaceChildren(
+        h(
+          "div",
+          { class: "empty" },
+          icon("edit"),
+          h("h2", {}, "No interest is open"),
+          h("p", {}, "Choose one, or name a new one. Saving changes the running world."),
+        ),
+      );
     }
     show();
   }
 
   /** The nearest part of the form at or above a path. @param {Path} path */
   function fieldAt(path) {
-    const fields = new Map([...body.querySelectorAll("[data-path]")].map((field) => [field.getAttribute("data-path"), field]));
+    const fields = new Map(
+      [...body.querySelectorAll("[data-path]")].map((field) => [field.getAttribute("data-path"), field]),
+    );
     return path.map((_, cut) => fields.get(JSON.stringify(path.slice(0, path.length - cut)))).find(Boolean);
   }
 
@@ -101,13 +134,19 @@ export function startEditor(app) {
     [sitting.verdict, isChecking] = [verdict, false];
     const isRebased = verdict.inherited && JSON.stringify(verdict.inherited) !== JSON.stringify(sitting.form.inherited);
     sitting.form.inherited = verdict.inherited ?? sitting.form.inherited;
-    if (isRebased) layOut(JSON.parse(document.activeElement?.closest("[data-path]")?.getAttribute("data-path") ?? "[]"));
+    if (isRebased)
+      layOut(JSON.parse(document.activeElement?.closest("[data-path]")?.getAttribute("data-path") ?? "[]"));
     else show();
   }
 
   /** @param {Error} error @returns {Verdict} */
-  const refusal = ({ message }) =>
-    ({ is_conflict: false, is_saved: false, source: null, inherited: null, problems: [{ is_error: true, message, help: null, place: null, field: null }] });
+  const refusal = ({ message }) => ({
+    is_conflict: false,
+    is_saved: false,
+    source: null,
+    inherited: null,
+    problems: [{ is_error: true, message, help: null, place: null, field: null }],
+  });
 
   async function write() {
     const sitting = current;
@@ -133,7 +172,8 @@ export function startEditor(app) {
     /** @type {Form | undefined} */
     const form = sitting && (await askEditor({ open: sitting.form.name }).catch((error) => app.toast(error)));
     if (!sitting || !form) return;
-    if (form.source !== sitting.form.source) return app.toast("This very interest was changed on disk, so the edits cannot be carried over.");
+    if (form.source !== sitting.form.source)
+      return app.toast("This very interest was changed on disk, so the edits cannot be carried over.");
     sitting.form.revision = form.revision;
     check();
   }
@@ -153,7 +193,8 @@ export function startEditor(app) {
       [true, "No changes", ""],
     ];
     [, status.textContent, status.className] = states.find(([holds]) => holds) ?? states[0];
-    save.disabled = !hasEdits || isSaving || current?.form.locked !== null || (!isChecking && (isConflict || errors > 0));
+    save.disabled =
+      !hasEdits || isSaving || current?.form.locked !== null || (!isChecking && (isConflict || errors > 0));
     revert.disabled = !hasEdits;
   }
 
@@ -164,19 +205,38 @@ export function startEditor(app) {
     const unplaced = (verdict?.problems ?? []).filter(({ field, is_error: isError, message, help }) => {
       const place = field && fieldAt(field);
       place?.classList.toggle("faulty", isError);
-      (place?.closest(".field, .item, .role") ?? place)?.append(h("p", { class: `fault ${isError ? "bad" : "warn"}` }, message, help && h("em", {}, help)));
+      (place?.closest(".field, .item, .role") ?? place)?.append(
+        h("p", { class: `fault ${isError ? "bad" : "warn"}` }, prose(message), help && h("em", {}, prose(help))),
+      );
       place?.closest("details")?.toggleAttribute("open", true);
       // The pack's other warnings are under Problems.
       return !place && (isError || field);
     });
-    patch(faults,
-      verdict?.is_conflict && h("div", { class: "conflict", role: "alert" },
-        h("p", {}, h("b", {}, form?.file), " has changed on disk since it was opened. Nothing has been written."),
-        h("button", { "data-conflict": "drop" }, "Load it, and drop my edits"), h("button", { "data-conflict": "keep" }, "Carry my edits over")),
-      unplaced.map(problemRow));
-    patch(notes, form && h("p", { class: "file" }, h("code", {}, form.file)),
+    patch(
+      faults,
+      verdict?.is_conflict &&
+        h(
+          "div",
+          { class: "conflict", role: "alert" },
+          h("p", {}, h("b", {}, form?.file), " has changed on disk since it was opened. Nothing has been written."),
+          h("button", { "data-conflict": "drop" }, "Load it, and drop my edits"),
+          h("button", { "data-conflict": "keep" }, "Carry my edits over"),
+        ),
+      unplaced.map(problemRow),
+    );
+    patch(
+      notes,
+      form && h("p", { class: "file" }, h("code", {}, form.file)),
       form?.locked && h("p", { class: "note bad" }, form.locked),
-      form?.borrowed_from && h("p", { class: "note" }, "It belongs to a pack that this one uses, in ", h("code", {}, form.borrowed_from), ". That file is left alone: only your changes are saved, in this pack."));
+      form?.borrowed_from &&
+        h(
+          "p",
+          { class: "note" },
+          "It belongs to a pack that this one uses, in ",
+          h("code", {}, form.borrowed_from),
+          ". That file is left alone: only your changes are saved, in this pack.",
+        ),
+    );
     patch(source, verdict?.source ?? form?.source);
     showStatus();
   }
@@ -184,7 +244,16 @@ export function startEditor(app) {
   async function readNames() {
     /** @type {Record<string, string[]>} */
     const known = await askEditor("names").catch(() => ({}));
-    patch(names, Object.entries(known).map(([kind, all]) => h("datalist", { id: `names-${kind}` }, all.map((name) => h("option", { value: name })))));
+    patch(
+      names,
+      Object.entries(known).map(([kind, all]) =>
+        h(
+          "datalist",
+          { id: `names-${kind}` },
+          all.map((name) => h("option", { value: name })),
+        ),
+      ),
+    );
   }
 
   choice.addEventListener("change", () => open(choice.value));

@@ -2,17 +2,27 @@
 /** @import { App } from "./app.js" */
 /** @import { Filter, Problem, Row } from "./types.js" */
 
-import { find, h, nothing, onClick, part, patch } from "./dom.js";
+import { find, h, nothing, onClick, part, patch, prose } from "./dom.js";
 import { eventColour, icon } from "./theme.js";
 import { clock } from "./transport.js";
 
 /** @param {Problem} problem */
 export const problemRow = ({ is_error: isError, message, help, place }) =>
-  h("div", { class: `problem ${isError ? "bad" : "warn"}` }, h("b", {}, isError ? "Error" : "Warning"), h("div", {}, message, help && h("em", {}, help), place && h("code", {}, place)));
+  h(
+    "div",
+    { class: `problem ${isError ? "bad" : "warn"}` },
+    h("b", {}, isError ? "Error" : "Warning"),
+    h("div", {}, prose(message), help && h("em", {}, prose(help)), place && h("code", {}, place)),
+  );
 
 /** @param {App} app */
 export function startEvents(app) {
-  const [list, text, kind, ofSelection] = [part("events"), find("event-text", HTMLInputElement), find("event-kind", HTMLSelectElement), part("event-selection")];
+  const [list, text, kind, ofSelection] = [
+    part("events"),
+    find("event-text", HTMLInputElement),
+    find("event-kind", HTMLSelectElement),
+    part("event-selection"),
+  ];
   /** @type {{ filter: Filter, name: string }[]} */
   let breaks = [];
   let lastTick = -1;
@@ -27,24 +37,45 @@ export function startEvents(app) {
   async function setBreaks(wanted) {
     if (!(await app.command({ breaks: wanted.map((it) => it.filter) }))) return;
     breaks = wanted;
-    patch(part("breaks"), breaks.map(({ name }, index) => h("button", { class: "chip break", "data-unbreak": index, title: "Remove this break" }, h("span", {}, name), icon("close"))));
+    patch(
+      part("breaks"),
+      breaks.map(({ name }, index) =>
+        h(
+          "button",
+          { class: "chip break", "data-unbreak": index, title: "Remove this break" },
+          h("span", {}, name),
+          icon("close"),
+        ),
+      ),
+    );
   }
 
   /** @param {Row} row @param {number} now */
   const eventRow = (row, now) =>
-    h("button", {
-      class: `event ${row.tick >= now ? "future" : row.tick === now - 1 ? "now" : ""}`,
-      // A tick's events are there once it has run.
-      "data-seek": row.tick + 1,
-      "data-agent": row.agent,
-      "data-interest": row.agent === null && row.interest,
-    }, h("time", {}, clock(row.tick / app.scene.world.rate)), h("span", { style: `color: ${eventColour(row.kind)}` }, row.kind), h("span", {}, row.text));
+    h(
+      "button",
+      {
+        class: `event ${row.tick >= now ? "future" : row.tick === now - 1 ? "now" : ""}`,
+        // A tick's events are there once it has run.
+        "data-seek": row.tick + 1,
+        "data-agent": row.agent,
+        "data-interest": row.agent === null && row.interest,
+      },
+      h("time", {}, clock(row.tick / app.scene.world.rate)),
+      h("span", { style: `color: ${eventColour(row.kind)}` }, row.kind),
+      h("span", {}, row.text),
+    );
 
   function show() {
     if (!app.panels) return;
     const { events, problems, tick } = app.panels;
     patch(part("event-count"), events.total.toLocaleString("en"));
-    patch(list, events.rows.length > 0 ? events.rows.map((row) => eventRow(row, tick)) : nothing(tick === 0 ? "Nothing has happened yet. Press Space to play." : "No event matches."));
+    patch(
+      list,
+      events.rows.length > 0
+        ? events.rows.map((row) => eventRow(row, tick))
+        : nothing(tick === 0 ? "Nothing has happened yet. Press Space to play." : "No event matches."),
+    );
     // It keeps up with the present, except under the pointer of someone who is reading it.
     if (tick !== lastTick && !list.matches(":hover")) {
       const next = list.querySelector(".future");
@@ -73,7 +104,10 @@ export function startEvents(app) {
     setBreaks([...breaks.filter((it) => it.name !== name), { filter: app.filter(), name }]);
   });
   onClick("unbreak", (index) => setBreaks(breaks.toSpliced(Number(index), 1)));
-  kind.append(h("option", { value: "" }, "All kinds"), ...app.scene.event_kinds.toSorted().map((name) => h("option", {}, name)));
+  kind.append(
+    h("option", { value: "" }, "All kinds"),
+    ...app.scene.event_kinds.toSorted().map((name) => h("option", {}, name)),
+  );
   // The world may still have the breaks of an earlier page, or have lost this one's.
   setBreaks([]);
   app.on("link", () => app.isConnected && setBreaks(breaks));

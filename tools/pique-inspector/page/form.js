@@ -37,7 +37,11 @@ function fits(schema, { shape, text, children }) {
     case "record":
       return shape === "group" && isKeyed;
     case "tuple":
-      return shape === "group" && children.length === Object.keys(schema.fields ?? {}).length && children.every((child) => child.key === null);
+      return (
+        shape === "group" &&
+        children.length === Object.keys(schema.fields ?? {}).length &&
+        children.every((child) => child.key === null)
+      );
     case "variant": {
       const body = Object.hasOwn(schema.variants ?? {}, text) ? schema.variants?.[text] : undefined;
       return body ? fits(body, { shape, text, children, key: null }) : body === null && shape === "word";
@@ -61,7 +65,13 @@ function box(schema, { draft, name, isOptional, put, tell }) {
   });
   input.value = !draft ? "" : schema.type === "raw" ? print(draft, Infinity) : draft.text;
   input.addEventListener("input", () => {
-    put(isOptional && input.value === "" ? undefined : schema.type === "text" ? value("text", input.value) : value("word", input.value.trim()));
+    put(
+      isOptional && input.value === ""
+        ? undefined
+        : schema.type === "text"
+          ? value("text", input.value)
+          : value("word", input.value.trim()),
+    );
     tell();
   });
   return h("span", { class: "box" }, input, schema.unit && h("small", {}, schema.unit));
@@ -69,7 +79,12 @@ function box(schema, { draft, name, isOptional, put, tell }) {
 
 /** @param {Schema} schema @param {Slot} slot */
 function toggle(schema, { draft, name, put, tell }) {
-  const input = h("input", { type: "checkbox", role: "switch", "aria-label": name, checked: (draft?.text ?? schema.usual) === "true" });
+  const input = h("input", {
+    type: "checkbox",
+    role: "switch",
+    "aria-label": name,
+    checked: (draft?.text ?? schema.usual) === "true",
+  });
   input.addEventListener("change", () => {
     put(value("word", String(input.checked)));
     tell();
@@ -90,7 +105,9 @@ function inner(parent, owner, key, name, isOptional = false) {
     put(next) {
       const at = find();
       // It takes the old one's place in the file, even if the box was empty for a moment between them.
-      const placed = next ? [{ ...next, key: typeof key === "number" ? null : key, origin: draft?.origin, seed: draft?.seed }] : [];
+      const placed = next
+        ? [{ ...next, key: typeof key === "number" ? null : key, origin: draft?.origin, seed: draft?.seed }]
+        : [];
       owner.children.splice(at < 0 ? owner.children.length : at, at < 0 ? 0 : 1, ...placed);
     },
   };
@@ -99,7 +116,9 @@ function inner(parent, owner, key, name, isOptional = false) {
 /** @param {Schema} schema */
 const isSimple = ({ type, variants, fields }) =>
   ["number", "truth", "text", "raw"].includes(type) ||
-  (type === "variant" && Object.keys(variants ?? {}).length <= 4 && Object.values(variants ?? {}).every((body) => body?.type !== "record")) ||
+  (type === "variant" &&
+    Object.keys(variants ?? {}).length <= 4 &&
+    Object.values(variants ?? {}).every((body) => body?.type !== "record")) ||
   (type === "tuple" && Object.values(fields ?? {}).every((field) => ["number", "text", "raw"].includes(field.type)));
 
 /** @param {Slot} slot @param {string} kind @param {(Node | false | undefined)[]} children */
@@ -114,13 +133,15 @@ function control(schema, slot) {
   // One that is shown and not written comes to be written when something in it is changed.
   const own = draft ?? blank(schema);
   /** @type {Slot} */
-  const whole = draft ? slot : {
-    ...slot,
-    tell(focus) {
-      slot.put(own);
-      slot.tell(focus);
-    },
-  };
+  const whole = draft
+    ? slot
+    : {
+        ...slot,
+        tell(focus) {
+          slot.put(own);
+          slot.tell(focus);
+        },
+      };
   if (schema.type === "variant") return variant(schema, slot, own);
   if (schema.type === "tuple") return tuple(schema, whole, own);
   return [schema.type === "record" ? record(schema, whole, own) : list(schema, whole, own)];
@@ -128,12 +149,20 @@ function control(schema, slot) {
 
 /** @param {Schema} schema @param {Slot} slot @param {Draft} draft */
 function variant(schema, slot, draft) {
-  const select = h("select", { "aria-label": slot.name, class: "variant" }, Object.keys(schema.variants ?? {}).sort().map((name) => h("option", {}, name)));
+  const select = h(
+    "select",
+    { "aria-label": slot.name, class: "variant" },
+    Object.keys(schema.variants ?? {})
+      .sort()
+      .map((name) => h("option", {}, name)),
+  );
   select.value = draft.text;
   select.addEventListener("change", () => {
     const [next, body] = [blank(schema, select.value), schema.variants?.[select.value]];
     // What the two have in common, such as a range, is kept.
-    const kept = draft.children.filter(({ key }) => key !== null && body?.type === "record" && Object.hasOwn(body.fields ?? {}, key));
+    const kept = draft.children.filter(
+      ({ key }) => key !== null && body?.type === "record" && Object.hasOwn(body.fields ?? {}, key),
+    );
     next.children = [...kept, ...next.children.filter(({ key }) => !kept.some((it) => it.key === key))];
     slot.put(next);
     slot.tell(slot.path);
@@ -160,42 +189,88 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
       children.splice(to, 0, ...children.splice(index, 1));
       slot.tell([...slot.path, to]);
     };
-    const tools = h("span", { class: "tools" },
+    const tools = h(
+      "span",
+      { class: "tools" },
       child.key === null && index > 0 && tool("up", `Move this ${noun} up`, move(index - 1)),
       child.key === null && index + 1 < children.length && tool("down", `Move this ${noun} down`, move(index + 1)),
       tool("close", `Remove this ${noun}`, () => {
         own.put(undefined);
         slot.tell(slot.path);
-      }));
-    if (item !== ROLE) return marked(own, "item", child.key !== null && h("code", {}, child.key), h("div", { class: "controls" }, control(item, own)), tools);
+      }),
+    );
+    if (item !== ROLE)
+      return marked(
+        own,
+        item.type === "record" ? "item apart" : "item",
+        child.key !== null && h("code", {}, child.key),
+        h("div", { class: "controls" }, control(item, own)),
+        tools,
+      );
     const title = child.children.find((it) => it.key === "name")?.text || "A new role";
-    const card = h("details", { open: !folded.has(child) }, h("summary", {}, h("b", {}, title), tools), control(item, own));
+    const card = h(
+      "details",
+      { open: !folded.has(child) },
+      h("summary", {}, h("b", {}, title), tools),
+      control(item, own),
+    );
     card.addEventListener("toggle", () => (card.open ? folded.delete(child) : folded.add(child)));
     return marked(own, "role", card);
   });
   const key = h("input", { placeholder: `Name of a new ${noun}`, "aria-label": `New ${noun}`, class: "code" });
-  const add = tool("plus", `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`, () => {
-    const name = draft.shape === "table" ? key.value.trim() : null;
-    if (name === "" || (name !== null && children.some((child) => child.key === name))) return key.focus();
-    children.push({ ...blank(item), key: name });
-    slot.tell([...slot.path, name ?? children.length - 1]);
-  }, noun);
+  const add = tool(
+    "plus",
+    `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`,
+    () => {
+      const name = draft.shape === "table" ? key.value.trim() : null;
+      if (name === "" || (name !== null && children.some((child) => child.key === name))) return key.focus();
+      children.push({ ...blank(item), key: name });
+      slot.tell([...slot.path, name ?? children.length - 1]);
+    },
+    noun,
+  );
   return h("div", { class: "list" }, rows, h("div", { class: "controls" }, draft.shape === "table" && key, add));
 }
 
 /** @param {Schema} schema @param {Slot} slot @param {Draft} draft @param {Inherited[]} inherited @param {string[]} hidden */
 export function record(schema, slot, draft, inherited = [], hidden = []) {
-  const unknown = draft.children.map(({ key }) => key ?? "").filter((key) => !Object.hasOwn(schema.fields ?? {}, key) && !hidden.includes(key));
+  const unknown = draft.children
+    .map(({ key }) => key ?? "")
+    .filter((key) => !Object.hasOwn(schema.fields ?? {}, key) && !hidden.includes(key));
   /** @type {[string, Field][]} */
-  const fields = [...Object.entries(schema.fields ?? {}), ...unknown.map((key) => /** @type {[string, Field]} */ ([key, RAW]))];
-  const has = (/** @type {string} */ key) => draft.children.some((child) => child.key === key) || inherited.some((it) => it.value.key === key);
-  const { shown = [], rest = [] } = Object.groupBy(fields, ([key, field]) => (has(key) || field.isRequired || field.isShown ? "shown" : "rest"));
-  const more = h("select", { class: "more", "aria-label": `Add a field to ${slot.name}` }, h("option", { value: "" }, "+ field"), rest.map(([key, { help }]) => h("option", { title: help }, key)));
+  const fields = [
+    ...Object.entries(schema.fields ?? {}),
+    ...unknown.map((key) => /** @type {[string, Field]} */ ([key, RAW])),
+  ];
+  const has = (/** @type {string} */ key) =>
+    draft.children.some((child) => child.key === key) || inherited.some((it) => it.value.key === key);
+  const { shown = [], rest = [] } = Object.groupBy(fields, ([key, field]) =>
+    has(key) || field.isRequired || field.isShown ? "shown" : "rest",
+  );
+  const more = h(
+    "select",
+    { class: "more", "aria-label": `Add a field to ${slot.name}` },
+    h("option", { value: "" }, "+ field"),
+    rest.map(([key, { help }]) => h("option", { title: help }, key)),
+  );
   more.addEventListener("change", () => {
     draft.children.push({ ...blank(schema.fields?.[more.value] ?? RAW), key: more.value });
     slot.tell([...slot.path, more.value]);
   });
-  return h("div", { class: "record" }, shown.map(([key, field]) => row(field, slot, draft, key, inherited.find((it) => it.value.key === key))), rest.length > 0 && more);
+  return h(
+    "div",
+    { class: "record" },
+    shown.map(([key, field]) =>
+      row(
+        field,
+        slot,
+        draft,
+        key,
+        inherited.find((it) => it.value.key === key),
+      ),
+    ),
+    rest.length > 0 && more,
+  );
 }
 
 /** @param {Field} field @param {Slot} parent @param {Draft} owner @param {string} key @param {Inherited | undefined} base */
@@ -206,10 +281,26 @@ function row(field, parent, owner, key, base) {
     own.put(undefined);
     parent.tell(parent.path);
   });
-  const label = h("span", { class: "label", title: field.help }, key, !own.draft && base && h("small", { class: "origin" }, `from ${base.from}`));
+  const label = h(
+    "span",
+    { class: "label", title: field.help },
+    key,
+    !own.draft && base && h("small", { class: "origin" }, `from ${base.from}`),
+  );
   const kind = `field ${isSimple(field) ? "" : "nested"} ${own.draft ? "written" : ""}`;
-  const element = marked(slot, kind, label, h("div", { class: "controls" }, control(field, slot)), !field.isRequired && h("span", { class: "tools" }, remove));
-  element.addEventListener("input", () => element.classList.toggle("written", owner.children.some((child) => child.key === key)));
+  const element = marked(
+    slot,
+    kind,
+    label,
+    h("div", { class: "controls" }, control(field, slot)),
+    !field.isRequired && h("span", { class: "tools" }, remove),
+  );
+  element.addEventListener("input", () =>
+    element.classList.toggle(
+      "written",
+      owner.children.some((child) => child.key === key),
+    ),
+  );
   return element;
 }
 

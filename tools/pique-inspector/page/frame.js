@@ -1,7 +1,11 @@
 // Reads a frame, which `src/frame.rs` describes.
 
 /** The bits of an agent's flags, and of an interest's. */
-export const PLAYER = 1, KNOCKED_OUT = 2, LOW = 4, IN_ROLE = 8, ACTIVE = 1;
+export const PLAYER = 1,
+  KNOCKED_OUT = 2,
+  LOW = 4,
+  IN_ROLE = 8,
+  ACTIVE = 1;
 
 /** @param {ArrayBuffer} buffer @returns {import("./types.js").Frame} */
 export function readFrame(buffer) {
@@ -20,11 +24,21 @@ export function readFrame(buffer) {
   };
   const counts = [agents, interests];
   const ids = counts.map((count) => take(Float64Array, count));
-  const places = counts.map((count) => ({ x: take(Float32Array, count), y: take(Float32Array, count), z: take(Float32Array, count) }));
+  const places = counts.map((count) => ({
+    x: take(Float32Array, count),
+    y: take(Float32Array, count),
+    z: take(Float32Array, count),
+  }));
   const kinds = counts.map((count) => take(Uint16Array, count));
   const [facingX, facingZ] = [take(Int8Array, agents), take(Int8Array, agents)];
   const [alert, awareness] = [take(Uint8Array, agents), take(Uint8Array, agents)];
-  const [own, things] = counts.map((count, at) => ({ count, id: ids[at], ...places[at], kind: kinds[at], flags: take(Uint8Array, count) }));
+  const [own, things] = counts.map((count, at) => ({
+    count,
+    id: ids[at],
+    ...places[at],
+    kind: kinds[at],
+    flags: take(Uint8Array, count),
+  }));
   return { ...header, agents: { ...own, facingX, facingZ, alert, awareness }, interests: things };
 }
 

@@ -17,7 +17,9 @@ function addOutline(path, outline) {
 /** One floor's shapes, made once. @param {Floor} floor */
 export function shapesOf({ ground, cuts, blocks }) {
   /** @type {Record<string, Path2D>} */
-  const shapes = Object.fromEntries(["ground", "cuts", "wall", "cover", "window", "water"].map((kind) => [kind, new Path2D()]));
+  const shapes = Object.fromEntries(
+    ["ground", "cuts", "wall", "cover", "window", "water"].map((kind) => [kind, new Path2D()]),
+  );
   ground.forEach((outline) => addOutline(shapes.ground, outline));
   cuts.forEach((cut) => addOutline(shapes.cuts, cut));
   blocks.forEach(({ kind, outline }) => addOutline(shapes[kind], outline));
@@ -42,7 +44,11 @@ export function drawGround(paint, shapes, showsLight) {
     }
     drawGrid(paint, [left, top, right, bottom]);
     /** @type {[string, string, string][]} */
-    const kinds = [["water", COLOURS.water, "#21547c"], ["cover", COLOURS.cover, COLOURS.coverEdge], ["window", "#1d3447", COLOURS.window]];
+    const kinds = [
+      ["water", COLOURS.water, "#21547c"],
+      ["cover", COLOURS.cover, COLOURS.coverEdge],
+      ["window", "#1d3447", COLOURS.window],
+    ];
     for (const [kind, fill, edge] of kinds) {
       // The fill hides the edges at which two blocks meet.
       [context.fillStyle, context.strokeStyle, context.lineWidth] = [fill, edge, 2 * pixel];
@@ -50,8 +56,18 @@ export function drawGround(paint, shapes, showsLight) {
       context.fill(shapes[kind]);
     }
     if (showsLight) drawLight(paint);
-    [context.fillStyle, context.strokeStyle, context.lineWidth] = ["#39435a", COLOURS.wall, 2 * pixel];
+    [context.strokeStyle, context.lineWidth] = [COLOURS.wall, 2 * pixel];
     if (world.bounds && !isMesh) context.strokeRect(left, top, right - left, bottom - top);
+  });
+  drawWalls(paint, shapes);
+}
+
+/** @param {Paint} paint @param {Record<string, Path2D>} shapes */
+export function drawWalls(paint, shapes) {
+  const { context, camera } = paint;
+  camera.inMetres(context, () => {
+    const pixel = 1 / camera.scale;
+    [context.fillStyle, context.strokeStyle, context.lineWidth] = ["#39435a", COLOURS.wall, 2 * pixel];
     if (camera.scale > 3) context.stroke(shapes.wall);
     context.fill(shapes.wall);
     context.lineWidth = Math.max(0.15, 2 * pixel);
@@ -80,12 +96,20 @@ function drawGrid({ context, camera }, bounds) {
 /** @param {Paint} paint */
 function drawLight({ context, camera, world, frame, shadows, shows }) {
   // A lamp hangs well above the floor that it lights.
-  const lamps = world.lights.map((lamp, at) => ({ ...lamp, isOn: frame.lights[at] })).filter(({ at: [x, y, z], range }) => shows(x, y - 1.5, z, range));
-  for (const { at: [x, , z], range, brightness, isOn } of lamps) {
+  const lamps = world.lights
+    .map((lamp, at) => ({ ...lamp, isOn: frame.lights[at] }))
+    .filter(({ at: [x, y, z], range }) => shows(x, y - 1.5, z, range));
+  for (const {
+    at: [x, , z],
+    range,
+    brightness,
+    isOn,
+  } of lamps) {
     if (isOn) {
       const glow = context.createRadialGradient(x, z, 0, x, z, range);
       // It fades as the simulation's light does, with the square of the distance.
-      for (const share of [0, 0.25, 0.5, 0.75, 1]) glow.addColorStop(share, fade("#ffb45e", 0.27 * Math.min(1, brightness * (1 - share * share))));
+      for (const share of [0, 0.25, 0.5, 0.75, 1])
+        glow.addColorStop(share, fade("#ffb45e", 0.27 * Math.min(1, brightness * (1 - share * share))));
       [context.fillStyle, context.globalCompositeOperation] = [glow, "lighter"];
       if (lamps.length <= MOST_SHADOWED) context.fill(shadows.view(x, z, range));
       else context.fillRect(x - range, z - range, 2 * range, 2 * range);
@@ -93,7 +117,11 @@ function drawLight({ context, camera, world, frame, shadows, shows }) {
     }
     context.beginPath();
     context.arc(x, z, Math.min(0.45, 10 / camera.scale), 0, Math.PI * 2);
-    [context.fillStyle, context.strokeStyle, context.lineWidth] = [fade(COLOURS.lamp, 0.55), COLOURS.out, 1 / camera.scale];
+    [context.fillStyle, context.strokeStyle, context.lineWidth] = [
+      fade(COLOURS.lamp, 0.55),
+      COLOURS.out,
+      1 / camera.scale,
+    ];
     if (isOn) context.fill();
     else context.stroke();
   }
@@ -102,13 +130,20 @@ function drawLight({ context, camera, world, frame, shadows, shows }) {
 /** An open door is drawn swung aside, as on a plan. @param {Paint} paint */
 function drawDoors({ context, camera, world, frame, shows }) {
   world.doors.forEach(({ from: [x, y, z], to: [toX, , toZ] }, at) => {
-    const [length, turn, isOpen] = [Math.hypot(toX - x, toZ - z), Math.atan2(toZ - z, toX - x), frame.doors[at] === "open"];
+    const [length, turn, isOpen] = [
+      Math.hypot(toX - x, toZ - z),
+      Math.atan2(toZ - z, toX - x),
+      frame.doors[at] === "open",
+    ];
     if (!shows(x, y, z, length)) return;
     const leaf = isOpen ? turn + 1.35 : turn;
     context.beginPath();
     context.moveTo(x, z);
     context.lineTo(x + Math.cos(leaf) * length, z + Math.sin(leaf) * length);
-    [context.strokeStyle, context.lineWidth] = [frame.doors[at] === "locked" ? COLOURS.locked : COLOURS.door, isOpen ? 0.12 : 0.24];
+    [context.strokeStyle, context.lineWidth] = [
+      frame.doors[at] === "locked" ? COLOURS.locked : COLOURS.door,
+      isOpen ? 0.12 : 0.24,
+    ];
     context.stroke();
     if (!isOpen) return;
     context.beginPath();

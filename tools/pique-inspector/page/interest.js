@@ -13,10 +13,21 @@ const agentList = (agents) => h("span", { class: "links" }, agents.map(agentLink
 
 /** @param {InterestSheet["roles"][number]} role */
 function seats({ name, min, max, filled, members }) {
-  const pips = Array.from({ length: Math.min(max, MOST_SEATS_DRAWN) }, (_, seat) => h("i", { class: seat < filled ? "taken" : seat < min && "needed" }));
-  return h("div", { class: "card" },
-    h("header", {}, h("b", {}, name), h("span", { class: "seats" }, pips), h("small", {}, `${filled} of ${max}`, min > 0 && `, needs ${min}`)),
-    members.map(([agent, phase]) => h("div", { class: "member" }, agentLink(agent), h("small", {}, phase))));
+  const pips = Array.from({ length: Math.min(max, MOST_SEATS_DRAWN) }, (_, seat) =>
+    h("i", { class: seat < filled ? "taken" : seat < min && "needed" }),
+  );
+  return h(
+    "div",
+    { class: "card" },
+    h(
+      "header",
+      {},
+      h("b", {}, name),
+      h("span", { class: "seats" }, pips),
+      h("small", {}, `${filled} of ${max}`, min > 0 && `, needs ${min}`),
+    ),
+    members.map(([agent, phase]) => h("div", { class: "member" }, agentLink(agent), h("small", {}, phase))),
+  );
 }
 
 /** @param {App} app @param {InterestSheet} sheet */
@@ -25,37 +36,77 @@ function chain(app, { name, spawned_by: parents, spawns }) {
   const top = parents.length > 0 ? 1 : 0;
   /** @param {ChainLink} link @param {number} depth */
   const row = (link, depth) =>
-    h("div", { class: depth > 0 && "child", style: `margin-left: ${depth * 14}px` },
-      h("button", { class: "link thing", "data-edit": app.scene.can_edit && link.name }, link.name), h("code", {}, link.hook), link.is_bound && h("span", { class: "chip" }, "bound"));
-  return h("div", { class: "chain" },
+    h(
+      "div",
+      { class: depth > 0 && "child", style: `margin-left: ${depth * 14}px` },
+      h("button", { class: "link thing", "data-edit": app.scene.can_edit && link.name }, link.name),
+      h("code", {}, link.hook),
+      link.is_bound && h("span", { class: "chip" }, "bound"),
+    );
+  return h(
+    "div",
+    { class: "chain" },
     parents.map((link) => row(link, 0)),
     h("div", { class: top > 0 && "child", style: `margin-left: ${top * 14}px` }, h("b", {}, name)),
-    spawns.map((link) => row(link, top + link.depth)));
+    spawns.map((link) => row(link, top + link.depth)),
+  );
 }
 
 /** @param {App} app @param {InterestPanel} panel */
 export function interestPanel(app, { sheet, nearby }) {
-  const state = sheet.is_active ? "Active" : sheet.ready_in === null ? "Dormant" : `Ready in ${seconds(sheet.ready_in)}`;
-  const relatives = sheet.family.map((it) => h("div", { class: "member" }, interestLink(it), h("small", {}, [it.is_root && "root", it.is_active && "active"].filter(Boolean).join(", "))));
+  const state = sheet.is_active
+    ? "Active"
+    : sheet.ready_in === null
+      ? "Dormant"
+      : `Ready in ${seconds(sheet.ready_in)}`;
+  const relatives = sheet.family.map((it) =>
+    h(
+      "div",
+      { class: "member" },
+      interestLink(it),
+      h("small", {}, [it.is_root && "root", it.is_active && "active"].filter(Boolean).join(", ")),
+    ),
+  );
   return [
-    h("header", { class: "heading" },
-      h("div", {}, h("h2", {}, sheet.name, h("small", {}, ` #${sheet.id}`)), h("p", {}, [sheet.label, `priority ${sheet.priority}`, sheet.source?.join(":")].filter(Boolean).join(" · "))),
-      h("span", { class: sheet.is_active ? "chip alert thing" : "chip" }, state)),
-    h("div", { class: "tags" },
+    h(
+      "header",
+      { class: "heading" },
+      h(
+        "div",
+        {},
+        h("h2", {}, sheet.name, h("small", {}, ` #${sheet.id}`)),
+        h("p", {}, [sheet.label, `priority ${sheet.priority}`, sheet.source?.join(":")].filter(Boolean).join(" · ")),
+      ),
+      h("span", { class: sheet.is_active ? "chip alert thing" : "chip" }, state),
+    ),
+    h(
+      "div",
+      { class: "tags" },
       app.scene.can_edit && h("button", { "data-edit": sheet.name }, icon("edit"), "Edit"),
-      app.canChange && h("button", { "data-remove": sheet.id }, icon("close"), "Remove")),
+      app.canChange && h("button", { "data-remove": sheet.id }, icon("close"), "Remove"),
+    ),
     section("Seats", sheet.is_outdated && "as before the pack changed", sheet.roles.map(seats)),
-    section("Family", null, relatives, pairs([["took part", sheet.took_part.length > 0 ? agentList(sheet.took_part) : "nobody"]])),
+    section(
+      "Family",
+      null,
+      relatives,
+      pairs([["took part", sheet.took_part.length > 0 ? agentList(sheet.took_part) : "nobody"]]),
+    ),
     section("Chain", null, chain(app, sheet)),
     section("Why not?", "the nearest agents", whyList(nearby, "agent")),
-    section("Facts", null, pairs([
-      ["at", place(sheet.at)],
-      ["age", seconds(sheet.age)],
-      sheet.expires_in !== null && ["expires in", seconds(sheet.expires_in)],
-      sheet.count > 1 && ["count", sheet.count],
-      sheet.cause && ["caused by", agentLink(sheet.cause)],
-      sheet.rides_on && ["rides on", agentLink(sheet.rides_on)],
-      ["known to", sheet.aware.length > 0 ? agentList(sheet.aware) : "nobody"],
-    ]), factList(sheet.facts)),
+    section(
+      "Facts",
+      null,
+      pairs([
+        ["at", place(sheet.at)],
+        ["age", seconds(sheet.age)],
+        sheet.expires_in !== null && ["expires in", seconds(sheet.expires_in)],
+        sheet.count > 1 && ["count", sheet.count],
+        sheet.cause && ["caused by", agentLink(sheet.cause)],
+        sheet.rides_on && ["rides on", agentLink(sheet.rides_on)],
+        ["known to", sheet.aware.length > 0 ? agentList(sheet.aware) : "nobody"],
+      ]),
+      factList(sheet.facts),
+    ),
   ];
 }

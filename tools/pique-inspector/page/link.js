@@ -7,7 +7,11 @@ export class Refusal extends Error {}
 
 /** @param {string} path @param {unknown} request */
 async function post(path, request) {
-  const response = await fetch(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(request) });
+  const response = await fetch(path, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(request),
+  });
   if (!response.ok) throw new Refusal(await response.text());
   return response;
 }

@@ -17,8 +17,10 @@ import { startWhy } from "./why.js";
 
 const MODES = { scenario: "Scenario", replay: "Replay", game: "Game", shared: "Shared run" };
 
-for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.getAttribute("data-icon") ?? ""));
-for (const tab of document.querySelectorAll("[role=tab]")) tab.addEventListener("click", () => showTab(tab.getAttribute("aria-controls") ?? ""));
+for (const button of document.querySelectorAll("[data-icon]"))
+  button.prepend(icon(button.getAttribute("data-icon") ?? ""));
+for (const tab of document.querySelectorAll("[role=tab]"))
+  tab.addEventListener("click", () => showTab(tab.getAttribute("aria-controls") ?? ""));
 
 const run = document.getElementById("run")?.textContent;
 const link = run ? await openRecording(run) : server;
@@ -40,7 +42,10 @@ async function connect() {
 function showBar() {
   const { title, scenarios, mode, can_edit: canEdit } = app.scene;
   document.title = `${title} · Pique inspector`;
-  patch(scenario, scenarios.map((name) => h("option", { value: name }, name)));
+  patch(
+    scenario,
+    scenarios.map((name) => h("option", { value: name }, name)),
+  );
   scenario.value = title;
   scenario.hidden = part("restart").hidden = scenarios.length === 0;
   patch(part("title"), scenario.hidden && title);
@@ -50,7 +55,8 @@ function showBar() {
 
 function showNotice() {
   const { status, agents, interests } = app.frame;
-  const counted = (/** @type {number} */ count, /** @type {string} */ noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  const counted = (/** @type {number} */ count, /** @type {string} */ noun) =>
+    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
   patch(part("census"), `${counted(agents.count, "agent")} · ${counted(interests.count, "interest")}`);
   const isPast = app.frame.tick < status.span.head;
   const isBroken = app.scene.can_edit && app.panels?.problems.some((problem) => problem.is_error);
@@ -60,20 +66,39 @@ function showNotice() {
     isBroken && h("p", { class: "bad" }, "The pack has errors, so the last good version is running. See Problems."),
     status.broke_on && h("p", { class: "break" }, icon("break"), status.broke_on.text),
     isPast && app.scene.mode === "game" && h("p", {}, "Looking at the past. The game is waiting."),
-    status.is_outdated && app.scene.mode === "scenario" && h("p", {}, "This is from before the pack changed. Play to try it with the new data."),
+    status.is_outdated &&
+      app.scene.mode === "scenario" &&
+      h("p", {}, "This is from before the pack changed. Play to try it with the new data."),
   );
 }
 
 function showSelection() {
   const { panels, selection } = app;
   if (!panels) return;
-  const absence = app.scene.mode === "shared" ? "The page holds nothing on it at this moment." : "It is not in the world at this moment.";
+  const absence =
+    app.scene.mode === "shared"
+      ? "The page holds nothing on it at this moment."
+      : "It is not in the world at this moment.";
   const overview = () => [
-    h("div", { class: "empty" }, icon("follow"), h("h2", {}, "Nothing is selected"), h("p", {}, "Click an agent to see what it is doing and why, or an interest to see who takes part.")),
+    h(
+      "div",
+      { class: "empty" },
+      icon("follow"),
+      h("h2", {}, "Nothing is selected"),
+      h("p", {}, "Click an agent to see what it is doing and why, or an interest to see who takes part."),
+    ),
     section("World facts", null, panels.facts.length > 0 ? factList(panels.facts) : nothing("The pack declares none.")),
   ];
-  const gone = selection && h("div", { class: "empty" }, h("h2", {}, `The ${selection.kind} is not here`), h("p", {}, absence));
-  patch(part("selection"), panels.agent ? agentPanel(app, panels.agent) : panels.interest ? interestPanel(app, panels.interest) : (gone ?? overview()));
+  const gone =
+    selection && h("div", { class: "empty" }, h("h2", {}, `The ${selection.kind} is not here`), h("p", {}, absence));
+  patch(
+    part("selection"),
+    panels.agent
+      ? agentPanel(app, panels.agent)
+      : panels.interest
+        ? interestPanel(app, panels.interest)
+        : (gone ?? overview()),
+  );
 }
 
 const scenario = find("scenario", HTMLSelectElement);

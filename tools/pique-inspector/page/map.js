@@ -6,13 +6,14 @@ import { Camera, prepare } from "./camera.js";
 import { drawAgents, drawCones, drawInterests, drawTies, inView, line, radiusOf, ring } from "./crowd.js";
 import { find, h, isTyping, onClick, part, patch } from "./dom.js";
 import { locate } from "./frame.js";
-import { drawGround, shapesOf } from "./ground.js";
+import { drawGround, drawWalls, shapesOf } from "./ground.js";
 import { drawLabels, drawScale } from "./labels.js";
 import { Shadows, floorOf } from "./shadows.js";
 import { Sounds } from "./sounds.js";
 import { COLOURS, alertColour, fade } from "./theme.js";
 
-const PICK_PIXELS = 14, DRAG_PIXELS = 4;
+const PICK_PIXELS = 14,
+  DRAG_PIXELS = 4;
 /** The kind of data that a drag from the library carries. */
 export const DRAGGED_INTEREST = "application/x-pique-interest";
 
@@ -20,7 +21,11 @@ export const DRAGGED_INTEREST = "application/x-pique-interest";
 
 /** @param {App} app */
 export function startMap(app) {
-  const [canvas, floorChoice, groundCanvas] = [find("map", HTMLCanvasElement), find("floor", HTMLSelectElement), document.createElement("canvas")];
+  const [canvas, floorChoice, groundCanvas] = [
+    find("map", HTMLCanvasElement),
+    find("floor", HTMLSelectElement),
+    document.createElement("canvas"),
+  ];
   const [camera, sounds] = [new Camera(), new Sounds(app.link, redraw)];
   /** @type {Record<string, boolean>} */
   const layers = { Light: true, Sight: true, Sound: true, Paths: true, Interests: true, Speech: true, Names: true };
@@ -40,7 +45,12 @@ export function startMap(app) {
   function showFloor(index) {
     const { world } = app.scene;
     floor = Math.min(index, world.floors.length - 1);
-    [shapes, shadows, groundKey, floorChoice.value] = [shapesOf(world.floors[floor]), new Shadows(world, floor), "", String(floor)];
+    [shapes, shadows, groundKey, floorChoice.value] = [
+      shapesOf(world.floors[floor]),
+      new Shadows(world, floor),
+      "",
+      String(floor),
+    ];
     redraw();
   }
 
@@ -48,12 +58,21 @@ export function startMap(app) {
   function extent() {
     const { agents, interests } = app.frame;
     /** @param {"x" | "z"} axis @param {(a: number, b: number) => number} pick */
-    const edge = (axis, pick) => [...agents[axis], ...interests[axis]].reduce((a, b) => pick(a, b), agents[axis][0] ?? 0);
-    return app.scene.world.bounds ?? [edge("x", Math.min) - 8, edge("z", Math.min) - 8, edge("x", Math.max) + 8, edge("z", Math.max) + 8];
+    const edge = (axis, pick) =>
+      [...agents[axis], ...interests[axis]].reduce((a, b) => pick(a, b), agents[axis][0] ?? 0);
+    return (
+      app.scene.world.bounds ?? [
+        edge("x", Math.min) - 8,
+        edge("z", Math.min) - 8,
+        edge("x", Math.max) + 8,
+        edge("z", Math.max) + 8,
+      ]
+    );
   }
 
   /** @returns {Selection | null} */
-  const followed = () => (app.frame.status.player ? { kind: "agent", id: app.frame.status.player.id } : isFollowing ? app.selection : null);
+  const followed = () =>
+    app.frame.status.player ? { kind: "agent", id: app.frame.status.player.id } : isFollowing ? app.selection : null;
 
   function aim() {
     const isResized = camera.width !== canvas.clientWidth || camera.height !== canvas.clientHeight;
@@ -62,6 +81,7 @@ export function startMap(app) {
     const target = locate(app.frame, followed());
     if (target) {
       [camera.x, camera.z] = [target.x, target.z];
+      if (app.frame.status.player && app.scene.world.bounds) camera.keepWithin(app.scene.world.bounds);
       if (floorOf(app.scene.world, target.y) !== floor) showFloor(floorOf(app.scene.world, target.y));
     }
     const view = camera.box();
@@ -75,7 +95,11 @@ export function startMap(app) {
     const [{ world }, [left, top, right, bottom]] = [app.scene, camera.box()];
     /** @type {Paint["shows"]} */
     const shows = (x, y, z, margin) =>
-      x >= left - margin && x <= right + margin && z >= top - margin && z <= bottom + margin && (world.floors.length === 1 || floorOf(world, y) === floor);
+      x >= left - margin &&
+      x <= right + margin &&
+      z >= top - margin &&
+      z <= bottom + margin &&
+      (world.floors.length === 1 || floorOf(world, y) === floor);
     return { context, camera, world, frame: app.frame, shadows, shows };
   }
 
@@ -86,7 +110,9 @@ export function startMap(app) {
     const { context, frame, world } = paint;
     const key = [camera.box(), devicePixelRatio, layers.Light, frame.doors, frame.lights].join();
     if (key !== groundKey) {
-      const shut = world.doors.filter((door, at) => frame.doors[at] !== "open" && floorOf(world, door.from[1]) === floor);
+      const shut = world.doors.filter(
+        (door, at) => frame.doors[at] !== "open" && floorOf(world, door.from[1]) === floor,
+      );
       shadows.doors = shut.map(({ from, to }) => [from[0], from[2], to[0], to[2]]);
       drawGround(paintOn(prepare(groundCanvas, camera.width, camera.height)), shapes, layers.Light);
       groundKey = key;
@@ -98,21 +124,38 @@ export function startMap(app) {
     /** @param {Selection["kind"]} kind @param {(Selection | null)[]} choices */
     const indexOf = (kind, ...choices) => locate(frame, choices.find((it) => it?.kind === kind) ?? null)?.index ?? -1;
     if (layers.Sight) drawCones(paint, agents, indexOf("agent", app.selection));
-    if (layers.Sound) sounds.draw(paint);
+    if (layers.Sound && sounds.draw(paint)) drawWalls(paint, shapes);
     drawTies(paint, layers, indexOf("agent", app.selection));
     drawInterests(paint, interests);
     drawAgents(paint, agents);
     drawSelection(paint);
     drawPointer(paint);
-    drawLabels(paint, layers, interests, { agent: indexOf("agent", hovered, app.selection), interest: indexOf("interest", hovered, app.selection) });
+    drawLabels(paint, layers, interests, {
+      agent: indexOf("agent", hovered, app.selection),
+      interest: indexOf("interest", hovered, app.selection),
+    });
     drawScale(paint);
-    canvas.style.cursor = drag?.hasMoved ? "grabbing" : app.held || frame.status.player ? "crosshair" : hovered ? "pointer" : "grab";
+    canvas.style.cursor = drag?.hasMoved
+      ? "grabbing"
+      : app.held || frame.status.player
+        ? "crosshair"
+        : hovered
+          ? "pointer"
+          : "grab";
   }
 
   /** @param {Paint} paint @param {number} x @param {number} z @param {import("./types.js").Definition | undefined} definition */
   function drawRanges(paint, x, z, definition) {
     for (const [sense, range] of definition?.senses ?? []) {
-      ring(paint, x, z, range * camera.scale, fade(sense === "sound" ? COLOURS.sound : COLOURS.interest, 0.6), 1, [5, 5]);
+      ring(
+        paint,
+        x,
+        z,
+        range * camera.scale,
+        fade(sense === "sound" ? COLOURS.sound : COLOURS.interest, 0.6),
+        1,
+        [5, 5],
+      );
     }
   }
 
@@ -124,7 +167,8 @@ export function startMap(app) {
     ring(paint, target.x, target.z, (isAgent ? radiusOf(paint, target.index) : 4) + 10, "#ffffff", 1.5);
     if (isAgent) return;
     drawRanges(paint, target.x, target.z, paint.world.interests[app.frame.interests.kind[target.index]]);
-    for (const seat of app.panels?.interest?.sheet.roles.flatMap((role) => role.seats) ?? []) ring(paint, ...seat, 9, COLOURS.active, 1, [2, 3]);
+    for (const seat of app.panels?.interest?.sheet.roles.flatMap((role) => role.seats) ?? [])
+      ring(paint, ...seat, 9, COLOURS.active, 1, [2, 3]);
   }
 
   /** @param {Paint} paint */
@@ -134,7 +178,12 @@ export function startMap(app) {
     const thrower = locate(app.frame, player && { kind: "agent", id: player.id });
     if (app.held) {
       ring(paint, x, z, 6, COLOURS.active, 2);
-      drawRanges(paint, x, z, paint.world.interests.find((it) => it.name === app.held));
+      drawRanges(
+        paint,
+        x,
+        z,
+        paint.world.interests.find((it) => it.name === app.held),
+      );
     } else if (thrower && player?.throw_range) {
       const share = Math.min(1, player.throw_range / Math.hypot(x - thrower.x, z - thrower.z));
       const end = [thrower.x + (x - thrower.x) * share, thrower.z + (z - thrower.z) * share];
@@ -153,7 +202,8 @@ export function startMap(app) {
       const columns = kind === "agent" ? app.frame.agents : app.frame.interests;
       for (let at = 0; at < columns.count; at++) {
         const gap = (columns.x[at] - x) ** 2 + (columns.z[at] - z) ** 2;
-        if (gap < nearest && floorOf(world, columns.y[at]) === floor) [found, nearest] = [{ kind, id: columns.id[at] }, gap];
+        if (gap < nearest && floorOf(world, columns.y[at]) === floor)
+          [found, nearest] = [{ kind, id: columns.id[at] }, gap];
       }
     }
     return found;
@@ -209,7 +259,11 @@ export function startMap(app) {
   });
   canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
     pointer = [offsetX, offsetY];
-    if (drag && !app.frame.status.player && (drag.hasMoved || Math.hypot(offsetX - drag.from[0], offsetY - drag.from[1]) > DRAG_PIXELS)) {
+    if (
+      drag &&
+      !app.frame.status.player &&
+      (drag.hasMoved || Math.hypot(offsetX - drag.from[0], offsetY - drag.from[1]) > DRAG_PIXELS)
+    ) {
       camera.x -= (offsetX - drag.from[0]) / camera.scale;
       camera.z -= (offsetY - drag.from[1]) / camera.scale;
       drag = { from: pointer, hasMoved: true };
@@ -228,10 +282,18 @@ export function startMap(app) {
       redraw();
     });
   }
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    zoom(Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0015 : 0.05)), event.offsetX, event.offsetY);
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      zoom(
+        Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0015 : 0.05)),
+        event.offsetX,
+        event.offsetY,
+      );
+    },
+    { passive: false },
+  );
   canvas.addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes(DRAGGED_INTEREST)) return;
     event.preventDefault();
@@ -240,7 +302,9 @@ export function startMap(app) {
   });
   canvas.addEventListener("drop", (event) => {
     event.preventDefault();
-    app.command({ drop: { interest: event.dataTransfer?.getData(DRAGGED_INTEREST), at: pointAt([event.offsetX, event.offsetY]) } });
+    app.command({
+      drop: { interest: event.dataTransfer?.getData(DRAGGED_INTEREST), at: pointAt([event.offsetX, event.offsetY]) },
+    });
   });
   document.addEventListener("dragend", () => hold(null));
   document.addEventListener("keydown", (event) => {
@@ -268,10 +332,19 @@ export function startMap(app) {
 
   app.on("scene", () => {
     const { world, title } = app.scene;
-    patch(floorChoice, world.floors.map(({ height }, index) => h("option", { value: index }, `Floor ${index + 1} · ${height} m`)));
+    patch(
+      floorChoice,
+      world.floors.map(({ height }, index) => h("option", { value: index }, `Floor ${index + 1} · ${height} m`)),
+    );
     floorChoice.hidden = world.floors.length === 1;
-    const key = (/** @type {string} */ name, /** @type {string} */ colour) => h("span", {}, h("i", { class: "dot", style: `background: ${colour}` }), name);
-    patch(part("legend"), world.alerts.slice(1, 7).map((name, level) => key(name, alertColour(world, level + 1))), key("Player", COLOURS.player), h("span", {}, h("i", { class: "gem" }), "Interest"));
+    const key = (/** @type {string} */ name, /** @type {string} */ colour) =>
+      h("span", {}, h("i", { class: "dot", style: `background: ${colour}` }), name);
+    patch(
+      part("legend"),
+      world.alerts.slice(1, 7).map((name, level) => key(name, alertColour(world, level + 1))),
+      key("Player", COLOURS.player),
+      h("span", {}, h("i", { class: "gem" }), "Interest"),
+    );
     if (sceneKey !== (sceneKey = `${title} ${world.bounds}`)) fit();
     sounds.forget();
     showFloor(floor);
@@ -279,7 +352,8 @@ export function startMap(app) {
   app.on("selection", () => {
     const target = locate(app.frame, app.selection);
     if (target && floorOf(app.scene.world, target.y) !== floor) showFloor(floorOf(app.scene.world, target.y));
-    if (target && !paintOn(prepare(canvas)).shows(target.x, target.y, target.z, 0)) [camera.x, camera.z] = [target.x, target.z];
+    if (target && !paintOn(prepare(canvas)).shows(target.x, target.y, target.z, 0))
+      [camera.x, camera.z] = [target.x, target.z];
     redraw();
   });
   app.on("frame", redraw);

@@ -5,7 +5,16 @@ import { h, isTyping, meter, part, patch } from "./dom.js";
 import { COLOURS } from "./theme.js";
 
 /** By the place of the key, so that it suits any layout. @type {Record<string, [number, number]>} */
-const WAYS = { KeyW: [0, -1], KeyA: [-1, 0], KeyS: [0, 1], KeyD: [1, 0], ArrowUp: [0, -1], ArrowLeft: [-1, 0], ArrowDown: [0, 1], ArrowRight: [1, 0] };
+const WAYS = {
+  KeyW: [0, -1],
+  KeyA: [-1, 0],
+  KeyS: [0, 1],
+  KeyD: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowLeft: [-1, 0],
+  ArrowDown: [0, 1],
+  ArrowRight: [1, 0],
+};
 const PIXELS_TO_A_METRE = 28;
 
 /** @param {App} app @param {import("./map.js").MapView} map */
@@ -38,41 +47,56 @@ export function startPlayMode(app, map) {
     const [light, awareness] = player.light_and_awareness;
     patch(
       hud,
-      h("div", { class: "prompts" },
+      h(
+        "div",
+        { class: "prompts" },
         player.usable && hint("E", player.usable.join(" "), "ready"),
-        player.victim !== null && hint("F", `Knock out ${player.victim}`, "ready")),
-      h("div", { class: "float" },
+        player.victim !== null && hint("F", `Knock out ${player.victim}`, "ready"),
+      ),
+      h(
+        "div",
+        { class: "float" },
         h("span", { class: "gauge" }, "Light", meter(light, COLOURS.lamp)),
-        h("span", { class: "gauge" }, awareness < 1 ? "Noticed" : "Seen!", meter(awareness, awareness < 1 ? COLOURS.accent : COLOURS.locked)),
+        h(
+          "span",
+          { class: "gauge" },
+          awareness < 1 ? "Noticed" : "Seen!",
+          meter(awareness, awareness < 1 ? COLOURS.accent : COLOURS.locked),
+        ),
         hint("WASD", "Move"),
         hint("Shift", "Run", isRunning ? "on" : ""),
         hint("C", "Sneak", isSneaking && !isRunning ? "on" : ""),
         hint("E", "Use"),
         player.can_strike && hint("F", "Knock out"),
         player.throw_range !== null && hint("Click", "Throw"),
-        hint("Esc", "Leave")),
+        hint("Esc", "Leave"),
+      ),
     );
   }
 
   // On the way down, so that these keys are taken before the timeline's and the map's.
-  document.addEventListener("keydown", (event) => {
-    if (!app.frame.status.player || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-    /** @type {Record<string, () => unknown>} */
-    const acts = {
-      KeyE: () => order("use"),
-      KeyF: () => order("strike"),
-      KeyQ: () => map.pointedAt() && order({ throw: map.pointedAt() }),
-      KeyC: () => (isSneaking = !isSneaking),
-      Escape: () => order({ control: false }),
-    };
-    if (!(event.code in WAYS || event.code in acts || event.key === "Shift")) return;
-    event.preventDefault();
-    if (event.repeat) return;
-    if (event.code in WAYS) down.add(event.code);
-    isRunning = event.shiftKey;
-    acts[event.code]?.();
-    if (event.code !== "Escape") hold();
-  }, { capture: true });
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      if (!app.frame.status.player || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+      /** @type {Record<string, () => unknown>} */
+      const acts = {
+        KeyE: () => order("use"),
+        KeyF: () => order("strike"),
+        KeyQ: () => map.pointedAt() && order({ throw: map.pointedAt() }),
+        KeyC: () => (isSneaking = !isSneaking),
+        Escape: () => order({ control: false }),
+      };
+      if (!(event.code in WAYS || event.code in acts || event.key === "Shift")) return;
+      event.preventDefault();
+      if (event.repeat) return;
+      if (event.code in WAYS) down.add(event.code);
+      isRunning = event.shiftKey;
+      acts[event.code]?.();
+      if (event.code !== "Escape") hold();
+    },
+    { capture: true },
+  );
   document.addEventListener("keyup", (event) => {
     const wasRunning = isRunning;
     isRunning = event.shiftKey;

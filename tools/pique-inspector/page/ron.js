@@ -19,9 +19,17 @@ export function blank(schema, name = schema.usual ?? "") {
     case "raw":
       return value("word", schema.usual ?? "1");
     case "record":
-      return value("group", "", fields.filter(([, field]) => field.isRequired).map(([key, field]) => ({ ...blank(field), key })));
+      return value(
+        "group",
+        "",
+        fields.filter(([, field]) => field.isRequired).map(([key, field]) => ({ ...blank(field), key })),
+      );
     case "tuple":
-      return value("group", "", fields.map(([, field]) => blank(field)));
+      return value(
+        "group",
+        "",
+        fields.map(([, field]) => blank(field)),
+      );
     case "variant": {
       const body = schema.variants?.[name];
       return body ? { ...blank(body), text: name } : value("word", name);
@@ -58,7 +66,9 @@ export function changes(draft, path = []) {
   if (!isSame) return print(origin, Infinity) === print(draft, Infinity) ? [] : [[path, { set: print(draft) }]];
   const heirs = origin.children.map((old) => children.find((child) => child.origin === old));
   /** @type {Edit[]} */
-  const edits = origin.children.flatMap((old, index) => (heirs[index] ? [] : [/** @type {Edit} */ ([[...path, old.key ?? index], "remove"])])).reverse();
+  const edits = origin.children
+    .flatMap((old, index) => (heirs[index] ? [] : [/** @type {Edit} */ ([[...path, old.key ?? index], "remove"])]))
+    .reverse();
   const placed = heirs.filter((heir) => heir !== undefined);
   for (const child of children.filter((it) => !placed.includes(it))) {
     edits.push([[...path, child.key ?? placed.length], { set: child.seed ?? print(child) }]);

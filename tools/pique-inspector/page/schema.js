@@ -46,7 +46,12 @@ ACTION.variants = {
   SetAlert: named("level", "alert"),
   RaiseAlert: named("level", "alert"),
   Say: named("text"),
-  Line: record({ text: required(text()), audience: list(choice("Speaker", "Allies", "Enemies", "Spectators"), "audience"), priority: number("0"), seconds: SECONDS }),
+  Line: record({
+    text: required(text()),
+    audience: list(choice("Speaker", "Allies", "Enemies", "Spectators"), "audience"),
+    priority: number("0"),
+    seconds: SECONDS,
+  }),
   Animate: named("animation"),
   KnockOut: null,
   WakeUp: null,
@@ -98,8 +103,18 @@ ACTION.variants = {
   Duet: tuple({ own: text(), partner: text() }),
 };
 
-const ELIGIBLE = record({ requires: TAGS, forbids: TAGS, factions: list(text("faction"), "faction"), min_alert: text("alert"), max_alert: text("alert"), when: EXPRESSION });
-const PROTECT = told(record({ seconds: required(SECONDS), up_to: required(number()) }), "Holds off interrupts up to a priority, for a time");
+const ELIGIBLE = record({
+  requires: TAGS,
+  forbids: TAGS,
+  factions: list(text("faction"), "faction"),
+  min_alert: text("alert"),
+  max_alert: text("alert"),
+  when: EXPRESSION,
+});
+const PROTECT = told(
+  record({ seconds: required(SECONDS), up_to: required(number()) }),
+  "Holds off interrupts up to a priority, for a time",
+);
 const STINT = record({ seconds: shown(SECONDS), until: EXPRESSION, animation: text(), protect: PROTECT });
 
 export const ROLE = record({
@@ -111,7 +126,10 @@ export const ROLE = record({
   eligible: told(ELIGIBLE, "In addition to the interest's"),
   interrupts: told(truth(true), "If not, it takes only free agents"),
   overlay: told(truth(false), "It takes no body, and runs beside the agent's other role"),
-  prefer: told(variant({ Nearest: null, Highest: tuple({ expression: EXPRESSION }) }, "Nearest"), "Who is picked first"),
+  prefer: told(
+    variant({ Nearest: null, Highest: tuple({ expression: EXPRESSION }) }, "Nearest"),
+    "Who is picked first",
+  ),
   tags: told(TAGS, "Held while in the role"),
   seats: told(list(record({ at: required(POINT), facing: DEGREES }), "seat"), "Where each member stands"),
   react: told(STINT, "Turning toward the interest"),
@@ -127,12 +145,15 @@ export const ROLE = record({
   on_leave: told(ACTIONS, "On every way out"),
 });
 
-const SENSE = variant({
-  Sight: record({ range: required(METRES), visibility: number("1"), height: number("0.2", "m") }),
-  Sound: record({ range: required(METRES), every: SECONDS }),
-  Nearby: record({ range: required(METRES) }),
-  Touch: record({ range: required(METRES) }),
-}, "Sight");
+const SENSE = variant(
+  {
+    Sight: record({ range: required(METRES), visibility: number("1"), height: number("0.2", "m") }),
+    Sound: record({ range: required(METRES), every: SECONDS }),
+    Nearby: record({ range: required(METRES) }),
+    Touch: record({ range: required(METRES) }),
+  },
+  "Sight",
+);
 
 export const INTEREST = record({
   extends: told(text("interest"), "Each field that is not written comes from this one"),
@@ -142,7 +163,10 @@ export const INTEREST = record({
   gather: told(number("0", "s"), "The wait between the first perception and the cast"),
   alert: told(text("alert"), "Sensing it raises an agent to this level, and holds him there"),
   users: choice("Npcs", "Players", "Anyone"),
-  reuse: told(variant({ Never: null, OncePerAgent: null, After: tuple({ seconds: SECONDS }) }, "Never"), "What becomes of it on completion"),
+  reuse: told(
+    variant({ Never: null, OncePerAgent: null, After: tuple({ seconds: SECONDS }) }, "Never"),
+    "What becomes of it on completion",
+  ),
   retry: told(number("5", "s"), "The wait before it is offered again to one who left it unfinished"),
   conversation: text("conversation"),
   senses: shown(list(SENSE, "sense")),

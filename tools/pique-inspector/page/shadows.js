@@ -10,7 +10,11 @@ const MOST_AIMED = 160;
 const CELLS = 64;
 
 /** The floor that a height is on. @param {WorldScene} world @param {number} y */
-export const floorOf = ({ floors }, y) => Math.max(0, floors.findLastIndex((floor) => floor.height <= y + 1));
+export const floorOf = ({ floors }, y) =>
+  Math.max(
+    0,
+    floors.findLastIndex((floor) => floor.height <= y + 1),
+  );
 
 export class Shadows {
   /** @type {Map<number, Box[]>} */
@@ -37,9 +41,13 @@ export class Shadows {
   /** @param {Box} box Its corners may be in any order. @param {(key: number) => void} visit */
   #eachCell([x0, z0, x1, z1], visit) {
     const cell = (/** @type {number} */ metres) => Math.max(0, Math.min(CELLS, Math.floor(metres / this.#cell)));
-    const [columns, rows] = [[x0, x1].map((x) => cell(x - this.bounds[0])), [z0, z1].map((z) => cell(z - this.bounds[1]))];
+    const [columns, rows] = [
+      [x0, x1].map((x) => cell(x - this.bounds[0])),
+      [z0, z1].map((z) => cell(z - this.bounds[1])),
+    ];
     for (let row = Math.min(...rows); row <= Math.max(...rows); row++) {
-      for (let column = Math.min(...columns); column <= Math.max(...columns); column++) visit(row * (CELLS + 1) + column);
+      for (let column = Math.min(...columns); column <= Math.max(...columns); column++)
+        visit(row * (CELLS + 1) + column);
     }
   }
 
@@ -54,7 +62,9 @@ export class Shadows {
    */
   view(x, z, range, facing = 0, angle = TURN) {
     const near = new Set(this.doors.filter((door) => Math.hypot(door[0] - x, door[1] - z) < range + 4));
-    this.#eachCell([x - range, z - range, x + range, z + range], (key) => this.#cells.get(key)?.forEach((wall) => near.add(wall)));
+    this.#eachCell([x - range, z - range, x + range, z + range], (key) =>
+      this.#cells.get(key)?.forEach((wall) => near.add(wall)),
+    );
     const [walls, start, steps] = [[...near], facing - angle / 2, Math.max(1, Math.ceil(angle / ARC_STEP))];
     const turns = Array.from({ length: steps + 1 }, (_, step) => (angle * step) / steps);
     for (const wall of walls.length <= MOST_AIMED ? walls : []) {
@@ -66,12 +76,17 @@ export class Shadows {
     const outline = new Path2D();
     if (angle < TURN - 1e-3) outline.moveTo(x, z);
     for (const turn of Float64Array.from(turns).sort()) {
-      const across = Math.cos(start + turn), down = Math.sin(start + turn);
+      const across = Math.cos(start + turn),
+        down = Math.sin(start + turn);
       let reach = range;
       for (const wall of walls) {
-        const toX = wall[0] - x, toZ = wall[1] - z, alongX = wall[2] - wall[0], alongZ = wall[3] - wall[1];
+        const toX = wall[0] - x,
+          toZ = wall[1] - z,
+          alongX = wall[2] - wall[0],
+          alongZ = wall[3] - wall[1];
         const cross = across * alongZ - down * alongX;
-        const distance = (toX * alongZ - toZ * alongX) / cross, share = (toX * down - toZ * across) / cross;
+        const distance = (toX * alongZ - toZ * alongX) / cross,
+          share = (toX * down - toZ * across) / cross;
         if (distance > 0 && distance < reach && share >= 0 && share <= 1) reach = distance;
       }
       outline.lineTo(x + across * reach, z + down * reach);

@@ -13,43 +13,87 @@ const MOST_LISTED = 150;
 export function startSidebar(app) {
   const search = find("find", HTMLInputElement);
   const matches = (/** @type {string} */ name) => name.toLowerCase().includes(search.value.trim().toLowerCase());
-  const isSelected = (/** @type {string} */ kind, /** @type {number} */ id) => app.selection?.kind === kind && app.selection.id === id;
+  const isSelected = (/** @type {string} */ kind, /** @type {number} */ id) =>
+    app.selection?.kind === kind && app.selection.id === id;
 
   function outline() {
     const [{ world }, { agents, interests, close_ups: closeUps }] = [app.scene, app.frame];
     const colourOf = colourer(world, agents);
     const named = closeUps.filter(([, { name }]) => matches(name)).sort((a, b) => a[0] - b[0]);
     const agentRows = named.map(([at, { name, roles }]) =>
-      h("button", { class: "row", "data-agent": agents.id[at], "aria-current": isSelected("agent", agents.id[at]) && "true" },
+      h(
+        "button",
+        { class: "row", "data-agent": agents.id[at], "aria-current": isSelected("agent", agents.id[at]) && "true" },
         h("i", { class: "dot", style: `background: ${colourOf(at)}` }),
         h("span", {}, name),
-        h("small", { class: roles.length > 0 && "thing" }, roles[0]?.role ?? world.archetypes[agents.kind[at]]?.name)));
+        h("small", { class: roles.length > 0 && "thing" }, roles[0]?.role ?? world.archetypes[agents.kind[at]]?.name),
+      ),
+    );
     const isWanted = world.interests.map(({ name }) => matches(name));
     const interestRows = [];
     for (let at = 0; at < interests.count && interestRows.length < MOST_LISTED; at++) {
       if (!isWanted[interests.kind[at]]) continue;
-      interestRows.push(h("button", { class: "row", "data-interest": interests.id[at], "aria-current": isSelected("interest", interests.id[at]) && "true" },
-        h("i", { class: interests.flags[at] & ACTIVE ? "gem active" : "gem" }),
-        h("span", {}, world.interests[interests.kind[at]].name),
-        h("small", {}, `#${interests.id[at]}`)));
+      interestRows.push(
+        h(
+          "button",
+          {
+            class: "row",
+            "data-interest": interests.id[at],
+            "aria-current": isSelected("interest", interests.id[at]) && "true",
+          },
+          h("i", { class: interests.flags[at] & ACTIVE ? "gem active" : "gem" }),
+          h("span", {}, world.interests[interests.kind[at]].name),
+          h("small", {}, `#${interests.id[at]}`),
+        ),
+      );
     }
-    const share = (/** @type {number} */ some, /** @type {number} */ all) => (some < all ? `${some} of ${all.toLocaleString("en")}` : all);
+    const share = (/** @type {number} */ some, /** @type {number} */ all) =>
+      some < all ? `${some} of ${all.toLocaleString("en")}` : all;
     const isCrowd = closeUps.length < agents.count && closeUps.length <= 1 && agents.count > MOST_LISTED;
     return [
-      section("Agents", share(agentRows.length, agents.count), agentRows, isCrowd && nothing("Zoom in to list those in view.")),
+      section(
+        "Agents",
+        share(agentRows.length, agents.count),
+        agentRows,
+        isCrowd && nothing("Zoom in to list those in view."),
+      ),
       section("Interests", share(interestRows.length, interests.count), interestRows),
-      app.selection && app.panels && app.panels.facts.length > 0 && section("World facts", null, factList(app.panels.facts)),
+      app.selection &&
+        app.panels &&
+        app.panels.facts.length > 0 &&
+        section("World facts", null, factList(app.panels.facts)),
     ];
   }
 
   function library() {
-    const definitions = app.scene.world.interests.filter(({ name }) => matches(name)).sort((a, b) => b.priority - a.priority);
+    const definitions = app.scene.world.interests
+      .filter(({ name }) => matches(name))
+      .sort((a, b) => b.priority - a.priority);
     const rows = definitions.map(({ name, priority, tangible }) =>
-      h("div", { class: "definition" },
-        h("button", { class: "row", "data-hold": app.canChange && name, draggable: app.canChange && "true", "aria-current": app.held === name && "true" },
-          h("i", { class: tangible ? "gem" : "gem round" }), h("span", {}, name), h("small", {}, priority)),
-        app.scene.can_edit && h("button", { class: "quiet", "data-edit": name, title: `Edit ${name}` }, icon("edit"))));
-    return section("Interests", "priority", app.canChange && nothing("Drag one onto the map, or click it and then the map."), rows);
+      h(
+        "div",
+        { class: "definition" },
+        h(
+          "button",
+          {
+            class: "row",
+            "data-hold": app.canChange && name,
+            draggable: app.canChange && "true",
+            "aria-current": app.held === name && "true",
+          },
+          h("i", { class: tangible ? "gem" : "gem round" }),
+          h("span", {}, name),
+          h("small", {}, priority),
+        ),
+        app.scene.can_edit && h("button", { class: "quiet", "data-edit": name, title: `Edit ${name}` }, icon("edit")),
+      ),
+    );
+    return section(
+      "Interests",
+      "priority",
+      app.canChange && nothing("Drag one onto the map, or click it and then the map."),
+      rows,
+    );
   }
 
   function show() {

@@ -4,8 +4,41 @@
 import { COLOURS, fade } from "./theme.js";
 
 /** How long a sound is shown, and the share of that in which its front reaches its range. */
-const SECONDS = 1.2, SPREAD = 0.6;
-const MOST_ROUTED = 6, MOST_KEPT = 64, UNHEARD = 255;
+const SECONDS = 1.2,
+  SPREAD = 0.6;
+const MOST_ROUTED = 4,
+  MOST_KEPT = 64,
+  UNHEARD = 255;
+
+/** The picture has this many pixels along a cell of the field. */
+const FINENESS = 4;
+/** How far each is behind the front, in 250ths of the range, and how strong it is. */
+const RIPPLES = [
+  [6, 0.6],
+  [34, 0.24],
+  [62, 0.1],
+];
+
+/**
+ * The length of the route to a point between cells, from those round it that the sound reaches.
+ * @param {number} side @param {number[]} lengths @param {number} x In cells. @param {number} z
+ */
+function lengthAt(side, lengths, x, z) {
+  const own = lengths[Math.floor(z) * side + Math.floor(x)];
+  let sum = 0,
+    weights = 0;
+  for (let corner = 0; corner < 4; corner++) {
+    const column = Math.floor(x - 0.5) + (corner & 1),
+      row = Math.floor(z - 0.5) + (corner >> 1);
+    const length = column >= 0 && column < side ? (lengths[row * side + column] ?? UNHEARD) : UNHEARD;
+    // A great step is the far side of a wall.
+    if (length === UNHEARD || (own !== UNHEARD && Math.abs(length - own) > 1500 / side)) continue;
+    const weight = (1 - Math.abs(x - 0.5 - column)) * (1 - Math.abs(z - 0.5 - row));
+    sum += length * weight;
+    weights += weight;
+  }
+  return weights > 0.25 ? sum / weights : Infinity;
+}
 
 export class Sounds {
   /** @type {Map<string, SoundField | null>} */
@@ -37,15 +70,17 @@ export class Sounds {
     return this.#fields.get(key);
   }
 
-  /** @param {Paint} paint */
+  /** Says whether it drew any by its routes, which spill a little into walls. @param {Paint} paint */
   draw({ context, camera, world, frame, shows }) {
     const sounds = frame.sounds.filter(({ at: [x, y, z], range }) => shows(x, y, z, range));
+    let isRouted = false;
     for (const sound of sounds) {
       const age = Math.min(1, (frame.tick - sound.tick) / world.rate / SECONDS);
       const [front, strength] = [Math.min(1, Math.sqrt(age / SPREAD)), Math.min(1, (1 - age) / (1 - SPREAD))];
       const [x, z, radius] = [camera.across(sound.at[0]), camera.down(sound.at[2]), sound.range * camera.scale];
       const field = sounds.length <= MOST_ROUTED && radius > 30 ? this.#field(sound) : null;
       if (field) {
+        isRouted = true;
         context.drawImage(this.#wave(field, front, strength), x - radius, z - radius, 2 * radius, 2 * radius);
       } else {
         context.beginPath();
@@ -54,18 +89,33 @@ export class Sounds {
         context.stroke();
       }
     }
+    return isRouted;
   }
 
   /** @param {SoundField} field @param {number} front As a share of the range. @param {number} strength */
   #wave({ side, lengths }, front, strength) {
-    const image = new ImageData(side, side);
-    lengths.forEach((length, cell) => {
-      const behind = front - length / 250;
-      const crest = Math.exp(-(((behind - 0.04) / 0.045) ** 2));
-      const wake = behind > 0.04 ? 0.2 + 0.14 * Math.cos((behind - 0.04) * 30) : 0;
-      image.data.set([125, 211, 252, length === UNHEARD ? 0 : 120 * strength * Math.max(crest, wake)], cell * 4);
+    const size = side * FINENESS;
+    const image = new ImageData(size, size);
+    /** By how many 250ths of the range the front is past. */
+    const shades = Array.from({ length: UNHEARD + 1 }, (_, behind) => {
+      const ripples = RIPPLES.map(([lag, weight]) => weight * Math.exp(-(((behind - lag) / 3) ** 2)));
+      return 255 * strength * Math.max(behind > 5 ? 0.045 : 0, ...ripples);
     });
-    [this.#canvas.width, this.#canvas.height] = [side, side];
+    for (let pixel = 0; pixel < size * size; pixel++) {
+      const length = lengthAt(
+        side,
+        lengths,
+        ((pixel % size) + 0.5) / FINENESS,
+        (Math.floor(pixel / size) + 0.5) / FINENESS,
+      );
+      if (length > front * 250) continue;
+      const at = pixel * 4;
+      image.data[at] = 125;
+      image.data[at + 1] = 211;
+      image.data[at + 2] = 252;
+      image.data[at + 3] = shades[Math.round(front * 250 - length)];
+    }
+    [this.#canvas.width, this.#canvas.height] = [size, size];
     this.#canvas.getContext("2d")?.putImageData(image, 0, 0);
     return this.#canvas;
   }

@@ -41,7 +41,11 @@ export function calmColours(world) {
 }
 
 /** @param {string} colour In hex. @param {number} alpha */
-export const fade = (colour, alpha) => colour + Math.round(Math.max(0, Math.min(1, alpha)) * 255).toString(16).padStart(2, "0");
+export const fade = (colour, alpha) =>
+  colour +
+  Math.round(Math.max(0, Math.min(1, alpha)) * 255)
+    .toString(16)
+    .padStart(2, "0");
 
 /** @param {string} kind Of an event. */
 export function eventColour(kind) {

@@ -37,14 +37,26 @@ export function startTransport(app) {
   }
 
   function draw() {
-    const { tick, status: { span, target } } = app.frame;
-    const [context, { rate }, width, height] = [prepare(timeline), app.scene.world, timeline.clientWidth, timeline.clientHeight];
+    const {
+      tick,
+      status: { span, target },
+    } = app.frame;
+    const [context, { rate }, width, height] = [
+      prepare(timeline),
+      app.scene.world,
+      timeline.clientWidth,
+      timeline.clientHeight,
+    ];
     const perTick = Math.max(1, width - 2 * MARGIN) / Math.max(1, span.end - span.first);
     const across = (/** @type {number} */ at) => MARGIN + (at - span.first) * perTick;
     const [top, depth, now] = [19, height - 25, across(held ?? target ?? tick)];
     context.clearRect(0, 0, width, height);
     /** @type {[number, string][]} */
-    const stretches = [[span.end, "#0f131b"], [span.head, "#222a3a"], [tick, fade(COLOURS.accent, 0.14)]];
+    const stretches = [
+      [span.end, "#0f131b"],
+      [span.head, "#222a3a"],
+      [tick, fade(COLOURS.accent, 0.14)],
+    ];
     for (const [end, colour] of stretches) {
       context.beginPath();
       context.roundRect(MARGIN, top, Math.max(0, across(end) - MARGIN), depth, 4);
@@ -61,9 +73,14 @@ export function startTransport(app) {
     for (const [at, kind] of app.panels?.events.marks ?? []) {
       // Each colour has a lane of its own, so that none hides another.
       const colour = eventColour(kind);
-      const lane = [COLOURS.interest, COLOURS.door].includes(colour) ? 0 : [COLOURS.text, COLOURS.out].includes(colour) ? 2 : 1;
+      const lane = [COLOURS.interest, COLOURS.door].includes(colour)
+        ? 0
+        : [COLOURS.text, COLOURS.out].includes(colour)
+          ? 2
+          : 1;
       context.fillStyle = colour;
-      if (at >= span.first && at <= span.head) context.fillRect(Math.round(across(at)), top + 3 + (lane * (depth - 5)) / 3, 2, (depth - 5) / 3 - 1.5);
+      if (at >= span.first && at <= span.head)
+        context.fillRect(Math.round(across(at)), top + 3 + (lane * (depth - 5)) / 3, 2, (depth - 5) / 3 - 1.5);
     }
     context.beginPath();
     context.roundRect(now - 5, 8, 10, 10, [2, 2, 5, 5]);
@@ -76,9 +93,14 @@ export function startTransport(app) {
     const { tick, status } = app.frame;
     patch(part("play"), icon(status.is_playing ? "pause" : "play"));
     part("play").setAttribute("aria-label", status.is_playing ? "Pause" : "Play");
-    patch(part("clock"), h("b", {}, clock(tick / app.scene.world.rate)), h("span", {}, status.target === null ? `tick ${tick}` : "seeking…"));
+    patch(
+      part("clock"),
+      h("b", {}, clock(tick / app.scene.world.rate)),
+      h("span", {}, status.target === null ? `tick ${tick}` : "seeking…"),
+    );
     if (document.activeElement !== speed) speed.value = String(status.speed);
-    for (const [name, value] of Object.entries({ min: status.span.first, max: status.span.end, now: tick })) timeline.setAttribute(`aria-value${name}`, String(value));
+    for (const [name, value] of Object.entries({ min: status.span.first, max: status.span.end, now: tick }))
+      timeline.setAttribute(`aria-value${name}`, String(value));
     draw();
   }
 
@@ -110,13 +132,26 @@ export function startTransport(app) {
   document.addEventListener("keydown", (event) => {
     const control = controls.find(([, code]) => code === event.code);
     // Space presses a button that the keyboard has moved to.
-    const isPress = event.code === "Space" && event.target instanceof Element && event.target.matches("button, summary");
-    if (!control || isPress || isTyping(event) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isPress =
+      event.code === "Space" && event.target instanceof Element && event.target.matches("button, summary");
+    if (
+      !control ||
+      isPress ||
+      isTyping(event) ||
+      event.defaultPrevented ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey
+    )
+      return;
     event.preventDefault();
     control[2](event.shiftKey);
   });
   // A button that was clicked gives the keys back, so that Space still plays and pauses.
-  document.addEventListener("click", ({ detail }) => detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur());
+  document.addEventListener(
+    "click",
+    ({ detail }) => detail > 0 && document.activeElement instanceof HTMLButtonElement && document.activeElement.blur(),
+  );
   speed.append(...SPEEDS.map((value) => h("option", { value }, `${value}×`)));
   speed.addEventListener("change", async () => {
     await app.command({ speed: Number(speed.value) });

@@ -5,10 +5,23 @@ export type Flat = [number, number];
 /** The lowest X and Z, and the highest. */
 export type Box = [number, number, number, number];
 export type Fact = [string, number | boolean | string];
-export interface Named { id: number; name: string }
+export interface Named {
+  id: number;
+  name: string;
+}
 
-export interface Floor { height: number; ground: number[][]; cuts: Box[]; blocks: { kind: string; outline: number[] }[] }
-export interface Definition { name: string; priority: number; tangible: boolean; senses: [string, number][] }
+export interface Floor {
+  height: number;
+  ground: number[][];
+  cuts: Box[];
+  blocks: { kind: string; outline: number[] }[];
+}
+export interface Definition {
+  name: string;
+  priority: number;
+  tangible: boolean;
+  senses: [string, number][];
+}
 export interface WorldScene {
   rate: number;
   bounds: Box | null;
@@ -31,8 +44,19 @@ export interface Scene {
   world: WorldScene;
 }
 
-export interface Row { tick: number; kind: string; text: string; agent: number | null; interest: number | null }
-export interface Filter { kinds: string[]; text: string; agent?: number; interest?: number }
+export interface Row {
+  tick: number;
+  kind: string;
+  text: string;
+  agent: number | null;
+  interest: number | null;
+}
+export interface Filter {
+  kinds: string[];
+  text: string;
+  agent?: number;
+  interest?: number;
+}
 export interface Prompts {
   id: number;
   usable: [string, string] | null;
@@ -53,16 +77,36 @@ export interface Status {
   is_outdated: boolean;
   player: Prompts | null;
 }
-export interface Sound { tick: number; at: Point; range: number }
-export interface SoundField { side: number; lengths: number[] }
+export interface Sound {
+  tick: number;
+  at: Point;
+  range: number;
+}
+export interface SoundField {
+  side: number;
+  lengths: number[];
+}
 export interface CloseUp {
   name: string;
   route: Flat[];
   roles: { role: string; phase: string | null; interest: number; at: Point }[];
   enemies: [Flat, number, boolean][];
 }
-export interface Columns { count: number; id: Float64Array; x: Float32Array; y: Float32Array; z: Float32Array; kind: Uint16Array; flags: Uint8Array }
-export interface Agents extends Columns { facingX: Int8Array; facingZ: Int8Array; alert: Uint8Array; awareness: Uint8Array }
+export interface Columns {
+  count: number;
+  id: Float64Array;
+  x: Float32Array;
+  y: Float32Array;
+  z: Float32Array;
+  kind: Uint16Array;
+  flags: Uint8Array;
+}
+export interface Agents extends Columns {
+  facingX: Int8Array;
+  facingZ: Int8Array;
+  alert: Uint8Array;
+  awareness: Uint8Array;
+}
 export interface Frame {
   status: Status;
   tick: number;
@@ -74,16 +118,35 @@ export interface Frame {
   dependents: [string, Point][];
   close_ups: [number, CloseUp, string | null][];
 }
-export interface FrameRequest { seen?: number; view?: Box; agent?: number }
+export interface FrameRequest {
+  seen?: number;
+  view?: Box;
+  agent?: number;
+}
 
 export interface Explanation {
   holds: boolean;
   verdict: string;
   findings: { passed: boolean; check: string; text: string; location: { path: string; line: number } | null }[];
 }
-export interface Why extends Named { distance: number; answer: Explanation }
-export interface State { name: string; depth: number; is_active: boolean; priority: number | null }
-export interface Memory { subject: Named; awareness: number; in_sight: boolean; noticed: boolean; at: Point; age: number }
+export interface Why extends Named {
+  distance: number;
+  answer: Explanation;
+}
+export interface State {
+  name: string;
+  depth: number;
+  is_active: boolean;
+  priority: number | null;
+}
+export interface Memory {
+  subject: Named;
+  awareness: number;
+  in_sight: boolean;
+  noticed: boolean;
+  at: Point;
+  age: number;
+}
 export interface AgentSheet extends Named {
   archetype: string;
   faction: string;
@@ -101,7 +164,12 @@ export interface AgentSheet extends Named {
   enemies: Memory[];
   things: Memory[];
 }
-export interface ChainLink { name: string; hook: string; depth: number; is_bound: boolean }
+export interface ChainLink {
+  name: string;
+  hook: string;
+  depth: number;
+  is_bound: boolean;
+}
 export interface InterestSheet extends Named {
   label: string | null;
   at: Point;
@@ -123,11 +191,31 @@ export interface InterestSheet extends Named {
   spawned_by: ChainLink[];
   spawns: ChainLink[];
 }
-export interface AgentPanel { sheet: AgentSheet; nearby: Why[]; state: Explanation | null; situation: Explanation | null }
-export interface InterestPanel { sheet: InterestSheet; nearby: Why[] }
+export interface AgentPanel {
+  sheet: AgentSheet;
+  nearby: Why[];
+  state: Explanation | null;
+  situation: Explanation | null;
+}
+export interface InterestPanel {
+  sheet: InterestSheet;
+  nearby: Why[];
+}
 export type Path = (string | number)[];
-export interface Problem { is_error: boolean; message: string; help: string | null; place: string | null; field: Path | null }
-export interface PanelsRequest { agent?: number; interest?: number; state?: string; situation?: string; filter: Filter }
+export interface Problem {
+  is_error: boolean;
+  message: string;
+  help: string | null;
+  place: string | null;
+  field: Path | null;
+}
+export interface PanelsRequest {
+  agent?: number;
+  interest?: number;
+  state?: string;
+  situation?: string;
+  filter: Filter;
+}
 export interface Panels {
   tick: number;
   agent: AgentPanel | null;
@@ -137,7 +225,12 @@ export interface Panels {
   problems: Problem[];
 }
 
-export interface Syntax { shape: "word" | "text" | "list" | "table" | "group"; text: string; key: string | null; children: Syntax[] }
+export interface Syntax {
+  shape: "word" | "text" | "list" | "table" | "group";
+  text: string;
+  key: string | null;
+  children: Syntax[];
+}
 /** A value as it is being edited. */
 export interface Draft extends Syntax {
   children: Draft[];
@@ -147,7 +240,11 @@ export interface Draft extends Syntax {
   seed?: string;
 }
 export type Edit = [Path, { set: string } | "remove" | "swap"];
-export interface Inherited { from: string; value: Syntax; ron: string }
+export interface Inherited {
+  from: string;
+  value: Syntax;
+  ron: string;
+}
 export interface Form {
   name: string;
   file: string;
@@ -159,7 +256,13 @@ export interface Form {
   inherited: Inherited[];
   source: string;
 }
-export interface Verdict { is_conflict: boolean; is_saved: boolean; problems: Problem[]; source: string | null; inherited: Inherited[] | null }
+export interface Verdict {
+  is_conflict: boolean;
+  is_saved: boolean;
+  problems: Problem[];
+  source: string | null;
+  inherited: Inherited[] | null;
+}
 
 /** How a value is edited. */
 export interface Schema {
@@ -176,7 +279,11 @@ export interface Schema {
   /** A variant with no brackets has `null`. */
   variants?: Record<string, Schema | null>;
 }
-export interface Field extends Schema { help?: string; isRequired?: boolean; isShown?: boolean }
+export interface Field extends Schema {
+  help?: string;
+  isRequired?: boolean;
+  isShown?: boolean;
+}
 
 /** The way to a world: a server, or the run that a shared page holds. */
 export interface Link {
@@ -187,7 +294,10 @@ export interface Link {
   command(request: string | Record<string, unknown>): Promise<void>;
 }
 
-export interface Selection { kind: "agent" | "interest"; id: number }
+export interface Selection {
+  kind: "agent" | "interest";
+  id: number;
+}
 /** What each part of the map is drawn with. */
 export interface Paint {
   context: CanvasRenderingContext2D;

@@ -2,7 +2,7 @@
 /** @import { App } from "./app.js" */
 /** @import { Explanation, Why } from "./types.js" */
 
-import { agentLink, h, interestLink, nothing, onClick } from "./dom.js";
+import { agentLink, h, interestLink, nothing, onClick, prose } from "./dom.js";
 import { icon } from "./theme.js";
 
 /** The answers whose findings are shown. @type {Set<string>} */
@@ -10,13 +10,35 @@ const opened = new Set();
 
 /** @param {Explanation} answer */
 const findings = (answer) =>
-  h("ul", { class: "findings" }, answer.findings.map(({ passed, check, text, location }) =>
-    h("li", { class: passed ? "passed" : "failed" }, icon(passed ? "yes" : "close"), h("b", {}, check.replace("_", " ")),
-      h("span", {}, text, location && !passed && h("code", { title: location.path }, `${location.path.split(/[\\/]/).pop()}:${location.line}`)))));
+  h(
+    "ul",
+    { class: "findings" },
+    answer.findings.map(({ passed, check, text, location }) =>
+      h(
+        "li",
+        { class: passed ? "passed" : "failed" },
+        icon(passed ? "yes" : "close"),
+        h("b", {}, check.replace("_", " ")),
+        h(
+          "span",
+          {},
+          prose(text),
+          location &&
+            !passed &&
+            h("code", { title: location.path }, `${location.path.split(/[\\/]/).pop()}:${location.line}`),
+        ),
+      ),
+    ),
+  );
 
 /** @param {Explanation} answer */
 export const explanation = (answer) =>
-  h("div", { class: `why open ${answer.holds ? "holds" : ""}` }, h("p", { class: "verdict" }, answer.verdict), findings(answer));
+  h(
+    "div",
+    { class: `why open ${answer.holds ? "holds" : ""}` },
+    h("p", { class: "verdict" }, prose(answer.verdict)),
+    findings(answer),
+  );
 
 /** @param {Why[]} nearby @param {"agent" | "interest"} kind What they are. */
 export function whyList(nearby, kind) {
@@ -24,13 +46,24 @@ export function whyList(nearby, kind) {
   return nearby.map((why) => {
     const [key, { answer }] = [`${kind} ${why.id}`, why];
     const obstacle = answer.holds ? "yes" : (answer.findings.find((it) => !it.passed)?.check.replace("_", " ") ?? "no");
-    return h("div", { class: `why ${answer.holds ? "holds" : ""} ${opened.has(key) ? "open" : ""}` },
-      h("header", {},
+    return h(
+      "div",
+      { class: `why ${answer.holds ? "holds" : ""} ${opened.has(key) ? "open" : ""}` },
+      h(
+        "header",
+        {},
         kind === "agent" ? agentLink(why) : interestLink(why),
         h("small", {}, `${why.distance.toFixed(1)} m`),
-        h("button", { class: `chip ${answer.holds ? "good" : ""}`, "data-why": key, "aria-expanded": String(opened.has(key)) }, obstacle, icon(opened.has(key) ? "up" : "down"))),
-      h("p", { class: "verdict", "data-why": key }, answer.verdict),
-      opened.has(key) && findings(answer));
+        h(
+          "button",
+          { class: `chip ${answer.holds ? "good" : ""}`, "data-why": key, "aria-expanded": String(opened.has(key)) },
+          obstacle,
+          icon(opened.has(key) ? "up" : "down"),
+        ),
+      ),
+      h("p", { class: "verdict", "data-why": key }, prose(answer.verdict)),
+      opened.has(key) && findings(answer),
+    );
   });
 }
 

@@ -1,11 +1,16 @@
 //! What is said of a selected agent or interest, with its "why not?".
 
+use std::collections::BTreeMap;
+
 use pique::{AgentId, Explanation, InterestId, Question, Situation, World, inspect};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// "Why not?" is asked of this many of the nearest, beside those that take part.
+/// "Why not?" is asked of this many of the nearest, after those that take part. A trail, or a row of chairs, must not
+/// crowd out everything else, so only so many have one name.
 const NEAREST: usize = 10;
+const MOST_OF_A_NAME: usize = 2;
+const CONSIDERED: usize = 500;
 
 #[derive(Serialize)]
 struct Why<'a> {
@@ -24,11 +29,14 @@ type Neighbour<'a> = (u64, &'a str, f32, bool);
 
 fn whys<'a>(mut neighbours: Vec<Neighbour<'a>>, ask: impl Fn(u64) -> Option<Explanation>) -> Vec<Why<'a>> {
     let order = |a: &Neighbour, b: &Neighbour| b.3.cmp(&a.3).then(a.2.total_cmp(&b.2)).then(a.0.cmp(&b.0));
-    if neighbours.len() > NEAREST {
-        neighbours.select_nth_unstable_by(NEAREST, order);
-        neighbours.truncate(NEAREST);
+    if neighbours.len() > CONSIDERED {
+        neighbours.select_nth_unstable_by(CONSIDERED, order);
+        neighbours.truncate(CONSIDERED);
     }
     neighbours.sort_by(order);
+    let mut met = BTreeMap::<&str, usize>::new();
+    neighbours.retain(|it| *met.entry(it.1).and_modify(|count| *count += 1).or_insert(1) <= MOST_OF_A_NAME);
+    neighbours.truncate(NEAREST);
     let whys =
         neighbours.into_iter().filter_map(|(id, name, distance, _)| Some(Why { id, name, distance, answer: ask(id)? }));
     whys.collect()

@@ -79,12 +79,13 @@ impl Player {
         if is_moving && agent.roles().next().is_some() && keys.way != before.way {
             commands.push(Command::Leave(self.id));
         }
-        if keys.way != before.way || (is_moving && is_due(STEER_SECONDS)) {
-            let [x, y, z] = self.aim(world, agent.position()).unwrap_or(agent.position());
+        let aim = self.aim(world, agent.position());
+        if keys.way != before.way || (aim.is_some() && is_due(STEER_SECONDS)) {
+            let [x, y, z] = aim.unwrap_or(agent.position());
             let walk = pack.compile_actions(&format!("[MoveTo(to: ({x:?}, {y:?}, {z:?}), run: {is_running})]"));
             commands.extend(walk.map(|walk| Command::Run(walk, ActionContext::agent(self.id))));
         }
-        if is_moving && is_running && is_due(STRIDE_SECONDS) {
+        if aim.is_some() && is_running && is_due(STRIDE_SECONDS) {
             commands.extend(named(pack, STRIDE, ActionContext::agent(self.id)));
         }
         commands

@@ -37,6 +37,8 @@ pub struct SharedPage {
     journal: Journal,
     stills: Vec<Still>,
     sound_fields: Vec<Value>,
+    /// Of all the stills.
+    bytes: usize,
     /// Ticks between frames.
     gap: u64,
 }
@@ -55,7 +57,8 @@ impl SharedPage {
             "world": inspect::scene(world),
         });
         let (journal, stills, sound_fields) = Default::default();
-        let mut page = Self { scene, journal, stills, sound_fields, gap: world.tick_at(FRAME_SECONDS).max(1) };
+        let mut page =
+            Self { scene, journal, stills, sound_fields, bytes: 0, gap: world.tick_at(FRAME_SECONDS).max(1) };
         page.keep(world, true);
         page
     }
@@ -74,11 +77,13 @@ impl SharedPage {
     fn keep(&mut self, world: &World, has_sheets: bool) {
         let frame = frame(world, &self.journal, &FrameRequest::default(), ()).unwrap_or_default();
         let sheets = if has_sheets { sheets(world).to_string().into_bytes() } else { Vec::new() };
+        self.bytes += frame.len() + sheets.len();
         self.stills.push(Still { tick: world.tick(), frame, sheets });
-        if self.stills.iter().map(|still| still.frame.len() + still.sheets.len()).sum::<usize>() > MOST_BYTES {
+        if self.bytes > MOST_BYTES {
             self.gap = self.gap.saturating_mul(2).min(1 << 48);
             let (first, now) = (self.stills[0].tick, world.tick());
             self.stills.retain(|still| [first, now].contains(&still.tick) || still.tick.is_multiple_of(self.gap));
+            self.bytes = self.stills.iter().map(|still| still.frame.len() + still.sheets.len()).sum();
         }
     }
 
