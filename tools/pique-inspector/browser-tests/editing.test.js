@@ -131,6 +131,21 @@ test("a file that changed on disk is not overwritten", async (t) => {
   assert.equal(read(), theirs.replace("priority: 10,", "priority: 30,"));
 });
 
+test("a pack that is broken on disk says so, and one that is mended is taken up", async (t) => {
+  const { page, file } = await yard(t);
+  await edit(page, "Noise");
+  fs.writeFileSync(file, YARD.replace("priority: 20", "priorty: 20"));
+  await page.getByText("the last good version is running").waitFor();
+  await page.getByRole("tab", { name: "Problems" }).click();
+  await page.locator("#problems", { hasText: /unknown field.*yard.ron:7:9/ }).waitFor();
+  fs.writeFileSync(file, YARD.replace("priority: 10", "priority: 44"));
+  await page.getByText("No problems").waitFor();
+  await until(
+    () => field(page, "priority").locator("input").inputValue(),
+    (value) => value === "44",
+  );
+});
+
 test("a part of a used pack's interest is changed in this pack alone", async (t) => {
   const folder = workspace(t);
   const page = await inspect(t, browser, folder, "showcase");

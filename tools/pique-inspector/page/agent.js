@@ -13,27 +13,25 @@ function tree(app, { sheet, state: answer }) {
   return h(
     "div",
     { class: "tree" },
-    sheet.states
-      .slice(1)
-      .map(({ name, depth, is_active: isActive, priority }, index) =>
+    sheet.states.slice(1).map(({ name, depth, is_active: isActive, priority }, index) =>
+      h(
+        "div",
+        {},
         h(
-          "div",
-          {},
-          h(
-            "button",
-            {
-              class: isActive ? "state active" : "state",
-              style: `padding-left: ${depth * 16 - 6}px`,
-              "data-state": canAsk && name,
-              title: canAsk && "Why, or why not?",
-            },
-            h("i"),
-            h("span", {}, name),
-            priority !== null && h("small", { title: "Priority" }, priority),
-          ),
-          index + 1 === asked && answer && explanation(answer),
+          "button",
+          {
+            class: isActive ? "state active" : "state",
+            style: `padding-left: ${depth * 16 - 6}px`,
+            "data-state": canAsk && name,
+            title: canAsk && "Why, or why not?",
+          },
+          h("i"),
+          h("span", {}, name),
+          priority !== null && h("small", { title: "Priority" }, priority),
         ),
+        index + 1 === asked && answer && explanation(answer),
       ),
+    ),
   );
 }
 

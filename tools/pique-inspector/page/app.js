@@ -5,8 +5,10 @@ import { part } from "./dom.js";
 
 /** @typedef {"scene" | "frame" | "panels" | "selection" | "link"} Topic */
 
-/** The panels are read less often than the map. */
-const PANELS_MILLISECONDS = 160;
+/** In play, the panels are read less often than the map, and least often for a crowd, whose map needs the time. */
+const PANELS_MILLISECONDS = 160,
+  CROWD_PANELS_MILLISECONDS = 700,
+  CROWD = 500;
 const TOAST_MILLISECONDS = 4000;
 
 const pause = (/** @type {number} */ milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -160,7 +162,10 @@ export class App {
           this.#tell("panels");
         }
       }
-      await pause(this.frame.status.is_playing ? PANELS_MILLISECONDS : 30);
+      const [start, { selection }] = [performance.now(), this];
+      const wait = this.frame.agents.count > CROWD ? CROWD_PANELS_MILLISECONDS : PANELS_MILLISECONDS;
+      do await pause(30);
+      while (this.frame.status.is_playing && selection === this.selection && performance.now() - start < wait);
     }
   }
 }

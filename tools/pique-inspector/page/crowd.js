@@ -9,7 +9,9 @@ const TURN = Math.PI * 2;
 const MOST_DRAWN_WHOLE = 600;
 /** With more than this in view, only the selected agent has a cone. */
 const MOST_CONES = 40;
-const MOST_OUTLINED = 12;
+/** Outlines, of cones and of agents, are dear and clutter a crowd. */
+const MOST_OUTLINED = 12,
+  MOST_EDGED = 100;
 
 /** @param {WorldScene} world @param {Agents} agents @returns {(index: number) => string} */
 export function colourer(world, { flags, alert, kind }) {
@@ -34,7 +36,10 @@ export function inView({ shows }, { count, x, y, z }) {
 
 /** In pixels. @param {Paint} paint @param {number} at */
 export const radiusOf = ({ world, frame, camera }, at) =>
-  Math.max(camera.scale > 8 ? 6.5 : 3.5, (world.archetypes[frame.agents.kind[at]]?.radius ?? 0.3) * camera.scale);
+  Math.max(
+    Math.min(6.5, 2 + camera.scale / 3),
+    (world.archetypes[frame.agents.kind[at]]?.radius ?? 0.3) * camera.scale,
+  );
 
 /** @param {Paint} paint @param {number[]} shown @param {number} selected */
 export function drawCones({ context, camera, world, frame: { agents }, shadows }, shown, selected) {
@@ -113,12 +118,18 @@ export function drawTies(paint, layers, selected) {
   }
 }
 
-/** Dots of one colour are filled together, which is what keeps a crowd quick. @param {Paint} paint @param {import("./types.js").Columns} columns @param {number[]} shown @param {(index: number) => string} colourOf @param {number} size */
+/**
+ * Dots of one colour are drawn together and on whole pixels, which is what keeps a crowd quick.
+ * @param {Paint} paint @param {import("./types.js").Columns} columns @param {number[]} shown
+ * @param {(index: number) => string} colourOf @param {number} size
+ */
 function drawDots({ context, camera }, { x, z }, shown, colourOf, size) {
+  const side = Math.round(size),
+    half = size / 2;
   for (const [colour, members] of Map.groupBy(shown, colourOf)) {
     context.fillStyle = colour;
     for (const at of members)
-      context.fillRect(camera.across(x[at]) - size / 2, camera.down(z[at]) - size / 2, size, size);
+      context.fillRect(Math.round(camera.across(x[at]) - half), Math.round(camera.down(z[at]) - half), side, side);
   }
 }
 
@@ -191,7 +202,7 @@ export function drawAgents(paint, shown) {
     [context.fillStyle, context.strokeStyle] = isHollow ? [COLOURS.void, colourOf(at)] : [colourOf(at), COLOURS.void];
     context.lineWidth = isHollow ? 2 : 1.5;
     context.fill();
-    context.stroke();
+    if (isHollow || shown.length <= MOST_EDGED) context.stroke();
     if (flags & IN_ROLE && radius > 5)
       ring(paint, agents.x[at], agents.z[at], 1.25, isHollow ? colourOf(at) : COLOURS.void, 2.5);
     if (agents.awareness[at] > 0 && !(flags & PLAYER)) {

@@ -6,6 +6,9 @@ import { find, h, nothing, onClick, part, patch, prose } from "./dom.js";
 import { eventColour, icon } from "./theme.js";
 import { clock } from "./transport.js";
 
+/** While the list rushes by, only what is in sight is laid out. */
+const ROWS_IN_PLAY = 12;
+
 /** @param {Problem} problem */
 export const problemRow = ({ is_error: isError, message, help, place }) =>
   h(
@@ -25,7 +28,7 @@ export function startEvents(app) {
   ];
   /** @type {{ filter: Filter, name: string }[]} */
   let breaks = [];
-  let lastTick = -1;
+  let [lastTick, wasRushing] = [-1, false];
   const selection = () => (ofSelection.getAttribute("aria-pressed") === "true" ? app.selection : null);
 
   app.filter = () => {
@@ -69,19 +72,22 @@ export function startEvents(app) {
   function show() {
     if (!app.panels) return;
     const { events, problems, tick } = app.panels;
+    const isRushing = app.frame.status.is_playing && !list.matches(":hover");
+    const present = events.rows.findLastIndex((row) => row.tick < tick) + 1;
+    const rows = isRushing ? events.rows.slice(Math.max(0, present - ROWS_IN_PLAY), present + 4) : events.rows;
     patch(part("event-count"), events.total.toLocaleString("en"));
     patch(
       list,
-      events.rows.length > 0
-        ? events.rows.map((row) => eventRow(row, tick))
+      rows.length > 0
+        ? rows.map((row) => eventRow(row, tick))
         : nothing(tick === 0 ? "Nothing has happened yet. Press Space to play." : "No event matches."),
     );
     // It keeps up with the present, except under the pointer of someone who is reading it.
-    if (tick !== lastTick && !list.matches(":hover")) {
+    if (wasRushing !== isRushing || (tick !== lastTick && !list.matches(":hover"))) {
       const next = list.querySelector(".future");
       list.scrollTop = next instanceof HTMLElement ? next.offsetTop - list.clientHeight * 0.7 : list.scrollHeight;
     }
-    lastTick = tick;
+    [lastTick, wasRushing] = [tick, isRushing];
     patch(part("problem-count"), problems.length > 0 && problems.length);
     part("problem-count").className = `count ${problems.some((it) => it.is_error) ? "bad" : "warn"}`;
     patch(part("problems"), problems.length > 0 ? problems.map(problemRow) : nothing("No problems."));

@@ -2,7 +2,7 @@
 /** @import { Floor, Paint } from "./types.js" */
 
 import { roundStep } from "./camera.js";
-import { COLOURS, fade } from "./theme.js";
+import { COLOURS, fade, mix } from "./theme.js";
 
 /** With more lights than this in view, they cast no shadows. */
 const MOST_SHADOWED = 80;
@@ -35,12 +35,14 @@ export function drawGround(paint, shapes, showsLight) {
     const pixel = 1 / camera.scale;
     const [left, top, right, bottom] = world.bounds ?? camera.box();
     const isMesh = world.floors.some((floor) => floor.ground.length > 0);
-    for (const colour of [COLOURS.dark, fade(COLOURS.lit, showsLight ? world.ambient : 1)]) {
-      [context.fillStyle, context.strokeStyle, context.lineWidth, context.lineJoin] = [colour, colour, 0.6, "round"];
-      if (isMesh) context.fill(shapes.ground);
-      else context.fillRect(left, top, right - left, bottom - top);
+    const colour = mix(COLOURS.dark, COLOURS.lit, showsLight ? world.ambient : 1);
+    [context.fillStyle, context.strokeStyle, context.lineWidth, context.lineJoin] = [colour, colour, 0.7, "round"];
+    if (isMesh) {
+      context.fill(shapes.ground);
       // A navmesh stops a body's radius short of the floor's edge.
-      if (isMesh && colour === COLOURS.dark) context.stroke(shapes.ground);
+      context.stroke(shapes.ground);
+    } else {
+      context.fillRect(left, top, right - left, bottom - top);
     }
     drawGrid(paint, [left, top, right, bottom]);
     /** @type {[string, string, string][]} */

@@ -147,6 +147,10 @@ function drawBubble({ context, camera }, speech, x, tip, claim) {
 export function drawScale({ context, camera }) {
   const metres = roundStep(48 / camera.scale);
   const [right, bottom, length] = [camera.width - 16, camera.height - 14, metres * camera.scale];
+  context.beginPath();
+  context.roundRect(right - length - 52, bottom - 12, length + 60, 21, 6);
+  context.fillStyle = "#0b0e14dd";
+  context.fill();
   [context.fillStyle, context.font, context.textAlign, context.textBaseline] = [
     COLOURS.muted,
     `11px ${FONT}`,

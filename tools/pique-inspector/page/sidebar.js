@@ -7,7 +7,7 @@ import { ACTIVE } from "./frame.js";
 import { DRAGGED_INTEREST } from "./map.js";
 import { icon } from "./theme.js";
 
-const MOST_LISTED = 150;
+const MOST_INTERESTS = 60;
 
 /** @param {App} app */
 export function startSidebar(app) {
@@ -31,7 +31,7 @@ export function startSidebar(app) {
     );
     const isWanted = world.interests.map(({ name }) => matches(name));
     const interestRows = [];
-    for (let at = 0; at < interests.count && interestRows.length < MOST_LISTED; at++) {
+    for (let at = 0; at < interests.count && interestRows.length < MOST_INTERESTS; at++) {
       if (!isWanted[interests.kind[at]]) continue;
       interestRows.push(
         h(
@@ -49,13 +49,13 @@ export function startSidebar(app) {
     }
     const share = (/** @type {number} */ some, /** @type {number} */ all) =>
       some < all ? `${some} of ${all.toLocaleString("en")}` : all;
-    const isCrowd = closeUps.length < agents.count && closeUps.length <= 1 && agents.count > MOST_LISTED;
+    const isCrowd = closeUps.length < agents.count;
     return [
       section(
         "Agents",
         share(agentRows.length, agents.count),
         agentRows,
-        isCrowd && nothing("Zoom in to list those in view."),
+        isCrowd && nothing("Those in view are listed, if they are few."),
       ),
       section("Interests", share(interestRows.length, interests.count), interestRows),
       app.selection &&

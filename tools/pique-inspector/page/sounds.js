@@ -74,6 +74,11 @@ export class Sounds {
   draw({ context, camera, world, frame, shows }) {
     const sounds = frame.sounds.filter(({ at: [x, y, z], range }) => shows(x, y, z, range));
     let isRouted = false;
+    const [left, top, right, bottom] = world.bounds ?? camera.box();
+    context.save();
+    context.beginPath();
+    context.rect(camera.across(left), camera.down(top), (right - left) * camera.scale, (bottom - top) * camera.scale);
+    context.clip();
     for (const sound of sounds) {
       const age = Math.min(1, (frame.tick - sound.tick) / world.rate / SECONDS);
       const [front, strength] = [Math.min(1, Math.sqrt(age / SPREAD)), Math.min(1, (1 - age) / (1 - SPREAD))];
@@ -89,6 +94,7 @@ export class Sounds {
         context.stroke();
       }
     }
+    context.restore();
     return isRouted;
   }
 

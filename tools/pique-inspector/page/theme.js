@@ -47,6 +47,12 @@ export const fade = (colour, alpha) =>
     .toString(16)
     .padStart(2, "0");
 
+/** @param {string} from In hex. @param {string} to @param {number} share */
+export function mix(from, to, share) {
+  const channel = (/** @type {string} */ colour, /** @type {number} */ at) => parseInt(colour.slice(at, at + 2), 16);
+  return `rgb(${[1, 3, 5].map((at) => channel(from, at) * (1 - share) + channel(to, at) * share)})`;
+}
+
 /** @param {string} kind Of an event. */
 export function eventColour(kind) {
   if (["saw", "knocked_out", "cancelled", "refused"].includes(kind)) return ALERT[2];

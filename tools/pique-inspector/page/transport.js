@@ -14,6 +14,10 @@ export function clock(seconds, digits = 2) {
   return `${Math.floor(rounded / 60)}:${(rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0")}`;
 }
 
+/** Like events share a lane, so that one kind does not hide all the rest. @param {string} colour */
+const laneOf = (colour) =>
+  [COLOURS.interest, COLOURS.door].includes(colour) ? 0 : [COLOURS.text, COLOURS.out].includes(colour) ? 2 : 1;
+
 /** @param {App} app */
 export function startTransport(app) {
   const [timeline, speed] = [find("timeline", HTMLCanvasElement), find("speed", HTMLSelectElement)];
@@ -22,6 +26,8 @@ export function startTransport(app) {
   /** @type {number | null} */
   let wanted = null;
   let isSeeking = false;
+  /** The ticks that are marked, by colour. @type {[string, number[]][]} */
+  let marks = [];
 
   /** A drag asks for many ticks, and only the last of them matters. @param {number} tick */
   async function seek(tick) {
@@ -70,17 +76,12 @@ export function startTransport(app) {
       context.fillRect(x, 6, 1, 10);
       if (x < width - 40) context.fillText(clock(count * step, step < 0.1 ? 2 : step < 1 ? 1 : 0), x + 4, 5);
     }
-    for (const [at, kind] of app.panels?.events.marks ?? []) {
-      // Each colour has a lane of its own, so that none hides another.
-      const colour = eventColour(kind);
-      const lane = [COLOURS.interest, COLOURS.door].includes(colour)
-        ? 0
-        : [COLOURS.text, COLOURS.out].includes(colour)
-          ? 2
-          : 1;
+    for (const [colour, ticks] of marks) {
+      const height = (depth - 5) / 3;
       context.fillStyle = colour;
-      if (at >= span.first && at <= span.head)
-        context.fillRect(Math.round(across(at)), top + 3 + (lane * (depth - 5)) / 3, 2, (depth - 5) / 3 - 1.5);
+      for (const at of ticks.filter((it) => it >= span.first && it <= span.head)) {
+        context.fillRect(Math.round(across(at)), top + 3 + laneOf(colour) * height, 2, height - 1.5);
+      }
     }
     context.beginPath();
     context.roundRect(now - 5, 8, 10, 10, [2, 2, 5, 5]);
@@ -159,5 +160,14 @@ export function startTransport(app) {
   });
   onClick("seek", (tick) => seek(Number(tick)));
   app.on("frame", show);
-  app.on("panels", draw);
+  app.on("panels", () => {
+    const { first, end } = app.frame.status.span;
+    const ticksToAMark = (3 * (end - first + 1)) / timeline.width;
+    const byColour = Map.groupBy(app.panels?.events.marks ?? [], ([, kind]) => eventColour(kind));
+    const spaced = (/** @type {[number, string][]} */ all) => [
+      ...new Map(all.map(([at]) => [Math.floor(at / ticksToAMark), at])).values(),
+    ];
+    marks = [...byColour].map(([colour, all]) => [colour, spaced(all)]);
+    draw();
+  });
 }

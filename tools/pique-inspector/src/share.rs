@@ -112,12 +112,24 @@ fn sheets(world: &World) -> Value {
     let (view, most) = (world.view(), if inspect::population(world) <= MOST_SHEETS { MOST_SHEETS } else { 0 });
     let agents = view.agents().take(most).map(|it| (it.id().to_bits(), panels::agent(world, it.id(), None, None)));
     let interests = view.interests().take(most).map(|it| (it.id().0, panels::interest(world, it.id())));
-    let entry = |(id, sheet): (u64, Option<Value>)| Some((id.to_string(), sheet?));
+    let entry = |(id, sheet): (u64, Option<Value>)| Some((id.to_string(), without_folders(sheet?)));
     json!({
         "facts": panels::facts(world),
         "agents": agents.filter_map(entry).collect::<Map<_, _>>(),
         "interests": interests.filter_map(entry).collect::<Map<_, _>>(),
     })
+}
+
+/// Where the pack lay on its author's machine is nobody else's business.
+fn without_folders(mut sheet: Value) -> Value {
+    let whys = sheet["nearby"].as_array_mut().into_iter().flatten();
+    for finding in whys.filter_map(|why| why["answer"]["findings"].as_array_mut()).flatten() {
+        let place = finding["location"].take();
+        if let Some(name) = place["path"].as_str().and_then(|path| path.rsplit(['/', '\\']).next()) {
+            finding["location"] = json!({ "path": name, "line": place["line"] });
+        }
+    }
+    sheet
 }
 
 /// The served page, with its links to files replaced by the files.

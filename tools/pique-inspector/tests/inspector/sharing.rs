@@ -11,7 +11,8 @@ use crate::common::YARD;
 #[test]
 fn a_packs_text_is_only_in_the_packed_run() {
     let hostile = "</script><b>Mallory";
-    let pack = Pack::from_ron(&YARD.replace("Abe", hostile)).unwrap();
+    let text = YARD.replace("Abe", hostile).replace("priority: 20,", r#"eligible: (when: "time > 0.5"),"#);
+    let pack = Pack::from_files([("secret/yard.ron", text)], &Default::default()).unwrap();
     let mut world = World::from_scenario(&pack.scenarios()[0], pack.scenarios()[0].settings()).unwrap();
     let mut page = SharedPage::new(hostile, &world);
     for _ in 0..40 {
@@ -24,5 +25,7 @@ fn a_packs_text_is_only_in_the_packed_run() {
     let packed = html.split("id=\"run\">").nth(1).unwrap().split('<').next().unwrap();
     let (packed, mut run) = (base64::engine::general_purpose::STANDARD.decode(packed).unwrap(), Vec::new());
     flate2::read::GzDecoder::new(&packed[..]).read_to_end(&mut run).unwrap();
-    assert!(String::from_utf8_lossy(&run).contains(&format!("{hostile} joins Chair #1 as Sitter")));
+    let run = String::from_utf8_lossy(&run);
+    assert!(run.contains(&format!("{hostile} joins Chair #1 as Sitter")));
+    assert!(run.contains(r#""path":"yard.ron""#) && !run.contains("secret"));
 }
