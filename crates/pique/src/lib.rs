@@ -60,11 +60,18 @@ pub use replay::{Bookmark, Playback, Replay};
 pub use request::{Outcome, Request, RequestKind, Ticket};
 pub use save::Save;
 pub use scenario::{Judge, Scenario, Verdict};
+pub use sim::Detail;
 pub use sim::why::{Explanation, Finding, Question};
 pub use world::{
     ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, InterestSpec, InterestView,
     Owner, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
 };
+
+/// What the `pique` command needs beyond the API. It may change in any version.
+#[doc(hidden)]
+pub mod tooling {
+    pub use crate::pack::{Link, Outline, Part, PartKind, read_definition};
+}
 
 /// Runs the README's program as a test.
 #[cfg(doctest)]

@@ -2,10 +2,15 @@
 
 mod actions;
 mod common;
+mod detail;
 mod determinism;
 mod extensions;
+mod faults;
+mod files;
 mod host;
 mod invariants;
+mod limits;
+mod lints;
 mod loading;
 mod observers;
 mod patches;
