@@ -164,6 +164,35 @@ test("a part of a used pack's interest is changed in this pack alone", async (t)
   }
 });
 
+test("a new interest is made, dropped by a click, and reacted to", async (t) => {
+  const { page } = await yard(t);
+  await page.getByRole("tab", { name: "Editor" }).click();
+  await page.getByLabel("Name of a new interest").fill("Coin");
+  await page.keyboard.press("Enter");
+  await field(page, "priority").locator("input").fill("90");
+  await page.getByTitle("Add a sense").click();
+  await field(page, "senses", 0, "range").locator("input").fill("30");
+  await field(page, "senses", 0).locator("select.variant").selectOption("Nearby");
+  await save(page);
+  await page.getByRole("tab", { name: "Library" }).click();
+  await page.locator("[data-hold=Coin]").click();
+  await page.locator("#map").click({ position: await onMap(page, [20, 10], [15, 8]) });
+  await page.keyboard.press("Space");
+  await happened(page, "Abe joins Coin #2 as User");
+});
+
+test("every interest of the stealth library opens with no changes and no faults", async (t) => {
+  const page = await inspect(t, browser, workspace(t), "showcase");
+  await page.getByRole("tab", { name: "Editor" }).click();
+  const names = await page.getByLabel("Interest to edit").locator("option:enabled").allTextContents();
+  assert.ok(names.length > 30);
+  for (const name of names) {
+    await edit(page, name);
+    await status(page, "No changes");
+    assert.equal(await page.locator("#form .faulty, #faults .problem").count(), 0, name);
+  }
+});
+
 test("an interest is dragged from the library onto the map", async (t) => {
   const { page } = await yard(t);
   await page.getByRole("tab", { name: "Library" }).click();

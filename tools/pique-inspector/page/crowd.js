@@ -2,7 +2,7 @@
 /** @import { Agents, Paint, WorldScene } from "./types.js" */
 
 import { ACTIVE, IN_ROLE, KNOCKED_OUT, LOW, PLAYER } from "./frame.js";
-import { COLOURS, alertColour, calmColours, fade } from "./theme.js";
+import { COLOURS, alertColour, calmColours, channels, fade } from "./theme.js";
 
 const TURN = Math.PI * 2;
 /** With more than this in view, each is a dot. */
@@ -118,19 +118,34 @@ export function drawTies(paint, layers, selected) {
   }
 }
 
+/** @type {ImageData | undefined} */
+let dots;
+const dotCanvas = document.createElement("canvas");
+
 /**
- * Dots of one colour are drawn together and on whole pixels, which is what keeps a crowd quick.
+ * Writes dots straight into pixels, which is what keeps a crowd quick even with no graphics card.
  * @param {Paint} paint @param {import("./types.js").Columns} columns @param {number[]} shown
  * @param {(index: number) => string} colourOf @param {number} size
  */
 function drawDots({ context, camera }, { x, z }, shown, colourOf, size) {
-  const side = Math.round(size),
-    half = size / 2;
-  for (const [colour, members] of Map.groupBy(shown, colourOf)) {
-    context.fillStyle = colour;
-    for (const at of members)
-      context.fillRect(Math.round(camera.across(x[at]) - half), Math.round(camera.down(z[at]) - half), side, side);
+  const [width, height, side] = [Math.max(1, camera.width), Math.max(1, camera.height), Math.round(size)];
+  if (dots?.width !== width || dots.height !== height) {
+    [dots, dotCanvas.width, dotCanvas.height] = [new ImageData(width, height), width, height];
   }
+  const pixels = new Uint32Array(dots.data.buffer).fill(0);
+  for (const [colour, members] of Map.groupBy(shown, colourOf)) {
+    const [pixel] = new Uint32Array(Uint8Array.from([...channels(colour), 255]).buffer);
+    for (const at of members) {
+      const left = Math.round(camera.across(x[at]) - side / 2),
+        top = Math.round(camera.down(z[at]) - side / 2);
+      if (left < 0 || top < 0 || left + side > width || top + side > height) continue;
+      for (let row = top; row < top + side; row++) {
+        for (let column = left; column < left + side; column++) pixels[row * width + column] = pixel;
+      }
+    }
+  }
+  dotCanvas.getContext("2d")?.putImageData(dots, 0, 0);
+  context.drawImage(dotCanvas, 0, 0);
 }
 
 /** @param {Paint} paint @param {number[]} shown */
@@ -180,7 +195,8 @@ export function drawAgents(paint, shown) {
     frame: { agents, dependents },
   } = paint;
   const colourOf = colourer(world, agents);
-  if (shown.length > MOST_DRAWN_WHOLE) return drawDots(paint, agents, shown, colourOf, Math.max(2, camera.scale * 0.6));
+  if (shown.length > MOST_DRAWN_WHOLE)
+    return drawDots(paint, agents, shown, colourOf, Math.min(8, Math.max(2, camera.scale * 0.6)));
   for (const [, [x, y, z]] of dependents) if (paint.shows(x, y, z, 1)) ring(paint, x, z, 3, COLOURS.text, 2);
   for (const at of shown) {
     const [x, z, flags, radius] = [

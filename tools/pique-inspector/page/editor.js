@@ -89,7 +89,10 @@ export function startEditor(app) {
     if (current) {
       const { form, draft } = current;
       const slot = { path: [], name: form.name, draft, isOptional: false, put() {}, tell: changed };
-      body.replaceChildren(record(INTEREST, slot, draft, form.inherited, ["name", "replaces"]));
+      // One that extends its own name does so to keep what a used pack wrote, which is not a thing to edit.
+      const isRetuning = form.definition.children.some(({ key, text }) => key === "extends" && text === form.name);
+      const hidden = ["name", "replaces", ...(isRetuning ? ["extends"] : [])];
+      body.replaceChildren(record(INTEREST, slot, draft, form.inherited, hidden));
       body.inert = form.locked !== null;
       const control = focus && focus.length > 0 && fieldAt(focus)?.querySelector("input, select");
       if (control instanceof HTMLElement) control.focus();

@@ -239,7 +239,7 @@ export function record(schema, slot, draft, inherited = [], hidden = []) {
     .filter((key) => !Object.hasOwn(schema.fields ?? {}, key) && !hidden.includes(key));
   /** @type {[string, Field][]} */
   const fields = [
-    ...Object.entries(schema.fields ?? {}),
+    ...Object.entries(schema.fields ?? {}).filter(([key]) => !hidden.includes(key)),
     ...unknown.map((key) => /** @type {[string, Field]} */ ([key, RAW])),
   ];
   const has = (/** @type {string} */ key) =>
@@ -288,11 +288,14 @@ function row(field, parent, owner, key, base) {
     !own.draft && base && h("small", { class: "origin" }, `from ${base.from}`),
   );
   const kind = `field ${isSimple(field) ? "" : "nested"} ${own.draft ? "written" : ""}`;
+  // An emptied box goes back to what is inherited, and says so.
+  const isBox = ["number", "text", "raw"].includes(field.type);
+  const schema = base && isBox ? { ...field, usual: base.value.text || base.ron } : field;
   const element = marked(
     slot,
     kind,
     label,
-    h("div", { class: "controls" }, control(field, slot)),
+    h("div", { class: "controls" }, control(schema, slot)),
     !field.isRequired && h("span", { class: "tools" }, remove),
   );
   element.addEventListener("input", () =>

@@ -47,11 +47,12 @@ export const fade = (colour, alpha) =>
     .toString(16)
     .padStart(2, "0");
 
+/** Red, green and blue. @param {string} colour In hex. */
+export const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+
 /** @param {string} from In hex. @param {string} to @param {number} share */
-export function mix(from, to, share) {
-  const channel = (/** @type {string} */ colour, /** @type {number} */ at) => parseInt(colour.slice(at, at + 2), 16);
-  return `rgb(${[1, 3, 5].map((at) => channel(from, at) * (1 - share) + channel(to, at) * share)})`;
-}
+export const mix = (from, to, share) =>
+  `rgb(${channels(from).map((own, at) => own * (1 - share) + channels(to)[at] * share)})`;
 
 /** @param {string} kind Of an event. */
 export function eventColour(kind) {
