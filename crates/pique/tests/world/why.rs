@@ -56,7 +56,7 @@ fn each_obstacle_to_an_interest_is_named_with_its_values() {
         ),
         (format!("{SEEN}, {long}"), wall, SPAWN.to_owned(), "blocked", "line of sight is blocked"),
         (SEEN.to_owned(), "ambient: 0.1,", SPAWN.to_owned(), "light", "too dark: the light there is 0.10"),
-        (format!("senses: [Sound(range: 6)], {long}"), wall, SPAWN.to_owned(), "range", "its route is 10."),
+        (format!("senses: [Sound(range: 6)], {long}"), wall, SPAWN.to_owned(), "range", "its route is 9.9 m"),
         (format!(r#"{SEEN}, eligible: (requires: ["Keen"])"#), "", SPAWN.to_owned(), "tag", "missing the tag `Keen`"),
         (
             format!(r#"{SEEN}, {long}, eligible: (max_alert: "Idle")"#),
