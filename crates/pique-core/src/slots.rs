@@ -53,6 +53,10 @@ impl<T> Slots<T> {
     /// Stores a value.
     pub fn insert(&mut self, value: T) -> Handle {
         let slot = self.free.pop().unwrap_or_else(|| {
+            // Values may be large, and doubling would leave up to half of the memory idle.
+            if self.entries.len() == self.entries.capacity() {
+                self.entries.reserve_exact(4 + self.entries.len() / 8);
+            }
             self.entries.push((0, None));
             self.entries.len() as u32 - 1
         });

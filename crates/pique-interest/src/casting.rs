@@ -3,7 +3,11 @@
 //! The needed seats are first filled in any way at all, as a bipartite matching. Each role then claims its favourites
 //! in turn, and a claim stands only if the matching can be mended around it. So a cast is found whenever one exists.
 
-use std::collections::VecDeque;
+use smallvec::{SmallVec, smallvec};
+
+/// The usual cast has a few roles and a few candidates, and allocates nothing.
+type ByRole<T> = SmallVec<[T; 4]>;
+type ByCandidate<T> = SmallVec<[T; 16]>;
 
 /// An agent who could take part.
 #[derive(Clone, Copy, Debug)]
@@ -28,15 +32,15 @@ pub fn cast(
     openings: &[Opening],
     candidates: &[Candidate],
     mut rank: impl FnMut(usize, &mut [usize]),
-) -> Option<Vec<(usize, usize)>> {
+) -> Option<SmallVec<[(usize, usize); 8]>> {
     if openings.iter().map(|opening| u64::from(opening.needed)).sum::<u64>() > candidates.len() as u64 {
         return None;
     }
     let able = |role: usize| (0..candidates.len()).filter(move |&who| candidates[who].roles >> role & 1 == 1);
     let mut matching = Matching {
         able: (0..openings.len()).map(|role| able(role).collect()).collect(),
-        roles: vec![None; candidates.len()],
-        is_settled: vec![false; candidates.len()],
+        roles: smallvec![None; candidates.len()],
+        is_settled: smallvec![false; candidates.len()],
     };
     for (role, opening) in openings.iter().enumerate() {
         if !(0..opening.needed).all(|_| matching.add_one(role)) {
@@ -47,10 +51,10 @@ pub fn cast(
         rank(role, able);
     }
 
-    let mut chosen = Vec::new();
+    let mut chosen = SmallVec::new();
     for (role, opening) in openings.iter().enumerate() {
         // Candidates who could take the same roles are alike to the matching: if one cannot be spared, none can.
-        let mut indispensable: Vec<u64> = Vec::new();
+        let mut indispensable: ByRole<u64> = SmallVec::new();
         let goal = chosen.len() + opening.needed as usize;
         for place in 0..matching.able[role].len() {
             let who = matching.able[role][place];
@@ -75,19 +79,20 @@ pub fn cast(
 
 struct Matching {
     /// The candidates that each role could take.
-    able: Vec<Vec<usize>>,
+    able: ByRole<ByCandidate<usize>>,
     /// The needed seat that each candidate fills for now.
-    roles: Vec<Option<usize>>,
-    is_settled: Vec<bool>,
+    roles: ByCandidate<Option<usize>>,
+    is_settled: ByCandidate<bool>,
 }
 
 impl Matching {
     /// Gives a role one more member, passing unsettled members from role to role if need be.
     fn add_one(&mut self, short: usize) -> bool {
         // For each role reached: the member that it would give up, and the role that wants him.
-        let mut gives: Vec<Option<(usize, usize)>> = vec![None; self.able.len()];
-        let mut queue = VecDeque::from([short]);
-        while let Some(role) = queue.pop_front() {
+        let mut gives: ByRole<Option<(usize, usize)>> = smallvec![None; self.able.len()];
+        let (mut queue, mut next): (ByRole<usize>, _) = (smallvec![short], 0);
+        while let Some(&role) = queue.get(next) {
+            next += 1;
             for &who in self.able[role].iter().filter(|&&who| !self.is_settled[who]) {
                 match self.roles[who] {
                     None => {
@@ -98,7 +103,7 @@ impl Matching {
                     }
                     Some(holder) if holder != short && gives[holder].is_none() => {
                         gives[holder] = Some((who, role));
-                        queue.push_back(holder);
+                        queue.push(holder);
                     }
                     Some(_) => {}
                 }

@@ -42,6 +42,6 @@ proptest! {
 
         let openings: Vec<_> = roles.iter().map(|&(needed, more)| Opening { needed, seats: needed + more }).collect();
         let candidates: Vec<_> = agents.iter().map(|&(roles, _)| Candidate { roles }).collect();
-        prop_assert_eq!(cast(&openings, &candidates, rank), expected);
+        prop_assert_eq!(cast(&openings, &candidates, rank).map(|chosen| chosen.to_vec()), expected);
     }
 }

@@ -152,6 +152,8 @@ pub struct Sight {
     cones: Vec<CompiledCone>,
     settings: SightSettings,
     reach: f32,
+    /// A little less than the cosine of half the widest cone.
+    widest: f32,
 }
 
 impl Sight {
@@ -178,7 +180,8 @@ impl Sight {
         });
         let cones = cones.collect::<Result<Vec<_>, _>>()?;
         let reach = cones.iter().map(|cone| cone.range).fold(0.0, f32::max) * settings.lose_factor;
-        Ok(Self { cones, settings: settings.clone(), reach })
+        let widest = cones.iter().map(|cone| cone.cosine).fold(1.0, f32::min) - 1e-3;
+        Ok(Self { cones, settings: settings.clone(), reach, widest })
     }
 
     /// What it was made from.
@@ -194,6 +197,17 @@ impl Sight {
     /// Awareness lost in a second while a target is not in view.
     pub fn drain(&self) -> f32 {
         self.settings.drain
+    }
+
+    /// A quick first test. If it fails, no [`glance`](Self::glance) would find a target at that position.
+    #[inline]
+    pub fn may_see(&self, viewer: &Viewer, position: impl Into<[f32; 3]>) -> bool {
+        let (offset, forward) =
+            (Vec3::from(position.into()) - Vec3::from(viewer.position), Vec3::from(viewer.forward).xz());
+        // Squares that keep their sign compare as the cosines do, with no root.
+        let (along, lengths) = (offset.xz().dot(forward), offset.xz().length_squared() * forward.length_squared());
+        (offset.length_squared() <= self.reach * self.reach * 1.001)
+            & (along * along.abs() >= self.widest * self.widest.abs() * lengths - 1e-12)
     }
 
     /// Tests range and cones. `None` means that the target is out of view, and no ray is needed.
@@ -221,10 +235,12 @@ impl Sight {
             cone.rate * nearness * moving * target.visibility * viewer.acuity
         };
         let samples = if target.height < 0.5 { &[1.0] } else { &self.settings.samples[..] };
+        let mut heights = SmallVec::new();
+        samples.iter().for_each(|share| heights.push(share * target.height));
         Some(Glance {
             eye,
             base,
-            heights: samples.iter().map(|share| share * target.height).collect(),
+            heights,
             rate_in_light: rate(first),
             rate_in_darkness: in_darkness.map_or(0.0, rate),
             min_light: self.settings.min_light,

@@ -2,6 +2,9 @@
 
 use glam::Vec3;
 
+const ROOMY_CELLS: usize = 1 << 14;
+const NOWHERE: (u32, u32) = (u32::MAX, 0);
+
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     position: Vec3,
@@ -22,7 +25,7 @@ pub struct SpatialIndex {
     /// The layers that each cell may hold, so that a query for a rare layer reads few cells.
     cell_layers: Vec<u32>,
     /// The cell of each id, and its place there.
-    places: Vec<Option<(u32, u32)>>,
+    places: Vec<(u32, u32)>,
     count: usize,
 }
 
@@ -36,7 +39,7 @@ impl SpatialIndex {
     /// Adds a point, or moves it.
     pub fn set(&mut self, id: u32, position: impl Into<[f32; 3]>, layers: u32) {
         let entry = Entry { position: position.into().into(), id, layers };
-        if let Some(&Some((cell, index))) = self.places.get(id as usize)
+        if let Some(&(cell, index)) = self.places.get(id as usize)
             && cell as usize == self.cell_at(entry.position)
             && let Some(old) = self.cells[cell as usize].get_mut(index as usize).filter(|old| old.layers == layers)
         {
@@ -44,10 +47,11 @@ impl SpatialIndex {
         }
         self.remove(id);
         if self.places.len() <= id as usize {
-            self.places.resize(id as usize + 1, None);
+            self.places.resize(id as usize + 1, NOWHERE);
         }
         self.count += 1;
-        if self.count > self.cells.len() {
+        // Cells that are far apart share a place in the table. A small one is cheap, so it is kept well ahead of the count.
+        if self.count > if self.cells.len() < ROOMY_CELLS { self.cells.len() / 8 } else { 2 * self.cells.len() } {
             self.grow();
         }
         self.place(entry);
@@ -55,11 +59,12 @@ impl SpatialIndex {
 
     /// Takes a point out, if it is there.
     pub fn remove(&mut self, id: u32) {
-        let Some((cell, index)) = self.places.get_mut(id as usize).and_then(Option::take) else { return };
+        let place = self.places.get_mut(id as usize).map(|place| std::mem::replace(place, NOWHERE));
+        let Some((cell, index)) = place.filter(|&place| place != NOWHERE) else { return };
         let entries = &mut self.cells[cell as usize];
         entries.swap_remove(index as usize);
         if let Some(moved) = entries.get(index as usize) {
-            self.places[moved.id as usize] = Some((cell, index));
+            self.places[moved.id as usize] = (cell, index);
         }
         // A crowded cell keeps its old layers, which costs a query little and keeps removal quick.
         if entries.len() <= 32 {
@@ -79,6 +84,7 @@ impl SpatialIndex {
     }
 
     /// Visits the id and position of each point that is in any of `layers`, and at most `radius` from `centre`.
+    #[inline]
     pub fn within(&self, centre: impl Into<[f32; 3]>, radius: f32, layers: u32, mut visit: impl FnMut(u32, [f32; 3])) {
         let centre = Vec3::from(centre.into());
         let span = |middle: f32| {
@@ -87,27 +93,39 @@ impl SpatialIndex {
             let (first, last) = (self.coordinate(middle - reach), self.coordinate(middle + reach));
             first..(last + 1).min(first + i64::from(self.side))
         };
-        let columns = span(centre.x);
-        for row in span(centre.z) {
-            for column in columns.clone() {
-                let cell = self.cell(column, row);
-                if self.cell_layers[cell] & layers == 0 {
-                    continue;
-                }
-                for entry in &self.cells[cell] {
-                    if entry.layers & layers != 0 && entry.position.distance_squared(centre) <= radius * radius {
-                        visit(entry.id, entry.position.into());
+        let (columns, rows) = (span(centre.x), span(centre.z));
+        for top in rows.clone().step_by(4) {
+            for left in columns.clone().step_by(4) {
+                let mut bits = self.occupied([left, top], [columns.end - left, rows.end - top], layers);
+                while bits != 0 {
+                    let bit = i64::from(bits.trailing_zeros());
+                    bits &= bits - 1;
+                    for entry in &self.cells[self.cell(left + bit % 4, top + bit / 4)] {
+                        if (entry.layers & layers != 0) & (entry.position.distance_squared(centre) <= radius * radius) {
+                            visit(entry.id, entry.position.into());
+                        }
                     }
                 }
             }
         }
     }
 
+    /// A bit for each of up to four by four cells that may hold any of `layers`. That cannot be predicted, so it is
+    /// found with no branch.
+    #[inline]
+    fn occupied(&self, [left, top]: [i64; 2], [columns, rows]: [i64; 2], layers: u32) -> u32 {
+        let holds = |bit: i64| u32::from(self.cell_layers[self.cell(left + bit % 4, top + bit / 4)] & layers != 0);
+        let wanted = (((1 << columns.min(4)) - 1) * 0x1111) & ((1 << (4 * rows.min(4))) - 1);
+        (0..16).fold(0, |bits, bit| bits | holds(bit) << bit) & wanted
+    }
+
+    #[inline]
     fn coordinate(&self, metres: f32) -> i64 {
         // The cast rounds toward zero, which only makes the cell at the origin twice as wide.
         i64::from((metres * self.cells_per_metre) as i32)
     }
 
+    #[inline]
     fn cell(&self, column: i64, row: i64) -> usize {
         let wrap = |coordinate: i64| (coordinate & i64::from(self.side - 1)) as usize;
         wrap(row) * self.side as usize + wrap(column)
@@ -119,7 +137,7 @@ impl SpatialIndex {
 
     fn place(&mut self, entry: Entry) {
         let cell = self.cell_at(entry.position);
-        self.places[entry.id as usize] = Some((cell as u32, self.cells[cell].len() as u32));
+        self.places[entry.id as usize] = (cell as u32, self.cells[cell].len() as u32);
         self.cell_layers[cell] |= entry.layers;
         self.cells[cell].push(entry);
     }

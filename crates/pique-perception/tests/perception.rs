@@ -143,3 +143,22 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn the_quick_test_never_rules_out_what_a_glance_finds(
+        angle in prop_oneof![Just(0.0), Just(90.0), Just(180.0), Just(360.0), 0.0f32..360.0],
+        forward in prop::array::uniform2(-2i8..3),
+        at in prop::array::uniform3(-12i8..13),
+    ) {
+        let sight = Sight::new(&SightSettings::new(10.0, angle)).unwrap();
+        let viewer = Viewer::new([0.0; 3], [forward[0].into(), 0.0, forward[1].into()]);
+        let target = Target::person(at.map(f32::from));
+        let is_found = sight.glance(&viewer, &target, true).is_some();
+        prop_assert!(!is_found || sight.may_see(&viewer, target.position));
+        let is_behind = angle < 170.0 && i32::from(forward[0]) * i32::from(at[0]) + i32::from(forward[1]) * i32::from(at[2]) < 0;
+        prop_assert!(!is_behind || !sight.may_see(&viewer, target.position));
+    }
+}

@@ -354,6 +354,15 @@ impl EventKind {
 }
 
 impl Event {
+    /// The enemy that was seen or lost.
+    pub fn target(&self) -> Option<&AgentRef> {
+        match &self.kind {
+            EventKind::Saw { target } => Some(target),
+            EventKind::Lost { target, .. } => target.as_ref(),
+            _ => None,
+        }
+    }
+
     /// Its fields in the event stream, beyond `tick`, `time` and `event`. Expectations match the same ones.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
         let may_have_no_agent =

@@ -67,10 +67,10 @@ pub use world::{
     Owner, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
 };
 
-/// What the `pique` command needs beyond the API. It may change in any version.
+/// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]
 pub mod tooling {
-    pub use crate::pack::{Link, Outline, Part, PartKind, read_definition};
+    pub use crate::pack::{Link, Outline, Part, PartKind, is_pack_file, read_definition, used_folders};
 }
 
 /// Runs the README's program as a test.

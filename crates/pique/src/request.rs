@@ -11,6 +11,16 @@ pub struct Ticket {
 }
 
 impl Ticket {
+    /// The ticket with these parts, for an engine that stores them as plain numbers.
+    pub fn new(agent: AgentId, number: u32) -> Self {
+        Self { agent, number }
+    }
+
+    /// What tells it from the agent's other tickets.
+    pub fn number(self) -> u32 {
+        self.number
+    }
+
     /// Whose body is asked.
     pub fn agent(self) -> AgentId {
         self.agent

@@ -112,7 +112,7 @@ pub fn instance(world: &World, id: InterestId) -> Option<impl Serialize> {
                 is_active: it.activation.is_some(),
             })
             .collect(),
-        took_part: links(&mut family.into_iter().flat_map(|family| family.took_part.keys())),
+        took_part: links(&mut family.into_iter().flat_map(|family| family.took_part())),
         spawned_by: spawned_by.take(MOST).collect(),
         spawns,
     })
@@ -126,7 +126,7 @@ fn roles<'a>(stage: Stage<'a>, instance: &Instance) -> Vec<Role<'a>> {
         Some((link_to(stage, id)?, part.phase))
     };
     let roles = stage.definition(instance).roles.iter().enumerate().map(|(index, role)| {
-        let members = group.and_then(|group| group.members.get(index)).map_or(&[][..], Vec::as_slice);
+        let members = group.and_then(|group| group.members.get(index)).map_or(&[][..], |members| members);
         let offsets = role.seats.iter().take(MOST).map(|seat| Vec2::new(seat.offset[0], seat.offset[2]));
         Role {
             name: &role.name,

@@ -186,7 +186,7 @@ impl<'a> Side<'a> {
                 try_to_see(Thing::agent(id), stage.as_target(id, &stage.state.agents[id.index()]));
             }
         });
-        stage.instances_near(here, reach, false, |_, instance| {
+        stage.instances_near(here, reach, |_, instance| {
             let definition = stage.definition(instance);
             if definition.tangible || definition.senses.sight.is_some() {
                 try_to_see(Thing::interest(instance.id), stage.as_thing(instance));
@@ -230,7 +230,7 @@ impl<'a> Side<'a> {
         }
         listeners.retain(|&id| self.has_member(id) && stage.state.agents[id.index()].life == Life::Awake);
         listeners.sort_unstable();
-        !listeners.is_empty() && stage.hearers(source, range, listeners).next().is_some()
+        !listeners.is_empty() && stage.hearers(source, range, listeners.into()).next().is_some()
     }
 }
 

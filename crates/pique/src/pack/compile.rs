@@ -244,6 +244,7 @@ fn definitions(
         texts: known_texts(session).map(|text| (text_code(&text).to_bits(), text)).collect(),
         best_hearing: archetypes.iter().map(|archetype| archetype.hearing).fold(0.0, f32::max),
         widest_radius: archetypes.iter().map(|archetype| archetype.radius).fold(0.0, f32::max),
+        loosest_sight: archetypes.iter().map(|archetype| archetype.sight.settings().lose_factor).fold(1.0, f32::max),
         longest_sight: archetypes.iter().map(|archetype| archetype.sight.reach()).fold(0.0, f32::max),
         situations: rules.situations,
         extensions: extensions.clone(),

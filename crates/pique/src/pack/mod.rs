@@ -38,6 +38,7 @@ pub(crate) use compile::Session;
 pub(crate) use conversations::{Binding, Effect, Talk};
 pub(crate) use edition::{Edition, TreeEdition};
 pub(crate) use factions::Factions;
+pub use files::{is_pack_file, used_folders};
 pub use outline::{Link, Outline, Part, PartKind};
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree, expression_kind};
@@ -82,9 +83,10 @@ pub(crate) struct Content {
     pub use_interest: Arc<Tree>,
     /// The text behind each code that the pack can put in a fact.
     pub texts: BTreeMap<u64, Name>,
-    /// The best hearing of any archetype, the longest sight, and the widest body.
+    /// The best hearing of any archetype, the longest sight, the greatest `lose_factor`, and the widest body.
     pub best_hearing: f32,
     pub longest_sight: f32,
+    pub loosest_sight: f32,
     pub widest_radius: f32,
     pub extensions: Extensions,
     pub sources: Sources,
@@ -122,8 +124,8 @@ impl Pack {
         Self::from_files([("pack.ron", text)], &Extensions::default())
     }
 
-    /// Loads a pack from the paths and contents of its files, such as those in a game's archive. The packs that it
-    /// uses, and its level files, are still read from the disk.
+    /// Loads a pack from the paths and contents of its files, such as those in a game's archive. A pack that it
+    /// uses is taken from among them if any lies in its folder, and otherwise from the disk, as level files always are.
     pub fn from_files(
         files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
         extensions: &Extensions,

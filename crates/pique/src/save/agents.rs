@@ -25,7 +25,20 @@ choice!(Subject { 0 => Enemy(id), 1 => Thing(id, handle), });
 record!(Post { position, facing, route, is_ordered, run, version } where |post, _| !matches!(post.route, Route::Wander(metres) if metres < 0.0));
 record!(Speech { since, until, priority, audiences, ticket });
 record!(Use { count, ready_at, place, last_pick });
-record!(Percepts { enemies, things, looked_at } where |percepts, from| percepts.looked_at <= from.now);
+
+impl Stored for Percepts {
+    fn put(&self, out: &mut Writer<'_>) {
+        out.put(&self.enemies);
+        out.put(&self.things);
+        out.put(&self.looked_at);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+        let ((enemies, things), looked_at) = from.take()?;
+        require(looked_at <= from.now)?;
+        Ok(Self { enemies, things, looked_at, may_be_watching: true })
+    }
+}
 
 impl Stored for OwnUses {
     fn put(&self, out: &mut Writer<'_>) {

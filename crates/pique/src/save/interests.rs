@@ -21,7 +21,7 @@ choice!(Sounding { 0 => Instance(handle), 1 => Telling(teller, metres), });
 choice!(Turn { 0 => Ready, 1 => Due { role, line, cues, gives_up_at, secrets }, 2 => Speaking(speaker, ticket), 3 => Choosing { player, gives_up_at }, });
 record!(Talking { conversation, turn, random, last_speaker });
 record!(BackOff { until, times_unreachable } where |back_off, _| back_off.times_unreachable < 1 << 30);
-record!(Family { took_part } derived { holders });
+record!(Family { first, others } derived { holders });
 record!(Trail { followed_by } derived { marks });
 
 impl Stored for Instance {

@@ -7,6 +7,8 @@ use pique_core::action::Steps;
 use pique_core::{AgentId, Handle};
 use pique_interest::{Definition, Phase, RETARGETED, Reuse};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::agent::{BODY, Part};
 use super::eligibility::layer_of;
 use super::instance::Activation;
@@ -32,7 +34,7 @@ impl<'a> Sim<'a> {
         let instance = self.state.live(handle).filter(|_| !cast.is_empty())?;
         let (definition, running) = (&self.content.interests[instance.edition.index()], instance.activation);
         // Everyone leaves before anything is mended, or a role might be refilled with someone who is leaving too.
-        let mut left: Vec<(Handle, LeaveReason)> = (cast.iter())
+        let mut left: SmallVec<[(Handle, LeaveReason); 4]> = (cast.iter())
             .filter_map(|&(role, id)| {
                 Some((self.leave(id, layer_of(&definition.roles[role]), old_role_ends(id))?, old_role_ends(id)))
             })
@@ -65,7 +67,7 @@ impl<'a> Sim<'a> {
         let activation = self.state.activations.insert(Activation {
             instance: handle,
             serial,
-            members: vec![Vec::new(); definition.roles.len()],
+            members: smallvec![SmallVec::new(); definition.roles.len()],
             lead: None,
             drivers_left: 0,
             members_left: 0,
@@ -128,7 +130,7 @@ impl<'a> Sim<'a> {
         group.members[role_index].push(id);
         group.members_left += 1;
         group.drivers_left += u32::from(role.drives);
-        if group.members[..role_index].iter().all(Vec::is_empty)
+        if group.members[..role_index].iter().all(SmallVec::is_empty)
             && group.lead.is_none_or(|(lead, _)| role_index as u32 <= lead)
         {
             group.lead = Some((role_index as u32, group.members[role_index][0]));
@@ -241,7 +243,7 @@ impl<'a> Sim<'a> {
         Some(())
     }
 
-    /// Has Cast look at an instance at a later tick. Each look of an agent who knows of it does the same, so a distant
+    /// Has Cast look at an instance at a later tick. Cast polls it too, so a distant
     /// time needs no timer, which would only outlive the instance.
     pub(super) fn reconsider_at(&mut self, tick: pique_core::Tick, handle: Handle) {
         if tick < self.after(600.0) {
@@ -313,7 +315,7 @@ impl<'a> Sim<'a> {
             .activations
             .get_mut(activation)
             .map(|group| group.members.iter_mut().flat_map(std::mem::take).collect());
-        let members: Vec<AgentId> = members.unwrap_or_default();
+        let members: SmallVec<[AgentId; 8]> = members.unwrap_or_default();
         for id in members {
             if let Some(layer) = self.state.agents[id.index()].layer_in(activation) {
                 self.leave(
@@ -365,7 +367,7 @@ impl<'a> Sim<'a> {
         self.vacate(from);
         let group = self.state.activations.get_mut(activation)?;
         group.instance = to;
-        let members: Vec<AgentId> = group.everyone().collect();
+        let members: SmallVec<[AgentId; 8]> = group.everyone().collect();
         let (old, priority) =
             (self.state.instances.get(from)?.id, self.stage().priority(self.state.instances.get(to)?));
         self.emit(None, Some(to), EventKind::Retargeted { from: old });

@@ -21,34 +21,37 @@ pub(crate) enum Life {
     Gone,
 }
 
+/// The fields that every look reads come first, so that it reads little of the memory.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Agent {
     pub generation: u32,
     pub life: Life,
-    pub name: Name,
-    /// How many agents were spawned before it, and whether its name was made from that.
-    pub number: u64,
-    pub is_anonymous: bool,
-    /// Keys its random streams. It comes from the name, so another agent's coming or going moves none of its rolls.
-    pub key: u64,
-    pub archetype: ArchetypeId,
-    pub faction: FactionId,
     pub is_player: bool,
     /// Whether the game owns its body.
     pub is_hosted: bool,
-    /// Its own tags, and those together with the tags of its roles.
-    pub own_tags: TagSet,
-    pub tags: TagSet,
-    pub facts: SmallVec<[f64; 2]>,
-    pub alert: AlertId,
-    pub alert_decays_at: Tick,
+    /// Whether its name was made from its number.
+    pub is_anonymous: bool,
     pub stance: Stance,
-    pub acuity: f32,
     /// Its level of detail, and the one that the game has fixed it at.
     pub detail: super::Detail,
     pub fixed_detail: Option<super::Detail>,
-    pub post: Post,
+    pub archetype: ArchetypeId,
+    pub faction: FactionId,
+    pub alert: AlertId,
+    pub acuity: f32,
     pub parts: [Option<Box<Part>>; 2],
+    /// Its own tags together with the tags of its roles, and its own alone.
+    pub tags: TagSet,
+    pub own_tags: TagSet,
+    pub name: Name,
+    /// How many agents were spawned before it.
+    pub number: u64,
+    /// Keys its random streams. It comes from the name, so another agent's coming or going moves none of its rolls.
+    pub key: u64,
+    pub facts: SmallVec<[f64; 2]>,
+    pub alert_decays_at: Tick,
+    pub post: Post,
     /// The priority of its tree's state, which an interest must pass. `None` is below every interest.
     pub tree_priority: Option<i32>,
     /// The ticket of the walk that its body is on.

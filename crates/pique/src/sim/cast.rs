@@ -4,12 +4,27 @@ use pique_core::source::Problem;
 use pique_core::{AgentId, Handle};
 use pique_interest::{Candidate, Definition, Opening, Prefer, cast};
 
+use smallvec::SmallVec;
+
 use super::eligibility::layer_of;
 use super::{Sim, Stage, note, stage};
 use crate::{InterestId, LeaveReason, RemoveReason};
 
 /// Instances in one job of the search for candidates.
 const JOB_SIZE: usize = 64;
+/// Neighbouring slots that are polled in the same tick.
+const POLLED_TOGETHER: usize = 256;
+
+pub(super) type Openings = SmallVec<[Opening; 4]>;
+/// Pairs of a role and the agent who is to take it.
+pub(super) type Chosen = SmallVec<[(usize, AgentId); 8]>;
+
+/// The buffers of the search for vacancies.
+#[derive(Default)]
+pub(super) struct Search {
+    jobs: Vec<(Vec<Vacancy>, Vec<Problem>)>,
+    vacancies: Vec<Vacancy>,
+}
 
 /// An agent who could take some of an instance's roles.
 #[derive(Clone, Copy)]
@@ -43,7 +58,7 @@ impl Stage<'_> {
     }
 
     /// The empty seats of each role. Only a dormant instance needs any filled.
-    pub(super) fn openings(self, handle: Handle, definition: &Definition) -> Vec<Opening> {
+    pub(super) fn openings(self, handle: Handle, definition: &Definition) -> Openings {
         let group =
             self.state.instances.get(handle).and_then(|instance| self.state.activations.get(instance.activation?));
         let openings = definition.roles.iter().enumerate().map(|(index, role)| match group {
@@ -60,9 +75,9 @@ impl Stage<'_> {
         openings: &[Opening],
         applicants: &[Applicant],
         faults: &mut Vec<Problem>,
-    ) -> Option<Vec<(usize, AgentId)>> {
+    ) -> Option<Chosen> {
         let roles = &self.definition(self.state.instances.get(handle)?).roles;
-        let candidates: Vec<Candidate> =
+        let candidates: SmallVec<[Candidate; 16]> =
             applicants.iter().map(|applicant| Candidate { roles: applicant.roles }).collect();
         let chosen = cast(openings, &candidates, |role, order| {
             order.sort_unstable_by_key(|&who| (applicants[who].distance.to_bits(), applicants[who].id));
@@ -79,14 +94,14 @@ impl Stage<'_> {
     }
 
     /// The promotions that bring every role back to `min_to_continue`. `None` if there are none, or nobody is left.
-    pub(super) fn refill(self, activation: Handle, faults: &mut Vec<Problem>) -> Option<Vec<(usize, AgentId)>> {
+    pub(super) fn refill(self, activation: Handle, faults: &mut Vec<Problem>) -> Option<Chosen> {
         let group = self.state.activations.get(activation).filter(|group| group.everyone().next().is_some())?;
         let instance = self.state.instances.get(group.instance)?;
         let roles = &self.definition(instance).roles;
         let held = |role: usize| group.members[role].len() as u32;
         let is_short = |role: usize| held(role) < roles[role].min_to_continue;
         if !(0..roles.len()).any(is_short) {
-            return Some(Vec::new());
+            return Some(Chosen::new());
         }
         // A role that has members to spare needs some to stay, and that is cast as a need like any other.
         let kept = |role: usize| roles[role].min.max(roles[role].min_to_continue);
@@ -112,17 +127,33 @@ impl Stage<'_> {
             }
         }
         let mut chosen = self.choose(group.instance, &openings, &applicants, faults)?;
-        chosen.retain(|&(role, _)| is_short(role));
+        chosen.retain(|&mut (role, _)| is_short(role));
         Some(chosen)
     }
 
     fn vacancy(self, handle: Handle, faults: &mut Vec<Problem>) -> Option<Vacancy> {
-        let instance = self
-            .state
-            .live(handle)
-            .filter(|instance| instance.activation.is_some() || instance.ready_at <= self.state.tick)?;
-        let nearest = self.applicants(handle, faults).map(|applicant| applicant.distance.to_bits()).min()?;
-        Some(Vacancy { priority: std::cmp::Reverse(self.priority(instance)), nearest, id: instance.id, handle })
+        let instance = self.state.live(handle).filter(|instance| !instance.aware.is_empty())?;
+        let definition = self.definition(instance);
+        let needed = match instance.activation.and_then(|activation| self.state.activations.get(activation)) {
+            Some(group)
+                if group
+                    .members
+                    .iter()
+                    .zip(&definition.roles)
+                    .all(|(members, role)| members.len() >= role.max as usize) =>
+            {
+                return None;
+            }
+            None if instance.ready_at > self.state.tick => return None,
+            // The first applicant starts the wait of `gather`, whether or not there is a quorum.
+            None if definition.gather == 0.0 => definition.roles.iter().map(|role| u64::from(role.min)).sum(),
+            _ => 0,
+        };
+        let distances = self.applicants(handle, faults).map(|applicant| applicant.distance.to_bits());
+        let (count, nearest) =
+            distances.fold((0, u32::MAX), |(count, nearest), distance| (count + 1, nearest.min(distance)));
+        let priority = std::cmp::Reverse(self.priority(instance));
+        (count >= needed.max(1)).then_some(Vacancy { priority, nearest, id: instance.id, handle })
     }
 }
 
@@ -138,25 +169,38 @@ impl Sim<'_> {
         }
         unsettled.sort_unstable();
         unsettled.dedup();
-        let mut jobs: Vec<(Vec<Vacancy>, Vec<Problem>)> =
-            unsettled.chunks(JOB_SIZE).map(|_| Default::default()).collect();
-        let stage = self.stage();
-        self.setup.workers.each(unsettled.chunks(JOB_SIZE).zip(&mut jobs), |(handles, (vacancies, faults))| {
-            vacancies.extend(handles.iter().filter_map(|&handle| stage.vacancy(handle, faults)));
+
+        // An expression may come true with no event to say so, so every instance is also polled once in each look period.
+        let (stage, period) = (stage!(self), self.setup.look_period() as usize);
+        let blocks = self.state.instances.parts().0.len().div_ceil(POLLED_TOGETHER);
+        let polled = ((self.state.tick % period as u64) as usize..blocks).step_by(period);
+        let count = polled.len().max(unsettled.len().div_ceil(JOB_SIZE));
+        let Search { mut jobs, mut vacancies } = std::mem::take(&mut self.scratch.casting);
+        jobs.resize_with(jobs.len().max(count), Default::default);
+        self.setup.workers.each(jobs[..count].iter_mut().enumerate(), |(job, (found, faults))| {
+            let slots = polled
+                .clone()
+                .nth(job)
+                .into_iter()
+                .flat_map(|block| block * POLLED_TOGETHER..(block + 1) * POLLED_TOGETHER);
+            let polled = slots.filter_map(|slot| Some(stage.state.instances.at(slot as u32)?.0));
+            let handles = unsettled.chunks(JOB_SIZE).nth(job).unwrap_or_default().iter().copied().chain(polled);
+            found.extend(handles.filter_map(|handle| stage.vacancy(handle, faults)));
         });
         unsettled.clear();
         self.state.unsettled = unsettled;
 
-        let mut vacancies = Vec::new();
-        for (found, faults) in jobs {
-            vacancies.extend(found);
-            faults.into_iter().for_each(|fault| note(&mut self.out.faults, fault));
+        for (found, faults) in &mut jobs[..count] {
+            vacancies.append(found);
+            faults.drain(..).for_each(|fault| note(&mut self.out.faults, fault));
         }
         vacancies.sort_unstable();
-        for vacancy in vacancies {
+        vacancies.dedup();
+        for vacancy in vacancies.drain(..) {
             self.fill(vacancy.handle);
             self.settle();
         }
+        self.scratch.casting = Search { jobs, vacancies };
         self.expire();
         self.settle();
     }
@@ -188,7 +232,7 @@ impl Sim<'_> {
             return None;
         }
         let (stage, faults) = (stage!(self), &mut self.out.faults);
-        let applicants: Vec<Applicant> = stage.applicants(handle, faults).collect();
+        let applicants: SmallVec<[Applicant; 16]> = stage.applicants(handle, faults).collect();
         let chosen = stage.choose(handle, &stage.openings(handle, definition), &applicants, faults)?;
         self.seat(handle, &chosen, |_| LeaveReason::Interrupted)
     }

@@ -15,6 +15,10 @@ impl Sim<'_> {
         let mut jobs = std::mem::take(&mut self.scratch.thinking);
         for job in &mut jobs {
             job.faults.drain(..).for_each(|fault| note(&mut self.out.faults, fault));
+            // Everyone acts in the first tick, and the room for that is not needed again.
+            if job.intents.capacity() > 64 && job.intents.len() < 8 {
+                job.intents.shrink_to(16);
+            }
             for (id, intent) in job.intents.drain(..) {
                 self.apply(id, intent);
                 self.settle();

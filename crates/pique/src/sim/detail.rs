@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Agent, Sim, Stage};
 
-/// How many of its looks' turns pass between two checks of an agent's distance from the players: about a second.
+/// How many of its looks' turns pass between two checks of an agent's distance from the players, and of what
+/// has faded from its memory: about a second.
 pub(super) const TURNS_BETWEEN_CHECKS: Tick = 5;
 
 /// How often an agent looks, tests the conditions that must be polled, and steers round others. At every level its

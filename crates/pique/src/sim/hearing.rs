@@ -5,7 +5,7 @@ use pique_core::source::Problem;
 use pique_core::{AgentId, Handle};
 use pique_perception::SoundRoute;
 
-use super::{Channel, Life, Sim, Stage, note};
+use super::{Channel, Few, Life, Sim, Stage, note};
 use crate::Sense;
 
 /// Sounds in one job.
@@ -19,7 +19,7 @@ pub(crate) enum Sounding {
 }
 
 #[derive(Default)]
-struct Job {
+pub(super) struct Job {
     /// Each sound with a listener, and where it seemed to come from.
     heard: Vec<(Sounding, AgentId, Vec3)>,
     faults: Vec<Problem>,
@@ -36,7 +36,7 @@ impl Stage<'_> {
         };
         let reach = range * self.content.best_hearing;
         let mut listeners = self.agents_within(source, reach * 1.0001);
-        listeners.retain(|&id| match sound {
+        listeners.retain(|&mut id| match sound {
             Sounding::Instance(handle) => {
                 self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sound, &mut job.faults))
             }
@@ -52,9 +52,9 @@ impl Stage<'_> {
     }
 
     /// The route of a sound to each listener. One that is longer than `reach` may be left out.
-    pub(super) fn routes(self, source: Vec3, reach: f32, listeners: &[AgentId]) -> Vec<Option<SoundRoute>> {
-        let ears: Vec<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();
-        let mut routes = vec![None; ears.len()];
+    pub(super) fn routes(self, source: Vec3, reach: f32, listeners: &[AgentId]) -> Few<Option<SoundRoute>> {
+        let ears: Few<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();
+        let mut routes = Few::from_elem(None, ears.len());
         if !ears.is_empty() {
             self.with_surroundings(|surroundings| surroundings.sound_routes(source.into(), reach, &ears, &mut routes));
         }
@@ -62,7 +62,7 @@ impl Stage<'_> {
     }
 
     /// Those of the listeners who hear a sound, each with where it seems to come from.
-    pub fn hearers(self, source: Vec3, range: f32, listeners: Vec<AgentId>) -> impl Iterator<Item = (AgentId, Vec3)> {
+    pub fn hearers(self, source: Vec3, range: f32, listeners: Few<AgentId>) -> impl Iterator<Item = (AgentId, Vec3)> {
         let hearing =
             move |id: AgentId| self.content.archetypes[self.state.agents[id.index()].archetype.index()].hearing;
         let routes =
@@ -77,18 +77,21 @@ impl Stage<'_> {
 
 impl Sim<'_> {
     pub(super) fn hear(&mut self) {
-        let sounds = std::mem::take(&mut self.state.sounds);
+        let mut sounds = std::mem::take(&mut self.state.sounds);
         self.state.counters.sounds += sounds.len() as u64;
-        let mut jobs: Vec<Job> = sounds.chunks(JOB_SIZE).map(|_| Job::default()).collect();
+        let mut jobs = std::mem::take(&mut self.scratch.hearing);
+        jobs.resize_with(jobs.len().max(sounds.len().div_ceil(JOB_SIZE)), Job::default);
         let stage = self.stage();
         self.setup.workers.each(sounds.chunks(JOB_SIZE).zip(&mut jobs), |(sounds, job)| {
             for &sound in sounds {
                 stage.spread(sound, job);
             }
         });
-        for job in jobs {
-            job.faults.into_iter().for_each(|fault| note(&mut self.out.faults, fault));
-            for (sound, listener, apparent) in job.heard {
+        sounds.clear();
+        self.state.sounds = sounds;
+        for job in &mut jobs {
+            job.faults.drain(..).for_each(|fault| note(&mut self.out.faults, fault));
+            for (sound, listener, apparent) in job.heard.drain(..) {
                 match sound {
                     Sounding::Telling(teller, _) => self.pass_on(teller, listener),
                     Sounding::Instance(handle) => {
@@ -98,6 +101,7 @@ impl Sim<'_> {
                 }
             }
         }
+        self.scratch.hearing = jobs;
     }
 
     /// The listener learns where the teller last knew things to be, and nothing fresher.

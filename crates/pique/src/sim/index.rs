@@ -5,44 +5,43 @@ use pique_core::{AgentId, Handle};
 use pique_interest::Definition;
 use pique_perception::SpatialIndex;
 
-use super::{Agent, Instance, Stage};
+use super::coverage::Coverage;
+use super::{Agent, Few, Instance, Stage};
 use crate::Sense;
-use crate::pack::Factions;
+use crate::pack::{Content, Factions};
 
 /// An agent is indexed again only when it has moved this many metres, so most ticks touch few entries.
-pub(super) const DRIFT: f32 = 2.0;
+pub(super) const DRIFT: f32 = 3.0;
 const CELL: f32 = 16.0;
 /// Players are few, and are looked for from afar.
 const PLAYERS_CELL: f32 = 128.0;
 const ANY: u32 = 1;
-const VISIBLE: u32 = 2;
-
-/// The instances that are felt at about one range. One with a huge range then slows no search for the rest.
-#[derive(Clone)]
-struct Band {
-    sense: Sense,
-    reach: f32,
-    index: SpatialIndex,
-}
+/// Factions are spread over this many indices, so that a search for a few intruders reads none of the crowd.
+const SHELVES: usize = 4;
+/// The layers of the first of them.
+const FIRST_SHELF: u32 = 0x1111_1111;
 
 #[derive(Clone)]
 pub(crate) struct Indices {
-    agents: SpatialIndex,
+    agents: [SpatialIndex; SHELVES],
     players: SpatialIndex,
     /// Where each slot's agent was when it was last indexed.
     pub(super) indexed_at: Vec<Vec3>,
     instances: SpatialIndex,
-    bands: Vec<Band>,
+    /// How far each instance can be seen or felt nearby, and how far it can be touched.
+    noticeable: Coverage,
+    touchable: Coverage,
 }
 
 impl Default for Indices {
     fn default() -> Self {
         Self {
-            agents: SpatialIndex::new(CELL),
+            agents: [(); SHELVES].map(|()| SpatialIndex::new(CELL)),
             players: SpatialIndex::new(PLAYERS_CELL),
             indexed_at: Vec::new(),
             instances: SpatialIndex::new(CELL),
-            bands: Vec::new(),
+            noticeable: Coverage::default(),
+            touchable: Coverage::default(),
         }
     }
 }
@@ -53,7 +52,8 @@ impl Indices {
             self.indexed_at.resize(slot as usize + 1, position);
         }
         self.indexed_at[slot as usize] = position;
-        self.agents.set(slot, position, Factions::layer(agent.faction));
+        let layer = Factions::layer(agent.faction);
+        self.agents[layer.trailing_zeros() as usize % SHELVES].set(slot, position, layer);
         if agent.is_player {
             self.players.set(slot, position, ANY);
         }
@@ -64,43 +64,61 @@ impl Indices {
     }
 
     pub fn remove_agent(&mut self, slot: u32) {
-        self.agents.remove(slot);
+        self.agents.iter_mut().for_each(|shelf| shelf.remove(slot));
         self.players.remove(slot);
     }
 
-    pub fn set_instance(&mut self, handle: Handle, instance: &Instance, definition: &Definition) {
-        let senses = &definition.senses;
-        self.instances.set(handle.slot, instance.position, if senses.sight.is_some() { ANY | VISIBLE } else { ANY });
-        for (sense, range) in [(Sense::Nearby, senses.nearby), (Sense::Touch, senses.touch)] {
-            let Some(range) = instance.reach(range) else { continue };
-            let reach = (range.ceil() as u32).max(2).next_power_of_two() as f32;
-            let place =
-                self.bands.iter().position(|band| band.sense == sense && band.reach == reach).unwrap_or_else(|| {
-                    self.bands.push(Band { sense, reach, index: SpatialIndex::new(reach * 2.0) });
-                    self.bands.len() - 1
-                });
-            self.bands[place].index.set(handle.slot, instance.position, ANY);
+    pub fn set_instance(&mut self, handle: Handle, instance: &Instance, content: &Content) {
+        let senses = &content.interests[instance.edition.index()].senses;
+        self.instances.set(handle.slot, instance.position, ANY);
+        let seen = instance
+            .reach(senses.sight)
+            .map(|range| (range * content.loosest_sight).min(content.longest_sight) * 1.001);
+        if let Some(radius) = seen.into_iter().chain(instance.reach(senses.nearby)).reduce(f32::max) {
+            self.noticeable.set(handle.slot, instance.position, radius);
+        }
+        if let Some(radius) = instance.reach(senses.touch) {
+            self.touchable.set(handle.slot, instance.position, radius);
         }
     }
 
     pub fn remove_instance(&mut self, handle: Handle) {
         self.instances.remove(handle.slot);
-        self.bands.iter_mut().for_each(|band| band.index.remove(handle.slot));
+        self.noticeable.remove(handle.slot);
+        self.touchable.remove(handle.slot);
     }
 
     pub fn has_touchables(&self) -> bool {
-        self.bands.iter().any(|band| band.sense == Sense::Touch && !band.index.is_empty())
+        !self.touchable.is_empty()
     }
 }
 
 impl<'a> Stage<'a> {
     /// Visits the agents of the factions in `layers` that are within `radius`, in no set order.
-    pub fn agents_near(self, centre: Vec3, radius: f32, layers: u32, mut visit: impl FnMut(AgentId)) {
-        self.index.agents.within(centre, radius + DRIFT * 1.01, layers, |slot, _| {
-            if self.state.bodies.positions()[slot as usize].distance_squared(centre) <= radius * radius {
-                self.state.agent_at(slot).into_iter().for_each(|(id, _)| visit(id));
+    pub fn agents_near(self, centre: Vec3, radius: f32, layers: u32, visit: impl FnMut(AgentId)) {
+        self.agents_where(centre, radius, layers, |there| there.distance_squared(centre) <= radius * radius, visit);
+    }
+
+    /// The same for those whose positions pass a test, which none further than `radius` may.
+    #[inline]
+    pub fn agents_where(
+        self,
+        centre: Vec3,
+        radius: f32,
+        layers: u32,
+        passes: impl Fn(Vec3) -> bool,
+        mut visit: impl FnMut(AgentId),
+    ) {
+        for (place, shelf) in self.index.agents.iter().enumerate() {
+            if layers & FIRST_SHELF << place == 0 || shelf.is_empty() {
+                continue;
             }
-        });
+            shelf.within(centre, radius + DRIFT * 1.01, layers, |slot, _| {
+                if passes(self.state.bodies.positions()[slot as usize]) {
+                    self.state.agent_at(slot).into_iter().for_each(|(id, _)| visit(id));
+                }
+            });
+        }
     }
 
     /// The distance to the nearest player, if there is one within `radius`.
@@ -113,33 +131,28 @@ impl<'a> Stage<'a> {
     }
 
     /// The agents within `radius`, by id.
-    pub fn agents_within(self, centre: Vec3, radius: f32) -> Vec<AgentId> {
-        let mut found = Vec::new();
+    pub fn agents_within(self, centre: Vec3, radius: f32) -> Few<AgentId> {
+        let mut found = Few::new();
         self.agents_near(centre, radius, u32::MAX, |id| found.push(id));
         found.sort_unstable();
         found
     }
 
-    /// Visits the live instances within `radius`, or only those that can be seen, in no set order.
-    pub fn instances_near(
-        self,
-        centre: Vec3,
-        radius: f32,
-        only_visible: bool,
-        mut visit: impl FnMut(Handle, &'a Instance),
-    ) {
-        self.index.instances.within(centre, radius, if only_visible { VISIBLE } else { ANY }, |slot, _| {
+    /// Visits the live instances within `radius`, in no set order.
+    pub fn instances_near(self, centre: Vec3, radius: f32, mut visit: impl FnMut(Handle, &'a Instance)) {
+        self.index.instances.within(centre, radius, ANY, |slot, _| {
             self.state.instances.at(slot).into_iter().for_each(|(handle, instance)| visit(handle, instance));
         });
     }
 
-    /// Visits the instances whose `Nearby` or `Touch` reaches a point, in no set order.
-    pub fn instances_felt(self, at: Vec3, sense: Sense, mut visit: impl FnMut(Handle, &'a Instance)) {
-        for band in self.index.bands.iter().filter(|band| band.sense == sense && !band.index.is_empty()) {
-            band.index.within(at, band.reach, ANY, |slot, _| {
-                let found = self.state.instances.at(slot).filter(|(_, instance)| self.is_felt(instance, sense, at));
-                found.into_iter().for_each(|(handle, instance)| visit(handle, instance));
-            });
+    /// Lists the instances that may be in range of a point, oldest first: for touch, or else for sight and proximity.
+    #[inline]
+    pub fn instances_reaching(self, at: Vec3, sense: Sense, found: &mut Few<(Handle, &'a Instance)>) {
+        found.clear();
+        let coverage = if sense == Sense::Touch { &self.index.touchable } else { &self.index.noticeable };
+        coverage.at(at, |slot| self.state.instances.at(slot).into_iter().for_each(|instance| found.push(instance)));
+        if found.len() > 1 {
+            found.sort_unstable_by_key(|(_, instance)| instance.id);
         }
     }
 

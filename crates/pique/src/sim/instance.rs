@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Vec2, Vec3};
 use pique_core::{AgentId, DefinitionId, Handle, Name, Tick};
 
+use smallvec::SmallVec;
+
 use super::eligibility::OwnChange;
 use crate::InterestId;
 
@@ -83,7 +85,7 @@ pub(crate) struct Activation {
     /// A lower one is older.
     pub serial: u64,
     /// Each role's members, in the order in which they joined.
-    pub members: Vec<Vec<AgentId>>,
+    pub members: SmallVec<[SmallVec<[AgentId; 2]>; 1]>,
     /// Self in the interest's hooks, with its role: the first participant of the first role, or the last who was.
     pub lead: Option<(u32, AgentId)>,
     /// How many members have yet to finish: in driving roles, and in all.

@@ -110,7 +110,7 @@ impl Sim<'_> {
     /// Enters a live instance in every table by which it is found.
     pub fn file_instance(&mut self, handle: Handle) {
         let Some(instance) = self.state.instances.get(handle) else { return };
-        self.index.set_instance(handle, instance, &self.content.interests[instance.edition.index()]);
+        self.index.set_instance(handle, instance, self.content);
         self.state.by_id.insert(instance.id, handle);
         self.state.labels.extend(instance.labels.iter().map(|label| (label.clone(), instance.id)));
         self.state.riders.extend(instance.owning_agent().map(|agent| (agent, handle)));
@@ -131,7 +131,7 @@ impl Sim<'_> {
             instance.edition = edition;
             if !instance.is_removed {
                 self.index.remove_instance(handle);
-                self.index.set_instance(handle, instance, &self.content.interests[edition.index()]);
+                self.index.set_instance(handle, instance, self.content);
             }
         }
     }
@@ -139,7 +139,7 @@ impl Sim<'_> {
     /// The nearest instance of the same definition, and of equals the oldest.
     fn like_instance(&self, new: &NewInstance<'_>, within: f32) -> Option<Handle> {
         let mut nearest = None;
-        self.stage().instances_near(new.position, within, false, |handle, other| {
+        self.stage().instances_near(new.position, within, |handle, other| {
             let rank = (other.position.distance_squared(new.position).to_bits(), other.id, handle);
             if other.definition == new.definition && other.owner == new.owner && nearest.is_none_or(|best| rank < best)
             {
@@ -274,7 +274,7 @@ impl Sim<'_> {
     pub fn move_instance(&mut self, handle: Handle, position: Vec3) {
         if let Some(instance) = self.state.instances.get_mut(handle).filter(|instance| instance.position != position) {
             instance.position = position;
-            self.index.set_instance(handle, instance, &self.content.interests[instance.edition.index()]);
+            self.index.set_instance(handle, instance, self.content);
         }
     }
 

@@ -9,6 +9,7 @@ mod agents;
 mod body;
 mod cast;
 mod commit;
+mod coverage;
 mod dependents;
 mod detail;
 pub(crate) mod doors;
@@ -69,6 +70,9 @@ use crate::{AgentRef, Error, Event, EventKind, InterestRef, Request, Settings};
 
 /// Agents in one job of a parallel phase.
 pub(crate) const JOB_SIZE: usize = 512;
+
+/// A list of those near a point, who are seldom too many for the stack.
+pub(crate) type Few<T> = smallvec::SmallVec<[T; 32]>;
 
 /// What a world was made with. It never changes.
 pub(crate) struct Setup {
@@ -156,6 +160,8 @@ pub(crate) struct Scratch {
     for_behaviours: Vec<(pique_core::DefinitionId, Event)>,
 
     sensing: Vec<sense::Job>,
+    hearing: Vec<hearing::Job>,
+    casting: cast::Search,
     thinking: Vec<think::Job>,
     drifted: Vec<Vec<u32>>,
 }

@@ -388,7 +388,7 @@ impl Sim<'_> {
             }
             Step::OnInterests(definition, metres, steps) => {
                 let (radius, mut found) = (self.amount(metres, MAX_METRES, &context)? as f32, Vec::new());
-                self.stage().instances_near(context.position, radius, false, |handle, instance| {
+                self.stage().instances_near(context.position, radius, |handle, instance| {
                     found.extend((instance.definition == *definition).then_some((
                         instance.id,
                         handle,

@@ -78,7 +78,7 @@ impl Sim<'_> {
         let (stage, speaker) = (self.stage(), utterance.speaker);
         let (from, side) = (stage.position(speaker), stage.state.agents[speaker.index()].faction);
         let mut listeners = stage.agents_within(from, utterance.reach);
-        listeners.retain(|&id| {
+        listeners.retain(|&mut id| {
             let agent = &stage.state.agents[id.index()];
             let is_ally = stage.content.factions.are_allies(side, agent.faction);
             id != speaker

@@ -245,7 +245,8 @@ impl<'a> Reader<'a> {
             SourceProperty::Count => source.count.into(),
             SourceProperty::Participants => {
                 let activation = source.activation.and_then(|handle| state.activations.get(handle));
-                activation.map_or(0, |activation| activation.members.iter().map(Vec::len).sum::<usize>()) as f64
+                activation.map_or(0, |activation| activation.members.iter().map(|members| members.len()).sum::<usize>())
+                    as f64
             }
         })
     }

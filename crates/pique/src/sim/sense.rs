@@ -11,10 +11,10 @@ use pique_perception::{Glance, Ray, RayClaim, Target, Viewer, share_rays};
 
 use super::detail::TURNS_BETWEEN_CHECKS;
 use super::sensed::{Note, Resolver};
-use super::{Agent, Detail, JOB_SIZE, Life, Sim, Stage, note, stage};
+use super::{Agent, Detail, Few, Instance, JOB_SIZE, Life, Sim, Stage, note, stage};
 use crate::Sense;
 
-/// The fewest neighbouring slots that look in the same tick.
+/// Neighbouring slots that look in the same tick. Larger blocks would put all of a small, busy crowd into one tick.
 const LOOK_BLOCK: usize = 32;
 const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
 
@@ -58,9 +58,9 @@ impl Looks {
 pub(super) struct Job {
     pub looks: Looks,
     /// What was felt without a ray.
-    pub felt: Vec<(AgentId, crate::InterestId, Handle, Sense)>,
-    /// Those who have something to forget.
-    pub forgetful: Vec<AgentId>,
+    pub felt: Vec<(AgentId, Handle, Sense)>,
+    /// Those who may have something to forget, each with whether it goes over its whole memory.
+    pub forgetful: Vec<(AgentId, bool)>,
     pub notes: Vec<Note>,
     faults: Vec<Problem>,
 }
@@ -122,87 +122,69 @@ impl Sim<'_> {
     }
 }
 
-/// The group of slots that take their turn to look together.
-///
-/// Neighbours in memory are mostly neighbours in the world, so a large group reads each cell and instance near it once
-/// for many lookers. Groups grow with the slot, which keeps the ticks even in a world of any size.
-fn look_group(slot: usize) -> Tick {
-    const GROUPS_OF_A_SIZE: usize = 30;
-    let (mut first, mut size, mut groups) = (0, LOOK_BLOCK, 0);
-    while slot >= first + size * GROUPS_OF_A_SIZE && size < 4 * JOB_SIZE {
-        (first, size, groups) = (first + size * GROUPS_OF_A_SIZE, size * 4, groups + GROUPS_OF_A_SIZE);
-    }
-    (groups + (slot - first) / size) as Tick
-}
-
 impl Stage<'_> {
     fn plan(self, first_slot: usize, job: &mut Job) {
         let (period, end) = (self.setup.look_period(), self.state.agents.len().min(first_slot + JOB_SIZE));
         let (has_touchables, has_overdue) = (self.index.has_touchables(), !self.state.overdue_looks.is_empty());
+        let mut around = Few::new();
         for block in (first_slot..end).step_by(LOOK_BLOCK) {
-            let is_due = look_group(block) % period == self.state.tick % period;
+            let is_due = (block / LOOK_BLOCK) as Tick % period == self.state.tick % period;
             // Counting in the block spreads the rarer turns of a lower detail evenly.
             let turn = self.state.tick / period + (block / LOOK_BLOCK) as Tick;
+            let is_check = turn.is_multiple_of(TURNS_BETWEEN_CHECKS);
             if !(is_due || has_touchables || has_overdue) {
                 continue;
             }
             let agents = (block..end.min(block + LOOK_BLOCK)).filter_map(|slot| self.state.agent_at(slot as u32));
             for (id, agent) in agents.filter(|(_, agent)| agent.life == Life::Awake) {
                 if has_touchables {
-                    self.feel(id, Sense::Touch, job);
+                    self.instances_reaching(self.position(id), Sense::Touch, &mut around);
+                    self.feel(id, Sense::Touch, &around, job);
                 }
-                if is_due && turn.is_multiple_of(TURNS_BETWEEN_CHECKS) && self.detail_due(id, agent) != agent.detail {
+                if is_due && is_check && self.detail_due(id, agent) != agent.detail {
                     job.notes.push(Note::Detail(id));
                 }
                 let is_due =
                     is_due && (agent.detail == Detail::Full || turn.is_multiple_of(agent.detail.factor().into()));
+                if !(is_due || has_overdue && self.state.overdue_looks.contains_key(&id.slot())) {
+                    continue;
+                }
+                self.instances_reaching(self.position(id), Sense::Nearby, &mut around);
                 if is_due {
-                    self.feel(id, Sense::Nearby, job);
-                    self.review(id, agent, job);
+                    self.feel(id, Sense::Nearby, &around, job);
+                    self.review(id, agent, is_check, job);
                 }
-                if is_due || self.state.overdue_looks.contains_key(&id.slot()) {
-                    self.plan_look(id, agent, job);
-                }
+                self.plan_look(id, agent, &around, job);
             }
         }
     }
 
-    fn feel(self, id: AgentId, sense: Sense, job: &mut Job) {
-        let first = job.felt.len();
-        self.instances_felt(self.position(id), sense, |handle, instance| {
+    fn feel(self, id: AgentId, sense: Sense, around: &[(Handle, &Instance)], job: &mut Job) {
+        for &(handle, _) in around.iter().filter(|(_, instance)| self.is_felt(instance, sense, self.position(id))) {
             if self.pair(id, handle).is_some_and(|pairing| pairing.senses(sense, &mut job.faults)) {
-                job.felt.push((id, instance.id, handle, sense));
+                job.felt.push((id, handle, sense));
                 job.notes.extend((sense == Sense::Touch).then_some(Note::Reconsider(handle)));
             }
-        });
-        job.felt[first..].sort_unstable_by_key(|felt| felt.1);
+        }
     }
 
-    /// What an agent does once in each look period, whatever the ray budget: forgets, offers itself again for what it
-    /// remembers, and checks that it still fits its roles.
-    fn review(self, id: AgentId, agent: &Agent, job: &mut Job) {
+    /// What an agent does once in each look period, whatever the ray budget: forgets, and checks that it still fits its
+    /// roles. Reading a whole memory is slow, so what has merely faded or gone waits for a thorough turn.
+    fn review(self, id: AgentId, agent: &Agent, is_thorough: bool, job: &mut Job) {
         let percepts = &self.state.percepts[id.index()];
-        let mut is_forgetful = percepts.enemies.contacts().iter().any(|enemy| self.forgets_enemy(agent, enemy));
-        for thing in percepts.things.contacts() {
-            if self.forgets_thing(id, agent, thing, percepts.things.contacts().len()) {
-                is_forgetful = true;
-            } else if thing.noticed
-                && self
-                    .state
-                    .live(thing.subject)
-                    .is_some_and(|it| it.activation.is_some() || it.ready_at <= self.state.tick)
-                && self.pair(id, thing.subject).is_some_and(|pairing| pairing.roles_open(&mut job.faults) != 0)
-            {
-                job.notes.push(Note::Reconsider(thing.subject));
-            }
-        }
-        job.forgetful.extend(is_forgetful.then_some(id));
+        let (enemies, things) = (percepts.enemies.contacts(), percepts.things.contacts());
+        let may_let_go = agent.is_player || self.index.has_touchables();
+        let is_forgetful = (is_thorough || percepts.may_be_watching)
+            && enemies.iter().any(|enemy| self.forgets_enemy(agent, enemy, is_thorough))
+            || (is_thorough || may_let_go)
+                && things.iter().any(|thing| self.forgets_thing(id, agent, thing, things.len(), is_thorough));
+        job.forgetful.extend(is_forgetful.then_some((id, is_thorough)));
         if agent.parts().any(|(_, part)| !self.still_fits(id, part, &mut job.faults)) {
             job.notes.push(Note::Misfit(id));
         }
     }
 
-    fn plan_look(self, id: AgentId, agent: &Agent, job: &mut Job) {
+    fn plan_look(self, id: AgentId, agent: &Agent, around: &[(Handle, &Instance)], job: &mut Job) {
         let (content, percepts, here) = (self.content, &self.state.percepts[id.index()], self.position(id));
         let sight = &content.archetypes[agent.archetype.index()].sight;
         let viewer = self.viewer(id, agent);
@@ -210,29 +192,35 @@ impl Stage<'_> {
         let first = glances.len();
         let enemy_layers = content.factions.enemy_layers(agent.faction);
         if enemy_layers != 0 {
-            self.agents_near(here, sight.reach(), enemy_layers, |other| {
-                let is_enemy = other != id && self.takes_for_enemy(agent, here, other);
-                let target = is_enemy.then(|| self.as_target(other, &self.state.agents[other.index()]));
-                let glance = target.and_then(|target| sight.glance(&viewer, &target, percepts.enemies.sees(other)));
-                glances.extend(glance.map(|glance| (Subject::Enemy(other), glance)));
-            });
+            self.agents_where(
+                here,
+                sight.reach(),
+                enemy_layers,
+                |there| sight.may_see(&viewer, there),
+                |other| {
+                    let is_enemy = other != id && self.takes_for_enemy(agent, here, other);
+                    let target = is_enemy.then(|| self.as_target(other, &self.state.agents[other.index()]));
+                    let is_seen = percepts.may_be_watching && percepts.enemies.sees(other);
+                    let glance = target.and_then(|target| sight.glance(&viewer, &target, is_seen));
+                    glances.extend(glance.map(|glance| (Subject::Enemy(other), glance)));
+                },
+            );
         }
-        self.instances_near(here, sight.reach(), true, |handle, instance| {
+        // The index visits in an order of its own, and events must not show it.
+        if glances.len() > first + 1 {
+            glances[first..].sort_unstable_by_key(|(subject, _)| *subject);
+        }
+        let may_be_seen = |instance: &Instance| {
+            self.definition(instance).senses.sight.is_some() & sight.may_see(&viewer, instance.position)
+        };
+        for &(handle, instance) in around.iter().filter(|(_, instance)| may_be_seen(instance)) {
             let target = self.as_thing(instance);
-            // Most things are seen from much less far than the agent sees, and this spares their cones.
-            if here.distance(instance.position) > target.range * sight.settings().lose_factor {
-                return;
-            }
-            let glance = sight.glance(&viewer, &target, percepts.things.sees(handle));
+            let glance = sight.glance(&viewer, &target, percepts.may_be_watching && percepts.things.sees(handle));
             let glance =
                 glance.filter(|_| self.pair(id, handle).is_some_and(|pairing| pairing.senses(Sense::Sight, faults)));
             glances.extend(glance.map(|glance| (Subject::Thing(instance.id, handle), glance)));
-        });
-        // The index visits in an order of its own, and events must not show it.
-        glances[first..].sort_unstable_by_key(|(subject, _)| *subject);
-        let has_something_to_drain = percepts.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0)
-            || percepts.things.contacts().iter().any(|thing| thing.awareness > 0.0);
-        if glances.len() > first || has_something_to_drain {
+        }
+        if glances.len() > first || percepts.may_be_watching && percepts.is_watching() {
             job.looks.lookers.push((id, glances.len() as u32));
         }
     }
@@ -268,7 +256,7 @@ impl Stage<'_> {
         target
     }
 
-    pub fn as_thing(self, instance: &super::Instance) -> Target {
+    pub fn as_thing(self, instance: &Instance) -> Target {
         let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
         target.range = instance.reach(senses.sight).unwrap_or(f32::INFINITY);
         target.height = senses.height.unwrap_or(target.height);
@@ -278,9 +266,11 @@ impl Stage<'_> {
 
     fn cast_rays(self, Looks { glances, lights, .. }: &mut Looks) {
         self.with_surroundings(|surroundings| {
-            let rays = glances.iter().flat_map(|(_, glance)| glance.rays());
-            lights
-                .extend(rays.map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to))));
+            for (_, glance) in glances {
+                for ray in glance.rays() {
+                    lights.push(surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to)));
+                }
+            }
         });
     }
 }

@@ -42,10 +42,10 @@ pub(super) struct Resolver<'a>(pub Stage<'a>);
 impl Resolver<'_> {
     pub fn resolve(self, job: &mut Job, percepts: &mut [Percepts]) {
         let Job { looks, felt, forgetful, notes, .. } = job;
-        for id in forgetful.drain(..) {
-            self.forget(id, &mut percepts[id.index() % JOB_SIZE], notes);
+        for (id, is_thorough) in forgetful.drain(..) {
+            self.forget(id, is_thorough, &mut percepts[id.index() % JOB_SIZE], notes);
         }
-        for (id, _, handle, sense) in felt.drain(..) {
+        for (id, handle, sense) in felt.drain(..) {
             let Some(instance) = self.0.state.live(handle) else { continue };
             let things = &mut percepts[id.index() % JOB_SIZE].things;
             let before = things.get(handle).map(|thing| thing.position);
@@ -55,10 +55,8 @@ impl Resolver<'_> {
         // Rays that the game never answered count as blocked.
         let mut lights = looks.lights.iter().copied().chain(std::iter::repeat(None));
         for (id, glances) in looks.each() {
-            let rates = glances.iter().map(|(subject, glance)| {
-                let seen: smallvec::SmallVec<[_; 8]> = lights.by_ref().take(glance.rays().len()).collect();
-                (*subject, glance.rate(seen), glance.position())
-            });
+            let rates =
+                glances.iter().map(|(subject, glance)| (*subject, glance.rate(lights.by_ref()), glance.position()));
             match self.0.state.agent(id).filter(|agent| agent.life == Life::Awake) {
                 Some(agent) => self.look(id, agent, rates, &mut percepts[id.index() % JOB_SIZE], notes),
                 None => rates.for_each(drop),
@@ -125,21 +123,22 @@ impl Resolver<'_> {
         let drain = stage.content.archetypes[agent.archetype.index()].sight.drain() * seconds;
         own.enemies.end_look(drain, |enemy| notes.push(Note::Lost(id, enemy.subject, enemy.position)));
         own.things.end_look(drain, |_| {});
+        own.may_be_watching = own.is_watching();
         notes.extend(enemies_changed.then_some(Note::Changed(id, Channel::ENEMIES)));
     }
 
-    fn forget(self, id: AgentId, own: &mut Percepts, notes: &mut Vec<Note>) {
+    fn forget(self, id: AgentId, is_thorough: bool, own: &mut Percepts, notes: &mut Vec<Note>) {
         let Some(agent) = self.0.state.agent(id) else { return };
         let known = own.things.contacts().len();
         own.things.forget(|thing| {
-            let is_forgotten = self.0.forgets_thing(id, agent, thing, known);
+            let is_forgotten = self.0.forgets_thing(id, agent, thing, known, is_thorough);
             notes.extend(
                 (is_forgotten && self.0.state.live(thing.subject).is_some()).then_some(Note::Forgot(id, thing.subject)),
             );
             is_forgotten
         });
         own.enemies.forget(|enemy| {
-            let is_forgotten = self.0.forgets_enemy(agent, enemy);
+            let is_forgotten = self.0.forgets_enemy(agent, enemy, is_thorough);
             notes.extend((is_forgotten && enemy.in_sight).then_some(Note::Lost(id, enemy.subject, enemy.position)));
             notes.extend(is_forgotten.then_some(Note::Changed(id, Channel::ENEMIES)));
             is_forgotten
@@ -153,17 +152,26 @@ impl Stage<'_> {
         !contact.in_sight && self.setup.rate.after(contact.sensed_at, memory) < self.state.tick
     }
 
-    pub(super) fn forgets_enemy(self, agent: &Agent, enemy: &Contact<AgentId>) -> bool {
+    pub(super) fn forgets_enemy(self, agent: &Agent, enemy: &Contact<AgentId>, is_thorough: bool) -> bool {
         // One who vanished out of sight is remembered like any other: the agent cannot know that he has gone.
-        self.has_faded(agent, enemy, false) || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
+        is_thorough && self.has_faded(agent, enemy, false)
+            || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
     }
 
-    pub(super) fn forgets_thing(self, id: AgentId, agent: &Agent, thing: &Contact<Handle>, known: usize) -> bool {
+    pub(super) fn forgets_thing(
+        self,
+        id: AgentId,
+        agent: &Agent,
+        thing: &Contact<Handle>,
+        known: usize,
+        is_thorough: bool,
+    ) -> bool {
         let Some((pairing, instance)) = self.pair(id, thing.subject).zip(self.state.instances.get(thing.subject))
         else {
-            return true;
+            return is_thorough;
         };
-        let has_let_go = pairing.needs_touch() && !self.is_felt(instance, Sense::Touch, self.position(id));
+        let has_let_go =
+            !instance.is_removed && pairing.needs_touch() && !self.is_felt(instance, Sense::Touch, self.position(id));
         // One that it left unfinished is kept in mind until it has been offered again.
         let awaits_retry = || {
             instance.back_offs.get(&id).is_some_and(|wait| {
@@ -171,8 +179,8 @@ impl Stage<'_> {
                 is_busy || wait.until.max(agent.freed_at).saturating_add(self.look_period(agent)) >= self.state.tick
             })
         };
-        let has_faded = self.has_faded(agent, thing, known > CROWDED_MEMORY) && !awaits_retry();
-        !pairing.takes_part() && (instance.is_removed || has_let_go || has_faded)
+        let has_faded = || self.has_faded(agent, thing, known > CROWDED_MEMORY) && !awaits_retry();
+        (has_let_go || is_thorough && (instance.is_removed || has_faded())) && !pairing.takes_part()
     }
 
     /// Where an agent takes an instance to be.

@@ -35,9 +35,17 @@ pub(crate) struct Percepts {
     pub things: Memory<Handle>,
     /// The tick of its last look, or of its spawning.
     pub looked_at: Tick,
+    /// It is false only if [`Percepts::is_watching`] is, and spares most looks from reading their memory.
+    pub may_be_watching: bool,
 }
 
 impl Percepts {
+    /// Whether it has anything in sight, or any awareness left to drain.
+    pub fn is_watching(&self) -> bool {
+        self.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0 || enemy.in_sight)
+            || self.things.contacts().iter().any(|thing| thing.awareness > 0.0 || thing.in_sight)
+    }
+
     /// The instances that it has noticed, and not merely glimpsed.
     pub fn noticed_things(&self) -> impl Iterator<Item = &Contact<Handle>> {
         self.things.contacts().iter().filter(|thing| thing.noticed)

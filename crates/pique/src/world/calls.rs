@@ -3,7 +3,7 @@
 use pique_core::action::Stance;
 use pique_core::{AgentId, Value};
 
-use crate::error::find;
+use crate::error::{facing, find, point};
 use crate::replay::Input;
 use crate::sim::Sim;
 use crate::{
@@ -99,6 +99,18 @@ impl World {
     /// which makes it easier to see, is taken from how far it has moved. The agent's post stays where it was.
     pub fn set_pose(&mut self, agent: AgentId, position: impl Into<[f32; 3]>, facing: f32) -> Result<(), Error> {
         self.call(Command::SetPose(agent, position.into(), facing))
+    }
+
+    /// Writes many poses, each as [`World::set_pose`] does. If any would be refused, none is written.
+    pub fn set_poses<P: Into<[f32; 3]>>(
+        &mut self,
+        poses: impl IntoIterator<Item = (AgentId, P, f32), IntoIter: Clone>,
+    ) -> Result<(), Error> {
+        let mut poses = poses.into_iter();
+        for (agent, position, degrees) in poses.clone() {
+            self.sim(None).known_agent(agent).and(point(position.into())).and(facing(degrees))?;
+        }
+        poses.try_for_each(|(agent, position, degrees)| self.set_pose(agent, position, degrees))
     }
 
     /// Moves an agent's post, and ends its patrol. It walks there whenever no interest holds it.

@@ -30,6 +30,11 @@ impl AgentSpec {
         Self { archetype: archetype.into(), position: position.into(), name, facing, tags, facts, patrol, wander, body }
     }
 
+    /// Puts it, and its post, somewhere else.
+    pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
+        Self { position: position.into(), ..self }
+    }
+
     /// Names it. The name also keys its random streams. By default it is `Archetype#number`.
     pub fn name(self, name: &str) -> Self {
         Self { name: Some(name.into()), ..self }
@@ -86,6 +91,11 @@ impl InterestSpec {
     pub fn new(interest: &str, position: impl Into<[f32; 3]>) -> Self {
         let (label, cause, rides_on, overrides, facts) = Default::default();
         Self { interest: interest.into(), position: position.into(), label, cause, rides_on, overrides, facts }
+    }
+
+    /// Puts it somewhere else.
+    pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
+        Self { position: position.into(), ..self }
     }
 
     /// Labels it, so that actions can name it.

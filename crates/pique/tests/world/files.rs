@@ -97,3 +97,26 @@ fn what_editors_leave_behind_is_passed_over() {
     let in_memory = CLUTTER.map(|name| (name, "\0")).into_iter().chain([("a.ron", r#"[Archetype(name: "A")]"#)]);
     assert_eq!(Pack::from_files(in_memory, &Extensions::default()).unwrap().archetypes().len(), 1);
 }
+
+#[test]
+fn packs_in_memory_use_each_other() {
+    let load = |files: &[(&str, &str)]| pique::Pack::from_files(files.iter().copied(), &Default::default());
+    let game = ("game/pack.ron", r#"[Pack(uses: ["../base", "extra"]), Archetype(name: "Guard", replaces: true)]"#);
+    let extra = ("game/extra/pack.ron", r#"[Pack(uses: ["../../base/."]), Archetype(name: "Cook")]"#);
+    let base = (
+        "./base/deep/a.ron",
+        r#"[Archetype(name: "Guard"), Scenario(name: "s", seconds: 1, level: Open(size: (1, 1)))]"#,
+    );
+    let pack = load(&[game, extra, base]).unwrap();
+    assert_eq!((pack.archetypes().len(), pack.scenarios().len()), (2, 0));
+
+    assert!(
+        load(&[game, extra])
+            .unwrap_err()
+            .to_string()
+            .contains("game/pack.ron:1:14: error: cannot load the pack `base`")
+    );
+    for ring in [r#"[Pack(uses: ["../game/extra"])]"#, r#"[Pack(uses: ["../game"])]"#, r#"[Pack(uses: ["."])]"#] {
+        assert!(load(&[game, extra, ("base/pack.ron", ring)]).unwrap_err().to_string().contains("cycle"), "{ring}");
+    }
+}

@@ -108,7 +108,7 @@ impl<'a> Inquiry<'a> {
             _ if instance.owning_agent() == Some(pair.id) => "it rides on this agent".to_owned(),
             _ if pair.has_used() => "it is for one use by each agent, and this one has used it".to_owned(),
             Some(family) => {
-                let member = family.took_part.get(&pair.id).copied().flatten();
+                let member = family.met_by(pair.id).flatten();
                 let member = member.map_or("other members".to_owned(), |id| format!("#{id}, another member"));
                 format!("this agent took part in {member} of its family, so it is old news")
             }
