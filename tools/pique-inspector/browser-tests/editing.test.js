@@ -116,6 +116,18 @@ test("roles and actions are added, moved and removed", async (t) => {
   assert.equal(read(), YARD.replace(/\(name: "Sitter".*\)\]\)/, roles));
 });
 
+test("typing goes on in the same box after a save by the keyboard", async (t) => {
+  const { page, read } = await yard(t);
+  await edit(page, "Noise");
+  await field(page, "priority").locator("input").fill("3");
+  await status(page, "Ready to save");
+  await page.keyboard.press("Control+s");
+  await status(page, "Saved and reloaded");
+  await page.keyboard.type("5");
+  await save(page);
+  assert.equal(read(), YARD.replace("priority: 10,", "priority: 35,"));
+});
+
 test("a file that changed on disk is not overwritten", async (t) => {
   const { page, file, read } = await yard(t);
   await edit(page, "Noise");

@@ -51,6 +51,8 @@ test("a guard is selected on the map, and says what he is doing and why not some
   await panel.locator(".tree .failed", { hasText: "sees_enemy" }).waitFor();
 
   await scrub(page, 150);
+  await panel.locator(".why", { hasText: "BottleSmash" }).getByRole("button", { name: "range" }).waitFor();
+  await page.locator("#outline").getByRole("button", { name: /Abe/ }).click();
   await panel
     .getByRole("region", { name: "Memory" })
     .getByRole("button", { name: /BottleSmash/ })
@@ -91,6 +93,55 @@ test("a break pauses, the timeline goes back, and the map is as it was", async (
   );
   await page.locator("#step").click();
   await until(async () => (await picture(page)) === start);
+});
+
+test("every press of a step key counts, however quickly they come", async (t) => {
+  const page = await inspect(t, browser, workspace(t), "showcase");
+  const press = (times, key) =>
+    page.evaluate(
+      ([count, init]) => {
+        for (let done = 0; done < count; done++) document.dispatchEvent(new KeyboardEvent("keydown", init));
+      },
+      [times, key],
+    );
+  const reaches = (tick) => page.locator(`#timeline[aria-valuenow="${tick}"]`).waitFor();
+  await press(4, { code: "ArrowRight", shiftKey: true });
+  await reaches(120);
+  await press(10, { code: "ArrowLeft" });
+  await reaches(110);
+  await press(3, { code: "ArrowRight" });
+  await reaches(113);
+});
+
+test("a click takes the active one of two interests in one place, and its panel starts at the top", async (t) => {
+  const folder = workspace(t, {
+    "heap/heap.ron": `[Archetype(name: "Guard"), Interest(name: "Dust"),
+      Interest(name: "Chair", senses: [Nearby(range: 9)], roles: [(name: "Sitter", interact: (seconds: 9))]),
+      Scenario(name: "heap", seconds: 5, level: Open(size: (9, 9)), agents: [(name: "Abe", archetype: "Guard", at: (2, 0, 2))],
+        interests: [(interest: "Dust", at: (5, 0, 5)), (interest: "Chair", at: (5, 0, 5)), (interest: "Dust", at: (5, 0, 5))])]`,
+  });
+  const page = await inspect(t, browser, folder, "heap");
+  await page.setViewportSize({ width: 1440, height: 400 });
+  await scrub(page, 30);
+  const panel = page.locator("#selection");
+  await page.locator("#outline").getByRole("button", { name: /Abe/ }).click();
+  await panel.getByRole("region", { name: "Facts", exact: true }).scrollIntoViewIfNeeded();
+  assert.ok((await panel.evaluate((it) => it.scrollTop)) > 0);
+  await page.locator("#map").click({ position: await onMap(page, [9, 9], [5, 5]) });
+  await panel.getByRole("heading", { name: "Chair" }).waitFor();
+  assert.equal(await panel.evaluate((it) => it.scrollTop), 0);
+});
+
+test("every control is within a narrow window", async (t) => {
+  const page = await inspect(t, browser, workspace(t), "showcase");
+  for (const width of [900, 700, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    for (const id of ["play-mode", "map", "fit", "event-kind", "add-break", "find", "selection", "timeline"]) {
+      const box = await page.locator(`#${id}`).boundingBox();
+      assert.ok(box.x >= 0 && box.x + box.width <= width && box.y + box.height <= 800, `${id} at ${width}`);
+      assert.ok(id === "fit" || box.width >= 60, `${id} is ${box.width} wide at ${width}`);
+    }
+  }
 });
 
 test("a mesh is shown by floor", async (t) => {

@@ -159,7 +159,8 @@ export function drawInterests(paint, shown) {
   const colourOf = (/** @type {number} */ at) => (interests.flags[at] & ACTIVE ? COLOURS.active : COLOURS.interest);
   if (shown.length > MOST_DRAWN_WHOLE) return drawDots(paint, interests, shown, colourOf, 2);
   const size = camera.scale > 8 ? 6 : 3.5;
-  for (const at of shown) {
+  // Active ones go on top, since what an interest spawns often lies in the same place.
+  for (const at of shown.toSorted((a, b) => (interests.flags[a] & ACTIVE) - (interests.flags[b] & ACTIVE))) {
     const [x, z, isActive] = [
       camera.across(interests.x[at]),
       camera.down(interests.z[at]),

@@ -23,6 +23,9 @@ const isChanged = ({ form, draft }) => form.is_new || changes(draft).length > 0;
 /** @param {Sitting} sitting */
 const requestOf = ({ form, draft }) => ({ name: form.name, revision: form.revision, edits: changes(draft) });
 
+/** @returns {Path} */
+const focusedPath = () => JSON.parse(document.activeElement?.closest("[data-path]")?.getAttribute("data-path") ?? "[]");
+
 /** @param {App} app */
 export function startEditor(app) {
   /** @type {Map<string, Sitting>} */
@@ -94,8 +97,7 @@ export function startEditor(app) {
       const hidden = ["name", "replaces", ...(isRetuning ? ["extends"] : [])];
       body.replaceChildren(record(INTEREST, slot, draft, form.inherited, hidden));
       body.inert = form.locked !== null;
-      const control = focus && focus.length > 0 && fieldAt(focus)?.querySelector("input, select");
-      if (control instanceof HTMLElement) control.focus();
+      if (focus) focusOn(focus);
     } else {
       body.replaceChildren(
         h(
@@ -118,6 +120,12 @@ export function startEditor(app) {
     return path.map((_, cut) => fields.get(JSON.stringify(path.slice(0, path.length - cut)))).find(Boolean);
   }
 
+  /** @param {Path} path */
+  function focusOn(path) {
+    const control = fieldAt(path)?.querySelector("input, select");
+    if (control instanceof HTMLElement) control.focus();
+  }
+
   /** @param {Path} [focus] */
   function changed(focus) {
     [isChecking, savedName] = [true, ""];
@@ -137,8 +145,7 @@ export function startEditor(app) {
     [sitting.verdict, isChecking] = [verdict, false];
     const isRebased = verdict.inherited && JSON.stringify(verdict.inherited) !== JSON.stringify(sitting.form.inherited);
     sitting.form.inherited = verdict.inherited ?? sitting.form.inherited;
-    if (isRebased)
-      layOut(JSON.parse(document.activeElement?.closest("[data-path]")?.getAttribute("data-path") ?? "[]"));
+    if (isRebased) layOut(focusedPath());
     else show();
   }
 
@@ -155,6 +162,7 @@ export function startEditor(app) {
     const sitting = current;
     if (!sitting || save.disabled) return;
     clearTimeout(timer);
+    const focus = focusedPath();
     [isSaving, isChecking, body.inert] = [true, false, true];
     checks += 1;
     showStatus();
@@ -166,6 +174,7 @@ export function startEditor(app) {
       await open(savedName, true);
     }
     [isSaving, body.inert] = [false, false];
+    if (document.activeElement === document.body) focusOn(focus);
     show();
   }
 

@@ -116,7 +116,10 @@ app.on("frame", showNotice);
 app.on("link", showNotice);
 app.on("panels", showNotice);
 app.on("panels", showSelection);
-app.on("selection", () => app.selection && showTab("selection"));
+app.on("selection", () => {
+  if (app.selection) showTab("selection");
+  part("selection").scrollTop = 0;
+});
 
 const map = startMap(app);
 startPlayMode(app, map);

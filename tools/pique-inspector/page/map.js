@@ -5,7 +5,7 @@
 import { Camera, prepare } from "./camera.js";
 import { drawAgents, drawCones, drawInterests, drawTies, inView, line, radiusOf, ring } from "./crowd.js";
 import { find, h, isTyping, onClick, part, patch } from "./dom.js";
-import { locate } from "./frame.js";
+import { ACTIVE, locate } from "./frame.js";
 import { drawGround, drawWalls, shapesOf } from "./ground.js";
 import { drawLabels, drawScale } from "./labels.js";
 import { Shadows, floorOf } from "./shadows.js";
@@ -202,7 +202,8 @@ export function startMap(app) {
       const columns = kind === "agent" ? app.frame.agents : app.frame.interests;
       for (let at = 0; at < columns.count; at++) {
         const gap = (columns.x[at] - x) ** 2 + (columns.z[at] - z) ** 2;
-        if (gap < nearest && floorOf(world, columns.y[at]) === floor)
+        const isOnTop = gap === nearest && found?.kind === "interest" && columns.flags[at] & ACTIVE;
+        if ((gap < nearest || isOnTop) && floorOf(world, columns.y[at]) === floor)
           [found, nearest] = [{ kind, id: columns.id[at] }, gap];
       }
     }

@@ -25,7 +25,9 @@ export function startTransport(app) {
   let held = null;
   /** @type {number | null} */
   let wanted = null;
-  let isSeeking = false;
+  let [isSeeking, isMoving] = [false, false];
+  /** The ticks that steps have asked for, and that have not been sent. */
+  let owed = 0;
   /** The ticks that are marked, by colour. @type {[string, number[]][]} */
   let marks = [];
 
@@ -40,6 +42,20 @@ export function startTransport(app) {
       await sent;
     }
     isSeeking = false;
+  }
+
+  /** Keys repeat faster than frames arrive, so each move counts from where the last was going. @param {number} ticks */
+  async function move(ticks) {
+    owed += ticks;
+    if (isMoving) return;
+    isMoving = true;
+    while (owed !== 0) {
+      const { tick, status } = await app.link.frame({ view: app.view }).catch(() => app.frame);
+      const to = (status.target ?? tick) + owed;
+      owed = 0;
+      await seek(to);
+    }
+    isMoving = false;
   }
 
   function draw() {
@@ -124,9 +140,9 @@ export function startTransport(app) {
   /** Each button, with its key and what it does. With Shift, a step is of a second. @type {[string, string, (isFar: boolean) => unknown][]} */
   const controls = [
     ["to-start", "Home", () => seek(0)],
-    ["step-back", "ArrowLeft", (isFar) => seek(app.frame.tick - (isFar ? app.scene.world.rate : 1))],
+    ["step-back", "ArrowLeft", (isFar) => move(isFar ? -app.scene.world.rate : -1)],
     ["play", "Space", () => app.command({ play: !app.frame.status.is_playing })],
-    ["step", "ArrowRight", (isFar) => (isFar ? seek(app.frame.tick + app.scene.world.rate) : app.command("step"))],
+    ["step", "ArrowRight", (isFar) => (isFar ? move(app.scene.world.rate) : app.command("step"))],
     ["to-head", "End", () => seek(app.frame.status.span.head)],
   ];
   controls.forEach(([id, , act]) => part(id).addEventListener("click", (event) => act(event.shiftKey)));
