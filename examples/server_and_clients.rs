@@ -29,7 +29,7 @@ fn serve(listener: &TcpListener) -> Outcome<()> {
     for _ in 0..120 {
         world.step();
         for (observer, socket) in &mut clients {
-            if let Some(bytes) = world.update(*observer)?.map(Update::to_bytes) {
+            if let Some(bytes) = world.update_for(*observer)?.map(Update::to_bytes) {
                 socket.write_all(&u32::try_from(bytes.len())?.to_le_bytes())?;
                 socket.write_all(&bytes)?;
             }

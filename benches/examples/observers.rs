@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             for _ in 0..TICKS {
                 world.step();
                 let start = std::time::Instant::now();
-                let updates = observers.iter().filter_map(|&observer| world.update(observer).transpose());
+                let updates = observers.iter().filter_map(|&observer| world.update_for(observer).transpose());
                 sizes.push(
                     updates.map(|update| Ok(update?.to_bytes().len())).sum::<Result<usize, pique::Error>>()? / count,
                 );

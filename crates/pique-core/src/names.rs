@@ -46,6 +46,7 @@ impl From<String> for Name {
     }
 }
 
+#[doc(hidden)]
 impl From<&crate::source::Text> for Name {
     fn from(text: &crate::source::Text) -> Self {
         text.as_str().into()

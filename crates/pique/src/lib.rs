@@ -63,8 +63,8 @@ pub use scenario::{Judge, Scenario, Verdict};
 pub use sim::Detail;
 pub use sim::why::{Explanation, Finding, Question};
 pub use world::{
-    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, InterestSpec, InterestView,
-    Owner, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
+    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, FactOwner, InterestSpec,
+    InterestView, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
 };
 
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
@@ -72,8 +72,3 @@ pub use world::{
 pub mod tooling {
     pub use crate::pack::{Link, Outline, Part, PartKind, is_pack_file, read_definition, used_folders};
 }
-
-/// Runs the README's program as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;

@@ -23,7 +23,7 @@ impl Client {
 
     /// What it is told of the world's last step.
     pub fn follow(&mut self, world: &World) -> Result<&[Event], Failure> {
-        let Some(update) = world.update(self.observer)? else { return Ok(&[]) };
+        let Some(update) = world.update_for(self.observer)? else { return Ok(&[]) };
         self.apply(update)?;
         Ok(self.replica.events())
     }

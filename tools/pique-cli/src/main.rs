@@ -114,6 +114,17 @@ fn load(path: &Path) -> Result<Pack, Failure> {
     Ok(pack)
 }
 
+/// Refuses to write output under a name that a pack would read, since that may be a designer's file.
+fn spare_packs(path: &Path) -> Result<(), Failure> {
+    match pique::tooling::is_pack_file(path) {
+        true => Err(Failure::Call(format!(
+            "`{}` is named like one of a pack's files, so it is not written",
+            path.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
 /// How many threads to use.
 #[derive(clap::Args, Default)]
 struct ThreadCount {

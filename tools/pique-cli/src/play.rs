@@ -81,6 +81,11 @@ impl Output {
         let at_the_end = || [("--save", self.save.as_ref())].into_iter().chain(also_written.iter().copied());
         let streamed = [("--events", &self.events), ("--summary", &self.summary)];
         let streamed = streamed.map(|(option, path)| (option, path.as_ref().filter(|path| !is_standard_output(path))));
+        streamed
+            .into_iter()
+            .chain(at_the_end())
+            .filter_map(|(_, path)| path)
+            .try_for_each(|path| crate::spare_packs(path))?;
         let mut taken = BTreeMap::new();
         for (option, path) in [read].into_iter().chain(streamed).chain(at_the_end()) {
             let Some(path) = path.filter(|path| !path.exists() || path.is_file()) else { continue };

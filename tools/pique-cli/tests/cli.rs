@@ -36,8 +36,8 @@ fn scenario(rest: &str) -> String {
 
 #[test]
 fn every_pack_in_content_checks_clean_and_passes() {
-    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../content")).unwrap() {
-        let pack = entry.unwrap().path();
+    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../content")).unwrap();
+    for pack in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let ran = pique(&["test", pack.to_str().unwrap()]);
         assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
         assert!(ran.out.starts_with("ok ") && !ran.errors.contains("warning"), "{}{}", ran.out, ran.errors);
@@ -234,4 +234,35 @@ fn why_answers_for_a_sound_that_is_long_over() {
     assert!(late.contains("no longer exists") && late.contains("it is 7.0 m away, and carries 5 m"), "{late}");
     assert!(why("Al", "Creak", "0.5").out.contains("none has been spawned yet"));
     assert_eq!([why("Ali", "Creak", "1").status, why("Al", "Croak", "1").status], [2, 2]);
+}
+
+#[test]
+fn no_output_is_written_over_a_packs_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("Pack.RON");
+    std::fs::write(&file, scenario("")).unwrap();
+    let path = file.to_str().unwrap();
+    for option in ["--html", "--events", "--summary", "--save", "--record"] {
+        assert_eq!(pique(&["run", path, option, path]).status, 2, "{option}");
+    }
+    assert_eq!(pique(&["bench", "--agents", "5", "--svg", path]).status, 2);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), scenario(""));
+}
+
+#[test]
+fn common_slips_are_named_where_they_are() {
+    let outside =
+        scenario(r#"interests: [(interest: "I", at: (40, 0, 2))]"#).replacen('[', r#"[Interest(name: "I"),"#, 1);
+    for (file, text, told) in [
+        ("b.ron", "[Archetype(name: \"B),\nArchetype(name: \"C\"),\nArchetype(name: \"D\")]", "b.ron:1:18"),
+        ("b.ron", r#"[Archetype(name: "B", speed: 2,5)]"#, "not a comma"),
+        ("b.ron", "# mine\n[]", "`//`"),
+        ("b.ron", "[\n# mine\nTags([])]", "`//`"),
+        ("b.ron", r#"[Tags(["Guard"]), Archetype(name: "B", tags: ["Muddy"])]"#, r#"Tags(["Muddy"])"#),
+        ("b.ron.txt", "[]", "ends in `.txt`"),
+        ("b.ron", &outside, "`I` is outside the level"),
+    ] {
+        let ran = on_pack("check", &[("a.ron", "[]"), (file, text)], &[]);
+        assert!(ran.errors.contains(told), "{text}\n{}", ran.errors);
+    }
 }

@@ -19,7 +19,10 @@ pub struct Outcome {
 
 /// The pack, which is built in because wasm has no files.
 pub fn pack() -> Result<Pack, LoadError> {
-    let files = [("fair.ron", include_str!("../pack/fair.ron")), ("haggle.sud", include_str!("../pack/haggle.sud"))];
+    let files = [
+        ("fair.ron", include_str!("../../../fixtures/v1/pack/fair.ron")),
+        ("haggle.sud", include_str!("../../../fixtures/v1/pack/haggle.sud")),
+    ];
     Pack::from_files(files, &Extensions::default())
 }
 
@@ -51,7 +54,7 @@ fn play_until(seconds: f64, name: &str, world: &mut World, observers: &[&str]) -
         world.step();
         events.update(&serde_json::to_vec(world.events()).map_err(|error| Error::BadValue(error.to_string()))?);
         for observer in observers {
-            let update = world.update(world.observer_named(observer)?)?;
+            let update = world.update_for(world.observer_named(observer)?)?;
             updates.update(&update.map(pique::Update::to_bytes).unwrap_or_default());
         }
     }

@@ -161,6 +161,7 @@ pub enum DoorChange {
 /// How an agent holds itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "stance")]
+#[non_exhaustive]
 pub enum Stance {
     /// Upright.
     #[default]

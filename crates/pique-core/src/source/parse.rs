@@ -60,6 +60,9 @@ pub(super) fn read_at<T: DeserializeOwned>(source: &str, part: Span) -> Result<T
 /// Names the character that `rest` starts with, if a word processor or a web page put it in place of a plain one.
 fn lookalike(rest: &str) -> Option<String> {
     let found = rest.chars().next()?;
+    if found == '#' {
+        return Some("a comment starts with `//`".to_owned());
+    }
     let (name, mend) = match found {
         '“' | '”' | '„' | '‘' | '’' | '«' => ("a curly quote", "type `\"`"),
         '−' | '–' | '—' => ("a dash", "type `-`"),
@@ -127,6 +130,15 @@ pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
         E::TrailingCharacters => "nothing more",
         E::MissingStructField { field, .. } => return format!("the field `{field}` is missing"),
         E::DuplicateStructField { field, .. } => return format!("the field `{field}` is written twice"),
+        E::ExpectedAttribute => return "`#` does not start a comment: write `//`".to_owned(),
+        E::SuggestRawIdentifier(found) if found.starts_with(|first: char| first.is_ascii_digit()) => {
+            return format!(
+                "expected the name of a field, but found `{found}`: a fraction is written with a point, not a comma"
+            );
+        }
+        E::SuggestRawIdentifier(found) => {
+            return format!("expected a name of letters, digits and `_`, but found `{found}`");
+        }
         E::Eof => return "the text ends where a value was expected".to_owned(),
         other => return other.to_string(),
     };
@@ -213,12 +225,17 @@ pub fn write_ron<T: serde::Serialize + ?Sized>(value: &T) -> String {
 fn check_brackets(source: &str) -> Result<(), (usize, String)> {
     let bytes = source.as_bytes();
     let mut open: Vec<usize> = Vec::new();
+    // After a lost quote every later one pairs up wrongly. The first text that runs past its line is where that began.
+    let mut overrun = None;
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         let mut length = 1;
         match byte {
             b'/' => length = comment_length(&bytes[at..]).unwrap_or(1),
-            b'"' | b'\'' => length = quote_at(bytes, at).ok_or((at, "this quote is never closed".to_owned()))?,
+            b'"' | b'\'' => {
+                length = quote_at(bytes, at).ok_or((overrun.unwrap_or(at), "this quote is never closed".to_owned()))?;
+                overrun = overrun.or(bytes[at..at + length].contains(&b'\n').then_some(at));
+            }
             0..=8 | 0x0E..=0x1F | 0x7F => {
                 return Err((at, format!("this is a control character, U+{byte:04X}, as in a terminal's colours")));
             }

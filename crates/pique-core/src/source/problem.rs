@@ -86,6 +86,9 @@ impl Problem {
             Some(near) if has_loose_accent(near) != has_loose_accent(name) => {
                 format!("did you mean `{near}`? One of the two has an accent that is a character of its own")
             }
+            Some(near) if kind == "tag" && likeness(name, near) < 0.5 => {
+                format!("did you mean `{near}`? A new tag is declared with `Tags([{name:?}])`")
+            }
             Some(near) if known.len() > 1 && known.len() <= LISTED && likeness(name, near) < 0.5 => {
                 format!("did you mean `{near}`? The choices are `{}`", known.join("`, `"))
             }

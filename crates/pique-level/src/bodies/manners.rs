@@ -6,8 +6,6 @@
 
 use glam::{Vec2, Vec3};
 
-use serde::{Deserialize, Serialize};
-
 use super::avoid::lane_of;
 use super::neighbours::{Figure, Neighbour};
 use super::walk::PATIENCE;
@@ -24,7 +22,7 @@ const PROGRESS: f32 = 0.1;
 const LONGEST_PUSH: u8 = 40;
 
 /// A lower rank has the right of way. The slot breaks ties.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     pub class: Class,
     pub centimetres: i32,
@@ -32,7 +30,7 @@ pub(super) struct Rank {
     pub pushes: u8,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     /// It overlaps another, and needs room to get clear.
     Parting,
@@ -57,14 +55,14 @@ impl Rank {
 }
 
 /// Where a body stood before it stepped aside.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Home {
     pub position: Vec3,
     pub facing: Vec2,
 }
 
 /// What avoidance remembers of a body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Manners {
     /// The stretch that it wants cleared, from its centre. That of a steady walker follows from its route.
     pub lane: Vec2,

@@ -35,7 +35,7 @@ const SLOTS_PER_JOB: usize = 1024;
 const FASTEST: f32 = 1e6;
 
 /// Who moves a body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     /// [`Bodies::step`] does.
     BuiltIn,
@@ -58,7 +58,7 @@ pub enum BodyEvent {
     WantsDoor(DoorId),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Mode {
     /// The slot holds no body.
     #[default]
@@ -73,7 +73,7 @@ enum Mode {
 }
 
 /// How a body last moved among others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Gait {
     /// It stood, or kept to its route. It heeds everyone in sight.
     #[default]
@@ -85,7 +85,7 @@ enum Gait {
 }
 
 /// What is read in every step of a walk.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Body {
     mode: Mode,
     gait: Gait,
@@ -136,7 +136,7 @@ impl Body {
 }
 
 /// What is read only now and then.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Trip {
     goal_height: f32,
     /// The height of the floor where the route ends.
@@ -154,7 +154,7 @@ struct Trip {
 /// The bodies of all agents, by slot. A command for a slot that holds no body does nothing.
 ///
 /// Positions must be finite. Use one level for as long as the bodies live.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Bodies {
     positions: Vec<Vec3>,
     facings: Vec<Vec2>,
@@ -173,7 +173,6 @@ pub struct Bodies {
     lockings: u64,
     counters: PathCounters,
     events: Vec<(u32, BodyEvent)>,
-    #[serde(skip)]
     scratch: step::Scratch,
 }
 

@@ -3,10 +3,9 @@
 use std::cell::RefCell;
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 /// Where one route lies in its buffer, last corner first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Span {
     start: u32,
     end: u32,
@@ -19,7 +18,7 @@ impl Span {
 }
 
 /// New routes go at the end, and [`tidy`](Self::tidy) closes the holes that old ones leave.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Routes {
     corners: Vec<Vec2>,
     /// The length at which to tidy next.

@@ -1,7 +1,6 @@
 //! One tick of all bodies: paths under a budget, then movement.
 
 use pique_core::{Rate, Workers};
-use serde::{Deserialize, Serialize};
 
 use super::crowd::{Crowd, Mark};
 use super::job::{Report, bits_of};
@@ -14,7 +13,7 @@ use crate::level::LevelView;
 const FEW_SLOTS: usize = 256;
 
 /// How one step is run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StepSettings {
     /// Whether bodies keep out of each other. The default is true.
     pub avoidance: bool,
@@ -31,7 +30,7 @@ impl Default for StepSettings {
 }
 
 /// Totals since the bodies were made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PathCounters {
     /// Requests answered, with or without a search.
     pub requests: u64,

@@ -4,14 +4,12 @@ mod saved;
 
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
 use crate::level::Level;
 use crate::nav::NavMesh;
 use crate::parts::{DoorId, LightId};
 
 /// How a door stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DoorState {
     /// Everything passes.
     Open,
@@ -22,14 +20,13 @@ pub enum DoorState {
 }
 
 /// The state of each door and light of one [`Level`]. An id that the level did not give out panics.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LevelState {
     doors: Vec<DoorState>,
     lights: Vec<bool>,
     locked: u32,
     /// How many times a door has been locked. Walkers check their routes when it changes.
     lockings: u64,
-    #[serde(skip)]
     regions: RegionCache,
 }
 

@@ -46,7 +46,7 @@ fn since(stage: Stage<'_>, tick: u64) -> f64 {
     stage.setup.rate.seconds(stage.state.tick.saturating_sub(tick))
 }
 
-/// The pack and the level that a world had at one time, for telling when its [`scene`] is out of date.
+/// The pack and the level that a world had at one time, for telling when its `scene` is out of date.
 pub struct Backdrop(Arc<Content>, Option<Level>);
 
 impl Backdrop {

@@ -1,11 +1,10 @@
 //! Finds a pack's files and those of the packs that it uses, and reads their definitions.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use pique_core::Problems;
 use pique_core::source::{
-    MAX_FILE_BYTES, MAX_NESTING, Problem, Raw, Span, Text, decode_text, parse_ron, read_text, salvage_ron, split_list,
+    MAX_FILE_BYTES, MAX_NESTING, Problem, Raw, Span, Text, parse_ron, read_text, salvage_ron, split_list,
 };
 use pique_voice::script::Script;
 use walkdir::WalkDir;
@@ -26,9 +25,6 @@ const MAX_FAULTS: usize = 1000;
 
 /// A definition with the place of the whole of it.
 pub(super) type Written = (DefinitionSource, Span);
-
-/// The files of each pack that was given in memory, by its folder. The pack that is being loaded has none.
-type GivenPacks = BTreeMap<Option<PathBuf>, Vec<(PathBuf, Vec<Written>)>>;
 
 #[derive(Default)]
 pub(super) struct Files {
@@ -52,64 +48,15 @@ pub(super) fn read_path(path: &Path) -> Files {
     files
 }
 
-pub(super) fn read_memory(given: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>) -> Files {
-    let mut files = Files::default();
-    let mut texts = Vec::new();
-    for (path, bytes) in given {
-        let (path, bytes) = (path.as_ref(), bytes.as_ref());
-        if path.file_name().is_some_and(is_hidden) || is_backup(path) {
-            continue;
-        }
-        if let Err(cause) = files.count(bytes.len() as u64) {
-            files.problems.error(Span::NOWHERE, format!("cannot load the pack: {cause}"));
-            return files;
-        }
-        texts.push((path.to_owned(), decode_text(bytes)));
-    }
-    texts.sort();
-    let read = texts.into_iter().map(|(path, text)| (tidy(&path), files.read_file(path, text))).collect();
-    files.share_out(read);
-    files
-}
-
-/// A path with each `.` and `..` worked out, from its text alone.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if tidied.file_name().is_some() => _ = tidied.pop(),
-            part => tidied.push(part),
-        }
-    }
-    tidied
-}
-
-/// The folder that each `uses` means, taken from the file that says it.
-fn uses_in<'a>(file: &'a Path, written: &'a [Written]) -> impl Iterator<Item = (PathBuf, Span)> + 'a {
-    let uses = written.iter().flat_map(|(definition, _)| match definition {
-        DefinitionSource::Pack(pack) => &pack.uses[..],
-        _ => &[],
-    });
-    uses.map(move |used| (tidy(&file.parent().unwrap_or(file).join(used.value.replace('\\', "/"))), used.span))
-}
-
-/// The folders of the packs that one file says that it uses, for a host that fetches a pack's files itself.
-pub fn used_folders(file: &Path, bytes: &[u8]) -> Vec<PathBuf> {
-    let text = decode_text(bytes).ok().filter(|text| text.contains("uses"));
-    let written = text.map(|text| Files::default().read_file(file.to_owned(), Ok(text))).unwrap_or_default();
-    uses_in(file, &written).map(|(folder, _)| folder).collect()
-}
-
 /// Hidden files and folders hold editors' locks and backups, and version control.
-fn is_hidden(name: &std::ffi::OsStr) -> bool {
+pub(super) fn is_hidden(name: &std::ffi::OsStr) -> bool {
     [".", "~$"].iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
 }
 
-/// Such as `x.ron~`, `x.ron.bak` and `#x.ron#`.
-fn is_backup(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    !is_pack_file(path) && (name.contains(".ron") || name.contains(".sud"))
+/// Notepad adds it, and Windows hides it. Beside the real file, it is only a copy.
+fn has_gained_txt(path: &Path) -> bool {
+    let meant = path.with_extension("");
+    has_ending(path, "txt") && is_pack_file(&meant) && !meant.exists()
 }
 
 fn has_ending(path: &Path, wanted: &str) -> bool {
@@ -123,7 +70,7 @@ pub fn is_pack_file(path: &Path) -> bool {
 
 impl Files {
     /// Counts a file toward the limits. One that is too large by itself is refused when it is read.
-    fn count(&mut self, bytes: u64) -> Result<(), String> {
+    pub(super) fn count(&mut self, bytes: u64) -> Result<(), String> {
         self.found = (self.found.0 + 1, self.found.1 + if bytes > MAX_FILE_BYTES { 0 } else { bytes });
         match self.found {
             (files, _) if files > MAX_FILES => Err(format!("it has more than the limit of {MAX_FILES} files")),
@@ -149,6 +96,11 @@ impl Files {
                     self.count(entry.metadata().map_or(0, |metadata| metadata.len()))?;
                     files.push(entry.into_path());
                 }
+                Ok(entry) if has_gained_txt(entry.path()) => {
+                    let message =
+                        format!("`{}` is passed over, because its name ends in `.txt`", entry.path().display());
+                    self.problems.push(Problem::warning(Span::NOWHERE, message).with_help("take that ending off"));
+                }
                 Err(error) if error.loop_ancestor().is_none() && !is_stray_link(&error) => {
                     return Err(error.to_string());
                 }
@@ -159,7 +111,7 @@ impl Files {
         if has_ron { Ok(files) } else { Err("it holds no .ron file".to_owned()) }
     }
 
-    fn read_pack(&mut self, path: &Path, named_at: Span) {
+    pub(super) fn read_pack(&mut self, path: &Path, named_at: Span) {
         let listed = match path.canonicalize() {
             Ok(real) if self.finished.contains(&real) => return,
             Ok(real) if self.open.contains(&real) => Err("packs use each other in a cycle".to_owned()),
@@ -194,47 +146,7 @@ impl Files {
         self.finished.push(real);
     }
 
-    /// Sorts files that were given in memory into packs. A file belongs to the deepest used folder that holds it, or else
-    /// to the pack that is being loaded.
-    fn share_out(&mut self, files: Vec<(PathBuf, Vec<Written>)>) {
-        let used: BTreeSet<PathBuf> =
-            files.iter().flat_map(|(file, written)| uses_in(file, written)).map(|(folder, _)| folder).collect();
-        let mut packs: GivenPacks = BTreeMap::new();
-        for (file, written) in files {
-            let owner = file.ancestors().find(|folder| used.contains(*folder)).map(Path::to_owned);
-            packs.entry(owner).or_default().push((file, written));
-        }
-        if !packs.is_empty() && !packs.contains_key(&None) {
-            return self.give_up(Span::NOWHERE, "cannot load the pack: packs use each other in a cycle".to_owned());
-        }
-        self.take_given(None, &mut packs, &mut Vec::new());
-    }
-
-    /// Adds a pack that is in memory, after those that it uses. One that has been taken is left empty.
-    fn take_given(&mut self, folder: Option<PathBuf>, packs: &mut GivenPacks, open: &mut Vec<Option<PathBuf>>) {
-        let files = packs.get_mut(&folder).map(std::mem::take).unwrap_or_default();
-        open.push(folder);
-        for (file, written) in &files {
-            self.check_format(written);
-            for (used, span) in uses_in(file, written) {
-                let key = Some(used.clone());
-                match packs.get(&key) {
-                    None => self.read_pack(&used, span),
-                    Some(_) if open.contains(&key) || open.len() > MAX_NESTING => {
-                        let cause =
-                            format!("packs use each other in a cycle, or deeper than the limit of {MAX_NESTING}");
-                        self.give_up(span, format!("cannot load the pack `{}`: {cause}", used.display()));
-                    }
-                    Some(files) if files.is_empty() => {}
-                    Some(_) => self.take_given(key, packs, open),
-                }
-            }
-        }
-        open.pop();
-        self.packs.push(files.into_iter().flat_map(|(_, written)| written).collect());
-    }
-
-    fn check_format(&mut self, written: &[Written]) {
+    pub(super) fn check_format(&mut self, written: &[Written]) {
         for (definition, _) in written {
             if let DefinitionSource::Pack(PackSource { format: Some(format), .. }) = definition
                 && format.value != FORMAT
@@ -315,7 +227,7 @@ impl Files {
     }
 
     /// Reports a file or a pack that is lost whole.
-    fn give_up(&mut self, span: Span, message: String) {
+    pub(super) fn give_up(&mut self, span: Span, message: String) {
         self.problems.error(span, message);
         self.damage.is_boundless = true;
     }

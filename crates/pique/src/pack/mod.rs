@@ -11,6 +11,7 @@ mod edition;
 mod factions;
 mod files;
 mod gather;
+mod given;
 mod lints;
 mod mentions;
 mod outline;
@@ -38,7 +39,8 @@ pub(crate) use compile::Session;
 pub(crate) use conversations::{Binding, Effect, Talk};
 pub(crate) use edition::{Edition, TreeEdition};
 pub(crate) use factions::Factions;
-pub use files::{is_pack_file, used_folders};
+pub use files::is_pack_file;
+pub use given::used_folders;
 pub use outline::{Link, Outline, Part, PartKind};
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree, expression_kind};
@@ -130,7 +132,7 @@ impl Pack {
         files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
         extensions: &Extensions,
     ) -> Result<Self, LoadError> {
-        compile::compile(files::read_memory(files), extensions)
+        compile::compile(given::read_memory(files), extensions)
     }
 
     /// What loaded but is probably not what was meant.

@@ -4,7 +4,8 @@ use pique_core::Facts;
 
 use super::codec::{LARGEST_COUNT, Reader, Stored, Writer, choice, nonsense, record, require};
 use crate::Error;
-use crate::sim::reaction::{Lineage, Parent, Proviso, Reaction};
+use crate::sim::context::{Lineage, Parent};
+use crate::sim::reaction::{Proviso, Reaction};
 use crate::sim::replies::{Course, Utterance};
 use crate::sim::state::Timer;
 use crate::sim::{Context, Frame, Moment};

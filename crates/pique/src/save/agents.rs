@@ -255,7 +255,8 @@ impl Reader<'_> {
     pub fn looks(&mut self) -> Result<Vec<Looks>, Error> {
         let mut jobs: Vec<Looks> = Vec::new();
         self.each::<_, ()>(|from| {
-            let (id, (glances, lights)): (AgentId, (Vec<(Subject, Glance)>, Vec<Option<f32>>)) = from.take()?;
+            let (id, glances): (AgentId, Vec<(Subject, Glance)>) = from.take()?;
+            let lights: Vec<Option<f32>> = from.take()?;
             jobs.resize_with(jobs.len().max(id.index() / JOB_SIZE + 1), Looks::default);
             let job = &mut jobs[id.index() / JOB_SIZE];
             job.glances.extend(glances);

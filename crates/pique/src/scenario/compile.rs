@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pique_core::action::ActionSource;
-use pique_core::source::{Located, Problem, Text};
+use pique_core::source::{Located, Problem, Span, Text};
 use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Problems, Random, Rate, key_of};
 
 use super::expect::Company;
@@ -104,7 +104,7 @@ impl ScenarioSource {
         }
         let mut total = 0;
         let interests: Vec<_> =
-            placed.iter().filter_map(|placed| planned_interest(placed, &mut total, session)).collect();
+            placed.iter().filter_map(|placed| planned_interest(placed, level.as_ref(), &mut total, session)).collect();
         let script = self.script.iter().map(|cue| self.cue(cue, &roster, session)).collect();
         let mut hook =
             |actions: &[ActionSource]| session.with_actions("", None, &[], |compiler| compiler.list(actions));
@@ -229,20 +229,21 @@ impl ScenarioSource {
     }
 }
 
+fn warn_if_outside(name: &str, at: glam::Vec3, span: Span, level: Option<&Level>, problems: &mut Problems) {
+    if let Some((low, high)) = level.map(|level| level.0.bounds())
+        && (at.x < low.x || at.z < low.z || at.x > high.x || at.z > high.z)
+    {
+        let extent = format!("x {} to {} and z {} to {}", low.x, high.x, low.z, high.z);
+        problems.push(Problem::warning(span, format!("`{name}` is outside the level, which runs from {extent}")));
+    }
+}
+
 fn planned_agent(source: &AgentSource, level: Option<&Level>, session: &mut Session<'_>) -> Option<PlannedAgent> {
     let facts = session.problems.fact_values(&session.names.agent_facts, &source.facts);
     session.note_texts(facts.iter().map(|(_, value)| value.clone()));
     let problems = &mut session.problems;
-    let at: glam::Vec3 = problems.point(&source.at).into();
-    if let Some((low, high)) = level.map(|level| level.0.bounds())
-        && (at.x < low.x || at.z < low.z || at.x > high.x || at.z > high.z)
-    {
-        let message = format!(
-            "`{}` is outside the level, which runs from x {} to {} and z {} to {}",
-            source.name.value, low.x, high.x, low.z, high.z
-        );
-        problems.push(Problem::warning(source.at.span, message));
-    }
+    let at = problems.point(&source.at).into();
+    warn_if_outside(&source.name, at, source.at.span, level, problems);
     Some(PlannedAgent {
         name: (&source.name).into(),
         at,
@@ -254,7 +255,12 @@ fn planned_agent(source: &AgentSource, level: Option<&Level>, session: &mut Sess
     })
 }
 
-fn planned_interest(source: &PlacedSource, total: &mut u64, session: &mut Session<'_>) -> Option<PlannedInterest> {
+fn planned_interest(
+    source: &PlacedSource,
+    level: Option<&Level>,
+    total: &mut u64,
+    session: &mut Session<'_>,
+) -> Option<PlannedInterest> {
     let label =
         source.label.as_ref().map(|label| session.with_actions("", None, &[], |actions| actions.given_label(label)));
     let problems = &mut session.problems;
@@ -264,6 +270,9 @@ fn planned_interest(source: &PlacedSource, total: &mut u64, session: &mut Sessio
     let one = Located { value: 1, span: source.interest.span };
     let count = tally(source.count.as_ref().unwrap_or(&one), total, MAX_INSTANCES as u64, "interests", problems);
     let at = source.at.as_ref().map(|at| problems.point(at).into());
+    if let Some((at, written)) = at.zip(source.at.as_ref()) {
+        warn_if_outside(&source.interest, at, written.span, level, problems);
+    }
     let definition = problems.find("interest", &session.names.interests, &source.interest)?;
     let overrides = session.with_actions("", None, &[], |actions| actions.overrides(definition, &source.with));
     Some(PlannedInterest { definition, at, count, label, overrides })

@@ -44,7 +44,7 @@ impl Judge {
         let mut streams = BTreeMap::from([(None, world.events())]);
         for (name, replica) in &mut self.replicas {
             let Ok(observer) = world.observer_named(name) else { continue };
-            let Ok(Some(update)) = world.update(observer) else { continue };
+            let Ok(Some(update)) = world.update_for(observer) else { continue };
             if replica.apply(update).is_ok() {
                 streams.insert(Some(name.as_str()), replica.events());
             } else if let Ok(Some(whole)) = world.catch_up(observer) {

@@ -10,9 +10,9 @@ use pique_interest::{Definition, Phase, RETARGETED, Reuse};
 use smallvec::{SmallVec, smallvec};
 
 use super::agent::{BODY, Part};
+use super::context::Parent;
 use super::eligibility::layer_of;
 use super::instance::Activation;
-use super::reaction::Parent;
 use super::state::Timer;
 use super::{Channel, Context, Sim, stage};
 use crate::{EventKind, LeaveReason, RemoveReason};

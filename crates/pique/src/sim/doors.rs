@@ -5,7 +5,7 @@ use pique_core::AgentId;
 use pique_core::action::DoorChange;
 use pique_level::{DoorId, DoorState, LightId};
 
-use super::reaction::Parent;
+use super::context::Parent;
 use super::{Context, Sim};
 use crate::{EventKind, RemoveReason};
 

@@ -5,8 +5,8 @@ use pique_core::expression::{Expression, Variable};
 use pique_core::{AgentId, Handle, Kind, MAX_METRES, Name};
 use pique_level::DoorId;
 
+use super::context::Parent;
 use super::hearing::Sounding;
-use super::reaction::Parent;
 use super::scope::Reader;
 use super::{Channel, Context, Life, NewInstance, Owner, Sim, stage};
 use crate::{ActionContext, EventKind, InterestId, LeaveReason, RemoveReason, View};

@@ -7,9 +7,9 @@ use pique_core::action::Overrides;
 use pique_core::{AgentId, DefinitionId, FactId, Handle, Name};
 use pique_interest::Family;
 
+use super::context::Parent;
 use super::eligibility::Subject;
 use super::hearing::Sounding;
-use super::reaction::Parent;
 use super::state::Timer;
 use super::{Aside, Channel, Context, Instance, Owner, Sim, direction};
 use crate::{EventKind, InterestId, LeaveReason, RemoveReason};
@@ -321,11 +321,11 @@ impl Sim<'_> {
     /// An instance's family, which a root is given when it first needs one.
     pub(super) fn family_of(&mut self, handle: Handle) -> Option<Handle> {
         let instance = self.state.instances.get_mut(handle)?;
-        Some(*instance.family.get_or_insert_with(|| {
-            let mut family = Family::default();
-            family.holders = 1;
-            self.state.families.insert(family)
-        }))
+        Some(
+            *instance
+                .family
+                .get_or_insert_with(|| self.state.families.insert(Family { holders: 1, ..Family::default() })),
+        )
     }
 
     pub fn hold_family(&mut self, family: Handle) -> bool {

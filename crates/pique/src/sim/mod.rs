@@ -9,6 +9,7 @@ mod agents;
 mod body;
 mod cast;
 mod commit;
+pub(crate) mod context;
 mod coverage;
 mod dependents;
 mod detail;
@@ -38,6 +39,7 @@ mod tasks;
 mod think;
 mod tick;
 mod using;
+mod waiting;
 pub(crate) mod why;
 
 use std::sync::Arc;
@@ -49,6 +51,7 @@ use pique_level::LevelView;
 use pique_perception::{OpenAir, Surroundings};
 
 pub(crate) use agent::{Agent, Life, NewAgent, Route};
+pub(crate) use context::Context;
 pub(crate) use dependents::{Dependent, Orbit};
 pub use detail::Detail;
 pub(crate) use doors::{light_name, state_name};
@@ -57,7 +60,7 @@ pub(crate) use instance::{Instance, Owner};
 pub(crate) use instances::{MAX_INSTANCES, NewInstance};
 pub(crate) use mind::Minds;
 pub(crate) use moment::{Moment, Veil, Version};
-pub(crate) use reaction::{Context, Frame};
+pub(crate) use reaction::Frame;
 pub(crate) use scope::{Channel, wake_for};
 pub(crate) use sides::Region;
 pub(crate) use state::State;
@@ -148,7 +151,7 @@ pub(crate) struct Scratch {
     stack: Vec<Frame>,
     /// The activations whose action is running. What it sets off is their own doing too.
     credited: [Option<Handle>; 2],
-    lineage: reaction::Lineage,
+    lineage: context::Lineage,
     /// The moment of the rule whose action is running.
     moment: Option<Arc<Moment>>,
     /// Situations that the last change raised, each with its trigger.

@@ -1,121 +1,41 @@
-//! Runs actions: their order, their timing, and the budgets that bound a chain reaction.
+//! Runs actions: their order, and the budgets that bound a chain reaction.
 //!
 //! A *reaction* is everything that one trigger sets off at once. It runs depth first, so the hooks that a step raises
 //! run before the next step. Its stack is data, and so one that is over its budget simply waits for the next tick.
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use pique_core::MAX_METRES;
 use pique_core::action::{Step, Steps, WorldStep};
 use pique_core::expression::Expression;
 use pique_core::source::Span;
-use pique_core::{AgentId, Handle, MAX_METRES, MAX_SECONDS};
 
-use super::scope::{Cast, Reader};
-use super::{Moment, Sim, stage};
+use super::context::Lineage;
+use super::scope::Reader;
+use super::{Context, Moment, Sim, stage};
 use crate::View;
 
 /// What one reaction may do in a tick before the rest is carried over.
-const STEPS_IN_A_TICK: u64 = 250_000;
-const SPAWNS_IN_A_TICK: u64 = 2_000;
+pub(super) const STEPS_IN_A_TICK: u64 = 250_000;
+pub(super) const SPAWNS_IN_A_TICK: u64 = 2_000;
 /// What one reaction may do in all before it is taken to be a loop, and stopped.
 const MOST_STEPS: u64 = 20_000_000;
 const MOST_SPAWNS: u64 = 200_000;
 /// Each spawn of an interest that is certain to loop counts as this many, so that it is stopped soon.
 const ENDLESS_SPAWN_COST: u64 = MOST_SPAWNS / 100;
 /// How many times in a row `Later` actions, or ejections, may set off more of themselves in one tick.
-const ROUNDS_IN_A_TICK: u32 = 64;
-const MOST_WAITING: usize = 2_000_000;
+pub(super) const ROUNDS_IN_A_TICK: u32 = 64;
 /// How many hooks and `Later`s may follow one from another before they are taken to be a loop.
 const MOST_GENERATIONS: u32 = 50_000;
 /// How many waiting actions may stem from one trigger, beyond a few for each agent.
 const MOST_WAITING_IN_A_CHAIN: usize = 100_000;
 const STOPPED: &str = "a chain that loops ran past its whole budget, and was stopped";
 
-/// What a `bound` child would be bound to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Parent {
-    None,
-    Instance(Handle),
-    Activation(Handle),
-    /// A door, for as long as it stays open, or stays shut.
-    Door(u32, bool),
-}
-
-/// What an action runs with.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Context {
-    pub agent: Option<AgentId>,
-    pub target: Option<AgentId>,
-    pub position: Vec3,
-    pub source: Option<Handle>,
-    pub cause: Option<AgentId>,
-    pub family: Option<Handle>,
-    pub parent: Parent,
-    /// The activation whose hook this is, and the one whose action set that hook off.
-    pub activation: Option<Handle>,
-    pub origin: Option<Handle>,
-    /// The tenure whose hook this is.
-    pub tenure: Option<(AgentId, u64)>,
-    pub lineage: Lineage,
-}
-
-/// The trigger that an action stems from, through any number of hooks and delays.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Lineage {
-    /// 0 until the first action runs.
-    pub chain: u64,
-    /// The hooks and `Later`s since the trigger, or since the last `After`.
-    pub generation: u32,
-}
-
-impl Lineage {
-    pub(super) fn next(self) -> Self {
-        Self { generation: self.generation + 1, ..self }
-    }
-}
-
 /// The waiting actions that stem from one trigger.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Chain {
     pub waiting: u32,
     pub is_stopped: bool,
-}
-
-impl Context {
-    pub fn at(position: Vec3) -> Self {
-        let (agent, target, source, cause, family, activation, origin, tenure, lineage) = Default::default();
-        Self {
-            agent,
-            target,
-            position,
-            source,
-            cause,
-            family,
-            parent: Parent::None,
-            activation,
-            origin,
-            tenure,
-            lineage,
-        }
-    }
-
-    pub fn of_agent(id: AgentId, position: Vec3) -> Self {
-        Self { agent: Some(id), cause: Some(id), ..Self::at(position) }
-    }
-
-    /// The activations whose own doing this action is.
-    pub(super) fn credited(&self) -> impl Iterator<Item = Handle> + use<> {
-        self.activation.into_iter().chain(self.origin)
-    }
-
-    pub(super) fn is_credited_to(&self, activation: Handle) -> bool {
-        self.credited().any(|credited| credited == activation)
-    }
-
-    pub(super) fn cast(&self) -> Cast {
-        Cast { own: self.agent, target: self.target, source: self.source, here: self.position }
-    }
 }
 
 /// What must still be so when a frame starts.
@@ -155,9 +75,9 @@ pub(crate) struct Reaction {
 }
 
 /// What may still be done in this tick.
-struct Budget {
-    steps: u64,
-    spawns: u64,
+pub(super) struct Budget {
+    pub steps: u64,
+    pub spawns: u64,
 }
 
 impl Budget {
@@ -184,7 +104,7 @@ impl Sim<'_> {
     }
 
     /// A list that the running step starts: at once, or after a wait.
-    fn inner_frame(&self, steps: &Steps, context: Context, wait: Option<fn(&Moment) -> Moment>) -> Frame {
+    pub(super) fn inner_frame(&self, steps: &Steps, context: Context, wait: Option<fn(&Moment) -> Moment>) -> Frame {
         let moment = self.scratch.moment.as_ref().map(|now| wait.map_or(now.clone(), |wait| wait(now).into()));
         Frame { moment, ..Frame::new(steps, context) }
     }
@@ -257,7 +177,7 @@ impl Sim<'_> {
     }
 
     /// Runs one reaction, and gives the steps that it took.
-    fn react(&mut self, mut frame: Frame) -> u64 {
+    pub(super) fn react(&mut self, mut frame: Frame) -> u64 {
         if frame.context.lineage.chain == 0 {
             frame.context.lineage.chain = self.state.next_serial();
         }
@@ -273,13 +193,13 @@ impl Sim<'_> {
         steps
     }
 
-    fn carry_over(&mut self, reaction: Reaction) {
+    pub(super) fn carry_over(&mut self, reaction: Reaction) {
         self.warn(reaction.span, "a chain reaction is past its budget for one tick: the rest carries over to the next");
         reaction.stack.iter().for_each(|frame| self.pin(&frame.context));
         self.state.carried.push_back(reaction);
     }
 
-    fn advance(&mut self, reaction: &mut Reaction, budget: &mut Budget) {
+    pub(super) fn advance(&mut self, reaction: &mut Reaction, budget: &mut Budget) {
         while let Some(mut frame) = (budget.steps > 0 && budget.spawns > 0).then(|| reaction.stack.pop()).flatten() {
             if frame.next == 0 && !self.may_start(&frame) {
                 continue;
@@ -407,20 +327,6 @@ impl Sim<'_> {
         Some(())
     }
 
-    fn delay(&mut self, seconds: &Expression, tied_to_role: bool, steps: &Steps, mut context: Context) -> Option<()> {
-        let seconds = self.amount(seconds, MAX_SECONDS, &context)?;
-        if tied_to_role && context.activation.is_none() {
-            let id = context.agent?;
-            context.tenure = Some((id, self.state.agent(id)?.parts().next()?.1.tenure));
-        }
-        self.make_room(&context)?;
-        let key = (self.after(seconds).max(self.state.tick + 1), self.state.next_serial());
-        context.lineage.generation = 0;
-        let proviso = if tied_to_role { Proviso::RoleIsHeld } else { Proviso::None };
-        self.state.delayed.insert(key, Frame { proviso, ..self.inner_frame(steps, context, Some(Moment::afterwards)) });
-        Some(())
-    }
-
     pub(super) fn evaluate(&mut self, expression: &Expression, context: &Context) -> Option<f64> {
         Reader::new(stage!(self), context.cast())
             .in_moment(self.scratch.moment.as_deref())
@@ -433,108 +339,5 @@ impl Sim<'_> {
             self.warn(expression.span(), "this came out below zero, and was taken as 0");
         }
         Some(amount.clamp(0.0, most))
-    }
-
-    /// Readies a context to wait past this tick, unless too many are waiting already.
-    fn make_room(&mut self, context: &Context) -> Option<()> {
-        if self.state.delayed.len() + self.state.later.len() >= MOST_WAITING {
-            self.warn(Span::NOWHERE, format!("a delayed action was dropped: {MOST_WAITING} are waiting already"));
-            return None;
-        }
-        self.pin(context);
-        Some(())
-    }
-
-    /// Keeps a context's source and family, even if they are removed while it waits.
-    pub fn pin(&mut self, context: &Context) {
-        self.state.chains.entry(context.lineage.chain).or_default().waiting += 1;
-        context
-            .source
-            .and_then(|source| self.state.instances.get_mut(source))
-            .into_iter()
-            .for_each(|source| source.holders += 1);
-        context.family.into_iter().for_each(|family| _ = self.hold_family(family));
-    }
-
-    fn unpin(&mut self, context: &Context) {
-        if let Some(chain) = self.state.chains.get_mut(&context.lineage.chain) {
-            chain.waiting = chain.waiting.saturating_sub(1);
-            self.state.dead_chains.extend((chain.waiting == 0).then_some(context.lineage.chain));
-        }
-        if let Some((handle, source)) =
-            context.source.and_then(|source| Some((source, self.state.instances.get_mut(source)?)))
-        {
-            source.holders = source.holders.saturating_sub(1);
-            self.state.dead_instances.extend((source.is_removed && source.holders == 0).then_some(handle));
-        }
-        context.family.into_iter().for_each(|family| self.release_family(family));
-    }
-
-    /// What all the waiting actions together may do in a tick. It grows with the world, so that only a runaway meets it.
-    fn backlog_budget(&self) -> u64 {
-        STEPS_IN_A_TICK + 16 * self.state.agents.len() as u64
-    }
-
-    /// Goes on with the reactions that were carried over, and then runs the delayed actions that are due.
-    pub(super) fn run_due_actions(&mut self) {
-        let mut budget = Budget { steps: self.backlog_budget(), spawns: SPAWNS_IN_A_TICK };
-        while let Some(mut reaction) = self.state.carried.pop_front() {
-            reaction.stack.iter().for_each(|frame| self.unpin(&frame.context));
-            self.advance(&mut reaction, &mut budget);
-            if !reaction.stack.is_empty() {
-                self.carry_over(reaction);
-                self.state.carried.rotate_right(1);
-                break;
-            }
-        }
-        self.settle();
-        let mut left = self.backlog_budget();
-        while let Some(entry) = self.state.delayed.first_entry().filter(|entry| entry.key().0 <= self.state.tick) {
-            if left == 0 {
-                return self.warn(
-                    Span::NOWHERE,
-                    "delayed actions are past their budget for one tick: the rest carry over to the next",
-                );
-            }
-            let frame = entry.remove();
-            self.unpin(&frame.context);
-            left = left.saturating_sub(self.react(frame).max(1));
-            self.settle();
-        }
-    }
-
-    /// Runs the tick's `Later` actions in the order queued, and hands each of the game's its calls in one batch.
-    pub(super) fn run_later_actions(&mut self) {
-        let mut left = self.backlog_budget();
-        for _ in 0..ROUNDS_IN_A_TICK {
-            let mut calls = Vec::new();
-            for _ in 0..self.state.later.len() {
-                let Some(frame) = (left > 0).then(|| self.state.later.pop_front()).flatten() else { break };
-                self.unpin(&frame.context);
-                if matches!(frame.steps[..], [Step::Call(_)]) {
-                    calls.push(frame);
-                } else {
-                    left = left.saturating_sub(self.react(frame).max(1));
-                    self.settle();
-                }
-            }
-            let mut calls: Vec<_> = (calls.iter())
-                .filter_map(
-                    |frame| if let Step::Call(call) = &frame.steps[0] { Some((call, frame.context)) } else { None },
-                )
-                .collect();
-            calls.sort_by_key(|(call, _)| &call.name);
-            for batch in calls.chunk_by(|left, right| left.0.name == right.0.name) {
-                self.call_game(batch);
-                self.settle();
-            }
-            if self.state.later.is_empty() {
-                return;
-            }
-        }
-        self.warn(
-            Span::NOWHERE,
-            "a chain of `Later` actions is past its budget for one tick: the rest carries over to the next",
-        );
     }
 }

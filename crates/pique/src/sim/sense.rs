@@ -228,9 +228,9 @@ impl Stage<'_> {
     /// How tall an agent is as it now holds itself, and how easy that makes it to notice.
     fn silhouette(self, agent: &Agent) -> (f32, f32) {
         let (share, visibility) = match if agent.life == Life::Awake { agent.stance } else { Stance::Prone } {
-            Stance::Standing => (1.0, 1.0),
             Stance::Crouching => (0.55, 0.6),
             Stance::Prone => (0.2, 0.5),
+            _ => (1.0, 1.0),
         };
         (self.content.archetypes[agent.archetype.index()].height * share, visibility)
     }

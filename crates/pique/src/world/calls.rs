@@ -7,7 +7,7 @@ use crate::error::{facing, find, point};
 use crate::replay::Input;
 use crate::sim::Sim;
 use crate::{
-    ActionContext, Actions, AgentSpec, Command, Detail, Error, InterestId, InterestSpec, Outcome, Owner, Situation,
+    ActionContext, Actions, AgentSpec, Command, Detail, Error, FactOwner, InterestId, InterestSpec, Outcome, Situation,
     Subscription, Ticket, Topic, World,
 };
 
@@ -76,7 +76,7 @@ impl World {
     }
 
     /// Sets a fact, to a value of the type that it was declared with.
-    pub fn set_fact(&mut self, owner: Owner, name: &str, value: impl Into<Value>) -> Result<(), Error> {
+    pub fn set_fact(&mut self, owner: FactOwner, name: &str, value: impl Into<Value>) -> Result<(), Error> {
         self.call(Command::SetFact(owner, name.into(), value.into()))
     }
 

@@ -98,7 +98,7 @@ impl ActionContext {
 /// Whose fact it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Owner {
+pub enum FactOwner {
     /// An agent's.
     Agent(AgentId),
     /// An instance's.
@@ -127,7 +127,7 @@ pub enum Command {
     /// Removes an interest.
     RemoveInterest(InterestId),
     /// Sets a fact.
-    SetFact(Owner, Name, Value),
+    SetFact(FactOwner, Name, Value),
     /// Writes a body's position and facing.
     SetPose(AgentId, [f32; 3], f32),
     /// Answers a ticket.

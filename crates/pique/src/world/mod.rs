@@ -19,7 +19,7 @@ use pique_core::AgentId;
 use pique_level::LevelState;
 use pique_perception::{Ray, Surroundings};
 
-pub use command::{ActionContext, Actions, Command, Owner, Remote};
+pub use command::{ActionContext, Actions, Command, FactOwner, Remote};
 pub use saving::Snapshot;
 pub use settings::{Body, Counters, Profile, Settings, Threads};
 pub use spec::{AgentSpec, DependentSpec, InterestSpec, Situation};

@@ -9,8 +9,8 @@ use pique_core::{
 use crate::error::{facing, find, point, within};
 use crate::sim::{self, Context, NewAgent, NewInstance, Region, Route, Sim, direction};
 use crate::{
-    ActionContext, AgentSpec, Body, Command, DependentId, DependentSpec, Error, InterestId, InterestSpec, ObserverId,
-    Owner, RemoveReason, Situation, Subject, Viewpoint, Visibility,
+    ActionContext, AgentSpec, Body, Command, DependentId, DependentSpec, Error, FactOwner, InterestId, InterestSpec,
+    ObserverId, RemoveReason, Situation, Subject, Viewpoint, Visibility,
 };
 
 fn checked_fact(facts: &Facts, name: &str, value: &Value) -> Result<FactId, Error> {
@@ -283,22 +283,22 @@ impl Sim<'_> {
         Ok(context)
     }
 
-    fn set_fact(&mut self, owner: Owner, name: &str, value: &Value) -> Result<(), Error> {
+    fn set_fact(&mut self, owner: FactOwner, name: &str, value: &Value) -> Result<(), Error> {
         let (names, by) = (&self.content.names, &Context::at(glam::Vec3::ZERO));
         match owner {
-            Owner::Agent(id) => {
+            FactOwner::Agent(id) => {
                 let (id, fact, code) =
                     (self.known_agent(id)?, checked_fact(&names.agent_facts, name, value)?, self.keep(value));
                 self.set_agent_fact(id, fact, code, by);
             }
-            Owner::Interest(id) => {
+            FactOwner::Interest(id) => {
                 let handle = self.known_interest(id)?;
                 let definition = self.state.instances.get(handle).ok_or(Error::StaleInterest)?.definition;
                 let (fact, code) =
                     (checked_fact(&names.interest_facts[definition.index()], name, value)?, self.keep(value));
                 self.set_instance_fact(handle, fact, code, by);
             }
-            Owner::World => {
+            FactOwner::World => {
                 let (fact, code) = (checked_fact(&names.world_facts, name, value)?, self.keep(value));
                 self.set_world_fact(fact, code, by);
             }

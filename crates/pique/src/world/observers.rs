@@ -27,7 +27,7 @@ impl World {
     }
 
     /// What the last step changed in an observer's view. If it changed nothing, there is nothing to send.
-    pub fn update(&self, observer: ObserverId) -> Result<Option<&Update>, Error> {
+    pub fn update_for(&self, observer: ObserverId) -> Result<Option<&Update>, Error> {
         Ok(self.stream(observer)?.1.update.as_ref())
     }
 

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use pique::{
-    AgentSpec, AgentView, Argument, Behaviour, Command, Event, Extensions, InterestSpec, InterestView, Invocation,
-    Kind, Owner, Pack, Settings, Task, TaskRun, TaskStatus, Value, View, World,
+    AgentSpec, AgentView, Argument, Behaviour, Command, Event, Extensions, FactOwner, InterestSpec, InterestView,
+    Invocation, Kind, Pack, Settings, Task, TaskRun, TaskStatus, Value, View, World,
 };
 
 use crate::common::{of_kind, run_until};
@@ -42,7 +42,7 @@ impl Behaviour for Guest {
     }
 
     fn on_event(&self, _: &String, event: &Event, _: View<'_>, commands: &mut Vec<Command>) {
-        commands.push(Command::SetFact(Owner::World, "last".into(), event.kind.name().into()));
+        commands.push(Command::SetFact(FactOwner::World, "last".into(), event.kind.name().into()));
     }
 }
 

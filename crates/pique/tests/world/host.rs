@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use pique::{
-    ActionContext, AgentId, AgentSpec, Body, Command, Error, Event, EventKind, InterestSpec, Outcome, Owner, Pack,
+    ActionContext, AgentId, AgentSpec, Body, Command, Error, Event, EventKind, FactOwner, InterestSpec, Outcome, Pack,
     RequestKind, Scenario, Settings, Surroundings, Ticket, Topic, World,
 };
 
@@ -162,8 +162,8 @@ fn a_late_answer_and_a_refused_call_change_nothing() {
             && world.set_pose(agent, [0.0; 3], f32::INFINITY).is_err()
     );
     assert!(
-        world.set_fact(Owner::Agent(agent), "n", true).is_err()
-            && world.set_fact(Owner::Agent(agent), "n", f64::NAN).is_err()
+        world.set_fact(FactOwner::Agent(agent), "n", true).is_err()
+            && world.set_fact(FactOwner::Agent(agent), "n", f64::NAN).is_err()
     );
     assert!(world.spawn_interest(InterestSpec::new("Errand", [0.0; 3]).lifespan(-1.0)).is_err());
     let typo = world.spawn_interest(InterestSpec::new("Erand", [0.0; 3])).unwrap_err();

@@ -140,3 +140,35 @@ fn a_missing_pack_and_a_cycle_of_packs_are_named() {
         load(&[game, ("base/b.ron", r#"[Pack(uses: ["../game"])]"#)]).unwrap_err().to_string().contains("in a cycle")
     );
 }
+
+#[test]
+fn the_manuals_snippets_load() {
+    const SETTING: &str = r#"Tags(["Livery", "Steward", "Armed"]), Interest(name: "Footstep"), Archetype(name: "Captain"),
+        Archetype(name: "Watch"), Archetype(name: "Household"), Archetype(name: "Townsfolk"),
+        Interest(name: "Clue", roles: [(name: "Investigator")]),"#;
+    const CAST: &str =
+        r#"[(name: "Abe", archetype: "Watch", at: (1, 0, 1)), (name: "Thief", archetype: "Captain", at: (3, 0, 1))]"#;
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let mut count = 0;
+    for page in std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()) {
+        // The tutorial's steps have their own test, and the executor's page uses tasks of a made-up game.
+        if page.extension().unwrap() != "md" || page.ends_with("tutorial.md") || page.ends_with("state-trees.md") {
+            continue;
+        }
+        for rest in std::fs::read_to_string(&page).unwrap().split("```ron").skip(1) {
+            let text = match rest.split("```").next().unwrap().trim() {
+                whole if whole.starts_with('[') => whole.to_owned(),
+                field if field.starts_with("expect") => {
+                    format!(
+                        r#"[{SETTING} Scenario(name: "s", seconds: 20, level: Open(size: (9, 9)), agents: {CAST}, {field})]"#
+                    )
+                }
+                definitions => format!("[{SETTING} {definitions}]"),
+            };
+            let loaded = Pack::from_files([(root.join("content/demo/snippet.ron"), text)], &Default::default());
+            loaded.unwrap_or_else(|error| panic!("{}: {error}", page.display()));
+            count += 1;
+        }
+    }
+    assert!(count >= 7);
+}

@@ -77,13 +77,13 @@ fn stream(
         }
         meddle(world);
         world.step();
-        world.update(observer).unwrap().map(Update::to_bytes)
+        world.update_for(observer).unwrap().map(Update::to_bytes)
     };
     (0..ticks).map(step).collect()
 }
 
 fn follow(replica: &mut Replica, world: &World, observer: ObserverId) {
-    if let Some(update) = world.update(observer).unwrap() {
+    if let Some(update) = world.update_for(observer).unwrap() {
         replica.apply(&Update::from_bytes(&update.to_bytes()).unwrap()).unwrap();
     }
 }
@@ -151,7 +151,7 @@ proptest! {
             let mut world = skirmish(seed);
             // Slots, instance numbers and dependents' numbers all shift.
             let haunt = |world: &mut World| {
-                if is_haunted && world.tick() % busy == 0 {
+                if is_haunted && world.tick().is_multiple_of(busy) {
                     let lurker = world.view().agents().find(|it| it.position()[0] > 28.0).map(|it| it.id());
                     lurker.filter(|_| world.tick() % 3 == 1).into_iter().for_each(|id| world.despawn(id).unwrap());
                     let id = world.spawn_agent(AgentSpec::new("Blue", [37.0, 0.0, 7.0]).wander(2.0)).unwrap();
@@ -239,7 +239,7 @@ fn the_game_reveals_and_hides_and_what_is_hidden_causes_no_traffic() {
     );
     world.set_tag(spy, "Hurt", true).unwrap();
     world.step();
-    assert_eq!(world.update(observer), Ok(None));
+    assert_eq!(world.update_for(observer), Ok(None));
     world.set_visibility(red(), Subject::Agent(spy), Visibility::Sensed).unwrap();
     tell(&mut world, observer, &mut replica);
     assert!(replica.entity(id).unwrap().tags().eq(["Hurt"]) && replica.last_known().count() == 0);
@@ -247,7 +247,7 @@ fn the_game_reveals_and_hides_and_what_is_hidden_causes_no_traffic() {
     (0..30).for_each(|_| drop(tell(&mut world, observer, &mut replica)));
     world.despawn(spy).unwrap();
     world.step();
-    assert_eq!((world.update(observer), replica.last_known().count()), (Ok(None), 1));
+    assert_eq!((world.update_for(observer), replica.last_known().count()), (Ok(None), 1));
 }
 
 #[test]

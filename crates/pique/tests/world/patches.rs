@@ -193,5 +193,5 @@ fn a_scenarios_observers_are_those_that_it_now_lists() {
     world.reload(&with(r#"(name: "a", agent: "Sam")"#)).unwrap();
     world.step();
     assert_eq!(world.observed(kept).unwrap().map(|(_, it)| it.name().to_owned()).collect::<Vec<_>>(), ["Sam"]);
-    assert!(world.update(dropped).is_err() && world.diagnostics()[0].message.contains("the observer `b`"));
+    assert!(world.update_for(dropped).is_err() && world.diagnostics()[0].message.contains("the observer `b`"));
 }

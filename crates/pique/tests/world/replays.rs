@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use pique::{
-    ActionContext, AgentSpec, AgentView, Behaviour, Body, Command, Error, Event, Extensions, InterestSpec,
-    InterestView, Invocation, Kind, Level, Outcome, Owner, Pack, Replay, Settings, Surroundings, Task, TaskRun,
-    TaskStatus, Threads, World,
+    ActionContext, AgentSpec, AgentView, Behaviour, Body, Command, Error, Event, Extensions, FactOwner, InterestSpec,
+    InterestView, Invocation, Kind, Level, Outcome, Pack, Replay, Settings, Surroundings, Task, TaskRun, TaskStatus,
+    Threads, World,
 };
 
 const PACK: &str = r#"[Facts({"luck": 0}),
@@ -57,7 +57,9 @@ fn load(text: &str) -> Pack {
     extensions.task("Dither", Game).behaviour("Fickle", Game).function("dice", &[Kind::Agent], |_| roll(6) as f64);
     extensions.action("Bless", |call: &Invocation<'_, ()>, _, commands| {
         commands.extend(
-            call.context.agent.map(|id| Command::SetFact(Owner::Agent(id), "luck".into(), (roll(99) as f64).into())),
+            call.context
+                .agent
+                .map(|id| Command::SetFact(FactOwner::Agent(id), "luck".into(), (roll(99) as f64).into())),
         );
     });
     Pack::from_files([("pack.ron", text)], &extensions).unwrap()
@@ -88,7 +90,7 @@ fn record(batch_rays: bool) -> (Replay, Vec<(Vec<Event>, u64)>) {
             _ if turn % 33 == 0 => world.run(&shout, ActionContext::agent(guard)).unwrap(),
             _ => world.set_pose(guard, [2.0 + roll(3) as f32, 0.0, 2.0], 0.0).unwrap(),
         }
-        assert!(world.set_fact(Owner::Agent(guard), "luck", f64::NAN).is_err());
+        assert!(world.set_fact(FactOwner::Agent(guard), "luck", f64::NAN).is_err());
         if batch_rays {
             world.step()
         } else {

@@ -16,7 +16,10 @@ pub fn cut(pack: &Pack, world: &World) -> World {
 fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut World)) {
     let (mut whole, mut disturbed, name) = (world_of(scenario), world_of(scenario), scenario.name());
     let updates = |world: &World| -> Vec<Option<Update>> {
-        scenario.observers().map(|name| world.update(world.observer_named(name).unwrap()).unwrap().cloned()).collect()
+        scenario
+            .observers()
+            .map(|name| world.update_for(world.observer_named(name).unwrap()).unwrap().cloned())
+            .collect()
     };
     for tick in 0..=whole.tick_at(scenario.seconds()) {
         if tick % period == 0 {
@@ -38,7 +41,11 @@ fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut 
 #[test]
 fn every_scenario_goes_on_alike_from_a_save() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content")).unwrap();
-    let packs = folders.map(|folder| Pack::load(folder.unwrap().path()).unwrap()).chain(["rules", "yard"].map(fixture));
+    let packs = folders
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .map(|folder| Pack::load(folder).unwrap())
+        .chain(["rules", "yard"].map(fixture));
     for pack in packs {
         pack.scenarios()
             .iter()

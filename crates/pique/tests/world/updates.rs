@@ -9,7 +9,7 @@ fn updates(viewpoint: Viewpoint) -> Vec<Update> {
     let observer = world.add_observer(viewpoint).unwrap();
     let step = |_| {
         world.step();
-        world.update(observer).unwrap().cloned()
+        world.update_for(observer).unwrap().cloned()
     };
     (0..40).filter_map(step).collect()
 }
@@ -56,7 +56,7 @@ fn a_client_that_lost_its_place_catches_up_and_goes_on() {
     let (mut steady, mut lossy, mut gaps) = (Replica::default(), Replica::default(), 0);
     for tick in 0..90 {
         world.step();
-        let update = world.update(observer).unwrap().unwrap();
+        let update = world.update_for(observer).unwrap().unwrap();
         steady.apply(update).unwrap();
         if tick % 20 < 15 {
             if lossy.apply(update).is_err() {

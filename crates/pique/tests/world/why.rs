@@ -86,7 +86,7 @@ fn each_obstacle_to_an_interest_is_named_with_its_values() {
             "busy",
             "Duty #1 has 9, and this has 0",
         ),
-        (format!("senses: [Nearby(range: 9)], {long}"), "", SPAWN.to_owned(), "seat", "are taken, by Bea"),
+        (format!("senses: [Nearby(range: 9)], {long}"), "", SPAWN.to_owned(), "seat", "is full, with Bea"),
         (
             format!(r#"{SEEN}, roles: [(name: "R", min: 3)]"#),
             "",

@@ -196,6 +196,7 @@ fn read_shard(path: &Path) -> Result<(String, Report), Failure> {
 
 /// Leaves what is there as it is.
 fn check_writable(path: &Path) -> Result<(), Failure> {
+    crate::spare_packs(path)?;
     std::fs::File::options().append(true).create(true).open(path).map(drop).map_err(|error| cannot_write(path, &error))
 }
 

@@ -50,8 +50,24 @@ pub fn with_plain_breaks(text: &str) -> String {
 
 pub fn parse(text: &str) -> Result<Node, String> {
     let text = with_plain_breaks(text);
-    let document = parse_document(&text).map_err(|error| error.to_string())?;
+    let masked = without_bare_points(&text);
+    let document = parse_document(&masked).map_err(|error| error.to_string())?;
     document.value.as_ref().map(|value| node(value, &text)).ok_or_else(|| "a value is needed".to_owned())
+}
+
+/// The loader takes `.5` and `3.`, and ron2 does not. A digit stands in for such a point, and [`node`] reads the source.
+fn without_bare_points(text: &str) -> String {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let is_bare = |at: usize| is_digit(at.wrapping_sub(1)) != is_digit(at + 1);
+    text.char_indices().map(|(at, next)| if next == '.' && is_bare(at) { '1' } else { next }).collect()
+}
+
+/// The value of a text as it is written, which may have such a point in it.
+fn unquoted(written: &str) -> Option<String> {
+    match parse_document(written).ok()?.value? {
+        Expr::String(text) => Some(text.value),
+        _ => None,
+    }
 }
 
 fn range(span: &ron2::error::Span) -> Range<usize> {
@@ -76,7 +92,7 @@ fn node(expr: &Expr<'_>, source: &str) -> Node {
             Some(inner) => return node(&inner.expr, source),
             None => word(),
         },
-        Expr::String(text) => (Shape::Text, text.value.clone(), Vec::new()),
+        Expr::String(_) => (Shape::Text, unquoted(&word().1).unwrap_or_default(), Vec::new()),
         Expr::Unit(_) => (Shape::Group, String::new(), Vec::new()),
         Expr::Tuple(tuple) => (Shape::Group, String::new(), elements(&tuple.elements)),
         Expr::AnonStruct(group) => (Shape::Group, String::new(), fields(&group.fields)),

@@ -145,3 +145,12 @@ fn links_are_followed_only_inside_the_pack() {
     assert_eq!(fs::read_to_string(at("outside/yard.ron")).unwrap(), YARD);
     assert_eq!(fs::read_dir(at("outside")).unwrap().count(), 1);
 }
+
+#[test]
+fn numbers_with_a_bare_point_can_be_read_and_typed() {
+    let text = r#"[Interest(name: "No. 1.", lifespan: .5, retry: 3.), Scenario(name: "s", seconds: 1, level: Open(size: (5, 5)))]"#;
+    let folder = folder(&[("a.ron", text.as_bytes())]);
+    let edits = json!([[["retry"], { "set": ".25" }]]);
+    assert_eq!(Page::of_scenario(folder.path()).edit("save", "No. 1.", edits)["is_saved"], true);
+    assert_eq!(fs::read_to_string(folder.path().join("a.ron")).unwrap(), text.replace("3.", ".25"));
+}

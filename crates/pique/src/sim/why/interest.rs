@@ -177,13 +177,10 @@ impl<'a> Inquiry<'a> {
         if members.len() < role.max as usize {
             self.pass(
                 "seat",
-                format!("{owner} has {} of {} seat(s) free", role.max as usize - members.len(), role.max),
+                format!("{owner} has room for {} more, of {}", role.max as usize - members.len(), role.max),
             );
         } else {
-            self.fail(
-                "seat",
-                format!("no seat: all {} of {owner} are taken, by {}", role.max, self.list(members.iter().copied())),
-            );
+            self.fail("seat", format!("no seat: {owner} is full, with {}", self.list(members.iter().copied())));
         }
     }
 
@@ -216,7 +213,7 @@ impl<'a> Inquiry<'a> {
         let names: Vec<&str> = agents.map(|id| self.stage.state.agents[id.index()].name.as_str()).collect();
         match names.len() {
             0 => "nobody".to_owned(),
-            ..=MOST_NAMED => names.join(", "),
+            1..=MOST_NAMED => names.join(", "),
             count => format!("{} and {} more", names[..MOST_NAMED].join(", "), count - MOST_NAMED),
         }
     }

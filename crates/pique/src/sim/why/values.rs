@@ -36,6 +36,8 @@ impl Inquiry<'_> {
                 self.label(read, reader).map(|(label, kind)| format!("{label} is {}", self.shown(read, kind, reader)));
             values.extend(value.filter(|value| !values.contains(value)));
         }
+        // A condition that is one name has nothing to add.
+        values.retain(|value| *value != format!("{} is {holds}", written.trim_matches('`')));
         let values = if values.is_empty() { String::new() } else { format!(", as {}", values.join(" and ")) };
         (holds, format!("{written} is {holds}{values}"))
     }

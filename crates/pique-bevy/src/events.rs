@@ -1,0 +1,70 @@
+//! A step's events and requests, as Bevy's messages and observers.
+
+use bevy_ecs::prelude::*;
+use pique::{Event as Happening, Request};
+
+use crate::Pique;
+
+/// Something that happened in a step. Read it as a message, or observe it.
+#[derive(Message, Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct PiqueEvent {
+    /// What happened.
+    pub event: Happening,
+    /// The entity of its agent. Like the other two, it may have despawned since.
+    pub agent: Option<Entity>,
+    /// The entity of its instance.
+    pub interest: Option<Entity>,
+    /// The entity of the enemy that was seen or lost.
+    pub target: Option<Entity>,
+}
+
+/// The same event for the observers of one entity. It is triggered on the event's agent, and then on its instance.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct Involved {
+    /// The agent or the instance.
+    pub entity: Entity,
+    /// What happened.
+    pub event: Happening,
+}
+
+/// Something for an [`OwnBody`](crate::OwnBody) to do. Read it as a message, or observe it, and then
+/// [`answer`](pique::World::answer) its ticket.
+#[derive(Message, EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct BodyRequest {
+    /// Whose body is asked.
+    pub entity: Entity,
+    /// What is asked.
+    pub request: Request,
+}
+
+pub(crate) fn publish(
+    pique: Res<Pique>,
+    mut events: MessageWriter<PiqueEvent>,
+    mut requests: MessageWriter<BodyRequest>,
+    mut commands: Commands,
+) {
+    for event in pique.events() {
+        let message = PiqueEvent {
+            event: event.clone(),
+            agent: event.agent.as_ref().and_then(|agent| pique.agent_entity(agent.id)),
+            interest: event.interest.as_ref().and_then(|interest| pique.interest_entity(interest.id)),
+            target: event.target().and_then(|target| pique.agent_entity(target.id)),
+        };
+        commands.trigger(message.clone());
+        for entity in message.agent.into_iter().chain(message.interest) {
+            commands.trigger(Involved { entity, event: event.clone() });
+        }
+        events.write(message);
+    }
+    for request in pique.requests() {
+        if let Some(entity) = pique.agent_entity(request.ticket.agent()) {
+            let message = BodyRequest { entity, request: request.clone() };
+            commands.trigger(message.clone());
+            requests.write(message);
+        }
+    }
+    pique.diagnostics().iter().for_each(|diagnostic| tracing::warn!("{diagnostic}"));
+}

@@ -1,0 +1,165 @@
+//! The plugin: its schedule, and the world's start and reloads.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bevy_app::{App, FixedUpdate, Plugin, PreUpdate};
+use bevy_asset::{AssetApp, AssetEvent, AssetPath, AssetPlugin, AssetServer, AssetTrackingSystems, Assets, Handle};
+use bevy_ecs::prelude::*;
+use bevy_time::{Fixed, Time};
+use pique::{Error, Extensions, Pack, Settings, World};
+
+use crate::asset::{LentServer, PackLoader};
+use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, lifecycle, poses};
+
+/// Runs one Pique world on Bevy's fixed timestep. Add it after `AssetPlugin` and `TimePlugin`, which are both among
+/// Bevy's `DefaultPlugins`.
+#[derive(Resource, Clone)]
+#[must_use]
+pub struct PiquePlugin {
+    source: Source,
+    settings: Settings,
+    level_of: Option<String>,
+    extensions: Extensions,
+}
+
+#[derive(Clone)]
+enum Source {
+    Asset(AssetPath<'static>),
+    Given(Pack),
+}
+
+/// The plugin's systems in `FixedUpdate`, in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PiqueSystems {
+    /// New entities, moved transforms and players' wishes go into the world. Move your own bodies before this.
+    Read,
+    /// The world steps.
+    Step,
+    /// Transforms, events and requests come out. Answer requests and rays after this.
+    Write,
+}
+
+#[derive(Resource)]
+struct RunningPack(Handle<PackAsset>);
+
+impl PiquePlugin {
+    /// Runs the pack in whose top folder this asset lies, such as `"stealth/pack.ron"`. If Bevy watches its assets, a
+    /// change to the pack reloads the running world.
+    pub fn new(path: impl Into<AssetPath<'static>>) -> Self {
+        Self::of(Source::Asset(path.into()))
+    }
+
+    /// Runs a pack that is loaded already.
+    pub fn from_pack(pack: Pack) -> Self {
+        Self::of(Source::Given(pack))
+    }
+
+    fn of(source: Source) -> Self {
+        Self { source, settings: Settings::default(), level_of: None, extensions: Extensions::default() }
+    }
+
+    /// Sets the world up. Its `rate` is always that of `Time<Fixed>` when the world starts.
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Takes the level, with its walls, doors and lights, from one of the pack's scenarios.
+    pub fn level_of(self, scenario: &str) -> Self {
+        Self { level_of: Some(scenario.to_owned()), ..self }
+    }
+
+    /// Gives the packs that load as assets the game's own actions, functions, tasks and behaviours.
+    pub fn extensions(self, extensions: Extensions) -> Self {
+        Self { extensions, ..self }
+    }
+
+    fn start(&self, pack: &Pack, time: &Time<Fixed>) -> Result<World, Error> {
+        let mut settings = self.settings.clone();
+        // A timestep is whole nanoseconds, which would make 30 a second into 30.0000003.
+        settings.rate = (1e3 / time.timestep().as_secs_f64()).round() / 1e3;
+        if let Some(name) = &self.level_of {
+            settings.level = pack.scenario(name)?.settings().level;
+        }
+        World::new(pack, settings)
+    }
+}
+
+impl std::fmt::Debug for PiquePlugin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("PiquePlugin").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+impl Plugin for PiquePlugin {
+    fn build(&self, app: &mut App) {
+        let Some(server) = app.world().get_resource::<AssetServer>().cloned() else {
+            return tracing::error!("Pique will not run: add `AssetPlugin` before `PiquePlugin`");
+        };
+        let lent = LentServer(Arc::new(server.clone()));
+        let loader =
+            PackLoader { server: Arc::downgrade(&lent.0), extensions: self.extensions.clone(), root: asset_root(app) };
+        app.init_asset::<PackAsset>().register_asset_loader(loader).insert_resource(lent);
+        let handle = match &self.source {
+            Source::Asset(path) => server.load(path.clone()),
+            Source::Given(pack) => app.world_mut().resource_mut::<Assets<PackAsset>>().add(pack.clone()),
+        };
+
+        let sets = (PiqueSystems::Read, PiqueSystems::Step, PiqueSystems::Write);
+        let read = (lifecycle::spawn_agents, lifecycle::spawn_interests, poses::read, lifecycle::obey_players);
+        let write = (lifecycle::mirror_instances, poses::write, events::publish, lifecycle::release_departed);
+        app.insert_resource(self.clone())
+            .insert_resource(RunningPack(handle))
+            .add_message::<PiqueEvent>()
+            .add_message::<BodyRequest>()
+            .add_systems(PreUpdate, follow_pack.after(AssetTrackingSystems))
+            .configure_sets(FixedUpdate, sets.chain().run_if(resource_exists::<Pique>))
+            .add_systems(FixedUpdate, read.chain().in_set(PiqueSystems::Read))
+            .add_systems(FixedUpdate, step.in_set(PiqueSystems::Step))
+            .add_systems(FixedUpdate, write.chain().in_set(PiqueSystems::Write));
+        lifecycle::observe(app);
+    }
+}
+
+#[cfg(not(any(target_arch = "wasm32", target_os = "android")))]
+fn asset_root(app: &App) -> PathBuf {
+    let folder = app.get_added_plugins::<AssetPlugin>().first().map(|plugin| plugin.file_path.clone());
+    bevy_asset::io::file::FileAssetReader::get_base_path().join(folder.unwrap_or_default())
+}
+
+#[cfg(any(target_arch = "wasm32", target_os = "android"))]
+fn asset_root(app: &App) -> PathBuf {
+    app.get_added_plugins::<AssetPlugin>().first().map(|plugin| plugin.file_path.clone().into()).unwrap_or_default()
+}
+
+fn step(mut pique: ResMut<Pique>) {
+    pique.step();
+}
+
+/// Starts the world when its pack has loaded, and reloads it when that changes. A pack with faults changes nothing.
+fn follow_pack(
+    mut changes: MessageReader<AssetEvent<PackAsset>>,
+    (running, packs): (Res<RunningPack>, Res<Assets<PackAsset>>),
+    (plugin, time): (Res<PiquePlugin>, Res<Time<Fixed>>),
+    pique: Option<ResMut<Pique>>,
+    failed: Query<Entity, With<SpawnFailed>>,
+    mut commands: Commands,
+) {
+    let is_ours = |change: &&AssetEvent<PackAsset>| change.is_added(&running.0) || change.is_modified(&running.0);
+    let has_changed = changes.read().filter(is_ours).count() > 0;
+    let pack = match packs.get(&running.0).filter(|_| has_changed).map(PackAsset::get) {
+        Some(Ok(pack)) => pack,
+        Some(Err(faults)) => return tracing::error!("the pack did not load:\n{faults}"),
+        None => return,
+    };
+    pack.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    let outcome = match pique {
+        Some(mut pique) => pique.reload(pack).map(|()| pique.pack = pack.clone()),
+        None => plugin.start(pack, &time).map(|world| commands.insert_resource(Pique::new(world, pack.clone()))),
+    };
+    match outcome {
+        Ok(()) => failed.iter().for_each(|entity| _ = commands.entity(entity).try_remove::<SpawnFailed>()),
+        Err(error) => tracing::error!("the world cannot run this pack: {error}"),
+    }
+}

@@ -1,0 +1,68 @@
+use std::path::Path;
+
+use bevy_asset::{AssetPlugin, Assets};
+use bevy_ecs::prelude::*;
+use pique_bevy::pique::Pack;
+use pique_bevy::{AgentHandle, Interest, InterestHandle, PackAsset, Pique, PiquePlugin};
+
+use crate::common::*;
+
+fn watching(folder: &Path) -> AssetPlugin {
+    let file_path = folder.to_string_lossy().into_owned();
+    AssetPlugin { file_path, watch_for_changes_override: Some(true), ..AssetPlugin::default() }
+}
+
+fn write(folder: &Path, file: &str, text: &str) {
+    std::fs::create_dir_all(folder.join(file).parent().unwrap()).unwrap();
+    std::fs::write(folder.join(file), text).unwrap();
+}
+
+fn faults(world: &World) -> String {
+    let packs = world.resource::<Assets<PackAsset>>().iter();
+    packs.filter_map(|(_, pack)| Some(pack.get().err()?.to_string())).collect()
+}
+
+#[test]
+fn a_saved_file_reloads_the_running_world_and_a_faulty_one_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    write(folder, "game/pack.ron", r#"[Pack(uses: ["../base"])]"#);
+    write(folder, "base/people/guard.ron", r#"[Archetype(name: "Guard", sped: 2)]"#);
+    let mut app = unstarted(watching(folder), PiquePlugin::new("game/pack.ron"));
+    let abe = agent(&mut app, "Guard", "Abe", [1.0, 0.0]);
+    let bell = app.world_mut().spawn(Interest::new("Bell")).id();
+    wait_until(&mut app, |world| faults(world).contains("guard.ron:1:27"));
+    assert!(!app.world().contains_resource::<Pique>());
+
+    write(folder, "base/people/guard.ron", r#"[Archetype(name: "Guard")]"#);
+    wait_until(&mut app, |world| world.entity(abe).contains::<AgentHandle>());
+    let handle = *app.world().get::<AgentHandle>(abe).unwrap();
+
+    write(folder, "base/people/guard.ron", "[Archetype(");
+    wait_until(&mut app, |world| !faults(world).is_empty());
+    let tick = app.world().resource::<Pique>().tick();
+    run(&mut app, 5);
+    assert_eq!(app.world().resource::<Pique>().tick(), tick + 5);
+
+    write(folder, "game/bell.ron", r#"[Interest(name: "Bell", senses: [Nearby(range: 5)], reuse: OncePerAgent)]"#);
+    write(folder, "base/people/guard.ron", r#"[Archetype(name: "Guard")]"#);
+    wait_until(&mut app, |world| world.entity(bell).contains::<InterestHandle>());
+    run(&mut app, 10);
+    assert_eq!(heard(&app, "joined"), [(Some(abe), "Bell".to_owned())]);
+    assert_eq!(app.world().get::<AgentHandle>(abe), Some(&handle));
+}
+
+#[test]
+fn a_scenario_lends_its_level_and_the_rate_is_the_fixed_timesteps() {
+    let text = r####"[Archetype(name: "Guard"), Archetype(name: "Thief", player: true),
+        Scenario(name: "hall", seconds: 1, rate: 5, level: Grid(rows: ["...", "###", "..."], cell: 2))]"####;
+    let plugin = PiquePlugin::from_pack(Pack::from_ron(text).unwrap());
+    for (plugin, sightings) in [(plugin.clone(), 1), (plugin.level_of("hall"), 0)] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut app = started(unstarted(watching(folder.path()), plugin));
+        agent(&mut app, "Guard", "Abe", [3.0, 5.0]);
+        agent(&mut app, "Thief", "Wren", [3.0, 1.0]);
+        run(&mut app, 40);
+        assert_eq!((heard(&app, "saw").len(), app.world().resource::<Pique>().settings().rate), (sightings, 30.0));
+    }
+}

@@ -1,0 +1,6 @@
+//! A real `App`, with no window.
+
+mod assets;
+mod common;
+mod entities;
+mod scenes;

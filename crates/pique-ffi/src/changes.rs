@@ -1,0 +1,208 @@
+//! Interests, facts, actions and situations.
+
+use std::ffi::c_char;
+
+use pique::{ActionContext, Error, FactOwner, InterestId, InterestSpec, Situation, Value};
+
+use crate::handles::{
+    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_id, agent_in, optional_agent, optional_interest,
+    with_session, with_world,
+};
+use crate::lending::{Shelf, lend_text};
+use crate::pointers::{given, list, optional_text, place, text};
+use crate::status::{Failure, Outcome, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
+
+/// A fact's value is `number`.
+pub const PIQUE_NUMBER: u32 = 0;
+/// It is true unless `number` is 0.
+pub const PIQUE_BOOL: u32 = 1;
+/// It is `text`.
+pub const PIQUE_TEXT: u32 = 2;
+
+/// A fact's name with a value, which has the type that the fact was declared with.
+#[repr(C)]
+pub struct PiqueFact {
+    pub name: *const c_char,
+    pub text: *const c_char,
+    pub number: f64,
+    /// `PIQUE_NUMBER`, `PIQUE_BOOL` or `PIQUE_TEXT`.
+    pub kind: u32,
+}
+
+/// What an action or a situation runs with. All zero is nobody, at the origin.
+#[repr(C)]
+pub struct PiqueContext {
+    /// Self.
+    pub agent: PiqueAgent,
+    pub target: PiqueAgent,
+    pub source: PiqueInterest,
+    /// It counts if `has_position`. Otherwise the position is the source's, or else self's.
+    pub position: PiquePoint,
+    pub has_position: bool,
+}
+
+impl PiqueFact {
+    unsafe fn read(&self) -> Outcome<(&str, Value)> {
+        let value = match self.kind {
+            PIQUE_NUMBER => Value::Number(self.number),
+            PIQUE_BOOL => Value::Bool(self.number != 0.0),
+            PIQUE_TEXT => Value::Text(unsafe { text(self.text, "text") }?.into()),
+            kind => return Err(Failure(PIQUE_BAD_VALUE, format!("{kind} is not a kind of fact"))),
+        };
+        Ok((unsafe { text(self.name, "name") }?, value))
+    }
+}
+
+impl From<&PiqueContext> for ActionContext {
+    fn from(given: &PiqueContext) -> Self {
+        let mut context = Self::default();
+        (context.agent, context.target) = (optional_agent(given.agent), optional_agent(given.target));
+        (context.source, context.position) =
+            (optional_interest(given.source), given.has_position.then(|| given.position.into()));
+        context
+    }
+}
+
+pub(crate) unsafe fn situation(name: *const c_char, facts: *const PiqueFact, count: usize) -> Outcome<Situation> {
+    let (name, facts) = unsafe { (text(name, "name")?, list(facts, count, "facts")?) };
+    facts.iter().try_fold(Situation::new(name), |situation, fact| {
+        unsafe { fact.read() }.map(|(name, value)| situation.fact(name, value))
+    })
+}
+
+fn owner(agent: PiqueAgent, interest: PiqueInterest) -> Outcome<FactOwner> {
+    match (agent, interest) {
+        (0, 0) => Ok(FactOwner::World),
+        (_, 0) => Ok(FactOwner::Agent(agent_id(agent))),
+        (0, _) => Ok(FactOwner::Interest(InterestId(interest))),
+        _ => Err(Failure(PIQUE_BAD_VALUE, "a fact is an agent's or an instance's, and not both".to_owned())),
+    }
+}
+
+/// Adds an instance of an interest. Its label may be null. Its cause, who does not perceive it, may be 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_interest_spawn(
+    world: PiqueWorld,
+    name: *const c_char,
+    label: *const c_char,
+    position: PiquePoint,
+    facing: f32,
+    cause: PiqueAgent,
+    interest: *mut PiqueInterest,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let (name, label, interest) =
+            unsafe { (text(name, "name")?, optional_text(label, "label")?, place(interest, "interest")?) };
+        let spec = label.into_iter().fold(InterestSpec::new(name, position).facing(facing), InterestSpec::label);
+        interest.write(world.spawn_interest(optional_agent(cause).into_iter().fold(spec, InterestSpec::cause))?.0);
+        Ok(())
+    })
+}
+
+/// Removes an instance, and cancels its activation.
+#[unsafe(no_mangle)]
+pub extern "C" fn pique_interest_remove(world: PiqueWorld, interest: PiqueInterest) -> PiqueStatus {
+    with_world(world, |world| Ok(world.remove_interest(InterestId(interest))?))
+}
+
+/// Moves an instance.
+#[unsafe(no_mangle)]
+pub extern "C" fn pique_interest_move(world: PiqueWorld, interest: PiqueInterest, to: PiquePoint) -> PiqueStatus {
+    with_world(world, |world| Ok(world.move_interest(InterestId(interest), to)?))
+}
+
+/// Gives the newest instance with a label, or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_interest_find(
+    world: PiqueWorld,
+    label: *const c_char,
+    interest: *mut PiqueInterest,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let (label, interest) = unsafe { (text(label, "label")?, place(interest, "interest")?) };
+        interest.write(world.view().interest_labelled(label).map_or(0, |found| found.id().0));
+        Ok(())
+    })
+}
+
+/// Sets a fact: an agent's, an instance's, or if both are 0, the world's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_set_fact(
+    world: PiqueWorld,
+    agent: PiqueAgent,
+    interest: PiqueInterest,
+    fact: *const PiqueFact,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let (name, value) = unsafe { given(fact, "fact")?.read() }?;
+        Ok(world.set_fact(owner(agent, interest)?, name, value)?)
+    })
+}
+
+/// Reads a fact: an agent's, an instance's, or if both are 0, the world's. Its text is lent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_get_fact(
+    world: PiqueWorld,
+    agent: PiqueAgent,
+    interest: PiqueInterest,
+    name: *const c_char,
+    fact: *mut PiqueFact,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let (wanted, fact) = unsafe { (text(name, "name")?, place(fact, "fact")?) };
+        let value = match owner(agent, interest)? {
+            FactOwner::Agent(_) => agent_in(world, agent)?.fact(wanted),
+            FactOwner::Interest(id) => world.view().interest(id).ok_or(Error::StaleInterest)?.fact(wanted),
+            _ => world.view().fact(wanted),
+        };
+        let (kind, number, text) = match value {
+            Some(Value::Number(number)) => (PIQUE_NUMBER, number, c"".as_ptr()),
+            Some(Value::Bool(holds)) => (PIQUE_BOOL, holds.into(), c"".as_ptr()),
+            Some(Value::Text(text)) => (PIQUE_TEXT, 0.0, lend_text(Shelf::Fact, &text)),
+            _ => return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown fact `{wanted}`"))),
+        };
+        fact.write(PiqueFact { name, text, number, kind });
+        Ok(())
+    })
+}
+
+/// Runs one of the pack's named actions.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_run_named(
+    world: PiqueWorld,
+    name: *const c_char,
+    context: *const PiqueContext,
+) -> PiqueStatus {
+    with_session(world, |session| {
+        let (name, context) = unsafe { (text(name, "name")?, given(context, "context")?) };
+        Ok(session.world.run(&session.pack.action(name)?, context.into())?)
+    })
+}
+
+/// Compiles and runs a list of actions, such as `[KnockOut, OpenDoor("cellar")]`. So a game can do whatever a pack can.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_run(
+    world: PiqueWorld,
+    actions: *const c_char,
+    context: *const PiqueContext,
+) -> PiqueStatus {
+    with_session(world, |session| {
+        let (actions, context) = unsafe { (text(actions, "actions")?, given(context, "context")?) };
+        Ok(session.world.run(&session.pack.compile_actions(actions)?, context.into())?)
+    })
+}
+
+/// Raises a situation for the context's agent, with facts that last for this call alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_raise(
+    world: PiqueWorld,
+    name: *const c_char,
+    context: *const PiqueContext,
+    facts: *const PiqueFact,
+    count: usize,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let (situation, context) = unsafe { (situation(name, facts, count)?, given(context, "context")?) };
+        Ok(world.raise(&situation, context.into())?)
+    })
+}

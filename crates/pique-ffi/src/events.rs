@@ -1,0 +1,132 @@
+//! What happened in the last step.
+
+use std::ffi::c_char;
+
+use pique::{Event, EventKind};
+
+use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, with_session, with_world};
+use crate::lending::{Loan, Shelf, Texts, lend_text};
+use crate::pointers::place;
+use crate::status::{Failure, PIQUE_BAD_VALUE, PiqueStatus};
+
+/// One thing that happened. A text that it lacks is empty, and a handle is 0. `pique_event_json` gives every field.
+#[repr(C)]
+pub struct PiqueEvent {
+    pub tick: u64,
+    /// That tick's time, in seconds.
+    pub time: f64,
+    pub agent: PiqueAgent,
+    /// The enemy that was seen or lost.
+    pub target: PiqueAgent,
+    pub interest: PiqueInterest,
+    /// Its name in the event stream, such as "joined".
+    pub kind: *const c_char,
+    /// The name of the instance's definition.
+    pub interest_name: *const c_char,
+    /// Its `role`, `tag`, `level`, `text`, `animation`, `sense` or `name`.
+    pub text: *const c_char,
+    /// Its `reason` or `state`.
+    pub reason: *const c_char,
+    /// Its `at` or `apparent`, if `has_place`.
+    pub at: PiquePoint,
+    pub has_place: bool,
+}
+
+/// An event's text, its reason and its place.
+fn particulars(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) {
+    use EventKind as Kind;
+    match kind {
+        Kind::Spawned { at, .. } | Kind::Merged { at, .. } | Kind::Lost { at, .. } | Kind::Arrived { at, .. } => {
+            ("", "", Some(*at))
+        }
+        Kind::Perceived { sense, apparent, .. } => (sense.name(), "", Some(*apparent)),
+        Kind::Cancelled { reason, .. } => ("", reason.name(), None),
+        Kind::Removed { reason, .. } => ("", reason.name(), None),
+        Kind::Refused { reason, .. } => ("", reason.name(), None),
+        Kind::Left { role, reason, .. } => (role, reason.name(), None),
+        Kind::Interacted { role: text, at, .. }
+        | Kind::Signal { name: text, at, .. }
+        | Kind::Pinged { name: text, at, .. } => (text, "", Some(*at)),
+        Kind::Joined { role: text, .. }
+        | Kind::TagAdded { tag: text, .. }
+        | Kind::TagRemoved { tag: text, .. }
+        | Kind::Alert { level: text, .. }
+        | Kind::Said { text, .. }
+        | Kind::Animated { animation: text, .. } => (text, "", None),
+        Kind::Door { name, state, .. } | Kind::Light { name, state, .. } => (name, state, None),
+        _ => ("", "", None),
+    }
+}
+
+impl PiqueEvent {
+    fn new(event: &Event, texts: &mut Texts) -> Self {
+        let (text, reason, at) = particulars(&event.kind);
+        Self {
+            tick: event.tick,
+            time: event.time,
+            agent: event.agent.as_ref().map_or(0, |agent| agent_handle(agent.id)),
+            target: event.target().map_or(0, |target| agent_handle(target.id)),
+            interest: event.interest.as_ref().map_or(0, |interest| interest.id.0),
+            kind: texts.add(event.kind.name()),
+            interest_name: texts.add(event.interest.as_ref().map_or("", |interest| &interest.name)),
+            text: texts.add(text),
+            reason: texts.add(reason),
+            at: at.unwrap_or_default().into(),
+            has_place: at.is_some(),
+        }
+    }
+}
+
+/// Lends what happened in the last step, in order, until the world's next step.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_world_events(
+    world: PiqueWorld,
+    events: *mut *const PiqueEvent,
+    count: *mut usize,
+) -> PiqueStatus {
+    with_session(world, |session| {
+        let (events, count) = unsafe { (place(events, "events")?, place(count, "count")?) };
+        let all = session.world.events().iter();
+        let fill = || Loan::new(|texts| all.map(|event| PiqueEvent::new(event, texts)).collect());
+        let lent = &session.loans.events.get_or_insert_with(fill).items;
+        events.write(lent.as_ptr());
+        count.write(lent.len());
+        Ok(())
+    })
+}
+
+unsafe fn write_event(
+    world: PiqueWorld,
+    index: usize,
+    text: *mut *const c_char,
+    shelf: Shelf,
+    write: fn(&Event) -> String,
+) -> PiqueStatus {
+    with_world(world, |world| {
+        let past_the_end = || {
+            Failure(
+                PIQUE_BAD_VALUE,
+                format!("the last step had {} events, so there is no event {index}", world.events().len()),
+            )
+        };
+        unsafe { place(text, "text") }?
+            .write(lend_text(shelf, &write(world.events().get(index).ok_or_else(past_the_end)?)));
+        Ok(())
+    })
+}
+
+/// Lends one of the last step's events, counted from 0, as a sentence for a log.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_event_sentence(
+    world: PiqueWorld,
+    index: usize,
+    text: *mut *const c_char,
+) -> PiqueStatus {
+    unsafe { write_event(world, index, text, Shelf::Sentence, Event::to_string) }
+}
+
+/// Lends one of the last step's events, counted from 0, as a line of the JSON event stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_event_json(world: PiqueWorld, index: usize, text: *mut *const c_char) -> PiqueStatus {
+    unsafe { write_event(world, index, text, Shelf::Json, |event| serde_json::to_string(event).unwrap_or_default()) }
+}

@@ -1,0 +1,132 @@
+//! Handles are numbers that are never used twice, so a stale one can be told from a live one.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
+
+use pique::{AgentId, AgentView, Error, InterestId, Pack, World};
+
+use crate::bodies::PiqueRequest;
+use crate::events::PiqueEvent;
+use crate::lending::Loan;
+use crate::sight::PiqueRay;
+use crate::status::{Failure, Outcome, PIQUE_BUSY, PIQUE_PANICKED, PIQUE_STALE_HANDLE, PiqueStatus, guard};
+
+/// A pack: checked definitions, which any number of worlds can share.
+pub type PiquePack = u64;
+/// A world. Any thread may call it, one at a time.
+pub type PiqueWorld = u64;
+/// An agent of one world. It stays the same across a save and a load.
+pub type PiqueAgent = u64;
+/// An instance of an interest in one world. It is the `id` of the event stream.
+pub type PiqueInterest = u64;
+
+/// A point, in metres.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct PiquePoint {
+    pub x: f32,
+    /// Up.
+    pub y: f32,
+    pub z: f32,
+}
+
+impl From<[f32; 3]> for PiquePoint {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<PiquePoint> for [f32; 3] {
+    fn from(point: PiquePoint) -> Self {
+        [point.x, point.y, point.z]
+    }
+}
+
+pub(crate) fn agent_id(agent: PiqueAgent) -> AgentId {
+    AgentId::from_bits(agent.wrapping_sub(1))
+}
+
+pub(crate) fn agent_handle(id: AgentId) -> PiqueAgent {
+    id.to_bits().wrapping_add(1)
+}
+
+pub(crate) fn optional_agent(agent: PiqueAgent) -> Option<AgentId> {
+    (agent != 0).then(|| agent_id(agent))
+}
+
+pub(crate) fn optional_interest(interest: PiqueInterest) -> Option<InterestId> {
+    (interest != 0).then_some(InterestId(interest))
+}
+
+pub(crate) fn agent_in(world: &World, agent: PiqueAgent) -> Outcome<AgentView<'_>> {
+    Ok(world.view().agent(agent_id(agent)).ok_or(Error::StaleAgent)?)
+}
+
+/// A world with its pack, and with what it has lent of its last step.
+pub(crate) struct Session {
+    pub world: World,
+    pub pack: Pack,
+    pub loans: Loans,
+}
+
+#[derive(Default)]
+pub(crate) struct Loans {
+    pub events: Option<Loan<PiqueEvent>>,
+    pub requests: Option<Loan<PiqueRequest>>,
+    pub rays: Option<Vec<PiqueRay>>,
+}
+
+pub(crate) struct Registry<T> {
+    kind: &'static str,
+    entries: Mutex<BTreeMap<u64, T>>,
+}
+
+pub(crate) static PACKS: Registry<Pack> = Registry { kind: "pack", entries: Mutex::new(BTreeMap::new()) };
+pub(crate) static WORLDS: Registry<Arc<Mutex<Session>>> =
+    Registry { kind: "world", entries: Mutex::new(BTreeMap::new()) };
+
+impl<T: Clone> Registry<T> {
+    fn with<R>(&self, work: impl FnOnce(&mut BTreeMap<u64, T>) -> R) -> R {
+        work(&mut self.entries.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn stale(&self, handle: u64) -> Failure {
+        Failure(PIQUE_STALE_HANDLE, format!("{handle} is not the handle of a {}, or that has been freed", self.kind))
+    }
+
+    pub fn add(&self, value: T) -> u64 {
+        // One count for both kinds, so that a pack is never taken for a world.
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        let handle = LAST.fetch_add(1, Ordering::Relaxed) + 1;
+        self.with(|entries| entries.insert(handle, value));
+        handle
+    }
+
+    pub fn get(&self, handle: u64) -> Outcome<T> {
+        self.with(|entries| entries.get(&handle).cloned()).ok_or_else(|| self.stale(handle))
+    }
+
+    pub fn remove(&self, handle: u64) -> Outcome {
+        self.with(|entries| entries.remove(&handle)).map(drop).ok_or_else(|| self.stale(handle))
+    }
+}
+
+pub(crate) fn add_world(world: World, pack: Pack) -> PiqueWorld {
+    WORLDS.add(Arc::new(Mutex::new(Session { world, pack, loans: Loans::default() })))
+}
+
+/// Runs a call on a world. It never waits, since a callback that called its own world would wait for ever.
+pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> Outcome) -> PiqueStatus {
+    guard(|| match WORLDS.get(world)?.try_lock() {
+        Ok(mut session) => body(&mut session),
+        Err(TryLockError::WouldBlock) => Err(Failure(PIQUE_BUSY, "that world is in another call".to_owned())),
+        Err(TryLockError::Poisoned(_)) => {
+            Err(Failure(PIQUE_PANICKED, "that world met a bug of Pique's, and can only be freed".to_owned()))
+        }
+    })
+}
+
+pub(crate) fn with_world(world: PiqueWorld, body: impl FnOnce(&mut World) -> Outcome) -> PiqueStatus {
+    with_session(world, |session| body(&mut session.world))
+}

@@ -1,0 +1,38 @@
+//! What a C program cannot bring about or see. `tests/` has the programs that use the rest.
+
+use std::collections::BTreeSet;
+use std::ffi::CStr;
+
+use pique::{Pack, Settings, World};
+
+use crate::handles::{add_world, with_world};
+use crate::lending::{Shelf, lend_text};
+use crate::status::{PIQUE_OK, PIQUE_PANICKED, pique_last_error};
+use crate::worlds::{pique_world_free, pique_world_step};
+
+#[test]
+fn a_panic_becomes_a_status_and_its_world_can_only_be_freed() {
+    let pack = Pack::from_ron("[]").unwrap();
+    let [broken, other] = [(); 2].map(|()| add_world(World::new(&pack, Settings::default()).unwrap(), pack.clone()));
+    assert_eq!(with_world(broken, |world| panic!("at tick {}", world.tick())), PIQUE_PANICKED);
+    assert_eq!(unsafe { CStr::from_ptr(pique_last_error()) }, c"Pique has a bug: at tick 0");
+    assert_eq!([pique_world_step(broken), pique_world_step(other)], [PIQUE_PANICKED, PIQUE_OK]);
+    assert_eq!(pique_world_free(broken), PIQUE_OK);
+}
+
+#[test]
+fn a_zero_in_a_packs_text_does_not_cut_it_short() {
+    assert_eq!(unsafe { CStr::from_ptr(lend_text(Shelf::Fact, "a\0b")) }.to_str(), Ok("a\u{fffd}b"));
+}
+
+#[test]
+fn the_binding_and_the_c_program_have_every_function_of_the_header() {
+    let functions = |text: &'static str| -> BTreeSet<&str> {
+        let calls = text.match_indices("pique_").map(|(start, _)| &text[start..]);
+        calls.filter_map(|call| call.split_once('(')).map(|(name, _)| name).filter(|name| !name.contains(' ')).collect()
+    };
+    let header = functions(include_str!("../include/pique.h"));
+    assert!(header.contains("pique_world_step"));
+    assert_eq!(functions(include_str!("../csharp/Pique.cs")), header);
+    assert_eq!(functions(concat!(include_str!("../tests/game.c"), include_str!("../tests/calls.c"))), header);
+}
