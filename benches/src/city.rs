@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pique::{Extensions, Pack, Scenario, Settings, World};
 
-const DEFINITIONS: &str = pique_content::CITY;
+const DEFINITIONS: &str = pique_city::TEXT;
 const SQUARE_METRES_EACH: f64 = 20.0;
 /// 5,000 agents stand two to the square metre.
 const PACKED_METRES: u32 = 50;

@@ -2,21 +2,7 @@
 //!
 //! Add [`PiquePlugin`], and spawn entities with an [`Agent`] or an [`Interest`]. The world steps once in each
 //! `FixedUpdate`, and the [`Pique`] resource gives every call of [`pique::World`].
-//!
-//! ```no_run
-//! # use bevy_app::prelude::*;
-//! # use bevy_ecs::prelude::*;
-//! # use bevy_transform::prelude::*;
-//! use pique_bevy::{Agent, Interest, PiqueEvent, PiquePlugin};
-//!
-//! # let mut app = App::new();
-//! app.add_plugins(PiquePlugin::new("stealth/pack.ron"))
-//!     .add_systems(Startup, |mut commands: Commands| {
-//!         commands.spawn((Agent::new("Guard"), Name::new("Abe"), Transform::from_xyz(3.0, 0.0, 2.0)));
-//!         commands.spawn((Interest::new("HandPump"), Transform::from_xyz(7.0, 0.0, 5.0)));
-//!     })
-//!     .add_observer(|on: On<PiqueEvent>| println!("{}", on.event));
-//! ```
+//! `docs/bevy.md` is the manual, and `examples/headless.rs` a whole app.
 
 mod asset;
 mod components;
@@ -33,3 +19,8 @@ pub use pique;
 pub use plugin::{PiquePlugin, PiqueSystems};
 pub use poses::{facing_of, rotation_of};
 pub use resource::Pique;
+
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

@@ -219,13 +219,16 @@ public static class Native {
     public static extern Status pique_world_save(ulong world, out IntPtr bytes, out UIntPtr length);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_load(ulong pack, ref Settings settings, byte[] bytes, UIntPtr length, out ulong world);
+    public static extern Status pique_world_load(ulong pack, ref Settings settings, byte[] bytes, UIntPtr length,
+                                                 out ulong world);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_world_reload(ulong world, ulong pack);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_spawn(ulong world, [MarshalAs(Utf8)] string archetype, [MarshalAs(Utf8)] string name, Point position, float facing, out ulong agent);
+    public static extern Status pique_agent_spawn(ulong world, [MarshalAs(Utf8)] string archetype,
+                                                  [MarshalAs(Utf8)] string name, Point position, float facing,
+                                                  out ulong agent);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_agent_despawn(ulong world, ulong agent);
@@ -243,10 +246,12 @@ public static class Native {
     public static extern Status pique_agent_set_stance(ulong world, ulong agent, Stance stance);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_set_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag, [MarshalAs(UnmanagedType.U1)] bool present);
+    public static extern Status pique_agent_set_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
+                                                    [MarshalAs(UnmanagedType.U1)] bool present);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_has_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag, [MarshalAs(UnmanagedType.U1)] out bool present);
+    public static extern Status pique_agent_has_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
+                                                    [MarshalAs(UnmanagedType.U1)] out bool present);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_agent_alert(ulong world, ulong agent, out Text level);
@@ -255,7 +260,8 @@ public static class Native {
     public static extern Status pique_agent_awareness(ulong world, ulong agent, ulong enemy, out float awareness);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_use(ulong world, ulong agent, ulong interest, [MarshalAs(Utf8)] string role);
+    public static extern Status pique_agent_use(ulong world, ulong agent, ulong interest,
+                                                [MarshalAs(Utf8)] string role);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_agent_leave(ulong world, ulong agent);
@@ -291,7 +297,9 @@ public static class Native {
     public static extern Status pique_event_json(ulong world, UIntPtr index, out Text text);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_interest_spawn(ulong world, [MarshalAs(Utf8)] string name, [MarshalAs(Utf8)] string label, Point position, float facing, ulong cause, out ulong interest);
+    public static extern Status pique_interest_spawn(ulong world, [MarshalAs(Utf8)] string name,
+                                                     [MarshalAs(Utf8)] string label, Point position, float facing,
+                                                     ulong cause, out ulong interest);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_interest_remove(ulong world, ulong interest);
@@ -306,7 +314,8 @@ public static class Native {
     public static extern Status pique_world_set_fact(ulong world, ulong agent, ulong interest, ref Fact fact);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_get_fact(ulong world, ulong agent, ulong interest, [MarshalAs(Utf8)] string name, out FactRead fact);
+    public static extern Status pique_world_get_fact(ulong world, ulong agent, ulong interest,
+                                                     [MarshalAs(Utf8)] string name, out FactRead fact);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_world_run_named(ulong world, [MarshalAs(Utf8)] string name, ref Context context);
@@ -315,16 +324,19 @@ public static class Native {
     public static extern Status pique_world_run(ulong world, [MarshalAs(Utf8)] string actions, ref Context context);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_raise(ulong world, [MarshalAs(Utf8)] string name, ref Context context, Fact[] facts, UIntPtr count);
+    public static extern Status pique_world_raise(ulong world, [MarshalAs(Utf8)] string name, ref Context context,
+                                                  Fact[] facts, UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
     public static extern Status pique_why_interest(ulong world, ulong agent, ulong interest, out Explanation answer);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_why_state(ulong world, ulong agent, [MarshalAs(Utf8)] string state, out Explanation answer);
+    public static extern Status pique_why_state(ulong world, ulong agent, [MarshalAs(Utf8)] string state,
+                                                out Explanation answer);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_why_situation(ulong world, ulong agent, [MarshalAs(Utf8)] string name, ulong target, Fact[] facts, UIntPtr count, out Explanation answer);
+    public static extern Status pique_why_situation(ulong world, ulong agent, [MarshalAs(Utf8)] string name,
+                                                    ulong target, Fact[] facts, UIntPtr count, out Explanation answer);
 }
 
 }

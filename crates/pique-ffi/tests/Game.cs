@@ -10,7 +10,8 @@ static class Game {
 
     static ulong world;
     static readonly ulong[] agents = new ulong[2];
-    static readonly Pose[] poses = { new Pose { Position = new Point(2, 0, 2) }, new Pose { Position = new Point(13, 0, 2) } };
+    static readonly Pose[] poses = { new Pose { Position = new Point(2, 0, 2) },
+                                     new Pose { Position = new Point(13, 0, 2) } };
     static readonly List<string> story = new List<string>();
     static Request? walk;
 
@@ -21,8 +22,10 @@ static class Game {
     }
 
     // The game's physics: one wall, along x = 10 as far as z = 6.
-    static bool IsClear(Point from, Point to) =>
-        (from.X < 10) == (to.X < 10) || from.Z + (to.Z - from.Z) * (10 - from.X) / (to.X - from.X) > 6;
+    static bool IsClear(Point from, Point to) => (from.X < 10) == (to.X < 10) || from.Z + (to.Z - from.Z) *
+                                                                                              (10 - from.X) /
+                                                                                              (to.X - from.X) >
+                                                                                     6;
 
     static void Walk(Request request) {
         Point at = poses[Guard].Position;
@@ -80,7 +83,7 @@ static class Game {
         pique_agent_spawn(world, "Guard", "Zoë", poses[Guard].Position, 0, out agents[Guard]).Check();
         pique_agent_spawn(world, "Thief", null, poses[Thief].Position, 0, out agents[Thief]).Check();
         pique_interest_spawn(world, "Coin", null, new Point(7, 0, 2), 0, 0, out ulong coin).Check();
-        pique_interest_spawn(world, "Creak", null, new Point(10.5f, 0, 2), 0, 0, out ulong _).Check();
+        pique_interest_spawn(world, "Creak", null, new Point(10.5f, 0, 2), 0, 0, out ulong creak).Check();
         Play(Rate);
         pique_why_interest(world, agents[Guard], coin, out Explanation answer).Check();
         Require(answer.Holds && answer.Text.ToString().Contains("Zoë"), "he is after the coin");
@@ -96,11 +99,13 @@ static class Game {
         Require(!story.Contains("saw ") && !story.Contains("perceived Creaksound"), "the wall hides the rest");
 
         var context = new Context { Agent = agents[Guard] };
-        pique_world_raise(world, "Taunt", ref context, new[] { new Fact { Name = "kills", Number = 5 } }, (UIntPtr)1).Check();
-        pique_interest_spawn(world, "Creak", null, new Point(3, 0, 2), 0, 0, out ulong _).Check();
+        pique_world_raise(world, "Taunt", ref context, new[] { new Fact { Name = "kills", Number = 5 } }, (UIntPtr)1)
+            .Check();
+        pique_interest_spawn(world, "Creak", null, new Point(3, 0, 2), 0, 0, out creak).Check();
         poses[Thief].Position = new Point(11, 0, 9);
         Play(2 * Rate);
-        Require(new[] { "said Five, and the night is young.", "perceived Creaksound", "saw " }.All(story.Contains), "he reacts");
+        Require(new[] { "said Five, and the night is young.", "perceived Creaksound", "saw " }.All(story.Contains),
+                "he reacts");
 
         var rank = new Fact { Name = "rank", Kind = FactKind.Text, Text = "señor" };
         pique_world_set_fact(world, agents[Guard], 0, ref rank).Check();

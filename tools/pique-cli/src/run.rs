@@ -46,7 +46,7 @@ pub struct ReplayOptions {
 }
 
 pub fn demo() -> Result<(), Failure> {
-    let pack = Pack::from_files([("night_watch.ron", pique_content::DEMO)], &Extensions::default())?;
+    let pack = Pack::from_files([("night_watch.ron", pique_demo::TEXT)], &Extensions::default())?;
     run_in(&pack, &Options::default())?;
     let source = "All of that came from one data file, content/demo/night_watch.ron.";
     Ok(writeln!(std::io::stdout(), "\n{source} Change it, and try `pique run content/demo`.")?)

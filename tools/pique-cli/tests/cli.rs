@@ -37,7 +37,7 @@ fn scenario(rest: &str) -> String {
 #[test]
 fn every_pack_in_content_checks_clean_and_passes() {
     let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../content")).unwrap();
-    for pack in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+    for pack in entries.map(|entry| entry.unwrap().path()) {
         let ran = pique(&["test", pack.to_str().unwrap()]);
         assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
         assert!(ran.out.starts_with("ok ") && !ran.errors.contains("warning"), "{}{}", ran.out, ran.errors);

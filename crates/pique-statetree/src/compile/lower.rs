@@ -90,14 +90,11 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         let (id, placed) = (self.here, &self.outline.states[self.here.index()]);
         let definition = placed.definition;
         let has_children = placed.end.0 > id.0 + 1;
-        let parent = self.tree.shape.states.get(placed.parent.index()).cloned();
-        let passes_up = |succeeded: bool| match &parent {
-            Some(parent) if !(definition.repeat || succeeded && parent.select == Select::Sequence) => {
-                parent.reach[usize::from(succeeded)]
-            }
-            _ => id,
+        let above = self.tree.shape.states.get(placed.parent.index()).cloned().unwrap_or_default();
+        let passes_up = |succeeded: bool| {
+            let stays = id == StateId::ROOT || definition.repeat || succeeded && above.select == Select::Sequence;
+            if stays { id } else { above.reach[usize::from(succeeded)] }
         };
-        let above = parent.clone().unwrap_or_default();
         let paths = &mut self.tree.shape.paths;
         let path = Stretch::new(paths.len(), paths.len() + above.path.range().len() + 1);
         paths.extend_from_within(above.path.range());

@@ -130,6 +130,10 @@ impl World {
         self.profile = if is_small { sim.tick() } else { setup.workers.enter(|| sim.tick()) };
 
         std::mem::swap(&mut self.pending, &mut self.reported);
+        // A world's first tick reports everything that was placed, and the room for that is not needed again.
+        if self.pending.events.capacity() > 4096 + 8 * self.pending.events.len().max(self.reported.events.len()) {
+            self.pending.events = Vec::new();
+        }
         self.pending.events.clear();
         self.pending.requests.clear();
         self.diagnostics.clear();

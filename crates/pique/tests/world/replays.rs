@@ -1,6 +1,6 @@
 //! A recording plays with no game, and one that comes out otherwise names the first tick that differs.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cell::Cell;
 
 use pique::{
     ActionContext, AgentSpec, AgentView, Behaviour, Body, Command, Error, Event, Extensions, FactOwner, InterestSpec,
@@ -15,11 +15,13 @@ const PACK: &str = r#"[Facts({"luck": 0}),
         (name: "Ear", approach: (within: 1), on_join: [If("dice(self) > 2", Call("Bless", ())), After(0.5, Call("Bless", /* again */ ()))])]),
 ]"#;
 
-/// The game's own state, which no replay can see.
-static CALLS: AtomicU64 = AtomicU64::new(0);
+thread_local! {
+/// The game's own state, which no replay can see. So small a world stays on its test's thread.
+static CALLS: Cell<u64> = const { Cell::new(0) };
+}
 
 fn roll(sides: u64) -> u64 {
-    (CALLS.fetch_add(1, Ordering::Relaxed).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) % sides
+    (CALLS.replace(CALLS.get() + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) % sides
 }
 
 struct Game;
@@ -71,19 +73,17 @@ fn record(batch_rays: bool) -> (Replay, Vec<(Vec<Event>, u64)>) {
     (settings.batch_rays, settings.level) = (batch_rays, Some(Level::open(20.0, 20.0).unwrap()));
     let mut world = World::new(&pack, settings).unwrap();
     let guard = world.spawn_agent(AgentSpec::new("Guard", [2.0, 0.0, 2.0]).body(Body::Host)).unwrap();
-    world
-        .spawn_agent(AgentSpec::new("Guard", [3.0, 0.0, 5.0]))
-        .and(world.spawn_agent(AgentSpec::new("Thief", [9.0, 0.0, 3.0])))
-        .unwrap();
+    world.spawn_agent(AgentSpec::new("Guard", [3.0, 0.0, 5.0])).unwrap();
     let (remote, shout) =
         (world.remote(), pack.compile_actions(r#"[Random([(1, Say("Oi!")), (1, Signal("x"))])]"#).unwrap());
     let (mut steps, mut snapshot) = (Vec::new(), world.snapshot());
     for turn in 0..200 {
         match turn {
             10 => world.start_recording(),
+            11 => _ = world.spawn_agent(AgentSpec::new("Thief", [9.0, 0.0, 3.0])).unwrap(),
             60 => snapshot = world.snapshot(),
             80 => world.reload(&load(&PACK.replace("Er.", "Um."))).unwrap(),
-            120 => world.restore(&snapshot).unwrap(),
+            160 => world.restore(&snapshot).unwrap(),
             _ if turn % 25 == 0 => {
                 assert!(remote.send(Command::SpawnInterest(InterestSpec::new("Noise", [6.0, 0.0, 6.0]))))
             }

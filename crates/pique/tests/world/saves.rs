@@ -43,7 +43,6 @@ fn every_scenario_goes_on_alike_from_a_save() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content")).unwrap();
     let packs = folders
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir())
         .map(|folder| Pack::load(folder).unwrap())
         .chain(["rules", "yard"].map(fixture));
     for pack in packs {
