@@ -28,7 +28,7 @@ impl From<AgentSpec> for Agent {
 }
 
 /// The game moves this agent's `Transform`, and answers its [`BodyRequest`](crate::BodyRequest)s. Add it together with
-/// the [`Agent`].
+/// the [`Agent`]: who moves a body is settled when it spawns.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct OwnBody;
 
@@ -79,7 +79,7 @@ impl From<InterestSpec> for Interest {
 }
 
 /// The agent that an entity stands for. It is added once the agent exists, and removed with the [`Agent`] when the pack
-/// despawns it. Insert it yourself to tie an entity to an agent that exists already, as after a load.
+/// despawns it. Insert it yourself to tie an entity to an agent that exists already, whose pose it then takes.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable)]
 #[require(Transform, Synced)]
@@ -107,3 +107,8 @@ pub(crate) struct Synced(pub Option<Transform>);
 /// The plugin spawned this entity, and so despawns it.
 #[derive(Component)]
 pub(crate) struct SpawnedByPack;
+
+/// The game has tied this entity to an agent that has a pose already.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct NewlyTied;

@@ -7,7 +7,7 @@ use bevy_transform::components::Transform;
 use bevy_transform::helper::TransformHelper;
 use pique::{Body, Error, EventKind};
 
-use crate::components::{SpawnedByPack, Synced, Wish};
+use crate::components::{NewlyTied, SpawnedByPack, Synced, Wish};
 use crate::poses::pose_of;
 use crate::{Agent, AgentHandle, Interest, InterestHandle, OwnBody, Pique, Player, SpawnFailed};
 
@@ -20,12 +20,18 @@ pub(crate) fn observe(app: &mut App) {
     app.add_observer(|on: On<Discard, Interest>, mut commands: Commands| {
         commands.entity(on.entity).try_remove::<(InterestHandle, SpawnFailed)>();
     });
-    app.add_observer(|on: On<Insert, AgentHandle>, handles: Query<&AgentHandle>, pique: Option<ResMut<Pique>>| {
-        if let Some((mut pique, handle)) = pique.zip(handles.get(on.entity).ok()) {
-            pique.agents.insert(handle.0, on.entity);
-            pique.departed.0.retain(|&(id, _)| id != handle.0);
-        }
-    });
+    app.add_observer(
+        |on: On<Insert, AgentHandle>,
+         handles: Query<&AgentHandle>,
+         pique: Option<ResMut<Pique>>,
+         mut commands: Commands| {
+            if let Some((mut pique, handle)) = pique.zip(handles.get(on.entity).ok()) {
+                commands.entity(on.entity).try_insert(NewlyTied);
+                pique.agents.insert(handle.0, on.entity);
+                pique.departed.0.retain(|&(id, _)| id != handle.0);
+            }
+        },
+    );
     app.add_observer(
         |on: On<Insert, InterestHandle>, handles: Query<&InterestHandle>, pique: Option<ResMut<Pique>>| {
             if let Some((mut pique, handle)) = pique.zip(handles.get(on.entity).ok()) {
@@ -58,11 +64,55 @@ fn discard_interest(on: On<Discard, InterestHandle>, handles: Query<&InterestHan
     }
 }
 
+fn untie<Components: Bundle>(commands: &mut Commands, entity: Entity, is_mirror: bool) {
+    match is_mirror {
+        true => commands.entity(entity).try_despawn(),
+        false => _ = commands.entity(entity).try_remove::<Components>(),
+    }
+}
+
+type Tied<'a, Handle> = (Entity, &'a Handle, Has<SpawnedByPack>);
+
+/// After a load, an entity whose handle has not been inserted again belongs to the world that was.
+pub(crate) fn untie_strangers(
+    pique: Res<Pique>,
+    agents: Query<Tied<AgentHandle>>,
+    instances: Query<Tied<InterestHandle>>,
+    mut commands: Commands,
+) {
+    if !pique.is_fresh {
+        return;
+    }
+    for (entity, _, is_mirror) in agents.iter().filter(|it| pique.agent_entity(it.1.0) != Some(it.0)) {
+        untie::<(Agent, AgentHandle)>(&mut commands, entity, is_mirror);
+    }
+    for (entity, _, is_mirror) in instances.iter().filter(|it| pique.interest_entity(it.1.0) != Some(it.0)) {
+        untie::<(Interest, InterestHandle)>(&mut commands, entity, is_mirror);
+    }
+}
+
+fn mirror(commands: &mut Commands, handle: impl Bundle, name: &str, at: [f32; 3]) -> Entity {
+    commands.spawn((handle, SpawnedByPack, Name::new(name.to_owned()), Transform::from_translation(at.into()))).id()
+}
+
+/// Gives an entity to whatever a scenario or a save has brought.
+pub(crate) fn mirror_world(mut pique: ResMut<Pique>, mut commands: Commands) {
+    if !std::mem::take(&mut pique.is_fresh) {
+        return;
+    }
+    for agent in pique.view().agents().filter(|agent| pique.agent_entity(agent.id()).is_none()) {
+        mirror(&mut commands, AgentHandle(agent.id()), agent.name(), agent.position());
+    }
+    for instance in pique.view().interests().filter(|instance| pique.interest_entity(instance.id()).is_none()) {
+        mirror(&mut commands, InterestHandle(instance.id()), instance.name(), instance.position());
+    }
+}
+
 /// Gives an entity its handle, or the reason that it has none.
 fn tie(commands: &mut Commands, entity: Entity, transform: Transform, spawned: Result<impl Bundle, Error>) {
     let mut own = commands.entity(entity);
     match spawned {
-        Ok(handle) => own.try_insert((handle, Synced(Some(transform)))),
+        Ok(handle) => own.try_insert((handle, Synced(Some(transform)))).try_remove::<NewlyTied>(),
         Err(error) => {
             tracing::error!("{entity} was not spawned in Pique: {error}");
             own.try_insert(SpawnFailed { error })
@@ -134,11 +184,9 @@ pub(crate) fn mirror_instances(pique: ResMut<Pique>, mut commands: Commands) {
     let Pique { world, interests, .. } = pique.into_inner();
     for event in world.events() {
         if let (EventKind::Spawned { at, .. }, Some(instance)) = (&event.kind, &event.interest) {
-            interests.entry(instance.id).or_insert_with(|| {
-                let (name, transform) =
-                    (Name::new(instance.name.to_string()), Transform::from_translation((*at).into()));
-                commands.spawn((InterestHandle(instance.id), SpawnedByPack, name, transform)).id()
-            });
+            interests
+                .entry(instance.id)
+                .or_insert_with(|| mirror(&mut commands, InterestHandle(instance.id), &instance.name, *at));
         }
     }
 }
@@ -146,20 +194,17 @@ pub(crate) fn mirror_instances(pique: ResMut<Pique>, mut commands: Commands) {
 /// Unties the entities of whatever is no longer in the world, now that its last events have been published.
 pub(crate) fn release_departed(
     pique: ResMut<Pique>,
-    agents: Query<(Entity, &AgentHandle)>,
-    instances: Query<(Entity, &InterestHandle, Has<SpawnedByPack>)>,
+    agents: Query<Tied<AgentHandle>>,
+    instances: Query<Tied<InterestHandle>>,
     mut commands: Commands,
 ) {
     let Pique { world, agents: agent_entities, interests, departed, .. } = pique.into_inner();
     let view = world.view();
-    for (entity, _) in agents.iter().filter(|(_, handle)| view.agent(handle.0).is_none()) {
-        commands.entity(entity).try_remove::<(Agent, AgentHandle)>();
+    for (entity, _, is_mirror) in agents.iter().filter(|(_, handle, _)| view.agent(handle.0).is_none()) {
+        untie::<(Agent, AgentHandle)>(&mut commands, entity, is_mirror);
     }
     for (entity, _, is_mirror) in instances.iter().filter(|(_, handle, _)| view.interest(handle.0).is_none()) {
-        match is_mirror {
-            true => commands.entity(entity).try_despawn(),
-            false => _ = commands.entity(entity).try_remove::<(Interest, InterestHandle)>(),
-        }
+        untie::<(Interest, InterestHandle)>(&mut commands, entity, is_mirror);
     }
     // An observer of this step's events may have despawned an entity, whose own last events are yet to come.
     let has_been_reported = |tick: u64| tick != world.tick();

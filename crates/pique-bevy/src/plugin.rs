@@ -7,7 +7,7 @@ use bevy_app::{App, FixedUpdate, Plugin, PreUpdate};
 use bevy_asset::{AssetApp, AssetEvent, AssetPath, AssetPlugin, AssetServer, AssetTrackingSystems, Assets, Handle};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
-use pique::{Error, Extensions, Pack, Settings, World};
+use pique::{Error, Extensions, Pack, Scenario, Settings, World};
 
 use crate::asset::{LentServer, PackLoader};
 use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, lifecycle, poses};
@@ -18,8 +18,8 @@ use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, life
 #[must_use]
 pub struct PiquePlugin {
     source: Source,
-    settings: Settings,
-    level_of: Option<String>,
+    adjust: Arc<dyn Fn(&mut Settings) + Send + Sync>,
+    scenario: Option<String>,
     extensions: Extensions,
 }
 
@@ -57,17 +57,18 @@ impl PiquePlugin {
     }
 
     fn of(source: Source) -> Self {
-        Self { source, settings: Settings::default(), level_of: None, extensions: Extensions::default() }
+        Self { source, adjust: Arc::new(|_| {}), scenario: None, extensions: Extensions::default() }
     }
 
-    /// Sets the world up. Its `rate` is always that of `Time<Fixed>` when the world starts.
-    pub fn settings(self, settings: Settings) -> Self {
-        Self { settings, ..self }
+    /// Changes the settings, which start as the defaults or the scenario's. The rate is always that of `Time<Fixed>`.
+    pub fn settings(self, adjust: impl Fn(&mut Settings) + Send + Sync + 'static) -> Self {
+        Self { adjust: Arc::new(adjust), ..self }
     }
 
-    /// Takes the level, with its walls, doors and lights, from one of the pack's scenarios.
-    pub fn level_of(self, scenario: &str) -> Self {
-        Self { level_of: Some(scenario.to_owned()), ..self }
+    /// Starts the world from one of the pack's scenarios, with its level, its doors' hooks and its script. Whatever it
+    /// places gets an entity.
+    pub fn scenario(self, name: &str) -> Self {
+        Self { scenario: Some(name.to_owned()), ..self }
     }
 
     /// Gives the packs that load as assets the game's own actions, functions, tasks and behaviours.
@@ -76,19 +77,21 @@ impl PiquePlugin {
     }
 
     fn start(&self, pack: &Pack, time: &Time<Fixed>) -> Result<World, Error> {
-        let mut settings = self.settings.clone();
+        let scenario = self.scenario.as_ref().map(|name| pack.scenario(name)).transpose()?;
+        let mut settings = scenario.map(Scenario::settings).unwrap_or_default();
+        (self.adjust)(&mut settings);
         // A timestep is whole nanoseconds, which would make 30 a second into 30.0000003.
         settings.rate = (1e3 / time.timestep().as_secs_f64()).round() / 1e3;
-        if let Some(name) = &self.level_of {
-            settings.level = pack.scenario(name)?.settings().level;
+        match scenario {
+            Some(scenario) => World::from_scenario(scenario, settings),
+            None => World::new(pack, settings),
         }
-        World::new(pack, settings)
     }
 }
 
 impl std::fmt::Debug for PiquePlugin {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("PiquePlugin").field("settings", &self.settings).finish_non_exhaustive()
+        formatter.debug_struct("PiquePlugin").field("scenario", &self.scenario).finish_non_exhaustive()
     }
 }
 
@@ -107,7 +110,15 @@ impl Plugin for PiquePlugin {
         };
 
         let sets = (PiqueSystems::Read, PiqueSystems::Step, PiqueSystems::Write);
-        let read = (lifecycle::spawn_agents, lifecycle::spawn_interests, poses::read, lifecycle::obey_players);
+        let read = (
+            lifecycle::untie_strangers,
+            lifecycle::mirror_world,
+            poses::place_newly_tied,
+            lifecycle::spawn_agents,
+            lifecycle::spawn_interests,
+            poses::read,
+            lifecycle::obey_players,
+        );
         let write = (lifecycle::mirror_instances, poses::write, events::publish, lifecycle::release_departed);
         app.insert_resource(self.clone())
             .insert_resource(RunningPack(handle))
@@ -155,7 +166,7 @@ fn follow_pack(
     };
     pack.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     let outcome = match pique {
-        Some(mut pique) => pique.reload(pack).map(|()| pique.pack = pack.clone()),
+        Some(mut pique) => pique.reload(pack),
         None => plugin.start(pack, &time).map(|world| commands.insert_resource(Pique::new(world, pack.clone()))),
     };
     match outcome {

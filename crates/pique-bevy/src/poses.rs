@@ -5,7 +5,7 @@ use bevy_math::{Quat, Vec3};
 use bevy_transform::helper::TransformHelper;
 use bevy_transform::prelude::*;
 
-use crate::components::Synced;
+use crate::components::{NewlyTied, Synced};
 use crate::{AgentHandle, InterestHandle, OwnBody, Pique};
 
 /// Pique's facing, from 0 to 360 degrees, of something that looks along its own -Z.
@@ -25,13 +25,34 @@ pub(crate) fn pose_of(transforms: &TransformHelper, entity: Entity) -> ([f32; 3]
     (global.translation().into(), facing_of(global.rotation()))
 }
 
+/// Puts an agent's pose into a transform, which may be under a parent.
+fn take_pose(transform: &mut Transform, agent: pique::AgentView<'_>, parent: Option<&GlobalTransform>) {
+    let pose = Transform::from_translation(agent.position().into()).with_rotation(rotation_of(agent.facing()));
+    let local = parent.map_or(pose, |parent| GlobalTransform::from(pose).reparented_to(parent));
+    (transform.translation, transform.rotation) = (local.translation, local.rotation);
+}
+
+/// Or a body of the game's that has been tied after a load would drag its agent to wherever its entity was.
+pub(crate) fn place_newly_tied(
+    pique: Res<Pique>,
+    tied: Query<(Entity, &AgentHandle, &Transform, Option<&ChildOf>), With<NewlyTied>>,
+    transforms: TransformHelper,
+    mut commands: Commands,
+) {
+    for (entity, handle, &(mut transform), child) in &tied {
+        let parent = child.and_then(|child| transforms.compute_global_transform(child.parent()).ok());
+        pique.view().agent(handle.0).into_iter().for_each(|agent| take_pose(&mut transform, agent, parent.as_ref()));
+        commands.entity(entity).try_insert((transform, Synced(Some(transform)))).try_remove::<NewlyTied>();
+    }
+}
+
 type Placed<'a> = (Entity, &'a Transform, &'a Synced);
 
 /// Writes the game's bodies, and whatever else the game has moved, into the world.
 pub(crate) fn read(
     mut pique: ResMut<Pique>,
     agents: Query<(Placed, &AgentHandle, Has<OwnBody>)>,
-    interests: Query<(Placed, &InterestHandle, Has<ChildOf>)>,
+    interests: Query<(Placed, &InterestHandle, Has<ChildOf>, Has<AgentHandle>)>,
     transforms: TransformHelper,
 ) {
     let report = |entity: Entity, outcome| match outcome {
@@ -45,8 +66,8 @@ pub(crate) fn read(
             report(placed.0, pique.set_pose(handle.0, position, facing));
         }
     }
-    for (placed, handle, has_parent) in &interests {
-        if has_parent || was_moved(placed) {
+    for (placed, handle, has_parent, is_agent) in &interests {
+        if has_parent || is_agent || was_moved(placed) {
             report(placed.0, pique.move_interest(handle.0, pose_of(&transforms, placed.0).0));
         }
     }
@@ -71,9 +92,7 @@ pub(crate) fn write(
     for (entity, mut transform, mut synced, (agent, interest), parent) in &mut access.p1() {
         let mut wanted = *transform;
         if let Some(agent) = agent.and_then(|handle| pique.view().agent(handle.0)) {
-            let pose = Transform::from_translation(agent.position().into()).with_rotation(rotation_of(agent.facing()));
-            let local = parents.get(&entity).map_or(pose, |parent| GlobalTransform::from(pose).reparented_to(parent));
-            (wanted.translation, wanted.rotation) = (local.translation, local.rotation);
+            take_pose(&mut wanted, agent, parents.get(&entity));
         } else if let Some(instance) = interest.and_then(|handle| pique.view().interest(handle.0))
             && parent.is_none()
         {

@@ -3,119 +3,130 @@ using System;
 using System.Runtime.InteropServices;
 using System.Text;
 
-namespace Pique {
+public enum PiqueStatus {
+    Ok,
+    NullPointer,
+    StaleHandle,
+    UnknownName,
+    BadValue,
+    Refused,
+    BadContent,
+    BadSave,
+    Busy,
+    Panicked
+}
 
-public enum Status { Ok, NullPointer, StaleHandle, UnknownName, BadValue, Refused, BadContent, BadSave, Busy, Panicked }
+public enum PiqueStance : uint { Standing, Crouching, Prone }
 
-public enum Stance : uint { Standing, Crouching, Prone }
+public enum PiqueRequestKind : uint { Other, Move, Face, Animate, Speak, Teleport, Withdraw }
 
-public enum RequestKind : uint { Other, Move, Face, Animate, Speak, Teleport, Withdraw }
+public enum PiqueFactKind : uint { Number, Bool, Text }
 
-public enum FactKind : uint { Number, Bool, Text }
-
-public struct Point {
+public struct PiquePoint {
     public float X, Y, Z;
 
-    public Point(float x, float y, float z) {
+    public PiquePoint(float x, float y, float z) {
         X = x;
         Y = y;
         Z = z;
     }
 }
 
-public struct Pose {
-    public Point Position;
+public struct PiquePose {
+    public PiquePoint Position;
     public float Facing;
 }
 
-public struct Ray {
-    public Point From, To;
+public struct PiqueRay {
+    public PiquePoint From, To;
 }
 
-public struct Ticket {
+public struct PiqueTicket {
     public ulong Agent;
     public uint Number;
 }
 
-public struct File {
-    [MarshalAs(Native.Utf8)]
+public struct PiqueFile {
+    [MarshalAs(PiqueNative.Utf8)]
     public string Path;
     public IntPtr Bytes;
     public UIntPtr Length;
 }
 
-public struct Settings {
+public struct PiqueSettings {
     public double Rate;
     public ulong Seed;
     public double TicketTimeout;
-    [MarshalAs(Native.Utf8)]
+    [MarshalAs(PiqueNative.Utf8)]
     public string Scenario, LevelFile;
     public float LevelScale, ReducedDetail, LowDetail;
-    public uint Threads, RayBudget;
+    public uint Threads, RayBudget, PathBudget;
     [MarshalAs(UnmanagedType.U1)]
     public bool OwnBodies, BatchRays, Avoidance;
+    [MarshalAs(UnmanagedType.ByValArray, SizeConst = 4)]
+    public ulong[] Reserved;
 }
 
-public struct Request {
-    public Ticket Ticket;
-    public Text Text, Line;
+public struct PiqueRequest {
+    public PiqueTicket Ticket;
+    public PiqueText Text, Line;
     public double Seconds;
-    public RequestKind Kind;
-    public Point To;
+    public PiqueRequestKind Kind;
+    public PiquePoint To;
     public float Within, Speed, Facing;
     [MarshalAs(UnmanagedType.U1)]
     public bool Aligns;
 }
 
-public struct Event {
+public struct PiqueEvent {
     public ulong Tick;
     public double Time;
     public ulong Agent, Target, Interest;
-    public Text Kind, InterestName, Text, Reason;
-    public Point At;
+    public PiqueText Kind, InterestName, Text, Reason;
+    public PiquePoint At;
     [MarshalAs(UnmanagedType.U1)]
     public bool HasPlace;
 }
 
-// A fact to give. The runtime frees its strings, so one that Pique fills in is a FactRead.
-public struct Fact {
-    [MarshalAs(Native.Utf8)]
+// A fact to give. The runtime frees its strings, so one that Pique fills in is a PiqueFactRead.
+public struct PiqueFact {
+    [MarshalAs(PiqueNative.Utf8)]
     public string Name, Text;
     public double Number;
-    public FactKind Kind;
+    public PiqueFactKind Kind;
 }
 
-public struct FactRead {
+public struct PiqueFactRead {
     // The name that was asked for, which the runtime has freed by now.
     public IntPtr Unused;
-    public Text Text;
+    public PiqueText Text;
     public double Number;
-    public FactKind Kind;
+    public PiqueFactKind Kind;
 }
 
-public struct Context {
+public struct PiqueContext {
     public ulong Agent, Target, Source;
-    public Point Position;
+    public PiquePoint Position;
     [MarshalAs(UnmanagedType.U1)]
     public bool HasPosition;
 }
 
-public struct Explanation {
-    public Text Text, Json;
+public struct PiqueExplanation {
+    public PiqueText Text, Json;
     [MarshalAs(UnmanagedType.U1)]
     public bool Holds;
 }
 
-public struct Surroundings {
-    [UnmanagedFunctionPointer(Native.Cdecl)]
+public struct PiqueSurroundings {
+    [UnmanagedFunctionPointer(PiqueNative.Cdecl)]
     [return:MarshalAs(UnmanagedType.U1)]
-    public delegate bool Line(IntPtr game, ref Point from, ref Point to);
+    public delegate bool Line(IntPtr game, ref PiquePoint from, ref PiquePoint to);
 
-    [UnmanagedFunctionPointer(Native.Cdecl)]
-    public delegate float Amount(IntPtr game, ref Point at);
+    [UnmanagedFunctionPointer(PiqueNative.Cdecl)]
+    public delegate float Amount(IntPtr game, ref PiquePoint at);
 
-    [UnmanagedFunctionPointer(Native.Cdecl)]
-    public delegate float Route(IntPtr game, ref Point source, ref Point listener, ref Point apparent);
+    [UnmanagedFunctionPointer(PiqueNative.Cdecl)]
+    public delegate float Route(IntPtr game, ref PiquePoint source, ref PiquePoint listener, ref PiquePoint apparent);
 
     public IntPtr Game;
     public Line ClearLine;
@@ -125,7 +136,7 @@ public struct Surroundings {
 }
 
 // Text that Pique has lent. Turn it into a string before the loan ends.
-public struct Text {
+public struct PiqueText {
     public IntPtr Pointer;
 
     public override string ToString() {
@@ -133,24 +144,24 @@ public struct Text {
         while (Pointer != IntPtr.Zero && Marshal.ReadByte(Pointer, length) != 0) {
             length++;
         }
-        return Encoding.UTF8.GetString(Native.Bytes(Pointer, (UIntPtr)length));
+        return Encoding.UTF8.GetString(PiqueNative.Bytes(Pointer, (UIntPtr)length));
     }
 }
 
 public sealed class PiqueException : Exception {
-    public readonly Status Status;
+    public readonly PiqueStatus Status;
 
-    public PiqueException(Status status, string message) : base(message) { Status = status; }
+    public PiqueException(PiqueStatus status, string message) : base(message) { Status = status; }
 }
 
-public static class Native {
+public static class PiqueNative {
     const string Library = "pique_ffi";
     internal const CallingConvention Cdecl = CallingConvention.Cdecl;
     internal const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
 
     // Throws unless a call was done.
-    public static void Check(this Status status) {
-        if (status != Status.Ok) {
+    public static void Check(this PiqueStatus status) {
+        if (status != PiqueStatus.Ok) {
             throw new PiqueException(status, pique_last_error().ToString());
         }
     }
@@ -174,169 +185,196 @@ public static class Native {
     }
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Text pique_last_error();
+    public static extern PiqueText pique_last_error();
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Text pique_version();
+    public static extern PiqueText pique_version();
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Settings pique_default_settings();
+    public static extern PiqueSettings pique_default_settings();
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_pack_load([MarshalAs(Utf8)] string path, out ulong pack);
+    public static extern PiqueStatus pique_pack_load([MarshalAs(Utf8)] string path, out ulong pack);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_pack_from_files(File[] files, UIntPtr count, out ulong pack);
+    public static extern PiqueStatus pique_pack_from_files(PiqueFile[] files, UIntPtr count, out ulong pack);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_pack_warnings(ulong pack, out Text warnings);
+    public static extern PiqueStatus pique_pack_warnings(ulong pack, out PiqueText warnings);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_pack_free(ulong pack);
+    public static extern PiqueStatus pique_pack_free(ulong pack);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_new(ulong pack, ref Settings settings, out ulong world);
+    public static extern PiqueStatus pique_world_new(ulong pack, ref PiqueSettings settings, out ulong world);
+
+    // Its `Scenario` comes back as a pointer that the runtime must not free, so that is done by hand below.
+    [DllImport(Library, CallingConvention = Cdecl)]
+    static extern PiqueStatus pique_scenario_settings(ulong pack, byte[] scenario, IntPtr settings);
+
+    public static PiqueStatus pique_scenario_settings(ulong pack, string scenario, out PiqueSettings settings) {
+        IntPtr raw = Marshal.AllocHGlobal(Marshal.SizeOf<PiqueSettings>());
+        try {
+            PiqueStatus status = pique_scenario_settings(pack, Encoding.UTF8.GetBytes(scenario + "\0"), raw);
+            Marshal.WriteIntPtr(raw, (int)Marshal.OffsetOf<PiqueSettings>("Scenario"), IntPtr.Zero);
+            settings = status == PiqueStatus.Ok ? Marshal.PtrToStructure<PiqueSettings>(raw) : pique_default_settings();
+            settings.Scenario = scenario;
+            return status;
+        } finally {
+            Marshal.FreeHGlobal(raw);
+        }
+    }
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_free(ulong world);
+    public static extern PiqueStatus pique_save_settings(byte[] bytes, UIntPtr length, out PiqueSettings settings);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_step(ulong world);
+    public static extern PiqueStatus pique_world_free(ulong world);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_step_with(ulong world, ref Surroundings surroundings);
+    public static extern PiqueStatus pique_world_step(ulong world);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_tick(ulong world, out ulong tick);
+    public static extern PiqueStatus pique_world_step_with(ulong world, ref PiqueSurroundings surroundings);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_hash(ulong world, out ulong hash);
+    public static extern PiqueStatus pique_world_tick(ulong world, out ulong tick);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_diagnostics(ulong world, out Text faults);
+    public static extern PiqueStatus pique_world_hash(ulong world, out ulong hash);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_save(ulong world, out IntPtr bytes, out UIntPtr length);
+    public static extern PiqueStatus pique_world_diagnostics(ulong world, out PiqueText faults);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_load(ulong pack, ref Settings settings, byte[] bytes, UIntPtr length,
-                                                 out ulong world);
+    public static extern PiqueStatus pique_world_save(ulong world, out IntPtr bytes, out UIntPtr length);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_reload(ulong world, ulong pack);
+    public static extern PiqueStatus pique_world_load(ulong pack, ref PiqueSettings settings, byte[] bytes,
+                                                      UIntPtr length, out ulong world);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_spawn(ulong world, [MarshalAs(Utf8)] string archetype,
-                                                  [MarshalAs(Utf8)] string name, Point position, float facing,
-                                                  out ulong agent);
+    public static extern PiqueStatus pique_world_reload(ulong world, ulong pack);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_despawn(ulong world, ulong agent);
+    public static extern PiqueStatus pique_agent_spawn(ulong world, [MarshalAs(Utf8)] string archetype,
+                                                       [MarshalAs(Utf8)] string name, PiquePoint position, float facing,
+                                                       out ulong agent);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_find(ulong world, [MarshalAs(Utf8)] string name, out ulong agent);
+    public static extern PiqueStatus pique_agent_despawn(ulong world, ulong agent);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_move_to(ulong world, ulong agent, Point post);
+    public static extern PiqueStatus pique_agent_find(ulong world, [MarshalAs(Utf8)] string name, out ulong agent);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_set_patrol(ulong world, ulong agent, Point[] points, UIntPtr count);
+    public static extern PiqueStatus pique_agent_move_to(ulong world, ulong agent, PiquePoint post);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_set_stance(ulong world, ulong agent, Stance stance);
+    public static extern PiqueStatus pique_agent_set_patrol(ulong world, ulong agent, PiquePoint[] points,
+                                                            UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_set_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
-                                                    [MarshalAs(UnmanagedType.U1)] bool present);
+    public static extern PiqueStatus pique_agent_set_stance(ulong world, ulong agent, PiqueStance stance);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_has_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
-                                                    [MarshalAs(UnmanagedType.U1)] out bool present);
+    public static extern PiqueStatus pique_agent_set_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
+                                                         [MarshalAs(UnmanagedType.U1)] bool present);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_alert(ulong world, ulong agent, out Text level);
+    public static extern PiqueStatus pique_agent_has_tag(ulong world, ulong agent, [MarshalAs(Utf8)] string tag,
+                                                         [MarshalAs(UnmanagedType.U1)] out bool present);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_awareness(ulong world, ulong agent, ulong enemy, out float awareness);
+    public static extern PiqueStatus pique_agent_alert(ulong world, ulong agent, out PiqueText level);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_use(ulong world, ulong agent, ulong interest,
-                                                [MarshalAs(Utf8)] string role);
+    public static extern PiqueStatus pique_agent_awareness(ulong world, ulong agent, ulong enemy, out float awareness);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_leave(ulong world, ulong agent);
+    public static extern PiqueStatus pique_agent_use(ulong world, ulong agent, ulong interest,
+                                                     [MarshalAs(Utf8)] string role);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_agent_choose(ulong world, ulong player, uint choice);
+    public static extern PiqueStatus pique_agent_leave(ulong world, ulong agent);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_set_poses(ulong world, ulong[] agents, Pose[] poses, UIntPtr count);
+    public static extern PiqueStatus pique_agent_choose(ulong world, ulong player, uint choice);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_get_poses(ulong world, ulong[] agents, [Out] Pose[] poses, UIntPtr count);
+    public static extern PiqueStatus pique_world_set_poses(ulong world, ulong[] agents, PiquePose[] poses,
+                                                           UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_requests(ulong world, out IntPtr requests, out UIntPtr count);
+    public static extern PiqueStatus pique_world_get_poses(ulong world, ulong[] agents, [Out] PiquePose[] poses,
+                                                           UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_answer(ulong world, Ticket ticket, [MarshalAs(UnmanagedType.U1)] bool done);
+    public static extern PiqueStatus pique_world_requests(ulong world, out IntPtr requests, out UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_rays(ulong world, out IntPtr rays, out UIntPtr count);
+    public static extern PiqueStatus pique_world_answer(ulong world, PiqueTicket ticket,
+                                                        [MarshalAs(UnmanagedType.U1)] bool done);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_answer_rays(ulong world, float[] lights, UIntPtr count);
+    public static extern PiqueStatus pique_world_rays(ulong world, out IntPtr rays, out UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_events(ulong world, out IntPtr events, out UIntPtr count);
+    public static extern PiqueStatus pique_world_answer_rays(ulong world, float[] lights, UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_event_sentence(ulong world, UIntPtr index, out Text text);
+    public static extern PiqueStatus pique_world_events(ulong world, out IntPtr events, out UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_event_json(ulong world, UIntPtr index, out Text text);
+    public static extern PiqueStatus pique_event_sentence(ulong world, UIntPtr index, out PiqueText text);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_interest_spawn(ulong world, [MarshalAs(Utf8)] string name,
-                                                     [MarshalAs(Utf8)] string label, Point position, float facing,
-                                                     ulong cause, out ulong interest);
+    public static extern PiqueStatus pique_event_json(ulong world, UIntPtr index, out PiqueText text);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_interest_remove(ulong world, ulong interest);
+    public static extern PiqueStatus pique_interest_spawn(ulong world, [MarshalAs(Utf8)] string name,
+                                                          [MarshalAs(Utf8)] string label, PiquePoint position,
+                                                          float facing, ulong cause, out ulong interest);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_interest_move(ulong world, ulong interest, Point to);
+    public static extern PiqueStatus pique_interest_remove(ulong world, ulong interest);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_interest_find(ulong world, [MarshalAs(Utf8)] string label, out ulong interest);
+    public static extern PiqueStatus pique_interest_move(ulong world, ulong interest, PiquePoint to);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_set_fact(ulong world, ulong agent, ulong interest, ref Fact fact);
+    public static extern PiqueStatus pique_interest_find(ulong world, [MarshalAs(Utf8)] string label,
+                                                         out ulong interest);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_get_fact(ulong world, ulong agent, ulong interest,
-                                                     [MarshalAs(Utf8)] string name, out FactRead fact);
+    public static extern PiqueStatus pique_world_set_fact(ulong world, ulong agent, ulong interest, ref PiqueFact fact);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_run_named(ulong world, [MarshalAs(Utf8)] string name, ref Context context);
+    public static extern PiqueStatus pique_world_get_fact(ulong world, ulong agent, ulong interest,
+                                                          [MarshalAs(Utf8)] string name, out PiqueFactRead fact);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_run(ulong world, [MarshalAs(Utf8)] string actions, ref Context context);
+    public static extern PiqueStatus pique_world_run_named(ulong world, [MarshalAs(Utf8)] string name,
+                                                           ref PiqueContext context);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_world_raise(ulong world, [MarshalAs(Utf8)] string name, ref Context context,
-                                                  Fact[] facts, UIntPtr count);
+    public static extern PiqueStatus pique_world_run(ulong world, [MarshalAs(Utf8)] string actions,
+                                                     ref PiqueContext context);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_why_interest(ulong world, ulong agent, ulong interest, out Explanation answer);
+    public static extern PiqueStatus pique_world_raise(ulong world, [MarshalAs(Utf8)] string name,
+                                                       ref PiqueContext context, PiqueFact[] facts, UIntPtr count);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_why_state(ulong world, ulong agent, [MarshalAs(Utf8)] string state,
-                                                out Explanation answer);
+    public static extern PiqueStatus pique_why_interest(ulong world, ulong agent, ulong interest,
+                                                        out PiqueExplanation answer);
 
     [DllImport(Library, CallingConvention = Cdecl)]
-    public static extern Status pique_why_situation(ulong world, ulong agent, [MarshalAs(Utf8)] string name,
-                                                    ulong target, Fact[] facts, UIntPtr count, out Explanation answer);
-}
+    public static extern PiqueStatus pique_why_state(ulong world, ulong agent, [MarshalAs(Utf8)] string state,
+                                                     out PiqueExplanation answer);
 
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_why_situation(ulong world, ulong agent, [MarshalAs(Utf8)] string name,
+                                                         ulong target, PiqueFact[] facts, UIntPtr count,
+                                                         out PiqueExplanation answer);
 }

@@ -4,10 +4,12 @@ use std::ffi::c_char;
 
 use pique::{AgentSpec, Error, InterestId, Stance};
 
-use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_world};
+use crate::handles::{
+    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
+};
 use crate::lending::{Shelf, lend_text};
 use crate::pointers::{list, optional_text, place, text};
-use crate::status::{Failure, PIQUE_BAD_VALUE, PiqueStatus};
+use crate::status::{Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
 
 /// How an agent holds itself: upright.
 pub const PIQUE_STANDING: u32 = 0;
@@ -107,9 +109,12 @@ pub unsafe extern "C" fn pique_agent_has_tag(
     tag: *const c_char,
     present: *mut bool,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_session(world, |session| {
         let (tag, present) = unsafe { (text(tag, "tag")?, place(present, "present")?) };
-        present.write(agent_in(world, agent)?.has_tag(tag));
+        if !session.pack.tags().any(|known| known == tag) {
+            return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown tag `{tag}`")));
+        }
+        present.write(agent_in(&session.world, agent)?.has_tag(tag));
         Ok(())
     })
 }

@@ -4,7 +4,9 @@ use std::ffi::c_char;
 
 use pique::{Outcome as Answer, Request, RequestKind, Ticket};
 
-use crate::handles::{PiqueAgent, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world};
+use crate::handles::{
+    FIRST_AGENT, PiqueAgent, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
+};
 use crate::lending::{Loan, Texts};
 use crate::pointers::{list, place, places};
 use crate::status::{Outcome, PiqueStatus};
@@ -151,10 +153,13 @@ pub unsafe extern "C" fn pique_world_requests(
     })
 }
 
-/// Answers a request as done or as failed. An answer that comes late, twice or after a withdrawal is ignored.
+/// Answers a request as done or as failed. An answer that comes late, twice, or after a withdrawal or a despawn is ignored.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_answer(world: PiqueWorld, ticket: PiqueTicket, done: bool) -> PiqueStatus {
     with_world(world, |world| {
+        if ticket.agent < FIRST_AGENT {
+            return Err(pique::Error::StaleAgent.into());
+        }
         world.answer(
             Ticket::new(agent_id(ticket.agent), ticket.number),
             if done { Answer::Done } else { Answer::Failed },

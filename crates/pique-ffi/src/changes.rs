@@ -192,7 +192,8 @@ pub unsafe extern "C" fn pique_world_run(
     })
 }
 
-/// Raises a situation for the context's agent, with facts that last for this call alone.
+/// Raises a situation for the context's agent, with facts that last for this call alone. If the agent has no
+/// rules for that name, nothing happens.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_raise(
     world: PiqueWorld,

@@ -21,6 +21,10 @@ pub type PiqueAgent = u64;
 /// An instance of an interest in one world. It is the `id` of the event stream.
 pub type PiqueInterest = u64;
 
+/// Each kind of handle has its own range, so that one is not taken for another. Instances are counted from 1.
+pub(crate) const FIRST_AGENT: u64 = 1 << 52;
+const FIRST_REGISTERED: u64 = 1 << 48;
+
 /// A point, in metres.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -44,11 +48,11 @@ impl From<PiquePoint> for [f32; 3] {
 }
 
 pub(crate) fn agent_id(agent: PiqueAgent) -> AgentId {
-    AgentId::from_bits(agent.wrapping_sub(1))
+    AgentId::from_bits(agent.wrapping_sub(FIRST_AGENT))
 }
 
 pub(crate) fn agent_handle(id: AgentId) -> PiqueAgent {
-    id.to_bits().wrapping_add(1)
+    id.to_bits().wrapping_add(FIRST_AGENT)
 }
 
 pub(crate) fn optional_agent(agent: PiqueAgent) -> Option<AgentId> {
@@ -97,8 +101,8 @@ impl<T: Clone> Registry<T> {
 
     pub fn add(&self, value: T) -> u64 {
         // One count for both kinds, so that a pack is never taken for a world.
-        static LAST: AtomicU64 = AtomicU64::new(0);
-        let handle = LAST.fetch_add(1, Ordering::Relaxed) + 1;
+        static NEXT: AtomicU64 = AtomicU64::new(FIRST_REGISTERED);
+        let handle = NEXT.fetch_add(1, Ordering::Relaxed);
         self.with(|entries| entries.insert(handle, value));
         handle
     }
@@ -116,11 +120,22 @@ pub(crate) fn add_world(world: World, pack: Pack) -> PiqueWorld {
     WORLDS.add(Arc::new(Mutex::new(Session { world, pack, loans: Loans::default() })))
 }
 
+fn busy() -> Failure {
+    Failure(PIQUE_BUSY, "that world is in another call".to_owned())
+}
+
+pub(crate) fn free_world(world: PiqueWorld) -> Outcome {
+    match WORLDS.get(world)?.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(busy()),
+        _held => WORLDS.remove(world),
+    }
+}
+
 /// Runs a call on a world. It never waits, since a callback that called its own world would wait for ever.
 pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> Outcome) -> PiqueStatus {
     guard(|| match WORLDS.get(world)?.try_lock() {
         Ok(mut session) => body(&mut session),
-        Err(TryLockError::WouldBlock) => Err(Failure(PIQUE_BUSY, "that world is in another call".to_owned())),
+        Err(TryLockError::WouldBlock) => Err(busy()),
         Err(TryLockError::Poisoned(_)) => {
             Err(Failure(PIQUE_PANICKED, "that world met a bug of Pique's, and can only be freed".to_owned()))
         }

@@ -4,13 +4,16 @@ use std::ffi::c_char;
 
 use pique::{Body, Level, Pack, Save, Settings, Threads, World};
 
-use crate::handles::{Loans, PACKS, PiquePack, PiqueWorld, WORLDS, add_world, with_session, with_world};
+use crate::handles::{Loans, PACKS, PiquePack, PiqueWorld, add_world, free_world, with_session, with_world};
 use crate::lending::{Shelf, lend_bytes, lend_text};
 use crate::packs::lines;
-use crate::pointers::{given, list, optional_text, place};
+use crate::pointers::{given, list, optional_text, place, text};
 use crate::status::{Failure, Outcome, PIQUE_BAD_VALUE, PiqueStatus, guard};
 
-/// How a world is set up. Start from `pique_default_settings`.
+/// The longest distance that a world takes, in metres.
+const FURTHEST: f32 = 1e6;
+
+/// How a world is set up. Start from `pique_default_settings`, `pique_scenario_settings` or `pique_save_settings`.
 #[repr(C)]
 pub struct PiqueSettings {
     /// Ticks in a second, from 1 to 1,000.
@@ -25,44 +28,89 @@ pub struct PiqueSettings {
     pub level_file: *const c_char,
     /// The metres of one cell, tile or unit of that file.
     pub level_scale: f32,
-    /// Metres from the nearest player beyond which agents look a third as often, and a tenth. Both 0 is full detail.
+    /// Metres from the nearest player beyond which agents look a third as often, or 0 for full detail everywhere.
     pub reduced_detail: f32,
+    /// Metres beyond which they look a tenth as often, or 0 for nowhere.
     pub low_detail: f32,
     /// The world's own threads, up to 1,024. With 1 it uses the caller's alone, and with 0 a shared pool of one a core.
     pub threads: u32,
     /// The most rays that sight casts in a tick, or 0 for no limit.
     pub ray_budget: u32,
+    /// The work of path searches in a tick, in nodes.
+    pub path_budget: u32,
     /// Whether the game moves the bodies, and answers requests.
     pub own_bodies: bool,
     /// Whether the game casts the rays of `pique_world_rays` between steps.
     pub batch_rays: bool,
     /// Whether built-in bodies keep out of each other.
     pub avoidance: bool,
+    /// Room for later settings. Leave it as it is given.
+    pub reserved: [u64; 4],
 }
 
 /// 30 ticks a second on the caller's thread, with built-in bodies on an endless, lit floor.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_default_settings() -> PiqueSettings {
-    let usual = Settings::default();
-    PiqueSettings {
-        rate: usual.rate,
-        seed: usual.seed,
-        ticket_timeout: usual.ticket_timeout,
-        scenario: std::ptr::null(),
-        level_file: std::ptr::null(),
-        level_scale: 1.0,
-        reduced_detail: 0.0,
-        low_detail: 0.0,
-        threads: 1,
-        ray_budget: 0,
-        own_bodies: false,
-        batch_rays: false,
-        avoidance: usual.avoidance,
-    }
+    PiqueSettings::of(&Settings::default())
+}
+
+/// Gives the defaults with a scenario's own rate, seed, budgets and detail. `scenario` is set to the pointer given.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_scenario_settings(
+    pack: PiquePack,
+    scenario: *const c_char,
+    settings: *mut PiqueSettings,
+) -> PiqueStatus {
+    guard(|| {
+        let (name, settings) = unsafe { (text(scenario, "scenario")?, place(settings, "settings")?) };
+        settings.write(PiqueSettings { scenario, ..PiqueSettings::of(&PACKS.get(pack)?.scenario(name)?.settings()) });
+        Ok(())
+    })
+}
+
+/// Gives the settings that a saved world had, apart from its threads and its level file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_save_settings(
+    bytes: *const u8,
+    length: usize,
+    settings: *mut PiqueSettings,
+) -> PiqueStatus {
+    guard(|| {
+        let (bytes, settings) = unsafe { (list(bytes, length, "bytes")?, place(settings, "settings")?) };
+        settings.write(PiqueSettings::of(&Save::from_bytes(bytes)?.settings()));
+        Ok(())
+    })
 }
 
 impl PiqueSettings {
+    fn of(settings: &Settings) -> Self {
+        let [reduced_detail, low_detail] = settings.detail_ranges.unwrap_or_default();
+        Self {
+            rate: settings.rate,
+            seed: settings.seed,
+            ticket_timeout: settings.ticket_timeout,
+            scenario: std::ptr::null(),
+            level_file: std::ptr::null(),
+            level_scale: 1.0,
+            reduced_detail,
+            low_detail,
+            threads: 1,
+            ray_budget: settings.ray_budget.unwrap_or(0),
+            path_budget: settings.path_budget,
+            own_bodies: settings.bodies == Body::Host,
+            batch_rays: settings.batch_rays,
+            avoidance: settings.avoidance,
+            reserved: [0; 4],
+        }
+    }
+
     unsafe fn over(&self, mut settings: Settings) -> Outcome<Settings> {
+        if self.reserved != [0; 4] {
+            return Err(Failure(
+                PIQUE_BAD_VALUE,
+                "the settings are not initialised, or are for a later version".to_owned(),
+            ));
+        }
         let level = unsafe { optional_text(self.level_file, "level_file") }?;
         if level.is_some() && !self.scenario.is_null() {
             return Err(Failure(
@@ -72,7 +120,10 @@ impl PiqueSettings {
         }
         settings.level = level.map(|path| Level::file(path, self.level_scale)).transpose()?.or(settings.level);
         (settings.rate, settings.seed, settings.ticket_timeout) = (self.rate, self.seed, self.ticket_timeout);
-        settings.detail_ranges = Some([self.reduced_detail, self.low_detail]).filter(|&ranges| ranges != [0.0; 2]);
+        let low = if self.low_detail == 0.0 { FURTHEST } else { self.low_detail };
+        settings.detail_ranges =
+            (self.reduced_detail != 0.0 || self.low_detail != 0.0).then_some([self.reduced_detail, low]);
+        settings.path_budget = self.path_budget;
         settings.threads = if self.threads == 0 { Threads::default() } else { Threads::count(self.threads)? };
         settings.ray_budget = Some(self.ray_budget).filter(|&rays| rays > 0);
         settings.bodies = if self.own_bodies { Body::Host } else { Body::BuiltIn };
@@ -108,7 +159,7 @@ pub unsafe extern "C" fn pique_world_new(
 /// Ends a world, and everything that it has lent.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_free(world: PiqueWorld) -> PiqueStatus {
-    guard(|| WORLDS.remove(world))
+    guard(|| free_world(world))
 }
 
 /// Runs one tick.
@@ -154,8 +205,9 @@ pub unsafe extern "C" fn pique_world_save(world: PiqueWorld, bytes: *mut *const 
     })
 }
 
-/// Makes the world that was saved, under a pack that may have been patched since. The rate, the seed and the scenario
-/// are the save's. The requests that had not been answered come again with its first step.
+/// Makes the world that was saved, under a pack that may have been patched since. Start from `pique_save_settings`: the
+/// rate, the seed and the scenario are always the save's.
+/// The requests that had not been answered come again with its first step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_load(
     pack: PiquePack,

@@ -114,7 +114,7 @@ static void a_player_uses_things_and_chooses(void) {
 }
 
 static bool never_clear(void *asked, const PiquePoint *from, const PiquePoint *to) {
-    *(bool *)asked = from->x < to->x && pique_world_step(world) == PIQUE_BUSY;
+    *(bool *)asked = from->x < to->x && pique_world_step(world) == PIQUE_BUSY && pique_world_free(world) == PIQUE_BUSY;
     return false;
 }
 
@@ -180,6 +180,10 @@ static void what_is_refused_changes_nothing(void) {
     FAILS(pique_agent_spawn(world, "Guard", NULL, here, NAN, &agent), PIQUE_BAD_VALUE, "facing");
     FAILS(pique_agent_set_stance(world, abe, 9), PIQUE_BAD_VALUE, "stance");
     FAILS(pique_agent_leave(world, 0), PIQUE_STALE_HANDLE, "agent");
+    FAILS(pique_agent_leave(world, 1), PIQUE_STALE_HANDLE, "agent");
+    FAILS(pique_world_answer(world, (PiqueTicket){1, 1}, true), PIQUE_STALE_HANDLE, "agent");
+    bool has_it;
+    FAILS(pique_agent_has_tag(world, abe, "Gaurd", &has_it), PIQUE_UNKNOWN_NAME, "Gaurd");
     FAILS(pique_world_step(pack), PIQUE_STALE_HANDLE, "world");
     FAILS(pique_world_new(pack, NULL, &other), PIQUE_NULL_POINTER, "`settings`");
     FAILS(pique_world_tick(world, NULL), PIQUE_NULL_POINTER, "`tick`");
@@ -220,8 +224,10 @@ int main(int count, char **arguments) {
         FAILS(pique_world_step(world), PIQUE_STALE_HANDLE, "freed");
     }
 
-    PiqueSettings settings = pique_default_settings();
-    settings.scenario = "post";
+    PiqueSettings settings;
+    OK(pique_scenario_settings(pack, "post", &settings));
+    CHECK(settings.rate == 10 && settings.seed == 7);
+    settings.reduced_detail = 50;
     start(settings);
     OK(pique_agent_find(world, "Odo", &abe));
     CHECK(abe != 0);

@@ -119,6 +119,7 @@ int main(int count, char **arguments) {
     size_t length;
     OK(pique_world_save(game.world, &save, &length));
     OK(pique_world_free(game.world));
+    OK(pique_save_settings(save, length, &settings));
     OK(pique_world_load(pack, &settings, save, length, &game.world));
     game.walk.kind = PIQUE_OTHER;
     play(&game, 10 * RATE);

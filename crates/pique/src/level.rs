@@ -29,6 +29,14 @@ impl Level {
         Self::build(LevelBuilder::file(path.as_ref(), scale))
     }
 
+    /// Builds the navmesh for bodies of this radius in metres, and the one that carries sound. Otherwise the first step
+    /// that needs one waits for it. A world that is made from a scenario does this for the scenario's agents.
+    pub fn prepare(&self, radius: f32) -> Result<(), Error> {
+        let radii = pique_level::RADIUS_RANGE;
+        crate::error::within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))
+            .map(|radius| self.0.prepare(radius))
+    }
+
     fn build(builder: Result<LevelBuilder, LevelError>) -> Result<Self, Error> {
         builder
             .and_then(LevelBuilder::build)

@@ -1,9 +1,9 @@
 use std::path::Path;
 
-use bevy_asset::{AssetPlugin, Assets};
+use bevy_asset::AssetPlugin;
 use bevy_ecs::prelude::*;
 use pique_bevy::pique::Pack;
-use pique_bevy::{AgentHandle, Interest, InterestHandle, PackAsset, Pique, PiquePlugin};
+use pique_bevy::{AgentHandle, Interest, InterestHandle, Pique, PiquePlugin};
 
 use crate::common::*;
 
@@ -17,9 +17,15 @@ fn write(folder: &Path, file: &str, text: &str) {
     std::fs::write(folder.join(file), text).unwrap();
 }
 
-fn faults(world: &World) -> String {
-    let packs = world.resource::<Assets<PackAsset>>().iter();
-    packs.filter_map(|(_, pack)| Some(pack.get().err()?.to_string())).collect()
+#[test]
+fn what_a_scenario_places_gets_entities_and_its_settings_can_be_changed() {
+    let plugin = PiquePlugin::new("stealth/pack.ron").scenario("piss_test").settings(|settings| settings.seed = 9);
+    let mut app = started(unstarted(content(), plugin));
+    run(&mut app, 600);
+    let names =
+        heard(&app, "joined").into_iter().map(|(who, _)| app.world().get::<Name>(who.unwrap()).unwrap().to_string());
+    assert_eq!(names.collect::<Vec<_>>(), ["Abe", "Bo", "Ida"]);
+    assert_eq!(app.world().resource::<Pique>().settings().seed, 9);
 }
 
 #[test]
@@ -57,7 +63,7 @@ fn a_scenario_lends_its_level_and_the_rate_is_the_fixed_timesteps() {
     let text = r####"[Archetype(name: "Guard"), Archetype(name: "Thief", player: true),
         Scenario(name: "hall", seconds: 1, rate: 5, level: Grid(rows: ["...", "###", "..."], cell: 2))]"####;
     let plugin = PiquePlugin::from_pack(Pack::from_ron(text).unwrap());
-    for (plugin, sightings) in [(plugin.clone(), 1), (plugin.level_of("hall"), 0)] {
+    for (plugin, sightings) in [(plugin.clone(), 1), (plugin.scenario("hall"), 0)] {
         let folder = tempfile::tempdir().unwrap();
         let mut app = started(unstarted(watching(folder.path()), plugin));
         agent(&mut app, "Guard", "Abe", [3.0, 5.0]);

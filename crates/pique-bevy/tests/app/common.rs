@@ -1,11 +1,11 @@
 use std::time::{Duration, Instant};
 
 use bevy_app::prelude::*;
-use bevy_asset::AssetPlugin;
+use bevy_asset::{AssetPlugin, Assets};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
-use pique_bevy::{Agent, Pique, PiqueEvent, PiquePlugin};
+use pique_bevy::{Agent, PackAsset, Pique, PiqueEvent, PiquePlugin};
 
 #[derive(Resource, Default)]
 pub struct Heard(pub Vec<PiqueEvent>);
@@ -25,21 +25,30 @@ pub fn unstarted(assets: AssetPlugin, plugin: PiquePlugin) -> App {
 }
 
 pub fn started(mut app: App) -> App {
-    wait_until(&mut app, |world| world.contains_resource::<Pique>());
+    wait_until(&mut app, |world| world.contains_resource::<Pique>() || !faults(world).is_empty());
+    assert_eq!(faults(app.world()), "");
     app
 }
 
-pub fn stealth() -> App {
+pub fn content() -> AssetPlugin {
     let file_path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../content").to_owned();
-    let assets = AssetPlugin { file_path, watch_for_changes_override: Some(false), ..AssetPlugin::default() };
-    started(unstarted(assets, PiquePlugin::new("stealth/pack.ron")))
+    AssetPlugin { file_path, watch_for_changes_override: Some(false), ..AssetPlugin::default() }
+}
+
+pub fn stealth() -> App {
+    started(unstarted(content(), PiquePlugin::new("stealth/pack.ron")))
+}
+
+pub fn faults(world: &World) -> String {
+    let packs = world.resource::<Assets<PackAsset>>().iter();
+    packs.filter_map(|(_, pack)| Some(pack.get().err()?.to_string())).collect()
 }
 
 /// Assets load on other threads, and a watcher waits for the files to settle.
 pub fn wait_until(app: &mut App, holds: impl Fn(&World) -> bool) {
     let start = Instant::now();
     while !holds(app.world()) {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never came to hold");
+        assert!(start.elapsed() < Duration::from_secs(60), "it never came to hold");
         std::thread::sleep(Duration::from_millis(2));
         app.update();
     }

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};
 use bevy_transform::prelude::*;
-use pique_bevy::pique::{ActionContext, World as PiqueWorld};
+use pique_bevy::pique::ActionContext;
 use pique_bevy::{Agent, AgentHandle, Interest, InterestHandle, Pique, Player, SpawnFailed, facing_of, rotation_of};
 
 use crate::common::*;
@@ -18,10 +18,17 @@ fn forward_is_bevys() {
         assert!(((found - facing + 180.0).rem_euclid(360.0) - 180.0).abs() < 1e-3, "{found} for {facing}");
     }
     let mut app = stealth();
-    agent(&mut app, "Guard", "Abe", [0.0, 0.0]);
+    let abe = agent(&mut app, "Guard", "Abe", [0.0, 0.0]);
     let [ahead, _behind] = [-6.0, 6.0].map(|z| agent(&mut app, "Thief", "Wren", [0.0, z]));
     run(&mut app, 25);
-    let seen: Vec<_> = app.world().resource::<Heard>().0.iter().filter_map(|it| it.target).collect();
+    let seen: Vec<_> = app
+        .world()
+        .resource::<Heard>()
+        .0
+        .iter()
+        .filter(|it| it.agent == Some(abe))
+        .filter_map(|it| it.target)
+        .collect();
     assert_eq!(seen, [ahead]);
 }
 
@@ -103,21 +110,43 @@ fn an_unknown_name_is_reported_on_its_entity() {
 }
 
 #[test]
-fn entities_are_tied_to_a_loaded_world_by_their_handles() {
+fn a_load_unties_the_old_entities_and_ties_those_that_are_given_handles() {
     let mut app = stealth();
     let abe = agent(&mut app, "Guard", "Abe", [3.0, 2.0]);
     let wren = agent(&mut app, "Thief", "Wren", [90.0, 2.0]);
     app.world_mut().entity_mut(wren).insert(Player::default());
-    app.world_mut().spawn((Interest::new("Urinate"), Transform::from_xyz(6.0, 0.0, 2.0)));
-    run(&mut app, 30);
-    let (save, handle) = (pique(&app).save(), *app.world().get::<AgentHandle>(abe).unwrap());
-    run(&mut app, 20);
+    let wall = app.world_mut().spawn((Interest::new("Urinate"), Transform::from_xyz(6.0, 0.0, 2.0))).id();
+    run(&mut app, 90);
+    let (save, handles) = (pique(&app).save(), [abe, wren].map(|it| *app.world().get::<AgentHandle>(it).unwrap()));
+    run(&mut app, 200);
+    let later = transform(&app, abe);
 
-    let mut other = stealth();
-    let loaded = PiqueWorld::load(pique(&other).pack(), &save, save.settings()).unwrap();
-    **other.world_mut().resource_mut::<Pique>() = loaded;
-    let again = other.world_mut().spawn(handle).id();
-    run(&mut other, 20);
-    assert_eq!(transform(&other, again), transform(&app, abe));
-    assert_eq!(pique(&other).agent_entity(handle.0), Some(again));
+    // Commands come after the load, whichever was written first.
+    app.world_mut().resource_mut::<Pique>().load(&save).unwrap();
+    app.world_mut().despawn(wren);
+    app.world_mut().entity_mut(abe).insert(handles[0]);
+    let wren = app.world_mut().spawn((handles[1], Player::default())).id();
+    run(&mut app, 1);
+    let mut instances = app.world_mut().query_filtered::<&Name, With<InterestHandle>>();
+    assert_eq!(instances.iter(app.world()).map(Name::as_str).collect::<Vec<_>>(), ["Urinate", "UrinationInProgress"]);
+    assert!(!app.world().entity(wall).contains::<Interest>());
+    run(&mut app, 199);
+    assert_eq!((transform(&app, abe), transform(&app, wren).translation.x), (later, 90.0));
+    assert_eq!(pique(&app).view().agent_named("Wren").unwrap().position()[0], 90.0);
+}
+
+#[test]
+fn a_restore_keeps_the_ties_and_an_instance_follows_the_agent_on_its_entity() {
+    let mut app = stealth();
+    let abe = agent(&mut app, "Guard", "Abe", [3.0, 2.0]);
+    app.world_mut().entity_mut(abe).insert(Interest::new("HandPump"));
+    run(&mut app, 1);
+    let (snapshot, id) = (pique(&app).snapshot(), app.world().get::<AgentHandle>(abe).unwrap().0);
+    let pump = app.world().get::<InterestHandle>(abe).unwrap().0;
+    app.world_mut().resource_mut::<Pique>().move_to(id, [9.0, 0.0, 2.0]).unwrap();
+    run(&mut app, 300);
+    assert_eq!(pique(&app).view().interest(pump).unwrap().position(), [9.0, 0.0, 2.0]);
+    app.world_mut().resource_mut::<Pique>().restore(&snapshot).unwrap();
+    run(&mut app, 1);
+    assert_eq!((transform(&app, abe).translation.x, pique(&app).agent_entity(id)), (3.0, Some(abe)));
 }

@@ -162,6 +162,11 @@ impl Pack {
         self.content.names.archetypes.iter()
     }
 
+    /// The names of its tags.
+    pub fn tags(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.content.names.tags.iter()
+    }
+
     /// The names of its interests.
     pub fn interests(&self) -> impl ExactSizeIterator<Item = &str> {
         self.content.names.interests.iter()

@@ -10,7 +10,7 @@ use pique_core::{AgentId, Handle, Tick};
 use pique_perception::{Glance, Ray, RayClaim, Target, Viewer, share_rays};
 
 use super::detail::TURNS_BETWEEN_CHECKS;
-use super::sensed::{Note, Resolver};
+use super::sensed::{CROWDED_MEMORY, Note, Resolver};
 use super::{Agent, Detail, Few, Instance, JOB_SIZE, Life, Sim, Stage, note, stage};
 use crate::Sense;
 
@@ -177,7 +177,8 @@ impl Stage<'_> {
         let is_forgetful = (is_thorough || percepts.may_be_watching)
             && enemies.iter().any(|enemy| self.forgets_enemy(agent, enemy, is_thorough))
             || (is_thorough || may_let_go)
-                && things.iter().any(|thing| self.forgets_thing(id, agent, thing, things.len(), is_thorough));
+                && things.iter().any(|thing| self.forgets_thing(id, agent, thing, is_thorough))
+            || is_thorough && things.len() > CROWDED_MEMORY;
         job.forgetful.extend(is_forgetful.then_some((id, is_thorough)));
         if agent.parts().any(|(_, part)| !self.still_fits(id, part, &mut job.faults)) {
             job.notes.push(Note::Misfit(id));

@@ -12,8 +12,8 @@ use crate::{EventKind, Sense};
 
 /// A delayed look counts for no more than this many seconds of watching.
 const LONGEST_LOOK: f64 = 0.5;
-/// An agent who knows of more things than this keeps only those sensed in the last second.
-const CROWDED_MEMORY: usize = 256;
+/// The most things that an agent keeps in mind beyond those that it still senses.
+pub(super) const CROWDED_MEMORY: usize = 256;
 
 pub(super) enum Note {
     /// The agent sensed an instance, perhaps for the first time.
@@ -129,9 +129,10 @@ impl Resolver<'_> {
 
     fn forget(self, id: AgentId, is_thorough: bool, own: &mut Percepts, notes: &mut Vec<Note>) {
         let Some(agent) = self.0.state.agent(id) else { return };
-        let known = own.things.contacts().len();
+        let crowded_out = if is_thorough { self.0.crowded_out(id, agent, own.things.contacts()) } else { Vec::new() };
         own.things.forget(|thing| {
-            let is_forgotten = self.0.forgets_thing(id, agent, thing, known, is_thorough);
+            let is_forgotten = self.0.forgets_thing(id, agent, thing, is_thorough)
+                || crowded_out.binary_search(&thing.subject).is_ok();
             notes.extend(
                 (is_forgotten && self.0.state.live(thing.subject).is_some()).then_some(Note::Forgot(id, thing.subject)),
             );
@@ -147,25 +148,36 @@ impl Resolver<'_> {
 }
 
 impl Stage<'_> {
-    fn has_faded<K>(self, agent: &Agent, contact: &Contact<K>, is_crowded: bool) -> bool {
-        let memory = if is_crowded { 1.0 } else { self.content.archetypes[agent.archetype.index()].memory };
-        !contact.in_sight && self.setup.rate.after(contact.sensed_at, memory) < self.state.tick
+    fn has_faded<K>(self, agent: &Agent, contact: &Contact<K>) -> bool {
+        let memory = self.setup.rate.ticks(self.content.archetypes[agent.archetype.index()].memory);
+        // What it senses at every look must not fade between two of them.
+        !contact.in_sight && contact.sensed_at.saturating_add(memory.max(self.look_period(agent))) < self.state.tick
+    }
+
+    /// The things that do not fit in a memory, by handle: of those no longer sensed, the least urgent and then the oldest.
+    fn crowded_out(self, id: AgentId, agent: &Agent, things: &[Contact<Handle>]) -> Vec<Handle> {
+        if things.len() <= CROWDED_MEMORY {
+            return Vec::new();
+        }
+        let is_past =
+            |thing: &&Contact<Handle>| thing.sensed_at.saturating_add(self.look_period(agent)) < self.state.tick;
+        let rank = |thing: &Contact<Handle>| {
+            let instance = self.pair(id, thing.subject).filter(|pairing| !pairing.takes_part())?.instance;
+            (!instance.is_removed).then(|| (self.priority(instance), thing.sensed_at, instance.id, thing.subject))
+        };
+        let mut past: Vec<_> = things.iter().filter(is_past).filter_map(rank).collect();
+        past.sort_unstable();
+        let mut excess: Vec<_> = past[..past.len().saturating_sub(CROWDED_MEMORY)].iter().map(|rank| rank.3).collect();
+        excess.sort_unstable();
+        excess
     }
 
     pub(super) fn forgets_enemy(self, agent: &Agent, enemy: &Contact<AgentId>, is_thorough: bool) -> bool {
         // One who vanished out of sight is remembered like any other: the agent cannot know that he has gone.
-        is_thorough && self.has_faded(agent, enemy, false)
-            || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
+        is_thorough && self.has_faded(agent, enemy) || (enemy.in_sight && self.state.agent(enemy.subject).is_none())
     }
 
-    pub(super) fn forgets_thing(
-        self,
-        id: AgentId,
-        agent: &Agent,
-        thing: &Contact<Handle>,
-        known: usize,
-        is_thorough: bool,
-    ) -> bool {
+    pub(super) fn forgets_thing(self, id: AgentId, agent: &Agent, thing: &Contact<Handle>, is_thorough: bool) -> bool {
         let Some((pairing, instance)) = self.pair(id, thing.subject).zip(self.state.instances.get(thing.subject))
         else {
             return is_thorough;
@@ -179,7 +191,7 @@ impl Stage<'_> {
                 is_busy || wait.until.max(agent.freed_at).saturating_add(self.look_period(agent)) >= self.state.tick
             })
         };
-        let has_faded = || self.has_faded(agent, thing, known > CROWDED_MEMORY) && !awaits_retry();
+        let has_faded = || self.has_faded(agent, thing) && !awaits_retry();
         (has_let_go || is_thorough && (instance.is_removed || has_faded())) && !pairing.takes_part()
     }
 

@@ -48,3 +48,33 @@ fn the_games_word_comes_before_the_distance() {
     world.set_detail(id, None).unwrap();
     assert_eq!(guard(&world).detail(), Detail::Low);
 }
+
+#[test]
+fn a_crowded_memory_keeps_what_matters_and_notices_nothing_twice() {
+    let pack = crate::common::pack(
+        r#"[Archetype(name: "Guard", memory: 8),
+        Interest(name: "Junk", senses: [Nearby(range: 2)], roles: [(name: "R", min: 9)]),
+        Interest(name: "Task", priority: 1, senses: [Nearby(range: 2)], roles: [(name: "R", min: 2)])]"#,
+    );
+    for detail in [Detail::Full, Detail::Low] {
+        let mut world = pique::World::new(&pack, pique::Settings::default()).unwrap();
+        let place = |world: &mut pique::World, name: &str, x: f32| {
+            world.spawn_interest(pique::InterestSpec::new(name, [x, 0.0, 0.0])).unwrap()
+        };
+        let abe = world.spawn_agent(pique::AgentSpec::new("Guard", [0.0; 3]).body(pique::Body::Host)).unwrap();
+        world.set_detail(abe, Some(detail)).unwrap();
+        place(&mut world, "Task", 0.0);
+        (0..600).for_each(|index| _ = place(&mut world, "Junk", if index < 300 { 10.0 } else { 20.0 }));
+        let mut counts = std::collections::BTreeMap::<&str, u32>::new();
+        for tick in 0..900 {
+            match tick {
+                59 | 119 => world.set_pose(abe, [(tick + 1) as f32 / 6.0, 0.0, 0.0], 0.0).unwrap(),
+                200 => _ = world.spawn_agent(pique::AgentSpec::new("Guard", [0.0; 3])).unwrap(),
+                _ => {}
+            }
+            world.step();
+            world.events().iter().for_each(|event| *counts.entry(event.kind.name()).or_default() += 1);
+        }
+        assert_eq!((counts["perceived"], counts["completed"]), (602, 1), "{detail:?}");
+    }
+}

@@ -253,3 +253,9 @@ fn the_games_own_light_sets_the_awareness_that_a_hud_reads() {
     });
     assert!(dark == 0.0 && 0.0 < dim && dim < 1.0 && bright == 1.0, "{dark} {dim} {bright}");
 }
+
+#[test]
+fn a_level_is_prepared_only_for_a_radius_that_a_body_can_have() {
+    let level = pique::Level::open(9.0, 9.0).unwrap();
+    assert_eq!([0.3, 0.0, f32::NAN, 1e9].map(|radius| level.prepare(radius).is_ok()), [true, false, false, false]);
+}

@@ -43,6 +43,7 @@ fn every_scenario_goes_on_alike_from_a_save() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content")).unwrap();
     let packs = folders
         .map(|entry| entry.unwrap().path())
+        .filter(|folder| cfg!(feature = "mesh") || !folder.ends_with("floors"))
         .map(|folder| Pack::load(folder).unwrap())
         .chain(["rules", "yard"].map(fixture));
     for pack in packs {
