@@ -4,7 +4,7 @@
 // - A call that does not return PIQUE_OK has changed nothing, and pique_last_error() says why.
 // - Handles are numbers, and 0 is none. One that is stale or made up is refused.
 // - Text is UTF-8 that ends in a zero byte. A pointer may be null only where that is said, or where its count is 0.
-// - What Pique lends is not to be freed. Unless more is said, it lasts until this thread's next call that lends the same.
+// - What Pique lends is not to be freed. Unless more is said, it lasts until this thread ends, or asks for the same again.
 // - No struct here will change. Later versions add functions and constants.
 
 #ifndef PIQUE_H
@@ -195,7 +195,7 @@ typedef struct {
     float (*masking)(void *game, const PiquePoint *at);
 } PiqueSurroundings;
 
-// How a world is set up. Start from `pique_default_settings`.
+// How a world is set up. Start from `pique_default_settings`, `pique_scenario_settings` or `pique_save_settings`.
 typedef struct {
     // Ticks in a second, from 1 to 1,000.
     double rate;
@@ -209,19 +209,24 @@ typedef struct {
     const char *level_file;
     // The metres of one cell, tile or unit of that file.
     float level_scale;
-    // Metres from the nearest player beyond which agents look a third as often, and a tenth. Both 0 is full detail.
+    // Metres from the nearest player beyond which agents look a third as often, or 0 for full detail everywhere.
     float reduced_detail;
+    // Metres beyond which they look a tenth as often, or 0 for nowhere.
     float low_detail;
     // The world's own threads, up to 1,024. With 1 it uses the caller's alone, and with 0 a shared pool of one a core.
     uint32_t threads;
     // The most rays that sight casts in a tick, or 0 for no limit.
     uint32_t ray_budget;
+    // The work of path searches in a tick, in nodes.
+    uint32_t path_budget;
     // Whether the game moves the bodies, and answers requests.
     bool own_bodies;
     // Whether the game casts the rays of `pique_world_rays` between steps.
     bool batch_rays;
     // Whether built-in bodies keep out of each other.
     bool avoidance;
+    // Room for later settings. Leave it as it is given.
+    uint64_t reserved[4];
 } PiqueSettings;
 
 // It was done.
@@ -328,8 +333,10 @@ PiqueStatus pique_world_get_poses(PiqueWorld world, const PiqueAgent *agents, Pi
 // Lends what the last step asked of the game's bodies, in order, until the world's next step.
 PiqueStatus pique_world_requests(PiqueWorld world, const PiqueRequest **requests, size_t *count);
 
-// Answers a request as done or as failed. An answer that comes late, twice or after a withdrawal is ignored.
-PiqueStatus pique_world_answer(PiqueWorld world, PiqueTicket ticket, bool done);
+// Answers a request as done or as failed. An answer that comes late, twice, or after a withdrawal or a despawn is ignored.
+PiqueStatus pique_world_answer(PiqueWorld world,
+                               PiqueTicket ticket,
+                               bool done);
 
 // Adds an instance of an interest. Its label may be null. Its cause, who does not perceive it, may be 0.
 PiqueStatus pique_interest_spawn(PiqueWorld world,
@@ -365,7 +372,8 @@ PiqueStatus pique_world_run_named(PiqueWorld world, const char *name, const Piqu
 // Compiles and runs a list of actions, such as `[KnockOut, OpenDoor("cellar")]`. So a game can do whatever a pack can.
 PiqueStatus pique_world_run(PiqueWorld world, const char *actions, const PiqueContext *context);
 
-// Raises a situation for the context's agent, with facts that last for this call alone.
+// Raises a situation for the context's agent, with facts that last for this call alone. If the agent has no
+// rules for that name, nothing happens.
 PiqueStatus pique_world_raise(PiqueWorld world,
                               const char *name,
                               const PiqueContext *context,
@@ -412,6 +420,12 @@ const char *pique_version(void);
 // 30 ticks a second on the caller's thread, with built-in bodies on an endless, lit floor.
 PiqueSettings pique_default_settings(void);
 
+// Gives the defaults with a scenario's own rate, seed, budgets and detail. `scenario` is set to the pointer given.
+PiqueStatus pique_scenario_settings(PiquePack pack, const char *scenario, PiqueSettings *settings);
+
+// Gives the settings that a saved world had, apart from its threads and its level file.
+PiqueStatus pique_save_settings(const uint8_t *bytes, size_t length, PiqueSettings *settings);
+
 // Makes a world.
 PiqueStatus pique_world_new(PiquePack pack, const PiqueSettings *settings, PiqueWorld *world);
 
@@ -433,8 +447,9 @@ PiqueStatus pique_world_diagnostics(PiqueWorld world, const char **faults);
 // Lends a save of the whole world.
 PiqueStatus pique_world_save(PiqueWorld world, const uint8_t **bytes, size_t *length);
 
-// Makes the world that was saved, under a pack that may have been patched since. The rate, the seed and the scenario
-// are the save's. The requests that had not been answered come again with its first step.
+// Makes the world that was saved, under a pack that may have been patched since. Start from `pique_save_settings`: the
+// rate, the seed and the scenario are always the save's.
+// The requests that had not been answered come again with its first step.
 PiqueStatus pique_world_load(PiquePack pack,
                              const PiqueSettings *settings,
                              const uint8_t *bytes,
