@@ -26,11 +26,11 @@ export function launch() {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** A folder for one test, with copies of the stealth library and the showcase, and the files given. */
+/** A folder for one test, with copies of the stealth library and the packs that use it, and the files given. */
 export function workspace(test, files = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "pique-page-"));
   test.after(() => fs.rmSync(folder, { recursive: true, force: true }));
-  for (const pack of ["stealth", "showcase"])
+  for (const pack of ["stealth", "showcase", "floors"])
     fs.cpSync(path.join(ROOT, "content", pack), path.join(folder, pack), { recursive: true });
   for (const [name, text] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });

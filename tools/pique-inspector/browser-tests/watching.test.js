@@ -145,7 +145,7 @@ test("every control is within a narrow window", async (t) => {
 });
 
 test("a mesh is shown by floor", async (t) => {
-  const page = await inspect(t, browser, workspace(t), "stealth", "floor_below");
+  const page = await inspect(t, browser, workspace(t), "floors", "floor_below");
   const floor = page.getByLabel("Floor");
   assert.equal(await floor.locator("option").count(), 2);
   const abe = { position: await onMap(page, [12, 6], [2, 3]) };
