@@ -23,49 +23,37 @@
 //!
 //! Units are metres, seconds and degrees. Y is up. Facing 0 looks along +X, and 90 along +Z.
 
-mod diagnostic;
-mod error;
-mod event;
-mod extensions;
+mod api;
 #[doc(hidden)]
 pub mod inspect;
-mod level;
+mod judge;
 mod observe;
 mod pack;
 mod replay;
-mod request;
 mod save;
-mod scenario;
 mod sim;
-mod story;
 mod world;
 
-pub use diagnostic::{Diagnostic, LoadError, Location};
-pub use error::Error;
-pub use event::{AgentRef, Event, EventKind, InterestId, InterestRef, LeaveReason, Refusal, RemoveReason, Sense};
-pub use extensions::{Argument, Behaviour, Extensions, Invocation, Task, TaskRun, TaskStatus};
-pub use level::Level;
-pub use observe::{
-    DelayedFeed, DependentId, Entity, EntityId, EntityKind, EntityRef, ObserverId, Replica, Subject, Update,
-    UpdateError, Viewpoint, Visibility,
+pub use api::{
+    ActionContext, Actions, AgentRef, AgentSpec, Body, Command, Counters, DependentId, DependentSpec, Detail,
+    Diagnostic, EntityId, EntityKind, EntityRef, Error, Event, EventKind, FactOwner, InterestId, InterestRef,
+    InterestSpec, LeaveReason, Level, LoadError, Location, ObserverId, Outcome, Profile, Refusal, Remote, RemoveReason,
+    Request, RequestKind, Sense, Settings, Situation, Subject, Threads, Ticket, Viewpoint, Visibility,
 };
-pub use pack::Pack;
+pub use judge::{Judge, Verdict};
+pub use observe::{DelayedFeed, Entity, Replica, Update, UpdateError};
 #[cfg(feature = "watch")]
 pub use pack::PackWatcher;
+pub use pack::{Extensions, Pack, Scenario};
 pub use pique_core::action::{Audience, Stance};
 pub use pique_core::{AgentId, Kind, Name, Value};
 pub use pique_interest::Phase;
 pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
 pub use replay::{Bookmark, Playback, Replay};
-pub use request::{Outcome, Request, RequestKind, Ticket};
 pub use save::Save;
-pub use scenario::{Judge, Scenario, Verdict};
-pub use sim::Detail;
+pub use sim::host::{Argument, Behaviour, Invocation, Task, TaskRun, TaskStatus};
 pub use sim::why::{Explanation, Finding, Question};
-pub use world::{
-    ActionContext, Actions, AgentSpec, AgentView, Body, Command, Counters, DependentSpec, FactOwner, InterestSpec,
-    InterestView, Profile, Remote, Settings, Situation, Snapshot, Subscription, Threads, Topic, View, World,
-};
+pub use world::{AgentView, InterestView, Snapshot, Subscription, Topic, View, World};
 
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]

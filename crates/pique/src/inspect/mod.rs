@@ -94,5 +94,5 @@ pub fn layers(pack: &Pack) -> Vec<Vec<(&Path, &str)>> {
 
 /// The kinds of event that a world reports.
 pub fn event_kinds() -> impl Iterator<Item = &'static str> {
-    crate::event::FIELDS.iter().map(|kind| kind.0).filter(|kind| !crate::event::OBSERVERS_OWN.contains(kind))
+    crate::api::FIELDS.iter().map(|kind| kind.0).filter(|kind| !crate::api::OBSERVERS_OWN.contains(kind))
 }

@@ -7,41 +7,7 @@ use pique_core::{Name, Value};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-/// The kinds of thing that an observer is told of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum EntityKind {
-    /// An agent.
-    Agent,
-    /// An instance of an interest.
-    Interest,
-    /// A dependent.
-    Dependent,
-    /// A door of the level.
-    Door,
-    /// A light of the level.
-    Light,
-}
-
-/// What one observer calls a thing, for as long as the thing lasts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct EntityId {
-    /// What it is.
-    pub kind: EntityKind,
-    /// A side counts each kind from 1, in the order in which it learns of them. A spectator has the world's own
-    /// numbers. In a replica's events, this is the number of an `InterestId`, and the bits of an `AgentId`.
-    pub number: u64,
-}
-
-/// An entity, as an event names it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct EntityRef {
-    /// The observer's id for it.
-    pub id: EntityId,
-    /// Its [name](Entity::name).
-    pub name: Name,
-}
+use crate::api::{EntityId, EntityKind, EntityRef};
 
 /// What seldom changes. A field that a kind does not have is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 
-use super::entity::{Entity, EntityId};
+use super::EntityId;
+use super::entity::Entity;
 use super::look::{Awaited, Side};
 use super::narrate::Narrator;
 use super::shown::{Picture, Shown};

@@ -16,63 +16,18 @@ mod update;
 use std::collections::BTreeMap;
 
 use pique_core::{AgentId, Name, Tick};
-use serde::{Deserialize, Serialize};
 
 pub use delayed::DelayedFeed;
+pub use entity::Entity;
 pub(crate) use entity::Figure;
-pub use entity::{Entity, EntityId, EntityKind, EntityRef};
 pub(crate) use feed::{Cohort, Feed};
 pub(crate) use look::{Awaited, Fixtures};
 pub use replica::Replica;
 pub(crate) use shown::{Picture, Shown};
 pub use update::{Update, UpdateError};
 
-use crate::InterestId;
+use crate::api::{DependentId, EntityId, EntityKind, InterestId, ObserverId, Subject, Viewpoint};
 use crate::sim::{Output, Stage};
-
-/// The number of an observer. It is never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ObserverId(pub u64);
-
-/// The number of a dependent. It is never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct DependentId(pub u64);
-
-/// Whose eyes and ears an observer has.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Viewpoint {
-    /// Those of every member of the faction with this name.
-    Faction(Name),
-    /// One agent's alone.
-    Agent(AgentId),
-    /// It is told everything.
-    Spectator,
-}
-
-/// Something that a side may or may not perceive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Subject {
-    /// An agent.
-    Agent(AgentId),
-    /// An instance of an interest.
-    Interest(InterestId),
-    /// A dependent.
-    Dependent(DependentId),
-}
-
-/// What decides whether a side has something in view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Visibility {
-    /// Its members' senses, as at the start.
-    Sensed,
-    /// The game: it is in view wherever it is.
-    Revealed,
-    /// The game: it is never in view, unless it is one of the side's own members.
-    Hidden,
-}
 
 /// Anything that can be in view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

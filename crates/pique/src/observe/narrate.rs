@@ -8,7 +8,7 @@ use super::look::Side;
 use super::shown::Picture;
 use super::update::Mention;
 use super::{Subject, Thing, Viewpoint};
-use crate::event::Untimed;
+use crate::api::Untimed;
 use crate::sim::{Aside, Output, Veil, Version};
 use crate::{AgentRef, Audience, Event, EventKind, InterestId, InterestRef};
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use pique_core::{AgentId, Name, Rate, Tick};
 
-use super::entity::{Entity, EntityId, EntityKind};
+use super::entity::Entity;
 use super::update::{Basis, Body, Mention, Piece, Update, UpdateError};
-use crate::event::Untimed;
+use super::{EntityId, EntityKind};
+use crate::api::Untimed;
 use crate::{AgentRef, Event, EventKind, InterestId, InterestRef};
 
 /// What one observer can see, kept up by its [`Update`]s. It needs no pack and no world.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::entity::{Changes, Figure};
-use crate::event::Untimed;
+use crate::api::Untimed;
 
 /// The first byte of an update.
 const FORMAT: u8 = 1;

@@ -4,33 +4,32 @@ use pique_core::source::Span;
 use serde::{Deserialize, Serialize};
 
 use super::compile::compile;
+use super::extensions::ExtensionManifest;
 use super::files::Files;
 use super::source::DefinitionSource;
-use crate::extensions::Outline;
-use crate::sim::Setup;
-use crate::{Error, Level, Pack};
+use super::{Content, Pack, Plan};
+use crate::api::{Error, Level};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Bundle {
     /// The path and the text of each file, by pack.
     layers: Vec<Vec<(String, String)>>,
-    pub extensions: Outline,
+    pub extensions: ExtensionManifest,
     scenario: Option<String>,
     level: Option<Vec<u8>>,
 }
 
 impl Bundle {
-    pub fn of(setup: &Setup) -> Self {
-        let content = &setup.content;
+    pub fn of(content: &Content, plan: Option<&Plan>, level: Option<&Level>) -> Self {
         let file = |&number: &u32| {
             let file = content.sources.file(Span::new(number, 0..0))?;
             Some((file.path.to_string_lossy().into_owned(), file.text.to_string()))
         };
         Self {
             layers: content.layers.iter().map(|layer| layer.iter().filter_map(file).collect()).collect(),
-            extensions: Outline::of(&content.extensions),
-            scenario: setup.plan.as_ref().map(|plan| plan.name.to_string()),
-            level: setup.level().map(pique_level::Level::recipe),
+            extensions: ExtensionManifest::of(&content.extensions),
+            scenario: plan.map(|plan| plan.name.to_string()),
+            level: level.map(|level| level.0.recipe()),
         }
     }
 

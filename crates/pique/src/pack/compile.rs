@@ -9,16 +9,15 @@ use pique_core::source::{Span, Text};
 use pique_core::{DefinitionId, Facts, Kind, MAX_SECONDS, Name, Names, Problems, Value, Vocabulary, text_code};
 use pique_interest::{Definition, InterestSource, Links};
 
-use super::edition::{Edition, TreeTexts};
 use super::files::{Files, Written};
 use super::gather::{Gathered, check_fact_names, facts_of, gather};
 use super::lints::Intent;
 use super::rules::Rulebook;
+use super::snapshot::{DefinitionSnapshot, TreeTexts};
 use super::source::AlertSource;
 use super::trees::{DEFAULT_TREE, compile_trees, compile_use_interest, default_tree};
-use super::{AlertLevel, Content, Factions, Pack, chains, conversations, mentions};
-use crate::diagnostic::Sources;
-use crate::{Extensions, LoadError, Scenario};
+use super::{AlertLevel, Content, Extensions, Factions, Pack, Scenario, chains, conversations, mentions};
+use crate::api::{LoadError, Sources};
 
 /// What every part of a compilation shares.
 pub(crate) struct Session<'a> {
@@ -30,7 +29,7 @@ pub(crate) struct Session<'a> {
     /// Text that a fact or a blackboard entry may come to hold.
     pub texts: BTreeSet<Name>,
     /// The level of every scenario, if that is not to be built from what it says.
-    pub level: Option<crate::Level>,
+    pub level: Option<crate::api::Level>,
 }
 
 impl<'a> Session<'a> {
@@ -181,7 +180,7 @@ fn definitions(
     alerts: Vec<AlertLevel>,
     layers: Vec<Vec<u32>>,
     session: &mut Session<'_>,
-) -> Option<(Content, Vec<crate::scenario::Plan>)> {
+) -> Option<(Content, Vec<crate::pack::Plan>)> {
     let (names, extensions) = (session.names, session.extensions);
     let built_in = session.problems.ok(default_tree()).filter(|_| !all.trees.contains_key(DEFAULT_TREE));
     let tree_sources: Vec<_> = all.trees.values().map(|entry| &*entry.source).chain(&built_in).collect();
@@ -209,9 +208,11 @@ fn definitions(
         .zip(&names.interest_facts)
         .map(|(it, facts)| conversations::bind(it, facts, &scripts, session));
     let talks: Vec<_> = talks.collect();
-    let editions =
-        written.iter().zip(&talks).map(|(source, talk)| Edition::new(source, talk.as_ref(), session.sources).into());
-    let editions = editions.collect();
+    let definition_snapshots = written
+        .iter()
+        .zip(&talks)
+        .map(|(source, talk)| DefinitionSnapshot::new(source, talk.as_ref(), session.sources).into());
+    let definition_snapshots = definition_snapshots.collect();
 
     let rules = Rulebook::compile(all, &actions, session);
     let factions = Factions::compile(all, names, &mut session.problems);
@@ -235,7 +236,7 @@ fn definitions(
     let trees = trees?;
     let content = Content {
         identity: Arc::new(()),
-        editions,
+        definition_snapshots,
         tree_texts,
         layers,
         names: names.clone(),

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::damage::Damage;
 use super::source::{DefinitionSource, PackSource};
-use crate::diagnostic::Sources;
+use crate::api::Sources;
 
 /// The format version that this program reads.
 const FORMAT: u32 = 1;
@@ -34,7 +34,7 @@ pub(super) struct Files {
     /// The definitions of each pack. A used pack comes before its user, so the pack being loaded is last.
     pub packs: Vec<Vec<Written>>,
     /// The level of the scenario, if that is not to be built from what it says.
-    pub level: Option<crate::Level>,
+    pub level: Option<crate::api::Level>,
     /// The real paths of the packs that are read or being read.
     finished: Vec<PathBuf>,
     open: Vec<PathBuf>,

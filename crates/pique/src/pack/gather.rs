@@ -13,9 +13,9 @@ use pique_voice::rules::RulesSource;
 use super::archetype::ArchetypeSource;
 use super::factions::{DisguiseSource, FactionSource};
 use super::files::Written;
+use super::scenario::ScenarioSource;
 use super::source::{AlertSource, DefinitionSource, NamedActionSource, TreeSource};
-use crate::diagnostic::Sources;
-use crate::scenario::ScenarioSource;
+use crate::api::Sources;
 
 pub(super) struct Entry<T> {
     pub source: T,

@@ -14,7 +14,7 @@ use super::chains::ring_of;
 use super::gather::Gathered;
 use super::outline::{Link, Outline, PartKind};
 use super::{Archetype, Pack};
-use crate::Diagnostic;
+use crate::api::Diagnostic;
 
 /// What a pack's author meant, beyond what the simulation needs.
 #[derive(Default)]

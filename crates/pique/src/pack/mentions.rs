@@ -7,7 +7,7 @@ use pique_core::action::{Mention, Mentioned};
 use pique_core::source::Severity;
 use pique_interest::Definition;
 
-use crate::scenario::Plan;
+use crate::pack::Plan;
 
 /// The names of one kind among some mentions.
 pub(crate) fn given(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item = &str> {

@@ -1,21 +1,24 @@
 //! Loads packs: [`files`] reads them, [`gather`] merges their definitions, and [`compile`] checks and compiles those.
 
-mod amend;
 mod archetype;
 mod bundle;
 mod chains;
+mod channels;
 mod compile;
 mod conversations;
 mod damage;
-mod edition;
+mod extensions;
 mod factions;
 mod files;
 mod gather;
 mod given;
 mod lints;
 mod mentions;
+mod migrate;
 mod outline;
 mod rules;
+mod scenario;
+mod snapshot;
 mod source;
 mod tasks;
 mod trees;
@@ -32,25 +35,27 @@ use pique_core::{Name, Vocabulary};
 use pique_interest::Definition;
 use serde::de::DeserializeOwned;
 
-pub(crate) use amend::Amender;
 pub(crate) use archetype::Archetype;
 pub(crate) use bundle::Bundle;
+pub(crate) use channels::{Channels, wake_for};
 pub(crate) use compile::Session;
 pub(crate) use conversations::{Binding, Effect, Talk};
-pub(crate) use edition::{Edition, TreeEdition};
+pub(crate) use extensions::BoundExtension;
+pub use extensions::Extensions;
 pub(crate) use factions::Factions;
 pub use files::is_pack_file;
 pub use given::used_folders;
+pub(crate) use migrate::PackMigrator;
 pub use outline::{Link, Outline, Part, PartKind};
+pub use scenario::Scenario;
+pub(crate) use scenario::{Crowd, Cue, Expectation, Plan, Rule};
+pub(crate) use snapshot::{DefinitionSnapshot, TreeSnapshot};
 pub(crate) use tasks::{Condition, Goal, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree, expression_kind};
 #[cfg(feature = "watch")]
 pub use watch::PackWatcher;
 
-use crate::diagnostic::Sources;
-use crate::error::find;
-use crate::extensions::{Bound, DynBehaviour, within};
-use crate::{Actions, Diagnostic, Error, Extensions, LoadError, Scenario};
+use crate::api::{Actions, Diagnostic, Error, LoadError, Sources, find};
 
 /// One level of alert.
 #[derive(Clone, Debug)]
@@ -60,7 +65,7 @@ pub(crate) struct AlertLevel {
     pub acuity: f32,
 }
 
-/// A pack's compiled definitions. Each list is in the order of its ids. A loaded world may have [amended](amend) them.
+/// A pack's compiled definitions. Each list is in the order of its ids. A loaded world may have [amended](migrate) them.
 #[derive(Clone)]
 pub(crate) struct Content {
     /// The same in every amended copy.
@@ -71,15 +76,15 @@ pub(crate) struct Content {
     pub archetypes: Vec<Archetype>,
     pub interests: Vec<Definition>,
     /// How each interest was written.
-    pub editions: Vec<Arc<Edition>>,
-    pub behaviours: Vec<Option<Bound<DynBehaviour>>>,
+    pub definition_snapshots: Vec<Arc<DefinitionSnapshot>>,
+    pub behaviours: Vec<Option<BoundExtension>>,
     pub talks: Vec<Option<Talk>>,
     /// Whether spawning an interest is certain to spawn it again at once.
     pub is_endless: Vec<bool>,
     pub actions: Vec<Steps>,
     pub situations: Vec<pique_voice::rules::Situation>,
     pub trees: Vec<Arc<CompiledTree>>,
-    pub tree_texts: Arc<edition::TreeTexts>,
+    pub tree_texts: Arc<snapshot::TreeTexts>,
     /// The action lists of the trees' tasks, which hold an index so that threads do not contend for a count.
     pub tree_actions: Vec<Steps>,
     pub use_interest: Arc<Tree>,
@@ -177,7 +182,7 @@ impl Pack {
         let index: u32 = find("interest", &self.content.names.interests, interest)?;
         let data = self.content.interests[index as usize].data.as_ref().map(|raw| {
             parse_ron(0, &raw.ron).map_err(|mut problem| {
-                problem.span = within(raw.span, problem.span);
+                problem.span = extensions::span_within(raw.span, problem.span);
                 Error::BadValue(self.content.sources.diagnostic(problem).to_string())
             })
         });
@@ -187,7 +192,7 @@ impl Pack {
     /// One of its named actions, for [`World::run`](crate::World::run).
     pub fn action(&self, name: &str) -> Result<Actions, Error> {
         let index: u32 = find("named action", &self.content.names.actions, name)?;
-        Ok(Actions::new(&self.content, self.content.actions[index as usize].clone()))
+        Ok(Actions::new(&self.content.identity, self.content.actions[index as usize].clone()))
     }
 
     /// Compiles a list of actions, such as `[AddTag("Armed"), Say("Ready.")]`, for [`World::run`](crate::World::run).
@@ -197,7 +202,7 @@ impl Pack {
         let (steps, mut problems) =
             self.content.compile_list(FILE, &Listing { ron: ron.into(), owner: "".into(), source: None });
         if !problems.has_errors() {
-            return Ok(Actions::new(&self.content, steps));
+            return Ok(Actions::new(&self.content.identity, steps));
         }
         let mut sources = Sources::default();
         let file = sources.add("actions".into(), ron);

@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::archetype::ArchetypeSource;
 use super::factions::{DisguiseSource, FactionSource};
+use super::scenario::ScenarioSource;
 use super::tasks::TaskSource;
-use crate::scenario::ScenarioSource;
 
 pub(super) type TreeSource = TreeDef<TaskSource, Text>;
 

@@ -8,7 +8,7 @@ use pique_interest::{PhaseCondition, PhaseTask};
 use pique_statetree::{Key, Wake};
 use serde::Deserialize;
 
-use crate::extensions::{Bound, DynTask};
+use super::BoundExtension;
 
 /// Each is described in `docs/agents.md`.
 #[derive(Clone, Debug, Deserialize)]
@@ -104,7 +104,7 @@ pub(crate) enum Task {
         seconds: Option<f64>,
     },
     Interact,
-    Game(Bound<DynTask>),
+    Game(BoundExtension),
 }
 
 pub(crate) enum Condition {

@@ -11,7 +11,7 @@ use pique_statetree::{Compiler, Key, Scope, StateId, compile_located};
 use super::compile::Session;
 use super::source::TreeSource;
 use super::tasks::{Condition, Task, TaskSource, Test};
-use crate::sim::wake_for;
+use super::wake_for;
 
 pub(super) const DEFAULT_TREE: &str = "Default";
 pub(super) const DEFAULT_TREE_TEXT: &str = include_str!("default_tree.ron");

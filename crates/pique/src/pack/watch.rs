@@ -8,7 +8,8 @@ use crossbeam::channel::{Receiver, unbounded};
 use notify::event::{AccessKind, AccessMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::{Error, Extensions, LoadError, Pack};
+use super::{Extensions, Pack};
+use crate::api::{Error, LoadError};
 
 /// An editor may save by renaming, or in two writes. Nothing is read until the files have been still for this long.
 const QUIET: Duration = Duration::from_millis(200);

@@ -15,7 +15,7 @@ use super::ENVELOPE;
 use super::minds::SavedTree;
 use super::take_up::Endings;
 use crate::Error;
-use crate::pack::Amender;
+use crate::pack::PackMigrator;
 use crate::sim::Stage;
 
 /// No count or tick gets near this, and below it nothing that is added to one can overflow.
@@ -79,7 +79,7 @@ impl<'a> Writer<'a> {
 
 pub(super) struct Reader<'a> {
     bytes: &'a [u8],
-    pub amender: Amender<'a>,
+    pub amender: PackMigrator<'a>,
     pub level: Option<&'a pique_level::Level>,
     pub now: Tick,
     pub agent_count: u32,
@@ -101,7 +101,7 @@ pub(super) fn require(holds: bool) -> Result<(), Error> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8], amender: Amender<'a>, level: Option<&'a pique_level::Level>, now: Tick) -> Self {
+    pub fn new(bytes: &'a [u8], amender: PackMigrator<'a>, level: Option<&'a pique_level::Level>, now: Tick) -> Self {
         let (agent_count, endings, names, listings, editions, trees, removed_interests) = Default::default();
         Self { bytes, amender, level, now, agent_count, endings, names, listings, editions, trees, removed_interests }
     }

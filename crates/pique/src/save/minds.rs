@@ -9,7 +9,7 @@ use pique_statetree::{Instance, Wake};
 use super::codec::{Reader, Stored, Writer, choice, nonsense, plain, record, require};
 use super::take_up::Restart;
 use crate::Error;
-use crate::pack::{CompiledTree, TreeEdition};
+use crate::pack::{CompiledTree, TreeSnapshot};
 use crate::sim::Agent;
 use crate::sim::mind::{Ending, Mind, OpenTicket, RoleRun, Sleep, Will};
 
@@ -66,7 +66,7 @@ impl Writer<'_> {
 impl Reader<'_> {
     fn tree(&mut self) -> Result<SavedTree, Error> {
         let read = |from: &mut Self| {
-            let (name, edition): (Name, TreeEdition) = from.take()?;
+            let (name, edition): (Name, TreeSnapshot) = from.take()?;
             let texts = &from.amender.pack.tree_texts;
             if let Some(index) = texts.names.find(&name).filter(|&index| texts.edition(index) == edition) {
                 return Ok(SavedTree::Kept(index));

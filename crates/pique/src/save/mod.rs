@@ -24,9 +24,9 @@ use serde::{Deserialize, Serialize};
 use codec::{Reader, Writer, nonsense, require};
 pub(crate) use envelope::Envelope;
 
-use crate::pack::Amender;
+use crate::pack::PackMigrator;
+use crate::pack::Plan;
 use crate::replay::Tape;
-use crate::scenario::Plan;
 use crate::sim::{Minds, Output, Setup, Stage, State};
 use crate::{Body, Error, Pack, Settings};
 
@@ -182,7 +182,7 @@ pub(crate) struct Loaded {
 }
 
 pub(crate) fn read(save: &Save, pack: &Pack, settings: Settings, tape: Arc<Tape>) -> Result<Loaded, Error> {
-    let (header, mut amender) = (&save.header, Amender::new(&pack.content));
+    let (header, mut amender) = (&save.header, PackMigrator::new(&pack.content));
     let plan = header.scenario.as_ref().and_then(|name| {
         let found = pack.scenario(name).map(|scenario| scenario.plan.clone());
         found

@@ -5,7 +5,7 @@ use pique_core::{AlertId, DefinitionId, FactId, Facts, Name, Names, TagId, TagSe
 
 use super::codec::{Reader, Stored, Writer, nonsense, plain, require};
 use crate::Error;
-use crate::pack::Edition;
+use crate::pack::DefinitionSnapshot;
 
 plain! { Listing, }
 
@@ -36,7 +36,7 @@ impl Writer<'_> {
 
     /// The version of an interest that an activation is played by. A save carries its text.
     pub fn edition(&mut self, kind: DefinitionId, edition: DefinitionId) {
-        let Edition { texts, script, digest } = &*self.stage.content.editions[edition.index()];
+        let DefinitionSnapshot { texts, script, digest } = &*self.stage.content.definition_snapshots[edition.index()];
         if self.is_hash {
             self.put(&(kind != edition).then_some(*digest));
         } else if self.is_new(|out| &mut out.editions, &edition) {
@@ -100,8 +100,14 @@ impl Reader<'_> {
         let edition = self.once(
             |from| &mut from.editions,
             |from| {
-                let edition = Edition { digest: from.take()?, texts: from.take()?, script: from.plain()? };
-                if from.amender.pack.editions.get(kind.index()).is_some_and(|own| own.digest == edition.digest) {
+                let edition = DefinitionSnapshot { digest: from.take()?, texts: from.take()?, script: from.plain()? };
+                if from
+                    .amender
+                    .pack
+                    .definition_snapshots
+                    .get(kind.index())
+                    .is_some_and(|own| own.digest == edition.digest)
+                {
                     return Ok(kind);
                 }
                 from.amender.edition(kind, edition).ok_or_else(nonsense)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::codec::{LARGEST_COUNT, Reader, Stored, Writer, choice, nonsense, plain, record, require};
-use crate::event::Untimed;
+use crate::api::Untimed;
 use crate::observe::{Awaited, Cohort, Feed, Figure, Observers, Picture, Shown, Thing};
 use crate::sim::{Aside, Dependent, Orbit, Region, Veil, Version};
 use crate::{DependentId, Error, InterestRef, ObserverId, Request, RequestKind, Subject, Ticket, Viewpoint};

@@ -8,7 +8,7 @@ use pique_core::{AgentId, Handle, Name};
 use pique_statetree::Instance;
 
 use crate::pack::CompiledTree;
-use crate::scenario::Plan;
+use crate::pack::Plan;
 use crate::sim::{Life, Sim};
 use crate::{RemoveReason, Request, Ticket, Viewpoint};
 

@@ -5,7 +5,7 @@ use pique_level::{Bodies, LevelState};
 
 use super::codec::{LARGEST_COUNT, Reader, Stored, Writer, nonsense, record, require};
 use super::{ENVELOPE, Whole};
-use crate::event::Untimed;
+use crate::api::Untimed;
 use crate::sim::doors::Closing;
 use crate::sim::reaction::Chain;
 use crate::sim::{Minds, Output, State};

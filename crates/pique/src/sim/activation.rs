@@ -14,7 +14,7 @@ use super::context::Parent;
 use super::eligibility::layer_of;
 use super::instance::Activation;
 use super::state::Timer;
-use super::{Channel, Context, Sim, stage};
+use super::{Channels, Context, Sim, stage};
 use crate::{EventKind, LeaveReason, RemoveReason};
 
 impl<'a> Sim<'a> {
@@ -411,7 +411,7 @@ impl<'a> Sim<'a> {
             self.send_to_role_tree(id, layer, RETARGETED);
         }
         self.minds.rouse(id);
-        self.minds.notify(id, Channel::SOURCE);
+        self.minds.notify(id, Channels::SOURCE.bits());
         Some(())
     }
 

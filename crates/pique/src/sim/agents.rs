@@ -11,7 +11,7 @@ use super::agent::{Post, Speech, UNDECIDED};
 use super::eligibility::Subject;
 use super::mind::{Mind, Sleep};
 use super::state::{Percepts, Timer};
-use super::{Agent, Channel, Context, Detail, Life, NewAgent, Route, Sim, direction};
+use super::{Agent, Channels, Context, Detail, Life, NewAgent, Route, Sim, direction};
 use crate::{EventKind, LeaveReason, RemoveReason};
 
 impl Sim<'_> {
@@ -185,7 +185,7 @@ impl Sim<'_> {
             return;
         }
         self.state.agents[id.index()].tags.set(tag, present);
-        self.minds.notify(id, Channel::TAGS);
+        self.minds.notify(id, Channels::TAGS.bits());
         self.note_change(id, by, Subject::Tag(tag), (!present).into(), present.into());
         let tag = self.content.names.tags[tag.index()].clone();
         self.emit(Some(id), None, if present { EventKind::TagAdded { tag } } else { EventKind::TagRemoved { tag } });
@@ -194,7 +194,7 @@ impl Sim<'_> {
     pub fn set_agent_fact(&mut self, id: AgentId, fact: FactId, code: f64, by: &Context) {
         let before = std::mem::replace(&mut self.state.agents[id.index()].facts[fact.index()], code);
         if before != code {
-            self.minds.notify(id, Channel::own_fact(fact, &self.content.names));
+            self.minds.notify(id, Channels::own_fact(fact, &self.content.names).bits());
             self.note_change(id, by, Subject::Fact(fact), before, code);
         }
     }
@@ -217,7 +217,7 @@ impl Sim<'_> {
         }
         let before = std::mem::replace(&mut agent.alert, level);
         if before != level {
-            self.minds.notify(id, Channel::ALERT);
+            self.minds.notify(id, Channels::ALERT.bits());
             match by {
                 Some(by) => self.note_change(id, by, Subject::Alert, before.0.into(), level.0.into()),
                 None => self.state.to_recheck.push(id),
@@ -229,14 +229,14 @@ impl Sim<'_> {
 
     pub fn set_stance(&mut self, id: AgentId, stance: Stance) {
         self.state.agents[id.index()].stance = stance;
-        self.minds.notify(id, Channel::STANCE);
+        self.minds.notify(id, Channels::STANCE.bits());
     }
 
     pub fn change_post(&mut self, id: AgentId, change: impl FnOnce(&mut Post)) {
         let post = &mut self.state.agents[id.index()].post;
         change(post);
         post.version = post.version.wrapping_add(1);
-        self.minds.notify(id, Channel::POST);
+        self.minds.notify(id, Channels::POST.bits());
     }
 
     pub fn move_to(&mut self, id: AgentId, position: Vec3, run: bool) {

@@ -6,7 +6,7 @@ use pique_level::{BodyEvent, StepSettings};
 
 use super::mind::{Ending, OpenTicket};
 use super::state::Timer;
-use super::{Channel, Context, JOB_SIZE, Life, Sim, degrees};
+use super::{Channels, Context, JOB_SIZE, Life, Sim, degrees};
 use crate::{EventKind, Outcome, Request, RequestKind, Ticket};
 
 /// How long a built-in body takes over an animation that is given no length.
@@ -135,7 +135,7 @@ impl Sim<'_> {
         {
             ticket.result = Some(ending);
             self.state.timers.remove(&(ticket.deadline, Timer::Ticket(id, number)));
-            self.minds.notify(id, Channel::BODY);
+            self.minds.notify(id, Channels::BODY.bits());
         }
     }
 

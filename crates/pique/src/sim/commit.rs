@@ -7,7 +7,7 @@ use pique_interest::Phase;
 use super::agent::{BODY, Part};
 use super::mind::{Intent, RunRef};
 use super::think::Job;
-use super::{Channel, Context, Life, Sim, degrees, note};
+use super::{Channels, Context, Life, Sim, degrees, note};
 use crate::{EventKind, RequestKind};
 
 impl Sim<'_> {
@@ -137,7 +137,7 @@ impl Sim<'_> {
         let protection = role.protection(phase).map(|protection| (self.after(protection.seconds), protection.up_to));
         let part = self.state.agents[id.index()].parts[run.layer].as_mut()?;
         if part.protected_until > self.state.tick {
-            self.minds.notify(id, Channel::ROLE);
+            self.minds.notify(id, Channels::ROLE.bits());
         }
         (part.protected_until, part.protected_up_to) = protection.unwrap_or_default();
         part.phase = Some(phase);
@@ -167,7 +167,7 @@ impl Sim<'_> {
             Some(next) => _ = self.retarget(activation, next),
             None => self.state.agents[id.index()].parts[run.layer].as_mut()?.trail_ended = true,
         }
-        self.minds.notify(id, Channel::SOURCE);
+        self.minds.notify(id, Channels::SOURCE.bits());
         Some(())
     }
 

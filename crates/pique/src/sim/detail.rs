@@ -2,38 +2,12 @@
 
 use pique_core::{AgentId, Tick};
 use pique_statetree::Wake;
-use serde::{Deserialize, Serialize};
 
-use super::{Agent, Sim, Stage};
+use super::{Agent, Detail, Sim, Stage};
 
 /// How many of its looks' turns pass between two checks of an agent's distance from the players, and of what
 /// has faded from its memory: about a second.
 pub(super) const TURNS_BETWEEN_CHECKS: Tick = 5;
-
-/// How often an agent looks, tests the conditions that must be polled, and steers round others. At every level its
-/// timers are exact, it hears every sound, and it walks as fast.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Detail {
-    /// Five looks a second, and the rest at every tick.
-    #[default]
-    Full,
-    /// A third as often.
-    Reduced,
-    /// A tenth as often.
-    Low,
-}
-
-impl Detail {
-    /// How many times less often.
-    pub(crate) fn factor(self) -> u8 {
-        match self {
-            Self::Full => 1,
-            Self::Reduced => 3,
-            Self::Low => 10,
-        }
-    }
-}
 
 impl Stage<'_> {
     /// Ticks between one agent's looks.

@@ -8,7 +8,7 @@ use pique_level::DoorId;
 use super::context::Parent;
 use super::hearing::Sounding;
 use super::scope::Reader;
-use super::{Channel, Context, Life, NewInstance, Owner, Sim, stage};
+use super::{Channels, Context, Life, NewInstance, Owner, Sim, stage};
 use crate::{ActionContext, EventKind, InterestId, LeaveReason, RemoveReason, View};
 
 impl Sim<'_> {
@@ -95,7 +95,7 @@ impl Sim<'_> {
     pub(super) fn give_cue(&mut self, activation: Handle, cue: &Name) {
         if let Some(group) = self.state.activations.get_mut(activation).filter(|group| !group.cues.contains(cue)) {
             group.cues.push(cue.clone());
-            self.notify_members(activation, Channel::SOURCE);
+            self.notify_members(activation, Channels::SOURCE.bits());
         }
     }
 
@@ -169,21 +169,19 @@ impl Sim<'_> {
 
     /// Hands calls of one of the game's actions to its code.
     pub(super) fn call_game(&mut self, calls: &[(&Call, Context)]) {
-        let (stage, mut code) = (stage!(self), None);
-        let bound = calls.iter().filter_map(|(call, context)| {
-            let bound = stage.content.extensions.actions.bind(call)?;
-            code = Some(bound.code);
+        let stage = stage!(self);
+        let extensions = &stage.content.extensions;
+        let bound = calls.iter().filter(|(call, _)| extensions.has_action(call)).map(|(call, context)| {
             let present = |id: Option<AgentId>| id.filter(|&id| stage.state.agent(id).is_some());
             let source = context.source.and_then(|source| Some(stage.state.instances.get(source)?.id));
             let position = Some(context.position.into());
-            Some((
-                bound.parameters,
-                ActionContext { agent: present(context.agent), target: present(context.target), position, source },
-            ))
+            (*call, ActionContext { agent: present(context.agent), target: present(context.target), position, source })
         });
         let bound: Vec<_> = bound.collect();
-        if let Some(code) = code {
-            self.scratch.commands.extend(stage.setup.tape.commands(|commands| code(&bound, View(stage), commands)));
+        if !bound.is_empty() {
+            self.scratch
+                .commands
+                .extend(stage.setup.tape.commands(|commands| extensions.run_action(&bound, View(stage), commands)));
         }
     }
 }

@@ -147,8 +147,7 @@ impl<'a> Pairing<'a> {
         self.stage.content.behaviours[self.instance.edition.index()].as_ref().is_none_or(|bound| {
             let agent = AgentView::new(self.stage, self.id);
             agent.is_some_and(|agent| {
-                let admits =
-                    || bound.code.admits(&bound.parameters, agent, InterestView::new(self.stage, self.instance));
+                let admits = || bound.admits(agent, InterestView::new(self.stage, self.instance));
                 self.stage.setup.tape.consult(|| crate::replay::Question::Admits(self.id, self.instance.id), admits)
             })
         })

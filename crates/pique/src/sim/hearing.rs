@@ -5,7 +5,7 @@ use pique_core::source::Problem;
 use pique_core::{AgentId, Handle};
 use pique_perception::SoundRoute;
 
-use super::{Channel, Few, Life, Sim, Stage, note};
+use super::{Channels, Few, Life, Sim, Stage, note};
 use crate::Sense;
 
 /// Sounds in one job.
@@ -117,7 +117,7 @@ impl Sim<'_> {
                 enemy.position,
                 enemy.sensed_at,
             );
-            self.minds.notify(listener, Channel::ENEMIES);
+            self.minds.notify(listener, Channels::ENEMIES.bits());
         }
         let mut things: Vec<_> = known.noticed_things().collect();
         things.sort_by_key(|thing| self.state.instances.get(thing.subject).map(|instance| instance.id));

@@ -11,11 +11,8 @@ use super::context::Parent;
 use super::eligibility::Subject;
 use super::hearing::Sounding;
 use super::state::Timer;
-use super::{Aside, Channel, Context, Instance, Owner, Sim, direction};
+use super::{Aside, Channels, Context, Instance, MAX_INSTANCES, Owner, Sim, direction};
 use crate::{EventKind, InterestId, LeaveReason, RemoveReason};
-
-/// The most instances that may exist at once, which stops a chain that doubles from using up the memory.
-pub(crate) const MAX_INSTANCES: usize = 2_000_000;
 
 /// An instance to spawn.
 pub(crate) struct NewInstance<'a> {
@@ -292,13 +289,13 @@ impl Sim<'_> {
         if before != code {
             self.note_shared_change(&[activation], by, Subject::SourceFact(fact), before, code);
         }
-        activation.into_iter().for_each(|activation| self.notify_members(activation, Channel::SOURCE));
+        activation.into_iter().for_each(|activation| self.notify_members(activation, Channels::SOURCE.bits()));
     }
 
     pub fn set_world_fact(&mut self, fact: FactId, code: f64, by: &Context) {
         let before = std::mem::replace(&mut self.state.facts[fact.index()], code);
         if before != code {
-            self.minds.changed_for_all |= Channel::world_fact(fact, &self.content.names);
+            self.minds.changed_for_all |= Channels::world_fact(fact, &self.content.names).bits();
             let writers = [by.activation, by.origin];
             let earlier = self.state.fact_writers.insert(fact, writers).unwrap_or_default();
             self.note_shared_change([writers, earlier].as_flattened(), by, Subject::WorldFact(fact), before, code);

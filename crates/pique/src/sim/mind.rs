@@ -6,7 +6,7 @@ use pique_interest::Phase;
 use pique_statetree::{Instance, Wake};
 use smallvec::SmallVec;
 
-use super::Channel;
+use super::Channels;
 use crate::{Command, LeaveReason};
 
 /// Columns, by agent slot.
@@ -27,7 +27,7 @@ impl Minds {
     /// Makes an agent think at the next chance, whatever it is waiting for.
     pub fn rouse(&mut self, agent: AgentId) {
         let sleep = &mut self.sleep[agent.index()];
-        (sleep.wake, sleep.changed) = (sleep.wake | Wake::EVERY_TICK, sleep.changed | Channel::ROLE);
+        (sleep.wake, sleep.changed) = (sleep.wake | Wake::EVERY_TICK, sleep.changed | Channels::ROLE.bits());
     }
 }
 

@@ -17,6 +17,7 @@ pub(crate) mod doors;
 mod effects;
 pub(crate) mod eligibility;
 pub(crate) mod hearing;
+pub(crate) mod host;
 mod index;
 pub(crate) mod instance;
 mod instances;
@@ -52,23 +53,19 @@ use pique_perception::{OpenAir, Surroundings};
 
 pub(crate) use agent::{Agent, Life, NewAgent, Route};
 pub(crate) use context::Context;
-pub(crate) use dependents::{Dependent, Orbit};
-pub use detail::Detail;
 pub(crate) use doors::{light_name, state_name};
 pub(crate) use index::Indices;
 pub(crate) use instance::{Instance, Owner};
-pub(crate) use instances::{MAX_INSTANCES, NewInstance};
+pub(crate) use instances::NewInstance;
 pub(crate) use mind::Minds;
 pub(crate) use moment::{Moment, Veil, Version};
 pub(crate) use reaction::Frame;
-pub(crate) use scope::{Channel, wake_for};
-pub(crate) use sides::Region;
 pub(crate) use state::State;
 
-use crate::error::within;
-use crate::pack::Content;
+use crate::api::within;
+pub(crate) use crate::api::{Dependent, Detail, MAX_INSTANCES, Orbit, Region};
+use crate::pack::{Channels, Content, Plan, wake_for};
 use crate::replay::Tape;
-use crate::scenario::Plan;
 use crate::{AgentRef, Error, Event, EventKind, InterestRef, Request, Settings};
 
 /// Agents in one job of a parallel phase.

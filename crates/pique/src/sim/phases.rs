@@ -12,7 +12,7 @@ use super::places::PLACE_TOLERANCE;
 use super::scope::Reader;
 use super::tasks::{mark, set_first_word};
 use super::think::Thinker;
-use super::{Channel, Stage, wake_for};
+use super::{Channels, Stage, wake_for};
 
 /// The mark of an Approach whose own place could not be reached, and that now goes anywhere near enough.
 const GAVE_UP_PLACE: u32 = 1;
@@ -43,7 +43,7 @@ impl Thinker<'_> {
             }
             self.intend(Intent::FollowTrail(role_run));
             return Status::Running(
-                Wake::on(Channel::SOURCE) | Wake::at(self.stage.state.tick + self.stage.setup.look_period()),
+                Wake::on(Channels::SOURCE.bits()) | Wake::at(self.stage.state.tick + self.stage.setup.look_period()),
             );
         };
         if is_entering {
@@ -58,7 +58,7 @@ impl Thinker<'_> {
                     run.memory[1] = self.stage.after(*seconds);
                 }
                 let is_given = casting.activation.cues.iter().any(|given| given == cue.as_str());
-                self.until(if is_given { 0 } else { run.memory[1] }, Wake::on(Channel::SOURCE))
+                self.until(if is_given { 0 } else { run.memory[1] }, Wake::on(Channels::SOURCE.bits()))
             }
             (_, role) => {
                 role.stint(phase).map_or(Status::Succeeded, |stint| self.stint(stint, role.timeout, run, is_entering))
@@ -76,7 +76,7 @@ impl Thinker<'_> {
             let is_waiting = stint.until.is_some() || stint.animation.is_some();
             run.memory[1] = self.stage.after(stint.seconds.unwrap_or(if is_waiting { timeout } else { 0.0 }));
         }
-        let mut wake = Wake::on(Channel::BODY);
+        let mut wake = Wake::on(Channels::BODY.bits());
         match &stint.until {
             // `on_interact` has yet to run, and may well be what makes the condition false.
             Some(_) if is_entering => wake = Wake::EVERY_TICK,
@@ -103,7 +103,9 @@ impl Thinker<'_> {
         };
         let is_own_idea = part.place.is_some() && part.seat.is_none() && mark(run) != GAVE_UP_PLACE;
         match self.pursue(to, within, approach.run, run) {
-            None => Status::Running(Wake::on(Channel::BODY | Channel::SOURCE) | Wake::at(run.memory[1])),
+            None => {
+                Status::Running(Wake::on(Channels::BODY.bits() | Channels::SOURCE.bits()) | Wake::at(run.memory[1]))
+            }
             Some(Ending::Done) => Status::Succeeded,
             Some(Ending::Crowded) if !is_own_idea || here.xz().distance(centre.xz()) <= approach.within => {
                 Status::Succeeded

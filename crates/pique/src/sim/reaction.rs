@@ -153,10 +153,7 @@ impl Sim<'_> {
             for (definition, event) in std::mem::take(&mut self.scratch.for_behaviours) {
                 if let Some(bound) = &self.content.behaviours[definition.index()] {
                     let world = View(stage!(self));
-                    let commands = self
-                        .setup
-                        .tape
-                        .commands(|commands| bound.code.on_event(&bound.parameters, &event, world, commands));
+                    let commands = self.setup.tape.commands(|commands| bound.on_event(&event, world, commands));
                     self.scratch.commands.extend(commands);
                 }
             }

@@ -8,65 +8,15 @@ use pique_core::expression::{
     Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
 };
 use pique_core::source::{Problem, Span};
-use pique_core::{AgentId, FactId, Handle, Kind, Name, Vocabulary, text_code};
+use pique_core::{AgentId, FactId, Handle, Kind, Name, text_code};
 use pique_perception::Contact;
-use pique_statetree::{Key, Value, View, Wake};
+use pique_statetree::{Key, Value, View};
 use pique_voice::rules::USUAL_NEARNESS;
 
 use super::eligibility::{OwnChange, Subject, undone};
 use super::{Agent, Instance, Life, Moment, Stage, note};
 use crate::replay::Question;
 use crate::{AgentView, Argument};
-
-/// The changes that a sleeping tree can wait for, as bits.
-pub(crate) struct Channel;
-
-impl Channel {
-    /// One of its tickets was answered.
-    pub const BODY: u64 = 1;
-    /// It joined or left a role, or the role's priority changed.
-    pub const ROLE: u64 = 1 << 1;
-    pub const POST: u64 = 1 << 2;
-    pub const TAGS: u64 = 1 << 3;
-    pub const ALERT: u64 = 1 << 4;
-    /// What it knows of its enemies.
-    pub const ENEMIES: u64 = 1 << 5;
-    pub const STANCE: u64 = 1 << 6;
-    /// Its role's instance: where it is, its facts, its members or its cues.
-    pub const SOURCE: u64 = 1 << 7;
-
-    // Facts may share a bit, which can only wake a tree for nothing. It goes by name, so that it outlasts a patch.
-    pub fn own_fact(fact: FactId, names: &Vocabulary) -> u64 {
-        1 << (8 + names.agent_facts.all()[fact.index()].key % 28)
-    }
-
-    pub fn world_fact(fact: FactId, names: &Vocabulary) -> u64 {
-        1 << (36 + names.world_facts.all()[fact.index()].key % 28)
-    }
-}
-
-/// What could change an expression's value. Whatever has no channel is polled.
-pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
-    let wakes = expression.reads().into_iter().map(|read| match read {
-        Read::Fact(Variable::Agent(Who::Own, fact)) => Wake::on(Channel::own_fact(*fact, names)),
-        Read::Fact(Variable::World(fact)) => Wake::on(Channel::world_fact(*fact, names)),
-        Read::Fact(Variable::Source(..)) => Wake::on(Channel::SOURCE | Channel::ROLE),
-        Read::Tag(Who::Own, _) => Wake::on(Channel::TAGS),
-        Read::Property(Who::Own, property) => match property {
-            Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => {
-                Wake::NEVER
-            }
-            Property::Alert => Wake::on(Channel::ALERT),
-            Property::Crouching => Wake::on(Channel::STANCE),
-            Property::Role | Property::Interest => Wake::on(Channel::ROLE),
-            Property::SeesEnemy | Property::RemembersEnemy | Property::Awareness => Wake::on(Channel::ENEMIES),
-            Property::Moving => Wake::EVERY_TICK,
-        },
-        Read::Entry(_) | Read::Agent(Who::Own) => Wake::NEVER,
-        _ => Wake::EVERY_TICK,
-    });
-    wakes.fold(if expression.calls_game() { Wake::EVERY_TICK } else { Wake::NEVER }, |all, wake| all | wake)
-}
 
 /// What `self`, `target`, `source` and `here` stand for.
 #[derive(Clone, Copy)]
@@ -311,7 +261,8 @@ impl Scope for Reader<'_> {
     }
 
     fn call(&self, function: u32, codes: &[f64], texts: &[Name]) -> Option<f64> {
-        let (signature, run) = self.stage.content.extensions.functions.get(function as usize)?;
+        let extensions = &self.stage.content.extensions;
+        let signature = extensions.signature(function)?;
         let mut arguments = [Argument::Number(0.0); MAX_ARGUMENTS];
         for ((argument, &code), kind) in arguments.iter_mut().zip(codes).zip(&signature.parameters) {
             *argument = match kind {
@@ -328,12 +279,10 @@ impl Scope for Reader<'_> {
                 _ => Argument::Number(code),
             };
         }
-        Some(
-            self.stage
-                .setup
-                .tape
-                .consult(|| Question::Function(function, self.cast.own, codes), || run(&arguments[..codes.len()])),
-        )
+        Some(self.stage.setup.tape.consult(
+            || Question::Function(function, self.cast.own, codes),
+            || extensions.call_function(function, &arguments[..codes.len()]),
+        ))
     }
 
     fn fault(&self, fault: Fault, span: Span) {

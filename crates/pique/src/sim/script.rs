@@ -6,7 +6,7 @@ use pique_perception::SpatialIndex;
 
 use super::{Context, NewAgent, NewInstance, Route, Sim};
 use crate::Body;
-use crate::scenario::{Crowd, Cue, Plan};
+use crate::pack::{Crowd, Cue, Plan};
 
 /// Scattered interests and cues fall where a body of the usual size could stand.
 const USUAL_RADIUS: f32 = 0.3;

@@ -7,7 +7,7 @@ use pique_voice::rules::Trigger;
 
 use super::sense::{Job, Subject};
 use super::state::Percepts;
-use super::{Agent, Channel, Context, JOB_SIZE, Life, Sim, Stage};
+use super::{Agent, Channels, Context, JOB_SIZE, Life, Sim, Stage};
 use crate::{EventKind, Sense};
 
 /// A delayed look counts for no more than this many seconds of watching.
@@ -124,7 +124,7 @@ impl Resolver<'_> {
         own.enemies.end_look(drain, |enemy| notes.push(Note::Lost(id, enemy.subject, enemy.position)));
         own.things.end_look(drain, |_| {});
         own.may_be_watching = own.is_watching();
-        notes.extend(enemies_changed.then_some(Note::Changed(id, Channel::ENEMIES)));
+        notes.extend(enemies_changed.then_some(Note::Changed(id, Channels::ENEMIES.bits())));
     }
 
     fn forget(self, id: AgentId, is_thorough: bool, own: &mut Percepts, notes: &mut Vec<Note>) {
@@ -141,7 +141,7 @@ impl Resolver<'_> {
         own.enemies.forget(|enemy| {
             let is_forgotten = self.0.forgets_enemy(agent, enemy, is_thorough);
             notes.extend((is_forgotten && enemy.in_sight).then_some(Note::Lost(id, enemy.subject, enemy.position)));
-            notes.extend(is_forgotten.then_some(Note::Changed(id, Channel::ENEMIES)));
+            notes.extend(is_forgotten.then_some(Note::Changed(id, Channels::ENEMIES.bits())));
             is_forgotten
         });
     }
@@ -271,7 +271,7 @@ impl Sim<'_> {
             return;
         };
         if takes_part {
-            self.minds.notify(id, Channel::SOURCE);
+            self.minds.notify(id, Channels::SOURCE.bits());
         }
         if is_first && is_news {
             let apparent =

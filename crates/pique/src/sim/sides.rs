@@ -8,21 +8,6 @@ use super::{Life, Stage};
 use crate::pack::Factions;
 use crate::{Subject, Viewpoint};
 
-/// A named box.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Region {
-    pub low: Vec3,
-    pub high: Vec3,
-}
-
-impl Region {
-    /// The box between two opposite corners. If they are level with each other, it takes in every height.
-    pub fn between(from: Vec3, to: Vec3) -> Self {
-        let stretch = Vec3::Y * if from.y == to.y { 2.0 * pique_core::MAX_METRES as f32 } else { 0.0 };
-        Self { low: from.min(to) - stretch, high: from.max(to) + stretch }
-    }
-}
-
 impl Stage<'_> {
     pub(super) fn is_inside(self, point: Vec3, region: &str) -> bool {
         let region = self.state.regions.get(region).or_else(|| self.setup.plan.as_ref()?.regions.get(region));

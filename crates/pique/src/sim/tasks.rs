@@ -11,9 +11,8 @@ use pique_statetree::{Run, Status, Value, Wake};
 use super::agent::BODY;
 use super::mind::{Ending, Intent};
 use super::think::Thinker;
-use super::{Channel, Route, direction, note};
-use crate::extensions::{Bound, DynTask};
-use crate::pack::{Goal, Task};
+use super::{Channels, Route, direction, note};
+use crate::pack::{BoundExtension, Goal, Task};
 use crate::{AgentView, Phase, TaskRun, TaskStatus, View};
 
 /// An agent this near to its post, in metres, does not walk to it.
@@ -45,7 +44,7 @@ impl Thinker<'_> {
         match task {
             Task::Role(task) => self.play(*task, run, is_entering),
             Task::UseInterest if self.role.is_none() && self.agent.parts[BODY].is_some() => {
-                Status::Running(Wake::on(Channel::ROLE))
+                Status::Running(Wake::on(Channels::ROLE.bits()))
             }
             Task::UseInterest => Status::Succeeded,
             Task::HoldPost => self.hold_post(run, is_entering),
@@ -85,7 +84,7 @@ impl Thinker<'_> {
                 match self.result(run) {
                     Some(Ending::Failed) => Status::Failed,
                     Some(_) if seconds.is_none() => Status::Succeeded,
-                    _ => self.until(run.memory[1], Wake::on(Channel::BODY)),
+                    _ => self.until(run.memory[1], Wake::on(Channels::BODY.bits())),
                 }
             }
             Task::Interact => self.role.map_or(Status::Failed, |(role, _)| {
@@ -94,8 +93,8 @@ impl Thinker<'_> {
             }),
             Task::Game(bound) => {
                 let status = self.with_game_task(bound, run, |task, run| match is_entering {
-                    true => task.code.enter(&task.parameters, run),
-                    false => task.code.tick(&task.parameters, run),
+                    true => task.enter_task(run),
+                    false => task.tick_task(run),
                 });
                 match status.unwrap_or(TaskStatus::Failed) {
                     TaskStatus::Running => Status::Running(Wake::EVERY_TICK),
@@ -112,18 +111,16 @@ impl Thinker<'_> {
             Task::OnExit(actions) => {
                 self.intend(Intent::Run { actions: *actions, role: self.role.map(|(run, _)| run) })
             }
-            Task::Game(bound) => {
-                self.with_game_task(bound, run, |task, run| task.code.exit(&task.parameters, run)).unwrap_or(())
-            }
+            Task::Game(bound) => self.with_game_task(bound, run, |task, run| task.exit_task(run)).unwrap_or(()),
             _ => self.release(run),
         }
     }
 
     fn with_game_task<T: serde::Serialize + serde::de::DeserializeOwned>(
         &mut self,
-        task: &Bound<DynTask>,
+        task: &BoundExtension,
         run: &mut Run<'_>,
-        call: impl FnOnce(&Bound<DynTask>, &mut TaskRun<'_>) -> T,
+        call: impl FnOnce(&BoundExtension, &mut TaskRun<'_>) -> T,
     ) -> Option<T> {
         let agent = AgentView::new(self.stage, self.id)?;
         let (result, memory, commands) = self.stage.setup.tape.consult(
@@ -191,16 +188,16 @@ impl Thinker<'_> {
 
     fn go_to(&mut self, goal: Goal, within: f32, hurries: bool, run: &mut Run<'_>, is_entering: bool) -> Status {
         let follows = match goal {
-            Goal::Post => Channel::POST,
-            Goal::Interest => Channel::SOURCE,
-            Goal::Enemy => Channel::ENEMIES,
+            Goal::Post => Channels::POST.bits(),
+            Goal::Interest => Channels::SOURCE.bits(),
+            Goal::Enemy => Channels::ENEMIES.bits(),
             _ => 0,
         };
         let to = if is_entering || follows != 0 { self.locate(goal) } else { Some(self.will.heading) };
         // A goal that has been forgotten on the way is still walked to.
         let Some(to) = to.or((!is_entering).then_some(self.will.heading)) else { return Status::Failed };
         match self.pursue(to, within, hurries, run) {
-            None => Status::Running(Wake::on(Channel::BODY | follows) | Wake::at(run.memory[1])),
+            None => Status::Running(Wake::on(Channels::BODY.bits() | follows) | Wake::at(run.memory[1])),
             Some(Ending::Failed) => {
                 self.will.walk_failed = true;
                 Status::Failed
@@ -274,7 +271,7 @@ impl Thinker<'_> {
                 _ => self.intend(Intent::Arrived { version: post.version, is_on_the_spot: ending == Ending::Done }),
             }
         }
-        Status::Running(Wake::on(Channel::BODY | Channel::POST) | Wake::at(run.memory[1]))
+        Status::Running(Wake::on(Channels::BODY.bits() | Channels::POST.bits()) | Wake::at(run.memory[1]))
     }
 
     /// Walks leg after leg of the agent's route. It fails if there is none.
@@ -300,7 +297,7 @@ impl Thinker<'_> {
             }
             set_first_word(run, post.version, ticket(run));
         }
-        Status::Running(Wake::on(Channel::BODY | Channel::POST) | Wake::at(run.memory[1]))
+        Status::Running(Wake::on(Channels::BODY.bits() | Channels::POST.bits()) | Wake::at(run.memory[1]))
     }
 
     /// The end of the leg that the agent is on, passing over one that it stands at already.

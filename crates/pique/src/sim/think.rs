@@ -9,7 +9,7 @@ use pique_statetree::{
 use super::agent::{BODY, Part};
 use super::mind::{Intent, Mind, RoleRun, RunRef, Will};
 use super::scope::{Cast, Reader};
-use super::{Agent, Channel, JOB_SIZE, Life, Sim, Stage, note, stage};
+use super::{Agent, Channels, JOB_SIZE, Life, Sim, Stage, note, stage};
 use crate::LeaveReason;
 use crate::pack::{CompiledTree, Condition, Content, Task, Test, Tree};
 
@@ -175,10 +175,12 @@ impl Context for Thinker<'_> {
             return (true, Wake::NEVER);
         }
         let (own, now) = (self.stage.content.tree_of(self.agent), self.stage.state.tick);
-        let Some(part) = &self.agent.parts[BODY] else { return (!own.is_for_interests(leaf), Wake::on(Channel::ROLE)) };
+        let Some(part) = &self.agent.parts[BODY] else {
+            return (!own.is_for_interests(leaf), Wake::on(Channels::ROLE.bits()));
+        };
         let outranks = own.priorities[leaf.index()] > self.agent.claim(BODY, now);
         let protection_ends = Wake::at(if now < part.protected_until { part.protected_until } else { NEVER });
-        (own.is_for_interests(leaf) || outranks, Wake::on(Channel::ROLE) | protection_ends)
+        (own.is_for_interests(leaf) || outranks, Wake::on(Channels::ROLE.bits()) | protection_ends)
     }
 
     fn seed(&self) -> u64 {

@@ -3,7 +3,7 @@
 use pique_core::action::Stance;
 use pique_core::{AgentId, Value};
 
-use crate::error::{facing, find, point};
+use crate::api::{facing, find, point};
 use crate::replay::Input;
 use crate::sim::Sim;
 use crate::{

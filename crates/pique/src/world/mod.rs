@@ -1,13 +1,10 @@
 //! The world: handles in, one `step`, and ordered events out.
 
 mod calls;
-mod command;
 mod obey;
 mod observers;
 mod recording;
 mod saving;
-mod settings;
-mod spec;
 mod subscription;
 mod view;
 mod why;
@@ -19,17 +16,14 @@ use pique_core::AgentId;
 use pique_level::LevelState;
 use pique_perception::{Ray, Surroundings};
 
-pub use command::{ActionContext, Actions, Command, FactOwner, Remote};
 pub use saving::Snapshot;
-pub use settings::{Body, Counters, Profile, Settings, Threads};
-pub use spec::{AgentSpec, DependentSpec, InterestSpec, Situation};
 pub use subscription::{Subscription, Topic};
 pub use view::{AgentView, InterestView, View};
 
-use crate::error::within;
+use crate::api::{Body, Command, Counters, Profile, Remote, Settings, within};
 use crate::pack::Content;
+use crate::pack::Plan;
 use crate::replay::{Input, Recorder};
-use crate::scenario::Plan;
 use crate::sim::{Indices, Minds, Output, Scratch, Setup, Sim, Stage, State};
 use crate::{Diagnostic, Error, Event, Pack, Request, Scenario};
 

@@ -6,7 +6,7 @@ use pique_core::{
     AgentId, DefinitionId, FactId, Facts, Handle, Kind, MAX_METRES, MAX_SECONDS, TagId, Value, Vocabulary,
 };
 
-use crate::error::{facing, find, point, within};
+use crate::api::{facing, find, point, within};
 use crate::sim::{self, Context, NewAgent, NewInstance, Region, Route, Sim, direction};
 use crate::{
     ActionContext, AgentSpec, Body, Command, DependentId, DependentSpec, Error, FactOwner, InterestId, InterestSpec,
@@ -55,7 +55,7 @@ impl Sim<'_> {
     pub(super) fn obey(&mut self, command: Command) -> Result<(), Error> {
         let names = &self.content.names;
         match command {
-            Command::Run(actions, context) => self.run_steps(&actions.steps_in(self.content)?, context)?,
+            Command::Run(actions, context) => self.run_steps(&self.content.steps_of(&actions)?, context)?,
             Command::RunNamed(name, context) => {
                 let index: u32 = find("named action", &names.actions, &name)?;
                 self.run_steps(&self.content.actions[index as usize], context)?;

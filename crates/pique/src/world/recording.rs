@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::World;
 use crate::Replay;
-use crate::event::Untimed;
+use crate::api::Untimed;
 use crate::pack::Bundle;
 use crate::replay::{Check, Input, Recorder};
 
@@ -16,7 +16,10 @@ impl World {
     /// every call, and every answer from the game's own code and surroundings.
     pub fn start_recording(&mut self) {
         self.setup.tape.record();
-        self.recorder = Some(Recorder::new(&Bundle::of(&self.setup), &self.save()));
+        self.recorder = Some(Recorder::new(
+            &Bundle::of(&self.setup.content, self.setup.plan.as_deref(), self.setup.settings.level.as_ref()),
+            &self.save(),
+        ));
     }
 
     /// What has been recorded so far. The recording goes on.

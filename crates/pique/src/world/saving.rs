@@ -73,7 +73,12 @@ impl World {
         self.scratch.forget();
         (self.reported, self.diagnostics) = Default::default();
         self.record(|world| {
-            Input::Become((!is_same_pack).then(|| Bundle::of(&world.setup)), world.save().as_bytes().to_vec())
+            Input::Become(
+                (!is_same_pack).then(|| {
+                    Bundle::of(&world.setup.content, world.setup.plan.as_deref(), world.setup.settings.level.as_ref())
+                }),
+                world.save().as_bytes().to_vec(),
+            )
         });
         Ok(())
     }
@@ -106,7 +111,13 @@ impl World {
     /// is reported, with the next step.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
         self.replace_with(pack, &self.save(), self.setup.settings.clone())?;
-        self.record(|world| Input::Reload(Bundle::of(&world.setup)));
+        self.record(|world| {
+            Input::Reload(Bundle::of(
+                &world.setup.content,
+                world.setup.plan.as_deref(),
+                world.setup.settings.level.as_ref(),
+            ))
+        });
         Ok(())
     }
 

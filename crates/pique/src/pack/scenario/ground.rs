@@ -7,8 +7,8 @@ use pique_core::{MAX_METRES, Problems};
 use pique_level::{Door, LevelBuilder, LevelError, LevelPart, Light, NoiseZone, ObstacleKind, PlacedKind};
 
 use super::source::{AgentSource, LevelSource, ObstacleSource, PlacedSource, ScenarioSource};
-use crate::Level;
-use crate::diagnostic::Sources;
+use crate::api::Level;
+use crate::api::Sources;
 
 impl ScenarioSource {
     pub(super) fn build_level(&self, sources: &Sources, problems: &mut Problems) -> Option<Level> {

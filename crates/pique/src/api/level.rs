@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pique_level::{LevelBuilder, LevelError};
 
-use crate::Error;
+use super::{Error, within};
 
 /// Walls, doors and lights for built-in bodies and senses. A clone shares the geometry.
 ///
@@ -33,7 +33,7 @@ impl Level {
     /// that needs one waits for it. A world that is made from a scenario does this for the scenario's agents.
     pub fn prepare(&self, radius: f32) -> Result<(), Error> {
         let radii = pique_level::RADIUS_RANGE;
-        crate::error::within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))
+        within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))
             .map(|radius| self.0.prepare(radius))
     }
 

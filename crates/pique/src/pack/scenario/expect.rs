@@ -9,9 +9,9 @@ use pique_core::{Number, Point, Problems};
 use serde::Deserialize;
 
 use super::compile::Roster;
-use crate::event::{FIELDS, Field, OBSERVERS_OWN};
+use crate::api::{Event, LeaveReason, Refusal, RemoveReason, Sense};
+use crate::api::{FIELDS, Field, OBSERVERS_OWN};
 use crate::pack::Session;
-use crate::{Event, LeaveReason, Refusal, RemoveReason, Sense};
 
 /// How far a point may be from a pattern's and still match, in metres.
 const POINT_TOLERANCE: f32 = 0.5;
@@ -80,7 +80,7 @@ enum Wanted {
 }
 
 #[derive(Debug)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     event: Option<String>,
     /// Whose stream it is held against, if not the world's.
     pub observer: Option<String>,
@@ -92,14 +92,14 @@ pub(super) struct Pattern {
     before: Option<f64>,
 }
 
-pub(super) enum Rule {
+pub(crate) enum Rule {
     /// With no count, at least once.
     Happens(Option<u64>),
     Never,
     InOrder,
 }
 
-pub(super) struct Expectation {
+pub(crate) struct Expectation {
     pub rule: Rule,
     pub patterns: Vec<Pattern>,
     pub span: Span,

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use crossbeam::channel::Sender;
 use pique_core::action::{Listing, Stance, Steps};
-use pique_core::source::{Severity, Span};
 use pique_core::{AgentId, Name, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::pack::Content;
-use crate::{
-    AgentSpec, DependentId, DependentSpec, Detail, Error, InterestId, InterestSpec, ObserverId, Outcome, Situation,
-    Subject, Ticket, Viewpoint, Visibility,
+use super::{
+    AgentSpec, DependentId, DependentSpec, Detail, InterestId, InterestSpec, ObserverId, Outcome, Situation, Subject,
+    Ticket, Viewpoint, Visibility,
 };
 
 /// A compiled list of actions, from [`Pack::action`](crate::Pack::action) or
@@ -29,20 +27,17 @@ enum Form {
 }
 
 impl Actions {
-    pub(crate) fn new(content: &Content, steps: Steps) -> Self {
-        Self(Form::Compiled(content.identity.clone(), steps))
+    /// Wraps steps that were compiled for the content with this identity.
+    pub(crate) fn new(identity: &Arc<()>, steps: Steps) -> Self {
+        Self(Form::Compiled(identity.clone(), steps))
     }
 
-    pub(super) fn steps_in(&self, content: &Content) -> Result<Steps, Error> {
-        let listing = match &self.0 {
-            Form::Compiled(identity, steps) if Arc::ptr_eq(identity, &content.identity) => return Ok(steps.clone()),
-            _ => Listing::from(self.clone()),
-        };
-        let (steps, problems) = content.compile_list(Span::NOWHERE.file, &listing);
-        let fault = problems.0.into_iter().find(|problem| problem.severity == Severity::Error);
-        fault.map_or(Ok(steps), |fault| {
-            Err(Error::BadValue(format!("those actions were compiled for another pack: {}", fault.message)))
-        })
+    /// Returns the compiled steps, if they were compiled for the content with this identity.
+    pub(crate) fn compiled_for(&self, identity: &Arc<()>) -> Option<&Steps> {
+        match &self.0 {
+            Form::Compiled(own, steps) if Arc::ptr_eq(own, identity) => Some(steps),
+            _ => None,
+        }
     }
 }
 
@@ -174,7 +169,7 @@ pub enum Command {
 
 /// Sends commands to a world from any thread. They are carried out at the start of its next step, in the order sent.
 #[derive(Clone, Debug)]
-pub struct Remote(pub(super) Sender<Command>);
+pub struct Remote(pub(crate) Sender<Command>);
 
 impl Remote {
     /// Returns false if the world has been dropped.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{AgentRef, Event, EventKind, InterestRef, LeaveReason, RemoveReason, Sense};
+use super::{AgentRef, Event, EventKind, InterestRef, LeaveReason, RemoveReason, Sense};
 
 impl Display for AgentRef {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {

@@ -3,7 +3,7 @@
 use pique_core::source::nearest;
 use pique_core::{MAX_METRES, Names, is_valid_point};
 
-use crate::Refusal;
+use super::Refusal;
 
 /// A call that was refused. It changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

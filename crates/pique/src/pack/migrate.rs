@@ -15,7 +15,8 @@ use super::archetype::ArchetypeSource;
 use super::rules::Rulebook;
 use super::source::DefinitionSource;
 use super::trees::compile_trees;
-use super::{CompiledTree, Content, Edition, Session, TreeEdition, conversations};
+use super::{CompiledTree, Content, DefinitionSnapshot, Session, TreeSnapshot, conversations};
+use crate::api::{Actions, Error};
 
 /// A number that no file has.
 const NO_FILE: u32 = Span::NOWHERE.file;
@@ -36,16 +37,30 @@ impl Content {
         let source = listing.source.as_ref().and_then(|name| self.names.interests.find(name));
         (session.with_actions(&listing.owner, source, &[], |actions| actions.list(&written)), session.problems)
     }
+
+    /// Returns the steps of a game's action list. A list that was compiled for another pack is compiled again.
+    pub fn steps_of(&self, actions: &Actions) -> Result<Steps, Error> {
+        if let Some(steps) = actions.compiled_for(&self.identity) {
+            return Ok(steps.clone());
+        }
+        let (steps, problems) = self.compile_list(NO_FILE, &Listing::from(actions.clone()));
+        match problems.0.into_iter().find(|problem| problem.severity == Severity::Error) {
+            None => Ok(steps),
+            Some(error) => {
+                Err(Error::BadValue(format!("those actions were compiled for another pack: {}", error.message)))
+            }
+        }
+    }
 }
 
-pub(crate) struct Amender<'a> {
+pub(crate) struct PackMigrator<'a> {
     pub pack: &'a Content,
     /// The pack's own, until something is added.
     pub content: Arc<Content>,
     notes: std::collections::BTreeSet<String>,
 }
 
-impl<'a> Amender<'a> {
+impl<'a> PackMigrator<'a> {
     pub fn new(pack: &'a Arc<Content>) -> Self {
         Self { pack, content: pack.clone(), notes: Default::default() }
     }
@@ -70,7 +85,7 @@ impl<'a> Amender<'a> {
     }
 
     /// Adds a version of the interest `kind` for an activation to finish on. `None` if its text makes no sense.
-    pub fn edition(&mut self, kind: DefinitionId, edition: Edition) -> Option<DefinitionId> {
+    pub fn edition(&mut self, kind: DefinitionId, edition: DefinitionSnapshot) -> Option<DefinitionId> {
         let name = self.content.interests[kind.index()].name.clone();
         let mut parts = edition.texts.iter().map(|text| match parse_ron(NO_FILE, text) {
             Ok(DefinitionSource::Interest(source)) => Some(*source),
@@ -85,7 +100,7 @@ impl<'a> Amender<'a> {
 
     /// Adds an interest that does nothing, in place of one that has gone.
     pub fn removed_interest(&mut self, name: &Name) -> Option<DefinitionId> {
-        self.add_interest(name.clone(), parse_ron(NO_FILE, r#"(name: "")"#).ok()?, None, Edition::default())
+        self.add_interest(name.clone(), parse_ron(NO_FILE, r#"(name: "")"#).ok()?, None, DefinitionSnapshot::default())
     }
 
     fn add_interest(
@@ -93,7 +108,7 @@ impl<'a> Amender<'a> {
         name: Name,
         mut source: InterestSource,
         kind: Option<DefinitionId>,
-        edition: Edition,
+        edition: DefinitionSnapshot,
     ) -> Option<DefinitionId> {
         source.name = name.as_str().into();
         let (pack, mut session) = (self.pack, self.pack.session());
@@ -114,7 +129,7 @@ impl<'a> Amender<'a> {
         let content = Arc::make_mut(&mut self.content);
         content.behaviours.push(definition.behaviour.as_ref().and_then(|call| pack.extensions.behaviours.bind(call)));
         content.interests.push(definition);
-        content.editions.push(edition.into());
+        content.definition_snapshots.push(edition.into());
         content.talks.push(talk);
         content.is_endless.push(false);
         content.names.interest_facts.push(facts);
@@ -144,7 +159,7 @@ impl<'a> Amender<'a> {
     }
 
     /// An earlier version of a tree, so that its states can be left properly.
-    pub fn old_tree(&mut self, edition: &TreeEdition) -> Option<Arc<CompiledTree>> {
+    pub fn old_tree(&mut self, edition: &TreeSnapshot) -> Option<Arc<CompiledTree>> {
         let sources = edition.iter().map(|text| match parse_ron(NO_FILE, text) {
             Ok(DefinitionSource::Tree(source)) => Some(*source),
             _ => None,

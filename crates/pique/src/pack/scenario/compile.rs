@@ -9,9 +9,9 @@ use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Problems, Random, Rate, key_
 use super::expect::Company;
 use super::source::{AgentSource, CueSource, PlacedSource, ScenarioSource};
 use super::{Crowd, Cue, Plan, PlannedAgent, PlannedInterest};
-use crate::Level;
+use crate::api::Level;
+use crate::api::{MAX_INSTANCES, Region};
 use crate::pack::{Archetype, Session};
-use crate::sim::{MAX_INSTANCES, Region};
 
 const MAX_AGENTS: u64 = 10_000_000;
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::expect::{Expectation, Rule};
-use crate::{Event, Location, Replica, Scenario, World};
+use crate::api::{Event, Location};
+use crate::observe::Replica;
+use crate::pack::{Expectation, Rule, Scenario};
+use crate::world::World;
 
 /// How one expectation came out.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +34,15 @@ pub struct Judge {
     replicas: BTreeMap<String, Replica>,
 }
 
+impl Scenario {
+    /// A judge of its `expect`, to be shown the world after each step.
+    pub fn judge(&self) -> Judge {
+        Judge::new(self.clone())
+    }
+}
+
 impl Judge {
-    pub(super) fn new(scenario: Scenario) -> Self {
+    fn new(scenario: Scenario) -> Self {
         let patterns = scenario.plan.expectations.iter().flat_map(|expectation| &expectation.patterns);
         let replicas = patterns.filter_map(|pattern| Some((pattern.observer.clone()?, Replica::default()))).collect();
         Self { tallies: vec![Tally::default(); scenario.plan.expectations.len()], replicas, scenario }

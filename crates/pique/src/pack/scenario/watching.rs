@@ -7,9 +7,9 @@ use pique_core::{Name, Problems};
 
 use super::compile::Roster;
 use super::source::{DependentSource, ScenarioSource};
+use crate::api::{Dependent, Orbit};
+use crate::api::{DependentId, Subject, Viewpoint};
 use crate::pack::Session;
-use crate::sim::{Dependent, Orbit};
-use crate::{DependentId, Subject, Viewpoint};
 
 impl ScenarioSource {
     pub(super) fn viewpoints(&self, roster: &Roster<'_>, session: &mut Session<'_>) -> Vec<(Name, Viewpoint)> {

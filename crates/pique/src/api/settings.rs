@@ -5,7 +5,7 @@ use std::time::Duration;
 use pique_core::Workers;
 use serde::{Deserialize, Serialize};
 
-use crate::Level;
+use super::Level;
 
 /// Who moves an agent's body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,31 @@ pub enum Body {
     BuiltIn,
     /// The game does. It [writes the pose](crate::World::set_pose), and [answers](crate::World::answer) requests.
     Host,
+}
+
+/// How often an agent looks, tests the conditions that must be polled, and steers round others. At every level its
+/// timers are exact, it hears every sound, and it walks as fast.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Five looks a second, and the rest at every tick.
+    #[default]
+    Full,
+    /// A third as often.
+    Reduced,
+    /// A tenth as often.
+    Low,
+}
+
+impl Detail {
+    /// How many times less often.
+    pub(crate) fn factor(self) -> u8 {
+        match self {
+            Self::Full => 1,
+            Self::Reduced => 3,
+            Self::Low => 10,
+        }
+    }
 }
 
 /// Where the parallel phases run. The results are the same in every case.
@@ -36,12 +61,12 @@ impl Threads {
 
     /// On a new pool of that many threads, from 1 to 1,024.
     #[cfg(feature = "parallel")]
-    pub fn count(threads: u32) -> Result<Self, crate::Error> {
-        if crate::error::within("the number of threads", threads, 1.0..=1024.0)? == 1 {
+    pub fn count(threads: u32) -> Result<Self, super::Error> {
+        if super::within("the number of threads", threads, 1.0..=1024.0)? == 1 {
             return Ok(Self::none());
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build();
-        pool.map(|pool| Self::pool(pool.into())).map_err(|error| crate::Error::BadValue(error.to_string()))
+        pool.map(|pool| Self::pool(pool.into())).map_err(|error| super::Error::BadValue(error.to_string()))
     }
 }
 

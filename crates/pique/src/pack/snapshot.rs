@@ -11,7 +11,7 @@ use super::Talk;
 use super::gather::Gathered;
 use super::source::TreeSource;
 use super::trees::DEFAULT_TREE_TEXT;
-use crate::diagnostic::Sources;
+use crate::api::Sources;
 
 fn text_at(span: Span, sources: &Sources) -> Name {
     compact_ron(sources.file(span).and_then(|file| file.text.get(span.range())).unwrap_or_default()).into()
@@ -19,7 +19,7 @@ fn text_at(span: Span, sources: &Sources) -> Name {
 
 /// One version of an interest.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Edition {
+pub(crate) struct DefinitionSnapshot {
     /// Its definition, and then those that it takes fields from.
     pub texts: Vec<Name>,
     /// Its conversation's script.
@@ -28,7 +28,7 @@ pub(crate) struct Edition {
     pub digest: u64,
 }
 
-impl Edition {
+impl DefinitionSnapshot {
     pub(super) fn new(source: &InterestSource, talk: Option<&Talk>, sources: &Sources) -> Self {
         let texts: Vec<Name> = source.origins().map(|span| text_at(span, sources)).collect();
         let keys = texts.iter().map(|text| key_of(text.as_str())).chain(talk.map(|talk| talk.script.fingerprint()));
@@ -41,7 +41,7 @@ impl Edition {
 }
 
 /// One version of a tree: its text, and then those of the trees that it uses.
-pub(crate) type TreeEdition = Vec<Name>;
+pub(crate) type TreeSnapshot = Vec<Name>;
 
 /// A pack's trees as written, each with those that it uses directly.
 pub(crate) struct TreeTexts {
@@ -59,7 +59,7 @@ impl TreeTexts {
         Self { texts: texts.collect(), names }
     }
 
-    pub fn edition(&self, tree: u32) -> TreeEdition {
+    pub fn edition(&self, tree: u32) -> TreeSnapshot {
         let (mut edition, mut waiting, mut met) = (Vec::new(), vec![tree], BTreeSet::from([tree]));
         while let Some((text, links)) = waiting.pop().and_then(|next| self.texts.get(next as usize)) {
             edition.push(text.clone());

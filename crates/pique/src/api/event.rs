@@ -7,11 +7,7 @@ use pique_core::{AgentId, Name};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::EntityRef;
-
-/// The number of an instance of an interest. Numbers start at 1, and are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct InterestId(pub u64);
+use super::{EntityRef, InterestId};
 
 /// An agent, as an event names it. The agent may have despawned since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

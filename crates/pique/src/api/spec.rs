@@ -5,22 +5,24 @@ use pique_core::{AgentId, Name, Value};
 use pique_voice::rules::Trigger;
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{Dependent, Orbit};
-use crate::{Body, Subject};
+use super::{Body, Dependent, Orbit, Subject};
+
+/// The most instances that may exist at once, which stops a chain that doubles from using up the memory.
+pub(crate) const MAX_INSTANCES: usize = 2_000_000;
 
 /// An agent to spawn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct AgentSpec {
-    pub(super) archetype: Name,
-    pub(super) position: [f32; 3],
-    pub(super) name: Option<Name>,
-    pub(super) facing: f32,
-    pub(super) tags: Vec<Name>,
-    pub(super) facts: Vec<(Name, Value)>,
-    pub(super) patrol: Vec<[f32; 3]>,
-    pub(super) wander: f32,
-    pub(super) body: Option<Body>,
+    pub(crate) archetype: Name,
+    pub(crate) position: [f32; 3],
+    pub(crate) name: Option<Name>,
+    pub(crate) facing: f32,
+    pub(crate) tags: Vec<Name>,
+    pub(crate) facts: Vec<(Name, Value)>,
+    pub(crate) patrol: Vec<[f32; 3]>,
+    pub(crate) wander: f32,
+    pub(crate) body: Option<Body>,
 }
 
 impl AgentSpec {
@@ -77,13 +79,13 @@ impl AgentSpec {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct InterestSpec {
-    pub(super) interest: Name,
-    pub(super) position: [f32; 3],
-    pub(super) label: Option<Name>,
-    pub(super) cause: Option<AgentId>,
-    pub(super) rides_on: Option<AgentId>,
-    pub(super) overrides: Overrides,
-    pub(super) facts: Vec<(Name, Value)>,
+    pub(crate) interest: Name,
+    pub(crate) position: [f32; 3],
+    pub(crate) label: Option<Name>,
+    pub(crate) cause: Option<AgentId>,
+    pub(crate) rides_on: Option<AgentId>,
+    pub(crate) overrides: Overrides,
+    pub(crate) facts: Vec<(Name, Value)>,
 }
 
 impl InterestSpec {
@@ -147,7 +149,7 @@ impl InterestSpec {
 /// A dependent to add: something whose place follows from its owner's, and that can be seen while its owner cannot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
-pub struct DependentSpec(pub(super) Dependent);
+pub struct DependentSpec(pub(crate) Dependent);
 
 impl DependentSpec {
     /// A dependent at its owner's position. The owner is an agent or another dependent.
@@ -179,8 +181,8 @@ impl DependentSpec {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Situation {
-    pub(super) trigger: u64,
-    pub(super) facts: Vec<(Name, Value)>,
+    pub(crate) trigger: u64,
+    pub(crate) facts: Vec<(Name, Value)>,
 }
 
 impl Situation {

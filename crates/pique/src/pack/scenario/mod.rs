@@ -3,7 +3,6 @@
 mod compile;
 mod expect;
 mod ground;
-mod judge;
 mod source;
 mod watching;
 
@@ -13,11 +12,11 @@ use glam::Vec3;
 use pique_core::action::{Overrides, Steps};
 use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet, Tick};
 
-pub use judge::{Judge, Verdict};
+pub(crate) use expect::{Expectation, Rule};
 pub(crate) use source::ScenarioSource;
 
+use crate::api::{Level, Settings};
 use crate::pack::Content;
-use crate::{Level, Settings};
 
 /// A compiled scenario.
 pub(crate) struct Plan {
@@ -38,10 +37,10 @@ pub(crate) struct Plan {
     pub crowds: Vec<Crowd>,
     pub interests: Vec<PlannedInterest>,
     pub script: Vec<Cue>,
-    pub regions: std::collections::BTreeMap<Name, crate::sim::Region>,
-    pub observers: Vec<(Name, crate::Viewpoint)>,
-    pub dependents: Vec<crate::sim::Dependent>,
-    expectations: Vec<expect::Expectation>,
+    pub regions: std::collections::BTreeMap<Name, crate::api::Region>,
+    pub observers: Vec<(Name, crate::api::Viewpoint)>,
+    pub dependents: Vec<crate::api::Dependent>,
+    pub expectations: Vec<Expectation>,
 }
 
 pub(crate) struct PlannedAgent {
@@ -145,11 +144,6 @@ impl Scenario {
     /// The names of its observers.
     pub fn observers(&self) -> impl ExactSizeIterator<Item = &str> {
         self.plan.observers.iter().map(|(name, _)| name.as_str())
-    }
-
-    /// A judge of its `expect`, to be shown the world after each step.
-    pub fn judge(&self) -> Judge {
-        Judge::new(self.clone())
     }
 }
 

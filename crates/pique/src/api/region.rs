@@ -1,0 +1,18 @@
+//! Regions: named boxes that expressions can test a position against.
+
+use glam::Vec3;
+
+/// A named box.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Region {
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl Region {
+    /// The box between two opposite corners. If they are level with each other, it takes in every height.
+    pub fn between(from: Vec3, to: Vec3) -> Self {
+        let stretch = Vec3::Y * if from.y == to.y { 2.0 * pique_core::MAX_METRES as f32 } else { 0.0 };
+        Self { low: from.min(to) - stretch, high: from.max(to) + stretch }
+    }
+}

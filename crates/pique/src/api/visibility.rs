@@ -1,0 +1,42 @@
+//! The types that say who observes the world, and what they may see of it.
+
+use pique_core::{AgentId, Name};
+use serde::{Deserialize, Serialize};
+
+use super::{DependentId, InterestId};
+
+/// Whose eyes and ears an observer has.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Viewpoint {
+    /// Those of every member of the faction with this name.
+    Faction(Name),
+    /// One agent's alone.
+    Agent(AgentId),
+    /// It is told everything.
+    Spectator,
+}
+
+/// Something that a side may or may not perceive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Subject {
+    /// An agent.
+    Agent(AgentId),
+    /// An instance of an interest.
+    Interest(InterestId),
+    /// A dependent.
+    Dependent(DependentId),
+}
+
+/// What decides whether a side has something in view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// Its members' senses, as at the start.
+    Sensed,
+    /// The game: it is in view wherever it is.
+    Revealed,
+    /// The game: it is never in view, unless it is one of the side's own members.
+    Hidden,
+}
