@@ -1,6 +1,6 @@
-//! Collects the problems of a load, with the checks that every kind of definition needs.
+//! Collects the errors and warnings of a load, and holds the checks that every kind of definition needs.
 //!
-//! A check that fails records the problem and returns a harmless value, so that one pass finds them all.
+//! A check that fails records the problem and returns a harmless value, so that one pass finds every problem.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -12,12 +12,13 @@ use crate::{FactEntries, FactId, Facts, Kind, Names, TagId, TagSet, Value};
 pub const MAX_METRES: f64 = 1e6;
 /// The longest duration, in seconds.
 pub const MAX_SECONDS: f64 = 1e9;
-/// A search for a suggestion reads every known name, so a hopeless pack gets no more of them after this many.
+/// Finding a suggestion compares a name with every known name, which is slow. No more suggestions are made once this
+/// many problems have been recorded.
 const MAX_SUGGESTIONS: usize = 200;
 
-/// A number as it is written.
+/// A number, with its place in the file.
 pub type Number = Located<f64>;
-/// A point as it is written.
+/// A point, with its place in the file.
 pub type Point = Located<[f32; 3]>;
 
 /// Whether every coordinate is finite and within [`MAX_METRES`].
@@ -25,7 +26,7 @@ pub fn is_valid_point(point: [f32; 3]) -> bool {
     point.iter().all(|coordinate| f64::from(coordinate.abs()) <= MAX_METRES)
 }
 
-/// The problems found so far.
+/// The errors and warnings found so far.
 #[derive(Clone, Debug, Default)]
 pub struct Problems(pub Vec<Problem>);
 
@@ -40,7 +41,7 @@ impl Problems {
         self.push(Problem::error(span, message));
     }
 
-    /// Records the problem of a result that failed.
+    /// Returns the result's value, or records its problem and returns `None`.
     pub fn ok<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.push(problem)).ok()
     }
@@ -50,7 +51,7 @@ impl Problems {
         self.0.iter().any(|problem| problem.severity == Severity::Error)
     }
 
-    /// Records that `name` is none of the `known` names of its `kind`.
+    /// Records that `name` is not among the `known` names of its `kind`.
     pub fn unknown<'a>(&mut self, kind: &str, name: &Text, known: impl IntoIterator<Item = &'a str>) {
         if self.0.len() < MAX_SUGGESTIONS {
             self.push(Problem::unknown(name.span, kind, name, known));
@@ -59,7 +60,7 @@ impl Problems {
         }
     }
 
-    /// The index of a name.
+    /// Returns the index of a name, or records that the name is unknown.
     pub fn find<Id: From<u32>>(&mut self, kind: &str, names: &Names, name: &Text) -> Option<Id> {
         let found = names.find(name);
         if found.is_none() {
@@ -68,12 +69,12 @@ impl Problems {
         found
     }
 
-    /// A list of tags.
+    /// Looks up a list of tags, and records an error for each unknown one.
     pub fn tags(&mut self, known: &Names, tags: &[Text]) -> TagSet {
         tags.iter().filter_map(|tag| self.find::<TagId>("tag", known, tag)).collect()
     }
 
-    /// Reports each name that is empty, or that stands a second time.
+    /// Records an error for each name that is empty or is a duplicate.
     pub fn distinct<'a>(&mut self, kind: &str, names: impl IntoIterator<Item = &'a Text>) {
         let mut seen = BTreeSet::new();
         for name in names {
@@ -85,7 +86,7 @@ impl Problems {
         }
     }
 
-    /// Values for declared facts.
+    /// Checks that each entry names a declared fact and has that fact's type. Returns the entries that do.
     pub fn fact_values(&mut self, declared: &Facts, entries: &FactEntries) -> Vec<(FactId, Value)> {
         self.distinct("fact", entries.0.iter().map(|(name, _)| name));
         let checked = entries.0.iter().filter_map(|(name, value)| {
@@ -95,7 +96,7 @@ impl Problems {
         checked.collect()
     }
 
-    /// Whether a value is of the type of the fact that it is for.
+    /// Returns whether a value has the type of its fact, and records an error if it does not.
     pub fn is_of_kind(&mut self, fact: &Text, value: &Located<Value>, kind: Kind) -> bool {
         if kind != value.kind() {
             self.error(value.span, format!("the fact `{}` is {kind}, but this is {}", fact.value, value.kind()));
@@ -103,7 +104,7 @@ impl Problems {
         kind == value.kind()
     }
 
-    /// A number within a range.
+    /// Checks that a number is within a range.
     pub fn within(&mut self, field: &str, number: &Number, range: RangeInclusive<f64>) -> f64 {
         if range.contains(number) {
             return number.value;
@@ -116,12 +117,12 @@ impl Problems {
         low
     }
 
-    /// A number within a range, or `default` if it is not written.
+    /// Checks that an optional number is within a range. Returns `default` if the number is not written.
     pub fn within_or(&mut self, field: &str, number: &Option<Number>, range: RangeInclusive<f64>, default: f64) -> f64 {
         number.as_ref().map_or(default, |number| self.within(field, number, range))
     }
 
-    /// A number above zero, and at most `high`.
+    /// Checks that a number is above zero and at most `high`.
     pub fn positive(&mut self, field: &str, number: &Number, high: f64) -> f64 {
         if number.value > 0.0 && number.value <= high {
             return number.value;
@@ -131,22 +132,22 @@ impl Problems {
         1.0
     }
 
-    /// A duration or a time.
+    /// Checks a duration or a time, in seconds.
     pub fn seconds(&mut self, field: &str, number: &Number) -> f64 {
         self.within(field, number, 0.0..=MAX_SECONDS)
     }
 
-    /// A distance.
+    /// Checks a distance, in metres.
     pub fn metres(&mut self, field: &str, number: &Number) -> f32 {
         self.within(field, number, 0.0..=MAX_METRES) as f32
     }
 
-    /// A facing, in degrees.
+    /// Checks an optional facing, in degrees.
     pub fn facing(&mut self, number: &Option<Number>) -> Option<f32> {
         number.as_ref().map(|number| self.within("`facing`", number, -3600.0..=3600.0) as f32)
     }
 
-    /// A point.
+    /// Checks that a point's coordinates are in range.
     pub fn point(&mut self, point: &Point) -> [f32; 3] {
         if is_valid_point(point.value) {
             return point.value;

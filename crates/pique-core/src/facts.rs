@@ -1,14 +1,14 @@
 //! Facts: named, typed values that belong to an agent, an interest or the world.
 //!
-//! Every fact's type is known when the pack loads, so at run time each is a bare `f64`: a bool is 0 or 1, and text is
-//! a [`text_code`].
+//! Every fact's type is known when the pack loads, so at run time each is a bare `f64`, called its code. A bool is 0 or
+//! 1, and a text is its [`text_code`].
 
 use std::fmt;
 
-use serde::de::{MapAccess, Visitor};
+use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::source::{Located, Text};
+use crate::source::{Located, OrderedMap};
 use crate::{FactId, Name, Names, key_of};
 
 /// The type of a fact, or of an argument of a function.
@@ -52,7 +52,7 @@ pub enum Value {
 }
 
 impl Value {
-    /// Its type.
+    /// Returns the value's type.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Number(_) => Kind::Number,
@@ -71,7 +71,8 @@ impl Value {
     }
 }
 
-/// The number that stands for a text: 53 bits of its hash, so it does not depend on what else a pack holds.
+/// Returns the number that represents a text at run time. The number is 53 bits of the text's hash, so it does not
+/// depend on what else a pack holds.
 pub fn text_code(text: &str) -> f64 {
     (key_of(text) >> 11) as f64
 }
@@ -110,7 +111,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// A value in a format that does not describe itself.
+/// The form of a [`Value`] in a binary format, which needs a tag because it does not record types.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Value")]
 enum Tagged {
@@ -176,44 +177,17 @@ impl<'de> Deserialize<'de> for Value {
     }
 }
 
-/// A table of facts as it is written: `{"score": 0}`. Unlike a map, it keeps a key that is written twice.
-#[derive(Clone, Debug, Default)]
-pub struct FactEntries(pub Vec<(Text, Located<Value>)>);
-
-impl Serialize for FactEntries {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
-    }
-}
-
-impl<'de> Deserialize<'de> for FactEntries {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries;
-
-        impl<'de> Visitor<'de> for Entries {
-            type Value = FactEntries;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("facts in curly brackets")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<FactEntries, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(FactEntries)
-            }
-        }
-
-        deserializer.deserialize_map(Entries)
-    }
-}
+/// A table of facts as it is written, such as `{"score": 0}`.
+pub type FactEntries = OrderedMap<Located<Value>>;
 
 /// A declared fact.
 #[derive(Clone, Debug)]
 pub struct Fact {
-    /// Its name, without `self.` or `world.`.
+    /// The fact's name, without `self.` or `world.`.
     pub name: Name,
-    /// What it starts as, which also gives its type.
+    /// The starting value, which also sets the fact's type.
     pub start: Value,
-    /// A hash of its name, which unlike its id stays the same when others are declared.
+    /// A hash of the fact's name. Unlike the id, the hash stays the same when other facts are declared.
     pub key: u64,
 }
 
@@ -225,7 +199,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Declares a fact, or gives a declared one another starting value.
+    /// Declares a fact, or replaces the starting value of a fact that is declared already.
     pub fn declare(&mut self, name: &str, start: Value) {
         let id: FactId = self.names.add(name);
         let fact = Fact { name: name.into(), start, key: key_of(name) };
@@ -235,22 +209,22 @@ impl Facts {
         }
     }
 
-    /// The fact with that name.
+    /// Returns the fact with that name.
     pub fn find(&self, name: &str) -> Option<(FactId, &Fact)> {
         self.names.find(name).map(|id: FactId| (id, &self.facts[id.index()]))
     }
 
-    /// Their names.
+    /// Returns the names of the facts.
     pub fn names(&self) -> &Names {
         &self.names
     }
 
-    /// The facts, by id.
+    /// Returns the facts, indexed by id.
     pub fn all(&self) -> &[Fact] {
         &self.facts
     }
 
-    /// The starting values, by id.
+    /// Returns the codes of the starting values, indexed by id.
     pub fn starting_codes(&self) -> Vec<f64> {
         self.facts.iter().map(|fact| fact.start.code()).collect()
     }

@@ -9,7 +9,7 @@ macro_rules! index_types {
         pub struct $name(pub u32);
 
         impl $name {
-            /// The place in its table.
+            /// Returns the id as an index into its table.
             pub fn index(self) -> usize {
                 self.0 as usize
             }
@@ -24,23 +24,23 @@ macro_rules! index_types {
 }
 
 index_types! {
-    /// A tag.
+    /// The id of a tag.
     TagId,
-    /// An alert level. A higher one is more alert.
+    /// The id of an alert level. A higher id is more alert.
     AlertId,
-    /// An archetype.
+    /// The id of an archetype.
     ArchetypeId,
-    /// A faction.
+    /// The id of a faction.
     FactionId,
-    /// An interest's definition.
+    /// The id of an interest's definition.
     DefinitionId,
-    /// A fact, among those of agents, of the world or of interests.
+    /// The id of a fact. Agents, the world and each interest number their facts separately.
     FactId,
-    /// A named list of actions.
+    /// The id of a named list of actions.
     NamedActionId,
 }
 
-/// The handle of an agent. It goes stale when the agent despawns, and never comes to mean another.
+/// The handle of an agent. The handle goes stale when the agent despawns, and never refers to another agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentId {
     slot: u32,
@@ -63,17 +63,18 @@ impl AgentId {
         self.generation
     }
 
-    /// A small number that no other living agent has, for indexing a game's own arrays. It is reused after a despawn.
+    /// Returns a small number that no other living agent has, for indexing a game's own arrays. The number is reused
+    /// after a despawn.
     pub fn index(self) -> usize {
         self.slot as usize
     }
 
-    /// The handle as one number, for storing in an engine.
+    /// Returns the handle as one number, for storing in an engine.
     pub fn to_bits(self) -> u64 {
         u64::from(self.generation) << 32 | u64::from(self.slot)
     }
 
-    /// The handle that [`AgentId::to_bits`] gave.
+    /// Rebuilds a handle from the result of [`AgentId::to_bits`].
     pub fn from_bits(bits: u64) -> Self {
         Self { slot: bits as u32, generation: (bits >> 32) as u32 }
     }

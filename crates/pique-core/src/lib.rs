@@ -1,4 +1,5 @@
-//! The vocabulary that Pique's crates share.
+//! The basic types that Pique's crates share: ticks, ids, names, facts, random streams, RON parsing, expressions and
+//! actions.
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`, `pique-statetree` or `pique-perception`.
 

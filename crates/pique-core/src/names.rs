@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub struct Name(Arc<str>);
 
 impl Name {
-    /// The text.
+    /// Returns the name as a string slice.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -82,32 +82,32 @@ impl fmt::Debug for Name {
 pub struct Names(IndexSet<Name>);
 
 impl Names {
-    /// Adds a name unless it is there already, and returns its index.
+    /// Adds a name unless the table has it already, and returns the name's index.
     pub fn add<Id: From<u32>>(&mut self, name: &str) -> Id {
         self.find(name).unwrap_or_else(|| (self.0.insert_full(name.into()).0 as u32).into())
     }
 
-    /// The index of a name.
+    /// Returns the index of a name.
     pub fn find<Id: From<u32>>(&self, name: &str) -> Option<Id> {
         self.0.get_index_of(name).map(|index| (index as u32).into())
     }
 
-    /// Whether the name is there.
+    /// Whether the table has the name.
     pub fn contains(&self, name: &str) -> bool {
         self.0.contains(name)
     }
 
-    /// The names, in order.
+    /// Returns the names, in the order of their indices.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.0.iter().map(Name::as_str)
     }
 
-    /// How many there are.
+    /// Returns the number of names.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are none.
+    /// Whether the table is empty.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

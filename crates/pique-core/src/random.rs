@@ -1,9 +1,9 @@
-//! Random streams that are keyed rather than shared, so that one roll never moves another.
+//! Deterministic random streams. Each use derives its own stream from a key, so that one roll never changes another.
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// A key for a name, the same in every process and on every target.
+/// Hashes a name to a key that is the same in every process and on every target.
 pub fn key_of(name: impl AsRef<[u8]>) -> u64 {
     xxh3_64(name.as_ref())
 }
@@ -13,34 +13,34 @@ pub fn key_of(name: impl AsRef<[u8]>) -> u64 {
 pub struct Random(u64);
 
 impl Random {
-    /// The stream of a seed.
+    /// Returns the stream for a seed.
     pub fn new(seed: u64) -> Self {
         Self(seed).keyed(0)
     }
 
-    /// An independent stream for one agent, purpose or occasion. This one is not advanced.
+    /// Derives an independent stream for one agent, purpose or event. This stream is not advanced.
     #[must_use]
     pub fn keyed(self, key: u64) -> Self {
         Self(xxh3_64_with_seed(&key.to_le_bytes(), self.0))
     }
 
-    /// The next 64 bits.
+    /// Returns the next 64 random bits.
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(1);
         xxh3_64(&self.0.to_le_bytes())
     }
 
-    /// The next number in `0..1`.
+    /// Returns the next number in `0..1`.
     pub fn unit(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// The next whole number below `bound`, or 0 if `bound` is 0.
+    /// Returns the next whole number below `bound`, or 0 if `bound` is 0.
     pub fn below(&mut self, bound: u32) -> u32 {
         (((self.bits() >> 32) * u64::from(bound)) >> 32) as u32
     }
 
-    /// The index of a weight, picked in proportion. `None` if no weight is positive.
+    /// Picks an index at random, in proportion to its weight. Returns `None` if no weight is positive.
     pub fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
         let positive = weights.enumerate().filter(|&(_, weight)| weight > 0.0);
         let mut left = self.unit() * positive.clone().map(|(_, weight)| weight).sum::<f64>();

@@ -1,10 +1,10 @@
-//! Sets of tags, as bits.
+//! Sets of tags, stored as bits.
 
 use smallvec::SmallVec;
 
 use crate::TagId;
 
-/// A set of tags. The first 128 of a pack need no allocation.
+/// A set of tags. A pack's first 128 tags need no allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TagSet(SmallVec<[u64; 2]>);
 
@@ -21,7 +21,7 @@ impl TagSet {
             self.0.resize(word + 1, 0);
         }
         self.0[word] = self.0[word] & !(1 << bit) | u64::from(present) << bit;
-        // Equal sets must be stored alike, or they would hash differently.
+        // Trailing zero words are dropped, so that equal sets are stored alike and hash alike.
         while self.0.last() == Some(&0) {
             self.0.pop();
         }
@@ -37,12 +37,12 @@ impl TagSet {
         self.0.iter().zip(&other.0).any(|(left, right)| left & right != 0)
     }
 
-    /// Whether there are no tags.
+    /// Whether the set is empty.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// The tags, by index.
+    /// Returns the tags, in the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = TagId> + '_ {
         self.0.iter().zip(0u32..).flat_map(|(&word, index)| {
             std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
@@ -75,7 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_set_is_the_same_however_it_was_reached() {
+    fn equal_sets_compare_equal_however_they_were_built() {
         let mut set: TagSet = [3, 64, 700].map(TagId).into_iter().collect();
         assert_eq!(set.iter().collect::<Vec<_>>(), [3, 64, 700].map(TagId));
         let small: TagSet = [TagId(3)].into_iter().collect();

@@ -1,4 +1,4 @@
-//! Time is a count of ticks, and every timer is a deadline.
+//! Converts between seconds and ticks. Time is a count of ticks, and every timer is a deadline.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ pub type Tick = u64;
 /// A deadline that never comes.
 pub const NEVER: Tick = Tick::MAX;
 
-/// Ticks in a second.
+/// A tick rate, in ticks per second.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rate(f64);
 
@@ -21,27 +21,27 @@ impl Rate {
         Self::RANGE.contains(&ticks_per_second).then_some(Self(ticks_per_second))
     }
 
-    /// Ticks in a second.
+    /// Returns the number of ticks in a second.
     pub fn per_second(self) -> f64 {
         self.0
     }
 
-    /// The tick nearest to a time.
+    /// Returns the tick that is nearest to a time.
     pub fn tick_at(self, seconds: f64) -> Tick {
         (seconds * self.0).round() as Tick
     }
 
-    /// The length of a duration. A positive one is at least one tick.
+    /// Converts a duration to ticks. A positive duration is at least one tick.
     pub fn ticks(self, seconds: f64) -> Tick {
         self.tick_at(seconds).max(Tick::from(seconds > 0.0))
     }
 
-    /// The tick at which a duration that starts at `now` is over.
+    /// Returns the tick at which a duration that starts at `now` is over.
     pub fn after(self, now: Tick, seconds: f64) -> Tick {
         now.saturating_add(self.ticks(seconds))
     }
 
-    /// The time of a tick, or the length of that many ticks.
+    /// Converts a tick, or a number of ticks, to seconds.
     pub fn seconds(self, ticks: Tick) -> f64 {
         ticks as f64 / self.0
     }

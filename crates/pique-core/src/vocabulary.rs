@@ -3,10 +3,10 @@
 use crate::action::Passed;
 use crate::{Facts, Kind, Name, Names};
 
-/// The types that a game's function takes and gives.
+/// The parameter types and the result type of a game's function.
 #[derive(Clone, Debug)]
 pub struct Signature {
-    /// Its name in expressions.
+    /// The function's name in expressions.
     pub name: Name,
     /// The type of each argument.
     pub parameters: Vec<Kind>,
@@ -14,35 +14,35 @@ pub struct Signature {
     pub result: Kind,
 }
 
-/// The names of a pack.
+/// The names that a pack declares.
 #[derive(Clone, Debug, Default)]
 pub struct Vocabulary {
-    /// By `TagId`.
+    /// The tags, indexed by `TagId`.
     pub tags: Names,
-    /// By `AlertId`, from calmest to most alert.
+    /// The alert levels, indexed by `AlertId`, from calmest to most alert.
     pub alerts: Names,
-    /// By `ArchetypeId`.
+    /// The archetypes, indexed by `ArchetypeId`.
     pub archetypes: Names,
-    /// By `FactionId`.
+    /// The factions, indexed by `FactionId`.
     pub factions: Names,
-    /// By `DefinitionId`.
+    /// The interests, indexed by `DefinitionId`.
     pub interests: Names,
     /// The names of all interests' roles.
     pub roles: Names,
-    /// By `NamedActionId`.
+    /// The named lists of actions, indexed by `NamedActionId`.
     pub actions: Names,
     /// The facts that every agent has.
     pub agent_facts: Facts,
     /// The world's facts.
     pub world_facts: Facts,
-    /// The facts of each interest's instances, by `DefinitionId`.
+    /// The facts of each interest's instances, indexed by `DefinitionId`.
     pub interest_facts: Vec<Facts>,
     /// The functions that the game registered.
     pub functions: Vec<Signature>,
 }
 
 impl Vocabulary {
-    /// The fact that a name means when it is passed with a situation: the agent's, or else the world's.
+    /// Looks up a fact that a situation overrides. An agent's fact is tried first, and then a fact of the world.
     pub fn passed_fact(&self, name: &str) -> Option<(Passed, Kind)> {
         let of_agent = || self.agent_facts.find(name.strip_prefix("self.").unwrap_or(name));
         let of_world = || self.world_facts.find(name.strip_prefix("world.").unwrap_or(name));
@@ -50,7 +50,7 @@ impl Vocabulary {
             .or_else(|| of_world().map(|(id, fact)| (Passed::World(id), fact.start.kind())))
     }
 
-    /// The names that [`Vocabulary::passed_fact`] knows.
+    /// Returns the names of the facts that a situation can override.
     pub fn passable_facts(&self) -> impl Iterator<Item = &str> {
         self.agent_facts.names().iter().chain(self.world_facts.names().iter())
     }

@@ -1,11 +1,11 @@
-//! Checks a written interest, and turns it into a definition.
+//! Compiles an interest: checks it as it was written, and turns it into a definition.
 
 use pique_core::action::{ActionCompiler, ActionSource, Binder, Call, Steps};
 use pique_core::source::{Located, Problem, Span, Text};
 use pique_core::{Kind, MAX_METRES, MAX_SECONDS, Name, Names, Number};
 
 use crate::source::{
-    EligibleSource, InterestSource, PreferSource, ProtectSource, ReuseSource, RoleSource, SenseSource, StintSource,
+    EligibleSource, InterestSource, PreferSource, ProtectSource, ReuseSource, RoleSource, SenseSource, TimedPhaseSource,
 };
 use crate::{
     Approach, Definition, Eligibility, Hooks, MAX_ROLES, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses,
@@ -16,16 +16,16 @@ const DEFAULT_RETRY: f64 = 5.0;
 const DEFAULT_TIMEOUT: f64 = 600.0;
 const DEFAULT_CUE_WAIT: f64 = 30.0;
 
-/// What an interest may name beyond the vocabulary.
+/// The names that an interest may use, apart from those in the vocabulary.
 #[derive(Clone, Copy)]
 pub struct Links<'a> {
-    /// The pack's trees.
+    /// The names of the pack's trees.
     pub trees: &'a Names,
-    /// Checks a `behaviour`.
+    /// Parses the parameters of a `behaviour`.
     pub behaviours: Binder<'a>,
 }
 
-/// Compiles an interest whose `extends` has been applied. Its faults go to the compiler's problems.
+/// Compiles an interest whose `extends` has been applied. Errors and warnings are added to `actions.problems`.
 pub fn compile(source: &InterestSource, links: Links<'_>, actions: &mut ActionCompiler<'_>) -> Definition {
     Compiler { actions, links }.interest(source)
 }
@@ -167,7 +167,7 @@ impl Compiler<'_, '_> {
         let (min, max, min_to_continue) = self.counts(source);
         self.check_shape(source);
         let on_interact = self.hook(&source.on_interact);
-        // A hook is data for its phase too: one that was never run would be a silent surprise.
+        // An `on_interact` hook implies an Interact phase. Without the phase, the hook would silently never run.
         let implied_interact = (!on_interact.is_empty()).then(Stint::default);
         Role {
             name: Name::from(&source.name),
@@ -193,7 +193,7 @@ impl Compiler<'_, '_> {
                     facing: self.actions.problems.facing(&seat.facing),
                 })
                 .collect(),
-            react: source.react.as_ref().map(|stint| self.stint(stint)),
+            react: source.react.as_ref().map(|phase| self.timed_phase(phase)),
             wait_for: source
                 .wait_for
                 .as_ref()
@@ -207,8 +207,8 @@ impl Compiler<'_, '_> {
                 run: approach.run,
                 protect: self.protection(&approach.protect),
             }),
-            interact: source.interact.as_ref().map(|stint| self.stint(stint)).or(implied_interact),
-            conclude: source.conclude.as_ref().map(|stint| self.stint(stint)),
+            interact: source.interact.as_ref().map(|phase| self.timed_phase(phase)).or(implied_interact),
+            conclude: source.conclude.as_ref().map(|phase| self.timed_phase(phase)),
             tree: source.tree.as_ref().and_then(|tree| self.actions.problems.find("tree", self.links.trees, tree)),
             timeout: (source.timeout.as_ref())
                 .map_or(DEFAULT_TIMEOUT, |timeout| self.actions.problems.positive("`timeout`", timeout, MAX_SECONDS)),
@@ -239,9 +239,9 @@ impl Compiler<'_, '_> {
     }
 
     fn check_shape(&mut self, source: &RoleSource) {
-        let has_stint = [&source.react, &source.interact, &source.conclude].iter().any(|stint| stint.is_some());
+        let has_timed_phase = [&source.react, &source.interact, &source.conclude].iter().any(|phase| phase.is_some());
         if let Some(tree) =
-            source.tree.as_ref().filter(|_| has_stint || source.approach.is_some() || source.wait_for.is_some())
+            source.tree.as_ref().filter(|_| has_timed_phase || source.approach.is_some() || source.wait_for.is_some())
         {
             let message = "this tree runs in place of the role's phases, so the phases written here are never played";
             self.actions.problems.push(Problem::warning(tree.span, message));
@@ -258,7 +258,7 @@ impl Compiler<'_, '_> {
         self.actions.problems.error(span, format!("the role `{}` is impossible: {reason}", role.name.value));
     }
 
-    fn stint(&mut self, source: &StintSource) -> Stint {
+    fn timed_phase(&mut self, source: &TimedPhaseSource) -> Stint {
         Stint {
             seconds: self.seconds(&source.seconds),
             until: source.until.as_ref().map(|until| self.actions.expression(until, Kind::Bool)),

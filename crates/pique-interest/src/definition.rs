@@ -11,48 +11,50 @@ use crate::{Eligibility, Phase};
 /// Everything that is particular to one kind of interest. Times are in seconds and distances in metres.
 #[derive(Clone, Debug)]
 pub struct Definition {
-    /// Its name.
+    /// The interest's name.
     pub name: Name,
-    /// Where its name was written.
+    /// Where the name was written.
     pub span: Span,
-    /// A strictly higher one interrupts it.
+    /// Only an interest with a strictly higher priority interrupts this one.
     pub priority: i32,
-    /// An intangible one gives way to a newer instance, and does not survive a cancellation.
+    /// Whether the interest is a physical thing. An intangible instance is replaced by a newer one, and is removed when
+    /// its activation is cancelled.
     pub tangible: bool,
-    /// How it is noticed.
+    /// The senses by which agents notice the interest.
     pub senses: Senses,
-    /// How long it may lie dormant.
+    /// How long an instance may stay dormant before it expires.
     pub lifespan: Option<f64>,
-    /// The wait between the first perception and the cast.
+    /// The delay between the first perception and the assignment of roles.
     pub gather: f64,
-    /// The longest step between two marks, if its instances form trails.
+    /// The longest distance between two marks of a trail, if the instances form trails.
     pub trail_gap: Option<f32>,
-    /// A spawn this near to a like instance adds to that one instead.
+    /// A spawn within this distance of an instance of the same interest is merged into that instance.
     pub merge_within: Option<f32>,
-    /// The level to which sensing it raises an agent, and at which it holds him.
+    /// The alert level that an agent is raised to, and held at, when it senses the interest.
     pub alert: Option<AlertId>,
-    /// Who may notice it.
+    /// The tests that an agent must pass to notice the interest.
     pub eligible: Eligibility,
-    /// Whether it is for NPCs, players or both.
+    /// Whether the interest is for NPCs, players or both.
     pub users: Users,
-    /// At least one.
+    /// The roles, of which there is at least one.
     pub roles: Vec<Role>,
-    /// What becomes of an instance on completion.
+    /// What happens to an instance when its activation completes.
     pub reuse: Reuse,
-    /// The wait before it is offered again to an agent that left it unfinished.
+    /// The delay before an instance is offered again to an agent that left it unfinished.
     pub retry: f64,
-    /// The name of the script that its participants speak.
+    /// The name of the script that the participants speak.
     pub conversation: Option<Text>,
-    /// The game's own code for it.
+    /// The game's own code for the interest.
     pub behaviour: Option<Call>,
-    /// The game's own data for it.
+    /// The game's own data for the interest.
     pub data: Option<Raw>,
-    /// Its actions.
+    /// The actions that run at each stage of an instance's life.
     pub hooks: Hooks,
 }
 
 impl Definition {
-    /// Whether an activation moves to a newer instance that a participant perceives. A trail moves on by its own rule.
+    /// Whether an activation is retargeted to a newer instance that a participant perceives. This is false for a trail,
+    /// which moves to its next mark by a rule of its own.
     pub fn gives_way(&self) -> bool {
         !self.tangible && self.trail_gap.is_none()
     }
@@ -61,26 +63,26 @@ impl Definition {
 /// The ways in which an interest is noticed.
 #[derive(Clone, Debug, Default)]
 pub struct Senses {
-    /// The range at which it can be seen.
+    /// The range at which the interest can be seen.
     pub sight: Option<f32>,
-    /// How striking it is, if not as any low thing.
+    /// How noticeable the interest is. `None` uses the default for a low object.
     pub visibility: Option<f32>,
-    /// How tall it is, if not as any low thing.
+    /// How tall the interest is. `None` uses the default for a low object.
     pub height: Option<f32>,
-    /// Its sound.
+    /// The sound that the interest makes.
     pub sound: Option<Sound>,
-    /// The range at which it is known of, through walls.
+    /// The range at which agents know of the interest, even through walls.
     pub nearby: Option<f32>,
-    /// The range at which it is touched.
+    /// The range at which agents touch the interest.
     pub touch: Option<f32>,
 }
 
-/// A sound, made at spawn.
+/// A sound that an instance makes when it spawns.
 #[derive(Clone, Copy, Debug)]
 pub struct Sound {
-    /// How far it carries.
+    /// How far the sound carries.
     pub range: f32,
-    /// How often it is made again.
+    /// The interval at which the sound repeats, if it does.
     pub every: Option<f64>,
 }
 
@@ -88,95 +90,95 @@ pub struct Sound {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename = "kind of user")]
 pub enum Users {
-    /// NPCs alone.
+    /// Only NPCs may use the interest.
     #[default]
     Npcs,
-    /// Players alone.
+    /// Only players may use the interest.
     Players,
-    /// Both.
+    /// Both NPCs and players may use the interest.
     Anyone,
 }
 
 impl Users {
-    /// Whether a player, or else an NPC, is among them.
+    /// Whether an agent may use the interest, given whether it is a player or an NPC.
     pub fn include(self, is_player: bool) -> bool {
         self != if is_player { Self::Npcs } else { Self::Players }
     }
 }
 
-/// What becomes of an instance when an activation completes.
+/// What happens to an instance when an activation completes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reuse {
-    /// It is removed.
+    /// The instance is removed.
     Never,
-    /// It stays, for everyone who has not yet used it.
+    /// The instance stays, for every agent that has not used it yet.
     OncePerAgent,
-    /// It stays, and can be used again after this long.
+    /// The instance stays, and can be used again after this many seconds.
     After(f64),
 }
 
-/// An interest's actions.
+/// The actions that run at each stage of an instance's life.
 #[derive(Clone, Debug)]
 pub struct Hooks {
-    /// When an instance is made.
+    /// Runs when an instance is spawned.
     pub on_spawn: Steps,
-    /// When an activation begins.
+    /// Runs when an activation begins.
     pub on_activate: Steps,
-    /// When one completes.
+    /// Runs when an activation completes.
     pub on_complete: Steps,
-    /// When one is cancelled.
+    /// Runs when an activation is cancelled.
     pub on_cancel: Steps,
-    /// When one ends either way, if anyone had begun to interact.
+    /// Runs when an activation completes or is cancelled, if any participant had begun to interact.
     pub after_use: Steps,
 }
 
-/// A part to play.
+/// One role of an interest: who may take it, and what its members do.
 #[derive(Clone, Debug)]
 pub struct Role {
-    /// Its name.
+    /// The role's name.
     pub name: Name,
-    /// Where its name was written.
+    /// Where the name was written.
     pub span: Span,
-    /// Seats needed to start.
+    /// How many seats must be filled for an activation to start.
     pub min: u32,
-    /// Seats in all.
+    /// How many seats there are in all.
     pub max: u32,
-    /// Seats needed to go on.
+    /// How many seats must stay filled for the activation to continue.
     pub min_to_continue: u32,
-    /// Whether completion waits for it.
+    /// Whether the activation waits for this role to finish before it completes.
     pub drives: bool,
-    /// Who may hold it, of those who may notice the interest.
+    /// The tests that an agent must pass to take the role, in addition to the interest's own.
     pub eligible: Eligibility,
-    /// Whether it may take a busy agent.
+    /// Whether the role may take an agent that is busy.
     pub interrupts: bool,
-    /// Whether it takes no body, and runs beside the agent's other role.
+    /// Whether the role runs alongside the agent's other role, without controlling its body.
     pub overlay: bool,
-    /// Who is picked first.
+    /// The order in which candidates are picked.
     pub prefer: Prefer,
-    /// Held while in the role.
+    /// The tags that an agent has while it is in the role.
     pub tags: TagSet,
-    /// Where each member stands, if the role lays that out.
+    /// Where each member stands, if the role gives positions.
     pub seats: Vec<Seat>,
-    /// Turning toward the interest.
+    /// The React phase, in which the agent turns toward the interest.
     pub react: Option<Stint>,
-    /// The cue that it waits for after reacting, and for how long at most.
+    /// The cue that the agent waits for after reacting, and the longest time that it waits.
     pub wait_for: Option<(Text, f64)>,
-    /// Going to it.
+    /// The Approach phase, in which the agent goes to the interest.
     pub approach: Option<Approach>,
-    /// Using it.
+    /// The Interact phase, in which the agent uses the interest.
     pub interact: Option<Stint>,
-    /// Winding up.
+    /// The Conclude phase, in which the agent finishes off.
     pub conclude: Option<Stint>,
-    /// The index of the tree that it runs in place of `UseInterest`.
+    /// The index of the tree that the role runs in place of `UseInterest`.
     pub tree: Option<u32>,
-    /// The longest that a wait with no time of its own may last.
+    /// The time limit for any wait that has no limit of its own.
     pub timeout: f64,
-    /// Its actions.
+    /// The actions that run as a member joins, interacts and leaves.
     pub hooks: RoleHooks,
 }
 
 impl Role {
-    /// The timed stretch of a phase.
+    /// Returns the settings of a phase, if the phase is a timed one and the role has it.
     pub fn stint(&self, phase: Phase) -> Option<&Stint> {
         match phase {
             Phase::React => self.react.as_ref(),
@@ -186,7 +188,7 @@ impl Role {
         }
     }
 
-    /// How the start of a phase is shielded from interrupts.
+    /// Returns how the start of a phase is protected from interrupts.
     pub fn protection(&self, phase: Phase) -> Option<Protection> {
         match phase {
             Phase::Approach => self.approach?.protect,
@@ -198,63 +200,63 @@ impl Role {
 /// A role's actions, each with the participant as self.
 #[derive(Clone, Debug)]
 pub struct RoleHooks {
-    /// When it takes its seat.
+    /// Runs when the agent joins the role.
     pub on_join: Steps,
-    /// When Interact begins.
+    /// Runs when the Interact phase begins.
     pub on_interact: Steps,
-    /// When it has finished its phases.
+    /// Runs when the agent has finished its phases.
     pub on_complete: Steps,
-    /// On every way out.
+    /// Runs when the agent leaves the role, for any reason.
     pub on_leave: Steps,
 }
 
-/// Who a role picks first.
+/// The order in which a role picks its candidates.
 #[derive(Clone, Debug)]
 pub enum Prefer {
-    /// The nearest.
+    /// The nearest candidate is picked first.
     Nearest,
-    /// The one for whom this is highest, and of equals the nearest.
+    /// The candidate with the highest value of this expression is picked first. The nearest wins a tie.
     Highest(Expression),
 }
 
 /// One place to stand, as if the instance were at the origin and faced along +X.
 #[derive(Clone, Copy, Debug)]
 pub struct Seat {
-    /// The place.
+    /// The position, relative to the instance.
     pub offset: [f32; 3],
-    /// The way to face there, in degrees, if not toward the instance.
+    /// The direction to face, in degrees. With `None`, the agent faces the instance.
     pub facing: Option<f32>,
 }
 
-/// A phase spent in one place. It ends with whichever of `seconds` and `until` comes first.
+/// A phase that is spent in one place. It ends with whichever of `seconds` and `until` comes first.
 #[derive(Clone, Debug, Default)]
 pub struct Stint {
-    /// How long it lasts.
+    /// How long the phase lasts.
     pub seconds: Option<f64>,
-    /// What ends it.
+    /// The condition that ends the phase.
     pub until: Option<Expression>,
-    /// What the body plays. With nothing else to end it, the phase lasts as long as this does.
+    /// The animation that the body plays. With no `seconds` and no `until`, the phase lasts as long as the animation.
     pub animation: Option<Name>,
-    /// How its start is shielded.
+    /// How the start of the phase is protected from interrupts.
     pub protect: Option<Protection>,
 }
 
 /// The walk to an interest.
 #[derive(Clone, Copy, Debug)]
 pub struct Approach {
-    /// How near to get.
+    /// How near the agent must get.
     pub within: f32,
-    /// Whether to run.
+    /// Whether the agent runs.
     pub run: bool,
-    /// How its start is shielded.
+    /// How the start of the phase is protected from interrupts.
     pub protect: Option<Protection>,
 }
 
-/// A bounded time in which only a high priority interrupts.
+/// A limited time during which only a high priority can interrupt.
 #[derive(Clone, Copy, Debug)]
 pub struct Protection {
-    /// How long, from the start of the phase.
+    /// How long the protection lasts, from the start of the phase.
     pub seconds: f64,
-    /// The highest priority that is held off.
+    /// The highest priority that is blocked.
     pub up_to: i32,
 }

@@ -6,17 +6,17 @@ use pique_core::{AlertId, FactionId, TagSet};
 /// The tests that an agent must pass.
 #[derive(Clone, Debug, Default)]
 pub struct Eligibility {
-    /// It has all of these.
+    /// The agent must have all of these tags.
     pub requires: TagSet,
-    /// It has none of these.
+    /// The agent must have none of these tags.
     pub forbids: TagSet,
-    /// It belongs to one of these, if any is listed.
+    /// The agent must belong to one of these factions, unless the list is empty.
     pub factions: Vec<FactionId>,
-    /// It is at least this alert.
+    /// The agent must be at least this alert.
     pub min_alert: AlertId,
-    /// It is at most this alert.
+    /// The agent must be at most this alert.
     pub max_alert: Option<AlertId>,
-    /// This holds, with the agent as self.
+    /// This condition must hold, with the agent as self.
     pub when: Option<Expression>,
 }
 
@@ -42,7 +42,7 @@ impl Eligibility {
             && self.when.as_ref().is_none_or(holds)
     }
 
-    /// Why nobody could pass both these tests and the `other` ones, if that is plain from the tests alone.
+    /// Returns why no agent could pass both these tests and the `other` ones, if the tests alone show that.
     pub fn conflict_with(&self, other: &Self) -> Option<&'static str> {
         let both = [self, other];
         let lowest = self.min_alert.max(other.min_alert);

@@ -1,25 +1,27 @@
-//! A chain's memory of who already knows.
+//! Families: the history that a chain of instances shares, so that an agent does not react twice to one incident.
 
 use std::collections::BTreeMap;
 
 use pique_core::AgentId;
 
-/// The number of the one member that an agent took part in, or `None` if it took part in several.
-type Met = Option<u64>;
+/// The number of the only member that an agent took part in, or `None` if the agent took part in several.
+type OnlyMember = Option<u64>;
 
-/// The history that a root shares with the children that inherit it.
+/// The history that a root instance shares with the instances that it spawns. Each of those instances is a member.
+///
+/// A guard who investigated a smash ignores the glass that it left, because they are one family.
 #[derive(Clone, Debug, Default)]
 pub struct Family {
-    /// The first agent to take part, who in most families is the only one.
-    pub first: Option<(AgentId, Met)>,
-    /// The rest.
-    pub others: BTreeMap<AgentId, Met>,
-    /// How many instances and waiting actions refer to it. It is freed with the last.
+    /// The first agent to take part. Most families have no other, so this one is kept outside the map.
+    pub first: Option<(AgentId, OnlyMember)>,
+    /// Every other agent that has taken part.
+    pub others: BTreeMap<AgentId, OnlyMember>,
+    /// How many instances and delayed actions refer to the family. The family is freed when this reaches zero.
     pub holders: u32,
 }
 
 impl Family {
-    /// Notes that an agent takes part in the member with this number.
+    /// Records that an agent takes part in the member with this number.
     pub fn record(&mut self, agent: AgentId, member: u64) {
         let only = match self.first.get_or_insert((agent, Some(member))) {
             (first, only) if *first == agent => only,
@@ -28,17 +30,17 @@ impl Family {
         *only = only.filter(|&earlier| earlier == member);
     }
 
-    /// Whether a member is old news to an agent, who has taken part in another.
+    /// Whether an agent ignores a member, because the agent has taken part in a different member.
     pub fn hides(&self, agent: AgentId, member: u64) -> bool {
         self.met_by(agent).is_some_and(|only| only != Some(member))
     }
 
-    /// What an agent took part in, if it did.
-    pub fn met_by(&self, agent: AgentId) -> Option<Met> {
+    /// Returns what an agent has taken part in, or `None` if it has not taken part in any member.
+    pub fn met_by(&self, agent: AgentId) -> Option<OnlyMember> {
         self.first.filter(|first| first.0 == agent).map(|first| first.1).or_else(|| self.others.get(&agent).copied())
     }
 
-    /// Everyone who has taken part.
+    /// Returns every agent that has taken part.
     pub fn took_part(&self) -> impl Iterator<Item = &AgentId> {
         self.first.iter().map(|(first, _)| first).chain(self.others.keys())
     }

@@ -1,8 +1,8 @@
-//! Interests: their definitions, who may take which role, what families remember, and the tree that plays a role.
+//! Interests: their definitions, eligibility, role assignment, families, and the state tree that runs a role.
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`.
 
-mod casting;
+mod assignment;
 mod compile;
 mod definition;
 mod eligibility;
@@ -10,7 +10,7 @@ mod family;
 mod source;
 mod use_interest;
 
-pub use casting::{Candidate, Opening, cast};
+pub use assignment::{Candidate, Opening, cast};
 pub use compile::{Links, compile};
 pub use definition::{
     Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, Stint, Users,

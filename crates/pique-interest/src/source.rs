@@ -1,4 +1,4 @@
-//! Interests as a pack writes them. `docs/interests.md` describes each field.
+//! Interests as they are written in a pack. `docs/interests.md` describes each field.
 
 use pique_core::action::ActionSource;
 use pique_core::source::{Located, Raw, Span, Text};
@@ -9,22 +9,24 @@ use crate::Users;
 
 type Actions = Vec<ActionSource>;
 
-/// Declares the fields once for reading and for `extends`: each is optional, so that what is not written is known.
+/// Declares the fields once, for both parsing and `extends`. Each field is optional, so that a field that is not
+/// written can be inherited.
 macro_rules! interest_source {
     ($($field:ident: $type:ty,)*) => {
-        /// One `Interest(..)`.
+        /// One `Interest(..)` as it is written.
         #[derive(Clone, Debug, Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct InterestSource {
-            /// Its name.
+            /// The interest's name.
             pub name: Text,
-            /// The interest that its unwritten fields come from.
+            /// The interest from which the fields that are not written are inherited.
             pub extends: Option<Text>,
-            /// Whether it takes the place of a used pack's interest of the same name.
+            /// Whether this interest replaces one of the same name in a pack that this pack uses.
             #[serde(default)]
             pub replaces: bool,
             $(pub(crate) $field: Option<$type>,)*
-            /// The definitions that its fields were written in, nearest first, each with a bit for every field it gave.
+            /// The spans of the definitions that the fields were written in, nearest ancestor first. Each has a bit set
+            /// for every field that it supplied.
             #[serde(skip)]
             origins: Vec<(Span, u64)>,
         }
@@ -34,17 +36,17 @@ macro_rules! interest_source {
                 [$(self.$field.is_some()),*].into_iter().fold(0, |bits, is_written| bits << 1 | u64::from(is_written))
             }
 
-            /// Notes the place of the whole definition.
+            /// Records the span of the whole definition.
             pub fn written_at(&mut self, span: Span) {
                 self.origins = vec![(span, self.written())];
             }
 
-            /// The places of the definitions that make it up. Each inherits from those after it.
+            /// Returns the spans of the definitions that make up this interest. Each inherits from the ones after it.
             pub fn origins(&self) -> impl Iterator<Item = Span> + '_ {
                 self.origins.iter().map(|origin| origin.0)
             }
 
-            /// Takes each field that is not written from `base`.
+            /// Copies each field that is not written from `base`.
             pub fn inherit(&mut self, base: &Self) {
                 let missing = !self.written();
                 let inherited = base.origins.iter().map(|&(span, fields)| (span, fields & missing));
@@ -81,12 +83,12 @@ interest_source! {
 }
 
 impl InterestSource {
-    /// The facts that each instance has.
+    /// Returns the facts that each instance has.
     pub fn facts(&self) -> Option<&FactEntries> {
         self.facts.as_ref()
     }
 
-    /// The names of its roles.
+    /// Returns the names of the interest's roles.
     pub fn role_names(&self) -> Vec<&str> {
         self.roles.as_ref().map_or(vec!["User"], |roles| roles.iter().map(|role| role.name.as_str()).collect())
     }
@@ -146,11 +148,11 @@ pub(crate) struct RoleSource {
     pub prefer: Option<PreferSource>,
     pub tags: Option<Vec<Text>>,
     pub seats: Option<Vec<SeatSource>>,
-    pub react: Option<StintSource>,
+    pub react: Option<TimedPhaseSource>,
     pub wait_for: Option<WaitSource>,
     pub approach: Option<ApproachSource>,
-    pub interact: Option<StintSource>,
-    pub conclude: Option<StintSource>,
+    pub interact: Option<TimedPhaseSource>,
+    pub conclude: Option<TimedPhaseSource>,
     pub tree: Option<Text>,
     pub timeout: Option<Number>,
     pub on_join: Option<Actions>,
@@ -174,8 +176,9 @@ pub(crate) struct SeatSource {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct StintSource {
+// RON lets a file write a struct's name before its brackets, so the serde name is part of the format.
+#[serde(rename = "StintSource", default, deny_unknown_fields)]
+pub(crate) struct TimedPhaseSource {
     pub seconds: Option<Number>,
     pub until: Option<Text>,
     pub animation: Option<Text>,

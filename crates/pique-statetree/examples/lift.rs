@@ -35,10 +35,10 @@ enum Condition {
     Called,
 }
 
-/// The channels: what can change behind the tree's back.
+/// The wake channels. Each is a bit for something that can change outside the tree.
 const ALARM: u64 = 1;
 const CALLS: u64 = 2;
-const SECONDS_A_FLOOR: f64 = 2.0;
+const SECONDS_PER_FLOOR: f64 = 2.0;
 
 #[derive(Default)]
 struct Lift {
@@ -47,12 +47,12 @@ struct Lift {
     calls: Vec<u64>,
     fire: bool,
     changed: u64,
-    story: Vec<String>,
+    log: Vec<String>,
 }
 
 impl Lift {
-    fn tell(&mut self, what: &str) {
-        self.story.push(format!("{:2} s, floor {}: {what}", self.clock.now() / 30, self.floor));
+    fn record(&mut self, what: &str) {
+        self.log.push(format!("{:2} s, floor {}: {what}", self.clock.now() / 30, self.floor));
     }
 }
 
@@ -69,10 +69,10 @@ impl Context for Lift {
             Task::Travel(to) => {
                 let nearest = self.calls.iter().copied().min_by_key(|call| call.abs_diff(self.floor));
                 let goal = nearest.filter(|_| matches!(to, Floor::Nearest)).unwrap_or(0);
-                run.memory = [goal, self.clock.after(SECONDS_A_FLOOR)];
-                self.tell(&format!("sets off for floor {goal}"));
+                run.memory = [goal, self.clock.after(SECONDS_PER_FLOOR)];
+                self.record(&format!("sets off for floor {goal}"));
             }
-            Task::HoldDoors => self.tell("doors open"),
+            Task::HoldDoors => self.record("doors open"),
         }
         self.tick(task, run)
     }
@@ -83,19 +83,19 @@ impl Context for Lift {
         // The tree may wake for something else, so the task checks its own deadline.
         if self.clock.now() >= *next_floor_at {
             self.floor = if *goal > self.floor { self.floor + 1 } else { self.floor - 1 };
-            *next_floor_at = self.clock.after(SECONDS_A_FLOOR);
+            *next_floor_at = self.clock.after(SECONDS_PER_FLOOR);
         }
         if self.floor == *goal { Status::Succeeded } else { Status::Running(Wake::at(*next_floor_at)) }
     }
 
-    // However the task ends, the doors shut before the lift moves. Only a whole boarding answers the call.
+    // However the task ends, the doors shut before the lift moves. The call is cleared only if boarding finished.
     fn exit(&mut self, task: &Task, _: &mut Run<'_>, reason: ExitReason) {
         if let Task::HoldDoors = task {
             if reason == ExitReason::StateCompleted {
                 self.calls.retain(|&call| call != self.floor);
                 self.changed |= CALLS;
             }
-            self.tell(&format!("doors shut ({reason:?})"));
+            self.record(&format!("doors shut ({reason:?})"));
         }
     }
 
@@ -107,12 +107,12 @@ impl Context for Lift {
     }
 
     fn notice(&mut self, notice: Notice<'_>) {
-        self.tell(&notice.to_string());
+        self.record(&notice.to_string());
     }
 }
 
-/// Forty seconds in the life of the lift.
-fn story() -> Result<Vec<String>, Box<dyn std::error::Error>> {
+/// Simulates forty seconds of the lift, and returns its log.
+fn simulate() -> Result<Vec<String>, Box<dyn std::error::Error>> {
     let library = Library::from_ron::<Task, Condition>(TREES, &mut Verbatim)?;
     let tree = library.get("Lift").ok_or("no tree is named Lift")?;
     let (mut instance, mut lift, mut awake) = (Instance::default(), Lift::default(), 0);
@@ -128,11 +128,11 @@ fn story() -> Result<Vec<String>, Box<dyn std::error::Error>> {
         awake += u32::from(instance.wake().is_due(tick, changed));
         instance.tick(tree, &mut lift, changed);
     }
-    lift.story.push(format!("The tree was awake in {awake} of 1200 ticks."));
-    Ok(lift.story)
+    lift.log.push(format!("The tree was awake in {awake} of 1200 ticks."));
+    Ok(lift.log)
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("{}", story()?.join("\n"));
+    println!("{}", simulate()?.join("\n"));
     Ok(())
 }

@@ -1,73 +1,77 @@
-//! The host's side of a running tree.
+//! The interface through which a running tree calls its host.
 
 use crate::store::Store;
 use crate::tree::Shape;
 use crate::{Clock, Data, Key, Notice, Refusal, StateId, Trace, Value, Wake};
 
-/// Runs one agent's tasks and answers its conditions. It may be short-lived, and hold borrows.
+/// Runs one agent's tasks and evaluates its conditions. A context may be short-lived, and may hold borrows.
 ///
-/// A tree that wakes looks at everything that is active, so any of these may be called earlier than its [`Wake`]
-/// asked for. A task must then do nothing new, and a condition, a score or the veto must have no effects at all: how
-/// often each is asked is not promised.
+/// A tree that wakes polls everything that is active, so any of these methods may be called earlier than its [`Wake`]
+/// asked for. A task must then do nothing new. A condition, a score or the veto must have no side effects at all,
+/// because how often each is called is not promised.
 pub trait Context {
     /// A compiled task.
     type Task;
     /// A compiled condition, score or evaluator.
     type Condition;
 
-    /// The current tick and the tick rate.
+    /// Returns the current tick and the tick rate.
     fn clock(&self) -> Clock;
 
     /// Starts a task. Its memory is zero, unless it [is resumed](Run::is_resumed).
     fn enter(&mut self, task: &Self::Task, run: &mut Run<'_>) -> Status;
 
-    /// Goes on with a running task.
+    /// Updates a running task.
     fn tick(&mut self, task: &Self::Task, run: &mut Run<'_>) -> Status;
 
-    /// Ends a task: exactly once for each `enter`, as soon as it finishes or is cut short.
+    /// Ends a task. This is called exactly once for each `enter`, as soon as the task finishes or is interrupted.
     fn exit(&mut self, _task: &Self::Task, _run: &mut Run<'_>, _reason: ExitReason) {}
 
-    /// Whether a condition holds, and what could change that. The blackboard need not be mentioned.
+    /// Returns whether a condition holds, and what could change that. The wake need not cover the blackboard, which the
+    /// tree watches itself.
     fn test(&mut self, condition: &Self::Condition, view: &View<'_>) -> (bool, Wake);
 
-    /// A utility score, and what could change it. By default 1 if it holds as a condition, and otherwise 0.
+    /// Returns a utility score, and what could change it. By default, the score is 1 if it holds as a condition and 0
+    /// otherwise.
     fn score(&mut self, score: &Self::Condition, view: &View<'_>) -> (f64, Wake) {
         let (holds, wake) = self.test(score, view);
         (f64::from(holds), wake)
     }
 
-    /// An evaluator's value, and what could change it. By default its score.
+    /// Returns an evaluator's value, and what could change it. By default, the value is its score.
     fn evaluate(&mut self, evaluator: &Self::Condition, view: &View<'_>) -> (Value, Wake) {
         let (score, wake) = self.score(evaluator, view);
         (Value::Number(score), wake)
     }
 
-    /// The host's veto, asked last before a leaf is selected. What it refuses is tried again when the wake is due.
+    /// The host's veto, which is the last check before a leaf is selected. A refused leaf is tried again when the wake
+    /// is due.
     fn allows(&mut self, _leaf: StateId) -> (bool, Wake) {
         (true, Wake::NEVER)
     }
 
-    /// The seed of this agent's random choices. A roll depends on this, the tick, the state and the step alone.
+    /// Returns the seed of this agent's random choices. A roll depends only on the seed, the tick, the state and the
+    /// step.
     fn seed(&self) -> u64 {
         0
     }
 
-    /// Hears of a fault, such as an event that nothing took.
+    /// Receives a problem at run time, such as an event that no transition took.
     fn notice(&mut self, notice: Notice<'_>);
 
-    /// Hears of everything that the tree does. Left as it is, it compiles to nothing.
+    /// Receives everything that the tree does. The default is empty, and the calls to it compile to nothing.
     #[inline(always)]
     fn trace(&mut self, _trace: Trace<'_, Self::Condition>) {}
 }
 
-/// How a task stands.
+/// The status of a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It goes on, and needs no tick until this is due.
+    /// The task is still running, and needs no tick until this wake is due.
     Running(Wake),
-    /// It is done.
+    /// The task is done.
     Succeeded,
-    /// It cannot be done.
+    /// The task cannot be done.
     Failed,
 }
 
@@ -75,19 +79,19 @@ pub enum Status {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExitReason {
-    /// It succeeded.
+    /// The task or the state succeeded.
     Succeeded,
-    /// It failed.
+    /// The task or the state failed.
     Failed,
     /// The task was still running when its state completed.
     StateCompleted,
-    /// A transition left its state, or a node above it moved on.
+    /// A transition left the state, or a node above the task moved on.
     Interrupted,
-    /// It was interrupted within a state that may resume it.
+    /// The task or the state was interrupted inside a state that may resume it.
     Suspended,
-    /// A `Timeout` above it ran out.
+    /// A `Timeout` above the task ran out.
     TimedOut,
-    /// The host stopped the tree, or started it afresh.
+    /// The host stopped or restarted the tree.
     Stopped,
     /// The host stopped the tree, with a code of its own.
     Host(u32),
@@ -100,7 +104,7 @@ impl ExitReason {
     }
 }
 
-/// What a condition can read of its tree.
+/// The part of a tree's instance that a condition can read.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
     pub(crate) state: StateId,
@@ -110,28 +114,28 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// The state that it is written in.
+    /// Returns the state that the condition is written in.
     pub fn state(&self) -> StateId {
         self.state
     }
 
-    /// The current tick and the tick rate.
+    /// Returns the current tick and the tick rate.
     pub fn clock(&self) -> Clock {
         self.clock
     }
 
-    /// A blackboard entry or a parameter.
+    /// Reads a blackboard entry or a parameter.
     pub fn get<T: Data>(&self, key: Key<T>) -> T {
         key.read(self.values)
     }
 
-    /// The payload of the event whose transition is being tried or taken.
+    /// Returns the payload of the event whose transition is being tried or taken.
     pub fn payload(&self) -> Option<&'a Value> {
         self.payload
     }
 }
 
-/// What tasks have asked for. The tree acts on it once they have returned.
+/// The side effects that tasks have asked for. The tree acts on them after the tasks have returned.
 #[derive(Debug, Default)]
 pub(crate) struct Effects {
     pub wrote: bool,
@@ -152,10 +156,11 @@ pub(crate) enum Dropped {
     Refused(Refusal),
 }
 
-/// One run of one task: its memory, and its access to the tree. What is refused here goes to [`Context::notice`].
+/// One run of one task: its memory, and its access to the tree. A call that is refused here is reported to
+/// [`Context::notice`].
 #[derive(Debug)]
 pub struct Run<'a> {
-    /// The task's own, from `enter` to `exit`. It is saved with the instance.
+    /// The task's own memory, which is kept from `enter` to `exit` and is saved with the instance.
     pub memory: [u64; 2],
     pub(crate) state: StateId,
     pub(crate) clock: Clock,
@@ -167,34 +172,35 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// What a condition in this place would see.
+    /// Returns what a condition in the same state would see.
     #[inline]
     pub fn view(&self) -> View<'_> {
         View { state: self.state, clock: self.clock, values: self.store.values(), payload: self.payload }
     }
 
-    /// The state that holds the task.
+    /// Returns the state that holds the task.
     pub fn state(&self) -> StateId {
         self.state
     }
 
-    /// The current tick and the tick rate.
+    /// Returns the current tick and the tick rate.
     #[inline]
     pub fn clock(&self) -> Clock {
         self.clock
     }
 
-    /// Whether this `enter` follows an exit as [`ExitReason::Suspended`], with the memory as that left it.
+    /// Whether this `enter` follows an exit with [`ExitReason::Suspended`]. If so, the memory is as that exit left it.
     pub fn is_resumed(&self) -> bool {
         self.resumed
     }
 
-    /// A blackboard entry or a parameter.
+    /// Reads a blackboard entry or a parameter.
     pub fn get<T: Data>(&self, key: Key<T>) -> T {
         self.view().get(key)
     }
 
-    /// The payload of the event whose transition is being taken. A transition's `store` keeps it for longer.
+    /// Returns the payload of the event whose transition is being taken. A transition's `store` keeps the payload for
+    /// longer.
     pub fn payload(&self) -> Option<&Value> {
         self.payload
     }

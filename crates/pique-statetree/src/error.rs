@@ -1,4 +1,4 @@
-//! Why a definition did not load, and why a call was refused.
+//! The errors of loading a definition, and the reasons for refusing a call at run time.
 
 use std::fmt;
 
@@ -10,13 +10,14 @@ use crate::Kind;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// Whether it stops the load.
+    /// Whether the problem stops the load.
     pub is_error: bool,
-    /// The line and column, both from 1. Without source text, the message names the tree and the state.
+    /// The line and column, both counted from 1. Without source text this is `None`, and the message names the tree and
+    /// the state.
     pub position: Option<(u32, u32)>,
     /// The cause.
     pub message: String,
-    /// A way to mend it.
+    /// A suggested fix.
     pub help: Option<String>,
 }
 
@@ -42,7 +43,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Everything that is wrong with a set of definitions. It prints one line for each fault.
+/// Everything that is wrong with a set of definitions. It prints as one line for each diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoadError {
@@ -76,7 +77,7 @@ pub enum Refusal {
         /// The value's type, or `None` for an event with no payload.
         found: Option<Kind>,
     },
-    /// The value is infinite or not a number.
+    /// The value is infinite or NaN.
     NotFinite,
     /// The instance, key or state id belongs to another tree, or comes from a damaged save.
     WrongTree,

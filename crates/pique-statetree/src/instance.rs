@@ -1,4 +1,4 @@
-//! One agent's place in a tree.
+//! An instance: one agent's progress through a tree.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -8,11 +8,11 @@ use crate::store::Store;
 use crate::tree::Shape;
 use crate::{Context, Data, ExitReason, Key, Notice, Refusal, StateId, Tree, Value, Wake};
 
-/// How an instance stands.
+/// Whether an instance is starting, running or over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Progress {
-    /// No state is active yet: it is new, or it is waiting for one that can be selected.
+    /// No state is active yet. The instance is new, or is waiting until a state can be selected.
     #[default]
     Starting,
     /// States are active.
@@ -21,72 +21,74 @@ pub enum Progress {
     Succeeded,
     /// The root failed, or nothing could be selected at the start.
     Failed,
-    /// The host stopped it.
+    /// The host stopped the instance.
     Stopped,
 }
 
 impl Progress {
-    /// Whether it has succeeded, failed or been stopped.
+    /// Whether the instance has succeeded, failed or been stopped.
     #[inline]
     pub fn is_over(self) -> bool {
         !matches!(self, Self::Starting | Self::Running)
     }
 }
 
-/// The active leaf has completed, and no transition has been taken since.
+/// The outcome of an active leaf that has completed, when no transition has been taken since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Completion {
-    // Not a pair of flags, which would take an instance past 64 bytes.
+    // This is one enum and not a pair of flags, because a second byte would take an instance past 64 bytes.
     Failed,
     Succeeded,
-    FailedAndSpent,
-    SucceededAndSpent,
+    FailedNeedsRestart,
+    SucceededNeedsRestart,
 }
 
 impl Completion {
     #[inline]
-    pub fn new(succeeded: bool, spent: bool) -> Self {
-        match (succeeded, spent) {
+    pub fn new(succeeded: bool, needs_restart: bool) -> Self {
+        match (succeeded, needs_restart) {
             (false, false) => Self::Failed,
             (true, false) => Self::Succeeded,
-            (false, true) => Self::FailedAndSpent,
-            (true, true) => Self::SucceededAndSpent,
+            (false, true) => Self::FailedNeedsRestart,
+            (true, true) => Self::SucceededNeedsRestart,
         }
     }
 
-    /// Of a state whose own tasks, or a transition, have ended it.
+    /// Returns the completion of a state that was ended by its own tasks or by a transition.
     #[inline]
-    pub fn spent(succeeded: bool) -> Self {
+    pub fn ended(succeeded: bool) -> Self {
         Self::new(succeeded, true)
     }
 
     #[inline]
     pub fn succeeded(self) -> bool {
-        matches!(self, Self::Succeeded | Self::SucceededAndSpent)
+        matches!(self, Self::Succeeded | Self::SucceededNeedsRestart)
     }
 
-    /// Whether the state itself is over, rather than just out of children, so that staying in it means a restart.
+    /// Whether the state itself has ended, rather than only run out of children. Staying in such a state means
+    /// restarting it.
     #[inline]
-    pub fn is_spent(self) -> bool {
-        matches!(self, Self::FailedAndSpent | Self::SucceededAndSpent)
+    pub fn needs_restart(self) -> bool {
+        matches!(self, Self::FailedNeedsRestart | Self::SucceededNeedsRestart)
     }
 }
 
-/// One agent's place in a [`Tree`], as plain data. A new one starts at its first tick.
+/// One agent's progress through a [`Tree`], as plain data. A new instance starts at its first tick.
 ///
-/// Dropping it runs no task's exit: call [`stop`](Self::stop) first.
+/// Dropping an instance does not run its tasks' exits, so call [`stop`](Self::stop) first.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     pub(crate) core: Core,
-    /// Room for the marks and one task at a time keeps an instance to 64 bytes. A tree that needs more has a block.
+    /// The memory of the nodes and tasks. Three inline words hold the node statuses and one task's memory, which keeps
+    /// an instance to 64 bytes. A tree that needs more uses the heap.
     pub(crate) words: SmallVec<[u64; 3]>,
 }
 
-/// All of an instance but its words, which the runner borrows apart as a plain slice.
+/// Every field of an instance except its words, which the runner borrows separately as a slice.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Core {
     pub wake: Wake,
-    /// Of the tree that it belongs to, or 0.
+    /// The fingerprint of the tree that the instance belongs to, or 0 if it has not run one.
     pub fingerprint: u32,
     pub progress: Progress,
     pub leaf: StateId,
@@ -108,7 +110,7 @@ impl Default for Core {
 }
 
 impl Instance {
-    /// How many events can wait.
+    /// The most events that can be queued.
     pub const MAX_EVENTS: usize = 16;
 
     /// Runs the tree if it is due, given the channels that have `changed` since it was last ticked.
@@ -120,7 +122,7 @@ impl Instance {
         self.core.progress
     }
 
-    /// Runs the tree, due or not.
+    /// Runs the tree, whether or not it is due.
     #[inline(never)]
     pub fn poll<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
         if !self.core.progress.is_over() {
@@ -132,8 +134,8 @@ impl Instance {
         self.core.progress
     }
 
-    /// Starts from the root now. If it is running, it is stopped first. The blackboard and the cooldowns are kept,
-    /// unless it last ran another tree.
+    /// Starts from the root now. A running instance is stopped first. The blackboard and the cooldowns are kept, unless
+    /// the instance last ran another tree.
     pub fn start<C: Context>(&mut self, tree: &Tree<C::Task, C::Condition>, context: &mut C) -> Progress {
         if self.core.progress == Progress::Running {
             self.stop(tree, context, ExitReason::Stopped);
@@ -152,8 +154,8 @@ impl Instance {
         }
     }
 
-    /// Goes to a state now, whatever the veto and the conditions down to it say. It restarts if it is active, and
-    /// chooses among its children as usual. An instance that is not running starts there.
+    /// Goes to a state now, ignoring the veto and the conditions of the state and its ancestors. The state restarts if
+    /// it is active, and chooses among its children as usual. An instance that is not running starts there.
     pub fn force<C: Context>(
         &mut self,
         tree: &Tree<C::Task, C::Condition>,
@@ -169,7 +171,8 @@ impl Instance {
         Ok(self.core.progress)
     }
 
-    /// Queues an event, and makes the instance due. If no transition then takes it, [`Context::notice`] hears so.
+    /// Queues an event, and makes the instance due. An event that no transition takes is reported to
+    /// [`Context::notice`].
     pub fn send<T, C>(&mut self, tree: &Tree<T, C>, event: &str, payload: Option<Value>) -> Result<(), Refusal> {
         if self.core.progress.is_over() {
             return Err(Refusal::NotRunning);
@@ -194,41 +197,44 @@ impl Instance {
         Ok(())
     }
 
-    /// When it next needs a tick. A host that keeps a copy reads it again after any call that takes `&mut self`.
+    /// Returns when the instance next needs a tick. A host that keeps a copy must read it again after any call that
+    /// takes `&mut self`.
     #[inline]
     pub fn wake(&self) -> Wake {
         self.core.wake
     }
 
-    /// How it stands.
+    /// Returns whether the instance is starting, running or over.
     #[inline]
     pub fn progress(&self) -> Progress {
         self.core.progress
     }
 
-    /// The deepest active state.
+    /// Returns the deepest active state.
     #[inline]
     pub fn leaf(&self) -> Option<StateId> {
         (self.core.progress == Progress::Running).then_some(self.core.leaf)
     }
 
-    /// The active states, from the root down.
+    /// Returns the active states, from the root down.
     pub fn active<'a, T, C>(&self, tree: &'a Tree<T, C>) -> &'a [StateId] {
         self.leaf().map_or(&[], |leaf| tree.path(leaf))
     }
 
-    /// Whether it can go on with this tree. Ask after loading a save: a tree whose structure has changed does not fit.
+    /// Whether the instance can continue with this tree. Check this after loading a save, because a tree whose
+    /// structure has changed does not fit.
     pub fn fits<T, C>(&self, tree: &Tree<T, C>) -> bool {
         self.is_free() || self.matches(&tree.shape)
     }
 
-    /// Whether nothing would be lost by giving it to another tree.
+    /// Whether the instance could switch to another tree without losing anything.
     fn is_free(&self) -> bool {
         self.core.progress.is_over()
             || (self.core.progress == Progress::Starting && self.core.store.events().is_empty())
     }
 
-    /// Checks all that the runner indexes by, since a save may hold anything.
+    /// Whether the instance belongs to this tree. Every value that the runner uses as an index is checked, since a save
+    /// may hold anything.
     #[inline]
     fn matches(&self, shape: &Shape) -> bool {
         self.core.fingerprint == shape.fingerprint
@@ -254,7 +260,7 @@ impl Instance {
         Ok(())
     }
 
-    /// Makes one that is over ready to start again.
+    /// Makes an instance that is over ready to start again.
     fn rewind(&mut self) {
         if self.core.progress.is_over() {
             self.core.progress = Progress::Starting;

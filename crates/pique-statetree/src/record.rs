@@ -1,7 +1,8 @@
-//! An instance as it is saved. Saves are stored and hashed, so this layout stays as it is when [`Instance`] changes.
+//! The saved form of an instance. Saves are stored and hashed, so this layout must stay the same when [`Instance`]
+//! changes.
 //!
-//! It holds nothing that depends on the target, and nothing that is no longer in use. Whether it suits a tree is
-//! checked when it meets one.
+//! A record holds nothing that depends on the platform, and no memory that is no longer in use. It is checked against a
+//! tree when the instance is first used with that tree.
 
 use std::borrow::Cow;
 
@@ -16,18 +17,18 @@ use crate::{Instance, Progress, StateId, Value, Wake};
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Instance", deny_unknown_fields)]
 struct Record<'a> {
-    /// The fingerprint of its tree's structure, or 0 if it has met none.
+    /// The fingerprint of the tree's structure, or 0 if the instance has not run a tree.
     tree: u32,
     stage: Stage,
-    /// `None` is never.
+    /// The tick at which the instance wakes, or `None` for never.
     deadline: Option<u64>,
     channels: u64,
-    /// Where the tree's layout puts them: the marks of nodes, then timers and the memory of tasks, then cooldowns.
+    /// The instance's memory in the tree's layout: node statuses, then timers and the memory of tasks, then cooldowns.
     words: Cow<'a, [u64]>,
     values: Cow<'a, [Value]>,
-    /// Each is an index of the tree's events, and a payload.
+    /// The queued events, each as an index into the tree's events and a payload.
     events: Vec<(u32, Option<Value>)>,
-    /// The payloads of delayed transitions, in the order of the words of their timers.
+    /// The payloads of delayed transitions, sorted by the index of each timer's word.
     delayed: Cow<'a, [(u32, Value)]>,
 }
 
@@ -47,7 +48,9 @@ impl Serialize for Instance {
         let stage = match (progress, completion) {
             (Progress::Starting, _) => Stage::Starting,
             (Progress::Running, None) => Stage::Running { leaf },
-            (Progress::Running, Some(it)) => Stage::Completed { leaf, succeeded: it.succeeded(), spent: it.is_spent() },
+            (Progress::Running, Some(it)) => {
+                Stage::Completed { leaf, succeeded: it.succeeded(), spent: it.needs_restart() }
+            }
             (Progress::Succeeded, _) => Stage::Succeeded,
             (Progress::Failed, _) => Stage::Failed,
             (Progress::Stopped, _) => Stage::Stopped,

@@ -1,28 +1,28 @@
-//! What a running tree tells its host: faults, and a trace.
+//! What a running tree reports to its host: problems, and a trace of what it does.
 
 use std::fmt;
 
 use crate::{ExitReason, Refusal, StateId, Value};
 
-/// Something went wrong while a tree ran. It prints as a sentence.
+/// A problem that came up while a tree ran. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice<'a> {
     /// No transition took an event, and it was dropped.
     Unhandled {
-        /// Its name.
+        /// The event's name.
         event: &'a str,
-        /// Its payload.
+        /// The event's payload.
         payload: Option<&'a Value>,
     },
-    /// The tree reached its cap on steps in one tick. It goes on at the next tick.
+    /// The tree reached its limit on steps in one tick. It continues at the next tick.
     Cycle {
-        /// The names of the leaf states that it went round, in order.
+        /// The names of the leaf states in the cycle, in order.
         states: &'a [&'a str],
     },
     /// A task asked for a transition that was not taken.
     RequestDropped {
-        /// The name of the state that it asked for.
+        /// The name of the state that the task asked for.
         state: &'a str,
     },
     /// A write or an event from within the tree was refused, or the instance does not belong to the tree.
@@ -55,16 +55,16 @@ pub enum Trace<'a, Condition> {
     Completed {
         /// The state.
         state: StateId,
-        /// Whether it succeeded.
+        /// Whether the state succeeded.
         succeeded: bool,
     },
     /// A written transition, or a reactive state's choice, was taken.
     Transition {
-        /// The state that holds it.
+        /// The state that holds the transition.
         from: StateId,
-        /// The leaf that it selected, or the state that it completed.
+        /// The leaf that the transition selected, or the state that it completed.
         to: StateId,
-        /// The event that set it off.
+        /// The event that triggered the transition.
         event: Option<&'a str>,
     },
     /// A condition kept a state from being selected.
@@ -73,7 +73,7 @@ pub enum Trace<'a, Condition> {
     TransitionConditionFailed(StateId, &'a Condition),
     /// A `Check` node of a state did not hold.
     CheckFailed(StateId, &'a Condition),
-    /// A state's utility was worked out.
+    /// A state's utility was calculated.
     Scored(StateId, f64),
     /// The host refused a leaf.
     Vetoed(StateId),

@@ -1,4 +1,4 @@
-//! What an instance holds of the host's values: its blackboard, and its events.
+//! An instance's blackboard and event queue.
 
 use crate::tree::Shape;
 use crate::{Instance, Refusal, Value};
@@ -13,7 +13,7 @@ pub(crate) struct Event {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Store(Option<Box<Stored>>);
 
-/// Whether the box was ever needed makes no difference.
+/// An empty box and no box compare as equal.
 impl PartialEq for Store {
     fn eq(&self, other: &Self) -> bool {
         (self.values(), self.events(), self.delayed()) == (other.values(), other.events(), other.delayed())
@@ -24,7 +24,7 @@ impl PartialEq for Store {
 struct Stored {
     values: Vec<Value>,
     events: Vec<Event>,
-    /// The payloads of delayed transitions, in the order of the words of their timers.
+    /// The payloads of delayed transitions, sorted by the index of each timer's word.
     delayed: Vec<(u32, Value)>,
 }
 
@@ -55,7 +55,7 @@ impl Store {
         self.0.as_ref().map_or(&[], |stored| &stored.delayed)
     }
 
-    /// Returns whether the value changed.
+    /// Writes a blackboard entry, and returns whether its value changed.
     pub fn set(&mut self, slot: u32, value: Value) -> Result<bool, Refusal> {
         let entry = self.0.as_mut().and_then(|stored| stored.values.get_mut(slot as usize));
         let entry = entry.ok_or(Refusal::WrongTree)?;
@@ -81,8 +81,8 @@ impl Store {
         Ok(())
     }
 
-    pub fn take_event(&mut self, place: usize) -> Option<Event> {
-        self.0.as_mut().filter(|stored| place < stored.events.len()).map(|stored| stored.events.remove(place))
+    pub fn take_event(&mut self, index: usize) -> Option<Event> {
+        self.0.as_mut().filter(|stored| index < stored.events.len()).map(|stored| stored.events.remove(index))
     }
 
     pub fn delay_payload(&mut self, timer: u32, payload: Option<Value>) {

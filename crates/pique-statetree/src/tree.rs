@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::Charts;
+use crate::run::DecisionCache;
 use crate::{Consideration, Data, Key, Select, Value};
 
 /// A state of one compiled tree. States are numbered from the root down, each before its children.
@@ -15,16 +15,16 @@ impl StateId {
     /// The root of any tree.
     pub const ROOT: Self = Self(0);
 
-    /// Its place in [`Tree::states`], for tables of the host's own.
+    /// Returns the state's index in [`Tree::states`], for indexing the host's own tables.
     #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
-/// A compiled tree, with the trees that it links written out in it. Any number of instances and threads share one.
+/// A compiled tree, with the trees that it links expanded in it. Any number of instances and threads can share one.
 ///
-/// Asked about a state that it does not have, it answers with nothing.
+/// Given a state that the tree does not have, its methods return an empty result.
 #[derive(Clone, Debug)]
 pub struct Tree<Task, Condition> {
     pub(crate) shape: Shape,
@@ -33,49 +33,49 @@ pub struct Tree<Task, Condition> {
 }
 
 impl<Task, Condition> Tree<Task, Condition> {
-    /// Its name, which is also its root's.
+    /// Returns the tree's name, which is also the name of its root.
     pub fn name(&self) -> &str {
         self.state_name(StateId::ROOT)
     }
 
-    /// Every state, each before its children.
+    /// Returns every state, each before its children.
     pub fn states(&self) -> impl ExactSizeIterator<Item = StateId> + use<Task, Condition> {
         (0..self.shape.states.len() as u16).map(StateId)
     }
 
-    /// The state with a name: the tree's own if it has one, and otherwise the first in a linked tree.
+    /// Finds a state by name. The tree's own states are searched first, and then those of linked trees.
     pub fn find(&self, name: &str) -> Option<StateId> {
         let named = self.states().filter(|&state| self.state_name(state) == name);
         named.min_by_key(|&state| (self.shape.state(state).linked, state == StateId::ROOT))
     }
 
-    /// A state's name.
+    /// Returns a state's name.
     pub fn state_name(&self, state: StateId) -> &str {
         self.shape.name(state)
     }
 
-    /// A state's parent.
+    /// Returns a state's parent.
     pub fn parent(&self, state: StateId) -> Option<StateId> {
         self.path(state).iter().rev().nth(1).copied()
     }
 
-    /// The states from the root down to this one.
+    /// Returns the states from the root down to this one.
     pub fn path(&self, state: StateId) -> &[StateId] {
         if self.shape.has(state) { self.shape.path(state) } else { &[] }
     }
 
-    /// A state's children, in order.
+    /// Returns a state's children, in order.
     pub fn children(&self, state: StateId) -> impl Iterator<Item = StateId> {
         self.shape.has(state).then(|| self.shape.children(state)).into_iter().flatten()
     }
 
-    /// A state's own tasks, with those in its behaviour tree.
+    /// Returns a state's own tasks, including those in its behaviour tree.
     pub fn tasks(&self, state: StateId) -> &[Task] {
         self.shape.states.get(state.index()).map_or(&[], |state| state.tasks.of(&self.tasks))
     }
 
-    /// The states that a state's own transitions name or complete, in the order written. `"$next"` gives the sibling
-    /// that follows.
+    /// Returns the states that a state's own transitions go to or complete, in the order written. `"$next"` gives the
+    /// next sibling.
     pub fn targets(&self, state: StateId) -> impl Iterator<Item = StateId> {
         let rules = self.shape.states.get(state.index()).map_or(&[][..], |state| state.rules.of(&self.shape.rules));
         rules.iter().filter_map(|rule| match rule.goal {
@@ -85,26 +85,26 @@ impl<Task, Condition> Tree<Task, Condition> {
         })
     }
 
-    /// The names of the events that its transitions listen for.
+    /// Returns the names of the events that the tree's transitions listen for.
     pub fn events(&self) -> impl Iterator<Item = &str> {
         self.shape.events.iter().map(String::as_str)
     }
 
-    /// The tree's own entry or parameter with that name, if it has the type `T`.
+    /// Returns the tree's own entry or parameter with that name, if it has the type `T`.
     pub fn key<T: Data>(&self, name: &str) -> Option<Key<T>> {
         let &(_, slot) = self.shape.keys.iter().find(|(key, _)| key == name)?;
         Key::new(slot, self.shape.initial[slot as usize].kind())
     }
 }
 
-/// A stretch of one of the flat arrays.
+/// A range of indices into one of the flat arrays. Unlike `Range<u32>`, it is `Copy`.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Stretch {
+pub(crate) struct IndexRange {
     pub start: u32,
     pub end: u32,
 }
 
-impl Stretch {
+impl IndexRange {
     pub fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
     }
@@ -125,33 +125,33 @@ impl Stretch {
     }
 }
 
-/// A part of an instance's memory. It is wiped when what uses it ends, so memory that is not in use is all zero.
+/// A part of an instance's memory. It is cleared when its state or node ends, so memory that is not in use is all zero.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Area {
-    pub words: Stretch,
-    pub marks: Stretch,
+pub(crate) struct MemoryArea {
+    pub words: IndexRange,
+    pub status_slots: IndexRange,
 }
 
-/// All of a tree that does not depend on the host's types.
+/// The structure of a tree: everything that does not depend on the host's task and condition types.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shape {
     pub states: Vec<State>,
     pub names: Vec<String>,
     pub paths: Vec<StateId>,
     pub rules: Vec<Rule>,
-    /// For each state, the rules on its path in the order that they are visited.
+    /// For each state, the indices of the rules on its path, in the order in which they are tried.
     pub ranked: Vec<u32>,
     pub nodes: Vec<FlatNode>,
-    /// Each holds the index of its score.
+    /// The utility factors. Each holds the index of its score in the tree's conditions.
     pub considerations: Vec<Consideration<u32>>,
     pub evaluators: Vec<Evaluator>,
     pub events: Vec<String>,
     pub keys: Vec<(String, u32)>,
     pub initial: Vec<Value>,
-    /// The words of an instance's memory. Marks come first, and cooldowns last.
+    /// The size of an instance's memory, in words. Node statuses come first, and cooldowns last.
     pub words: u32,
     pub first_cooldown: u32,
-    /// Tells an instance of this tree from an instance of another. Never 0.
+    /// A hash that tells an instance of this tree from an instance of another. It is never 0.
     pub fingerprint: u32,
 }
 
@@ -192,10 +192,10 @@ impl Shape {
         Siblings { shape: self, next: state.end, end: self.state(state.parent).end }
     }
 
-    /// The outermost nodes in a stretch.
+    /// Returns the top-level nodes in a range, skipping their descendants.
     #[inline]
-    pub fn outer_nodes(&self, nodes: Stretch) -> OuterNodes<'_> {
-        OuterNodes { nodes: &self.nodes, left: nodes }
+    pub fn top_level_nodes(&self, nodes: IndexRange) -> TopLevelNodes<'_> {
+        TopLevelNodes { nodes: &self.nodes, left: nodes }
     }
 }
 
@@ -220,12 +220,12 @@ impl Iterator for Siblings<'_> {
 }
 
 #[derive(Clone)]
-pub(crate) struct OuterNodes<'a> {
+pub(crate) struct TopLevelNodes<'a> {
     nodes: &'a [FlatNode],
-    left: Stretch,
+    left: IndexRange,
 }
 
-impl<'a> Iterator for OuterNodes<'a> {
+impl<'a> Iterator for TopLevelNodes<'a> {
     type Item = &'a FlatNode;
 
     #[inline]
@@ -238,55 +238,59 @@ impl<'a> Iterator for OuterNodes<'a> {
     }
 }
 
+/// A compiled state.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct State {
     /// The root is its own parent.
     pub parent: StateId,
-    /// One past its last descendant.
+    /// The id just past the state's last descendant.
     pub end: StateId,
     pub depth: u8,
-    /// `Itself` if it has no children.
+    /// How the state chooses a child. A state with no children has `Itself`, unless it is a `Sequence`.
     pub select: Select,
     pub until_any: bool,
     pub repeat: bool,
     pub linked: bool,
-    /// Whether it, or a state above it, resumes.
+    /// Whether this state or one of its ancestors has `resume`.
     pub may_suspend: bool,
-    /// If it resumes, the word that holds the leaf at which it was interrupted, plus one.
+    /// For a state with `resume`, the index of the word that holds the leaf at which it was interrupted, plus one.
     pub resume: Option<u32>,
-    /// The highest state that its failure, and its success, passes up to.
-    pub reach: [StateId; 2],
+    /// The highest state that this state's failure propagates to, and the same for its success.
+    pub propagates_to: [StateId; 2],
     pub weight: f64,
-    pub path: Stretch,
-    /// The states on its path that have tasks or nodes.
-    pub working: Stretch,
-    pub tests: Tests,
-    pub utility: Stretch,
-    pub tasks: Stretch,
-    pub nodes: Stretch,
-    pub rules: Stretch,
-    pub ranked: Stretch,
-    /// The words that hold the deadlines of its delayed rules.
-    pub timers: Stretch,
-    /// Its memory and its descendants', less those that resume.
-    pub area: Area,
-    /// Its task, if it has just one, which counts, and no nodes. That is most states, and they skip the nodes' machinery.
-    pub lone_task: Option<PlacedTask>,
-    /// Whether there is nothing to end when it is left but a lone task: no other node, no delay, and no resuming.
+    pub path: IndexRange,
+    /// The states on this state's path that have tasks or nodes.
+    pub states_with_tasks: IndexRange,
+    pub conditions: Conditions,
+    pub utility: IndexRange,
+    pub tasks: IndexRange,
+    pub nodes: IndexRange,
+    pub rules: IndexRange,
+    pub ranked: IndexRange,
+    /// The words that hold the deadlines of the state's delayed rules.
+    pub timers: IndexRange,
+    /// The memory of the state and its descendants, except for descendants that have `resume`.
+    pub area: MemoryArea,
+    /// The state's task, if it has exactly one, that task counts, and there is no other node. Most states are like
+    /// this, and they skip the code that runs nodes.
+    pub single_task: Option<PlacedTask>,
+    /// Whether leaving the state needs nothing but ending its single task: it has no other node and no delay, and
+    /// cannot be suspended.
     pub is_simple: bool,
-    /// Whether it is simple, and so is each state above it, and none of those has a task.
-    pub is_plain: bool,
-    pub charts: Charts,
+    /// Whether this state and all of its ancestors are simple, and no ancestor has a task.
+    pub has_fast_path: bool,
+    pub decisions: DecisionCache,
 }
 
 /// The conditions of a state or a rule.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tests {
-    pub conditions: Stretch,
-    /// Those before this one must hold, and the rest must not.
+pub(crate) struct Conditions {
+    pub range: IndexRange,
+    /// The conditions before this index must hold, and the rest must not.
     pub first_negated: u32,
 }
 
+/// Keeps the blackboard entry at `slot` equal to the value of the condition at `source`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Evaluator {
     pub root: StateId,
@@ -294,17 +298,18 @@ pub(crate) struct Evaluator {
     pub slot: u32,
 }
 
-/// A compiled transition, or a reactive state's standing order to choose again.
+/// A compiled transition. A reactive state also has one rule, which makes it choose its child again.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub owner: StateId,
     pub trigger: Trigger,
     pub goal: Goal,
-    pub tests: Tests,
+    pub conditions: Conditions,
     pub priority: i32,
     pub restart: bool,
     pub delay: f64,
-    /// If it has a delay, the word that holds its deadline, or 0 while it is not counting.
+    /// For a rule with a delay, the index of the word that holds its deadline. The word is 0 while the delay is not
+    /// running.
     pub timer: Option<u32>,
     pub store: Option<u32>,
 }
@@ -312,11 +317,12 @@ pub(crate) struct Rule {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Trigger {
     Condition,
-    /// With the outcome that it needs, if it needs one.
+    /// The state has completed. `Some` requires that outcome, where `true` is success.
     Completion(Option<bool>),
     Event(u32),
 }
 
+/// Where a rule leads. `Reconsider` makes a reactive state choose its child again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Goal {
     State(StateId),
@@ -325,24 +331,24 @@ pub(crate) enum Goal {
     Reconsider,
 }
 
-pub(crate) const MARKS_IN_A_WORD: u32 = 16;
+pub(crate) const STATUSES_PER_WORD: u32 = 16;
 
-/// A task or a behaviour-tree node. Its descendants follow it.
+/// A task or a behaviour-tree node. Its descendants follow it in the array.
 #[derive(Clone, Debug)]
 pub(crate) struct FlatNode {
     pub kind: NodeKind,
-    pub below: Stretch,
-    /// The sibling before it.
+    pub below: IndexRange,
+    /// The index of the previous sibling.
     pub previous: Option<u32>,
-    /// The place of its four bits of status.
-    pub mark: u32,
-    /// Its first word of memory.
+    /// The index of the node's four-bit status in an instance's memory.
+    pub status_slot: u32,
+    /// The index of the node's first word of memory.
     pub word: u32,
-    /// Its memory and its descendants', less its own mark and any cooldown.
-    pub area: Area,
-    /// Whether its state's completion waits for it.
+    /// The memory of the node and its descendants, except for its own status and any cooldown.
+    pub area: MemoryArea,
+    /// Whether the state's completion waits for this node.
     pub counts: bool,
-    /// Whether it is made of checks alone, so that it can be tested again with no effect.
+    /// Whether the node is made only of checks, so that it can be tested again with no side effects.
     pub pure: bool,
 }
 
@@ -350,16 +356,16 @@ impl FlatNode {
     #[inline]
     pub fn task(&self) -> Option<PlacedTask> {
         let NodeKind::Task { task, has_memory } = self.kind else { return None };
-        Some(PlacedTask { task, mark: self.mark, memory: if has_memory { self.word } else { u32::MAX } })
+        Some(PlacedTask { task, status_slot: self.status_slot, memory: if has_memory { self.word } else { u32::MAX } })
     }
 }
 
-/// A task, and its places in an instance.
+/// A task, with the offsets of its status and its memory in an instance.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlacedTask {
     pub task: u32,
-    pub mark: u32,
-    /// The first of its two words. It lies past the end if the task has no memory.
+    pub status_slot: u32,
+    /// The index of the first of the task's two words. It is out of bounds if the task has no memory.
     pub memory: u32,
 }
 
@@ -381,7 +387,7 @@ pub(crate) enum NodeKind {
     Race,
     Invert,
     Optional,
-    /// Runs its child again while that ends with `again_on`.
+    /// Runs its child again while the child's outcome is `again_on`, at most `times` times in all.
     Loop {
         again_on: bool,
         times: u64,

@@ -18,7 +18,7 @@ pub enum Value {
     Text(Arc<str>),
     /// Three finite coordinates.
     Point([f32; 3]),
-    /// A handle to something of the host's.
+    /// A handle to one of the host's objects.
     Id(u64),
 }
 
@@ -39,7 +39,7 @@ pub enum Kind {
 }
 
 impl Value {
-    /// Its type.
+    /// Returns the value's type.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Bool(_) => Kind::Bool,
@@ -73,10 +73,10 @@ impl fmt::Display for Kind {
 
 /// A Rust type that a blackboard entry can be read and written as. [`Value`] itself serves for an entry of any type.
 pub trait Data: Into<Value> {
-    /// The type of entry that it needs, or `None` for any.
+    /// The type of entry that this Rust type needs, or `None` if any will do.
     const KIND: Option<Kind>;
 
-    /// Reads a value. One of another type gives zero, `false` or empty text.
+    /// Converts from a value. A value of another type gives zero, `false` or empty text.
     fn from_value(value: &Value) -> Self;
 }
 
@@ -133,12 +133,12 @@ impl<T> Clone for Key<T> {
 impl<T> Copy for Key<T> {}
 
 impl<T: Data> Key<T> {
-    /// `None` if the entry's `kind` is not that of `T`.
+    /// Returns `None` if the entry's `kind` does not match `T`.
     pub(crate) fn new(slot: u32, kind: Kind) -> Option<Self> {
         T::KIND.is_none_or(|wanted| wanted == kind).then_some(Self { slot, kind, data: PhantomData })
     }
 
-    /// The type that the entry was declared with.
+    /// Returns the type that the entry was declared with.
     pub fn kind(self) -> Kind {
         self.kind
     }
@@ -147,7 +147,7 @@ impl<T: Data> Key<T> {
         self.slot
     }
 
-    /// A key of some other tree may point at nothing, which must not panic.
+    /// Reads the entry. A key from another tree may be out of bounds, so that gives a default and does not panic.
     pub(crate) fn read(self, values: &[Value]) -> T {
         T::from_value(values.get(self.slot as usize).unwrap_or(&Value::Bool(false)))
     }

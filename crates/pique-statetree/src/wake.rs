@@ -1,11 +1,11 @@
-//! Time, and what ends a sleep.
+//! The clock, and the conditions that wake a sleeping tree.
 
 use std::ops::{BitOr, BitOrAssign};
 
 use pique_core::{NEVER, Rate};
 use serde::{Deserialize, Serialize};
 
-/// What makes something worth looking at again: a tick, or a change on one of 64 channels that the host defines.
+/// When something next needs to be polled: at a tick, or after a change on one of 64 channels that the host defines.
 /// `a | b` wakes for either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wake {
@@ -14,36 +14,36 @@ pub struct Wake {
 }
 
 impl Wake {
-    /// Nothing.
+    /// Never wakes.
     pub const NEVER: Self = Self::at(NEVER);
-    /// Any tick: its deadline is 0.
+    /// Wakes at every tick, because its deadline is 0.
     pub const EVERY_TICK: Self = Self::at(0);
 
-    /// That tick, or any later one.
+    /// Wakes at that tick or any later one.
     #[inline]
     pub const fn at(deadline: u64) -> Self {
         Self { deadline, channels: 0 }
     }
 
-    /// A change on any channel whose bit is set.
+    /// Wakes after a change on any channel whose bit is set.
     #[inline]
     pub const fn on(channels: u64) -> Self {
         Self { deadline: NEVER, channels }
     }
 
-    /// The first tick at which it is due whatever changes. `u64::MAX` is never.
+    /// Returns the first tick at which the wake is due even if nothing changes. `u64::MAX` means never.
     #[inline]
     pub const fn deadline(self) -> u64 {
         self.deadline
     }
 
-    /// The channels that it listens to.
+    /// Returns the channels that the wake listens to.
     #[inline]
     pub const fn channels(self) -> u64 {
         self.channels
     }
 
-    /// Whether it is due at the tick `now`, given the channels that have `changed`.
+    /// Whether the wake is due at the tick `now`, given the channels that have `changed`.
     #[inline]
     pub const fn is_due(self, now: u64, changed: u64) -> bool {
         (now >= self.deadline) | (self.channels & changed != 0)
@@ -74,7 +74,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// A clock at tick 0. `None` unless the rate is from 1 to 1,000.
+    /// Returns a clock at tick 0, or `None` unless the rate is from 1 to 1,000.
     pub fn new(ticks_per_second: f64) -> Option<Self> {
         Rate::new(ticks_per_second).map(|rate| Self { now: 0, rate })
     }
@@ -85,20 +85,20 @@ impl Clock {
         Self { now, rate }
     }
 
-    /// The same clock at another tick.
+    /// Returns the same clock at another tick.
     #[inline]
     #[must_use]
     pub fn at(self, now: u64) -> Self {
         Self { now, ..self }
     }
 
-    /// The current tick.
+    /// Returns the current tick.
     #[inline]
     pub fn now(self) -> u64 {
         self.now
     }
 
-    /// The tick nearest to `seconds` from now. A positive duration is at least one tick.
+    /// Returns the tick that is nearest to `seconds` from now. A positive duration is at least one tick.
     #[inline]
     pub fn after(self, seconds: f64) -> u64 {
         self.rate.after(self.now, seconds)

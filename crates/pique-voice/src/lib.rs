@@ -1,4 +1,4 @@
-//! What characters say.
+//! Dialogue: contextual rules that pick barks and reactions, and `.sud` conversation scripts.
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`.
 

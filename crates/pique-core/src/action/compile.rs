@@ -1,4 +1,4 @@
-//! Checks written actions, and turns their names into indices.
+//! Compiles actions: checks them as they were written, and turns their names into indices.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -9,54 +9,54 @@ use crate::expression::{Expression, Read, Setting, Variable};
 use crate::source::{Located, Problem, Raw, Span, Text};
 use crate::{DefinitionId, FactEntries, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
 
-/// Reads the parameters of one of the game's actions as the game's own type.
+/// A function that parses the parameters of one of the game's actions into the game's own type.
 pub type Binder<'a> = &'a dyn Fn(&Text, &Raw) -> Result<Arc<dyn Any + Send + Sync>, Problem>;
 
 /// A kind of name that has no declaration, and can be checked only once the whole pack has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mentioned {
-    /// A label that a `Spawn` gives.
+    /// A label that a `Spawn` gives to its instance.
     GivenLabel,
-    /// A label that an action asks for.
+    /// A label that an action refers to.
     Label,
-    /// A door.
+    /// The name of a door.
     Door,
-    /// A light.
+    /// The name of a light.
     Light,
-    /// A cue that an action gives.
+    /// A cue that an action sends.
     GivenCue,
-    /// A region.
+    /// The name of a region.
     Region,
     /// A situation that an action raises.
     Situation,
 }
 
-/// One use of such a name.
+/// One use of a name that has no declaration.
 pub type Mention = (Mentioned, Text);
 
 /// Compiles the actions and expressions of one definition.
 pub struct ActionCompiler<'a> {
-    /// What its expressions may name.
+    /// The names that the definition's expressions may use.
     pub setting: Setting<'a>,
-    /// The definition's name, which keys its random streams.
+    /// The definition's name, which is the key of its random streams.
     pub owner: &'a str,
-    /// Checks a `Call`.
+    /// Parses the parameters of a `Call`.
     pub binder: Binder<'a>,
-    /// Where faults go.
+    /// Collects the errors and warnings.
     pub problems: &'a mut Problems,
-    /// Where the names that cannot be checked yet go.
+    /// Collects the names that cannot be checked yet.
     pub mentions: &'a mut Vec<Mention>,
 }
 
 impl ActionCompiler<'_> {
-    /// Compiles a list. An action with a fault is left out.
+    /// Compiles a list of actions. An action that has an error is left out.
     pub fn list(&mut self, actions: &[ActionSource]) -> Steps {
         let (owner, setting) = (self.owner, self.setting);
         let source = setting.source.map(|source| setting.vocabulary.interests[source.index()].clone());
         Steps::new(actions.iter().filter_map(|action| Some((self.step(action)?, action.clone()))), owner, source)
     }
 
-    /// Compiles an expression of the given type. One with a fault gives 0.
+    /// Compiles an expression of the given type. An expression that has an error becomes the constant 0.
     pub fn expression(&mut self, text: &Text, kind: Kind) -> Expression {
         let Some(expression) = self.problems.ok(Expression::compile(text, kind, self.setting)) else {
             return Expression::constant(0.0);
@@ -69,7 +69,7 @@ impl ActionCompiler<'_> {
         expression
     }
 
-    /// Compiles the ways in which an instance of `definition` differs from it.
+    /// Compiles the values that an instance has in place of those of its `definition`.
     pub fn overrides(&mut self, definition: DefinitionId, source: &OverridesSource) -> Overrides {
         let mut overrides = Overrides {
             priority: source.priority,
@@ -85,7 +85,7 @@ impl ActionCompiler<'_> {
         overrides
     }
 
-    /// Notes a label that an instance is given.
+    /// Checks and records a label that is given to an instance.
     pub fn given_label(&mut self, label: &Text) -> Name {
         if label.starts_with('$') {
             self.problems.error(label.span, "a label cannot start with `$`, which is kept for `$this` and `$owner`");
@@ -106,9 +106,10 @@ impl ActionCompiler<'_> {
         Some(match action {
             Source::Set(variable, value) => {
                 let (variable, kind) = self.problems.ok(Variable::compile(variable, self.setting))?;
-                let (faults, value) = (self.problems.0.len(), self.formula(value, kind));
-                // A save may hold one that a patch has spoilt, and its stand-in value must not be written.
-                (self.problems.0.len() == faults).then_some(Step::Set(variable, kind, value))?
+                let (problems_before, value) = (self.problems.0.len(), self.formula(value, kind));
+                // A save may hold a `Set` that a patch to the pack has made invalid. The step is dropped then, so that
+                // the fallback value 0 is not written to the fact.
+                (self.problems.0.len() == problems_before).then_some(Step::Set(variable, kind, value))?
             }
             Source::Call(name, raw) => {
                 Step::Call(Call { name: name.into(), parameters: self.problems.ok((self.binder)(name, raw))? })
@@ -194,14 +195,14 @@ impl ActionCompiler<'_> {
 
     fn world_step(&mut self, action: &ActionSource) -> Option<WorldStep> {
         use ActionSource as Source;
-        let mut door = |name, change| WorldStep::Door(self.fixture(Mentioned::Door, name, "$owner"), change);
+        let mut door = |name, change| WorldStep::Door(self.name_or_special(Mentioned::Door, name, "$owner"), change);
         Some(match action {
             Source::OpenDoor(name) => door(name, DoorChange::Open),
             Source::CloseDoor(name) => door(name, DoorChange::Close),
             Source::LockDoor(name) => door(name, DoorChange::Lock),
             Source::UnlockDoor(name) => door(name, DoorChange::Unlock),
-            Source::LightOn(name) => WorldStep::Light(self.fixture(Mentioned::Light, name, "$nearest"), true),
-            Source::LightOff(name) => WorldStep::Light(self.fixture(Mentioned::Light, name, "$nearest"), false),
+            Source::LightOn(name) => WorldStep::Light(self.name_or_special(Mentioned::Light, name, "$nearest"), true),
+            Source::LightOff(name) => WorldStep::Light(self.name_or_special(Mentioned::Light, name, "$nearest"), false),
             Source::Spawn(spawn) => WorldStep::Spawn(self.spawn(spawn)?.into()),
             Source::RemoveInterest(label) => WorldStep::RemoveInterest(self.label(label)),
             Source::Signal(name) => WorldStep::Signal(name.into()),
@@ -249,7 +250,8 @@ impl ActionCompiler<'_> {
             }
             Some(_) => {}
         }
-        // Keyed by what it says rather than by where it stands, so that adding another pick moves none of its rolls.
+        // The key is a hash of the action's contents and not of its position, so adding another `Random` does not
+        // change this one's rolls.
         let key = key_of(postcard::to_stdvec(&(self.owner, branches)).unwrap_or_default());
         let compiled = branches.iter().map(|(weight, action)| {
             if weight.value < 0.0 {
@@ -275,21 +277,21 @@ impl ActionCompiler<'_> {
         }
     }
 
-    /// A distance, a delay or a factor: a number from 0 to `most`, or an expression.
-    fn amount(&mut self, what: &str, formula: &Formula, most: f64) -> Expression {
+    /// Compiles a distance, a delay or a factor, which is a number from 0 to `max` or an expression.
+    fn amount(&mut self, what: &str, formula: &Formula, max: f64) -> Expression {
         let expression = self.formula(formula, Kind::Number);
         if let Some(value) = expression.as_constant() {
-            self.problems.within(what, &Located { value, span: formula.span }, 0.0..=most);
+            self.problems.within(what, &Located { value, span: formula.span }, 0.0..=max);
         }
         expression
     }
 
     fn label(&mut self, label: &Text) -> Label {
-        self.fixture(Mentioned::Label, label, "$this").map_or(Label::This, Label::Named)
+        self.name_or_special(Mentioned::Label, label, "$this").map_or(Label::This, Label::Named)
     }
 
-    /// A name, or `None` for the `special` word that stands for the context's own.
-    fn fixture(&mut self, kind: Mentioned, name: &Text, special: &str) -> Option<Name> {
+    /// Returns the name, or `None` for the `special` word, such as `$this`, which refers to the action's context.
+    fn name_or_special(&mut self, kind: Mentioned, name: &Text, special: &str) -> Option<Name> {
         if !name.starts_with('$') {
             return Some(self.mention(kind, name));
         }

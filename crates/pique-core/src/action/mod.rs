@@ -1,4 +1,4 @@
-//! The one action vocabulary, as data. Only the `pique` crate runs it.
+//! Compiled actions, as data. The `pique` crate holds the interpreter that runs them.
 
 mod compile;
 mod source;
@@ -20,7 +20,7 @@ use crate::{AlertId, DefinitionId, FactId, Kind, Name, NamedActionId, TagId, Val
 /// One compiled action.
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// Does something to self. With no self, it does nothing.
+    /// Does something to self. It does nothing if the context has no self.
     OnSelf(SelfStep),
     /// Does something to the world.
     OnWorld(WorldStep),
@@ -28,162 +28,162 @@ pub enum Step {
     Set(Variable, Kind, Expression),
     /// Runs one of the game's actions.
     Call(Call),
-    /// Runs a named list.
+    /// Runs a named list of actions.
     Run(NamedActionId, Span),
-    /// Runs a list.
+    /// Runs a list of actions.
     All(Steps),
-    /// Runs one branch, picked by weight on the stream with this key.
+    /// Runs one branch, which is picked by weight with the random stream that has this key.
     Random(u64, Vec<(f64, Steps)>),
     /// Runs the first list if the condition holds, and the second if it does not.
     If(Expression, Steps, Steps),
-    /// Runs at the end of the tick.
+    /// Runs a list at the end of the tick.
     Later(Steps),
-    /// Runs in a later tick.
+    /// Runs a list in a later tick.
     After {
         /// The delay.
         seconds: Expression,
-        /// Whether it is dropped if self has left its role by then.
+        /// Whether the list is dropped if self has left its role by then.
         tied_to_role: bool,
-        /// What runs.
+        /// The list to run.
         steps: Steps,
     },
-    /// Runs with self and the target swapped.
+    /// Runs a list with self and the target swapped.
     OnTarget(Steps),
-    /// Runs with each agent in range as self.
+    /// Runs a list once for each agent in range, with that agent as self.
     InRadius(Expression, Steps),
-    /// Runs with each instance in range as source.
+    /// Runs a list once for each instance in range, with that instance as the source.
     OnInterests(DefinitionId, Expression, Steps),
 }
 
-/// An action on self.
+/// An action on self, the agent that the action runs for.
 #[derive(Clone, Debug)]
 pub enum SelfStep {
-    /// Gives a tag, or takes it away.
+    /// Adds or removes a tag.
     SetTag(TagId, bool),
     /// Sets the alert level.
     SetAlert(AlertId),
     /// Sets the alert level, unless it is higher already.
     RaiseAlert(AlertId),
-    /// Speaks.
+    /// Speaks a line.
     Say(Line),
     /// Plays an animation.
     Animate(Name),
-    /// Knocks it out.
+    /// Knocks the agent out.
     KnockOut,
-    /// Brings it round.
+    /// Wakes an agent that is knocked out.
     WakeUp,
-    /// Takes it out of the world.
+    /// Removes the agent from the world.
     Despawn,
-    /// Moves its post, and puts it there.
+    /// Moves the agent's post, and puts the agent there.
     Teleport([f32; 3]),
-    /// Moves its post, to which it walks or runs.
+    /// Moves the agent's post. The agent then walks or runs to it.
     MoveTo {
         /// The new post.
         to: [f32; 3],
-        /// Whether it runs.
+        /// Whether the agent runs.
         run: bool,
     },
-    /// Takes a seat, in any role or in the one named.
+    /// Takes a seat in an instance, either in the named role or in any role.
     Use(Label, Option<Name>),
-    /// Leaves its role.
+    /// Leaves the agent's role.
     Leave,
-    /// Learns of an instance without sensing it.
+    /// Makes the agent aware of an instance that it has not sensed.
     Notify(Label),
-    /// Passes what it knows to the allies who hear it within this range.
+    /// Passes what the agent knows to the allies who hear it within this range.
     Tell(Expression),
-    /// Stands, crouches or lies down.
+    /// Makes the agent stand, crouch or lie down.
     SetStance(Stance),
-    /// Sets how sharp its eyes are, as a factor.
+    /// Sets the factor for how sharp the agent's eyes are.
     SetAcuity(Expression),
-    /// Sends an event to its trees.
+    /// Sends an event to the agent's trees.
     Send(Name),
-    /// Takes one of the choices that its conversation offers it.
+    /// Takes one of the choices that the agent's conversation offers.
     Choose(u32),
-    /// Raises a situation for its rules.
+    /// Raises a situation for the agent's rules.
     Raise(Box<Raise>),
-    /// Marks a place for its allies.
+    /// Marks a place for the agent's allies.
     Ping(Name),
-    /// Turns it and the target to each other, and starts an animation on each.
+    /// Turns the agent and the target toward each other, and starts an animation on each.
     Duet(Name, Name),
 }
 
 /// A compiled `Situation` or `Raise`.
 #[derive(Clone, Debug)]
 pub struct Raise {
-    /// The key of the situation's name.
+    /// The hash of the situation's name.
     pub key: u64,
-    /// The values that facts have for this call alone.
+    /// The values that override facts while this one situation is handled.
     pub facts: Vec<(Passed, Value)>,
     /// Where the name was written.
     pub span: Span,
 }
 
-/// A fact that is passed with a situation.
+/// A fact whose value is overridden while a situation is handled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passed {
-    /// One of the agent's for whom it is raised.
+    /// A fact of the agent that the situation is raised for.
     Agent(FactId),
-    /// One of the world's.
+    /// A fact of the world.
     World(FactId),
 }
 
 /// An action on the world.
 #[derive(Clone, Debug)]
 pub enum WorldStep {
-    /// Makes an instance.
+    /// Spawns an instance of an interest.
     Spawn(Box<Spawn>),
     /// Removes an instance.
     RemoveInterest(Label),
-    /// Moves or locks a door: the one named, or else the one that owns the source.
+    /// Opens, closes, locks or unlocks a door. With no name, it acts on the door that owns the source.
     Door(Option<Name>, DoorChange),
-    /// Switches a light on or off: the one named, or else the one nearest to the context's position.
+    /// Switches a light on or off. With no name, it acts on the light that is nearest to the context's position.
     Light(Option<Name>, bool),
-    /// Tells the game something.
+    /// Sends a signal to the game.
     Signal(Name),
-    /// Gives a cue to the roles of the source's activation.
+    /// Sends a cue to the roles of the source's activation.
     Cue(Name),
 }
 
-/// What happens to a door.
+/// A change to a door.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum DoorChange {
-    /// It opens, even if it was locked.
+    /// The door opens, even if it was locked.
     Open,
-    /// It shuts, as soon as nobody stands in it.
+    /// The door shuts as soon as nobody stands in it.
     Close,
-    /// It shuts as for `Close`, and NPCs cannot open it.
+    /// The door shuts as it does for `Close`, and NPCs cannot open it.
     Lock,
-    /// NPCs can open it again.
+    /// NPCs can open the door again.
     Unlock,
 }
 
-/// How an agent holds itself.
+/// An agent's posture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "stance")]
 #[non_exhaustive]
 pub enum Stance {
-    /// Upright.
+    /// The agent stands upright.
     #[default]
     Standing,
-    /// Low enough to hide behind cover.
+    /// The agent is low enough to hide behind cover.
     Crouching,
-    /// Flat on the floor.
+    /// The agent lies flat on the floor.
     Prone,
 }
 
-/// Who hears a line.
+/// A group of listeners that may hear a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename = "audience")]
 #[non_exhaustive]
 pub enum Audience {
-    /// The one who speaks.
+    /// The agent who speaks.
     Speaker,
     /// The speaker's side.
     Allies,
     /// The other sides.
     Enemies,
-    /// Those who watch.
+    /// The observers who only watch.
     Spectators,
 }
 
@@ -192,30 +192,30 @@ pub enum Audience {
 pub struct Line {
     /// The words.
     pub text: Name,
-    /// What stands for them in audio and translation, if they are from a script.
+    /// The id that audio and translations use for the line, if it comes from a script.
     pub id: Option<Name>,
-    /// Who hears them.
+    /// The groups that hear the line.
     pub audience: Arc<[Audience]>,
-    /// It cuts in on a line of lower priority.
+    /// The line interrupts any line of a lower priority.
     pub priority: i32,
-    /// How long it lasts, if not by its length.
+    /// How long the line lasts. With `None`, the duration follows from the length of the text.
     pub seconds: Option<f64>,
 }
 
 impl Line {
-    /// A line for everyone, at priority 0.
+    /// Returns a line that everyone hears, at priority 0.
     pub fn plain(text: Name) -> Self {
         let audience = [Audience::Speaker, Audience::Allies, Audience::Enemies, Audience::Spectators].into();
         Self { text, id: None, audience, priority: 0, seconds: None }
     }
 }
 
-/// Names an instance.
+/// A reference to an instance.
 #[derive(Clone, Debug)]
 pub enum Label {
-    /// The context's own.
+    /// The instance that the action runs for, written `$this`.
     This,
-    /// The newest with this label.
+    /// The newest instance with this label.
     Named(Name),
 }
 
@@ -223,71 +223,71 @@ pub enum Label {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "place")]
 pub enum SpawnAt {
-    /// At the context's position.
+    /// The instance is put at the context's position.
     #[default]
     Here,
-    /// At self, who is then its cause.
+    /// The instance is put at self, and self is recorded as its cause.
     Agent,
-    /// At the target.
+    /// The instance is put at the target.
     Target,
 }
 
 /// A compiled `Spawn`.
 #[derive(Clone, Debug)]
 pub struct Spawn {
-    /// What is made.
+    /// The interest to spawn.
     pub definition: DefinitionId,
-    /// Its label.
+    /// The label of the new instance.
     pub label: Option<Name>,
-    /// Where it is put.
+    /// Where the instance is put.
     pub at: SpawnAt,
-    /// Whether it rides on that agent.
+    /// Whether the instance moves with the agent that it is put at.
     pub attach: bool,
-    /// Whether it ends with what spawned it.
+    /// Whether the instance is removed when whatever spawned it ends.
     pub bound: bool,
-    /// Whether it joins its parent's family.
+    /// Whether the instance joins its parent's family.
     pub inherit_history: bool,
-    /// How it differs from its definition.
+    /// The values that the instance has in place of its definition's.
     pub overrides: Overrides,
     /// Where the definition's name was written.
     pub span: Span,
 }
 
-/// How one instance differs from its definition.
+/// The values that one instance has in place of its definition's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overrides {
-    /// Its priority.
+    /// The instance's priority.
     pub priority: Option<i32>,
-    /// The range of each of its senses, in metres.
+    /// The range of each of the instance's senses, in metres.
     pub range: Option<f32>,
-    /// Its lifespan, in seconds.
+    /// The instance's lifespan, in seconds.
     pub lifespan: Option<f64>,
-    /// The way that it faces, in degrees, which turns its seats.
+    /// The direction that the instance faces, in degrees. Its seats turn with it.
     pub facing: Option<f32>,
-    /// Starting values of its facts, each as a code, and as text if it is text.
+    /// The starting values of the instance's facts. Each is held as a code, and a text is also held as a string.
     pub facts: Vec<(FactId, f64, Option<Name>)>,
 }
 
 impl Overrides {
-    /// Gives one fact another starting value.
+    /// Overrides the starting value of one fact.
     pub fn set_fact(&mut self, fact: FactId, value: Value) {
         let code = value.code();
         self.facts.push((fact, code, if let Value::Text(text) = value { Some(text) } else { None }));
     }
 }
 
-/// A use of something that the game registered, with its parameters.
+/// A use of an action or a behaviour that the game registered, with its parameters.
 #[derive(Clone, Debug)]
 pub struct Call {
     /// The registered name.
     pub name: Name,
 
-    /// The parameters as the game's own type.
+    /// The parameters, parsed into the game's own type.
     pub parameters: Arc<dyn Any + Send + Sync>,
 }
 
 impl Step {
-    /// The lists inside it.
+    /// Returns the lists that are nested directly in this step.
     pub fn children(&self) -> Vec<&Steps> {
         match self {
             Self::OnSelf(_) | Self::OnWorld(_) | Self::Set(..) | Self::Call(_) | Self::Run(..) => Vec::new(),

@@ -1,4 +1,4 @@
-//! Actions as a pack writes them.
+//! Actions as they are written in a pack.
 
 use std::sync::Arc;
 
@@ -8,15 +8,16 @@ use super::{Audience, SpawnAt, Stance};
 use crate::source::{Located, Raw, Text};
 use crate::{FactEntries, Number, Point, Value};
 
-/// A value written out, or an expression in quotes.
+/// A literal value, or an expression in quotes.
 pub(super) type Formula = Located<Value>;
 
-/// One action. Each is described in `docs/actions.md`.
+/// One action as it is written. `docs/actions.md` describes each of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename = "action", deny_unknown_fields)]
 #[allow(missing_docs, reason = "the variants mirror the file format")]
 pub enum ActionSource {
-    // A `Random` is keyed by its serialised form, so new variants and fields go at the end.
+    // The stream of a `Random` is keyed by a hash of its serialised form. New variants and fields must go at the end,
+    // or existing packs would roll differently.
     AddTag(Text),
     RemoveTag(Text),
     Set(Text, Formula),
@@ -100,7 +101,7 @@ pub struct SpawnSource {
     pub(super) with: OverridesSource,
 }
 
-/// How one instance differs from its definition: the `with` of a `Spawn` or of a placed interest.
+/// The values that one instance has in place of its definition's: the `with` of a `Spawn` or of a placed interest.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OverridesSource {
@@ -112,7 +113,8 @@ pub struct OverridesSource {
 }
 
 impl ActionSource {
-    /// A piece of text in it, if it is one of the actions that rules commonly start with, for pointing at.
+    /// Returns a piece of the action's text for a diagnostic to point at. Only the actions that rules commonly start
+    /// with are covered.
     pub fn text(&self) -> Option<&Text> {
         match self {
             Self::Say(text)

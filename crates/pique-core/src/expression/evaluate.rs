@@ -1,42 +1,42 @@
-//! Runs a compiled expression.
+//! Evaluates a compiled expression.
 //!
-//! `None` is the value of anything that involves an absent agent. It passes through arithmetic, and is false wherever
-//! a truth is wanted.
+//! Anything that involves an absent agent has the value `None`. Arithmetic on `None` gives `None`, and a condition
+//! treats it as false.
 
 use super::{Comparison, Expression, Function, MAX_ARGUMENTS, Node, Operator, Read};
 use crate::Name;
 use crate::source::Span;
 
-/// Something that went wrong in an expression, which went on with a stand-in value.
+/// An error during evaluation. The expression carries on with a fallback value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
-    /// The result was taken as 0.
+    /// A division or a remainder had a divisor of zero. The result was taken as 0.
     DivisionByZero,
-    /// The result was taken as the largest number of its sign.
+    /// A result was too large. It was taken as the largest finite number of its sign.
     Overflow,
     /// A game's function gave NaN or an infinity, which was taken as 0.
     NotFinite,
 }
 
-/// What an expression runs against.
+/// The source of the values that an expression reads.
 pub trait Scope {
-    /// The code of a value, or `None` if its owner is absent.
+    /// Returns the code of a value, or `None` if the value's owner is absent.
     fn read(&self, read: &Read) -> Option<f64>;
 
-    /// Calls one of the game's functions. `texts` are those that the expression has in quotes.
+    /// Calls one of the game's functions. `texts` holds the expression's string literals.
     fn call(&self, function: u32, arguments: &[f64], texts: &[Name]) -> Option<f64>;
 
-    /// Takes note of a fault in the expression written at `span`.
+    /// Records an error in the expression that is written at `span`.
     fn fault(&self, fault: Fault, span: Span);
 }
 
 impl Expression {
-    /// The code of its value, or `None` if that depends on an absent agent.
+    /// Returns the code of the expression's value, or `None` if the value depends on an absent agent.
     pub fn evaluate(&self, scope: &impl Scope) -> Option<f64> {
         Evaluation { scope, expression: self }.value(&self.root)
     }
 
-    /// Whether it is true.
+    /// Whether the expression is true.
     pub fn holds(&self, scope: &impl Scope) -> bool {
         Evaluation { scope, expression: self }.truth(&self.root)
     }
@@ -82,16 +82,17 @@ impl<S: Scope> Evaluation<'_, S> {
             Operator::Add => left + right,
             Operator::Subtract => left - right,
             Operator::Multiply => left * right,
-            Operator::Divide | Operator::Remainder if right == 0.0 => self.stand_in(Fault::DivisionByZero, 0.0),
+            Operator::Divide | Operator::Remainder if right == 0.0 => self.fall_back(Fault::DivisionByZero, 0.0),
             Operator::Divide => left / right,
             Operator::Remainder => left % right,
         };
-        // NaN has a different bit pattern on each target, so no infinity is let through to make one.
-        if result.is_finite() { result } else { self.stand_in(Fault::Overflow, f64::MAX.copysign(result)) }
+        // The bit pattern of NaN differs between targets. Infinities are clamped here, so that none can produce a NaN
+        // later.
+        if result.is_finite() { result } else { self.fall_back(Fault::Overflow, f64::MAX.copysign(result)) }
     }
 
     fn call(&self, function: Function, arguments: &[f64; MAX_ARGUMENTS], count: usize) -> Option<f64> {
-        // `f64::min` may give either zero when it has both, which would differ between targets.
+        // Given 0.0 and -0.0, `f64::min` may return either, and which one could differ between targets.
         let lesser = |left: f64, right: f64| if right < left { right } else { left };
         let greater = |left: f64, right: f64| if right > left { right } else { left };
         let [first, second, third, ..] = *arguments;
@@ -105,13 +106,13 @@ impl<S: Scope> Evaluation<'_, S> {
             Function::Clamp => lesser(greater(first, second), third),
             Function::Game(index) => match self.scope.call(index, &arguments[..count], &self.expression.texts)? {
                 result if result.is_finite() => result,
-                _ => self.stand_in(Fault::NotFinite, 0.0),
+                _ => self.fall_back(Fault::NotFinite, 0.0),
             },
         })
     }
 
     #[cold]
-    fn stand_in(&self, fault: Fault, value: f64) -> f64 {
+    fn fall_back(&self, fault: Fault, value: f64) -> f64 {
         self.scope.fault(fault, self.expression.span);
         value
     }

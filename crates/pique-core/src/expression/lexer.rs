@@ -1,4 +1,4 @@
-//! Cuts an expression into tokens, each with its place in the file.
+//! Splits an expression into tokens, each with its place in the file.
 
 use crate::source::{Problem, Span, Text};
 
@@ -23,12 +23,13 @@ impl std::fmt::Display for Token<'_> {
 }
 
 const SYMBOLS: [&str; 15] = ["==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "%", "(", ")", ",", "."];
-/// What a programmer might type, and what this language has for it.
-const FOREIGN: [(&str, &str); 5] = [("&&", "and"), ("||", "or"), ("!", "not"), ("=", "=="), ("\"", "'")];
+/// Symbols from other languages, each with this language's equivalent for an error to suggest.
+const FOREIGN_SYMBOLS: [(&str, &str); 5] = [("&&", "and"), ("||", "or"), ("!", "not"), ("=", "=="), ("\"", "'")];
 
-/// The tokens, which always finish with [`Token::End`].
+/// Returns the tokens of an expression. The last is always [`Token::End`].
 pub(super) fn tokens(text: &Text) -> Result<Vec<(Token<'_>, Span)>, Problem> {
-    // An escape makes the string shorter than its source, and then only the whole can be pointed at.
+    // An escape sequence makes the string shorter than its source. Offsets no longer match then, so every token gets
+    // the span of the whole string.
     let is_verbatim = text.span.range().len() == text.len() + 2;
     let place = |start: usize, length: usize| {
         let first = text.span.start as usize + 1 + start;
@@ -47,7 +48,7 @@ pub(super) fn tokens(text: &Text) -> Result<Vec<(Token<'_>, Span)>, Problem> {
     Ok(tokens)
 }
 
-/// Whether a fact of this name can be written in an expression.
+/// Whether a name is a valid identifier, so that an expression can refer to a fact with that name.
 pub fn is_word(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_word_character)
 }
@@ -79,7 +80,7 @@ fn next_token(rest: &str, first: char) -> Result<(Token<'_>, usize), (usize, Str
     if let Some(symbol) = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol)) {
         return Ok((Token::Symbol(symbol), symbol.len()));
     }
-    Err(match FOREIGN.into_iter().find(|(foreign, _)| rest.starts_with(foreign)) {
+    Err(match FOREIGN_SYMBOLS.into_iter().find(|(foreign, _)| rest.starts_with(foreign)) {
         Some((foreign, ours)) => (
             foreign.len(),
             format!("`{foreign}` has no meaning in an expression"),

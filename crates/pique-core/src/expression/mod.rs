@@ -1,7 +1,8 @@
-//! The one expression language: compiled and type-checked at load, and run with no allocation.
+//! The expression language of packs. An expression is compiled and type-checked at load, and evaluated with no
+//! allocation.
 
+mod analysis;
 mod evaluate;
-mod inspect;
 mod lexer;
 mod parser;
 mod resolve;
@@ -19,24 +20,24 @@ pub const MAX_ARGUMENTS: usize = 8;
 /// An agent that an expression can ask about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Who {
-    /// `self`.
+    /// `self`, the agent that the expression is evaluated for.
     Own,
-    /// `target`.
+    /// `target`, the context's other agent.
     Target,
-    /// `ally`, the nearest to self.
+    /// `ally`, the ally who is nearest to self.
     Ally,
-    /// `enemy`, the nearest to self that its side perceives.
+    /// `enemy`, the nearest enemy that self's side perceives.
     Enemy,
     /// `subject`, in a reply: the target of the rule that is being answered.
     Subject,
 }
 
 impl Who {
-    /// Everyone but self.
+    /// Every variant except `Own`.
     pub const OTHERS: [Self; 4] = [Self::Target, Self::Ally, Self::Enemy, Self::Subject];
 }
 
-/// Something with a position.
+/// Something with a position that an expression can refer to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Party {
     /// An agent.
@@ -47,58 +48,58 @@ pub enum Party {
     Here,
 }
 
-/// What every agent has without a pack declaring it.
+/// A built-in property that every agent has, with no declaration in a pack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
-    /// Its own name.
+    /// The agent's name.
     Name,
-    /// Its archetype's name.
+    /// The name of the agent's archetype.
     Archetype,
-    /// Its faction's name.
+    /// The name of the agent's faction.
     Faction,
-    /// Its alert level.
+    /// The agent's alert level.
     Alert,
-    /// Whether it is a player.
+    /// Whether the agent is a player.
     Player,
-    /// Whether it is knocked out.
+    /// Whether the agent is knocked out.
     KnockedOut,
-    /// Whether it is crouching or lying down.
+    /// Whether the agent is crouching or lying down.
     Crouching,
-    /// Whether it is moving.
+    /// Whether the agent is moving.
     Moving,
-    /// The name of its role, or empty text.
+    /// The name of the agent's role, or empty text.
     Role,
-    /// The name of the interest that it takes part in, or empty text.
+    /// The name of the interest that the agent takes part in, or empty text.
     Interest,
-    /// Whether it sees an enemy now.
+    /// Whether the agent sees an enemy now.
     SeesEnemy,
-    /// Whether it remembers where an enemy was.
+    /// Whether the agent remembers where an enemy was.
     RemembersEnemy,
-    /// Its highest awareness of any enemy, from 0 to 1.
+    /// The agent's highest awareness of any enemy, from 0 to 1.
     Awareness,
 }
 
-/// What every instance of an interest has.
+/// A built-in property that every instance of an interest has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceProperty {
-    /// Its definition's name.
+    /// The name of the instance's definition.
     Interest,
-    /// Seconds since it was spawned.
+    /// The seconds since the instance was spawned.
     Age,
-    /// How many spawns were merged into it, its own included.
+    /// How many spawns were merged into the instance, including its own.
     Count,
-    /// How many agents take part in it.
+    /// How many agents take part in the instance.
     Participants,
 }
 
-/// A fact, as the place to read or write.
+/// A reference to a fact, for reading or writing it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Variable {
-    /// An agent's.
+    /// A fact of an agent.
     Agent(Who, FactId),
-    /// The world's.
+    /// A fact of the world.
     World(FactId),
-    /// The source's. It goes by name, because a named action can run for any interest.
+    /// A fact of the source instance. It is looked up by name, because a named action can run for any interest.
     Source(Name, Kind),
 }
 
@@ -113,7 +114,7 @@ pub enum Read {
     Property(Who, Property),
     /// `source.property`.
     Source(SourceProperty),
-    /// The agent itself, as its slot.
+    /// The agent itself, whose value is its slot number.
     Agent(Who),
     /// `present(party)`.
     Present(Party),
@@ -131,7 +132,7 @@ pub enum Read {
     Inside(Party, Name),
     /// `light(party)`.
     Light(Party),
-    /// `tree.name`, by its place in [`Setting::entries`].
+    /// `tree.name`, as an index into [`Setting::entries`].
     Entry(u32),
     /// `time`, in seconds.
     Time,
@@ -165,11 +166,12 @@ enum Function {
     Ceil,
     Round,
     Clamp,
-    /// One of the game's, by its index in the vocabulary.
+    /// One of the game's functions, as an index into the vocabulary.
     Game(u32),
 }
 
-/// A run of operators of one precedence is one node, so the tree is only as deep as the brackets nest.
+/// A node of the syntax tree. A chain of operators of one precedence is a single node, so the tree is only as deep as
+/// the brackets nest.
 #[derive(Clone, Debug, PartialEq)]
 enum Node {
     Constant(f64),
@@ -205,7 +207,7 @@ impl Node {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expression {
     root: Node,
-    /// Each piece of text in quotes, which its nodes hold only as a code.
+    /// The expression's string literals. The nodes hold only their codes.
     texts: Vec<Name>,
     span: Span,
 }
@@ -216,12 +218,12 @@ impl Expression {
         parser::parse(text, kind, setting)
     }
 
-    /// An expression that always gives the value with this code.
+    /// Returns an expression that always gives the value with this code.
     pub fn constant(code: f64) -> Self {
         Self { root: Node::Constant(code), texts: Vec::new(), span: Span::NOWHERE }
     }
 
-    /// Its value, if that is written out and does not depend on anything.
+    /// Returns the expression's value, if the expression is a single constant.
     pub fn as_constant(&self) -> Option<f64> {
         match &self.root {
             Node::Constant(code) => Some(*code),
@@ -229,19 +231,19 @@ impl Expression {
         }
     }
 
-    /// The text that it gives, if it is nothing but text in quotes.
+    /// Returns the expression's text, if the expression is a single string literal.
     pub fn literal(&self) -> Option<&Name> {
         self.texts.first().filter(|_| self.as_constant().is_some())
     }
 
-    /// Where it was written.
+    /// Returns where the expression was written.
     pub fn span(&self) -> Span {
         self.span
     }
 }
 
 impl Variable {
-    /// Compiles the name of a fact to write, such as `self.score`, and gives its type.
+    /// Compiles the name of a fact to write, such as `self.score`. Also returns the fact's type.
     pub fn compile(text: &Text, setting: Setting<'_>) -> Result<(Self, Kind), Problem> {
         parser::parse_variable(text, setting)
     }

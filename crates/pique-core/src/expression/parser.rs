@@ -1,4 +1,4 @@
-//! The grammar of expressions, with one function for each level of precedence.
+//! The recursive-descent parser of expressions, with one function for each level of precedence.
 
 use super::lexer::{Token, tokens};
 use super::resolve::{Form, Setting, Term};
@@ -21,7 +21,7 @@ const PRODUCTS: [(&str, Operator); 3] =
     [("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)];
 
 pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Expression, Problem> {
-    let term = Parser::whole(text, setting)?;
+    let term = Parser::parse_all(text, setting)?;
     let quoted = |(token, _)| if let Token::Quoted(text) = token { Some(text.into()) } else { None };
     Ok(Expression {
         root: setting.value(term, kind)?,
@@ -31,7 +31,7 @@ pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Exp
 }
 
 pub(super) fn parse_variable(text: &Text, setting: Setting<'_>) -> Result<(Variable, Kind), Problem> {
-    match Parser::whole(text, setting)?.form {
+    match Parser::parse_all(text, setting)?.form {
         Form::Value(Node::Read(Read::Fact(variable)), kind) => Ok((variable, kind)),
         _ => Err(Problem::error(text.span, format!("`{}` is not a fact, so it cannot be set", text.value))
             .with_help("name a declared fact of `self`, `target`, `source` or `world`, such as `self.score`")),
@@ -46,18 +46,18 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn whole(text: &'a Text, setting: Setting<'a>) -> Parsed<'a> {
+    fn parse_all(text: &'a Text, setting: Setting<'a>) -> Parsed<'a> {
         let mut parser = Self { tokens: tokens(text)?, next: 0, depth: 0, setting };
-        let term = parser.either()?;
+        let term = parser.disjunction()?;
         parser.expect(Token::End, "an operator")?;
         Ok(term)
     }
 
-    fn either(&mut self) -> Parsed<'a> {
-        self.logic("or", Self::both, Node::Any)
+    fn disjunction(&mut self) -> Parsed<'a> {
+        self.logic("or", Self::conjunction, Node::Any)
     }
 
-    fn both(&mut self) -> Parsed<'a> {
+    fn conjunction(&mut self) -> Parsed<'a> {
         self.logic("and", Self::negation, Node::All)
     }
 
@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
         while self.take(Token::Word(word)) {
             nodes.push(self.setting.value(operand(self)?, Kind::Bool)?);
         }
-        Ok(self.since(start, Form::Value(join(nodes), Kind::Bool)))
+        Ok(self.term_from(start, Form::Value(join(nodes), Kind::Bool)))
     }
 
     fn negation(&mut self) -> Parsed<'a> {
@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
             return self.comparison();
         }
         let inner = self.setting.value(self.nested(Self::negation)?, Kind::Bool)?;
-        Ok(self.since(start, Form::Value(Node::Not(inner.into()), Kind::Bool)))
+        Ok(self.term_from(start, Form::Value(Node::Not(inner.into()), Kind::Bool)))
     }
 
     fn comparison(&mut self) -> Parsed<'a> {
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
         let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         let kind = if is_ordering && kind != Kind::Alert { Kind::Number } else { kind };
         let sides = [self.setting.value(left, kind)?, self.setting.value(right, kind)?];
-        Ok(self.since(start, Form::Value(Node::Compare(comparison, sides.into()), Kind::Bool)))
+        Ok(self.term_from(start, Form::Value(Node::Compare(comparison, sides.into()), Kind::Bool)))
     }
 
     fn sum(&mut self) -> Parsed<'a> {
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
         }
         let start = first.span;
         let first = self.setting.value(first, Kind::Number)?;
-        Ok(self.since(start, Form::Value(Node::Arithmetic(first.into(), rest), Kind::Number)))
+        Ok(self.term_from(start, Form::Value(Node::Arithmetic(first.into(), rest), Kind::Number)))
     }
 
     fn signed(&mut self) -> Parsed<'a> {
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
             Node::Constant(number) => Node::Constant(0.0 - number),
             inner => Node::Negate(inner.into()),
         };
-        Ok(self.since(start, Form::Value(node, Kind::Number)))
+        Ok(self.term_from(start, Form::Value(node, Kind::Number)))
     }
 
     fn primary(&mut self) -> Parsed<'a> {
@@ -149,16 +149,16 @@ impl<'a> Parser<'a> {
             Token::Quoted(text) => Form::Quoted(text),
             Token::Word(word) => self.named(word, start)?,
             Token::Symbol("(") => {
-                let inner = self.nested(Self::either)?;
+                let inner = self.nested(Self::disjunction)?;
                 self.expect(Token::Symbol(")"), "`)`")?;
                 inner.form
             }
             _ => return Err(Problem::error(start, format!("expected a value, but found {token}"))),
         };
-        Ok(self.since(start, form))
+        Ok(self.term_from(start, form))
     }
 
-    /// What follows a word: a field, arguments, or nothing.
+    /// Parses what starts with a word: a field access, a function call, or the word alone.
     fn named(&mut self, word: &'a str, span: Span) -> Result<Form<'a>, Problem> {
         if self.take(Token::Symbol(".")) {
             let (Token::Word(field), field_span) = self.peek() else { return Err(self.unexpected("a fact's name")) };
@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
             if !arguments.is_empty() {
                 self.expect(Token::Symbol(","), "a comma or `)`")?;
             }
-            arguments.push(self.nested(Self::either)?);
+            arguments.push(self.nested(Self::disjunction)?);
         }
         self.setting.call(word, span, arguments)
     }
@@ -189,8 +189,8 @@ impl<'a> Parser<'a> {
         term
     }
 
-    /// A term that runs from `start` to the last token taken.
-    fn since(&self, start: Span, form: Form<'a>) -> Term<'a> {
+    /// Returns a term whose span runs from `start` to the last token that was taken.
+    fn term_from(&self, start: Span, form: Form<'a>) -> Term<'a> {
         Term { form, span: Span { end: self.tokens[self.next - 1].1.end, ..start } }
     }
 

@@ -1,21 +1,21 @@
-//! Gives the names in an expression their meaning and their type.
+//! Resolves the names in an expression, and checks their types.
 
 use super::{Function, MAX_ARGUMENTS, Node, Party, Property, Read, SourceProperty, Variable, Who};
 use crate::source::{Problem, Span};
 use crate::{AlertId, DefinitionId, Facts, Kind, Names, TagId, Vocabulary, text_code};
 
-/// Where an expression stands, which decides what it may name.
+/// The names that an expression may use, which depend on where it is written.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting<'a> {
     /// The pack's names.
     pub vocabulary: &'a Vocabulary,
-    /// The interest that `source` is, where that is known.
+    /// The interest that `source` refers to, if that is known at load.
     pub source: Option<DefinitionId>,
-    /// The blackboard entries and parameters of the tree that it is a condition of.
+    /// The blackboard entries and parameters of the tree, if the expression is written in one.
     pub entries: &'a [(&'a str, Kind)],
 }
 
-/// A piece of an expression, as the parser holds it.
+/// A parsed piece of an expression, with its place in the file.
 pub(super) struct Term<'a> {
     pub form: Form<'a>,
     pub span: Span,
@@ -23,7 +23,7 @@ pub(super) struct Term<'a> {
 
 pub(super) enum Form<'a> {
     Value(Node, Kind),
-    /// Text in quotes, which may yet turn out to name a tag or an alert level.
+    /// A string literal, which may turn out to name a tag or an alert level.
     Quoted(&'a str),
     Party(Party),
 }
@@ -52,14 +52,14 @@ const SOURCE_PROPERTIES: [(&str, SourceProperty, Kind); 4] = [
 ];
 
 impl Property {
-    /// How it is written, and its type.
+    /// Returns the property's name in expressions, and its type.
     pub fn name_and_kind(self) -> Option<(&'static str, Kind)> {
         PROPERTIES.into_iter().find(|entry| entry.1 == self).map(|(name, _, kind)| (name, kind))
     }
 }
 
 impl SourceProperty {
-    /// How it is written, and its type.
+    /// Returns the property's name in expressions, and its type.
     pub fn name_and_kind(self) -> Option<(&'static str, Kind)> {
         SOURCE_PROPERTIES.into_iter().find(|entry| entry.1 == self).map(|(name, _, kind)| (name, kind))
     }
@@ -75,7 +75,7 @@ const PARTIES: [(&str, Party); 7] = [
     ("here", Party::Here),
 ];
 
-/// Functions of numbers, each with its least and greatest count of arguments.
+/// The maths functions, each with its minimum and maximum number of arguments.
 const MATHS: [(&str, Function, usize, usize); 7] = [
     ("min", Function::Min, 2, MAX_ARGUMENTS),
     ("max", Function::Max, 2, MAX_ARGUMENTS),
@@ -86,7 +86,7 @@ const MATHS: [(&str, Function, usize, usize); 7] = [
     ("clamp", Function::Clamp, 3, 3),
 ];
 
-/// Functions that ask about the world, each with an example.
+/// The functions that ask about the world, each with an example for error messages.
 const QUERIES: [(&str, &str); 9] = [
     ("has", "has(self, 'Armed')"),
     ("distance", "distance(self, target)"),
@@ -112,7 +112,7 @@ fn fact_names(facts: &Facts) -> impl Iterator<Item = &str> {
 }
 
 impl Term<'_> {
-    /// Its type, or `None` for what is only a place.
+    /// Returns the term's type, or `None` for `source` and `here`, which are only positions.
     pub fn kind(&self) -> Option<Kind> {
         match self.form {
             Form::Value(_, kind) => Some(kind),
@@ -124,7 +124,7 @@ impl Term<'_> {
 }
 
 impl Setting<'_> {
-    /// The term as a value of type `wanted`.
+    /// Converts a term to a value of the type `wanted`.
     pub(super) fn value(self, term: Term<'_>, wanted: Kind) -> Result<Node, Problem> {
         let found = term.kind();
         match (term.form, wanted) {
@@ -160,7 +160,7 @@ impl Setting<'_> {
         find::<u32>(kind, names, text, name.span).map(drop)
     }
 
-    /// A word that stands alone.
+    /// Resolves a word that has no field and no arguments.
     pub(super) fn word<'a>(self, word: &str, span: Span) -> Result<Form<'a>, Problem> {
         match word {
             "true" | "false" => Ok(Form::Value(Node::Constant(f64::from(word == "true")), Kind::Bool)),
@@ -180,7 +180,8 @@ impl Setting<'_> {
         }
     }
 
-    /// `owner.name`. A pack's own fact hides a built-in property, so that a new property can never break a pack.
+    /// Resolves `owner.name`. A pack's own fact hides a built-in property of the same name, so that adding a property
+    /// can never break a pack.
     pub(super) fn field(self, owner: (&str, Span), (name, span): (&str, Span)) -> Result<(Read, Kind), Problem> {
         match (owner.0, party(owner.0)) {
             ("world", _) => {
@@ -233,7 +234,8 @@ impl Setting<'_> {
         Ok((Read::Source(property), kind))
     }
 
-    /// `name(arguments)`. A game's function hides a built-in one, as a fact hides a property.
+    /// Resolves `name(arguments)`. A game's function hides a built-in function of the same name, as a fact hides a
+    /// property.
     pub(super) fn call<'a>(self, name: &str, span: Span, arguments: Vec<Term<'a>>) -> Result<Form<'a>, Problem> {
         let wrong_count = |least: usize, most: usize| {
             let wanted = if least == most { least.to_string() } else { format!("{least} to {most}") };

@@ -1,4 +1,4 @@
-//! Bytes to text, for every kind of text file that Pique reads.
+//! Decodes bytes to text, for every kind of text file that Pique reads.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,13 +6,13 @@ use std::path::Path;
 /// The size of the largest text file that is read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// Reads a text file. The error is the cause alone: the caller knows how to name the file.
+/// Reads a text file. The error gives only the cause, because the caller knows how to name the file.
 pub fn read_text(path: &Path) -> Result<String, String> {
     let describe = |error: std::io::Error| match error.kind() {
         std::io::ErrorKind::NotFound => "there is no such file".to_owned(),
         _ => error.to_string(),
     };
-    // Asked before opening, because opening a pipe would wait for ever.
+    // The file's type is checked before it is opened, because opening a pipe would block for ever.
     let metadata = std::fs::metadata(path).map_err(describe)?;
     if !metadata.is_file() {
         return Err("it is not an ordinary file".to_owned());
@@ -58,7 +58,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_way_of_saving_gives_the_same_text() {
+    fn every_encoding_and_line_ending_gives_the_same_text() {
         let units = || "\u{FEFF}é\r\n猫\r".encode_utf16();
         let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();

@@ -1,7 +1,8 @@
 //! Values that remember where they were written.
 //!
-//! serde has no notion of a position, but ron can lend out the slice of source that a value occupies. The file being
-//! read is noted for the thread, and the slice's address within it is the value's place.
+//! serde has no notion of a position, but ron can lend out the slice of source text that a value occupies. The address
+//! of the file being parsed is kept in a thread-local, and subtracting it from the slice's address gives the value's
+//! offset.
 
 use std::cell::Cell;
 use std::ops::Deref;
@@ -10,27 +11,27 @@ use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Span;
-use super::parse::{compact_ron, describe, options, skip_blank};
+use super::parse::{compact_ron, describe, options, skip_trivia};
 
 const RAW_VALUE: &str = "$ron::private::RawValue";
 
 thread_local! {
-    /// The number of the file being read, and the address of its first byte.
-    static READING: Cell<Option<(u32, usize)>> = const { Cell::new(None) };
-    /// The exact place of the last value that could not be read.
+    /// The number of the file being parsed, and the address of its first byte.
+    static CURRENT_FILE: Cell<Option<(u32, usize)>> = const { Cell::new(None) };
+    /// The exact span of the last value that could not be parsed.
     static FAILED_AT: Cell<Option<Span>> = const { Cell::new(None) };
 }
 
-/// Runs `read` with `source` as that part of the current file. Also returns the place of a [`Located`] value that
-/// failed, if any.
-pub(super) fn reading<T>(part: Span, source: &str, read: impl FnOnce() -> T) -> (T, Option<Span>) {
-    let outer = READING.replace(Some((part.file, source.as_ptr().addr().wrapping_sub(part.start as usize))));
+/// Runs `parse` with `source` registered as that `part` of the current file. Returns the span of a [`Located`] value
+/// that failed to parse, if there was one.
+pub(super) fn with_source<T>(part: Span, source: &str, read: impl FnOnce() -> T) -> (T, Option<Span>) {
+    let outer = CURRENT_FILE.replace(Some((part.file, source.as_ptr().addr().wrapping_sub(part.start as usize))));
     let result = read();
-    READING.set(outer);
+    CURRENT_FILE.set(outer);
     (result, FAILED_AT.take())
 }
 
-/// Takes the source of the next value, less the blanks and comments around it.
+/// Takes the source text of the next value, without the white space and comments around it.
 fn take_source<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(&'de str, Span), D::Error> {
     struct Source;
 
@@ -46,26 +47,28 @@ fn take_source<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(&'de str, 
         }
     }
 
-    // This is how `ron::value::RawValue` asks. That type then parses the text again, with a lower limit on nesting.
+    // `ron::value::RawValue` gets the source in the same way. It is not used here because it parses the text again,
+    // with a lower limit on nesting.
     let source = deserializer.deserialize_newtype_struct(RAW_VALUE, Source)?;
-    let source = skip_blank(source).trim_end();
-    let span = READING.get().map_or(Span::NOWHERE, |(file, base)| {
+    let source = skip_trivia(source).trim_end();
+    let span = CURRENT_FILE.get().map_or(Span::NOWHERE, |(file, base)| {
         let start = source.as_ptr().addr().wrapping_sub(base);
         Span::new(file, start..start.wrapping_add(source.len()))
     });
     Ok((source, span))
 }
 
-/// A name or an expression, with its place.
+/// A name or an expression, with its place in the file.
 pub type Text = Located<String>;
 
-/// A small value with its place. The value's source is read twice, so wrap strings, numbers and points, and nothing
-/// that nests. Outside [`parse_ron`](super::parse_ron) it is the plain value, at [`Span::NOWHERE`].
+/// A small value with its place in the file. The value's source is parsed twice, so use this for strings, numbers and
+/// points, and not for anything that nests. Outside [`parse_ron`](super::parse_ron) it deserialises as the bare value,
+/// with the span [`Span::NOWHERE`].
 #[derive(Clone, Debug, Default)]
 pub struct Located<T> {
     /// The value.
     pub value: T,
-    /// Where it was written.
+    /// Where the value was written.
     pub span: Span,
 }
 
@@ -103,7 +106,7 @@ impl<T: Serialize> Serialize for Located<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if READING.get().is_none() {
+        if CURRENT_FILE.get().is_none() {
             return T::deserialize(deserializer).map(Self::from);
         }
         let (source, span) = take_source(deserializer)?;
@@ -122,7 +125,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Located<T> {
 pub struct Raw {
     /// The value as it was written.
     pub ron: String,
-    /// Where it was written.
+    /// Where the value was written.
     pub span: Span,
 }
 

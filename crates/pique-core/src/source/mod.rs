@@ -1,13 +1,15 @@
-//! Users' text files: decoding them, reading RON from them, and pointing at what is wrong in them.
+//! Reads users' text files: decodes them, parses RON from them, and reports errors with their positions.
 
 mod decode;
 mod located;
+mod ordered_map;
 mod parse;
 mod problem;
-mod salvage;
+mod recovery;
 
 pub use decode::{MAX_FILE_BYTES, decode_text, read_text};
 pub use located::{Located, Raw, Text};
+pub use ordered_map::OrderedMap;
 pub use parse::{MAX_NESTING, compact_ron, parse_ron, write_ron};
 pub use problem::{Problem, Severity, Span, line_and_column, nearest};
-pub use salvage::{Salvaged, salvage_ron, split_list};
+pub use recovery::{Salvaged, salvage_ron, split_list};

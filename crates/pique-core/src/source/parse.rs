@@ -1,79 +1,86 @@
-//! Reads RON with ron, and puts its errors in a designer's words.
+//! Parses RON with the `ron` crate, and rewords its errors for a designer.
 
 use ron::error::{Position, SpannedError};
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
-use super::located::reading;
+use super::located::with_source;
 use super::{Problem, Span, nearest};
 
 /// How deep brackets may nest, in a file or in an expression.
 pub const MAX_NESTING: usize = 128;
 
 pub(super) fn options() -> ron::Options {
-    // ron's own limit counts several levels for one bracket, so `check_brackets` stands in for it.
+    // ron's own recursion limit counts several levels for one bracket, so it is turned off and `check_brackets` limits
+    // the nesting.
     ron::Options::default()
         .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES)
         .without_recursion_limit()
 }
 
-/// Reads the whole `text` of the file numbered `file`.
+/// Parses the whole `text` of the file numbered `file`.
 pub fn parse_ron<T: DeserializeOwned>(file: u32, text: &str) -> Result<T, Problem> {
-    read_at(text, Span::new(file, 0..text.len())).map_err(|fault| fault.problem)
+    parse_part(text, Span::new(file, 0..text.len())).map_err(|error| error.problem)
 }
 
-/// The first thing that is wrong with a value.
-pub(super) struct Fault {
+/// The first error in a value, with what error recovery needs to know about it.
+pub(super) struct ParseError {
     pub problem: Problem,
-    /// The field that it lacks. The problem's place then ends at the closing bracket.
-    pub missing: Option<&'static str>,
-    /// The field that an unknown one is most like.
-    pub meant: Option<&'static str>,
+    /// The name of the missing field, if that is the error. The problem's span then ends at the closing bracket.
+    pub missing_field: Option<&'static str>,
+    /// The known field that is most like the unknown one, if an unknown field is the error.
+    pub suggested_field: Option<&'static str>,
 }
 
-/// Reads `source`, which stands for that `part` of a file.
-pub(super) fn read_at<T: DeserializeOwned>(source: &str, part: Span) -> Result<T, Box<Fault>> {
-    let plain = |problem| Fault { problem, missing: None, meant: None };
-    check_brackets(source).map_err(|(at, message)| plain(Problem::error(part.within(at..at + 1), message)))?;
-    let (result, failed_at) = reading(part, source, || options().from_str(source));
+/// Parses `source`, which is the text of that `part` of a file.
+pub(super) fn parse_part<T: DeserializeOwned>(source: &str, part: Span) -> Result<T, Box<ParseError>> {
+    let simple = |problem| ParseError { problem, missing_field: None, suggested_field: None };
+    check_brackets(source).map_err(|(at, message)| simple(Problem::error(part.within(at..at + 1), message)))?;
+    let (result, failed_at) = with_source(part, source, || options().from_str(source));
     result.map_err(|error| {
         let range = error_range(source, &error);
         let span = failed_at.unwrap_or_else(|| part.within(range.clone()));
         let described = || Problem {
-            help: lookalike(source.get(span.start.saturating_sub(part.start) as usize..).unwrap_or_default()),
+            help: lookalike_hint(source.get(span.start.saturating_sub(part.start) as usize..).unwrap_or_default()),
             ..Problem::error(span, describe(&error.code, &source[range.start..]))
         };
         Box::new(match &error.code {
-            ron::Error::NoSuchStructField { expected, found, .. } => Fault {
-                meant: nearest(found, expected.iter().copied()),
-                ..plain(Problem::unknown(span, "field", found, expected.iter().copied()))
+            ron::Error::NoSuchStructField { expected, found, .. } => ParseError {
+                suggested_field: nearest(found, expected.iter().copied()),
+                ..simple(Problem::unknown(span, "field", found, expected.iter().copied()))
             },
-            ron::Error::NoSuchEnumVariant { expected, found, outer } => {
-                plain(Problem::unknown(span, outer.as_deref().map_or("name", kind_of), found, expected.iter().copied()))
+            ron::Error::NoSuchEnumVariant { expected, found, outer } => simple(Problem::unknown(
+                span,
+                outer.as_deref().map_or("name", kind_of),
+                found,
+                expected.iter().copied(),
+            )),
+            ron::Error::MissingStructField { field, .. } => {
+                ParseError { missing_field: Some(field), ..simple(described()) }
             }
-            ron::Error::MissingStructField { field, .. } => Fault { missing: Some(field), ..plain(described()) },
-            _ => plain(described()),
+            _ => simple(described()),
         })
     })
 }
 
-/// Names the character that `rest` starts with, if a word processor or a web page put it in place of a plain one.
-fn lookalike(rest: &str) -> Option<String> {
+/// Returns a hint if `rest` starts with `#`, or with a character that a word processor or a web page puts in place of
+/// an ASCII one.
+fn lookalike_hint(rest: &str) -> Option<String> {
     let found = rest.chars().next()?;
     if found == '#' {
         return Some("a comment starts with `//`".to_owned());
     }
-    let (name, mend) = match found {
+    let (name, fix) = match found {
         '“' | '”' | '„' | '‘' | '’' | '«' => ("a curly quote", "type `\"`"),
         '−' | '–' | '—' => ("a dash", "type `-`"),
         '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' => ("an invisible character", "delete it"),
         _ if found.is_whitespace() && !found.is_ascii() => ("a special space", "type a plain one"),
         _ => return None,
     };
-    Some(format!("this is {name}, U+{:04X}: {mend}", u32::from(found)))
+    Some(format!("this is {name}, U+{:04X}: {fix}", u32::from(found)))
 }
 
-/// An enum that is renamed for serde to a word in lower case is called that in messages.
+/// Returns what messages call an enum's variants. An enum chooses that word with a lower-case `#[serde(rename)]`.
 fn kind_of(serde_name: &str) -> &str {
     if serde_name.starts_with(char::is_lowercase) { serde_name } else { "name" }
 }
@@ -91,7 +98,7 @@ fn error_range(source: &str, error: &SpannedError) -> std::ops::Range<usize> {
             return offset(error.span.start).min(end)..end;
         }
         _ => {
-            let start = source.len() - skip_blank(&source[end..]).len();
+            let start = source.len() - skip_trivia(&source[end..]).len();
             return start..start + first_word(&source[start..]).len();
         }
     };
@@ -103,7 +110,7 @@ pub(super) fn first_word(source: &str) -> &str {
     &source[..source.ceil_char_boundary(word.clamp(1, 40))]
 }
 
-/// Words for an error, given the source from where it happened.
+/// Returns the message for a ron error. `rest` is the source text from the error's position on.
 pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
     use ron::Error as E;
     let has_fraction = rest.trim_start_matches(|next: char| next.is_ascii_digit() || next == '-').starts_with('.');
@@ -148,8 +155,8 @@ pub(super) fn describe(error: &ron::Error, rest: &str) -> String {
     }
 }
 
-/// Skips comments, and what ron takes for white space.
-pub(super) fn skip_blank(mut source: &str) -> &str {
+/// Skips comments, and the characters that ron treats as white space.
+pub(super) fn skip_trivia(mut source: &str) -> &str {
     loop {
         source = source.trim_start_matches(|next| {
             matches!(next, ' ' | '\t'..='\r' | '\u{85}' | '\u{200E}' | '\u{200F}' | '\u{2028}' | '\u{2029}')
@@ -161,7 +168,7 @@ pub(super) fn skip_blank(mut source: &str) -> &str {
     }
 }
 
-/// The length of the comment that `bytes` starts with. One that is never closed runs to the end.
+/// Returns the length of the comment that `bytes` starts with. A comment that is never closed runs to the end.
 pub(super) fn comment_length(bytes: &[u8]) -> Option<usize> {
     if bytes.starts_with(b"//") {
         return Some(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()));
@@ -179,7 +186,7 @@ pub(super) fn comment_length(bytes: &[u8]) -> Option<usize> {
     })
 }
 
-/// The length of the string or character that `bytes` starts with, or `None` if it is never closed.
+/// Returns the length of the string or character literal that `bytes` starts with, or `None` if it is never closed.
 fn quoted_length(bytes: &[u8], raw_hashes: Option<usize>) -> Option<usize> {
     let mut at = 1;
     loop {
@@ -195,19 +202,19 @@ fn quoted_length(bytes: &[u8], raw_hashes: Option<usize>) -> Option<usize> {
     }
 }
 
-/// The length of the quote that opens at `at`, raw or not.
-pub(super) fn quote_at(bytes: &[u8], at: usize) -> Option<usize> {
+/// Returns the length of the literal whose opening quote is at `at`. The literal may be a raw string.
+pub(super) fn literal_length_at(bytes: &[u8], at: usize) -> Option<usize> {
     let hashes = bytes[..at].iter().rev().take_while(|&&before| before == b'#').count();
     quoted_length(&bytes[at..], (bytes[at] == b'"' && bytes[..at - hashes].ends_with(b"r")).then_some(hashes))
 }
 
-/// The same RON without its comments, blanks and trailing commas, so that only a change of meaning changes it.
+/// Removes comments, white space and trailing commas from RON, so that the result changes only when the meaning does.
 pub fn compact_ron(source: &str) -> String {
-    let (mut compact, mut rest) = (String::new(), skip_blank(source));
+    let (mut compact, mut rest) = (String::new(), skip_trivia(source));
     while let Some(next) = rest.chars().next() {
-        let quote = || quote_at(source.as_bytes(), source.len() - rest.len()).unwrap_or(rest.len());
+        let quote = || literal_length_at(source.as_bytes(), source.len() - rest.len()).unwrap_or(rest.len());
         let (token, after) = rest.split_at(if matches!(next, '"' | '\'') { quote() } else { next.len_utf8() });
-        rest = skip_blank(after);
+        rest = skip_trivia(after);
         if token != "," || !rest.starts_with([')', ']', '}']) {
             compact.push_str(token);
         }
@@ -217,15 +224,17 @@ pub fn compact_ron(source: &str) -> String {
 
 /// Writes a value as RON that [`parse_ron`] reads back.
 pub fn write_ron<T: serde::Serialize + ?Sized>(value: &T) -> String {
-    // Only a name that is no identifier could fail, and a source type has none.
+    // Serialising fails only for a field or variant name that is not an identifier, and the source types have none.
     options().to_string(value).unwrap_or_default()
 }
 
-/// Refuses deep nesting before the recursive parser meets it, and names the bracket that a cut-off file left open.
+/// Refuses deep nesting before it can overflow the recursive parser's stack, and names the bracket that a truncated
+/// file left open.
 fn check_brackets(source: &str) -> Result<(), (usize, String)> {
     let bytes = source.as_bytes();
     let mut open: Vec<usize> = Vec::new();
-    // After a lost quote every later one pairs up wrongly. The first text that runs past its line is where that began.
+    // After a missing quote, every later quote pairs up wrongly. The first string that runs past the end of its line is
+    // the likely start of the mistake.
     let mut overrun = None;
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
@@ -233,7 +242,8 @@ fn check_brackets(source: &str) -> Result<(), (usize, String)> {
         match byte {
             b'/' => length = comment_length(&bytes[at..]).unwrap_or(1),
             b'"' | b'\'' => {
-                length = quote_at(bytes, at).ok_or((overrun.unwrap_or(at), "this quote is never closed".to_owned()))?;
+                length = literal_length_at(bytes, at)
+                    .ok_or((overrun.unwrap_or(at), "this quote is never closed".to_owned()))?;
                 overrun = overrun.or(bytes[at..at + length].contains(&b'\n').then_some(at));
             }
             0..=8 | 0x0E..=0x1F | 0x7F => {
@@ -245,7 +255,8 @@ fn check_brackets(source: &str) -> Result<(), (usize, String)> {
             b'(' | b'[' | b'{' => open.push(at),
             b')' | b']' | b'}' => match open.pop() {
                 Some(start) if matches!((bytes[start], byte), (b'(', b')') | (b'[', b']') | (b'{', b'}')) => {}
-                // ron stops at or before a bracket that does not match, and knows better what was expected there.
+                // ron stops at or before a bracket that does not match, and gives a better message about what was
+                // expected there.
                 _ => return Ok(()),
             },
             _ => {}

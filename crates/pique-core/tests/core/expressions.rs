@@ -21,14 +21,15 @@ fn vocabulary() -> Vocabulary {
     names
 }
 
-/// Self is a wary, armed captain with 0.25 health, at 18 o'clock. There may be a target with 4 health.
+/// A test scope in which self is a wary, armed captain with 0.25 health, and the hour is 18. The target, if there is
+/// one, has 4 health.
 #[derive(Default)]
-struct Scene {
+struct TestScope {
     has_target: bool,
-    faults: RefCell<Vec<Fault>>,
+    errors: RefCell<Vec<Fault>>,
 }
 
-impl Scope for Scene {
+impl Scope for TestScope {
     fn read(&self, read: &Read) -> Option<f64> {
         match read {
             Read::Fact(Variable::Agent(Who::Own, _)) => Some(0.25),
@@ -46,7 +47,7 @@ impl Scope for Scene {
     }
 
     fn fault(&self, fault: Fault, _span: Span) {
-        self.faults.borrow_mut().push(fault);
+        self.errors.borrow_mut().push(fault);
     }
 }
 
@@ -56,11 +57,11 @@ fn compile(text: &str, kind: Kind) -> Result<Expression, Problem> {
 }
 
 fn number(text: &str) -> f64 {
-    compile(text, Kind::Number).unwrap().evaluate(&Scene::default()).unwrap()
+    compile(text, Kind::Number).unwrap().evaluate(&TestScope::default()).unwrap()
 }
 
 fn holds(text: &str) -> bool {
-    compile(text, Kind::Bool).unwrap().holds(&Scene::default())
+    compile(text, Kind::Bool).unwrap().holds(&TestScope::default())
 }
 
 #[test]
@@ -92,12 +93,12 @@ fn a_comparison_with_an_absent_agent_is_false_either_way() {
 }
 
 #[test]
-fn dividing_by_zero_gives_zero_and_a_fault() {
-    let scene = Scene::default();
-    assert_eq!(compile("1 / 0 + 5 % 0 + 2", Kind::Number).unwrap().evaluate(&scene), Some(2.0));
-    assert_eq!(compile("1e308 * 10 - 1e308 * 10", Kind::Number).unwrap().evaluate(&scene), Some(0.0));
+fn dividing_by_zero_gives_zero_and_an_error() {
+    let scope = TestScope::default();
+    assert_eq!(compile("1 / 0 + 5 % 0 + 2", Kind::Number).unwrap().evaluate(&scope), Some(2.0));
+    assert_eq!(compile("1e308 * 10 - 1e308 * 10", Kind::Number).unwrap().evaluate(&scope), Some(0.0));
     assert_eq!(
-        *scene.faults.borrow(),
+        *scope.errors.borrow(),
         [Fault::DivisionByZero, Fault::DivisionByZero, Fault::Overflow, Fault::Overflow]
     );
 }
@@ -109,7 +110,7 @@ fn an_expression_knows_what_it_reads() {
 }
 
 #[test]
-fn a_fault_is_pointed_at_inside_the_quotes() {
+fn an_error_points_inside_the_quotes() {
     for (text, culprit, words) in [
         ("self.helth < 1", "helth", "did you mean `health`?"),
         ("health < 1", "health", "did you mean `self.health`?"),
@@ -125,13 +126,13 @@ fn a_fault_is_pointed_at_inside_the_quotes() {
     ] {
         let problem = compile(text, Kind::Bool).unwrap_err();
         assert_eq!(&format!("\"{text}\"")[problem.span.range()], culprit);
-        let told = format!("{} {}", problem.message, problem.help.unwrap_or_default());
-        assert!(told.contains(words), "{text}: {told}");
+        let output = format!("{} {}", problem.message, problem.help.unwrap_or_default());
+        assert!(output.contains(words), "{text}: {output}");
     }
 }
 
 #[test]
-fn length_is_free_and_depth_is_limited() {
+fn length_is_unlimited_and_depth_is_limited() {
     assert_eq!(number(&vec!["1"; 100_000].join(" + ")), 100_000.0);
     assert_eq!(number(&format!("{}1{}", "(".repeat(128), ")".repeat(128))), 1.0);
     for opener in ["(", "-", "not ", "abs("] {
@@ -140,37 +141,41 @@ fn length_is_free_and_depth_is_limited() {
     }
 }
 
-/// An expression built together with its value, with brackets only where its `binding` needs them.
+/// A generated expression with its expected value. Its text has brackets only where precedence needs them.
 #[derive(Clone, Debug)]
-struct Plain {
+struct Generated {
     text: String,
-    binding: u8,
+    precedence: u8,
     value: Option<f64>,
 }
 
-impl Plain {
+impl Generated {
     fn leaf(text: &str, value: Option<f64>) -> Self {
-        Self { text: text.to_owned(), binding: 8, value }
+        Self { text: text.to_owned(), precedence: 8, value }
     }
 
-    fn bound(&self, at_least: u8) -> String {
-        if self.binding < at_least { format!("({})", self.text) } else { self.text.clone() }
+    fn bracketed(&self, at_least: u8) -> String {
+        if self.precedence < at_least { format!("({})", self.text) } else { self.text.clone() }
     }
 
     fn is_true(&self) -> bool {
         self.value == Some(1.0)
     }
 
-    fn join(&self, operator: &str, binding: u8, right: &Self, value: Option<f64>) -> Self {
-        Self { text: format!("{} {operator} {}", self.bound(binding), right.bound(binding + 1)), binding, value }
+    fn join(&self, operator: &str, precedence: u8, right: &Self, value: Option<f64>) -> Self {
+        Self {
+            text: format!("{} {operator} {}", self.bracketed(precedence), right.bracketed(precedence + 1)),
+            precedence,
+            value,
+        }
     }
 }
 
-fn numbers(has_target: bool) -> impl Strategy<Value = Plain> {
+fn numbers(has_target: bool) -> impl Strategy<Value = Generated> {
     let leaves = prop_oneof![
-        6 => (0..6).prop_map(|whole: i32| Plain::leaf(&whole.to_string(), Some(whole.into()))),
-        2 => Just(Plain::leaf("self.health", Some(0.25))),
-        1 => Just(Plain::leaf("target.health", has_target.then_some(4.0))),
+        6 => (0..6).prop_map(|whole: i32| Generated::leaf(&whole.to_string(), Some(whole.into()))),
+        2 => Just(Generated::leaf("self.health", Some(0.25))),
+        1 => Just(Generated::leaf("target.health", has_target.then_some(4.0))),
     ];
     leaves.prop_recursive(4, 16, 2, |inner| {
         (inner.clone(), 0..7usize, inner).prop_map(|(left, pick, right)| {
@@ -181,14 +186,16 @@ fn numbers(has_target: bool) -> impl Strategy<Value = Plain> {
                 2 => left.join("*", 6, &right, both(|a, b| a * b)),
                 3 => left.join("/", 6, &right, both(|a, b| if b == 0.0 { 0.0 } else { a / b })),
                 4 => left.join("%", 6, &right, both(|a, b| if b == 0.0 { 0.0 } else { a % b })),
-                5 => Plain::leaf(&format!("max({}, {})", left.text, right.text), both(f64::max)),
-                _ => Plain { text: format!("-{}", left.bound(7)), binding: 7, value: left.value.map(|a| -a) },
+                5 => Generated::leaf(&format!("max({}, {})", left.text, right.text), both(f64::max)),
+                _ => {
+                    Generated { text: format!("-{}", left.bracketed(7)), precedence: 7, value: left.value.map(|a| -a) }
+                }
             }
         })
     })
 }
 
-fn truths(has_target: bool) -> impl Strategy<Value = Plain> {
+fn conditions(has_target: bool) -> impl Strategy<Value = Generated> {
     let comparisons = (numbers(has_target), 0..6usize, numbers(has_target)).prop_map(|(left, pick, right)| {
         let result = left.value.zip(right.value).map(|(a, b)| [a == b, a != b, a < b, a <= b, a > b, a >= b][pick]);
         left.join(["==", "!=", "<", "<=", ">", ">="][pick], 4, &right, Some((result == Some(true)).into()))
@@ -197,7 +204,11 @@ fn truths(has_target: bool) -> impl Strategy<Value = Plain> {
         (inner.clone(), 0..3usize, inner).prop_map(|(left, pick, right)| match pick {
             0 => left.join("or", 1, &right, Some((left.is_true() || right.is_true()).into())),
             1 => left.join("and", 2, &right, Some((left.is_true() && right.is_true()).into())),
-            _ => Plain { text: format!("not {}", left.bound(3)), binding: 3, value: Some((!left.is_true()).into()) },
+            _ => Generated {
+                text: format!("not {}", left.bracketed(3)),
+                precedence: 3,
+                value: Some((!left.is_true()).into()),
+            },
         })
     })
 }
@@ -216,18 +227,18 @@ proptest! {
 
     #[test]
     fn compiled_expressions_agree_with_a_plain_evaluator(
-        (has_target, sum, truth) in prop::bool::ANY.prop_flat_map(|has| (Just(has), numbers(has), truths(has)))
+        (has_target, sum, truth) in prop::bool::ANY.prop_flat_map(|has| (Just(has), numbers(has), conditions(has)))
     ) {
-        let scene = Scene { has_target, ..Scene::default() };
-        prop_assert_eq!(compile(&sum.text, Kind::Number).unwrap().evaluate(&scene), sum.value);
-        prop_assert_eq!(compile(&truth.text, Kind::Bool).unwrap().holds(&scene), truth.is_true());
+        let scope = TestScope { has_target, ..TestScope::default() };
+        prop_assert_eq!(compile(&sum.text, Kind::Number).unwrap().evaluate(&scope), sum.value);
+        prop_assert_eq!(compile(&truth.text, Kind::Bool).unwrap().holds(&scope), truth.is_true());
     }
 
     #[test]
     fn any_text_compiles_or_is_refused_at_a_place_inside_it(text in prop_oneof![token_soup(), any::<String>()]) {
         for kind in [Kind::Bool, Kind::Number, Kind::Text] {
             match compile(&text, kind) {
-                Ok(expression) => prop_assert!(expression.evaluate(&Scene::default()).is_none_or(f64::is_finite)),
+                Ok(expression) => prop_assert!(expression.evaluate(&TestScope::default()).is_none_or(f64::is_finite)),
                 Err(problem) => prop_assert!(format!("\"{text}\"").get(problem.span.range()).is_some(), "{problem:?}"),
             }
         }

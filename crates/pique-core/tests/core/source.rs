@@ -18,7 +18,7 @@ fn pointed_at(text: &str) -> (&str, Problem) {
 }
 
 #[test]
-fn values_know_their_place() {
+fn values_record_their_spans() {
     let text = "[Say( /* é */ \"a\\\"b\" ), Wait(2),\n  All([Go(name: \"x\", note: r#\"y\")\"#)])]";
     let steps: Vec<Step> = parse_ron(3, text).unwrap();
     let [Step::Say(said), Step::Wait(wait), Step::All(all)] = &steps[..] else { panic!("{steps:?}") };
@@ -46,7 +46,7 @@ fn a_value_of_the_wrong_kind_is_pointed_at() {
 }
 
 #[test]
-fn a_cut_off_or_bottomless_file_is_refused() {
+fn a_truncated_or_too_deeply_nested_file_is_refused() {
     assert!(pointed_at("[All([Wait(1)").1.message.contains("never closed"));
     let nested = |depth: usize| format!("[{}Wait(1){}]", "All([".repeat(depth), "])".repeat(depth));
     assert!(parse_ron::<Vec<Step>>(0, &nested(63)).is_ok());

@@ -1,60 +1,64 @@
-//! Numbers a tree's states and entries, with each linked tree written out in place.
+//! The first pass: numbers a tree's states and blackboard entries, with each linked tree expanded in place.
 //!
-//! The executor never learns that a state came from a link, so a subtree cannot differ from the same states inline.
+//! The executor never learns that a state came from a link, so a linked tree behaves just like the same states written
+//! inline.
 
 use std::collections::BTreeMap;
 
 use pique_core::source::{Problem, Span, Text};
 
 use super::scope::Names;
-use super::{Ledger, MAX_DEPTH, MAX_STATES, SUGGESTION_COST, Site};
+use super::{CompileLog, MAX_DEPTH, MAX_STATES, SUGGESTION_COST, Site};
 use crate::{StateDef, StateId, TreeDef, Value};
 
+/// A tree with its links expanded and its states numbered, before the states' contents are compiled.
 pub(super) struct Outline<'a, Task, Condition> {
-    pub states: Vec<Placed<'a, Task, Condition>>,
-    /// The tree itself, and then each use of a linked one.
-    pub uses: Vec<Use<'a, Task, Condition>>,
+    pub states: Vec<PlacedState<'a, Task, Condition>>,
+    /// The tree itself, followed by each use of a linked tree.
+    pub uses: Vec<TreeUse<'a, Task, Condition>>,
     pub initial: Vec<Value>,
 }
 
-pub(super) struct Placed<'a, Task, Condition> {
+pub(super) struct PlacedState<'a, Task, Condition> {
     pub definition: &'a StateDef<Task, Condition>,
     pub site: Site<'a>,
-    /// Its place in `uses`.
+    /// The index in `uses` of the tree that the state was written in.
     pub within: usize,
     pub parent: StateId,
     pub end: StateId,
 }
 
-pub(super) struct Use<'a, Task, Condition> {
+/// One use of a definition. A tree that is linked twice has two uses, each with its own states and entries.
+pub(super) struct TreeUse<'a, Task, Condition> {
     pub definition: &'a TreeDef<Task, Condition>,
     pub names: Names<'a>,
 }
 
 type Trees<'a, Task, Condition> = BTreeMap<&'a str, &'a TreeDef<Task, Condition>>;
 
-/// `None` if the tree is past a limit. After any other error there is still an outline, so that more can be found.
+/// Expands a tree's links. Returns `None` if the tree exceeds a limit. After any other error there is still an outline,
+/// so that later passes can find more errors.
 pub(super) fn outline<'a, Task, Condition>(
     definition: &'a TreeDef<Task, Condition>,
     trees: &Trees<'a, Task, Condition>,
-    ledger: &mut Ledger,
+    log: &mut CompileLog,
 ) -> Option<Outline<'a, Task, Condition>> {
     let outline = Outline { states: Vec::new(), uses: Vec::new(), initial: Vec::new() };
-    let mut expander = Expander { trees, ledger, outline, linking: Vec::new() };
+    let mut expander = Expander { trees, log, outline, linking: Vec::new() };
     expander.add_tree(definition, None, 0)?;
     Some(expander.outline)
 }
 
 struct Expander<'a, 'b, Task, Condition> {
     trees: &'b Trees<'a, Task, Condition>,
-    ledger: &'b mut Ledger,
+    log: &'b mut CompileLog,
     outline: Outline<'a, Task, Condition>,
-    /// The names of the trees that are being written out, outermost first.
+    /// The names of the trees that are being expanded, outermost first.
     linking: Vec<&'a str>,
 }
 
 impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
-    /// Adds a tree below the state that links it, if any.
+    /// Adds a tree, below the state `link` if it is a linked one.
     fn add_tree(
         &mut self,
         definition: &'a TreeDef<Task, Condition>,
@@ -63,14 +67,16 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
     ) -> Option<()> {
         let site = Site { tree: definition.name(), state: &definition.root.name };
         let entries = definition.parameters.0.iter().chain(&definition.blackboard.0);
-        self.ledger.spend(site, entries.clone().count()).then_some(())?;
+        if !self.log.spend(site, entries.clone().count()) {
+            return None;
+        }
         let mut names = Names { root: StateId(self.outline.states.len() as u16), ..Names::default() };
         for (name, initial) in entries {
             if names.keys.insert(name, self.outline.initial.len() as u32).is_some() {
-                self.ledger.error(site, name.span, format!("`{}` is declared twice", name.value));
+                self.log.error(site, name.span, format!("`{}` is declared twice", name.value));
             }
             if !initial.0.is_finite() {
-                self.ledger.error(site, name.span, format!("the value of `{}` must be finite", name.value));
+                self.log.error(site, name.span, format!("the value of `{}` must be finite", name.value));
             }
             self.outline.initial.push(initial.0.clone());
         }
@@ -78,38 +84,41 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
             self.bind(link, definition, &mut names)?;
         }
         let within = self.outline.uses.len();
-        self.outline.uses.push(Use { definition, names });
+        self.outline.uses.push(TreeUse { definition, names });
         self.linking.push(definition.name());
         self.add_state(&definition.root, within, link.unwrap_or_default(), depth)?;
         self.linking.pop();
-        // A state may share its tree's name, and then it is the one that is meant.
+        // A state may have the same name as its tree. The name then refers to that state, and not to the root.
         let names = &mut self.outline.uses[within].names;
         names.states.entry(definition.name()).or_insert(names.root);
         Some(())
     }
 
     fn bind(&mut self, link: StateId, linked: &TreeDef<Task, Condition>, names: &mut Names<'a>) -> Option<()> {
-        let Placed { definition, site, within, .. } = self.outline.states[link.index()];
+        let PlacedState { definition, site, within, .. } = self.outline.states[link.index()];
         let bindings = &definition.bind.0;
-        self.ledger.spend(site, bindings.len() * (bindings.len() + linked.parameters.0.len())).then_some(())?;
+        if !self.log.spend(site, bindings.len() * (bindings.len() + linked.parameters.0.len())) {
+            return None;
+        }
         let parameters = || linked.parameters.0.iter().map(|(name, _)| name.as_str());
-        for (place, (name, literal)) in bindings.iter().enumerate() {
+        for (index, (name, literal)) in bindings.iter().enumerate() {
             let slot = names.keys.get_mut(name.as_str()).filter(|_| parameters().any(|known| known == name.value));
             let bound = match slot {
-                _ if bindings[..place].iter().any(|(earlier, _)| earlier == name) => {
+                _ if bindings[..index].iter().any(|(earlier, _)| earlier == name) => {
                     Err(Problem::error(name.span, format!("`{}` is bound twice", name.value)))
                 }
                 Some(slot) => self.bind_one(name, &literal.0, within, slot),
                 None => Err(Problem::unknown(name.span, "parameter", name, parameters())),
             };
-            if self.ledger.checked(site, &self.outline.uses[within].names, bound).is_none() {
-                self.ledger.spend(site, SUGGESTION_COST * linked.parameters.0.len()).then_some(())?;
+            let has_failed = self.log.checked(site, &self.outline.uses[within].names, bound).is_none();
+            if has_failed && !self.log.spend(site, SUGGESTION_COST * linked.parameters.0.len()) {
+                return None;
             }
         }
         Some(())
     }
 
-    /// Gives a parameter's slot its first value, or points it at an entry of the use that links it.
+    /// Gives a parameter's slot its initial value, or points the slot at an entry of the linking tree.
     fn bind_one(&mut self, name: &Text, written: &Value, caller: usize, slot: &mut u32) -> Result<(), Problem> {
         let initial = &mut self.outline.initial;
         let after_dollar = if let Value::Text(text) = written { text.strip_prefix('$') } else { None };
@@ -141,20 +150,20 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
         depth: usize,
     ) -> Option<()> {
         let id = StateId(self.outline.states.len() as u16);
-        let Use { definition: tree, names } = &mut self.outline.uses[within];
+        let TreeUse { definition: tree, names } = &mut self.outline.uses[within];
         let (name, site) = (&definition.name, Site { tree: tree.name(), state: &definition.name });
         if name.is_empty() || name.starts_with('$') {
-            self.ledger.error(site, name.span, "a name must not be empty, or start with `$`");
+            self.log.error(site, name.span, "a name must not be empty, or start with `$`");
         }
         if id != names.root && *names.states.entry(name).or_insert(id) != id {
-            self.ledger.error(site, name.span, format!("two states are named `{}`", name.value));
+            self.log.error(site, name.span, format!("two states are named `{}`", name.value));
         }
         self.check_limits(site, depth)?;
-        self.outline.states.push(Placed { definition, site, within, parent, end: id });
+        self.outline.states.push(PlacedState { definition, site, within, parent, end: id });
         match &definition.link {
             Some(link) => self.add_link(link, id, depth + 1)?,
             None if definition.bind.0.is_empty() => {}
-            None => self.ledger.error(site, definition.bind.0[0].0.span, "`bind` needs a `link`"),
+            None => self.log.error(site, definition.bind.0[0].0.span, "`bind` needs a `link`"),
         }
         for child in &definition.states {
             self.add_state(child, within, id, depth + 1)?;
@@ -169,26 +178,28 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
         } else if self.outline.states.len() >= MAX_STATES {
             format!("has more than {MAX_STATES} states")
         } else {
-            return self.ledger.spend(site, 1).then_some(());
+            return self.log.spend(site, 1).then_some(());
         };
         let root = self.outline.states[0].site;
-        self.ledger.error(root, Span::NOWHERE, format!("with links written out, the tree `{}` {excess}", root.tree));
+        self.log.error(root, Span::NOWHERE, format!("with links written out, the tree `{}` {excess}", root.tree));
         None
     }
 
     fn add_link(&mut self, link: &Text, state: StateId, depth: usize) -> Option<()> {
-        let Placed { definition, site, .. } = self.outline.states[state.index()];
+        let PlacedState { definition, site, .. } = self.outline.states[state.index()];
         if !definition.states.is_empty() {
-            self.ledger.error(site, link.span, "a state with a `link` cannot have `states` too");
+            self.log.error(site, link.span, "a state with a `link` cannot have `states` too");
         }
         if let Some(first) = self.linking.iter().position(|&name| name == link.value) {
             let round = self.linking[first..].join(" -> ");
-            self.ledger.error(site, link.span, format!("trees link in a circle: {round} -> {}", link.value));
+            self.log.error(site, link.span, format!("trees link in a circle: {round} -> {}", link.value));
         } else if let Some(linked) = self.trees.get(link.as_str()) {
             self.add_tree(linked, Some(state), depth)?;
         } else {
-            self.ledger.spend(site, SUGGESTION_COST * self.trees.len()).then_some(())?;
-            self.ledger.add(site, Problem::unknown(link.span, "tree", link, self.trees.keys().copied()));
+            if !self.log.spend(site, SUGGESTION_COST * self.trees.len()) {
+                return None;
+            }
+            self.log.add(site, Problem::unknown(link.span, "tree", link, self.trees.keys().copied()));
         }
         Some(())
     }

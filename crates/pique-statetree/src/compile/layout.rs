@@ -1,27 +1,30 @@
-//! Places an instance's memory. What can never be in use at the same time shares a place, so an instance grows with
-//! its tree's depth and not with its size.
+//! The third pass: lays out an instance's memory. Things that are never in use at the same time share an offset, so an
+//! instance grows with its tree's depth and not with its size.
 
 use std::fmt::Write;
 
 use pique_core::key_of;
 
 use crate::StateId;
-use crate::tree::{Area, MARKS_IN_A_WORD, NodeKind, Shape, Stretch};
+use crate::tree::{IndexRange, MemoryArea, NodeKind, STATUSES_PER_WORD, Shape};
 
-/// The next free word and mark.
+/// The next free word and the next free status slot.
 #[derive(Clone, Copy, Default)]
-struct Free {
+struct NextFree {
     word: u32,
-    mark: u32,
+    status_slot: u32,
 }
 
-impl Free {
+impl NextFree {
     fn max(self, other: Self) -> Self {
-        Self { word: self.word.max(other.word), mark: self.mark.max(other.mark) }
+        Self { word: self.word.max(other.word), status_slot: self.status_slot.max(other.status_slot) }
     }
 
-    fn area_to(self, end: Self) -> Area {
-        Area { words: Stretch { start: self.word, end: end.word }, marks: Stretch { start: self.mark, end: end.mark } }
+    fn area_to(self, end: Self) -> MemoryArea {
+        MemoryArea {
+            words: IndexRange { start: self.word, end: end.word },
+            status_slots: IndexRange { start: self.status_slot, end: end.status_slot },
+        }
     }
 
     fn take_words(&mut self, count: u32) -> u32 {
@@ -31,9 +34,9 @@ impl Free {
 }
 
 pub(super) fn place(shape: &mut Shape) {
-    // Marks come first in memory, and how many there are is known only after a pass.
-    let marks = place_states(shape, 0).mark;
-    let mut free = place_states(shape, marks.div_ceil(MARKS_IN_A_WORD));
+    // The status slots come first in memory, so a first pass counts them and a second places the words after them.
+    let status_slots = place_states(shape, 0).status_slot;
+    let mut free = place_states(shape, status_slots.div_ceil(STATUSES_PER_WORD));
     shape.first_cooldown = free.word;
     for node in shape.nodes.iter_mut().filter(|node| matches!(node.kind, NodeKind::Cooldown(_))) {
         node.word = free.take_words(1);
@@ -43,23 +46,24 @@ pub(super) fn place(shape: &mut Shape) {
     (0..shape.states.len()).for_each(|index| add_shortcuts(shape, StateId(index as u16)));
 }
 
-/// Notes what spares the runner from looking through a state's path and nodes.
+/// Precomputes the fields that save the runner from searching a state's path and nodes.
 fn add_shortcuts(shape: &mut Shape, id: StateId) {
-    let working: Vec<_> = shape.path(id).iter().copied().filter(|&it| !shape.state(it).nodes.is_empty()).collect();
+    let states_with_tasks: Vec<_> =
+        shape.path(id).iter().copied().filter(|&it| !shape.state(it).nodes.is_empty()).collect();
     let parent = shape.state(shape.state(id).parent);
-    let is_clear_above = id == StateId::ROOT || parent.is_plain && parent.nodes.is_empty();
+    let is_clear_above = id == StateId::ROOT || parent.has_fast_path && parent.nodes.is_empty();
     let state = &mut shape.states[id.index()];
-    state.working = Stretch::new(shape.paths.len(), shape.paths.len() + working.len());
-    shape.paths.extend(working);
-    state.lone_task =
+    state.states_with_tasks = IndexRange::new(shape.paths.len(), shape.paths.len() + states_with_tasks.len());
+    shape.paths.extend(states_with_tasks);
+    state.single_task =
         if let [node] = state.nodes.of(&shape.nodes) { node.task().filter(|_| node.counts) } else { None };
     state.is_simple =
-        (state.nodes.is_empty() || state.lone_task.is_some()) && state.timers.is_empty() && !state.may_suspend;
-    state.is_plain = state.is_simple && is_clear_above;
+        (state.nodes.is_empty() || state.single_task.is_some()) && state.timers.is_empty() && !state.may_suspend;
+    state.has_fast_path = state.is_simple && is_clear_above;
 }
 
-fn place_states(shape: &mut Shape, first_word: u32) -> Free {
-    let mut free = Free { word: first_word, mark: 0 };
+fn place_states(shape: &mut Shape, first_word: u32) -> NextFree {
+    let mut free = NextFree { word: first_word, status_slot: 0 };
     // A state that resumes must keep its memory while others run, so each starts a region of its own.
     for index in 0..shape.states.len() {
         let resume = &mut shape.states[index].resume;
@@ -73,7 +77,7 @@ fn place_states(shape: &mut Shape, first_word: u32) -> Free {
     free
 }
 
-fn place_state(shape: &mut Shape, id: StateId, mut free: Free) -> Free {
+fn place_state(shape: &mut Shape, id: StateId, mut free: NextFree) -> NextFree {
     let start = free;
     let state = &mut shape.states[id.index()];
     state.timers.start = free.word;
@@ -89,12 +93,13 @@ fn place_state(shape: &mut Shape, id: StateId, mut free: Free) -> Free {
     end
 }
 
-/// Siblings each have a mark of their own. The rest they share, unless they run `together`.
-fn place_nodes(shape: &mut Shape, nodes: Stretch, together: bool, mut free: Free) -> Free {
-    let siblings: Vec<usize> = shape.outer_nodes(nodes).map(|node| node.below.start as usize - 1).collect();
+/// Lays out sibling nodes. Each has a status slot of its own. They share the rest of their memory, unless they run
+/// `together`.
+fn place_nodes(shape: &mut Shape, nodes: IndexRange, together: bool, mut free: NextFree) -> NextFree {
+    let siblings: Vec<usize> = shape.top_level_nodes(nodes).map(|node| node.below.start as usize - 1).collect();
     for &index in &siblings {
-        shape.nodes[index].mark = free.mark;
-        free.mark += 1;
+        shape.nodes[index].status_slot = free.status_slot;
+        free.status_slot += 1;
     }
     siblings.into_iter().fold(free, |most, index| {
         let start = if together { most } else { free };
@@ -112,7 +117,8 @@ fn place_nodes(shape: &mut Shape, nodes: Stretch, together: bool, mut free: Free
     })
 }
 
-/// Covers what gives a saved instance its meaning, and leaves out times and weights, so that they can be tuned.
+/// Hashes the parts of a tree that give a saved instance its meaning. Times and weights are left out, so that they can
+/// be tuned without invalidating saves.
 fn fingerprint(shape: &Shape) -> u32 {
     let mut text = format!("{}\n{}", shape.words, shape.events.join("\n"));
     let mut add = |part: std::fmt::Arguments<'_>| text.write_fmt(part).unwrap_or_default();
@@ -126,7 +132,7 @@ fn fingerprint(shape: &Shape) -> u32 {
             NodeKind::Wait(_) | NodeKind::Timeout(_) => "timer",
             _ => "other",
         };
-        add(format_args!("\n{kind} {} {} {}", node.below.end, node.mark, node.word));
+        add(format_args!("\n{kind} {} {} {}", node.below.end, node.status_slot, node.word));
     }
     shape.keys.iter().for_each(|(name, slot)| add(format_args!("\n{name} {slot}")));
     shape.initial.iter().for_each(|value| add(format_args!("\n{:?}", value.kind())));

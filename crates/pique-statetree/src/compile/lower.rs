@@ -1,4 +1,4 @@
-//! Checks each state's contents, and writes them into the flat arrays.
+//! The second pass: checks each state's contents, and writes them into the flat arrays.
 
 use std::cmp::Reverse;
 
@@ -6,26 +6,29 @@ use pique_core::source::{Located, Problem, Span};
 
 use super::expand::Outline;
 use super::scope::Names;
-use super::{Compiled, Compiler, Ledger, MAX_DEPTH, Scope, Site};
+use super::{CompileLog, Compiled, Compiler, MAX_DEPTH, Scope, Site};
 use crate::definition::{NodeDef, On, Until};
-use crate::tree::{Area, Evaluator, FlatNode, Goal, NodeKind, Rule, Shape, State, Stretch, Tests, Trigger};
+use crate::tree::{
+    Conditions, Evaluator, FlatNode, Goal, IndexRange, MemoryArea, NodeKind, Rule, Shape, State, Trigger,
+};
 use crate::{Consideration, Select, StateDef, StateId, Target, Transition, Tree};
 
-/// How many steps of a search through a list count as one part of the compiler's work.
-const SCANNED_IN_A_PART: usize = 64;
+/// How many steps of a linear search count as one part in the compiler's work budget.
+const SCAN_STEPS_PER_PART: usize = 64;
 
-/// Also returns the states that the host or its tasks may go to. The tree is whole only if the ledger has not failed.
+/// Builds the flat tree, and also returns the states that the host or its tasks may go to. The tree is complete only if
+/// `log.failed` is false afterwards.
 pub(super) fn lower<Task, Condition, K: Compiler<Task, Condition>>(
     outline: &Outline<'_, Task, Condition>,
     compiler: &mut K,
-    ledger: &mut Ledger,
+    log: &mut CompileLog,
 ) -> (Compiled<K, Task, Condition>, Vec<StateId>) {
     let keys = outline.uses[0].names.keys.iter().map(|(&name, &slot)| (name.to_owned(), slot)).collect();
     let shape = Shape { keys, initial: outline.initial.clone(), ..Shape::default() };
     let tree = Tree { shape, tasks: Vec::new(), conditions: Vec::new() };
-    let mut lowering = Lowering { outline, compiler, ledger, tree, named: Vec::new(), here: StateId::ROOT };
+    let mut lowering = Lowering { outline, compiler, log, tree, named: Vec::new(), here: StateId::ROOT };
     for index in 0..outline.states.len() {
-        if lowering.ledger.parts_left.is_none() {
+        if lowering.log.parts_left.is_none() {
             break;
         }
         lowering.here = StateId(index as u16);
@@ -37,7 +40,7 @@ pub(super) fn lower<Task, Condition, K: Compiler<Task, Condition>>(
 struct Lowering<'a, Task, Condition, K: Compiler<Task, Condition>> {
     outline: &'a Outline<'a, Task, Condition>,
     compiler: &'a mut K,
-    ledger: &'a mut Ledger,
+    log: &'a mut CompileLog,
     tree: Compiled<K, Task, Condition>,
     named: Vec<StateId>,
     here: StateId,
@@ -53,23 +56,25 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.ledger.error(self.site(), span, message);
+        self.log.error(self.site(), span, message);
     }
 
     fn checked<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
-        self.ledger.checked(self.site(), self.names(), result)
+        self.log.checked(self.site(), self.names(), result)
     }
 
     fn spend(&mut self, parts: usize) -> bool {
-        self.ledger.spend(self.site(), parts)
+        self.log.spend(self.site(), parts)
     }
 
     fn call_host<T>(&mut self, call: impl FnOnce(&mut K, &mut Scope<'_>) -> Option<T>) -> Option<T> {
-        self.spend(1).then_some(())?;
+        if !self.spend(1) {
+            return None;
+        }
         let (state, site, names, initial) = (self.here, self.site(), self.names(), &self.outline.initial);
-        let scope = &mut Scope { state, site, names, initial, ledger: self.ledger, named: &mut self.named };
+        let scope = &mut Scope { state, site, names, initial, log: self.log, named: &mut self.named };
         let compiled = call(self.compiler, scope);
-        self.ledger.failed |= compiled.is_none();
+        self.log.failed |= compiled.is_none();
         compiled
     }
 
@@ -93,10 +98,10 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         let above = self.tree.shape.states.get(placed.parent.index()).cloned().unwrap_or_default();
         let passes_up = |succeeded: bool| {
             let stays = id == StateId::ROOT || definition.repeat || succeeded && above.select == Select::Sequence;
-            if stays { id } else { above.reach[usize::from(succeeded)] }
+            if stays { id } else { above.propagates_to[usize::from(succeeded)] }
         };
         let paths = &mut self.tree.shape.paths;
-        let path = Stretch::new(paths.len(), paths.len() + above.path.range().len() + 1);
+        let path = IndexRange::new(paths.len(), paths.len() + above.path.range().len() + 1);
         paths.extend_from_within(above.path.range());
         paths.push(id);
         self.add_evaluators();
@@ -115,13 +120,13 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             linked: placed.within > 0,
             may_suspend: definition.resume || above.may_suspend,
             resume: definition.resume.then_some(0),
-            reach: [passes_up(false), passes_up(true)],
+            propagates_to: [passes_up(false), passes_up(true)],
             weight: definition.weight.as_ref().map_or(1.0, |weight| self.amount(weight, "a weight")),
             path,
-            tests: self.add_tests(&definition.when, &definition.all, &definition.unless),
+            conditions: self.add_conditions(&definition.when, &definition.all, &definition.unless),
             utility: self.add_utility(definition, above.select),
             nodes: self.add_tasks(definition),
-            tasks: Stretch::new(first_task, self.tree.tasks.len()),
+            tasks: IndexRange::new(first_task, self.tree.tasks.len()),
             rules: self.add_rules(definition),
             ..State::default()
         };
@@ -139,11 +144,11 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             return;
         }
         for (entry, source) in &used.definition.evaluators.0 {
-            if !self.spend(1 + self.tree.shape.evaluators.len() / SCANNED_IN_A_PART) {
+            if !self.spend(1 + self.tree.shape.evaluators.len() / SCAN_STEPS_PER_PART) {
                 return;
             }
             let Some(slot) = self.checked(used.names.slot(entry, entry.span)) else { continue };
-            // Two of them would undo each other's work at every tick.
+            // Two evaluators for one entry would overwrite each other at every tick.
             if self.tree.shape.evaluators.iter().any(|other| other.slot == slot) {
                 self.error(entry.span, format!("`{}` has an evaluator already", entry.value));
             }
@@ -153,16 +158,21 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         }
     }
 
-    fn add_tests(&mut self, when: &Option<Condition>, all: &[Condition], unless: &Option<Condition>) -> Tests {
+    fn add_conditions(
+        &mut self,
+        when: &Option<Condition>,
+        all: &[Condition],
+        unless: &Option<Condition>,
+    ) -> Conditions {
         let start = self.tree.conditions.len();
         for source in when.iter().chain(all).chain(unless) {
             self.add_condition(|compiler, scope| compiler.condition(source, scope));
         }
         let first_negated = (start + when.iter().len() + all.len()) as u32;
-        Tests { conditions: Stretch::new(start, self.tree.conditions.len()), first_negated }
+        Conditions { range: IndexRange::new(start, self.tree.conditions.len()), first_negated }
     }
 
-    fn add_utility(&mut self, definition: &StateDef<Task, Condition>, parent: Select) -> Stretch {
+    fn add_utility(&mut self, definition: &StateDef<Task, Condition>, parent: Select) -> IndexRange {
         let start = self.tree.shape.considerations.len();
         let by_utility = matches!(parent, Select::HighestUtility | Select::RandomByUtility);
         let ignored = match (&definition.weight, definition.utility.is_empty()) {
@@ -172,11 +182,11 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         };
         if let Some(field) = ignored {
             let message = format!("`{field}` has no effect, since the parent's `select` is `{parent:?}`");
-            self.ledger.add(self.site(), Problem::warning(Span::NOWHERE, message));
+            self.log.add(self.site(), Problem::warning(Span::NOWHERE, message));
         }
         for Consideration { score, range, curve } in &definition.utility {
-            if let Some(fault) = curve.fault() {
-                self.error(curve.span, fault);
+            if let Some(error) = curve.error() {
+                self.error(curve.span, error);
             }
             if let Some(range) = range.as_ref().filter(|range| !(range.1 - range.0).is_normal()) {
                 self.error(range.span, "the ends of a range must be finite, and differ");
@@ -187,11 +197,12 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
                 self.tree.shape.considerations.push(Consideration { score, range, curve });
             }
         }
-        Stretch::new(start, self.tree.shape.considerations.len())
+        IndexRange::new(start, self.tree.shape.considerations.len())
     }
 
-    /// Background tasks come first, so that they are in place around the others.
-    fn add_tasks(&mut self, definition: &StateDef<Task, Condition>) -> Stretch {
+    /// Adds a state's tasks and nodes. Background tasks come first, so that they start before the others and end after
+    /// them.
+    fn add_tasks(&mut self, definition: &StateDef<Task, Condition>) -> IndexRange {
         let start = self.tree.shape.nodes.len();
         let background = definition.background.iter().map(|source| (source, false));
         for (source, may_count) in background.chain(definition.tasks.iter().map(|source| (source, true))) {
@@ -204,7 +215,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         self.join_siblings(start)
     }
 
-    /// Also returns whether the task counts.
+    /// Compiles a task. Also returns whether the task counts toward its state's completion.
     fn add_task(&mut self, source: &Task) -> (NodeKind, bool) {
         let (task, compiled) = (self.tree.tasks.len() as u32, self.call_host(|host, scope| host.task(source, scope)));
         let has_memory = compiled.as_ref().is_some_and(|task| self.compiler.has_memory(task));
@@ -215,28 +226,28 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
 
     fn push_node(&mut self, kind: NodeKind, counts: bool) {
         let nodes = &mut self.tree.shape.nodes;
-        let below = Stretch::new(nodes.len() + 1, nodes.len() + 1);
+        let below = IndexRange::new(nodes.len() + 1, nodes.len() + 1);
         nodes.push(FlatNode {
             kind,
             below,
             previous: None,
-            mark: 0,
+            status_slot: 0,
             word: 0,
-            area: Area::default(),
+            area: MemoryArea::default(),
             counts,
             pure: false,
         });
     }
 
-    /// Links each outermost node from `start` on to the one before it.
-    fn join_siblings(&mut self, start: usize) -> Stretch {
+    /// Links each top-level node from the index `start` on to its previous sibling.
+    fn join_siblings(&mut self, start: usize) -> IndexRange {
         let nodes = &mut self.tree.shape.nodes;
         let (mut previous, mut next) = (None, start as u32);
         while let Some(node) = nodes.get_mut(next as usize) {
             node.previous = previous.replace(next);
             next = node.below.end;
         }
-        Stretch::new(start, nodes.len())
+        IndexRange::new(start, nodes.len())
     }
 
     fn add_node(&mut self, node: &NodeDef<Task, Condition>, depth: usize) {
@@ -277,7 +288,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         let below = self.join_siblings(index + 1);
         let has_effect =
             matches!(kind, NodeKind::Task { .. } | NodeKind::Wait(_) | NodeKind::Loop { .. } | NodeKind::Cooldown(_));
-        let pure = !has_effect && self.tree.shape.outer_nodes(below).all(|child| child.pure);
+        let pure = !has_effect && self.tree.shape.top_level_nodes(below).all(|child| child.pure);
         let node = &mut self.tree.shape.nodes[index];
         (node.below, node.pure) = (below, pure);
     }
@@ -289,7 +300,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         NodeKind::Loop { again_on, times: times.value.into() }
     }
 
-    fn add_rules(&mut self, definition: &StateDef<Task, Condition>) -> Stretch {
+    fn add_rules(&mut self, definition: &StateDef<Task, Condition>) -> IndexRange {
         let start = self.tree.shape.rules.len();
         for transition in &definition.transitions {
             let rule = self.rule(transition);
@@ -300,7 +311,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
                 owner: self.here,
                 trigger: Trigger::Condition,
                 goal: Goal::Reconsider,
-                tests: Tests::default(),
+                conditions: Conditions::default(),
                 priority: 0,
                 restart: false,
                 delay: 0.0,
@@ -308,12 +319,14 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
                 store: None,
             });
         }
-        Stretch::new(start, self.tree.shape.rules.len())
+        IndexRange::new(start, self.tree.shape.rules.len())
     }
 
     fn rule(&mut self, transition: &Transition<Condition>) -> Option<Rule> {
         let &Transition { priority, restart, .. } = transition;
-        self.spend(1 + self.tree.shape.events.len() / SCANNED_IN_A_PART).then_some(())?;
+        if !self.spend(1 + self.tree.shape.events.len() / SCAN_STEPS_PER_PART) {
+            return None;
+        }
         let trigger = match &transition.on {
             On::Condition => Trigger::Condition,
             On::Success => Trigger::Completion(Some(true)),
@@ -322,11 +335,13 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             On::Event(name) => {
                 let events = &mut self.tree.shape.events;
                 let known = events.iter().position(|event| *event == name.value);
-                events.extend(known.is_none().then(|| name.value.clone()));
+                if known.is_none() {
+                    events.push(name.value.clone());
+                }
                 Trigger::Event(known.unwrap_or(events.len() - 1) as u32)
             }
         };
-        let tests = self.add_tests(&transition.when, &transition.all, &transition.unless);
+        let conditions = self.add_conditions(&transition.when, &transition.all, &transition.unless);
         let delay = self.amount(&transition.delay, "a delay");
         let store = transition.store.as_ref().and_then(|entry| {
             if !matches!(trigger, Trigger::Event(_)) {
@@ -341,7 +356,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             self.error(transition.to.span, message);
         }
         let timer = (delay > 0.0).then_some(0);
-        Some(Rule { owner: self.here, trigger, goal, tests, priority, restart, delay, timer, store })
+        Some(Rule { owner: self.here, trigger, goal, conditions, priority, restart, delay, timer, store })
     }
 
     fn goal(&self, transition: &Transition<Condition>) -> Result<Goal, Problem> {
@@ -370,9 +385,10 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         }
     }
 
-    /// Highest priority first; then written transitions from the leaf up; then reactive choices from the root down,
-    /// since an outer one would undo an inner one.
-    fn rank_rules(&mut self, inherited: Stretch) {
+    /// Sorts the rules that apply in the current state. The highest priority goes first. Within a priority, written
+    /// transitions go from the leaf up. Reactive choices follow them from the root down, since an outer choice would
+    /// undo an inner one.
+    fn rank_rules(&mut self, inherited: IndexRange) {
         let own = self.tree.shape.state(self.here).rules;
         let ranked = if own.is_empty() || !self.spend(inherited.range().len()) {
             inherited
@@ -386,7 +402,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
                 let reactive = (rule.goal == Goal::Reconsider).then_some(rule.owner);
                 (Reverse(rule.priority), reactive, Reverse(rule.owner), index)
             });
-            Stretch::new(start, ranked.len())
+            IndexRange::new(start, ranked.len())
         };
         self.tree.shape.states[self.here.index()].ranked = ranked;
     }

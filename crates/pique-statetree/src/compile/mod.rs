@@ -1,10 +1,10 @@
-//! From definitions to trees: [`expand`] writes links out, [`lower`] flattens each state, [`layout`] places the
-//! instance's memory, and [`reach`] finds the states that nothing enters.
+//! Compiles definitions to trees in four passes: [`expand`] inlines linked trees, [`lower`] flattens each state,
+//! [`layout`] lays out an instance's memory, and [`reachability`] finds the states that nothing enters.
 
 mod expand;
 mod layout;
 mod lower;
-mod reach;
+mod reachability;
 mod scope;
 
 use std::collections::BTreeMap;
@@ -20,27 +20,28 @@ use crate::{Diagnostic, LoadError, Tree, TreeDef};
 
 const MAX_STATES: usize = 4096;
 const MAX_DEPTH: usize = 32;
-/// States, nodes, conditions, entries and visited transitions in all the trees together, with links written out.
+/// The work budget of one compilation. A part is a state, a node, a condition, an entry or a visited transition,
+/// counted over all the trees with their links expanded.
 const MAX_PARTS: usize = 2_000_000;
-/// In parts, of comparing an unknown name with one known name.
+/// The cost, in parts, of comparing an unknown name with one known name.
 const SUGGESTION_COST: usize = 8;
 
-/// The problems of one compilation, and the work that it may still do.
-pub(crate) struct Ledger {
+/// The errors and warnings of one compilation, and what is left of its work budget.
+pub(crate) struct CompileLog {
     problems: Vec<Problem>,
-    /// Whether the tree in hand has an error.
+    /// Whether the tree that is being compiled has an error.
     failed: bool,
     parts_left: Option<usize>,
 }
 
-/// A state's name and its tree's, for a problem that has no place of its own.
+/// The names of a state and its tree, which locate a problem that has no span of its own.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Site<'a> {
     tree: &'a str,
     state: &'a Text,
 }
 
-impl Ledger {
+impl CompileLog {
     fn add(&mut self, site: Site<'_>, mut problem: Problem) {
         if problem.span == Span::NOWHERE {
             problem.span = site.state.span;
@@ -56,7 +57,8 @@ impl Ledger {
         self.add(site, Problem::error(span, message));
     }
 
-    /// Records a lookup that failed. Its suggestion was compared with every name, which counts as work.
+    /// Returns a lookup's result, or records its error. Finding the error's suggestion compared every name, so that is
+    /// charged to the budget.
     fn checked<T>(&mut self, site: Site<'_>, names: &Names<'_>, result: Result<T, Problem>) -> Option<T> {
         let record = |problem| {
             self.add(site, problem);
@@ -65,7 +67,8 @@ impl Ledger {
         result.map_err(record).ok()
     }
 
-    /// Returns whether there was that much work left. Links multiply it, so a small file could ask for any amount.
+    /// Takes `parts` from the work budget, and returns whether there were enough. The budget exists because links
+    /// multiply a tree's size, so a small file could ask for any amount of work.
     fn spend(&mut self, site: Site<'_>, parts: usize) -> bool {
         let before = self.parts_left;
         self.parts_left = before.and_then(|left| left.checked_sub(parts));
@@ -86,7 +89,8 @@ impl Ledger {
 type Compiled<K, Task, Condition> =
     Tree<<K as Compiler<Task, Condition>>::Task, <K as Compiler<Task, Condition>>::Condition>;
 
-/// Compiles each definition, in order, or gives `None` for it. The problems are sorted, and none is repeated.
+/// Compiles each definition in order, and gives `None` for one that fails. The problems are sorted and have no
+/// duplicates.
 #[doc(hidden)]
 #[expect(clippy::type_complexity)]
 pub fn compile_located<'a, Task: 'a, Condition: 'a, K: Compiler<Task, Condition>>(
@@ -94,29 +98,29 @@ pub fn compile_located<'a, Task: 'a, Condition: 'a, K: Compiler<Task, Condition>
     compiler: &mut K,
 ) -> (Vec<Option<Compiled<K, Task, Condition>>>, Vec<Problem>) {
     let definitions: Vec<_> = definitions.into_iter().collect();
-    let mut ledger = Ledger { problems: Vec::new(), failed: false, parts_left: Some(MAX_PARTS) };
+    let mut log = CompileLog { problems: Vec::new(), failed: false, parts_left: Some(MAX_PARTS) };
     let mut by_name = BTreeMap::new();
     for &definition in &definitions {
         if by_name.contains_key(definition.name()) {
             let site = Site { tree: definition.name(), state: &definition.root.name };
-            ledger.error(site, Span::NOWHERE, format!("two trees are named `{}`", definition.name()));
+            log.error(site, Span::NOWHERE, format!("two trees are named `{}`", definition.name()));
         }
         by_name.entry(definition.name()).or_insert(definition);
     }
     let compile = |definition| {
-        ledger.failed = false;
-        let outline = expand::outline(definition, &by_name, &mut ledger)?;
-        let (mut tree, named) = lower::lower(&outline, compiler, &mut ledger);
-        (!ledger.failed).then(|| {
+        log.failed = false;
+        let outline = expand::outline(definition, &by_name, &mut log)?;
+        let (mut tree, named) = lower::lower(&outline, compiler, &mut log);
+        (!log.failed).then(|| {
             layout::place(&mut tree.shape);
-            reach::warn(&tree.shape, &outline, &named, &mut ledger);
+            reachability::warn(&tree.shape, &outline, &named, &mut log);
             tree
         })
     };
     let trees = definitions.into_iter().map(compile).collect();
-    ledger.problems.sort();
-    ledger.problems.dedup();
-    (trees, ledger.problems)
+    log.problems.sort();
+    log.problems.dedup();
+    (trees, log.problems)
 }
 
 /// Compiled trees that may link to each other.
@@ -127,7 +131,7 @@ pub struct Library<Task, Condition> {
 }
 
 impl<Task, Condition> Library<Task, Condition> {
-    /// Compiles definitions. The error holds every fault.
+    /// Compiles definitions. The error lists every problem that was found.
     pub fn compile<SourceTask, SourceCondition>(
         definitions: &[TreeDef<SourceTask, SourceCondition>],
         compiler: &mut impl Compiler<SourceTask, SourceCondition, Task = Task, Condition = Condition>,
@@ -163,17 +167,17 @@ impl<Task, Condition> Library<Task, Condition> {
         Err(LoadError { diagnostics })
     }
 
-    /// The tree with a name.
+    /// Returns the tree with that name.
     pub fn get(&self, name: &str) -> Option<&Arc<Tree<Task, Condition>>> {
         self.trees.iter().find(|tree| tree.name() == name)
     }
 
-    /// The trees, in the order of their definitions.
+    /// Returns the trees, in the order of their definitions.
     pub fn trees(&self) -> &[Arc<Tree<Task, Condition>>] {
         &self.trees
     }
 
-    /// What loaded but is probably not what was meant, such as a state that nothing enters.
+    /// Returns the warnings about things that loaded but are probably mistakes, such as a state that nothing enters.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

@@ -1,10 +1,10 @@
-//! The host's part in compiling.
+//! The interface through which the host compiles its own tasks and conditions.
 
 use std::collections::BTreeMap;
 
 use pique_core::source::{Problem, Span};
 
-use super::{Ledger, Site};
+use super::{CompileLog, Site};
 use crate::{Data, Key, Kind, StateId, Value};
 
 /// Turns tasks and conditions as they are written into the form in which they run.
@@ -23,12 +23,13 @@ pub trait Compiler<SourceTask, SourceCondition> {
     /// Compiles a condition.
     fn condition(&mut self, source: &SourceCondition, scope: &mut Scope<'_>) -> Option<Self::Condition>;
 
-    /// Compiles a utility score. By default, as a condition.
+    /// Compiles a utility score. By default, the score is compiled as a condition.
     fn score(&mut self, source: &SourceCondition, scope: &mut Scope<'_>) -> Option<Self::Condition> {
         self.condition(source, scope)
     }
 
-    /// Compiles the evaluator of an entry of the given type. By default, as a score, for a number alone.
+    /// Compiles the evaluator of an entry of the given type. By default, the entry must be a number and the evaluator
+    /// is compiled as a score.
     fn evaluator(&mut self, source: &SourceCondition, kind: Kind, scope: &mut Scope<'_>) -> Option<Self::Condition> {
         if kind != Kind::Number {
             scope.error(format!("an evaluator gives a number, but its entry holds {kind}"));
@@ -36,12 +37,13 @@ pub trait Compiler<SourceTask, SourceCondition> {
         self.score(source, scope)
     }
 
-    /// Whether a task in a state's `tasks` counts toward the state's completion. One in `background` never does.
+    /// Whether a task in a state's `tasks` counts toward the state's completion. A task in `background` never does.
     fn counts(&self, _task: &Self::Task) -> bool {
         true
     }
 
-    /// Whether a task uses [`Run::memory`](crate::Run::memory). If not, it reads zero, and an instance saves 16 bytes.
+    /// Whether a task uses [`Run::memory`](crate::Run::memory). If it does not, its memory always reads as zero, and an
+    /// instance is 16 bytes smaller.
     fn has_memory(&self, _task: &Self::Task) -> bool {
         true
     }
@@ -68,7 +70,7 @@ impl<Task: Clone, Condition: Clone> Compiler<Task, Condition> for Verbatim {
     }
 }
 
-/// The names that one use of one definition can see.
+/// The state names and blackboard keys that are visible in one use of a definition.
 #[derive(Debug, Default)]
 pub(crate) struct Names<'a> {
     pub root: StateId,
@@ -88,26 +90,26 @@ impl Names<'_> {
     }
 }
 
-/// Where a task or a condition is written. A lookup that fails records its own error.
+/// The place where a task or a condition is written, for looking up names. A lookup that fails records its own error.
 pub struct Scope<'a> {
     pub(super) state: StateId,
     pub(super) site: Site<'a>,
     pub(super) names: &'a Names<'a>,
     pub(super) initial: &'a [Value],
-    pub(super) ledger: &'a mut Ledger,
-    /// The states that tasks may ask for.
+    pub(super) log: &'a mut CompileLog,
+    /// The states that tasks may request.
     pub(super) named: &'a mut Vec<StateId>,
 }
 
 impl<'a> Scope<'a> {
-    /// The state that it is written in.
+    /// Returns the state that the task or the condition is written in.
     pub fn here(&self) -> StateId {
         self.state
     }
 
-    /// A blackboard entry or a parameter of this definition, which must have the type `T`.
+    /// Looks up a blackboard entry or a parameter of this definition, which must have the type `T`.
     pub fn key<T: Data>(&mut self, name: &str) -> Option<Key<T>> {
-        let slot = self.ledger.checked(self.site, self.names, self.names.slot(name, Span::NOWHERE))?;
+        let slot = self.log.checked(self.site, self.names, self.names.slot(name, Span::NOWHERE))?;
         let kind = self.initial[slot as usize].kind();
         if let Some(wanted) = T::KIND.filter(|&wanted| wanted != kind) {
             self.error(format!("`{name}` holds {kind}, but {wanted} is needed"));
@@ -115,16 +117,16 @@ impl<'a> Scope<'a> {
         Key::new(slot, kind)
     }
 
-    /// Every blackboard entry and parameter of this definition, by name.
+    /// Returns every blackboard entry and parameter of this definition, sorted by name.
     pub fn keys(&self) -> impl Iterator<Item = (&'a str, Key)> + use<'a> {
         let initial = self.initial;
         let key = move |slot: u32| Key::new(slot, initial[slot as usize].kind());
         self.names.keys.iter().filter_map(move |(&name, &slot)| Some((name, key(slot)?)))
     }
 
-    /// A state of this definition, for [`Run::request`](crate::Run::request).
+    /// Looks up a state of this definition, for [`Run::request`](crate::Run::request).
     pub fn state(&mut self, name: &str) -> Option<StateId> {
-        let state = self.ledger.checked(self.site, self.names, self.names.state(name, Span::NOWHERE))?;
+        let state = self.log.checked(self.site, self.names, self.names.state(name, Span::NOWHERE))?;
         self.named.push(state);
         Some(state)
     }
@@ -139,9 +141,9 @@ impl<'a> Scope<'a> {
         self.problem(Problem::error(Span::NOWHERE, message));
     }
 
-    /// Records a problem. Those that are the same for each link are reported once.
+    /// Records a problem. A problem that is the same for every link to the tree is reported once.
     #[doc(hidden)]
     pub fn problem(&mut self, problem: Problem) {
-        self.ledger.add(self.site, problem);
+        self.log.add(self.site, problem);
     }
 }

@@ -1,20 +1,20 @@
 //! Trees as they are written. RON and the builders give the same values.
 
+mod literal;
 mod node;
 mod state;
-mod table;
 mod transition;
 mod utility;
 
-use pique_core::source::Text;
+use pique_core::source::{OrderedMap, Text};
 use serde::{Deserialize, Serialize};
 
+pub use literal::Binding;
+pub(crate) use literal::Literal;
 pub use node::Node;
 pub(crate) use node::NodeDef;
 pub(crate) use state::Until;
 pub use state::{Select, StateDef};
-pub use table::Binding;
-pub(crate) use table::{Literal, Table};
 pub(crate) use transition::On;
 pub use transition::{Target, Transition};
 pub use utility::{Consideration, Curve};
@@ -25,21 +25,27 @@ use crate::Value;
 ///
 /// `Condition` is also the type of utility scores and evaluators.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Written<Task, Condition>", into = "Written<Task, Condition>")]
+#[serde(from = "TreeFile<Task, Condition>", into = "TreeFile<Task, Condition>")]
 #[serde(bound(serialize = "Task: Clone + Serialize, Condition: Clone + Serialize"))]
 #[must_use]
 pub struct TreeDef<Task, Condition> {
     pub(crate) replaces: bool,
-    pub(crate) parameters: Table<Literal>,
-    pub(crate) blackboard: Table<Literal>,
-    pub(crate) evaluators: Table<Condition>,
+    pub(crate) parameters: OrderedMap<Literal>,
+    pub(crate) blackboard: OrderedMap<Literal>,
+    pub(crate) evaluators: OrderedMap<Condition>,
     pub(crate) root: StateDef<Task, Condition>,
 }
 
 impl<Task, Condition> TreeDef<Task, Condition> {
-    /// A tree with the name and the contents of `root`. The root's tasks are the tree's global tasks.
+    /// Returns a tree with the name and the contents of `root`. The root's tasks are the tree's global tasks.
     pub fn new(root: StateDef<Task, Condition>) -> Self {
-        Self { replaces: false, parameters: Table::new(), blackboard: Table::new(), evaluators: Table::new(), root }
+        Self {
+            replaces: false,
+            parameters: OrderedMap::default(),
+            blackboard: OrderedMap::default(),
+            evaluators: OrderedMap::default(),
+            root,
+        }
     }
 
     /// Declares an entry that a link may bind, with its default.
@@ -48,7 +54,7 @@ impl<Task, Condition> TreeDef<Task, Condition> {
         self
     }
 
-    /// Declares a blackboard entry, with its first value.
+    /// Declares a blackboard entry, with its initial value.
     pub fn entry(mut self, name: &str, initial: impl Into<Value>) -> Self {
         self.blackboard.push(name, Literal(initial.into()));
         self
@@ -60,7 +66,7 @@ impl<Task, Condition> TreeDef<Task, Condition> {
         self
     }
 
-    /// Its name.
+    /// Returns the tree's name.
     pub fn name(&self) -> &str {
         &self.root.name
     }
@@ -70,13 +76,13 @@ impl<Task, Condition> TreeDef<Task, Condition> {
         &self.root.name
     }
 
-    /// Whether it takes the place of a used pack's tree. This crate gives that no meaning.
+    /// Whether the tree replaces one of the same name in a pack that its pack uses. This crate only stores the flag.
     #[doc(hidden)]
     pub fn replaces(&self) -> bool {
         self.replaces
     }
 
-    /// The names of the trees that it links directly, sorted, each once.
+    /// Returns the names of the trees that this tree links directly, sorted and without duplicates.
     #[doc(hidden)]
     pub fn links(&self) -> Vec<&str> {
         let (mut links, mut states) = (Vec::new(), vec![&self.root]);
@@ -90,19 +96,20 @@ impl<Task, Condition> TreeDef<Task, Condition> {
     }
 }
 
-/// In a file, the root's fields stand beside the tree's. ron cannot flatten, so they are listed again.
+/// A tree in its file format, where the root's fields sit beside the tree's own. ron does not support
+/// `#[serde(flatten)]` here, so the root's fields are listed again.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Tree", deny_unknown_fields)]
-struct Written<Task, Condition> {
+struct TreeFile<Task, Condition> {
     name: Text,
     #[serde(default)]
     replaces: bool,
-    #[serde(default = "Table::new")]
-    parameters: Table<Literal>,
-    #[serde(default = "Table::new")]
-    blackboard: Table<Literal>,
-    #[serde(default = "Table::new")]
-    evaluators: Table<Condition>,
+    #[serde(default = "OrderedMap::default")]
+    parameters: OrderedMap<Literal>,
+    #[serde(default = "OrderedMap::default")]
+    blackboard: OrderedMap<Literal>,
+    #[serde(default = "OrderedMap::default")]
+    evaluators: OrderedMap<Condition>,
     #[serde(default = "Vec::new")]
     tasks: Vec<Task>,
     #[serde(default = "Vec::new")]
@@ -127,13 +134,13 @@ struct Written<Task, Condition> {
 
 macro_rules! convert {
     (tree: $($own:ident),*; root: $($root:ident),*) => {
-        impl<Task, Condition> From<Written<Task, Condition>> for TreeDef<Task, Condition> {
-            fn from(written: Written<Task, Condition>) -> Self {
+        impl<Task, Condition> From<TreeFile<Task, Condition>> for TreeDef<Task, Condition> {
+            fn from(written: TreeFile<Task, Condition>) -> Self {
                 Self { $($own: written.$own,)* root: StateDef { $($root: written.$root,)* ..StateDef::new("") } }
             }
         }
 
-        impl<Task, Condition> From<TreeDef<Task, Condition>> for Written<Task, Condition> {
+        impl<Task, Condition> From<TreeDef<Task, Condition>> for TreeFile<Task, Condition> {
             fn from(tree: TreeDef<Task, Condition>) -> Self {
                 Self { $($own: tree.$own,)* $($root: tree.root.$root,)* }
             }

@@ -24,7 +24,8 @@ pub(crate) enum NodeDef<Task, Condition> {
     Cooldown(Located<f64>, Box<Self>),
 }
 
-/// A behaviour tree inside a state. Times are seconds from 0, counts are from 1, and a list needs a child.
+/// A behaviour tree inside a state. Times are in seconds and at least 0, counts are at least 1, and a list needs at
+/// least one child.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 #[must_use]
@@ -55,7 +56,7 @@ impl<Task, Condition> Node<Task, Condition> {
         Self(NodeDef::Sequence(Self::list(children)))
     }
 
-    /// A sequence that also fails when a check that it has passed stops holding.
+    /// Runs as a sequence, and also fails when a check that has passed stops holding.
     pub fn reactive_sequence(children: impl IntoIterator<Item = Self>) -> Self {
         Self(NodeDef::ReactiveSequence(Self::list(children)))
     }
@@ -65,7 +66,8 @@ impl<Task, Condition> Node<Task, Condition> {
         Self(NodeDef::Fallback(Self::list(children)))
     }
 
-    /// A fallback that goes back to an earlier child when the checks and cooldowns that it starts with begin to hold.
+    /// Runs as a fallback, and goes back to an earlier child when the checks and cooldowns that the child starts with
+    /// begin to pass.
     pub fn reactive_fallback(children: impl IntoIterator<Item = Self>) -> Self {
         Self(NodeDef::ReactiveFallback(Self::list(children)))
     }
@@ -75,7 +77,7 @@ impl<Task, Condition> Node<Task, Condition> {
         Self(NodeDef::Parallel(Self::list(children)))
     }
 
-    /// Runs the children together, and ends as the first to finish does.
+    /// Runs the children together, and ends with the outcome of the first to finish.
     pub fn race(children: impl IntoIterator<Item = Self>) -> Self {
         Self(NodeDef::Race(Self::list(children)))
     }

@@ -1,31 +1,32 @@
 //! A state as it is written.
 
-use pique_core::source::{Located, Text};
+use pique_core::source::{Located, OrderedMap, Text};
 use serde::{Deserialize, Serialize};
 
-use super::{Binding, Consideration, Literal, Node, Table, Transition};
+use super::{Binding, Consideration, Literal, Node, Transition};
 
-/// How a state chooses among its children. A child that cannot be selected is passed over.
+/// How a state chooses among its children. A child that cannot be selected is skipped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "selection")]
 #[non_exhaustive]
 pub enum Select {
-    /// The first.
+    /// Selects the first child.
     #[default]
     InOrder,
-    /// The first, and after each success the next. The state succeeds when none is left, or at once if there is none.
+    /// Selects the first child, and the next after each success. The state succeeds when no child is left, or at once
+    /// if it has none.
     Sequence,
-    /// None: the state itself is the leaf, and only a transition enters a child.
+    /// Selects no child. The state itself is the leaf, and only a transition enters a child.
     Itself,
-    /// One at random, in proportion to its weight.
+    /// Selects a child at random, in proportion to its weight.
     Random,
-    /// The one with the highest utility. Of equals, the active one, and then the first.
+    /// Selects the child with the highest utility. A tie goes to the active child, and then to the first.
     HighestUtility,
-    /// One at random, in proportion to its utility.
+    /// Selects a child at random, in proportion to its utility.
     RandomByUtility,
 }
 
-/// How many of the tasks that count must succeed for their state to succeed.
+/// Whether all of a state's counted tasks, or any one of them, must succeed for the state to succeed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Until {
     #[default]
@@ -69,8 +70,8 @@ pub struct StateDef<Task, Condition> {
     pub(crate) forced: bool,
     #[serde(default)]
     pub(crate) link: Option<Text>,
-    #[serde(default = "Table::new")]
-    pub(crate) bind: Table<Literal>,
+    #[serde(default = "OrderedMap::default")]
+    pub(crate) bind: OrderedMap<Literal>,
     #[serde(default = "Vec::new")]
     pub(crate) transitions: Vec<Transition<Condition>>,
     #[serde(default = "Vec::new")]
@@ -78,7 +79,8 @@ pub struct StateDef<Task, Condition> {
 }
 
 impl<Task, Condition> StateDef<Task, Condition> {
-    /// A state that can always be entered, does nothing and never completes. Its name is unique in its tree.
+    /// Returns a state that can always be entered, does nothing and never completes. The name must be unique in its
+    /// tree.
     pub fn new(name: &str) -> Self {
         Self {
             name: name.into(),
@@ -97,13 +99,13 @@ impl<Task, Condition> StateDef<Task, Condition> {
             resume: false,
             forced: false,
             link: None,
-            bind: Table::new(),
+            bind: OrderedMap::default(),
             transitions: Vec::new(),
             states: Vec::new(),
         }
     }
 
-    /// Adds a condition that must hold for it to be selected.
+    /// Adds a condition that must hold for the state to be selected.
     pub fn when(mut self, condition: Condition) -> Self {
         match self.when {
             None => self.when = Some(condition),
@@ -112,70 +114,72 @@ impl<Task, Condition> StateDef<Task, Condition> {
         self
     }
 
-    /// Sets the condition that must not hold for it to be selected.
+    /// Sets the condition that must not hold for the state to be selected.
     pub fn unless(self, condition: Condition) -> Self {
         Self { unless: Some(condition), ..self }
     }
 
-    /// Sets its share of a random choice, which also multiplies its utility. From 0, which is never; 1 by default.
+    /// Sets the state's share of a random choice, which also multiplies its utility. The default is 1, and a state with
+    /// a weight of 0 is never chosen.
     pub fn weight(self, weight: f64) -> Self {
         Self { weight: Some(weight.into()), ..self }
     }
 
-    /// Adds a factor of its utility.
+    /// Adds a factor of the state's utility.
     pub fn utility(mut self, consideration: Consideration<Condition>) -> Self {
         self.utility.push(consideration);
         self
     }
 
-    /// Adds a task that counts toward its completion, unless [`Compiler::counts`](crate::Compiler::counts) says not.
+    /// Adds a task that counts toward the state's completion, unless [`Compiler::counts`](crate::Compiler::counts)
+    /// returns false for it.
     pub fn task(mut self, task: Task) -> Self {
         self.tasks.push(task);
         self
     }
 
-    /// Adds a task that does not count toward its completion.
+    /// Adds a task that does not count toward the state's completion.
     pub fn background(mut self, task: Task) -> Self {
         self.background.push(task);
         self
     }
 
-    /// Sets a behaviour tree, which runs beside its tasks and counts as one.
+    /// Sets a behaviour tree, which runs alongside the state's tasks and counts as one of them.
     pub fn run(self, node: Node<Task, Condition>) -> Self {
         Self { run: Some(node), ..self }
     }
 
-    /// Makes it succeed when any task that counts has, rather than all of them.
+    /// Makes the state succeed when any one of its counted tasks has succeeded, rather than all of them.
     pub fn until_any(self) -> Self {
         Self { until: Until::Any, ..self }
     }
 
-    /// Sets how it chooses a child.
+    /// Sets how the state chooses a child.
     pub fn select(self, select: Select) -> Self {
         Self { select, ..self }
     }
 
-    /// Makes it choose again whenever something that its choice read has changed.
+    /// Makes the state choose its child again whenever something that the choice read has changed.
     pub fn reactive(self) -> Self {
         Self { reactive: true, ..self }
     }
 
-    /// Makes it start over when it completes and no transition applies, for as long as it can be selected.
+    /// Makes the state start over when it completes and no transition applies, for as long as it can be selected.
     pub fn repeat(self) -> Self {
         Self { repeat: true, ..self }
     }
 
-    /// Makes it go on from where it was interrupted, when it is next entered.
+    /// Makes the state continue from where it was interrupted, when it is next entered.
     pub fn resume(self) -> Self {
         Self { resume: true, ..self }
     }
 
-    /// Says that the host [forces](crate::Instance::force) it, so that it is not reported as unreachable.
+    /// Declares that the host [forces](crate::Instance::force) the state, so that it is not reported as unreachable.
     pub fn forced(self) -> Self {
         Self { forced: true, ..self }
     }
 
-    /// Makes the root of another tree its only child.
+    /// Makes the root of another tree this state's only child.
     pub fn link(self, tree: &str) -> Self {
         Self { link: Some(tree.into()), ..self }
     }

@@ -28,7 +28,7 @@ pub enum Target<'a> {
     Root,
     /// `"$succeed"`: the root of this definition succeeds, or the state named by [`Transition::of`].
     Succeed,
-    /// `"$fail"`: the same, with failure.
+    /// `"$fail"`: the root of this definition fails, or the state named by [`Transition::of`].
     Fail,
 }
 
@@ -82,7 +82,7 @@ pub struct Transition<Condition> {
 }
 
 impl<Condition> Transition<Condition> {
-    /// A transition that is taken as soon as its conditions hold and its target can be selected.
+    /// Returns a transition that is taken as soon as its conditions hold and its target can be selected.
     pub fn to<'a>(target: impl Into<Target<'a>>) -> Self {
         Self {
             on: On::Condition,
@@ -98,22 +98,22 @@ impl<Condition> Transition<Condition> {
         }
     }
 
-    /// Only when its state has succeeded.
+    /// Makes the transition apply only when its state has succeeded.
     pub fn on_success(self) -> Self {
         Self { on: On::Success, ..self }
     }
 
-    /// Only when its state has failed.
+    /// Makes the transition apply only when its state has failed.
     pub fn on_failure(self) -> Self {
         Self { on: On::Failure, ..self }
     }
 
-    /// Only when its state has succeeded or failed.
+    /// Makes the transition apply only when its state has succeeded or failed.
     pub fn on_completion(self) -> Self {
         Self { on: On::Completion, ..self }
     }
 
-    /// Only for an event.
+    /// Makes the transition apply only when this event arrives.
     pub fn on_event(self, event: &str) -> Self {
         Self { on: On::Event(event.into()), ..self }
     }
@@ -132,22 +132,24 @@ impl<Condition> Transition<Condition> {
         Self { unless: Some(condition), ..self }
     }
 
-    /// Names the state that [`Target::Succeed`] or [`Target::Fail`] completes: its own, or one above that.
+    /// Names the state that [`Target::Succeed`] or [`Target::Fail`] completes. It must be the transition's own state or
+    /// an ancestor.
     pub fn of(self, state: &str) -> Self {
         Self { of: Some(state.into()), ..self }
     }
 
-    /// Sets its priority. Higher goes first; 0 by default.
+    /// Sets the priority. A higher priority is tried first, and the default is 0.
     pub fn priority(self, priority: i32) -> Self {
         Self { priority, ..self }
     }
 
-    /// Waits for `seconds`, from 0, first. Conditions must hold throughout, except after an event.
+    /// Delays the transition by `seconds`, which must be at least 0. The conditions must hold throughout the delay,
+    /// unless an event started it.
     pub fn delay(self, seconds: f64) -> Self {
         Self { delay: seconds.into(), ..self }
     }
 
-    /// Leaves and enters the target even if it is active.
+    /// Leaves and enters the target again even if it is active.
     pub fn restart(self) -> Self {
         Self { restart: true, ..self }
     }

@@ -8,28 +8,29 @@ use serde::{Deserialize, Serialize};
 #[serde(rename = "curve", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Curve {
-    /// The score itself.
+    /// The factor is the score itself.
     #[default]
     Linear,
-    /// One minus the score.
+    /// The factor is one minus the score.
     Inverse,
-    /// The score to a power above 0.
+    /// The factor is the score raised to this power, which must be above 0.
     Power(f64),
-    /// An S from 0 to 1.
+    /// An S-shaped curve from 0 to 1.
     Logistic {
         /// The score that gives one half.
         midpoint: f64,
-        /// How sharply it rises. A negative one falls.
+        /// How sharply the curve rises. A negative steepness makes it fall.
         steepness: f64,
     },
-    /// 1 from this score up, and 0 below it.
+    /// The factor is 1 from this score up, and 0 below it.
     Step(f64),
-    /// Straight lines through `(score, factor)` points in rising order of score, and level beyond the ends.
+    /// Straight lines join these `(score, factor)` points, which are in rising order of score. The curve is flat beyond
+    /// the ends.
     Points(Vec<(f64, f64)>),
 }
 
 impl Curve {
-    /// The factor for a score. It is finite, and never below 0. A score that is not a number gives 0.
+    /// Returns the factor for a score, which is always finite and at least 0. A score of NaN gives 0.
     pub fn apply(&self, score: f64) -> f64 {
         let factor = match *self {
             _ if score.is_nan() => 0.0,
@@ -49,10 +50,10 @@ impl Curve {
         if factor > 0.0 { factor.min(f64::MAX) } else { 0.0 }
     }
 
-    /// What is wrong with its numbers.
-    pub(crate) fn fault(&self) -> Option<&'static str> {
+    /// Returns an error message if the curve's numbers are invalid.
+    pub(crate) fn error(&self) -> Option<&'static str> {
         let finite = |numbers: [f64; 2]| numbers.iter().all(|number| number.is_finite());
-        let (sound, rule) = match *self {
+        let (is_valid, rule) = match *self {
             Self::Linear | Self::Inverse => return None,
             Self::Power(power) => (power.is_finite() && power > 0.0, "a power must be finite and above 0"),
             Self::Logistic { midpoint, steepness } => (finite([midpoint, steepness]), "a curve must be finite"),
@@ -64,11 +65,11 @@ impl Curve {
                 "a curve needs one or more finite points, in rising order of score",
             ),
         };
-        (!sound).then_some(rule)
+        (!is_valid).then_some(rule)
     }
 }
 
-/// One factor of a state's utility: a score, scaled to a range, through a curve.
+/// One factor of a state's utility: a score that is scaled to a range and then passed through a curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[must_use]
@@ -81,12 +82,13 @@ pub struct Consideration<Score> {
 }
 
 impl<Score> Consideration<Score> {
-    /// The score as it is.
+    /// Returns a factor that is the score itself.
     pub fn new(score: Score) -> Self {
         Self { score, range: None, curve: Curve::Linear.into() }
     }
 
-    /// Scales the score so that `zero` gives 0 and `one` gives 1, and keeps it between those. They must differ.
+    /// Scales the score so that `zero` gives 0 and `one` gives 1, and clamps the result to that range. The two must
+    /// differ.
     pub fn range(self, zero: f64, one: f64) -> Self {
         Self { range: Some((zero, one).into()), ..self }
     }

@@ -1,29 +1,32 @@
-//! The executor. A runner lives for one call on an instance.
+//! The executor. A [`Runner`] lives for one call on an instance.
 //!
-//! Sleep is sound because a call ends only when one more look would change nothing, and the instance's wake is the
-//! union of all that the last look read.
+//! Sleeping never changes a result, because a call ends only when polling again would change nothing, and the
+//! instance's wake covers everything that the last poll read.
 //!
-//! The rules are in [`transitions`] and [`select`]. [`chart`] remembers what they decide, and [`plain`] follows a chart
-//! between the simplest states with no runner at all. Neither changes what happens.
+//! The rules of execution are in [`transitions`] and [`select`]. Two optimisations sit on top, and neither changes what
+//! happens: [`decision_cache`] remembers what the rules decide, and [`fast_path`] follows the cache between the
+//! simplest states without building a runner.
 
-mod chart;
+mod decision_cache;
+mod fast_path;
 mod nodes;
-mod plain;
 mod select;
 mod states;
 mod transitions;
 
 use crate::context::{Dropped, Effects};
 use crate::instance::{Completion, Core};
-use crate::tree::{Shape, Tests};
+use crate::tree::{Conditions, Shape};
 use crate::{Clock, Context, ExitReason, Instance, Notice, Progress, StateId, Trace, Tree, Value, View, Wake};
-pub(crate) use chart::Charts;
-pub(crate) use plain::poll;
+pub(crate) use decision_cache::DecisionCache;
+pub(crate) use fast_path::poll;
 use states::Cause;
 
-/// Deeper states share the last slot, which at worst wakes the tree early.
+/// How many levels of states keep their tasks' wakes separately. Deeper states share the last slot, which at worst
+/// wakes the tree early.
 const WAKE_SLOTS: usize = 6;
 
+/// The state of one call on an instance, with borrows of the tree, the instance and the host.
 pub(crate) struct Runner<'a, C: Context> {
     shape: &'a Shape,
     tasks: &'a [C::Task],
@@ -32,23 +35,25 @@ pub(crate) struct Runner<'a, C: Context> {
     words: &'a mut [u64],
     context: &'a mut C,
     clock: Clock,
-    /// What the work in hand has asked to be woken by.
+    /// The wake that the current step or task has asked for.
     wake: Wake,
-    /// What stays true whichever states are active.
-    standing_wake: Wake,
-    /// What each active state's tasks asked for. They tick only once in a call, however many steps follow.
+    /// The wake that applies whichever states are active.
+    base_wake: Wake,
+    /// The wake that each active state's tasks asked for. It is kept because tasks tick only once in a call, however
+    /// many steps follow.
     task_wakes: [Wake; WAKE_SLOTS],
     effects: Effects,
     payload: Option<Value>,
     steps: u32,
-    /// Whether the selection in hand met the veto.
+    /// Whether the host vetoed a leaf during the current selection.
     vetoed: bool,
-    /// Whether the selection in hand rolled dice.
+    /// Whether the current selection made a random choice.
     rolled: bool,
-    /// Whether the selection in hand skips the veto.
+    /// Whether the current selection skips the veto.
     forcing: bool,
-    /// Whether a selection has read where a state was interrupted, which a chart cannot know.
-    has_remembered: bool,
+    /// Whether a selection has read the leaf at which a state was interrupted. The decision cache cannot know that
+    /// leaf.
+    has_read_resume_leaf: bool,
 }
 
 impl<'a, C: Context> Runner<'a, C> {
@@ -74,7 +79,7 @@ impl<'a, C: Context> Runner<'a, C> {
             clock: context.clock(),
             context,
             wake: Wake::NEVER,
-            standing_wake: Wake::NEVER,
+            base_wake: Wake::NEVER,
             task_wakes: [Wake::NEVER; WAKE_SLOTS],
             effects: Effects::default(),
             payload: None,
@@ -82,7 +87,7 @@ impl<'a, C: Context> Runner<'a, C> {
             vetoed: false,
             rolled: false,
             forcing: false,
-            has_remembered: false,
+            has_read_resume_leaf: false,
         }
     }
 
@@ -96,7 +101,7 @@ impl<'a, C: Context> Runner<'a, C> {
         } else {
             self.begin();
         }
-        self.settle();
+        self.run_steps();
     }
 
     pub fn stop(&mut self, reason: ExitReason) {
@@ -106,15 +111,15 @@ impl<'a, C: Context> Runner<'a, C> {
 
     pub fn force(&mut self, target: StateId) {
         if self.is_running() {
-            // The tasks that stay are not ticked, so what they asked for before still stands.
-            self.standing_wake = self.instance.wake;
+            // The tasks that stay active are not ticked, so the wake that they asked for earlier still applies.
+            self.base_wake = self.instance.wake;
         }
         self.evaluate();
         self.forcing = true;
         let leaf = self.descend(target).unwrap_or(target);
         self.forcing = false;
         self.go_to(leaf, self.depth(target));
-        self.settle();
+        self.run_steps();
     }
 
     #[inline(never)]
@@ -122,7 +127,7 @@ impl<'a, C: Context> Runner<'a, C> {
         for evaluator in &self.shape.evaluators {
             let source = &self.conditions[evaluator.source as usize];
             let (value, wake) = self.ask(evaluator.root, |context, view| context.evaluate(source, view));
-            self.standing_wake |= wake;
+            self.base_wake |= wake;
             match self.instance.store.set(evaluator.slot, value) {
                 Ok(changed) => self.effects.wrote |= changed,
                 Err(refusal) => self.context.notice(Notice::Refused(refusal)),
@@ -135,18 +140,18 @@ impl<'a, C: Context> Runner<'a, C> {
         let root = StateId::ROOT;
         match self.choose(root) {
             Some(leaf) => self.go_to(leaf, 0),
-            None if self.vetoed || self.shape.state(root).repeat => self.standing_wake |= self.wake,
+            None if self.vetoed || self.shape.state(root).repeat => self.base_wake |= self.wake,
             None => self.instance.progress = Progress::Failed,
         }
     }
 
     /// Takes steps until there is none to take, then works out when to wake.
     #[inline(never)]
-    fn settle(&mut self) {
+    fn run_steps(&mut self) {
         while self.is_running() && self.step() {
             self.steps += 1;
-            if self.steps == self.half_cap() {
-                self.step_up_to_cap();
+            if self.steps == self.half_step_limit() {
+                self.step_up_to_limit();
                 break;
             }
         }
@@ -155,7 +160,7 @@ impl<'a, C: Context> Runner<'a, C> {
 
     #[inline(always)]
     fn sleep(&mut self) {
-        let mut wake = self.standing_wake | self.wake;
+        let mut wake = self.base_wake | self.wake;
         if self.is_running() {
             let active = self.depth(self.instance.leaf) + 1;
             wake = self.task_wakes.iter().take(active).fold(wake, |wake, &tasks| wake | tasks);
@@ -163,7 +168,8 @@ impl<'a, C: Context> Runner<'a, C> {
             while self.drop_event(0) {}
         }
         if self.effects.wrote {
-            // Something that ran before the write may have read the entry.
+            // Something that ran before the write may have read the entry's old value, so the tree polls again at the
+            // next tick.
             wake = Wake::EVERY_TICK | wake;
         }
         self.instance.wake = if self.instance.progress.is_over() { Wake::NEVER } else { wake };
@@ -172,20 +178,21 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// The cap is enough to pass through every state and complete it, with a full queue of events besides.
+    /// Returns half of the limit on steps in one tick. The limit is enough to enter and complete every state, and to
+    /// handle a full queue of events as well.
     #[inline]
-    fn half_cap(&self) -> u32 {
+    fn half_step_limit(&self) -> u32 {
         self.shape.states.len() as u32 + 32
     }
 
-    /// The second half of the steps, which are watched for a cycle.
+    /// Takes the second half of the allowed steps, and records the leaves so that a cycle can be reported.
     #[cold]
-    fn step_up_to_cap(&mut self) {
+    fn step_up_to_limit(&mut self) {
         let mut recent = Vec::new();
         while self.is_running() && self.step_by_rules() {
             self.steps += 1;
             recent.push(self.instance.leaf);
-            if self.steps == 2 * self.half_cap() && self.is_running() {
+            if self.steps == 2 * self.half_step_limit() && self.is_running() {
                 self.report_cycle(&recent);
                 self.wake = Wake::EVERY_TICK;
                 break;
@@ -195,23 +202,23 @@ impl<'a, C: Context> Runner<'a, C> {
 
     #[cold]
     fn report_cycle(&mut self, recent: &[StateId]) {
-        let mut round: Vec<StateId> = Vec::new();
-        // Backward from the end, so that the way into the cycle is left out.
+        let mut cycle: Vec<StateId> = Vec::new();
+        // The search goes backward from the end, so that the states that led into the cycle are left out.
         for &state in recent.iter().rev() {
-            if round.len() > 1 && round[0] == state {
+            if cycle.len() > 1 && cycle[0] == state {
                 break;
             }
-            if round.last() != Some(&state) {
-                round.push(state);
+            if cycle.last() != Some(&state) {
+                cycle.push(state);
             }
         }
-        round.reverse();
+        cycle.reverse();
         // A parent is the leaf only for the step in which it completes, so it adds nothing to its children's names.
-        let visited = round.clone();
-        round.retain(|&state| !visited.iter().any(|&other| other != state && self.shape.contains(state, other)));
-        let first = (0..round.len()).min_by_key(|&place| round[place]).unwrap_or(0);
-        round.rotate_left(first);
-        let states: Vec<&str> = round.iter().map(|&state| self.shape.name(state)).collect();
+        let visited = cycle.clone();
+        cycle.retain(|&state| !visited.iter().any(|&other| other != state && self.shape.contains(state, other)));
+        let first = (0..cycle.len()).min_by_key(|&index| cycle[index]).unwrap_or(0);
+        cycle.rotate_left(first);
+        let states: Vec<&str> = cycle.iter().map(|&state| self.shape.name(state)).collect();
         self.context.notice(Notice::Cycle { states: &states });
     }
 
@@ -226,9 +233,9 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// Reports and removes the event at a place in the queue, if there is one.
-    fn drop_event(&mut self, place: usize) -> bool {
-        let Some(event) = self.instance.store.take_event(place) else { return false };
+    /// Removes the event at an index in the queue and reports it as unhandled. Returns whether there was one.
+    fn drop_event(&mut self, index: usize) -> bool {
+        let Some(event) = self.instance.store.take_event(index) else { return false };
         let name = &self.shape.events[event.id as usize];
         self.context.notice(Notice::Unhandled { event: name, payload: event.payload.as_ref() });
         true
@@ -255,18 +262,18 @@ impl<'a, C: Context> Runner<'a, C> {
     }
 
     #[inline]
-    fn word(&mut self, place: u32) -> &mut u64 {
-        &mut self.words[place as usize]
+    fn word(&mut self, index: u32) -> &mut u64 {
+        &mut self.words[index as usize]
     }
 
-    /// Whether a deadline has come. If it has not, the tree will wake for it.
+    /// Whether a deadline has been reached. If it has not, the tree will wake at the deadline.
     #[inline]
-    fn has_come(&mut self, deadline: u64) -> bool {
-        let come = self.clock.now() >= deadline;
-        if !come {
+    fn is_deadline_reached(&mut self, deadline: u64) -> bool {
+        let is_reached = self.clock.now() >= deadline;
+        if !is_reached {
             self.wake |= Wake::at(deadline);
         }
-        come
+        is_reached
     }
 
     #[inline]
@@ -282,17 +289,17 @@ impl<'a, C: Context> Runner<'a, C> {
         holds
     }
 
-    /// Whether every one of a state's or a rule's tests passes. The first that does not is traced as `failure`.
+    /// Whether all of a state's or a rule's conditions pass. The first that fails is traced with `failure`.
     #[inline(always)]
     fn passes(
         &mut self,
         state: StateId,
-        tests: Tests,
+        conditions: Conditions,
         failure: impl FnOnce(StateId, &'a C::Condition) -> Trace<'a, C::Condition>,
     ) -> bool {
-        for index in tests.conditions.start..tests.conditions.end {
+        for index in conditions.range.start..conditions.range.end {
             let condition = &self.conditions[index as usize];
-            if self.test(state, condition) != (index < tests.first_negated) {
+            if self.test(state, condition) != (index < conditions.first_negated) {
                 self.context.trace(failure(state, condition));
                 return false;
             }

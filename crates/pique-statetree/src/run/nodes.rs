@@ -1,38 +1,40 @@
-//! Tasks and behaviour-tree nodes.
+//! Runs tasks and behaviour-tree nodes.
 //!
-//! A node's mark says how it stands. A node that ends wipes its memory and all that is below it, so nothing is left
+//! Each node has a four-bit status. A node that ends clears its own memory and its descendants', so nothing is left
 //! over from an earlier run, and a save holds only what is in use.
 
 use super::Runner;
-use crate::tree::{Area, FlatNode, MARKS_IN_A_WORD, NodeKind, PlacedTask, Stretch};
+use crate::tree::{FlatNode, IndexRange, MemoryArea, NodeKind, PlacedTask, STATUSES_PER_WORD};
 use crate::{Context, ExitReason, Run, StateId, Status, Trace, Wake};
 
+/// The status of a task or a node, which is stored in four bits of the instance.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mark {
+pub(super) enum NodeStatus {
     Idle,
     Running,
-    /// Its tasks have exited, but its memory is kept. A deadline is kept as the ticks that were left.
+    /// The node's tasks have exited, but its memory is kept. A deadline is stored as the number of ticks that were
+    /// left.
     Suspended,
     Succeeded,
     Failed,
 }
 
-impl Mark {
+impl NodeStatus {
     #[inline]
     pub fn of(outcome: Option<bool>) -> Self {
         outcome.map_or(Self::Running, |succeeded| if succeeded { Self::Succeeded } else { Self::Failed })
     }
 
     #[inline]
-    fn is_under_way(self) -> bool {
+    fn is_in_progress(self) -> bool {
         matches!(self, Self::Running | Self::Suspended)
     }
 }
 
 impl PlacedTask {
-    /// Calls the task with its memory in `run`, and keeps what it leaves there.
+    /// Copies the task's memory into `run`, makes the call, and copies the memory back.
     #[inline(always)]
-    pub(super) fn lend_memory<T>(
+    pub(super) fn with_memory<T>(
         &self,
         words: &mut [u64],
         mut run: Run<'_>,
@@ -59,7 +61,7 @@ impl Run<'_> {
 }
 
 impl Status {
-    /// Whether it has succeeded, or `None` while it runs, in which case what it asks for is added to `wake`.
+    /// Returns whether the task succeeded. For a running task, returns `None` and adds the task's wake to `wake`.
     #[inline(always)]
     pub(super) fn outcome(self, wake: &mut Wake) -> Option<bool> {
         let Self::Running(asked) = self else { return Some(self == Self::Succeeded) };
@@ -70,108 +72,109 @@ impl Status {
 
 impl<'a, C: Context> Runner<'a, C> {
     #[inline(always)]
-    fn mark(&mut self, place: u32) -> Mark {
-        match *self.word(place / MARKS_IN_A_WORD) >> (place % MARKS_IN_A_WORD * 4) & 15 {
-            1 => Mark::Running,
-            2 => Mark::Suspended,
-            3 => Mark::Succeeded,
-            4 => Mark::Failed,
-            _ => Mark::Idle,
+    fn status(&mut self, slot: u32) -> NodeStatus {
+        match *self.word(slot / STATUSES_PER_WORD) >> (slot % STATUSES_PER_WORD * 4) & 15 {
+            1 => NodeStatus::Running,
+            2 => NodeStatus::Suspended,
+            3 => NodeStatus::Succeeded,
+            4 => NodeStatus::Failed,
+            _ => NodeStatus::Idle,
         }
     }
 
     #[inline(always)]
-    fn set_mark(&mut self, place: u32, mark: Mark) {
-        let shift = place % MARKS_IN_A_WORD * 4;
-        let word = self.word(place / MARKS_IN_A_WORD);
-        *word = *word & !(15 << shift) | (mark as u64) << shift;
+    fn set_status(&mut self, slot: u32, status: NodeStatus) {
+        let shift = slot % STATUSES_PER_WORD * 4;
+        let word = self.word(slot / STATUSES_PER_WORD);
+        *word = *word & !(15 << shift) | (status as u64) << shift;
     }
 
     #[inline(never)]
-    pub(super) fn wipe(&mut self, area: Area) {
+    pub(super) fn clear_memory(&mut self, area: MemoryArea) {
         self.words[area.words.range()].fill(0);
-        for mark in area.marks.start..area.marks.end {
-            self.set_mark(mark, Mark::Idle);
+        for slot in area.status_slots.start..area.status_slots.end {
+            self.set_status(slot, NodeStatus::Idle);
         }
     }
 
-    /// Starts, resumes or ticks a node, as its mark says. Returns whether it has succeeded, or `None` while it runs.
+    /// Starts, resumes or ticks a node, according to its status. Returns whether the node succeeded, or `None` while it
+    /// runs.
     #[inline(never)]
     pub(super) fn advance(&mut self, state: StateId, node: &'a FlatNode) -> Option<bool> {
         if let Some(task) = node.task() {
             return self.advance_task(state, &task);
         }
-        let mark = self.mark(node.mark);
-        if let Mark::Succeeded | Mark::Failed = mark {
-            return Some(mark == Mark::Succeeded);
+        let status = self.status(node.status_slot);
+        if let NodeStatus::Succeeded | NodeStatus::Failed = status {
+            return Some(status == NodeStatus::Succeeded);
         }
-        let outcome = self.advance_built_in(state, node, mark);
+        let outcome = self.advance_built_in(state, node, status);
         if outcome.is_some() {
-            self.wipe(node.area);
+            self.clear_memory(node.area);
         }
-        self.set_mark(node.mark, Mark::of(outcome));
+        self.set_status(node.status_slot, NodeStatus::of(outcome));
         outcome
     }
 
     #[inline(always)]
     pub(super) fn advance_task(&mut self, state: StateId, placed: &PlacedTask) -> Option<bool> {
-        let mark = self.mark(placed.mark);
-        if let Mark::Succeeded | Mark::Failed = mark {
-            return Some(mark == Mark::Succeeded);
+        let status = self.status(placed.status_slot);
+        if let NodeStatus::Succeeded | NodeStatus::Failed = status {
+            return Some(status == NodeStatus::Succeeded);
         }
-        let status = self.with_run(state, placed, mark, |context, task, run| {
-            let status = if mark == Mark::Running { context.tick(task, run) } else { context.enter(task, run) };
-            run.exit_if_over(status, task, context);
-            status
+        let result = self.with_run(state, placed, status, |context, task, run| {
+            let result = if status == NodeStatus::Running { context.tick(task, run) } else { context.enter(task, run) };
+            run.exit_if_over(result, task, context);
+            result
         });
-        let outcome = status.outcome(&mut self.wake);
-        self.set_mark(placed.mark, Mark::of(outcome));
+        let outcome = result.outcome(&mut self.wake);
+        self.set_status(placed.status_slot, NodeStatus::of(outcome));
         outcome
     }
 
-    /// Cuts short a task that is not suspended, if it is still running, and forgets it.
+    /// Exits a task if it is still running, and resets its status. The task must not be suspended.
     #[inline(always)]
     pub(super) fn end_task(&mut self, state: StateId, placed: &PlacedTask, reason: ExitReason) {
-        if self.mark(placed.mark) == Mark::Running {
-            self.with_run(state, placed, Mark::Running, |context, task, run| {
+        if self.status(placed.status_slot) == NodeStatus::Running {
+            self.with_run(state, placed, NodeStatus::Running, |context, task, run| {
                 context.exit(task, run, reason);
                 run.memory = [0; 2];
             });
         }
-        self.set_mark(placed.mark, Mark::Idle);
+        self.set_status(placed.status_slot, NodeStatus::Idle);
     }
 
-    /// Lends a task its memory.
+    /// Builds a task's [`Run`], and calls `call` with it.
     #[inline(always)]
     fn with_run<T>(
         &mut self,
         state: StateId,
         placed: &PlacedTask,
-        mark: Mark,
+        status: NodeStatus,
         call: impl FnOnce(&mut C, &C::Task, &mut Run<'_>) -> T,
     ) -> T {
         let run = Run {
             memory: [0; 2],
             state,
             clock: self.clock,
-            resumed: mark == Mark::Suspended,
+            resumed: status == NodeStatus::Suspended,
             shape: self.shape,
             store: &mut self.instance.store,
             payload: self.payload.as_ref(),
             effects: &mut self.effects,
         };
-        placed.lend_memory(self.words, run, |run| call(self.context, &self.tasks[placed.task as usize], run))
+        placed.with_memory(self.words, run, |run| call(self.context, &self.tasks[placed.task as usize], run))
     }
 
-    fn advance_built_in(&mut self, state: StateId, node: &'a FlatNode, mark: Mark) -> Option<bool> {
+    fn advance_built_in(&mut self, state: StateId, node: &'a FlatNode, status: NodeStatus) -> Option<bool> {
         match node.kind {
             NodeKind::Task { .. } => self.advance(state, node),
             NodeKind::Check(_) => Some(self.may_start(state, node)),
-            NodeKind::Wait(seconds) => self.time_is_up(node, mark, seconds).then_some(true),
+            NodeKind::Wait(seconds) => self.time_is_up(node, status, seconds).then_some(true),
             NodeKind::Sequence { reactive } => self.advance_sequence(state, node, reactive),
             NodeKind::Fallback { reactive: true } => self.advance_reactive_fallback(state, node),
             NodeKind::Fallback { reactive: false } => {
-                let mut outcomes = self.shape.outer_nodes(node.below).map(|child| self.advance(state, child));
+                let mut outcomes = self.shape.top_level_nodes(node.below).map(|child| self.advance(state, child));
                 outcomes.find(|&outcome| outcome != Some(false)).unwrap_or(Some(false))
             }
             NodeKind::Parallel | NodeKind::Race => self.advance_together(state, node),
@@ -179,13 +182,13 @@ impl<'a, C: Context> Runner<'a, C> {
             NodeKind::Optional => self.advance(state, self.child(node)).map(|_| true),
             NodeKind::Loop { again_on, times } => self.advance_loop(state, node, again_on, times),
             NodeKind::Timeout(seconds) => self.advance(state, self.child(node)).or_else(|| {
-                self.time_is_up(node, mark, seconds).then(|| {
+                self.time_is_up(node, status, seconds).then(|| {
                     self.halt_all(state, node.below, ExitReason::TimedOut);
                     false
                 })
             }),
-            // A child that cannot start has not been used, so it is not charged for.
-            NodeKind::Cooldown(_) if mark == Mark::Idle && !self.may_start(state, node) => Some(false),
+            // A child that cannot start has not run, so it does not start the cooldown.
+            NodeKind::Cooldown(_) if status == NodeStatus::Idle && !self.may_start(state, node) => Some(false),
             NodeKind::Cooldown(seconds) => {
                 let succeeded = self.advance(state, self.child(node))?;
                 *self.word(node.word) = self.clock.after(seconds);
@@ -198,20 +201,25 @@ impl<'a, C: Context> Runner<'a, C> {
         &self.shape.nodes[node.below.start as usize]
     }
 
-    fn time_is_up(&mut self, node: &FlatNode, mark: Mark, seconds: f64) -> bool {
-        let deadline = match mark {
-            Mark::Idle => self.clock.after(seconds),
-            Mark::Suspended => self.clock.now().saturating_add(*self.word(node.word)),
+    fn time_is_up(&mut self, node: &FlatNode, status: NodeStatus, seconds: f64) -> bool {
+        let deadline = match status {
+            NodeStatus::Idle => self.clock.after(seconds),
+            NodeStatus::Suspended => self.clock.now().saturating_add(*self.word(node.word)),
             _ => *self.word(node.word),
         };
         *self.word(node.word) = deadline;
-        self.has_come(deadline)
+        self.is_deadline_reached(deadline)
     }
 
     fn advance_sequence(&mut self, state: StateId, node: &'a FlatNode, reactive: bool) -> Option<bool> {
-        for child in self.shape.outer_nodes(node.below) {
-            // Only checks are tried again. To run a finished task again at each look would make sleep matter.
-            if reactive && child.pure && self.mark(child.mark) == Mark::Succeeded && !self.may_start(state, child) {
+        for child in self.shape.top_level_nodes(node.below) {
+            // Only checks are tested again. Running a finished task again at each poll would make the result depend on
+            // how often the tree wakes.
+            if reactive
+                && child.pure
+                && self.status(child.status_slot) == NodeStatus::Succeeded
+                && !self.may_start(state, child)
+            {
                 self.halt_all(state, node.below, ExitReason::Interrupted);
                 return Some(false);
             }
@@ -222,17 +230,17 @@ impl<'a, C: Context> Runner<'a, C> {
         Some(true)
     }
 
-    /// A child that could start, and failed all the same, keeps its mark until it no longer could. So it is tried once
-    /// each time that it becomes possible, however often the tree looks.
+    /// Advances a reactive fallback. A child that could start but then failed stays marked as failed until it can no
+    /// longer start. It is therefore tried once each time that it becomes possible, however often the tree is polled.
     fn advance_reactive_fallback(&mut self, state: StateId, node: &'a FlatNode) -> Option<bool> {
-        for child in self.shape.outer_nodes(node.below) {
-            let mark = self.mark(child.mark);
-            if !mark.is_under_way() {
+        for child in self.shape.top_level_nodes(node.below) {
+            let status = self.status(child.status_slot);
+            if !status.is_in_progress() {
                 if !self.may_start(state, child) {
-                    self.set_mark(child.mark, Mark::Idle);
+                    self.set_status(child.status_slot, NodeStatus::Idle);
                     continue;
                 }
-                if mark == Mark::Failed {
+                if status == NodeStatus::Failed {
                     continue;
                 }
                 self.halt_all(state, node.below, ExitReason::Interrupted);
@@ -241,7 +249,7 @@ impl<'a, C: Context> Runner<'a, C> {
                 return Some(true);
             }
             if !self.may_start(state, child) {
-                self.set_mark(child.mark, Mark::Idle);
+                self.set_status(child.status_slot, NodeStatus::Idle);
             }
         }
         Some(false)
@@ -249,7 +257,7 @@ impl<'a, C: Context> Runner<'a, C> {
 
     fn advance_together(&mut self, state: StateId, node: &'a FlatNode) -> Option<bool> {
         let mut running = false;
-        for child in self.shape.outer_nodes(node.below) {
+        for child in self.shape.top_level_nodes(node.below) {
             match self.advance(state, child) {
                 None => running = true,
                 Some(true) if node.kind == NodeKind::Parallel => {}
@@ -265,26 +273,26 @@ impl<'a, C: Context> Runner<'a, C> {
     fn advance_loop(&mut self, state: StateId, node: &'a FlatNode, again_on: bool, times: u64) -> Option<bool> {
         let child = self.child(node);
         loop {
-            let was_under_way = self.mark(child.mark).is_under_way();
+            let was_in_progress = self.status(child.status_slot).is_in_progress();
             let succeeded = self.advance(state, child)?;
             let rounds = self.word(node.word).saturating_add(1);
             if succeeded != again_on || rounds >= times {
                 return Some(succeeded);
             }
             *self.word(node.word) = rounds;
-            self.set_mark(child.mark, Mark::Idle);
-            // A round that took no time is the last of this tick, so no loop can hang.
-            if !was_under_way {
+            self.set_status(child.status_slot, NodeStatus::Idle);
+            // An iteration that took no time is the last one in this tick, so that no loop can hang.
+            if !was_in_progress {
                 self.wake |= Wake::EVERY_TICK;
                 return None;
             }
         }
     }
 
-    /// Whether the checks and cooldowns that a node begins with would let it reach a task or succeed. For a node made
-    /// of checks alone, that is its outcome. Nothing is changed.
+    /// Whether the checks and cooldowns that a node begins with would let it reach a task or succeed. For a node that
+    /// is made only of checks, this is its outcome. The instance is not changed.
     fn may_start(&mut self, state: StateId, node: &'a FlatNode) -> bool {
-        let mut children = self.shape.outer_nodes(node.below);
+        let mut children = self.shape.top_level_nodes(node.below);
         match node.kind {
             NodeKind::Check(condition) => {
                 let condition = &self.conditions[condition as usize];
@@ -304,7 +312,7 @@ impl<'a, C: Context> Runner<'a, C> {
             NodeKind::Invert if node.pure => !self.may_start(state, self.child(node)),
             NodeKind::Cooldown(_) => {
                 let ready = *self.word(node.word);
-                self.has_come(ready) && self.may_start(state, self.child(node))
+                self.is_deadline_reached(ready) && self.may_start(state, self.child(node))
             }
             NodeKind::Race | NodeKind::Timeout(_) | NodeKind::Loop { again_on: true, .. } => {
                 self.may_start(state, self.child(node))
@@ -313,11 +321,11 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// Halts the outermost nodes of a stretch, last first.
+    /// Halts the top-level nodes of a range, in reverse order.
     #[inline(always)]
-    pub(super) fn halt_all(&mut self, state: StateId, nodes: Stretch, reason: ExitReason) {
+    pub(super) fn halt_all(&mut self, state: StateId, nodes: IndexRange, reason: ExitReason) {
         if !nodes.is_empty() {
-            self.halt_from(state, self.shape.outer_nodes(nodes).last(), reason);
+            self.halt_from(state, self.shape.top_level_nodes(nodes).last(), reason);
         }
     }
 
@@ -325,7 +333,7 @@ impl<'a, C: Context> Runner<'a, C> {
     fn halt_from(&mut self, state: StateId, mut next: Option<&'a FlatNode>, reason: ExitReason) {
         while let Some(node) = next {
             next = node.previous.map(|previous| &self.shape.nodes[previous as usize]);
-            if self.mark(node.mark).is_under_way() {
+            if self.status(node.status_slot).is_in_progress() {
                 self.halt(state, node, reason);
             }
         }
@@ -334,10 +342,12 @@ impl<'a, C: Context> Runner<'a, C> {
     #[inline(never)]
     fn halt(&mut self, state: StateId, node: &'a FlatNode, reason: ExitReason) {
         let suspend = reason == ExitReason::Suspended;
-        if self.mark(node.mark) == Mark::Running {
+        if self.status(node.status_slot) == NodeStatus::Running {
             self.halt_all(state, node.below, reason);
             if let Some(placed) = node.task() {
-                self.with_run(state, &placed, Mark::Running, |context, task, run| context.exit(task, run, reason));
+                self.with_run(state, &placed, NodeStatus::Running, |context, task, run| {
+                    context.exit(task, run, reason)
+                });
             }
             match node.kind {
                 NodeKind::Wait(_) | NodeKind::Timeout(_) if suspend => {
@@ -348,8 +358,8 @@ impl<'a, C: Context> Runner<'a, C> {
             }
         }
         if !suspend {
-            self.wipe(node.area);
+            self.clear_memory(node.area);
         }
-        self.set_mark(node.mark, if suspend { Mark::Suspended } else { Mark::Idle });
+        self.set_status(node.status_slot, if suspend { NodeStatus::Suspended } else { NodeStatus::Idle });
     }
 }

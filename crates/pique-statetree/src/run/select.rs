@@ -8,9 +8,9 @@ use crate::{Context, Select, StateId, Trace};
 
 /// Which of a state's children is chosen.
 pub(super) enum Choice {
-    /// Another child, with this leaf.
+    /// A different child is chosen, and this is the leaf at or below it.
     Leaf(StateId),
-    /// The child that is active already.
+    /// The child that is active already is chosen.
     Stay,
     None,
 }
@@ -24,40 +24,46 @@ impl Choice {
 impl<C: Context> Runner<'_, C> {
     /// Whether a state's enter conditions hold.
     #[inline(always)]
-    pub(super) fn admits(&mut self, state: StateId) -> bool {
-        self.passes(state, self.shape.state(state).tests, Trace::EnterConditionFailed)
+    pub(super) fn may_enter(&mut self, state: StateId) -> bool {
+        self.passes(state, self.shape.state(state).conditions, Trace::EnterConditionFailed)
     }
 
-    /// The leaf at or below a state, if the state can be selected.
+    /// Selects a leaf at or below a state, if the state's enter conditions hold.
     #[inline(always)]
     pub(super) fn choose(&mut self, state: StateId) -> Option<StateId> {
-        if self.admits(state) { self.descend(state) } else { None }
+        if self.may_enter(state) { self.descend(state) } else { None }
     }
 
-    /// The same for a transition's target, whose ancestors must also be active or admit it.
+    /// Selects a leaf at or below a transition's target. Each of the target's ancestors must be active or pass its
+    /// enter conditions.
     pub(super) fn route(&mut self, target: StateId) -> Option<StateId> {
         let above = &self.shape.path(target)[..self.depth(target)];
-        if above.iter().all(|&state| self.is_active(state) || self.admits(state)) { self.choose(target) } else { None }
+        if above.iter().all(|&state| self.is_active(state) || self.may_enter(state)) {
+            self.choose(target)
+        } else {
+            None
+        }
     }
 
-    /// The leaf of the first later sibling that can be selected.
+    /// Selects a leaf in the first later sibling that can be selected.
     pub(super) fn choose_after(&mut self, state: StateId) -> Option<StateId> {
         self.shape.later_siblings(state).find_map(|sibling| self.choose(sibling))
     }
 
-    /// The leaf at or below a state whose own conditions are settled.
+    /// Selects a leaf at or below a state, without testing the state's own enter conditions.
     pub(super) fn descend(&mut self, id: StateId) -> Option<StateId> {
         let state = self.shape.state(id);
-        if let Some(leaf) = state.resume.and_then(|word| self.remembered(id, word)) {
+        if let Some(leaf) = state.resume.and_then(|word| self.resume_leaf(id, word)) {
             return Some(leaf);
         }
         match state.select {
-            Select::Itself => self.offer(id),
+            Select::Itself => self.check_veto(id),
             Select::Sequence => {
                 let vetoed_before = std::mem::take(&mut self.vetoed);
                 let leaf = self.choose_child(id, None).leaf();
-                // With nothing to do it is its own leaf, and succeeds. Work that was vetoed is not nothing.
-                let leaf = if leaf.is_none() && !self.vetoed { self.offer(id) } else { leaf };
+                // A sequence with no child to select is its own leaf, and succeeds. That does not apply if a child was
+                // vetoed, since the child may be allowed later.
+                let leaf = if leaf.is_none() && !self.vetoed { self.check_veto(id) } else { leaf };
                 self.vetoed |= vetoed_before;
                 leaf
             }
@@ -66,7 +72,7 @@ impl<C: Context> Runner<'_, C> {
     }
 
     #[inline]
-    fn offer(&mut self, leaf: StateId) -> Option<StateId> {
+    fn check_veto(&mut self, leaf: StateId) -> Option<StateId> {
         if self.forcing {
             return Some(leaf);
         }
@@ -79,18 +85,19 @@ impl<C: Context> Runner<'_, C> {
         allowed.then_some(leaf)
     }
 
-    /// The leaf at which a state was interrupted, if the way to it is still open.
+    /// Returns the leaf at which a state was interrupted, if that leaf can still be selected.
     #[inline(never)]
-    fn remembered(&mut self, state: StateId, word: u32) -> Option<StateId> {
-        self.has_remembered = true;
+    fn resume_leaf(&mut self, state: StateId, word: u32) -> Option<StateId> {
+        self.has_read_resume_leaf = true;
         let leaf = StateId(self.word(word).checked_sub(1)?.try_into().ok()?);
         let usable =
             leaf != state && self.shape.contains(state, leaf) && self.shape.state(leaf).select == Select::Itself;
         let below = usable.then(|| &self.shape.path(leaf)[self.depth(state) + 1..])?;
-        if below.iter().all(|&state| self.admits(state)) { self.offer(leaf) } else { None }
+        if below.iter().all(|&state| self.may_enter(state)) { self.check_veto(leaf) } else { None }
     }
 
-    /// Chooses among a state's children. A reactive state passes the `active` one, which stays if it comes first.
+    /// Chooses among a state's children. A reactive state passes its `active` child, which stays if no other child
+    /// beats it.
     #[inline(always)]
     pub(super) fn choose_child(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
         match (self.shape.state(parent).select, active) {
@@ -103,8 +110,9 @@ impl<C: Context> Runner<'_, C> {
                 Choice::None
             }
             (Select::HighestUtility, _) => self.choose_by_score(parent, active),
-            // Rolling again at every look would never settle, so the active child stays while it may.
-            (_, Some(active)) if self.admits(active) => Choice::Stay,
+            // Rolling again at every poll would keep changing the child, so the active child stays while its conditions
+            // hold.
+            (_, Some(active)) if self.may_enter(active) => Choice::Stay,
             (Select::Random | Select::RandomByUtility, _) => self.choose_by_score(parent, active),
             (Select::Sequence | Select::Itself, _) => Choice::None,
         }
@@ -113,14 +121,14 @@ impl<C: Context> Runner<'_, C> {
     #[inline(always)]
     fn try_child(&mut self, child: StateId, active: Option<StateId>) -> Option<Choice> {
         if active == Some(child) {
-            self.admits(child).then_some(Choice::Stay)
+            self.may_enter(child).then_some(Choice::Stay)
         } else {
             self.choose(child).map(Choice::Leaf)
         }
     }
 
-    /// Draws children by score, without putting them back, until one can be selected. So whether there is a choice
-    /// never depends on the dice.
+    /// Picks children by score, without replacement, until one can be selected. Whether any child is chosen therefore
+    /// never depends on the random numbers.
     #[inline(never)]
     fn choose_by_score(&mut self, parent: StateId, active: Option<StateId>) -> Choice {
         let select = self.shape.state(parent).select;
@@ -129,27 +137,28 @@ impl<C: Context> Runner<'_, C> {
         let mut random = None;
         loop {
             let drawn = if select == Select::HighestUtility {
-                let rank = |place: usize| (scores[place].1, active == Some(scores[place].0));
-                let candidates = (0..scores.len()).filter(|&place| scores[place].1 > 0.0);
+                let rank = |index: usize| (scores[index].1, active == Some(scores[index].0));
+                let candidates = (0..scores.len()).filter(|&index| scores[index].1 > 0.0);
                 candidates.reduce(|best, next| if rank(next) > rank(best) { next } else { best })
             } else {
-                // Scaled, so that the sum cannot overflow.
+                // The scores are scaled, so that their sum cannot overflow.
                 let highest = scores.iter().fold(f64::MIN_POSITIVE, |highest, entry| entry.1.max(highest));
                 let weights =
                     scores.iter().map(|entry| if entry.1 > 0.0 { (entry.1 / highest).max(1e-300) } else { 0.0 });
-                random.get_or_insert_with(|| self.dice(parent)).weighted(weights)
+                random.get_or_insert_with(|| self.random_stream(parent)).weighted(weights)
             };
-            let Some(place) = drawn else { return Choice::None };
-            if let Some(choice) = self.try_child(scores[place].0, active) {
+            let Some(index) = drawn else { return Choice::None };
+            if let Some(choice) = self.try_child(scores[index].0, active) {
                 self.rolled |= random.is_some();
                 return choice;
             }
-            scores[place].1 = 0.0;
+            scores[index].1 = 0.0;
         }
     }
 
-    /// Keyed by the occasion and never advanced, so that a look that leads nowhere moves no later roll.
-    fn dice(&self, state: StateId) -> Random {
+    /// Returns the random stream for one choice. It is keyed by the tick, the step and the state, and is never stored,
+    /// so a poll that leads nowhere does not change any later roll.
+    fn random_stream(&self, state: StateId) -> Random {
         Random::new(self.context.seed()).keyed(self.clock.now()).keyed(u64::from(self.steps) << 16 | u64::from(state.0))
     }
 

@@ -1,4 +1,4 @@
-//! Entering, ticking, completing and leaving states. Every change to the active path goes through here.
+//! Enters, ticks, completes and leaves states. Every change that a runner makes to the active path goes through here.
 
 use super::{Runner, WAKE_SLOTS};
 use crate::instance::Completion;
@@ -9,13 +9,14 @@ use crate::{Context, ExitReason, Progress, Select, StateId, Trace, Wake};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cause {
     Interrupt,
-    /// The leaf's completion.
+    /// The leaf has completed.
     Completion,
     Stop(ExitReason),
 }
 
 impl Cause {
-    /// Why a state's tasks exit, and why the state itself does, given the leaf's completion.
+    /// Returns the exit reason for a state's tasks and the exit reason for the state itself, given the leaf's
+    /// completion.
     #[inline(always)]
     pub fn reasons(self, completion: Option<Completion>, is_leaf: bool) -> (ExitReason, ExitReason) {
         match (self, completion) {
@@ -31,7 +32,7 @@ impl Cause {
 /// A step that has been decided on.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Move {
-    /// The first `kept` active states stay.
+    /// Goes to `leaf`. The first `kept` active states stay active.
     Go {
         leaf: StateId,
         kept: u8,
@@ -45,12 +46,13 @@ impl<'a, C: Context> Runner<'a, C> {
     /// Ticks the tasks of each active state, from the root down, as far as the first state that completes.
     #[inline(always)]
     pub(super) fn tick_tasks(&mut self) {
-        for &id in self.shape.state(self.instance.leaf).working.of(&self.shape.paths) {
+        for &id in self.shape.state(self.instance.leaf).states_with_tasks.of(&self.shape.paths) {
             let Some(succeeded) = self.run_tasks(id, self.shape.state(id)) else { continue };
             match &mut self.instance.completion {
-                // It had completed already. That outcome stands, but now it cannot go on without a restart.
-                Some(completion) if id == self.instance.leaf => *completion = Completion::spent(completion.succeeded()),
-                _ => self.complete(id, Completion::spent(succeeded), Cause::Interrupt),
+                // The state had completed already. That outcome is kept, but the state now cannot continue without a
+                // restart.
+                Some(completion) if id == self.instance.leaf => *completion = Completion::ended(completion.succeeded()),
+                _ => self.complete(id, Completion::ended(succeeded), Cause::Interrupt),
             }
             return;
         }
@@ -60,8 +62,8 @@ impl<'a, C: Context> Runner<'a, C> {
     #[inline(always)]
     fn run_tasks(&mut self, id: StateId, state: &'a State) -> Option<bool> {
         self.wake = Wake::NEVER;
-        let outcome = match &state.lone_task {
-            Some(lone) => self.advance_task(id, lone),
+        let outcome = match &state.single_task {
+            Some(single) => self.advance_task(id, single),
             None => self.run_nodes(id, state),
         };
         self.task_wakes[usize::from(state.depth).min(WAKE_SLOTS - 1)] |= self.wake;
@@ -71,7 +73,7 @@ impl<'a, C: Context> Runner<'a, C> {
     #[inline(never)]
     fn run_nodes(&mut self, id: StateId, state: &State) -> Option<bool> {
         let (mut succeeded, mut failed, mut running) = (false, false, false);
-        for node in self.shape.outer_nodes(state.nodes) {
+        for node in self.shape.top_level_nodes(state.nodes) {
             let outcome = self.advance(id, node);
             if node.counts {
                 succeeded |= outcome == Some(true);
@@ -82,22 +84,22 @@ impl<'a, C: Context> Runner<'a, C> {
         (failed || (succeeded && (state.until_any || !running))).then_some(!failed)
     }
 
-    /// The move to a leaf. The states that the old and new paths share stay, up to `most_kept` of them.
-    pub(super) fn move_to(&self, leaf: StateId, most_kept: usize, cause: Cause) -> Move {
-        let spent = self.completion().is_some_and(Completion::is_spent);
+    /// Returns the move to a leaf. The states that the old and new paths share stay active, up to `max_kept` of them.
+    pub(super) fn move_to(&self, leaf: StateId, max_kept: usize, cause: Cause) -> Move {
+        let needs_restart = self.completion().is_some_and(Completion::needs_restart);
         let old = if self.is_running() { self.shape.path(self.instance.leaf) } else { &[] };
         let shared = old.iter().zip(self.shape.path(leaf)).take_while(|(old, new)| old == new).count();
-        Move::Go { leaf, kept: shared.min(most_kept).min(old.len().saturating_sub(spent.into())) as u8, cause }
+        Move::Go { leaf, kept: shared.min(max_kept).min(old.len().saturating_sub(needs_restart.into())) as u8, cause }
     }
 
     /// Goes to a leaf from outside any step.
     #[inline(never)]
-    pub(super) fn go_to(&mut self, leaf: StateId, most_kept: usize) {
-        self.make(self.move_to(leaf, most_kept, Cause::Interrupt));
+    pub(super) fn go_to(&mut self, leaf: StateId, max_kept: usize) {
+        self.apply_move(self.move_to(leaf, max_kept, Cause::Interrupt));
     }
 
     #[inline(always)]
-    pub(super) fn make(&mut self, next: Move) {
+    pub(super) fn apply_move(&mut self, next: Move) {
         match next {
             Move::Go { leaf, kept, cause } => self.go(leaf, kept.into(), cause),
             Move::Complete(state, completion, cause) => self.complete(state, completion, cause),
@@ -105,7 +107,7 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// Completes an active state. What is below it is left at once, so a completed state is always the leaf.
+    /// Completes an active state. Its descendants are left at once, so a completed state is always the leaf.
     #[inline(always)]
     fn complete(&mut self, state: StateId, completion: Completion, cause: Cause) {
         if state != self.instance.leaf {
@@ -132,7 +134,7 @@ impl<'a, C: Context> Runner<'a, C> {
             if let Some(word) = state.resume
                 && std::mem::take(self.word(word)) != u64::from(leaf.0) + 1
             {
-                self.wipe(state.area);
+                self.clear_memory(state.area);
             }
             if let Some(succeeded) = self.enter(id, state) {
                 return self.complete_on_entry(id, succeeded, leaf, cause);
@@ -156,12 +158,12 @@ impl<'a, C: Context> Runner<'a, C> {
     /// Completes a state that was entered on the way to `leaf`.
     #[inline(never)]
     fn complete_on_entry(&mut self, state: StateId, succeeded: bool, leaf: StateId, cause: Cause) {
-        // What was suspended below it will not go on, unless that resumes in its own right.
+        // A suspended child will not continue, so its memory is cleared, unless the child has `resume` itself.
         let below = self.shape.path(leaf).get(self.depth(state) + 1).map(|&below| self.shape.state(below));
         if let Some(below) = below.filter(|below| below.resume.is_none()) {
-            self.wipe(below.area);
+            self.clear_memory(below.area);
         }
-        self.complete(state, Completion::spent(succeeded), cause);
+        self.complete(state, Completion::ended(succeeded), cause);
     }
 
     #[inline(never)]
@@ -170,7 +172,7 @@ impl<'a, C: Context> Runner<'a, C> {
             self.leave(0, cause, None);
         }
         (self.instance.progress, self.instance.completion) = (progress, None);
-        // What was suspended can no longer resume.
+        // Suspended states can no longer resume, so all memory except the cooldowns is cleared.
         self.words[..self.shape.first_cooldown as usize].fill(0);
     }
 
@@ -192,15 +194,16 @@ impl<'a, C: Context> Runner<'a, C> {
             };
             if !state.is_simple {
                 self.close(id, for_tasks, suspends.then_some(leaf));
-            } else if let Some(lone) = &state.lone_task {
-                self.end_task(id, lone, for_tasks);
+            } else if let Some(single) = &state.single_task {
+                self.end_task(id, single, for_tasks);
             }
             self.context.trace(Trace::Exited(id, for_state));
             self.instance.leaf = state.parent;
         }
     }
 
-    /// A state that has completed, or is about to be entered again, was not interrupted.
+    /// Returns the outermost of the states being left that will be suspended. A state that has completed, or is about
+    /// to be entered again, does not count as interrupted.
     #[inline(never)]
     fn outermost_suspended(&self, left: &[StateId], has_completed: bool, next: Option<StateId>) -> Option<StateId> {
         left.iter().copied().find(|&state| {
@@ -210,7 +213,7 @@ impl<'a, C: Context> Runner<'a, C> {
         })
     }
 
-    /// Ends all that a state holds. If it is suspended, `resume_at` is the leaf to go on from.
+    /// Ends a state's nodes and timers. If the state is being suspended, `resume_at` is the leaf to continue from.
     #[inline(never)]
     fn close(&mut self, id: StateId, reason: ExitReason, resume_at: Option<StateId>) {
         let state = self.shape.state(id);
@@ -219,7 +222,7 @@ impl<'a, C: Context> Runner<'a, C> {
             self.stop_timer(timer);
         }
         match (resume_at, state.resume) {
-            (None, _) => self.wipe(state.area),
+            (None, _) => self.clear_memory(state.area),
             (Some(leaf), Some(word)) => *self.word(word) = u64::from(leaf.0) + 1,
             (Some(_), None) => {}
         }

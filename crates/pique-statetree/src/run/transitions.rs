@@ -1,7 +1,8 @@
-//! One step: a task's request, then the ranked transitions, then what a completion does by default.
+//! Decides one step. A task's request is tried first, then the transitions in priority order, and then the default
+//! handling of a completion.
 
 use super::Runner;
-use super::chart::{Standpoint, look_up};
+use super::decision_cache::{DecisionInput, look_up};
 use super::select::Choice;
 use super::states::{Cause, Move};
 use crate::context::Dropped;
@@ -13,20 +14,20 @@ use crate::{Context, Notice, Progress, Refusal, Select, StateId, Trace, Wake};
 enum Plan {
     Go {
         leaf: StateId,
-        most_kept: usize,
+        max_kept: usize,
     },
     Complete(StateId, Completion),
-    /// Nothing, since the tree is where the rule would put it.
+    /// The rule does nothing, since the tree is already where the rule would put it.
     Stay,
     Impossible,
 }
 
-/// One pass over the ranked rules.
+/// The state of one pass over the ranked rules.
 #[derive(Default)]
-struct Visit {
-    /// The place in the queue of the event on offer, and its id.
+struct RulePass {
+    /// The queue index and the id of the event that is being handled.
     event: Option<(usize, u32)>,
-    /// The deepest state that a rule above is keeping active.
+    /// The deepest state that a higher-ranked rule is keeping active.
     held: Option<StateId>,
     event_was_taken: bool,
     event_was_vetoed: bool,
@@ -38,59 +39,60 @@ impl<'a, C: Context> Runner<'a, C> {
     /// Takes one step, and returns whether there was one to take.
     #[inline(always)]
     pub(super) fn step(&mut self) -> bool {
-        let is_quiet = self.effects.request.is_none() && self.instance.store.events().is_empty();
+        let has_no_input = self.effects.request.is_none() && self.instance.store.events().is_empty();
         let (leaf, completion) = (self.instance.leaf, self.completion());
-        let from = Standpoint { leaf, completion, clock: self.clock, values: self.instance.store.values() };
-        let charted =
-            is_quiet.then(|| look_up(self.shape, self.shape.state(leaf), self.conditions, self.context, from));
-        let Some((ending, wake)) = charted.flatten() else { return self.step_by_rules() };
+        let from = DecisionInput { leaf, completion, clock: self.clock, values: self.instance.store.values() };
+        let cached =
+            has_no_input.then(|| look_up(self.shape, self.shape.state(leaf), self.conditions, self.context, from));
+        let Some((decision, wake)) = cached.flatten() else { return self.step_by_rules() };
         self.wake = wake;
-        ending.trace(self.conditions, self.context);
-        ending.next.map(|next| self.make(next)).is_some()
+        decision.trace(self.conditions, self.context);
+        decision.next.map(|next| self.apply_move(next)).is_some()
     }
 
     #[inline(never)]
     pub(super) fn step_by_rules(&mut self) -> bool {
         let Some(next) = self.decide() else { return false };
-        self.make(next);
+        self.apply_move(next);
         self.payload = None;
         true
     }
 
-    /// The next step, if there is one. If an event leads to it, that event's payload is left in hand.
+    /// Returns the next step, if there is one. If an event causes the step, the event's payload is left in
+    /// `self.payload`.
     pub(super) fn decide(&mut self) -> Option<Move> {
         self.wake = Wake::NEVER;
-        if let Some(next) = self.effects.request.take().and_then(|target| self.grant(target)) {
+        if let Some(next) = self.effects.request.take().and_then(|target| self.try_request(target)) {
             return Some(next);
         }
-        let mut place = 0;
+        let mut index = 0;
         loop {
-            let event = self.instance.store.events().get(place).map(|event| (place, event.id));
-            let mut visit = Visit { event, ..Visit::default() };
+            let event = self.instance.store.events().get(index).map(|event| (index, event.id));
+            let mut pass = RulePass { event, ..RulePass::default() };
             for &rule in self.shape.state(self.instance.leaf).ranked.of(&self.shape.ranked) {
-                if let Some(next) = self.try_rule(&self.shape.rules[rule as usize], &mut visit) {
+                if let Some(next) = self.try_rule(&self.shape.rules[rule as usize], &mut pass) {
                     return Some(next);
                 }
             }
             if event.is_none() {
-                let waits = visit.completion_is_delayed || visit.completion_was_vetoed;
+                let waits = pass.completion_is_delayed || pass.completion_was_vetoed;
                 return self
                     .completion()
                     .filter(|_| !waits)
-                    .and_then(|completion| self.conclude(completion.succeeded()));
+                    .and_then(|completion| self.default_completion(completion.succeeded()));
             }
-            if visit.event_was_taken {
+            if pass.event_was_taken {
                 continue;
             }
-            if visit.event_was_vetoed {
-                place += 1;
+            if pass.event_was_vetoed {
+                index += 1;
             } else {
-                self.drop_event(place);
+                self.drop_event(index);
             }
         }
     }
 
-    fn grant(&mut self, target: StateId) -> Option<Move> {
+    fn try_request(&mut self, target: StateId) -> Option<Move> {
         if self.is_active(target) && self.completion().is_none() {
             return None;
         }
@@ -101,22 +103,22 @@ impl<'a, C: Context> Runner<'a, C> {
         Some(self.move_to(leaf, self.depth(target) + 1, Cause::Interrupt))
     }
 
-    /// The step that the rule leads to, if it is taken.
+    /// Returns the step that the rule leads to, if the rule is taken.
     #[inline]
-    fn try_rule(&mut self, rule: &'a Rule, visit: &mut Visit) -> Option<Move> {
+    fn try_rule(&mut self, rule: &'a Rule, pass: &mut RulePass) -> Option<Move> {
         match rule.trigger {
-            Trigger::Condition if rule.goal == Goal::Reconsider => self.reconsider(rule, visit.held),
-            Trigger::Condition => self.try_condition(rule, visit),
-            Trigger::Completion(needed) => self.try_completion(rule, needed, visit),
+            Trigger::Condition if rule.goal == Goal::Reconsider => self.reconsider(rule, pass.held),
+            Trigger::Condition => self.try_condition(rule, pass),
+            Trigger::Completion(needed) => self.try_completion(rule, needed, pass),
             Trigger::Event(id) => {
-                let next = self.try_event(rule, id, visit);
+                let next = self.try_event(rule, id, pass);
                 self.payload.take_if(|_| next.is_none());
                 next
             }
         }
     }
 
-    /// A reactive state chooses again.
+    /// Lets a reactive state choose its child again.
     #[inline]
     fn reconsider(&mut self, rule: &Rule, held: Option<StateId>) -> Option<Move> {
         let active = *self.shape.path(self.instance.leaf).get(self.depth(rule.owner) + 1)?;
@@ -125,21 +127,21 @@ impl<'a, C: Context> Runner<'a, C> {
         }
         self.vetoed = false;
         let plan = match self.choose_child(rule.owner, Some(active)) {
-            Choice::Leaf(leaf) => Plan::Go { leaf, most_kept: usize::MAX },
+            Choice::Leaf(leaf) => Plan::Go { leaf, max_kept: usize::MAX },
             Choice::None if !self.vetoed => self.plan_completion(active, false, rule),
             _ => return None,
         };
         self.take(rule, plan)
     }
 
-    fn try_condition(&mut self, rule: &Rule, visit: &mut Visit) -> Option<Move> {
-        if !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed) {
+    fn try_condition(&mut self, rule: &Rule, pass: &mut RulePass) -> Option<Move> {
+        if !self.passes(rule.owner, rule.conditions, Trace::TransitionConditionFailed) {
             self.cancel_delay(rule);
             return None;
         }
         if let Some(target) = self.already_there(rule) {
-            if self.admits(target) {
-                visit.held = visit.held.max(Some(target));
+            if self.may_enter(target) {
+                pass.held = pass.held.max(Some(target));
             }
             self.cancel_delay(rule);
             return None;
@@ -147,31 +149,31 @@ impl<'a, C: Context> Runner<'a, C> {
         if !self.delay_is_over(rule) {
             return None;
         }
-        let plan = self.plan(rule, visit.held);
+        let plan = self.plan(rule, pass.held);
         self.take(rule, plan)
     }
 
-    fn try_completion(&mut self, rule: &Rule, needed: Option<bool>, visit: &mut Visit) -> Option<Move> {
+    fn try_completion(&mut self, rule: &Rule, needed: Option<bool>, pass: &mut RulePass) -> Option<Move> {
         let applies = self.completion().map(Completion::succeeded).is_some_and(|succeeded| {
-            needed.is_none_or(|needed| needed == succeeded) && rule.owner >= self.reach(succeeded)
+            needed.is_none_or(|needed| needed == succeeded) && rule.owner >= self.propagates_to(succeeded)
         });
         if !applies
-            || visit.completion_is_delayed
-            || !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed)
+            || pass.completion_is_delayed
+            || !self.passes(rule.owner, rule.conditions, Trace::TransitionConditionFailed)
         {
             self.cancel_delay(rule);
             return None;
         }
         if !self.delay_is_over(rule) {
-            visit.completion_is_delayed = true;
+            pass.completion_is_delayed = true;
             return None;
         }
         let plan = self.plan(rule, None);
-        visit.completion_was_vetoed |= self.vetoed;
+        pass.completion_was_vetoed |= self.vetoed;
         self.take(rule, plan)
     }
 
-    fn try_event(&mut self, rule: &Rule, id: u32, visit: &mut Visit) -> Option<Move> {
+    fn try_event(&mut self, rule: &Rule, id: u32, pass: &mut RulePass) -> Option<Move> {
         if let Some(timer) = rule.timer
             && *self.word(timer) != 0
         {
@@ -179,21 +181,21 @@ impl<'a, C: Context> Runner<'a, C> {
                 return None;
             }
             self.payload = self.instance.store.delayed_payload(timer);
-            let plan = self.plan(rule, visit.held);
+            let plan = self.plan(rule, pass.held);
             return self.take(rule, plan);
         }
-        let (place, _) = visit.event.filter(|event| event.1 == id)?;
-        self.payload.clone_from(&self.instance.store.events()[place].payload);
-        if !self.passes(rule.owner, rule.tests, Trace::TransitionConditionFailed) {
+        let (index, _) = pass.event.filter(|event| event.1 == id)?;
+        self.payload.clone_from(&self.instance.store.events()[index].payload);
+        if !self.passes(rule.owner, rule.conditions, Trace::TransitionConditionFailed) {
             return None;
         }
-        let plan = if rule.timer.is_some() { Plan::Stay } else { self.plan(rule, visit.held) };
+        let plan = if rule.timer.is_some() { Plan::Stay } else { self.plan(rule, pass.held) };
         if matches!(plan, Plan::Impossible) {
-            visit.event_was_vetoed |= self.vetoed;
+            pass.event_was_vetoed |= self.vetoed;
             return None;
         }
-        self.instance.store.take_event(place);
-        (visit.event, visit.event_was_taken) = (None, true);
+        self.instance.store.take_event(index);
+        (pass.event, pass.event_was_taken) = (None, true);
         if let Some(timer) = rule.timer {
             self.instance.store.delay_payload(timer, self.payload.take());
             self.delay_is_over(rule);
@@ -202,7 +204,7 @@ impl<'a, C: Context> Runner<'a, C> {
         self.take(rule, plan)
     }
 
-    /// Starts the rule's delay if it is not counting yet.
+    /// Whether the rule's delay has run out. This starts the delay if it is not running yet.
     #[inline]
     fn delay_is_over(&mut self, rule: &Rule) -> bool {
         let Some(timer) = rule.timer else { return true };
@@ -210,7 +212,7 @@ impl<'a, C: Context> Runner<'a, C> {
             *self.word(timer) = self.clock.after(rule.delay);
         }
         let deadline = *self.word(timer);
-        self.has_come(deadline)
+        self.is_deadline_reached(deadline)
     }
 
     #[inline]
@@ -225,7 +227,8 @@ impl<'a, C: Context> Runner<'a, C> {
         self.instance.store.delay_payload(timer, None);
     }
 
-    /// The rule's target, if the rule must not restart it. A rule that points up the tree chooses again instead.
+    /// Returns the rule's target if it is active and the rule must not restart it. A rule that points to an ancestor
+    /// makes that ancestor choose again instead.
     fn already_there(&self, rule: &Rule) -> Option<StateId> {
         let Goal::State(target) = rule.goal else { return None };
         let restarts = rule.restart || matches!(rule.trigger, Trigger::Completion(_));
@@ -234,7 +237,7 @@ impl<'a, C: Context> Runner<'a, C> {
         (!restarts && there && self.is_active(target)).then_some(target)
     }
 
-    /// What a rule would do now, without leaving the `held` state.
+    /// Returns what a rule would do now. A plan that would leave the `held` state is impossible.
     fn plan(&mut self, rule: &Rule, held: Option<StateId>) -> Plan {
         (self.vetoed, self.rolled) = (false, false);
         let plan = match rule.goal {
@@ -252,26 +255,26 @@ impl<'a, C: Context> Runner<'a, C> {
         if !leaves_held {
             return plan;
         }
-        self.roll_again();
+        self.wake_to_roll_again();
         Plan::Impossible
     }
 
     fn plan_route(&mut self, rule: &Rule, target: StateId) -> Plan {
         let Some(leaf) = self.route(target) else { return Plan::Impossible };
-        let most_kept = match rule.trigger {
+        let max_kept = match rule.trigger {
             _ if rule.restart => self.depth(target),
             Trigger::Completion(_) => self.depth(target) + 1,
             _ if leaf != self.instance.leaf => usize::MAX,
             _ => {
-                self.roll_again();
+                self.wake_to_roll_again();
                 return Plan::Stay;
             }
         };
-        Plan::Go { leaf, most_kept }
+        Plan::Go { leaf, max_kept }
     }
 
-    /// The dice led nowhere. At the next tick they may, so the tree must not sleep through it.
-    fn roll_again(&mut self) {
+    /// Wakes the tree at the next tick if a random choice led nowhere, because the next tick's roll may lead somewhere.
+    fn wake_to_roll_again(&mut self) {
         if self.rolled {
             self.wake |= Wake::EVERY_TICK;
         }
@@ -280,7 +283,7 @@ impl<'a, C: Context> Runner<'a, C> {
     fn plan_next(&mut self, state: StateId) -> Plan {
         let parent = self.shape.state(state).parent;
         match self.choose_after(state) {
-            Some(leaf) => Plan::Go { leaf, most_kept: usize::MAX },
+            Some(leaf) => Plan::Go { leaf, max_kept: usize::MAX },
             None if !self.vetoed && self.shape.state(parent).select == Select::Sequence => {
                 Plan::Complete(parent, Completion::Succeeded)
             }
@@ -288,18 +291,19 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// Only a transition on completion can change the outcome of a state that has completed.
+    /// Plans the completion of a state. Only a transition on completion can change the outcome of a state that has
+    /// completed already.
     fn plan_completion(&self, state: StateId, succeeded: bool, rule: &Rule) -> Plan {
         let on_completion = matches!(rule.trigger, Trigger::Completion(_));
         match self.completion() {
             Some(done) if state == self.instance.leaf && (!on_completion || done.succeeded() == succeeded) => {
                 Plan::Stay
             }
-            _ => Plan::Complete(state, Completion::spent(succeeded)),
+            _ => Plan::Complete(state, Completion::ended(succeeded)),
         }
     }
 
-    /// Commits to a rule's plan, and gives the step, if it is one.
+    /// Commits to a rule's plan, and returns the step if the plan is one.
     #[inline]
     fn take(&mut self, rule: &Rule, plan: Plan) -> Option<Move> {
         let (cause, event) = match rule.trigger {
@@ -328,19 +332,19 @@ impl<'a, C: Context> Runner<'a, C> {
         }
     }
 
-    /// The highest state that the leaf's outcome passes up to.
+    /// Returns the highest state that the leaf's outcome propagates to.
     #[inline]
-    fn reach(&self, succeeded: bool) -> StateId {
-        self.shape.state(self.instance.leaf).reach[usize::from(succeeded)]
+    fn propagates_to(&self, succeeded: bool) -> StateId {
+        self.shape.state(self.instance.leaf).propagates_to[usize::from(succeeded)]
     }
 
-    /// What a completion does when no transition takes it.
-    fn conclude(&mut self, succeeded: bool) -> Option<Move> {
-        let id = self.reach(succeeded);
+    /// Returns the default step for a completion that no transition takes.
+    fn default_completion(&mut self, succeeded: bool) -> Option<Move> {
+        let id = self.propagates_to(succeeded);
         let state = self.shape.state(id);
         self.vetoed = false;
         if state.repeat {
-            // A sequence with nothing to do would only complete again.
+            // A sequence with no child to select is not repeated, because it would only complete again.
             let is_sequence = state.select == Select::Sequence;
             if let Some(leaf) = self.choose(id).filter(|&leaf| leaf != id || !is_sequence) {
                 return Some(self.move_to(leaf, self.depth(id) + 1, Cause::Completion));
@@ -361,7 +365,7 @@ impl<'a, C: Context> Runner<'a, C> {
 
     fn move_for(&self, plan: Plan, cause: Cause) -> Option<Move> {
         match plan {
-            Plan::Go { leaf, most_kept } => Some(self.move_to(leaf, most_kept, cause)),
+            Plan::Go { leaf, max_kept } => Some(self.move_to(leaf, max_kept, cause)),
             Plan::Complete(state, completion) => Some(Move::Complete(state, completion, cause)),
             Plan::Stay | Plan::Impossible => None,
         }

@@ -1,11 +1,11 @@
-//! Random trees that use every feature, as RON.
+//! Generates random trees that use every feature, as RON.
 
 use pique_core::Random;
 
 pub const FLAGS: u32 = 4;
 pub const EVENTS: [&str; 2] = ["ping", "pong"];
 
-/// One tree in two forms.
+/// One tree in two forms: with links, and with the linked states written inline.
 pub struct Generated {
     pub linked: String,
     pub inline: String,
@@ -26,9 +26,10 @@ pub fn generate(seed: u64) -> Generated {
     Generated { linked, inline: format!("[Tree({data}, {})]", main(&format!("states: [({sub})]"))) }
 }
 
-/// A tree that is mostly lone tasks in leaves, or else one of any kind. `transitions` are its root's.
-pub fn generate_below(transitions: &str, seed: u64, is_plain: bool) -> String {
-    let mut writer = Writer { random: Random::new(seed), is_plain, ..Writer::default() };
+/// Generates a tree whose root has these `transitions`. With `has_fast_path`, most of its states are leaves with a
+/// single task.
+pub fn generate_below(transitions: &str, seed: u64, has_fast_path: bool) -> String {
+    let mut writer = Writer { random: Random::new(seed), has_fast_path, ..Writer::default() };
     let main = writer.tree("Main", 3, false).replace("@ROOT", "Main").replace("@OF", r#", of: "Main""#);
     let data = r#"blackboard: {"n": 0, "level": 2}"#;
     format!(r#"[Tree(name: "Root", repeat: true, {data}, transitions: [{transitions}], states: [({main})])]"#)
@@ -38,10 +39,10 @@ pub fn generate_below(transitions: &str, seed: u64, is_plain: bool) -> String {
 struct Writer {
     random: Random,
     tasks: u32,
-    /// The states of the tree being written, so far.
+    /// The states that have been written so far in the current tree.
     names: Vec<String>,
     subtree_is_placed: bool,
-    is_plain: bool,
+    has_fast_path: bool,
 }
 
 impl Writer {
@@ -90,7 +91,8 @@ impl Writer {
     fn contents(&mut self, path: &[&str], depth: u32) -> String {
         let is_leaf = depth == 0 || (path.len() > 1 && self.below(3) == 0);
         let rarely = if is_leaf { 2 } else { 10 };
-        let (tasks, most, rarer) = if self.is_plain { (if is_leaf { 1 } else { 30 }, 1, 10) } else { (rarely, 2, 1) };
+        let (tasks, most, rarer) =
+            if self.has_fast_path { (if is_leaf { 1 } else { 30 }, 1, 10) } else { (rarely, 2, 1) };
         let fields = [
             self.maybe(tasks, |writer| format!("tasks: {}", writer.list(1, most, Self::task))),
             self.maybe(rarely * rarer, |writer| format!("run: {}", writer.node(3))),
@@ -114,7 +116,8 @@ impl Writer {
             1 => format!("on: {}, ", self.pick(&["Success", "Failure", "Completion"])),
             _ => format!("on: Event({:?}), ", self.pick(&EVENTS)) + &self.maybe(4, |_| r#"store: "n""#.to_owned()),
         };
-        let delay = self.maybe(if self.is_plain { 20 } else { 3 }, |writer| format!("delay: {}", 1 + writer.below(6)));
+        let delay =
+            self.maybe(if self.has_fast_path { 20 } else { 3 }, |writer| format!("delay: {}", 1 + writer.below(6)));
         let may_restart = !delay.is_empty() || trigger.starts_with("on");
         let fields = [
             self.maybe(5, |writer| format!("unless: {}", writer.condition())),

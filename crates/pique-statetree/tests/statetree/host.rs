@@ -17,11 +17,11 @@ pub enum Task {
     Work(String, u64),
     /// Fails after that many ticks.
     Fail(String, u64),
-    /// Succeeds once a flag is up.
+    /// Succeeds once a flag is set.
     Await(String, u8),
-    /// Succeeds on its nth tick, and asks for every one.
+    /// Asks to be woken at every tick, and succeeds on its nth tick.
     Count(String, u64),
-    /// Never counts, and has no memory.
+    /// Never counts toward its state's completion, and has no memory.
     Label(String),
     Add(String, f64),
     Show(String),
@@ -37,11 +37,11 @@ pub enum Condition {
     From(u64),
     Above(String, f64),
     PayloadAbove(f64),
-    /// As a score, one of the host's levels.
+    /// A score whose value is one of the host's levels.
     Level(u8),
 }
 
-/// A task or a condition, with what its names stand for.
+/// A task or a condition, with its names resolved.
 #[derive(Clone, Debug)]
 pub struct Bound<T> {
     pub source: T,
@@ -92,13 +92,13 @@ pub struct Host {
     levels: [f64; 4],
     vetoed: Vec<StateId>,
     changed: u64,
-    /// Tasks' enters and exits, and notices.
+    /// The enters and exits of tasks, and the notices.
     pub log: Vec<String>,
     pub trace: Vec<String>,
     /// The tasks that have entered and not exited, by address.
     pub open_tasks: Vec<usize>,
     pub open_states: Vec<StateId>,
-    /// Ticks of tasks, and tests of conditions.
+    /// How many times tasks were ticked and conditions were tested.
     pub calls: u32,
 }
 
@@ -248,12 +248,12 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// A tree named `Root`, from the rest of its fields.
+    /// Returns an agent with a tree named `Root` that has these other fields.
     pub fn new(fields: &str) -> Self {
         Self::first_of(&format!("[Tree(name: \"Root\", {fields})]"))
     }
 
-    /// The same, after tick 0.
+    /// Returns an agent as `new` does, and runs tick 0.
     pub fn started(fields: &str) -> Self {
         let mut agent = Self::new(fields);
         agent.tick();
@@ -291,7 +291,7 @@ impl Agent {
         self.take_log()
     }
 
-    /// The same, whether or not the instance is due.
+    /// Runs the current tick as `tick` does, whether or not the instance is due.
     pub fn poll(&mut self) -> String {
         self.instance.poll(&self.tree, &mut self.host);
         self.skip_to(self.host.clock.now() + 1);
@@ -302,7 +302,7 @@ impl Agent {
         self.host.clock = self.host.clock.at(tick);
     }
 
-    /// Runs the ticks before `end`, and gives the log of each that has one.
+    /// Runs the ticks before `end`, and returns each log that is not empty.
     pub fn run_to(&mut self, end: u64) -> Vec<String> {
         let logs = (self.host.clock.now()..end).map(|tick| (tick, self.tick()));
         logs.filter(|(_, log)| !log.is_empty()).map(|(tick, log)| format!("{tick}: {log}")).collect()

@@ -1,4 +1,4 @@
-//! A definition's faults are all reported at once, each with its cause and its place.
+//! A definition's errors are all reported at once, each with its cause and its place.
 
 use pique_core::source::{Problem, Text, parse_ron};
 use pique_statetree::{
@@ -11,8 +11,8 @@ use crate::generate::generate;
 use crate::host::{Agent, Binder, Condition, Task};
 use crate::properties::for_each_seed;
 
-/// Each error or warning: the text that it points at, and its message.
-fn faults(text: &str) -> Vec<String> {
+/// Returns each error or warning as the text that it points at, followed by its message.
+fn diagnostics(text: &str) -> Vec<String> {
     let diagnostics = match Library::from_ron::<Task, Condition>(text, &mut Binder) {
         Ok(library) => library.warnings().to_vec(),
         Err(error) => error.diagnostics,
@@ -26,7 +26,7 @@ fn faults(text: &str) -> Vec<String> {
 }
 
 #[test]
-fn every_fault_in_states_and_transitions_is_reported_in_one_pass() {
+fn every_error_in_states_and_transitions_is_reported_in_one_pass() {
     let text = r#"[Tree(name: "T", select: Random, transitions: [(to: "$next")], states: [
         (name: "A", weight: -1, tasks: [Request("Z"), Show("n")], run: Repeat(0, Wait(NaN))),
         (name: "A", run: Race([]), utility: [(score: Level(0), range: (1, 1), curve: Points([(1, 0), (0, 1)]))]),
@@ -54,11 +54,11 @@ fn every_fault_in_states_and_transitions_is_reported_in_one_pass() {
         "T" <- `of` goes only with `$succeed` and `$fail`
         "s" <- only an event has a payload to `store`
         "s" <- unknown blackboard entry `s`"#;
-    assert_eq!(faults(text), expected.lines().map(str::trim).collect::<Vec<_>>());
+    assert_eq!(diagnostics(text), expected.lines().map(str::trim).collect::<Vec<_>>());
 }
 
 #[test]
-fn links_and_bindings_are_checked_and_a_linked_fault_is_reported_once() {
+fn links_and_bindings_are_checked_and_an_error_in_a_linked_tree_is_reported_once() {
     let text = r#"[
         Tree(name: "Main", blackboard: {"up": true, "up": true, "far": inf}, evaluators: {"up": Level(0)}, states: [
             (name: "A", link: "Sub", bind: {"speed": "$up", "sped": 1, "own": 1}),
@@ -84,7 +84,7 @@ fn links_and_bindings_are_checked_and_a_linked_fault_is_reported_once() {
         "A" <- unknown state `A`
         "Sub" <- two trees are named `Sub`
         "Ring" <- trees link in a circle: Ring -> Ring"#;
-    assert_eq!(faults(text), expected.lines().map(str::trim).collect::<Vec<_>>());
+    assert_eq!(diagnostics(text), expected.lines().map(str::trim).collect::<Vec<_>>());
 }
 
 #[test]
@@ -116,10 +116,10 @@ fn states_that_nothing_enters_are_warned_of() {
         (name: "Above", states: [(name: "Bypassed"), (name: "Deep")]),
     ])]"#;
     let expected = ["Never", "Shadowed", "OnlyFromShadowed", "Bypassed"];
-    assert_eq!(faults(text), expected.map(|name| format!("{name:?} <- the state `{name}` cannot be reached")));
+    assert_eq!(diagnostics(text), expected.map(|name| format!("{name:?} <- the state `{name}` cannot be reached")));
 }
 
-/// Trees that each link the next `width` times, the last of which holds `last`.
+/// Returns trees that each link the next tree `width` times. The last tree holds `last`.
 fn chain(length: u32, width: u32, last: &str) -> String {
     let tree = |level: u32| {
         let links: String = (0..width).map(|n| format!(r#"(name: "S{n}", link: "T{}"),"#, level + 1)).collect();
@@ -131,28 +131,29 @@ fn chain(length: u32, width: u32, last: &str) -> String {
 #[test]
 fn links_cannot_multiply_without_bound() {
     assert_eq!(
-        faults(&chain(12, 9, ""))[0],
+        diagnostics(&chain(12, 9, ""))[0],
         "\"T0\" <- with links written out, the tree `T0` has more than 4096 states"
     );
     assert_eq!(
-        faults(&chain(16, 1, "")),
+        diagnostics(&chain(16, 1, "")),
         ["\"T0\" <- with links written out, the tree `T0` is more than 32 states deep"]
     );
     let heavy = format!("run: Sequence([{}])", "Wait(1),".repeat(3000));
     assert_eq!(
-        faults(&chain(3, 10, &heavy)),
+        diagnostics(&chain(3, 10, &heavy)),
         ["\"T3\" <- with links written out, the trees have more than 2000000 parts"]
     );
     let deep = format!("run: {}Wait(1){}", "Invert(".repeat(32), ")".repeat(32));
-    assert_eq!(faults(&chain(0, 0, &deep)), ["\"T0\" <- the behaviour tree is more than 32 nodes deep"]);
+    assert_eq!(diagnostics(&chain(0, 0, &deep)), ["\"T0\" <- the behaviour tree is more than 32 nodes deep"]);
 }
 
 #[test]
 fn a_flood_of_unknown_names_is_cut_short() {
     let states: String = (0..4000).map(|n| format!("(name: \"S{n}\", transitions: [(to: \"X{n}\")]),\n")).collect();
-    let faults = faults(&chain(0, 0, &format!("states: [{states}]")));
+    let diagnostics = diagnostics(&chain(0, 0, &format!("states: [{states}]")));
     assert!(
-        faults.len() < 100 && faults.iter().any(|fault| fault.ends_with("there is too much wrong to check the rest"))
+        diagnostics.len() < 100
+            && diagnostics.iter().any(|diagnostic| diagnostic.ends_with("there is too much wrong to check the rest"))
     );
 }
 
@@ -201,7 +202,7 @@ fn a_definition_survives_being_written_out() {
     });
 }
 
-/// Refuses every condition, at its own place, and every task, without a word.
+/// A compiler that refuses every condition with a located error, and every task with no error at all.
 struct Strict;
 
 impl Compiler<Task, Text> for Strict {
@@ -219,7 +220,7 @@ impl Compiler<Task, Text> for Strict {
 }
 
 #[test]
-fn a_tree_can_lie_in_a_hosts_own_file_with_located_conditions() {
+fn a_tree_can_be_embedded_in_a_hosts_own_file_with_located_conditions() {
     #[derive(Deserialize)]
     enum Item {
         Tree(TreeDef<Task, Text>),
@@ -242,6 +243,6 @@ fn the_deepest_tree_runs_and_a_deeper_one_is_refused() {
         format!("{open}{}{}", if depth == 32 { node.as_str() } else { "" }, ")]".repeat(depth - 1))
     };
     assert_eq!(Agent::new(&nested(32)).run_to(5), ["0: +deep", "2: -deep:Succeeded"]);
-    assert!(faults(&chain(0, 0, &nested(63)))[0].ends_with("more than 32 states deep"));
-    assert!(faults(&chain(0, 0, &nested(5000)))[0].ends_with("nesting is deeper than the limit of 128"));
+    assert!(diagnostics(&chain(0, 0, &nested(63)))[0].ends_with("more than 32 states deep"));
+    assert!(diagnostics(&chain(0, 0, &nested(5000)))[0].ends_with("nesting is deeper than the limit of 128"));
 }

@@ -1,4 +1,4 @@
-//! The promises of `pique-statetree`, through its public API.
+//! The tests of `pique-statetree`, which use only its public API.
 
 mod data;
 mod generate;

@@ -8,8 +8,8 @@ fn running(node: &str) -> Agent {
     Agent::new(&format!("run: {node}"))
 }
 
-/// The whole log, and whether the node succeeded.
-fn story(node: &str) -> (String, bool) {
+/// Runs a node to its end. Returns the whole log, and whether the node succeeded.
+fn run_to_end(node: &str) -> (String, bool) {
     let mut agent = running(node);
     let log = agent.run_to(20).join(", ");
     assert!(agent.progress().is_over(), "{log}");
@@ -40,7 +40,7 @@ fn each_node_runs_its_children_and_ends_as_documented() {
         (format!("Forever(Sequence([Invert(Check(From(3))), {b}]))"), "0: +b, 3: -b:Succeeded", false),
     ];
     for (node, log, succeeds) in cases {
-        assert_eq!(story(&node), (log.to_owned(), succeeds), "{node}");
+        assert_eq!(run_to_end(&node), (log.to_owned(), succeeds), "{node}");
     }
 }
 
@@ -83,7 +83,7 @@ fn a_cooldown_runs_while_its_state_is_inactive_and_the_agent_is_not_ticked() {
 }
 
 #[test]
-fn a_cooldown_outlasts_a_restart_and_is_not_charged_for_a_failed_check() {
+fn a_cooldown_outlasts_a_restart_and_is_not_started_by_a_failed_check() {
     let mut agent = running(r#"Cooldown(5, Sequence([Check(Flag(0)), Task(Work("use", 0))]))"#);
     let start = |agent: &mut Agent| agent.instance.start(&agent.tree, &mut agent.host);
     assert_eq!(start(&mut agent), Progress::Failed);

@@ -1,4 +1,5 @@
-//! Over generated trees: sleeping, shortcuts, saving and linking change nothing, and every enter has one exit.
+//! Property tests over generated trees: sleeping, the fast path, the decision cache, saving and linking change nothing,
+//! and every enter has one exit.
 //!
 //! The host itself checks, at each call, that enters and exits pair and that exits go leaf first.
 
@@ -23,8 +24,8 @@ pub fn for_each_seed(cases: u32, check: impl Fn(u64)) {
     TestRunner::new(config).run(&proptest::strategy::Strategy::no_shrink(any::<u64>()), test).unwrap();
 }
 
-/// What the world does to an agent before a tick. It depends on the seed and the tick alone.
-pub fn disturb(agent: &mut Agent, seed: u64) {
+/// Makes random changes to an agent's world before a tick. The changes depend only on the seed and the tick.
+pub fn randomise_world(agent: &mut Agent, seed: u64) {
     let Agent { tree, instance, host } = agent;
     let mut random = Random::new(seed).keyed(host.clock.now());
     let states: Vec<StateId> = tree.states().collect();
@@ -49,9 +50,10 @@ pub fn disturb(agent: &mut Agent, seed: u64) {
     }
 }
 
-/// The log of a tick, and its trace less the questions, which a tree that looks more often asks more often.
+/// Runs a tick, and returns its log and its trace. Traces of conditions are left out, because a tree that is polled
+/// more often tests them more often.
 fn tick(agent: &mut Agent, seed: u64, poll: bool) -> (String, Vec<String>, Progress) {
-    disturb(agent, seed);
+    randomise_world(agent, seed);
     let log = if poll { agent.poll() } else { agent.tick() };
     assert_eq!(agent.host.open_states, agent.instance.active(&agent.tree));
     (log, agent.host.trace.drain(..).filter(|line| !line.starts_with('?')).collect(), agent.progress())
@@ -82,17 +84,17 @@ fn a_sleeping_run_equals_one_polled_every_tick_and_enters_pair_with_exits() {
 }
 
 #[test]
-fn shortcuts_do_just_what_the_rules_would() {
-    // A delay at the root, even one that never starts, leaves no state plain and no step charted.
+fn the_fast_path_and_the_decision_cache_match_the_rules() {
+    // A delay at the root, even one that never starts, turns off the fast path and the decision cache for every state.
     const NO_SHORTCUTS: &str = r#"(on: Event("never"), delay: 1, to: "$root")"#;
     let spared = Cell::new(0);
     for_each_seed(500, |seed| {
-        let is_plain = seed % 4 != 0;
-        let text = generate_below("", seed, is_plain);
-        let mut agents = [&text, &generate_below(NO_SHORTCUTS, seed, is_plain)].map(|text| Agent::first_of(text));
+        let has_fast_path = seed % 4 != 0;
+        let text = generate_below("", seed, has_fast_path);
+        let mut agents = [&text, &generate_below(NO_SHORTCUTS, seed, has_fast_path)].map(|text| Agent::first_of(text));
         for now in 0..TICKS {
             let [quick, by_rules] = agents.each_mut().map(|agent| {
-                disturb(agent, seed);
+                randomise_world(agent, seed);
                 (agent.tick(), std::mem::take(&mut agent.host.trace), agent.instance.leaf(), agent.instance.wake())
             });
             assert_eq!(quick, by_rules, "at tick {now} of {text}");
@@ -104,7 +106,7 @@ fn shortcuts_do_just_what_the_rules_would() {
 }
 
 #[test]
-fn a_saved_instance_goes_on_identically() {
+fn a_saved_instance_continues_identically() {
     for_each_seed(100, |seed| {
         let text = generate(seed).linked;
         let mut unbroken = Agent::first_of(&text);

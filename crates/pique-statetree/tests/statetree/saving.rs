@@ -5,7 +5,7 @@ use pique_statetree::{Clock, Context, Instance, Notice, Progress, Refusal, Run, 
 
 use crate::generate::{generate, generate_below};
 use crate::host::{Agent, Bound, Condition, Task, TestTree};
-use crate::properties::{disturb, for_each_seed};
+use crate::properties::{for_each_seed, randomise_world};
 
 #[test]
 fn an_instance_is_small_and_a_tree_can_be_shared_between_threads() {
@@ -121,14 +121,14 @@ fn a_definition_names_each_tree_that_it_links_once() {
     assert_eq!(definition.links(), ["sit", "walk"]);
 }
 
-/// Answers at random, and expects nothing of the order of calls.
-struct Careless {
+/// A host that answers at random, and does not check the order of calls.
+struct RandomHost {
     now: u64,
     random: Random,
     refusals: u32,
 }
 
-impl Context for Careless {
+impl Context for RandomHost {
     type Task = Bound<Task>;
     type Condition = Bound<Condition>;
 
@@ -160,12 +160,12 @@ fn a_damaged_save_runs_or_is_refused_and_never_panics() {
         let mut agent = Agent::first_of(&text);
         let mut random = Random::new(seed);
         for now in (0..60).chain([u64::MAX - 1, u64::MAX]) {
-            disturb(&mut agent, seed);
+            randomise_world(&mut agent, seed);
             let mut bytes = postcard::to_stdvec(&agent.instance).unwrap();
             let place = random.below(bytes.len() as u32) as usize;
             bytes[place] ^= 1 << random.below(8);
             if let Ok(mut damaged) = postcard::from_bytes::<Instance>(&bytes) {
-                let (fits, mut host) = (damaged.fits(&agent.tree), Careless { now, random, refusals: 0 });
+                let (fits, mut host) = (damaged.fits(&agent.tree), RandomHost { now, random, refusals: 0 });
                 (0..3).for_each(|_| _ = damaged.poll(&agent.tree, &mut host));
                 assert_eq!(host.refusals == 0, fits);
             }

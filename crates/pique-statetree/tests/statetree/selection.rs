@@ -4,7 +4,7 @@ use pique_statetree::{Curve, Progress};
 
 use crate::host::Agent;
 
-/// How often `A`, `B` and `C` are chosen, over 3,000 seeds.
+/// Counts how often `A`, `B` and `C` are chosen, over 3,000 seeds.
 fn shares(fields: &str, levels: [f64; 2]) -> [u32; 3] {
     let fresh = Agent::new(fields);
     let mut counts = [0; 3];
@@ -75,7 +75,7 @@ fn a_state_that_selects_itself_leaves_its_children_to_transitions() {
 }
 
 #[test]
-fn a_parent_with_no_child_to_select_is_passed_over() {
+fn a_parent_with_no_child_to_select_is_skipped() {
     let agent = Agent::started(r#"states: [(name: "Empty", states: [(name: "A", when: Flag(0))]), (name: "B")]"#);
     assert_eq!(agent.leaf(), "B");
 }

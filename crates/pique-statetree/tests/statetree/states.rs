@@ -200,7 +200,7 @@ fn a_state_resumes_its_leaf_its_nodes_its_memory_and_its_time_left() {
 }
 
 #[test]
-fn a_state_starts_afresh_if_its_old_leaf_cannot_be_selected() {
+fn a_state_restarts_if_its_old_leaf_cannot_be_selected() {
     let mut agent = Agent::started(RESUMING);
     agent.run_to(3);
     agent.toggle(0);

@@ -4,7 +4,7 @@ use pique_statetree::{ExitReason, Instance, Progress, Refusal, Wake};
 
 use crate::host::Agent;
 
-/// `Start` lies within `Outer`, and `X`, `Y` and `Shut` beside that.
+/// Returns an agent whose tree has `Start` inside `Outer`, and `X`, `Y` and `Shut` as siblings of `Outer`.
 fn with_transitions(root: &str, outer: &str, start: &str) -> Agent {
     Agent::started(&format!(
         r#"transitions: [{root}], blackboard: {{"n": 0}}, states: [
@@ -40,7 +40,7 @@ fn a_completion_passes_up_to_the_transitions_of_ancestors() {
 }
 
 #[test]
-fn a_sequence_hears_of_success_only_at_its_end() {
+fn a_sequence_succeeds_only_after_its_last_child() {
     let mut agent = Agent::started(
         r#"states: [
             (name: "Steps", select: Sequence, transitions: [(on: Success, to: "After")], states: [
@@ -70,7 +70,7 @@ fn choosing_again_does_not_restart_the_same_leaf() {
 }
 
 #[test]
-fn a_transition_that_still_holds_keeps_its_target_against_lesser_ones() {
+fn a_transition_that_still_holds_keeps_its_target_against_lower_priorities() {
     let mut agent = with_transitions(r#"(when: Flag(0), to: "X"), (when: Flag(1), to: "Y")"#, "", "");
     agent.toggle(0);
     assert_eq!((agent.toggle(1).as_str(), agent.leaf()), ("", "X"));
@@ -89,7 +89,7 @@ fn a_delayed_condition_must_hold_throughout() {
 }
 
 #[test]
-fn a_delayed_completion_holds_back_lesser_transitions_and_the_default() {
+fn a_delayed_completion_blocks_lower_priorities_and_the_default() {
     let mut agent = with_transitions(r#"(on: Success, to: "Y")"#, "", r#"(on: Success, delay: 2, to: "X")"#);
     assert_eq!(agent.run_to(20), ["10: -start:Succeeded", "12: None n=0 +x"]);
 }
@@ -117,7 +117,7 @@ fn events_are_taken_in_order_within_one_tick() {
 }
 
 #[test]
-fn no_event_is_dropped_without_a_word() {
+fn every_dropped_event_is_reported() {
     let mut agent = with_transitions("", "", r#"(on: Event("go"), to: "Shut")"#);
     let mut send = |event, payload: f64| agent.instance.send(&agent.tree, event, Some(payload.into()));
     assert_eq!(send("og", 0.0), Err(Refusal::UnknownEvent("og".into())));

@@ -1,4 +1,4 @@
-//! Checks written rules, and warns of those that can never be reached.
+//! Compiles rules: checks them as they were written, and warns of rules that can never be reached.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,10 +11,12 @@ use smallvec::SmallVec;
 use super::source::{RuleSource, RulesSource, ScopeSource, SituationSource, TriggerSource};
 use super::{Pick, Quota, Rule, Scope, Situation, Trigger, USUAL_NEARNESS};
 
-/// A rule is held against this many of those before it. Comparing every pair would be quadratic.
-const RULES_COMPARED: usize = 256;
-/// How many lists are looked into to tell whether a rule speaks. Named actions may run each other without end.
-const LISTS_SEARCHED: u32 = 256;
+/// How many earlier rules each rule is compared with, to find one that shadows it. Comparing every pair would take
+/// quadratic time.
+const MAX_RULES_COMPARED: usize = 256;
+/// How many lists of actions are searched to find out whether a rule speaks. There is a limit because named actions may
+/// run each other in a cycle.
+const MAX_LISTS_SEARCHED: u32 = 256;
 
 /// Compiles the situations of one `Rules`, given the pack's named actions.
 pub fn compile(source: &RulesSource, named: &[Steps], actions: &mut ActionCompiler<'_>) -> Vec<Situation> {
@@ -37,7 +39,8 @@ fn situation(
     actions.problems.distinct("rule", source.rules.iter().filter_map(|rule| rule.name.as_ref()));
     let mut copies = BTreeMap::<u64, u64>::new();
     let rules = source.rules.iter().zip(1..).map(|(written, number)| {
-        // Keyed by its name or by what it says, so that adding or moving another rule leaves its record alone.
+        // The key is a hash of the rule's name, or of its contents if it has no name. Adding or moving another rule
+        // therefore does not affect this rule's usage record.
         let text = || postcard::to_stdvec(&(&written.when, &written.swap, &written.run)).unwrap_or_default();
         let own = written.name.as_ref().map_or_else(|| key_of(text()), |name| key_of(name.as_str()));
         let copy = *copies.entry(own).and_modify(|copy| *copy += 1).or_default();
@@ -87,8 +90,8 @@ fn rule(
     if let Some(weight) = source.weight.as_ref().filter(|_| situation.pick != Pick::Random) {
         problems.push(Problem::warning(weight.span, "`weight` does nothing without `pick: Random`"));
     }
-    let (mut lines, mut search) = (Vec::new(), Search { named, lists_left: LISTS_SEARCHED });
-    let speaks = search.speech(&run, &mut lines).or_else(|| search.speech_alone(&run)?);
+    let (mut lines, mut search) = (Vec::new(), SpeechSearch { named, lists_left: MAX_LISTS_SEARCHED });
+    let speaks = search.certain_speech(&run, &mut lines).or_else(|| search.only_speech(&run)?);
     let places = [source.name.as_ref(), source.when.as_ref(), source.run.iter().find_map(|action| action.text())];
     Rule {
         name: source.name.as_ref().map(Into::into),
@@ -96,7 +99,7 @@ fn rule(
         number: 0,
         weight: problems.within_or("`weight`", &source.weight, 0.0..=1e15, 1.0),
         quota: quota(key, &source.limit, &source.cooldown, source.scope.as_ref(), problems),
-        // A swap is made whether or not there is a word to go with it.
+        // A rule with a `swap` has an effect even when its line is not spoken, so it does not count as speech.
         speaks: speaks.filter(|_| source.swap.is_none()),
         swap: source.swap.as_ref().map(Into::into),
         replies: None,
@@ -128,39 +131,42 @@ fn quota(
     }
 }
 
-struct Search<'a> {
+/// A search through a rule's actions for the lines that it speaks.
+struct SpeechSearch<'a> {
     named: &'a [Steps],
     lists_left: u32,
 }
 
-impl Search<'_> {
-    /// The highest priority at which a list speaks, if it is certain to. Adds the lines that are themselves certain.
-    fn speech(&mut self, steps: &Steps, lines: &mut Vec<Line>) -> Option<i32> {
+impl SpeechSearch<'_> {
+    /// Returns the highest priority at which a list speaks, if the list is certain to speak. Adds the lines that are
+    /// always spoken to `lines`.
+    fn certain_speech(&mut self, steps: &Steps, lines: &mut Vec<Line>) -> Option<i32> {
         self.lists_left = self.lists_left.checked_sub(1)?;
         let priorities = steps.iter().map(|step| match step {
             Step::OnSelf(SelfStep::Say(line)) => {
                 lines.push(line.clone());
                 Some(line.priority)
             }
-            Step::All(inner) | Step::Later(inner) => self.speech(inner, lines),
-            Step::Run(action, _) => self.speech(self.named.get(action.index())?, lines),
+            Step::All(inner) | Step::Later(inner) => self.certain_speech(inner, lines),
+            Step::Run(action, _) => self.certain_speech(self.named.get(action.index())?, lines),
             Step::Random(..) | Step::If(..) => (step.children().into_iter())
-                .try_fold(i32::MIN, |highest, branch| Some(highest.max(self.speech(branch, &mut Vec::new())?))),
+                .try_fold(i32::MIN, |highest, branch| Some(highest.max(self.certain_speech(branch, &mut Vec::new())?))),
             _ => None,
         });
         priorities.flatten().max()
     }
 
-    /// `None` if a list may do anything but speak in this tick. Otherwise the highest priority of its lines, if it has any.
-    fn speech_alone(&mut self, steps: &Steps) -> Option<Option<i32>> {
+    /// Returns `None` if a list may do anything other than speak in this tick. Otherwise returns the highest priority
+    /// of its lines, if it has any.
+    fn only_speech(&mut self, steps: &Steps) -> Option<Option<i32>> {
         self.lists_left = self.lists_left.checked_sub(1)?;
         steps.iter().try_fold(None, |highest, step| match step {
             Step::OnSelf(SelfStep::Say(line)) => Some(highest.max(Some(line.priority))),
-            Step::Run(action, _) => Some(highest.max(self.speech_alone(self.named.get(action.index())?)?)),
+            Step::Run(action, _) => Some(highest.max(self.only_speech(self.named.get(action.index())?)?)),
             Step::All(_) | Step::Later(_) | Step::Random(..) | Step::If(..) => step
                 .children()
                 .into_iter()
-                .try_fold(highest, |highest, inner| Some(highest.max(self.speech_alone(inner)?))),
+                .try_fold(highest, |highest, inner| Some(highest.max(self.only_speech(inner)?))),
             _ => None,
         })
     }
@@ -168,7 +174,7 @@ impl Search<'_> {
 
 fn warn_of_unreachable(situation: &Situation, problems: &mut Problems) {
     for (index, rule) in situation.rules.iter().enumerate() {
-        let takes_its_place = |earlier: &&Rule| {
+        let shadows = |earlier: &&Rule| {
             let always_matches = earlier.when.as_ref().is_none_or(|when| match &rule.when {
                 Some(own) => own.includes(when),
                 None => when.term_count() == 0,
@@ -181,7 +187,7 @@ fn warn_of_unreachable(situation: &Situation, problems: &mut Problems) {
             "its weight is 0".to_owned()
         } else if rule.when.as_ref().is_some_and(|when| when.span() != Span::NOWHERE && when.is_impossible()) {
             "its condition cannot hold".to_owned()
-        } else if let Some(earlier) = situation.rules[..index].iter().take(RULES_COMPARED).find(takes_its_place) {
+        } else if let Some(earlier) = situation.rules[..index].iter().take(MAX_RULES_COMPARED).find(shadows) {
             format!("rule {} matches whenever it does, and has no limit or cooldown", earlier.number)
         } else {
             continue;
@@ -191,7 +197,8 @@ fn warn_of_unreachable(situation: &Situation, problems: &mut Problems) {
     }
 }
 
-/// Tells each rule which replies there are to it, and reports a reply to something that is not there.
+/// Records in each rule the triggers of the replies to it, and reports a reply to a rule or a situation that does not
+/// exist.
 pub fn link_replies<'a>(
     sources: impl Iterator<Item = &'a RulesSource>,
     situations: &mut [Situation],
@@ -208,7 +215,9 @@ pub fn link_replies<'a>(
     for Situation { name, rules, .. } in situations {
         known.insert(name.clone());
         for rule in rules {
-            known.extend(rule.name.clone());
+            if let Some(name) = &rule.name {
+                known.insert(name.clone());
+            }
             let names = rule.name.iter().chain([&*name]);
             let triggers: SmallVec<_> =
                 names.map(|name| Trigger::Reply(name).key()).filter(|key| reaches.contains_key(key)).collect();

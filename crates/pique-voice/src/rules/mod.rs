@@ -1,4 +1,4 @@
-//! Contextual rules: which of a situation's rules answers it.
+//! Contextual rules: compiled situations, and how one of a situation's rules is picked.
 
 mod compile;
 mod source;
@@ -15,30 +15,30 @@ pub use compile::{compile, link_replies};
 pub use source::RulesSource;
 pub use usage::{Caller, Holder, OwnUses, Quota, Scope, SharedUses, Use};
 
-/// Metres within which `ally` and `enemy` are looked for, and a reply is given, unless a situation says otherwise.
+/// The default range, in metres, within which `ally` and `enemy` are looked for and a reply is given.
 pub const USUAL_NEARNESS: f32 = 10.0;
 
-/// What raises a situation.
+/// The event that raises a situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trigger<'a> {
-    /// An action or the game, by this name.
+    /// An action or the game raises the situation by this name.
     Named(&'a str),
-    /// The agent has come to see an enemy.
+    /// The agent has started to see an enemy.
     Saw,
-    /// It has lost sight of one.
+    /// The agent has lost sight of an enemy.
     Lost,
-    /// Its alert level has changed.
+    /// The agent's alert level has changed.
     AlertChanged,
-    /// It has joined a role.
+    /// The agent has joined a role.
     Joined,
-    /// It is about to play this animation.
+    /// The agent is about to play this animation.
     Animation(&'a str),
-    /// Another agent's rule of this name, or of the situation of this name, has ended.
+    /// Another agent's rule has ended. The name is that of the rule or of its situation.
     Reply(&'a str),
 }
 
 impl Trigger<'_> {
-    /// What situations are filed under.
+    /// Returns the key by which the situations for this trigger are looked up.
     pub fn key(self) -> u64 {
         match self {
             Self::Named(name) => key_of(name),
@@ -56,65 +56,65 @@ impl Trigger<'_> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename = "way to pick")]
 pub enum Pick {
-    /// The first that is written.
+    /// Picks the first rule in the order written.
     #[default]
     First,
-    /// By weight, and not the one that this agent picked last, if there is another.
+    /// Picks at random by weight. The rule that this agent picked last is avoided if another matches.
     Random,
-    /// The one with the most tests, and of equals the first.
+    /// Picks the rule whose condition has the most terms. The first wins a tie.
     MostSpecific,
 }
 
 /// A compiled situation.
 #[derive(Clone, Debug)]
 pub struct Situation {
-    /// Its name.
+    /// The situation's name.
     pub name: Name,
-    /// The [key](Trigger::key) of what raises it.
+    /// The [key](Trigger::key) of the trigger that raises the situation.
     pub trigger: u64,
-    /// How its rule is picked.
+    /// How one of the matching rules is picked.
     pub pick: Pick,
-    /// How often any of its rules may run.
+    /// The limit and the cooldown that all of the situation's rules share.
     pub quota: Quota,
-    /// Metres within which `ally` and `enemy` are looked for, and a reply is given.
+    /// The range, in metres, within which `ally` and `enemy` are looked for and a reply is given.
     pub near: f32,
-    /// In the order in which they are tried.
+    /// The rules, in the order in which they are tried.
     pub rules: Vec<Rule>,
-    /// If every rule speaks, the highest priority of their lines.
+    /// The highest priority of the rules' lines, if every rule speaks.
     pub speaks: Option<i32>,
-    /// The agents other than self that its conditions ask about.
+    /// The agents other than self that the rules' conditions refer to.
     pub parties: Vec<Who>,
 }
 
 /// A compiled rule.
 #[derive(Clone, Debug)]
 pub struct Rule {
-    /// What others reply to it by.
+    /// The name by which replies refer to the rule.
     pub name: Option<Name>,
-    /// Where it was written.
+    /// Where the rule was written.
     pub span: Span,
-    /// Its place in the list as written, from 1.
+    /// The rule's position in the list as it was written, counted from 1.
     pub number: usize,
-    /// Its condition.
+    /// The rule's condition.
     pub when: Option<Expression>,
-    /// Its share of a random pick.
+    /// The rule's share of a random pick.
     pub weight: f64,
-    /// How often it may run.
+    /// The rule's own limit and cooldown.
     pub quota: Quota,
-    /// What it does.
+    /// The actions that the rule runs.
     pub run: Steps,
-    /// The animation that is played in place of the one asked for.
+    /// The animation that is played in place of the one that was asked for.
     pub swap: Option<Name>,
-    /// If it is certain to speak, or can do nothing else, the highest priority of its lines.
+    /// The highest priority of the rule's lines, if the rule is certain to speak or can do nothing else.
     pub speaks: Option<i32>,
-    /// The lines that it speaks whatever happens.
+    /// The lines that the rule always speaks.
     pub lines: Vec<Line>,
-    /// The triggers of the replies that there are to it, and how far the furthest of them reaches, in metres.
+    /// The trigger keys of the replies to this rule, and the longest range among those replies, in metres.
     pub replies: Option<(SmallVec<[u64; 2]>, f32)>,
 }
 
 impl Situation {
-    /// The rule that answers. `last` is the key of the one that the agent picked last.
+    /// Picks one of the rules that match. `last` is the key of the rule that the agent picked last.
     pub fn pick(&self, mut matches: impl FnMut(&Rule) -> bool, last: u64, mut random: Random) -> Option<&Rule> {
         if self.pick != Pick::Random {
             return self.rules.iter().find(|rule| matches(rule));

@@ -1,4 +1,4 @@
-//! Rules as a pack writes them. `docs/rules.md` describes each field.
+//! Rules as they are written in a pack. `docs/rules.md` describes each field.
 
 use pique_core::Number;
 use pique_core::action::ActionSource;
@@ -7,13 +7,13 @@ use serde::Deserialize;
 
 use super::Pick;
 
-/// One `Rules(..)`.
+/// One `Rules(..)` as it is written.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RulesSource {
-    /// What archetypes list it as.
+    /// The name by which archetypes list these rules.
     pub name: Text,
-    /// Whether it takes the place of a used pack's rules of the same name.
+    /// Whether these rules replace rules of the same name in a pack that this pack uses.
     #[serde(default)]
     pub replaces: bool,
     #[serde(default)]
@@ -21,7 +21,7 @@ pub struct RulesSource {
 }
 
 impl RulesSource {
-    /// The names by which its situations are raised.
+    /// Returns the names of the situations that are raised by name, which are those with no `on`.
     pub fn raised_by_name(&self) -> impl Iterator<Item = &str> {
         self.situations.iter().filter(|situation| situation.on.is_none()).map(|situation| situation.name.as_str())
     }

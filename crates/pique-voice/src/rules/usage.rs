@@ -8,79 +8,80 @@ use serde::{Deserialize, Serialize};
 /// Who shares a limit or a cooldown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
-    /// Nobody: each agent has its own.
+    /// Each agent has its own.
     Agent,
-    /// The agent's faction.
+    /// The members of the agent's faction share one.
     Faction,
-    /// Everyone within this many metres of where the rule ran.
+    /// Everyone within this many metres of where the rule ran shares one.
     Area(f32),
-    /// Everyone.
+    /// Everyone shares one.
     World,
 }
 
 /// How often a rule or a situation may run.
 #[derive(Clone, Copy, Debug)]
 pub struct Quota {
-    /// Stands for the rule or the situation. It comes from names and text, so it outlasts a patch to anything else.
+    /// Identifies the rule or the situation. The key is a hash of names and text, so it survives a patch to any other
+    /// part of the pack.
     pub key: u64,
-    /// How many times in all.
+    /// The most runs that are allowed in all.
     pub limit: Option<u32>,
-    /// Seconds between two runs.
+    /// The least time between two runs, in seconds.
     pub cooldown: f64,
-    /// Who shares both.
+    /// Who shares the limit and the cooldown.
     pub scope: Scope,
 }
 
-/// The runs of one rule or situation that one holder is charged with.
+/// The usage record of one rule or situation, for one agent, faction or area, or for the world.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Use {
-    /// How many there were.
+    /// How many times the rule or the situation has run.
     pub count: u32,
-    /// When the cooldown of the last one ends.
+    /// The tick at which the last run's cooldown ends.
     pub ready_at: Tick,
-    /// In an area's record, where they were, over X and Z.
+    /// In an area's record, the X and Z of the place where the runs happened.
     pub place: [f32; 2],
-    /// In an agent's record of a situation, the key of the rule that it picked last.
+    /// In an agent's record of a situation, the key of the rule that the agent picked last.
     pub last_pick: u64,
 }
 
-/// One agent's record, in the order of the keys.
+/// One agent's usage records, sorted by key.
 #[derive(Clone, Debug, Default)]
 pub struct OwnUses(pub Box<[(u64, Use)]>);
 
-/// Whose a shared record is.
+/// The owner of a shared usage record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Holder {
-    /// The world's.
+    /// The record belongs to the world.
     World,
-    /// That of the faction whose name has this key.
+    /// The record belongs to the faction whose name has this hash.
     Faction(u64),
-    /// That of one square, as wide as the area's radius.
+    /// The record belongs to one cell of a grid. A cell is as wide as the area's radius.
     Square(i32, i32),
 }
 
-/// The records of factions, areas and the world.
+/// The usage records of factions, areas and the world.
 #[derive(Clone, Debug, Default)]
 pub struct SharedUses(pub BTreeMap<(u64, Holder), Vec<Use>>);
 
 /// The agent for whom a rule would run.
 #[derive(Clone, Copy, Debug)]
 pub struct Caller {
-    /// The key of its faction's name.
+    /// The hash of the name of the agent's faction.
     pub faction: u64,
-    /// Where it is, over X and Z.
+    /// The X and Z of the agent's position.
     pub place: [f32; 2],
-    /// The present tick.
+    /// The current tick.
     pub now: Tick,
 }
 
 impl OwnUses {
-    /// The record under a key.
+    /// Returns the record with a key.
     pub fn get(&self, key: u64) -> Option<&Use> {
         self.0.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| &self.0[index].1)
     }
 
-    /// The record under a key, which is begun if there is none.
+    /// Returns the record with a key, and creates it if there is none.
     pub fn entry(&mut self, key: u64) -> &mut Use {
         let index = self.0.binary_search_by_key(&key, |entry| entry.0).unwrap_or_else(|index| {
             self.0 = [&self.0[..index], &[(key, Use::default())], &self.0[index..]].concat().into();
@@ -91,7 +92,7 @@ impl OwnUses {
 }
 
 impl Quota {
-    /// Whether it sets neither a limit nor a cooldown.
+    /// Whether the quota has neither a limit nor a cooldown.
     pub fn is_boundless(&self) -> bool {
         self.limit.is_none() && self.cooldown == 0.0
     }
@@ -107,7 +108,7 @@ impl Quota {
         }
     }
 
-    /// How many runs count against a caller, and when the last cooldown among them ends.
+    /// Returns how many runs count against a caller, and the tick at which the last of their cooldowns ends.
     pub fn spent(&self, own: &OwnUses, shared: &SharedUses, caller: impl FnOnce() -> Caller) -> (u32, Tick) {
         let reach = match self.scope {
             Scope::Agent => return own.get(self.key).map_or((0, 0), |uses| (uses.count, uses.ready_at)),
@@ -127,7 +128,7 @@ impl Quota {
             .fold((0, 0), |(count, ready_at), uses| (uses.count.saturating_add(count), uses.ready_at.max(ready_at)))
     }
 
-    /// Whether another run is allowed at the tick `now`, given what is [spent](Quota::spent).
+    /// Whether another run is allowed at the tick `now`, given the result of [`Quota::spent`].
     pub fn allows(&self, (count, ready_at): (u32, Tick), now: Tick) -> bool {
         ready_at <= now && self.limit.is_none_or(|limit| count < limit)
     }

@@ -1,16 +1,16 @@
-//! Evaluating expressions.
+//! Evaluates a script's expressions.
 
 use std::cmp::Ordering;
 
 use pique_core::source::Span;
 
-use super::{Fault, FaultKind, Value};
+use super::{ScriptError, ScriptErrorKind, Value};
 
 /// The longest text that `+` may make, in bytes.
 const MAX_JOINED_BYTES: usize = 4096;
 
-/// Gives the value of the variable with an index.
-pub(super) type Lookup<'a> = dyn FnMut(u32) -> Result<Value, Fault> + 'a;
+/// A function that returns the value of the variable with an index.
+pub(super) type Lookup<'a> = dyn FnMut(u32) -> Result<Value, ScriptError> + 'a;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operator {
@@ -36,14 +36,16 @@ pub(super) enum Operation {
     Truth,
     Negate(Span),
     Binary(Operator, Span),
-    /// If the truth of the last value is `answer`, the next `skip` operations cannot change it. Else it is dropped.
+    /// Skips the next `skip` operations if the last value, as a boolean, equals `answer`. Otherwise the value is
+    /// dropped.
     ShortCircuit {
         answer: bool,
         skip: usize,
     },
 }
 
-/// Operations in postfix order. Being flat, an expression of any length is run and dropped without recursion.
+/// An expression as operations in postfix order. The list is flat, so an expression of any length is evaluated and
+/// dropped without recursion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Expression(pub Vec<Operation>);
 
@@ -55,8 +57,8 @@ impl Expression {
         }
     }
 
-    /// Adds one to `work` for each operation, and more for those that handle long texts.
-    pub fn evaluate(&self, lookup: &mut Lookup, work: &mut u64) -> Result<Value, Fault> {
+    /// Evaluates the expression. Adds one to `work` for each operation, and more for an operation on a long text.
+    pub fn evaluate(&self, lookup: &mut Lookup, work: &mut u64) -> Result<Value, ScriptError> {
         let mut stack: Vec<Value> = Vec::new();
         let mut next = 0;
         while let Some(operation) = self.0.get(next) {
@@ -88,10 +90,10 @@ impl Expression {
 }
 
 impl Operator {
-    fn apply(self, left: &Value, right: &Value, span: Span) -> Result<Value, Fault> {
+    fn apply(self, left: &Value, right: &Value, span: Span) -> Result<Value, ScriptError> {
         let wrong_type = || {
             let message = format!("this operator needs numbers, but has {} and {}", left.kind(), right.kind());
-            Fault::new(FaultKind::WrongType, span, message)
+            ScriptError::new(ScriptErrorKind::WrongType, span, message)
         };
         let ordered = |test: fn(Ordering) -> bool| order(left, right).map(test).map(Value::Bool).ok_or_else(wrong_type);
         let calculate = |whole: fn(i64, i64) -> Option<i64>, fractional: fn(f64, f64) -> f64| {
@@ -101,7 +103,7 @@ impl Operator {
                 None => Some(fractional(first, second)).filter(|result| result.is_finite()).map(Value::Float),
             };
             let cause = if second == 0.0 { "division by zero" } else { "the result is too large for a number" };
-            result.ok_or_else(|| Fault::new(FaultKind::Arithmetic, span, cause))
+            result.ok_or_else(|| ScriptError::new(ScriptErrorKind::Arithmetic, span, cause))
         };
         match self {
             Self::Add if left.as_str().or(right.as_str()).is_some() => join(left, right, span),
@@ -120,11 +122,11 @@ impl Operator {
     }
 }
 
-fn join(left: &Value, right: &Value, span: Span) -> Result<Value, Fault> {
+fn join(left: &Value, right: &Value, span: Span) -> Result<Value, ScriptError> {
     let joined = format!("{left}{right}");
     if joined.len() > MAX_JOINED_BYTES {
         let message = format!("this text has grown past the limit of {MAX_JOINED_BYTES} bytes");
-        return Err(Fault::new(FaultKind::TooLong, span, message));
+        return Err(ScriptError::new(ScriptErrorKind::TooLong, span, message));
     }
     Ok(Value::Text(joined.into()))
 }

@@ -1,4 +1,4 @@
-//! The world around a conversation.
+//! The interface through which a conversation reaches the game.
 
 use std::collections::BTreeMap;
 
@@ -7,21 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Value, Variable};
 
-/// Whoever runs a conversation.
+/// The owner of a conversation, which supplies its variables and receives its events.
 pub trait Host {
-    /// The value of a variable that the host owns. It is asked first, for globals too; `None` leaves it to the script.
+    /// Returns the value of a variable that the host owns, or `None` to leave the variable to the script. The host is
+    /// asked first for every variable, including globals.
     fn read(&self, variable: &Variable) -> Option<Value>;
 
-    /// Offers the host a `[set]`. If it answers `true`, it has claimed the value and the script keeps no copy.
+    /// Offers a `[set]` to the host. If the host returns `true`, it has stored the value and the script keeps no copy.
     fn write(&mut self, variable: &Variable, value: &Value) -> bool;
 
-    /// An `[event]` has been reached.
+    /// Receives an `[event]` that the script has reached.
     fn event(&mut self, event: &Event, arguments: &[Value]);
 
-    /// Where `global.` variables are kept, unless the host claims them.
+    /// Returns the store for `global.` variables that the host does not own.
     fn globals(&mut self) -> &mut Globals;
 
-    /// The stream that `[random]` draws on, once for each block.
+    /// Returns the random stream, from which each `[random]` block takes one number.
     fn random(&mut self) -> &mut Random;
 }
 
@@ -30,7 +31,7 @@ pub trait Host {
 pub struct Globals(BTreeMap<String, Value>);
 
 impl Globals {
-    /// The value of a global.
+    /// Returns the value of a global.
     pub fn get(&self, name: &str) -> Value {
         self.0.get(&name.to_lowercase()).cloned().unwrap_or_default()
     }
@@ -53,7 +54,7 @@ pub struct Standalone {
 }
 
 impl Standalone {
-    /// A host with no globals yet.
+    /// Returns a host with no globals yet.
     pub fn new(random: Random) -> Self {
         Self { random, ..Self::default() }
     }
@@ -81,20 +82,20 @@ impl Host for Standalone {
     }
 }
 
-/// Stands in for a host while a copy of a conversation looks ahead, so that the real one is only read.
-pub(super) struct Rehearsal<'a> {
+/// Wraps a host while a copy of a conversation looks ahead, so that the real host is only read.
+pub(super) struct LookAheadHost<'a> {
     real: &'a mut dyn Host,
     written: BTreeMap<u32, Value>,
     random: Random,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> LookAheadHost<'a> {
     pub fn new(real: &'a mut dyn Host) -> Self {
         Self { random: *real.random(), real, written: BTreeMap::new() }
     }
 }
 
-impl Host for Rehearsal<'_> {
+impl Host for LookAheadHost<'_> {
     fn read(&self, variable: &Variable) -> Option<Value> {
         self.written.get(&variable.index).cloned().or_else(|| self.real.read(variable))
     }

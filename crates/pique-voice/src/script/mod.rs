@@ -18,13 +18,13 @@
 //! assert_eq!(choices[1].text, "Leave");
 //! conversation.choose(&script, 1)?;
 //! assert!(matches!(conversation.advance(&script, &mut host)?, Step::End));
-//! # Ok::<(), pique_voice::script::Fault>(())
+//! # Ok::<(), pique_voice::script::ScriptError>(())
 //! ```
 
 mod compile;
 mod conversation;
+mod error;
 mod expression;
-mod fault;
 mod host;
 mod plural;
 mod program;
@@ -32,7 +32,7 @@ mod template;
 mod value;
 
 pub use conversation::{Choice, Conversation, Speech, Step};
-pub use fault::{Fault, FaultKind};
+pub use error::{ScriptError, ScriptErrorKind};
 pub use host::{Globals, Host, Standalone};
 pub use program::{Argument, Event, Line, LineKind, Script, Speaker, Variable};
 pub use value::{Gender, Value};

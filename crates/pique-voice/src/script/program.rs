@@ -15,32 +15,32 @@ use super::template::Template;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Speaker {
-    /// Its place in [`Script::speakers`].
+    /// The speaker's index in [`Script::speakers`].
     pub index: u32,
     /// The name before the colon.
     pub name: String,
-    /// Its first mention.
+    /// Where the speaker is first mentioned.
     pub span: Span,
     /// The index of the variable `SpeakerName.<name>`, if the script mentions it.
     pub(super) display_name: Option<u32>,
 }
 
-/// A variable that a script mentions. It is the script's own unless the host answers for it.
+/// A variable that a script mentions. The script stores it, unless the host owns it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variable {
-    /// Its place in [`Script::variables`].
+    /// The variable's index in [`Script::variables`].
     pub index: u32,
     /// The whole name, dots included, as first spelled. Names that differ only in case are one variable.
     pub name: String,
-    /// The first place that reads it.
+    /// The first place that reads the variable.
     pub read: Option<Span>,
-    /// The first place that sets it.
+    /// The first place that sets the variable.
     pub written: Option<Span>,
 }
 
 impl Variable {
-    /// The rest of the name, if it starts with `global.`.
+    /// Returns the rest of the name, if it starts with `global.`.
     pub fn global(&self) -> Option<&str> {
         const PREFIX: &str = "global.";
         let (prefix, rest) = self.name.split_at_checked(PREFIX.len())?;
@@ -52,26 +52,26 @@ impl Variable {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// Its place in [`Script::events`].
+    /// The event's index in [`Script::events`].
     pub index: u32,
     /// The name, as spelled.
     pub name: String,
-    /// Where the name is.
+    /// Where the name was written.
     pub span: Span,
-    /// What follows the name.
+    /// The arguments that follow the name.
     pub arguments: Vec<Argument>,
 }
 
 /// One argument of an [`Event`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
-    /// Where it is.
+    /// Where the argument was written.
     pub span: Span,
     pub(super) expression: Expression,
 }
 
 impl Argument {
-    /// Its value, if it is written out rather than computed.
+    /// Returns the argument's value, if it is a literal.
     pub fn literal(&self) -> Option<&Value> {
         self.expression.literal()
     }
@@ -92,12 +92,12 @@ pub enum LineKind {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Line {
-    /// Its place in [`Script::lines`].
+    /// The line's index in [`Script::lines`].
     pub index: u32,
-    /// What is between the `@` signs at its end, or else 16 hexadecimal digits made from the script's name, the
-    /// speaker and the text.
+    /// The text between the `@` signs at the end of the line. Without those, the id is 16 hexadecimal digits hashed
+    /// from the script's name, the speaker and the text.
     pub id: Arc<str>,
-    /// What it is for.
+    /// Whether the line is speech, a choice or a value.
     pub kind: LineKind,
     /// An index into [`Script::speakers`]. A choice has one only if it is spoken when taken.
     pub speaker: Option<u32>,
@@ -105,7 +105,7 @@ pub struct Line {
     pub source: String,
     /// The keys and values of the `#=` and `#+` comments that apply.
     pub metadata: Vec<(Arc<str>, Arc<str>)>,
-    /// Where the text is.
+    /// Where the text was written.
     pub span: Span,
     pub(super) template: Template,
 }
@@ -116,7 +116,7 @@ pub(super) enum Instruction {
         line: u32,
         speaker: u32,
     },
-    /// Adds a choice to the menu. What the choice leads to comes next, and the menu goes on at `skip`.
+    /// Adds a choice to the menu. The choice's body follows this instruction, and the menu continues at `skip`.
     Offer {
         line: u32,
         skip: u32,
@@ -150,67 +150,68 @@ pub(super) struct Destination {
 pub struct Script {
     pub(super) name: String,
     pub(super) file: u32,
-    /// A hash of everything but comments and blank lines, which ties a conversation's positions to this script.
+    /// A hash of everything except comments and blank lines, which ties a conversation's saved positions to this
+    /// script.
     pub(super) fingerprint: u64,
-    /// The header's instructions come first.
+    /// The instructions. Those of the header come first, and those of the body start at `body`.
     pub(super) instructions: Vec<Instruction>,
     pub(super) body: u32,
-    /// Positions by lower-case name.
+    /// The position of each label, by its lower-case name.
     pub(super) labels: BTreeMap<String, u32>,
     pub(super) speakers: Vec<Speaker>,
-    /// By lower-case name.
+    /// The variables, by their lower-case names.
     pub(super) variables: IndexMap<String, Variable>,
     pub(super) events: Vec<Event>,
     pub(super) lines: Vec<Line>,
 }
 
 impl Script {
-    /// The loader's number for its file.
+    /// Returns the loader's number for the script's file.
     pub fn file(&self) -> u32 {
         self.file
     }
 
-    /// A hash of everything in it but comments and blank lines.
+    /// Returns a hash of everything in the script except comments and blank lines.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
 
-    /// The name it was compiled under.
+    /// Returns the name that the script was compiled with.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Everyone who speaks, in order of first mention.
+    /// Returns every speaker, in order of first mention.
     pub fn speakers(&self) -> &[Speaker] {
         &self.speakers
     }
 
-    /// Every variable that is read or set, in order of first mention.
+    /// Returns every variable that is read or set, in order of first mention.
     pub fn variables(&self) -> impl ExactSizeIterator<Item = &Variable> + Clone {
         self.variables.values()
     }
 
-    /// The variable of a name, in any case.
+    /// Looks up a variable by name, ignoring case.
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.variables.get(&name.to_lowercase())
     }
 
-    /// Every `[event]` line, in the order of the file.
+    /// Returns every `[event]` line, in the order of the file.
     pub fn events(&self) -> &[Event] {
         &self.events
     }
 
-    /// Every speaker line, choice and text that is set, in the order of the file.
+    /// Returns every spoken line, choice and text that is set, in the order of the file.
     pub fn lines(&self) -> &[Line] {
         &self.lines
     }
 
-    /// The labels that a conversation can start at, in lower case and sorted.
+    /// Returns the labels that a conversation can start at, in lower case and sorted.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.labels.keys().map(String::as_str)
     }
 
-    /// The place for a fault that belongs to no one line.
+    /// Returns the span for an error that belongs to no single line.
     pub(super) fn start_of_file(&self) -> Span {
         Span::new(self.file, 0..0)
     }

@@ -1,14 +1,14 @@
-//! Filling variables into the text of a line.
+//! Fills variables into the text of a line.
 
 use std::fmt;
 
 use pique_core::source::Span;
 
 use super::expression::Lookup;
-use super::plural::Rules;
-use super::{Fault, FaultKind, Value};
+use super::plural::PluralSelector;
+use super::{ScriptError, ScriptErrorKind, Value};
 
-/// The length in bytes past which no more is filled into a line.
+/// The longest that a line may grow as variables are filled in, in bytes.
 const MAX_LINE_BYTES: usize = 65_536;
 
 #[derive(Clone, Default)]
@@ -34,7 +34,7 @@ pub(super) enum Forms {
     /// The value itself is shown.
     None,
     /// `|plural(…)` or `|ordinal(…)`: the forms by category.
-    Counted(Rules, Vec<(&'static str, Template)>),
+    Counted(PluralSelector, Vec<(&'static str, Template)>),
     /// `|gender(…)`.
     Gendered(Vec<Template>),
 }
@@ -47,7 +47,7 @@ impl Template {
         }
     }
 
-    pub fn fill(&self, lookup: &mut Lookup, out: &mut String) -> Result<(), Fault> {
+    pub fn fill(&self, lookup: &mut Lookup, out: &mut String) -> Result<(), ScriptError> {
         self.0.iter().try_for_each(|part| match part {
             Part::Words(words) => {
                 out.push_str(words);
@@ -59,11 +59,11 @@ impl Template {
 }
 
 impl Slot {
-    fn fill(&self, lookup: &mut Lookup, out: &mut String) -> Result<(), Fault> {
+    fn fill(&self, lookup: &mut Lookup, out: &mut String) -> Result<(), ScriptError> {
         let value = lookup(self.variable)?;
         let wrong_type = |needed: &str| {
             let message = format!("these forms need {needed}, but `{}` is {}: `{value}`", self.name, value.kind());
-            Fault::new(FaultKind::WrongType, self.span, message)
+            ScriptError::new(ScriptErrorKind::WrongType, self.span, message)
         };
         let form = match &self.forms {
             Forms::None => {
@@ -83,7 +83,7 @@ impl Slot {
         };
         if out.len() > MAX_LINE_BYTES {
             let message = format!("`{}` takes this line past the limit of {MAX_LINE_BYTES} bytes", self.name);
-            return Err(Fault::new(FaultKind::TooLong, self.span, message));
+            return Err(ScriptError::new(ScriptErrorKind::TooLong, self.span, message));
         }
         form.map_or(Ok(()), |form| form.fill(lookup, out))
     }

@@ -1,4 +1,4 @@
-//! What a script's variables hold.
+//! The values that a script's variables hold.
 
 use std::fmt;
 use std::sync::Arc;
@@ -17,12 +17,12 @@ pub enum Gender {
 }
 
 impl Gender {
-    /// The gender that a word names, in any case.
+    /// Returns the gender that a word names, ignoring case.
     pub fn named(word: &str) -> Option<Self> {
         [Self::Masculine, Self::Feminine, Self::Neuter].into_iter().find(|it| it.word().eq_ignore_ascii_case(word))
     }
 
-    /// How a script spells it.
+    /// Returns the word for this gender in a script.
     pub fn word(self) -> &'static str {
         match self {
             Self::Masculine => "masculine",
@@ -35,14 +35,14 @@ impl Gender {
 /// The value of a variable, an expression or an event's argument.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Value {
-    /// Nothing has been set. It acts as false, zero, empty or neuter, whichever is needed.
+    /// Nothing has been set. The value acts as false, zero, empty or neuter, whichever is needed.
     #[default]
     Unset,
     /// `true` or `false`.
     Bool(bool),
     /// A whole number.
     Int(i64),
-    /// A number with a point. It must be finite.
+    /// A finite number with a decimal point.
     Float(f64),
     /// `"Words for a player to read"`.
     Text(Arc<str>),
@@ -58,7 +58,7 @@ impl Value {
         super::compile::literal(argument).unwrap_or_else(|| Self::Text(argument.into()))
     }
 
-    /// Whether it passes as a condition.
+    /// Whether the value is true when it is used as a condition.
     pub fn is_true(&self) -> bool {
         match self {
             Self::Text(words) | Self::Name(words) => !words.is_empty(),
@@ -67,7 +67,7 @@ impl Value {
         }
     }
 
-    /// The spelling of a text or a name.
+    /// Returns the string of a text or a name.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(words) | Self::Name(words) => Some(words),
@@ -95,7 +95,7 @@ impl Value {
         if *self == Self::Unset { Some("") } else { self.as_str() }
     }
 
-    /// A host's facts have no type for gender, so a text or a name may spell one.
+    /// Converts the value to a gender. A host's facts have no type for gender, so a text or a name may spell one.
     pub(super) fn gender(&self) -> Option<Gender> {
         match *self {
             Self::Unset => Some(Gender::Neuter),
@@ -104,7 +104,7 @@ impl Value {
         }
     }
 
-    /// The type, for a message.
+    /// Returns the name of the value's type, for error messages.
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Unset => "an unset variable",
@@ -117,7 +117,7 @@ impl Value {
     }
 }
 
-/// The value as it appears in a line.
+/// Formats the value as it appears in a line.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

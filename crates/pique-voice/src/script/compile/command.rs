@@ -1,10 +1,10 @@
-//! The rows in square brackets.
+//! Parses commands, which are the rows in square brackets.
 
 use pique_core::source::{Problem, Severity};
 
-use super::cursor::{Cursor, in_name, in_word};
+use super::cursor::{Cursor, is_name_character, is_word_character};
 use super::expression::{self, expected};
-use super::statement::{Divider, Draft, Kind, Reader};
+use super::statement::{Divider, Kind, PendingLine, StatementParser};
 use crate::script::expression::Expression;
 use crate::script::plural::Language;
 use crate::script::program::{Destination, Instruction};
@@ -31,8 +31,9 @@ const CHOOSER: &str = "SpeakerIDForGeneratedLinesFromChoices";
 const LANGUAGE: &str = "Language";
 const SETTINGS: [&str; 3] = [SPEAK_CHOICES, CHOOSER, LANGUAGE];
 
-impl<'a> Reader<'a, '_> {
-    /// A faulty command that opens or divides a block is still given, so that the block's other rows are not blamed.
+impl<'a> StatementParser<'a, '_> {
+    /// Parses one command. A command that opens or divides a block is returned even if it has an error, so that the
+    /// block's other rows do not cause more errors.
     pub fn command(&mut self, row: Cursor<'a>, id: Option<Cursor<'a>>) -> Result<Option<Kind>, Problem> {
         let mut inside = self.inside_brackets(row);
         let command = keyword(&mut inside)?;
@@ -45,10 +46,10 @@ impl<'a> Reader<'a, '_> {
             "random" => self.bare(inside, Kind::Random),
             "or" => self.bare(inside, Kind::Divider(Divider::Or)),
             "endrandom" => self.bare(inside, Kind::Divider(Divider::EndRandom)),
-            "return" => self.bare(inside, Kind::Plain(Instruction::Return(row.span()))),
-            "goto" | "gosub" => Kind::Plain(jump(command, inside)?),
-            "set" => Kind::Plain(self.set(inside, id)?),
-            "event" => Kind::Plain(self.event(inside)?),
+            "return" => self.bare(inside, Kind::Instruction(Instruction::Return(row.span()))),
+            "goto" | "gosub" => Kind::Instruction(jump(command, inside)?),
+            "set" => Kind::Instruction(self.set(inside, id)?),
+            "event" => Kind::Instruction(self.event(inside)?),
             _ => return self.import_setting(inside).map(|()| None),
         };
         Ok(Some(kind))
@@ -84,7 +85,8 @@ impl<'a> Reader<'a, '_> {
         let value = expression::parse_all(inside, self.tables)?;
         if matches!(value.literal(), Some(Value::Text(_))) && inside.eat("\"") {
             let rows = vec![inside.take(inside.rest.len() - 1)];
-            self.draft = Some(Draft { kind: LineKind::Value, speaker: None, rows, id, metadata: Vec::new() });
+            self.pending_line =
+                Some(PendingLine { kind: LineKind::Value, speaker: None, rows, id, metadata: Vec::new() });
         }
         Ok(Instruction::Set { variable, value })
     }
@@ -135,12 +137,12 @@ impl<'a> Reader<'a, '_> {
 /// Reads the command's name, which may be split in two, like `go to`.
 fn keyword(inside: &mut Cursor) -> Result<&'static str, Problem> {
     let named = |word: &str| COMMANDS.into_iter().find(|command| command.eq_ignore_ascii_case(word));
-    let first = inside.skip_spaces().take_while(in_word);
+    let first = inside.skip_spaces().take_while(is_word_character);
     if first.is_empty() {
         return Err(expected("a command", *inside));
     }
     let mut ahead = *inside;
-    if let Some(command) = named(&[first.rest, ahead.skip_spaces().take_while(in_word).rest].concat()) {
+    if let Some(command) = named(&[first.rest, ahead.skip_spaces().take_while(is_word_character).rest].concat()) {
         *inside = ahead;
         return Ok(command);
     }
@@ -148,7 +150,7 @@ fn keyword(inside: &mut Cursor) -> Result<&'static str, Problem> {
 }
 
 fn take_name<'a>(inside: &mut Cursor<'a>, what: &str) -> Result<Cursor<'a>, Problem> {
-    Some(inside.take_while(in_name)).filter(|name| !name.is_empty()).ok_or_else(|| expected(what, *inside))
+    Some(inside.take_while(is_name_character)).filter(|name| !name.is_empty()).ok_or_else(|| expected(what, *inside))
 }
 
 /// Reads `name` or `name =`, and stops at the value.
@@ -160,7 +162,7 @@ fn assigned_name<'a>(inside: &mut Cursor<'a>, what: &str) -> Result<Cursor<'a>, 
 }
 
 fn jump(command: &str, label: Cursor) -> Result<Instruction, Problem> {
-    if label.is_empty() || !label.rest.chars().all(in_word) {
+    if label.is_empty() || !label.rest.chars().all(is_word_character) {
         return Err(Problem::error(
             label.span(),
             format!("`{command}` takes a label: one word of letters, digits and `_`"),

@@ -1,4 +1,4 @@
-//! Reading along part of a line without losing its place in the file.
+//! A cursor that reads along a row of text and keeps track of its offset in the file.
 
 use pique_core::source::Span;
 
@@ -11,14 +11,14 @@ pub(super) struct Cursor<'a> {
     pub rest: &'a str,
 }
 
-/// Whether a character can be part of a keyword, a label or a number. Any script of the world is welcome.
-pub(super) fn in_word(character: char) -> bool {
+/// Whether a character can be part of a keyword, a label or a number. Letters of every writing system are allowed.
+pub(super) fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_' || !(character.is_ascii() || character.is_whitespace())
 }
 
 /// Whether a character can be part of the name of a variable or an event, or of a line's id.
-pub(super) fn in_name(character: char) -> bool {
-    in_word(character) || matches!(character, '.' | '-')
+pub(super) fn is_name_character(character: char) -> bool {
+    is_word_character(character) || matches!(character, '.' | '-')
 }
 
 impl<'a> Cursor<'a> {
@@ -30,7 +30,7 @@ impl<'a> Cursor<'a> {
         Span::new(self.file, self.offset..self.offset + self.rest.len())
     }
 
-    /// What has been read since the cursor was at `start`.
+    /// Returns the text that has been read since the cursor was at `start`.
     pub fn since(self, start: Self) -> Self {
         Self { rest: &start.rest[..self.offset - start.offset], ..start }.trimmed()
     }
@@ -50,7 +50,7 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    /// The next character, or nothing at the end.
+    /// Takes the next character. The result is empty at the end of the text.
     pub fn take_one(&mut self) -> Self {
         self.take(self.peek().map_or(0, char::len_utf8))
     }
@@ -59,7 +59,7 @@ impl<'a> Cursor<'a> {
         self.take(self.rest.find(|character| !wanted(character)).unwrap_or(self.rest.len()))
     }
 
-    /// Passes over `prefix`, if it comes next.
+    /// Skips `prefix` if it comes next, and returns whether it did.
     pub fn eat(&mut self, prefix: &str) -> bool {
         self.rest.starts_with(prefix).then(|| self.take(prefix.len())).is_some()
     }
@@ -74,10 +74,10 @@ impl<'a> Cursor<'a> {
         Self { rest: self.rest.trim_end(), ..self }
     }
 
-    /// Passes over `{name}`, if it comes next, and gives the name.
+    /// Skips `{name}` if it comes next, and returns the name.
     pub fn take_variable(&mut self) -> Option<Self> {
         let mut ahead = *self;
-        let name = ahead.eat("{").then(|| ahead.skip_spaces().take_while(in_name))?;
+        let name = ahead.eat("{").then(|| ahead.skip_spaces().take_while(is_name_character))?;
         (!name.is_empty() && ahead.skip_spaces().eat("}")).then(|| {
             *self = ahead;
             name

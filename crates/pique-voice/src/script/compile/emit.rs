@@ -1,4 +1,4 @@
-//! The third pass: the tree is laid out as instructions, and labels become positions.
+//! The third pass: lays the tree out as instructions, and turns labels into positions.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use pique_core::source::{Problem, Span};
 use super::tree::{Branch, Node, Shape};
 use crate::script::program::Instruction;
 
-/// How many names may be compared in search of suggestions, which would otherwise take quadratic time.
+/// The most names that are compared to find suggestions. Without a limit, that would take quadratic time.
 const MAX_COMPARISONS: usize = 20_000;
 
 #[derive(Default)]
@@ -46,8 +46,8 @@ impl Emitter<'_> {
         self.here() - 1
     }
 
-    /// Makes the jump at `position` lead to the next instruction to be added.
-    fn land(&mut self, position: u32) {
+    /// Patches the jump at `position` to lead to the next instruction that is added.
+    fn patch_jump(&mut self, position: u32) {
         let here = self.here();
         if let Instruction::Jump(to) | Instruction::JumpUnless(_, to) | Instruction::Offer { skip: to, .. } =
             &mut self.code.instructions[position as usize]
@@ -63,7 +63,8 @@ impl Emitter<'_> {
                 self.node(first);
                 continue;
             }
-            // A choice to the left of the menu's first starts another menu. Those in blocks may be indented at will.
+            // A choice that is indented less than the menu's first choice starts another menu. Choices inside blocks
+            // may have any indentation.
             let mut margin = None;
             let mut joins = |node: &Node| match node.shape {
                 Shape::Choice { indent, .. } => indent >= *margin.get_or_insert(indent),
@@ -86,13 +87,13 @@ impl Emitter<'_> {
         let outer = self.exits.len();
         nodes.into_iter().for_each(|node| self.node(node));
         self.push(Instruction::Ask(span));
-        self.exits.split_off(outer).into_iter().for_each(|exit| self.land(exit));
+        self.exits.split_off(outer).into_iter().for_each(|exit| self.patch_jump(exit));
         self.after_menu = true;
     }
 
     fn node(&mut self, node: Node) {
         match node.shape {
-            Shape::Plain(instruction) => {
+            Shape::Instruction(instruction) => {
                 self.after_menu &= matches!(instruction, Instruction::Set { .. } | Instruction::Raise { .. });
                 self.push(instruction);
             }
@@ -104,12 +105,14 @@ impl Emitter<'_> {
             }
             Shape::Choice { line, speaker, body, .. } => {
                 let offer = self.push(Instruction::Offer { line, skip: 0 });
-                self.code.instructions.extend(speaker.map(|speaker| Instruction::Say { line, speaker }));
+                if let Some(speaker) = speaker {
+                    self.push(Instruction::Say { line, speaker });
+                }
                 self.after_menu = false;
                 self.sequence(body);
                 let exit = self.push(Instruction::Jump(0));
                 self.exits.push(exit);
-                self.land(offer);
+                self.patch_jump(offer);
             }
             Shape::Block { random, in_menu, branches } => self.block(random, in_menu, branches),
         }
@@ -130,9 +133,11 @@ impl Emitter<'_> {
             }
             after |= self.after_menu;
             ends.push(self.push(Instruction::Jump(0)));
-            test.into_iter().for_each(|test| self.land(test));
+            if let Some(test) = test {
+                self.patch_jump(test);
+            }
         }
-        ends.into_iter().for_each(|end| self.land(end));
+        ends.into_iter().for_each(|end| self.patch_jump(end));
         if let Some(roll) = roll {
             self.code.instructions[roll as usize] = Instruction::Random(starts);
         }

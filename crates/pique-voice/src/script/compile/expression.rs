@@ -1,8 +1,8 @@
-//! Parsing expressions, by precedence climbing.
+//! Parses a script's expressions, by precedence climbing.
 
 use pique_core::source::Problem;
 
-use super::cursor::{Cursor, in_word};
+use super::cursor::{Cursor, is_word_character};
 use super::tables::Tables;
 use crate::script::expression::{Expression, Operation, Operator};
 use crate::script::{Gender, Value};
@@ -12,17 +12,17 @@ const MAX_DEPTH: u32 = 64;
 
 #[derive(Clone, Copy)]
 enum Infix {
-    /// `or`, which is settled by a true left side, or `and`, which is settled by a false one.
-    SettledBy(bool),
+    /// An operator that skips its right side when its left side has this value: `true` for `or`, and `false` for `and`.
+    ShortCircuit(bool),
     Binary(Operator),
 }
 
-/// Spelling, precedence and meaning. A spelling comes before any other that it starts with.
+/// Each operator's spelling, precedence and meaning. A spelling comes before any shorter spelling that it starts with.
 const INFIXES: [(&str, u8, Infix); 17] = [
-    ("or", 1, Infix::SettledBy(true)),
-    ("||", 1, Infix::SettledBy(true)),
-    ("and", 2, Infix::SettledBy(false)),
-    ("&&", 2, Infix::SettledBy(false)),
+    ("or", 1, Infix::ShortCircuit(true)),
+    ("||", 1, Infix::ShortCircuit(true)),
+    ("and", 2, Infix::ShortCircuit(false)),
+    ("&&", 2, Infix::ShortCircuit(false)),
     ("==", 3, Infix::Binary(Operator::Equal)),
     ("=", 3, Infix::Binary(Operator::Equal)),
     ("!=", 3, Infix::Binary(Operator::Unequal)),
@@ -45,13 +45,13 @@ pub(super) fn parse(cursor: &mut Cursor, tables: &mut Tables) -> Result<Expressi
     Ok(Expression(parser.operations))
 }
 
-/// Reads an expression that must fill the cursor.
+/// Reads an expression that must take up all of the cursor's text.
 pub(super) fn parse_all(mut cursor: Cursor, tables: &mut Tables) -> Result<Expression, Problem> {
     let expression = parse(&mut cursor, tables)?;
     if cursor.skip_spaces().is_empty() { Ok(expression) } else { Err(expected("an operator", cursor)) }
 }
 
-/// Something other than `what` is at the cursor.
+/// Returns the error that `what` was expected at the cursor.
 pub(super) fn expected(what: &str, mut cursor: Cursor) -> Problem {
     let found = cursor.skip_spaces().take_while(|character| !character.is_whitespace());
     match found.rest {
@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
                     self.expression(precedence, depth)?;
                     self.operations.push(Operation::Binary(operator, span));
                 }
-                Infix::SettledBy(answer) => {
+                Infix::ShortCircuit(answer) => {
                     let test = self.operations.len();
                     self.operations.push(Operation::ShortCircuit { answer, skip: 0 });
                     self.expression(precedence, depth)?;
@@ -91,7 +91,7 @@ impl Parser<'_, '_> {
 
     fn next_infix(&mut self) -> Option<(&'static str, u8, Infix)> {
         let mut ahead = *self.cursor.skip_spaces();
-        let word = ahead.take_while(in_word).rest;
+        let word = ahead.take_while(is_word_character).rest;
         INFIXES.into_iter().find(|(spelling, ..)| match word {
             "" => ahead.rest.starts_with(spelling),
             _ => word.eq_ignore_ascii_case(spelling),
@@ -119,7 +119,7 @@ impl Parser<'_, '_> {
             Operation::Literal(Value::Text(self.quoted("\"", start)?.into()))
         } else if self.cursor.eat("`") {
             Operation::Literal(Value::Name(self.quoted("`", start)?.into()))
-        } else if self.cursor.eat("!") || self.cursor.take_while(in_word).rest.eq_ignore_ascii_case("not") {
+        } else if self.cursor.eat("!") || self.cursor.take_while(is_word_character).rest.eq_ignore_ascii_case("not") {
             self.operand(depth + 1)?;
             Operation::Not
         } else {
@@ -132,7 +132,7 @@ impl Parser<'_, '_> {
     fn number(&mut self) -> Result<Value, Problem> {
         let start = *self.cursor;
         self.cursor.eat("-");
-        self.cursor.take_while(|character| in_word(character) || character == '.');
+        self.cursor.take_while(|character| is_word_character(character) || character == '.');
         let number = self.cursor.since(start);
         let value = if number.rest.contains('.') {
             number.rest.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
@@ -158,7 +158,7 @@ impl Parser<'_, '_> {
     }
 }
 
-/// The value of a bare `word`, which was read from `start`.
+/// Returns the value of a bare `word`, which was read from `start`.
 fn constant(word: Cursor, start: Cursor) -> Result<Value, Problem> {
     let text = word.rest;
     let truth = text.to_ascii_lowercase().parse().ok().map(Value::Bool);

@@ -7,7 +7,7 @@ use pique_core::source::Problem;
 
 use super::cursor::Cursor;
 
-/// The most comments in force at once. Every line holds a list of them.
+/// The most metadata comments that may apply at once. There is a limit because every line holds its own list of them.
 const MAX_ENTRIES: usize = 64;
 
 struct Entry {
@@ -18,18 +18,18 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct Metadata {
-    /// `#+`, outermost first.
-    lasting: Vec<Entry>,
-    /// `#=`.
+    /// The `#+` comments, which last until the indentation decreases, outermost first.
+    persistent: Vec<Entry>,
+    /// The `#=` comments, which apply only to the next line.
     next_line: Vec<Entry>,
 }
 
 impl Metadata {
-    /// Takes in a comment of any kind.
+    /// Reads a comment, and records it if it is metadata.
     pub fn comment(&mut self, mut row: Cursor, indent: usize) -> Result<(), Problem> {
         let span = row.span();
         let (entries, indent) = if row.eat("#+") {
-            (&mut self.lasting, indent)
+            (&mut self.persistent, indent)
         } else if row.eat("#=") {
             (&mut self.next_line, 0)
         } else {
@@ -46,11 +46,12 @@ impl Metadata {
         Ok(())
     }
 
-    /// The keys and values for the next line or choice. A later entry hides an earlier one, even if it is empty.
+    /// Returns the keys and values for the next line or choice. A later entry hides an earlier one, even if it is
+    /// empty.
     pub fn take(&mut self, indent: usize) -> Vec<(Arc<str>, Arc<str>)> {
-        self.lasting.retain(|entry| entry.indent <= indent);
+        self.persistent.retain(|entry| entry.indent <= indent);
         let next_line = std::mem::take(&mut self.next_line);
-        let entries = self.lasting.iter().chain(next_line.iter().filter(|entry| !entry.value.is_empty()));
+        let entries = self.persistent.iter().chain(next_line.iter().filter(|entry| !entry.value.is_empty()));
         let latest: IndexMap<_, _> = entries.map(|entry| (entry.key.to_ascii_lowercase(), entry)).collect();
         let pairs = latest.values().map(|entry| (entry.key.clone(), entry.value.clone()));
         pairs.filter(|(_, value)| !value.is_empty()).collect()

@@ -1,4 +1,5 @@
-//! From text to a [`Script`], in three passes: lines to statements, statements to a tree, the tree to instructions.
+//! Compiles text to a [`Script`] in three passes: rows become statements, statements become a tree, and the tree
+//! becomes instructions.
 
 mod command;
 mod cursor;
@@ -17,7 +18,8 @@ use cursor::Cursor;
 use tables::Tables;
 
 impl Script {
-    /// Compiles a file's text, and adds every problem in it to `problems`, in order. `None` if any is an error.
+    /// Compiles a file's text, and adds every problem in it to `problems`, in order. Returns `None` if any problem is
+    /// an error.
     ///
     /// `file` is the loader's number for the file. `name` goes into messages and into the ids of lines.
     pub fn compile(file: u32, name: &str, text: &str, problems: &mut Vec<Problem>) -> Option<Self> {
@@ -61,7 +63,7 @@ impl Script {
     }
 }
 
-/// The value of a text that is one literal and nothing else.
+/// Returns the value of a text that is a single literal.
 pub(super) fn literal(text: &str) -> Option<Value> {
     expression::parse_all(Cursor::new(0, text, 0), &mut Tables::default()).ok()?.literal().cloned()
 }

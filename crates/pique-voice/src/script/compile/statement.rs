@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pique_core::key_of;
 use pique_core::source::{Problem, Span};
 
-use super::cursor::{Cursor, in_name, in_word};
+use super::cursor::{Cursor, is_name_character, is_word_character};
 use super::metadata::Metadata;
 use super::tables::Tables;
 use super::template;
@@ -15,7 +15,7 @@ use crate::script::program::Instruction;
 use crate::script::template::Template;
 use crate::script::{Line, LineKind};
 
-/// The columns that a tab counts for, wherever it is.
+/// How many columns a tab counts for, wherever it is in the indentation.
 const TAB_WIDTH: usize = 4;
 
 pub(super) struct Statement {
@@ -25,7 +25,7 @@ pub(super) struct Statement {
 }
 
 pub(super) enum Kind {
-    Plain(Instruction),
+    Instruction(Instruction),
     Label(String),
     Choice { line: u32, speaker: Option<u32> },
     If(Expression),
@@ -33,7 +33,7 @@ pub(super) enum Kind {
     Divider(Divider),
 }
 
-/// What ends a branch of an `[if]` or a `[random]`.
+/// A command that ends a branch of an `[if]` or a `[random]`.
 pub(super) enum Divider {
     ElseIf(Expression),
     Else,
@@ -49,8 +49,8 @@ pub(super) struct Parsed {
     pub fingerprint: u64,
 }
 
-/// A line whose text may yet go on in the next row.
-pub(super) struct Draft<'a> {
+/// A line that is not finished yet, because its text may continue in the next row.
+pub(super) struct PendingLine<'a> {
     pub kind: LineKind,
     pub speaker: Option<u32>,
     pub rows: Vec<Cursor<'a>>,
@@ -65,13 +65,13 @@ enum Section {
     Body,
 }
 
-pub(super) struct Reader<'a, 'b> {
+pub(super) struct StatementParser<'a, 'b> {
     name: &'a str,
     pub tables: &'b mut Tables,
     parsed: Parsed,
     section: Section,
     metadata: Metadata,
-    pub draft: Option<Draft<'a>>,
+    pub pending_line: Option<PendingLine<'a>>,
     pub language: Language,
     pub choices_are_spoken: bool,
     /// The speaker of spoken choices, and where it was named.
@@ -79,13 +79,13 @@ pub(super) struct Reader<'a, 'b> {
 }
 
 pub(super) fn parse(file: u32, name: &str, text: &str, tables: &mut Tables) -> Parsed {
-    let mut reader = Reader {
+    let mut parser = StatementParser {
         name,
         tables,
         parsed: Parsed::default(),
         section: Section::Start,
         metadata: Metadata::default(),
-        draft: None,
+        pending_line: None,
         language: Language::default(),
         choices_are_spoken: false,
         chooser: None,
@@ -97,17 +97,17 @@ pub(super) fn parse(file: u32, name: &str, text: &str, tables: &mut Tables) -> P
         row.eat("\u{FEFF}");
         let spaces = row.take_while(char::is_whitespace).rest.chars();
         let indent = spaces.map(|space| if space == '\t' { TAB_WIDTH } else { 1 }).sum();
-        let result = reader.row(row.trimmed(), indent);
-        reader.tables.report(result);
+        let result = parser.row(row.trimmed(), indent);
+        parser.tables.report(result);
     }
-    reader.finish_draft();
-    if let Section::Header(span) = reader.section {
-        reader.tables.problems.push(unclosed_header(span));
+    parser.finish_line();
+    if let Section::Header(span) = parser.section {
+        parser.tables.problems.push(unclosed_header(span));
     }
-    reader.parsed
+    parser.parsed
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> StatementParser<'a, '_> {
     fn row(&mut self, row: Cursor<'a>, indent: usize) -> Result<(), Problem> {
         let Some(first) = row.peek() else { return Ok(()) };
         if first == '#' {
@@ -115,7 +115,7 @@ impl<'a> Reader<'a, '_> {
         }
         self.parsed.fingerprint = key_of(format!("{} {indent} {}", self.parsed.fingerprint, row.rest));
         if row.rest.starts_with("===") {
-            return self.fence(row.span());
+            return self.header_delimiter(row.span());
         }
         if self.section == Section::Start {
             self.section = Section::Body;
@@ -125,15 +125,15 @@ impl<'a> Reader<'a, '_> {
         if spoken.is_none() && !matches!(first, '*' | ':' | '[') {
             return self.continuation(text, id);
         }
-        self.finish_draft();
+        self.finish_line();
         let kind = match (first, spoken) {
             ('[', _) => self.command(text, id)?,
             ('*', _) => Some(self.choice(text, id, indent)),
             (':', _) | (_, None) => Some(label(row)?),
             (_, Some((name, words))) => {
                 let speaker = self.tables.speaker(name.rest, name.span());
-                let line = self.begin_draft(LineKind::Spoken, Some(speaker), words, id, indent);
-                Some(Kind::Plain(Instruction::Say { line, speaker }))
+                let line = self.begin_line(LineKind::Spoken, Some(speaker), words, id, indent);
+                Some(Kind::Instruction(Instruction::Say { line, speaker }))
             }
         };
         kind.map_or(Ok(()), |kind| self.push(Statement { indent, span: row.span(), kind }))
@@ -141,7 +141,7 @@ impl<'a> Reader<'a, '_> {
 
     fn push(&mut self, statement: Statement) -> Result<(), Problem> {
         match (self.section, &statement.kind) {
-            (Section::Header(_), Kind::Plain(Instruction::Set { .. })) => self.parsed.header.push(statement),
+            (Section::Header(_), Kind::Instruction(Instruction::Set { .. })) => self.parsed.header.push(statement),
             (Section::Header(_), _) => {
                 return Err(Problem::error(statement.span, "a header holds only `[set]` and `[importsetting]` lines")
                     .with_help("end the header with `===` before this line"));
@@ -151,8 +151,8 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn fence(&mut self, span: Span) -> Result<(), Problem> {
-        self.finish_draft();
+    fn header_delimiter(&mut self, span: Span) -> Result<(), Problem> {
+        self.finish_line();
         self.section = match self.section {
             Section::Start => Section::Header(span),
             Section::Header(_) => Section::Body,
@@ -171,7 +171,7 @@ impl<'a> Reader<'a, '_> {
         if text.is_empty() {
             self.tables.problems.push(Problem::warning(span, "this choice has no text"));
         }
-        Kind::Choice { line: self.begin_draft(LineKind::Choice, speaker, text.trimmed(), id, indent), speaker }
+        Kind::Choice { line: self.begin_line(LineKind::Choice, speaker, text.trimmed(), id, indent), speaker }
     }
 
     fn continuation(&mut self, text: Cursor<'a>, id: Option<Cursor<'a>>) -> Result<(), Problem> {
@@ -181,11 +181,15 @@ impl<'a> Reader<'a, '_> {
                 Problem::warning(text.span(), "text in a header is ignored").with_help("comments start with `#`")
             );
         }
-        let Some(draft) = self.draft.as_mut().filter(|draft| draft.kind == LineKind::Spoken) else {
+        let Some(pending_line) =
+            self.pending_line.as_mut().filter(|pending_line| pending_line.kind == LineKind::Spoken)
+        else {
             return Err(Problem::error(text.span(), "this text has no speaker").with_help(SPEAKER_HELP));
         };
-        draft.rows.extend(Some(text).filter(|text| !text.is_empty()));
-        draft.id = draft.id.or(id);
+        if !text.is_empty() {
+            pending_line.rows.push(text);
+        }
+        pending_line.id = pending_line.id.or(id);
         if looks_spoken(text.rest) {
             let problem = Problem::warning(text.span(), "this is read as more of the line above, not as a new line");
             return Err(problem.with_help(SPEAKER_HELP));
@@ -193,8 +197,8 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    /// Gives the index that the line will have.
-    fn begin_draft(
+    /// Starts a line, and returns the index that the line will have.
+    fn begin_line(
         &mut self,
         kind: LineKind,
         speaker: Option<u32>,
@@ -202,12 +206,13 @@ impl<'a> Reader<'a, '_> {
         id: Option<Cursor<'a>>,
         indent: usize,
     ) -> u32 {
-        self.draft = Some(Draft { kind, speaker, rows: vec![words], id, metadata: self.metadata.take(indent) });
+        self.pending_line =
+            Some(PendingLine { kind, speaker, rows: vec![words], id, metadata: self.metadata.take(indent) });
         self.tables.lines.len() as u32
     }
 
-    fn finish_draft(&mut self) {
-        let Some(Draft { kind, speaker, rows, id, metadata }) = self.draft.take() else { return };
+    fn finish_line(&mut self) {
+        let Some(PendingLine { kind, speaker, rows, id, metadata }) = self.pending_line.take() else { return };
         let span = Span { end: rows[rows.len() - 1].span().end, ..rows[0].span() };
         let mut source = rows.iter().map(|row| row.rest).collect::<Vec<_>>().join("\n");
         let mut template = Template::default();
@@ -235,18 +240,18 @@ fn label(mut row: Cursor) -> Result<Kind, Problem> {
         name if name.eq_ignore_ascii_case("end") => {
             Err(Problem::error(span, "`end` cannot be a label, because `[goto end]` ends the conversation"))
         }
-        name if !name.is_empty() && name.chars().all(in_word) => Ok(Kind::Label(name.to_owned())),
+        name if !name.is_empty() && name.chars().all(is_word_character) => Ok(Kind::Label(name.to_owned())),
         _ => Err(Problem::error(span, "a label is one word of letters, digits and `_`")),
     }
 }
 
-/// Parts a row from the `@id@` at its end. An id that is not hexadecimal must stand apart from the words.
+/// Splits a row from the `@id@` at its end. An id that is not hexadecimal must be separated from the words.
 fn split_id(row: Cursor) -> (Cursor, Option<Cursor>) {
     let Some((before, id)) = row.rest.strip_suffix('@').and_then(|rest| rest.rsplit_once('@')) else {
         return (row, None);
     };
     let apart = before.is_empty() || before.ends_with(|last: char| last.is_whitespace() || last == ']');
-    if id.is_empty() || !id.chars().all(|next| next.is_ascii_hexdigit() || (apart && in_name(next))) {
+    if id.is_empty() || !id.chars().all(|next| next.is_ascii_hexdigit() || (apart && is_name_character(next))) {
         return (row, None);
     }
     let mut rest = row;
@@ -255,7 +260,7 @@ fn split_id(row: Cursor) -> (Cursor, Option<Cursor>) {
     (text.trimmed(), Some(rest.take(id.len())))
 }
 
-/// Parts `Speaker: words`.
+/// Splits `Speaker: words` into the name and the words.
 fn split_speaker(mut text: Cursor) -> Option<(Cursor, Cursor)> {
     let name = text.take_while(|character| character != ':' && !character.is_whitespace());
     (!name.is_empty() && text.eat(":") && !text.is_empty()).then(|| (name, text.trimmed()))
@@ -264,6 +269,6 @@ fn split_speaker(mut text: Cursor) -> Option<(Cursor, Cursor)> {
 /// Whether a row that continues a line was probably meant to start one, like `Old Man: Hello`.
 fn looks_spoken(text: &str) -> bool {
     let Some((before, _)) = text.split_once([':', '：']) else { return false };
-    let capitalised = |word: &str| !word.starts_with(char::is_lowercase) && word.chars().all(in_word);
+    let capitalised = |word: &str| !word.starts_with(char::is_lowercase) && word.chars().all(is_word_character);
     before.split_whitespace().count() <= 3 && before.split_whitespace().all(capitalised)
 }

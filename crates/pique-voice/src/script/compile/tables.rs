@@ -1,4 +1,4 @@
-//! The lists that grow as a script is read.
+//! The tables of speakers, variables, events and lines that are filled as a script is parsed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,12 +16,12 @@ pub(super) struct Tables {
     pub variables: IndexMap<String, Variable>,
     pub events: Vec<Event>,
     pub lines: Vec<Line>,
-    /// The first line with each id.
+    /// The index of the first line with each id.
     ids: BTreeMap<Arc<str>, u32>,
 }
 
 impl Tables {
-    /// Records a problem, if there is one.
+    /// Returns the result's value, or records its problem and returns `None`.
     pub fn report<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.problems.push(problem)).ok()
     }
@@ -50,7 +50,8 @@ impl Tables {
         self.variables.entry(name.to_lowercase()).or_insert_with(new)
     }
 
-    /// Adds a line, whose id was written or made at `id_span`. Only lines that say the same may share an id.
+    /// Adds a line, whose id was written at `id_span` or generated from it. Only lines with the same text may share an
+    /// id.
     pub fn add_line(&mut self, line: Line, id_span: Span) {
         let first = *self.ids.entry(line.id.clone()).or_insert(line.index);
         if self.lines.get(first as usize).is_some_and(|first| first.source != line.source) {

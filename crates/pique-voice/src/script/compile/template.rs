@@ -1,11 +1,11 @@
-//! Parsing the text of a line: `{variables}`, their forms, and escapes.
+//! Parses the text of a line: `{variables}`, their plural and gender forms, and escapes.
 
 use pique_core::source::Problem;
 
-use super::cursor::{Cursor, in_word};
+use super::cursor::{Cursor, is_word_character};
 use super::expression::expected;
 use super::tables::Tables;
-use crate::script::plural::{CATEGORIES, Language, Rules};
+use crate::script::plural::{CATEGORIES, Language, PluralSelector};
 use crate::script::template::{Forms, Part, Slot, Template};
 
 /// How deep forms may nest in forms.
@@ -60,7 +60,7 @@ impl Parser<'_, '_> {
     /// Reads any `|kind(…)` after a variable.
     fn forms(&mut self) -> Result<Forms, Problem> {
         let mut ahead = self.cursor;
-        let kind = ahead.eat("|").then(|| ahead.take_while(in_word));
+        let kind = ahead.eat("|").then(|| ahead.take_while(is_word_character));
         let Some(kind) = kind.filter(|kind| !kind.is_empty() && ahead.skip_spaces().eat("(")) else {
             return Ok(Forms::None);
         };
@@ -77,11 +77,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn counted(&mut self, kind: Cursor, rules: Rules) -> Result<Forms, Problem> {
+    fn counted(&mut self, kind: Cursor, rules: PluralSelector) -> Result<Forms, Problem> {
         let mut seen = Vec::new();
         let forms = self.list(kind, |parser| {
             let start = parser.cursor;
-            let word = parser.cursor.take_while(in_word);
+            let word = parser.cursor.take_while(is_word_character);
             if !parser.cursor.skip_spaces().eat("=") {
                 return Err(expected("a form such as `one=coin`", start));
             }

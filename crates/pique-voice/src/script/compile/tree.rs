@@ -1,4 +1,5 @@
-//! The second pass: statements nest under choices by indentation, and in blocks by their closing rows.
+//! The second pass: builds a tree in which statements nest under choices by indentation, and inside blocks up to their
+//! closing rows.
 
 use std::iter::Peekable;
 use std::vec::IntoIter;
@@ -18,7 +19,7 @@ pub(super) struct Node {
 }
 
 pub(super) enum Shape {
-    Plain(Instruction),
+    Instruction(Instruction),
     Label(String),
     Choice {
         line: u32,
@@ -54,7 +55,8 @@ pub(super) fn build(statements: Vec<Statement>, problems: &mut Vec<Problem>) -> 
 struct Scope {
     /// The least indentation that is inside the nearest choice.
     margin: usize,
-    /// Whether a block was opened since that choice. Only another choice can then be too far left.
+    /// Whether a block was opened since that choice. If so, only another choice can end the scope by being indented
+    /// less.
     directly_in_block: bool,
     in_block: bool,
     depth: u32,
@@ -63,7 +65,7 @@ struct Scope {
 struct Builder<'a> {
     statements: Peekable<IntoIter<Statement>>,
     problems: &'a mut Vec<Problem>,
-    /// The nesting went too deep, and the rest of the file was dropped.
+    /// Whether the nesting went too deep, so that the rest of the file was dropped.
     abandoned: bool,
 }
 
@@ -80,7 +82,7 @@ impl Builder<'_> {
                 let message = format!("choices and blocks nest more than {MAX_DEPTH} deep here");
                 self.problems.push(Problem::error(span, message));
                 self.abandoned = true;
-                // The labels stay, so that the jumps to them are not reported as well.
+                // The labels are kept, so that the jumps to them are not reported as errors too.
                 nodes.extend(self.statements.by_ref().filter_map(|rest| match rest.kind {
                     Kind::Label(name) => Some(Node { span: rest.span, shape: Shape::Label(name) }),
                     _ => None,
@@ -89,7 +91,7 @@ impl Builder<'_> {
             }
             let inner = Scope { depth: scope.depth + 1, ..scope };
             let shape = match kind {
-                Kind::Plain(instruction) => Shape::Plain(instruction),
+                Kind::Instruction(instruction) => Shape::Instruction(instruction),
                 Kind::Label(name) => Shape::Label(name),
                 Kind::Choice { line, speaker } => {
                     let body = self.nodes(Scope { margin: indent + 1, directly_in_block: false, ..inner });

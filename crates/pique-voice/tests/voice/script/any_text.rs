@@ -7,12 +7,12 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-/// Parts of the language, divided by `~`.
+/// Fragments of the language, separated by `~`.
 const FRAGMENTS: &str = "\n~\n~\r~ ~\t~[~]~{~}~(~)~|~`~\"~\\~@~@1@~*~*-~:~#~#+~#=~===~,~=~-~+~/~.~0~9999999999999999999~é~猫~\u{FEFF}~\
     \u{A0}~\0~A: ~{x}~|plural(~|gender(~one=~other=~[if ~[else]~[endif]~[random]~[or]~[endrandom]~[set x ~[event E ~\
     [goto a]~[gosub a]~[return]~:a~not ~ and ~true~[importsetting Language ";
 
-/// Whole rows that are sound by themselves, divided by `~`.
+/// Whole rows that are valid by themselves, separated by `~`.
 const ROWS: &str = "A: hi~B: {x} {s}~A: {x}|plural(one=a,other={s})~A: {x}|ordinal(other=a)~A: {s}|gender(a,b)~* c {x}~\
     [goto a]~[goto b]~[gosub a]~[gosub b]~[return]~[goto end]~[set x {x} + 1]~[set x {x} * {x} - 7]~[set x 1.5 / {x}]~\
     [set s {s} + {s} + \"a\"]~[set global.g {x} % 3]~[event E {x}, {global.g}]";
@@ -21,8 +21,8 @@ fn pieces(list: &'static str) -> impl Strategy<Value = &'static str> {
     select(list.split('~').collect::<Vec<_>>())
 }
 
-/// Rows nested in well-formed choices and blocks.
-fn sound_rows() -> impl Strategy<Value = String> {
+/// Generates rows that are nested in well-formed choices and blocks.
+fn valid_rows() -> impl Strategy<Value = String> {
     let nested = pieces(ROWS).prop_map(|row| format!("{row}\n")).prop_recursive(4, 24, 4, |inner| {
         let rows = prop::collection::vec(inner, 0..4).prop_map(|rows| rows.concat());
         (0..3, rows.clone(), rows).prop_map(|(shape, first, second)| {
@@ -37,7 +37,8 @@ fn sound_rows() -> impl Strategy<Value = String> {
     prop::collection::vec(nested, 0..5).prop_map(|rows| rows.concat())
 }
 
-/// Compiles and plays, checking that every place reported is in the text. Says whether it compiled.
+/// Compiles and plays a script, and checks that every reported span is inside the text. Returns whether the script
+/// compiled.
 fn exercise(text: &str, seed: u64) -> bool {
     let in_text = |span: Span| assert!(text.get(span.range()).is_some(), "{span:?}");
     let mut problems = Vec::new();
@@ -59,7 +60,7 @@ fn exercise(text: &str, seed: u64) -> bool {
         }
         Ok(())
     });
-    played.unwrap_or_else(|fault| in_text(fault.span));
+    played.unwrap_or_else(|run_time_error| in_text(run_time_error.span));
     true
 }
 
@@ -92,7 +93,7 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn any_sound_script_compiles_and_every_advance_returns(first in sound_rows(), second in sound_rows(), seed: u64) {
+    fn any_valid_script_compiles_and_every_advance_returns(first in valid_rows(), second in valid_rows(), seed: u64) {
         let text = format!(":a\n{first}:b\n{second}");
         prop_assert!(exercise(&text, seed));
     }

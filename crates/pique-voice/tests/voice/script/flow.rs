@@ -65,7 +65,7 @@ A: after";
 }
 
 #[test]
-fn a_menu_with_nothing_on_offer_is_passed_over() {
+fn a_menu_with_no_choices_is_skipped() {
     assert_eq!(play("A: q\n[if false]\n* a\n  A: no\n[endif]\nA: on", &[]), "q on END");
 }
 
@@ -84,7 +84,7 @@ fn a_block_in_a_choice_lasts_until_it_is_closed() {
 }
 
 #[test]
-fn a_label_parts_two_menus_and_lets_one_be_used_again() {
+fn a_label_separates_two_menus_and_lets_one_be_used_again() {
     let text = "A: q\n* a\n  A: took a\n:Again\n* b\n  A: took b\n  [go to AGAIN]\n* c";
     assert_eq!(play(text, &[0, 0, 1]), "q <a> took a <b|c> took b <b|c> END");
 }
@@ -132,19 +132,19 @@ fn every_line_ending_plays_alike() {
 #[test]
 fn a_silent_loop_is_stopped_and_named() {
     assert_eq!(
-        fault("A: hi\n:spin\n[event Tick]\n[goto spin]"),
+        run_time_error("A: hi\n:spin\n[event Tick]\n[goto spin]"),
         "4:7 the script `test` loops at `spin` without speaking"
     );
     assert_eq!(
-        fault(":menu\n* a\n  [goto menu]"),
+        run_time_error(":menu\n* a\n  [goto menu]"),
         "2:1 the script `test` loops through these choices without speaking"
     );
 }
 
 #[test]
-fn the_loop_is_blamed_rather_than_the_subroutine_it_calls() {
+fn the_error_names_the_loop_rather_than_the_subroutine_it_calls() {
     let text = ":outer\n[gosub count]\n[goto outer]\n:count\n[set n 0]\n:inner\n[set n {n} + 1]\n[if {n} < 50]\n[goto inner]\n[endif]\n[return]";
-    assert_eq!(fault(text), "3:7 the script `test` loops at `outer` without speaking");
+    assert_eq!(run_time_error(text), "3:7 the script `test` loops at `outer` without speaking");
 }
 
 #[test]
@@ -154,15 +154,18 @@ fn a_silent_loop_that_ends_is_left_alone() {
 
 #[test]
 fn endless_recursion_is_stopped_even_if_it_speaks() {
-    assert_eq!(fault(":echo\nA: hi\n[gosub echo]"), "3:8 the script `test` calls `echo` with 256 calls yet to return");
-    assert_eq!(fault("A: hi\n[return]"), "2:1 `[return]` was reached without a `[gosub]`");
+    assert_eq!(
+        run_time_error(":echo\nA: hi\n[gosub echo]"),
+        "3:8 the script `test` calls `echo` with 256 calls yet to return"
+    );
+    assert_eq!(run_time_error("A: hi\n[return]"), "2:1 `[return]` was reached without a `[gosub]`");
 }
 
 #[test]
 fn text_and_menus_cannot_grow_without_end() {
     let doubling = "[set s \"ab\"]\n:more\nA: {s}\n[set s {s} + {s}]\n[goto more]";
-    assert_eq!(fault(doubling), "4:12 this text has grown past the limit of 4096 bytes");
+    assert_eq!(run_time_error(doubling), "4:12 this text has grown past the limit of 4096 bytes");
     let repeated = format!("[set s \"{}\"]\nA: {}", "x".repeat(30_000), "{s}".repeat(9));
-    assert_eq!(fault(&repeated), "2:11 `s` takes this line past the limit of 65536 bytes");
-    assert_eq!(fault(&"* a\n".repeat(300)), "257:3 this menu has more than the limit of 256 choices");
+    assert_eq!(run_time_error(&repeated), "2:11 `s` takes this line past the limit of 65536 bytes");
+    assert_eq!(run_time_error(&"* a\n".repeat(300)), "257:3 this menu has more than the limit of 256 choices");
 }

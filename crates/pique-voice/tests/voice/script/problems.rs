@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// Whether the script compiled, and its problems.
+/// Returns whether the script compiled, and its problems.
 fn check(text: &str) -> (bool, Vec<String>) {
     let mut problems = Vec::new();
     let compiled = Script::compile(0, "test", text, &mut problems).is_some();
@@ -57,7 +57,7 @@ fn each_mistake_is_one_located_error() {
 }
 
 #[test]
-fn likely_slips_are_warnings() {
+fn likely_mistakes_are_warnings() {
     let second_menu = "this starts a second menu, which is shown after the one above";
     let continues = "2:1 this is read as more of the line above, not as a new line";
     let cases = [
@@ -105,7 +105,7 @@ fn deep_nesting_is_one_error_and_no_overflow() {
 }
 
 #[test]
-fn sheer_length_is_no_problem() {
+fn a_very_long_script_compiles() {
     assert_eq!(play(&format!("[set x 0{}]\nA: {{x}}", " + 1".repeat(100_000)), &[]), "100000 END");
     assert_eq!(play(&format!("{}A: {{x}}", "[set x {x} + 1]\n".repeat(30_000)), &[]), "30000 END");
 }

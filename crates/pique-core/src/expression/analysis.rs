@@ -1,9 +1,9 @@
-//! What can be told of an expression without running it.
+//! Static analysis: what can be known about an expression without evaluating it.
 
 use super::{Expression, Function, Node, Operator, Party, Read, Variable, Who};
 
 impl Read {
-    /// The agents that it asks about.
+    /// Returns the agents that this read refers to.
     pub fn agents(&self) -> impl Iterator<Item = Who> + use<> {
         let of = |party: &Party| if let Party::Agent(who) = party { Some(*who) } else { None };
         let agents = match self {
@@ -22,12 +22,13 @@ impl Read {
 }
 
 impl Node {
-    /// A rough measure of the work in it.
+    /// Returns a rough rank of how expensive the node is to evaluate.
     fn cost(&self) -> u32 {
-        let mut dearest = 0;
+        let mut highest = 0;
         self.visit(&mut |node| {
-            dearest = dearest.max(match node {
-                // A term that can fault stays behind any that was written to guard it.
+            highest = highest.max(match node {
+                // A division can raise an error. It gets the highest cost, so that it stays behind any term that was
+                // written to guard it.
                 Self::Arithmetic(_, rest)
                     if rest.iter().any(|(operator, _)| matches!(operator, Operator::Divide | Operator::Remainder)) =>
                 {
@@ -40,7 +41,7 @@ impl Node {
                 _ => 0,
             });
         });
-        dearest
+        highest
     }
 
     fn terms<'a>(&'a self, terms: &mut Vec<&'a Self>) {
@@ -53,7 +54,7 @@ impl Node {
 }
 
 impl Expression {
-    /// Everything that it reads, so that a sleeper can be woken when one of them changes.
+    /// Returns everything that the expression reads, so that a sleeping tree can be woken when any of it changes.
     pub fn reads(&self) -> Vec<&Read> {
         let mut reads = Vec::new();
         self.root.visit(&mut |node| {
@@ -64,7 +65,7 @@ impl Expression {
         reads
     }
 
-    /// Whether it calls one of the game's functions, whose inputs are unknown.
+    /// Whether the expression calls one of the game's functions, whose inputs are unknown.
     pub fn calls_game(&self) -> bool {
         let mut calls = false;
         self.root.visit(&mut |node| calls |= matches!(node, Node::Call(Function::Game(_), _)));
@@ -77,18 +78,18 @@ impl Expression {
         terms
     }
 
-    /// How many tests a condition joins with `and`.
+    /// Returns how many terms the condition joins with `and`.
     pub fn term_count(&self) -> usize {
         self.terms().len()
     }
 
-    /// Whether this condition makes every test that `other` does, so that `other` holds whenever it does.
+    /// Whether this condition has every term of `other`, so that `other` holds whenever this one does.
     pub fn includes(&self, other: &Self) -> bool {
         let own = self.terms();
         other.terms().iter().all(|term| own.contains(term))
     }
 
-    /// Whether a condition plainly cannot hold: it has `false`, or a test and its opposite.
+    /// Whether the condition obviously cannot hold, because it has the term `false`, or a term and its negation.
     pub fn is_impossible(&self) -> bool {
         let terms = self.terms();
         terms.iter().any(|term| match term {
@@ -98,7 +99,7 @@ impl Expression {
         })
     }
 
-    /// The same condition, with the cheapest of its tests first.
+    /// Reorders the condition's terms so that the cheapest are evaluated first.
     #[must_use]
     pub fn cheapest_first(mut self) -> Self {
         if let Node::All(nodes) = &mut self.root {

@@ -1,18 +1,18 @@
-//! A cast is found whenever one exists, and within that each role gets its favourites.
+//! A role assignment is found whenever one exists, and each role gets the most preferred candidates that it can.
 
 use pique_interest::{Candidate, Opening, cast};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-/// Tries the candidates for each seat in order of preference, and backs up at a dead end.
-fn brute_force(seats: &[usize], able: &dyn Fn(usize) -> Vec<usize>, chosen: &mut Vec<(usize, usize)>) -> bool {
+/// Tries the candidates for each seat in order of preference, and backtracks at a dead end.
+fn brute_force(seats: &[usize], eligible: &dyn Fn(usize) -> Vec<usize>, chosen: &mut Vec<(usize, usize)>) -> bool {
     let Some((&role, rest)) = seats.split_first() else { return true };
-    able(role).into_iter().any(|who| {
-        if chosen.iter().any(|&(_, taken)| taken == who) {
+    eligible(role).into_iter().any(|candidate| {
+        if chosen.iter().any(|&(_, taken)| taken == candidate) {
             return false;
         }
-        chosen.push((role, who));
-        brute_force(rest, able, chosen) || chosen.pop().is_none()
+        chosen.push((role, candidate));
+        brute_force(rest, eligible, chosen) || chosen.pop().is_none()
     })
 }
 
@@ -20,21 +20,21 @@ proptest! {
     #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn casting_agrees_with_brute_force(
+    fn role_assignment_agrees_with_brute_force(
         roles in prop::collection::vec((0..3u32, 0..3u32), 1..5),
         agents in prop::collection::vec((0..16u64, any::<[u8; 4]>()), 0..8),
     ) {
-        let rank = |role: usize, order: &mut [usize]| order.sort_by_key(|&who| (agents[who].1[role], who));
-        let able = |role: usize| {
-            let mut order: Vec<usize> = (0..agents.len()).filter(|&who| agents[who].0 >> role & 1 == 1).collect();
+        let rank = |role: usize, order: &mut [usize]| order.sort_by_key(|&candidate| (agents[candidate].1[role], candidate));
+        let eligible = |role: usize| {
+            let mut order: Vec<usize> = (0..agents.len()).filter(|&candidate| agents[candidate].0 >> role & 1 == 1).collect();
             rank(role, &mut order);
             order
         };
         let needed: Vec<usize> = (0..roles.len()).flat_map(|role| vec![role; roles[role].0 as usize]).collect();
         let mut chosen = Vec::new();
-        let expected = brute_force(&needed, &able, &mut chosen).then(|| {
+        let expected = brute_force(&needed, &eligible, &mut chosen).then(|| {
             for (role, &(_, optional)) in roles.iter().enumerate() {
-                for _ in 0..optional { brute_force(&[role], &able, &mut chosen); }
+                for _ in 0..optional { brute_force(&[role], &eligible, &mut chosen); }
             }
             chosen.sort_by_key(|&(role, _)| role);
             chosen

@@ -1,10 +1,11 @@
-//! The commonest wake, with no runner: one task ticks, and the charts lead from one plain state to the next.
+//! The fast path for the most common poll, which needs no runner: one task ticks, and the decision cache leads from one
+//! fast-path state to the next.
 //!
-//! On a plain state's path only the leaf has a task, and there is nothing else to start or end. The instance is in order
-//! after each step, so at anything out of the ordinary a [`Runner`] takes over from there.
+//! A state has a fast path if it is the only state on its path with a task, and there is nothing else to start or end.
+//! The instance is valid after each step, so a [`Runner`] can take over as soon as anything else happens.
 
-use super::chart::{Standpoint, look_up};
-use super::nodes::Mark;
+use super::decision_cache::{DecisionInput, look_up};
+use super::nodes::NodeStatus;
 use super::states::{Cause, Move};
 use super::{Runner, WAKE_SLOTS};
 use crate::context::Effects;
@@ -12,23 +13,25 @@ use crate::instance::{Completion, Core};
 use crate::tree::{PlacedTask, Shape, State};
 use crate::{Clock, Context, Instance, Progress, Run, Select, StateId, Status, Trace, Tree, Wake};
 
-/// Fewer than half of any tree's cap, so that it is the runner that watches for a cycle.
-const MOST_STEPS: u32 = 32;
-/// A plain state's task has the first mark, since nothing above it has one.
-const FIRST_MARK: u64 = 15;
+/// The most steps that the fast path takes. This is less than half of any tree's step limit, so that detecting a cycle
+/// is always left to the runner.
+const MAX_STEPS: u32 = 32;
+/// The bits of the first status slot. A fast-path state's task always has that slot, because no state above it has a
+/// node.
+const FIRST_STATUS: u64 = 15;
 
-/// A step as it can be taken from a plain state.
+/// A cached step, in the form that the fast path can take.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Hop {
-    /// There is none to take.
+pub(super) enum FastStep {
+    /// There is no step to take.
     Stay,
-    /// All but `kept` states are left, the leaf's task with them, and then `to` is entered or completed.
+    /// The leaf's task is ended, all but the first `kept` states are left, and then `to` is entered or completed.
     Leave { kept: u8, cause: Cause, to: StateId, completion: Option<Completion> },
-    /// It needs a runner.
+    /// The step needs a runner.
     Other,
 }
 
-impl Hop {
+impl FastStep {
     pub fn of(shape: &Shape, leaf: StateId, next: Option<Move>) -> Self {
         let (kept, cause, to, completion) = match next {
             None => return Self::Stay,
@@ -41,30 +44,34 @@ impl Hop {
             Some(_) => return Self::Other,
         };
         let from = shape.state(leaf);
-        let keeps_task = kept > from.depth && from.lone_task.is_some();
-        if shape.state(to).is_plain && !keeps_task { Self::Leave { kept, cause, to, completion } } else { Self::Other }
+        let keeps_task = kept > from.depth && from.single_task.is_some();
+        if shape.state(to).has_fast_path && !keeps_task {
+            Self::Leave { kept, cause, to, completion }
+        } else {
+            Self::Other
+        }
     }
 }
 
-/// Runs an instance that belongs to the tree, and is not over.
+/// Polls an instance that belongs to the tree and is not over.
 #[inline(always)]
 pub(crate) fn poll<C: Context>(tree: &Tree<C::Task, C::Condition>, instance: &mut Instance, context: &mut C) {
     let (shape, Instance { core, words }) = (&tree.shape, &mut *instance);
     let (state, words) = (shape.state(core.leaf), &mut words[..]);
-    let is_under_way =
-        state.lone_task.is_none() || words.first().is_some_and(|it| it & FIRST_MARK == Mark::Running as u64);
+    let is_in_progress =
+        state.single_task.is_none() || words.first().is_some_and(|it| it & FIRST_STATUS == NodeStatus::Running as u64);
     let is_ordinary = core.progress == Progress::Running && core.completion.is_none() && shape.evaluators.is_empty();
-    if !(state.is_plain && is_under_way && is_ordinary) {
+    if !(state.has_fast_path && is_in_progress && is_ordinary) {
         return poll_with_runner(tree, instance, context);
     }
     let (clock, effects) = (context.clock(), Effects::default());
-    let mut call = Call { tree, state, core, words, context, clock, effects, task_wake: Wake::NEVER, steps: 0 };
+    let mut call = FastRunner { tree, state, core, words, context, clock, effects, task_wake: Wake::NEVER, steps: 0 };
     call.run_task(C::tick);
-    if let Some(wake) = call.settle() {
+    if let Some(wake) = call.run_steps() {
         call.core.wake = wake;
     } else {
-        let Call { effects, task_wake, steps, .. } = call;
-        settle_with_runner(tree, instance, context, effects, task_wake, steps);
+        let FastRunner { effects, task_wake, steps, .. } = call;
+        run_steps_with_runner(tree, instance, context, effects, task_wake, steps);
     }
 }
 
@@ -74,7 +81,7 @@ fn poll_with_runner<C: Context>(tree: &Tree<C::Task, C::Condition>, instance: &m
 }
 
 #[inline(never)]
-fn settle_with_runner<C: Context>(
+fn run_steps_with_runner<C: Context>(
     tree: &Tree<C::Task, C::Condition>,
     instance: &mut Instance,
     context: &mut C,
@@ -84,38 +91,40 @@ fn settle_with_runner<C: Context>(
 ) {
     let mut runner = Runner { effects, steps, ..Runner::new(tree, instance, context) };
     runner.task_wakes[runner.depth(runner.instance.leaf).min(WAKE_SLOTS - 1)] = task_wake;
-    runner.settle();
+    runner.run_steps();
 }
 
-/// All of its methods are inlined, so that it lives in registers.
-struct Call<'a, C: Context> {
+/// The state of one poll on the fast path. Every method is inlined, so that the fields can stay in registers.
+struct FastRunner<'a, C: Context> {
     tree: &'a Tree<C::Task, C::Condition>,
-    /// The leaf's.
+    /// The active leaf.
     state: &'a State,
     core: &'a mut Core,
     words: &'a mut [u64],
     context: &'a mut C,
     clock: Clock,
     effects: Effects,
-    /// What the leaf's task asked for.
+    /// The wake that the leaf's task asked for.
     task_wake: Wake,
     steps: u32,
 }
 
-impl<'a, C: Context> Call<'a, C> {
-    /// Takes steps until there is none to take, and gives the wake. `None` leaves the rest to a runner.
+impl<'a, C: Context> FastRunner<'a, C> {
+    /// Takes steps until there is none to take, and returns the wake. Returns `None` if a runner must do the rest.
     #[inline(always)]
-    fn settle(&mut self) -> Option<Wake> {
+    fn run_steps(&mut self) -> Option<Wake> {
         let Tree { shape, conditions, .. } = self.tree;
-        while self.steps < MOST_STEPS && self.effects.is_empty() && self.core.store.events().is_empty() {
+        while self.steps < MAX_STEPS && self.effects.is_empty() && self.core.store.events().is_empty() {
             let Core { leaf, completion, ref store, .. } = *self.core;
-            let from = Standpoint { leaf, completion, clock: self.clock, values: store.values() };
-            let (ending, wake) = look_up(shape, self.state, conditions, self.context, from)?;
-            if matches!(ending.hop, Hop::Other) {
+            let from = DecisionInput { leaf, completion, clock: self.clock, values: store.values() };
+            let (decision, wake) = look_up(shape, self.state, conditions, self.context, from)?;
+            if matches!(decision.fast_step, FastStep::Other) {
                 break;
             }
-            ending.trace(conditions, self.context);
-            let Hop::Leave { kept, cause, to, completion } = ending.hop else { return Some(wake | self.task_wake) };
+            decision.trace(conditions, self.context);
+            let FastStep::Leave { kept, cause, to, completion } = decision.fast_step else {
+                return Some(wake | self.task_wake);
+            };
             self.leave(kept.into(), cause);
             (self.core.leaf, self.state) = (to, shape.state(to));
             match completion {
@@ -132,7 +141,8 @@ impl<'a, C: Context> Call<'a, C> {
         None
     }
 
-    /// It cannot panic, so a loop over it that only traces compiles to nothing for a host that does not.
+    /// Returns the active states. This cannot panic, so a loop over them that only traces compiles to nothing for a
+    /// host that does not trace.
     #[inline(always)]
     fn path(&self) -> &'a [StateId] {
         self.tree.shape.paths.get(self.state.path.range()).unwrap_or_default()
@@ -141,14 +151,14 @@ impl<'a, C: Context> Call<'a, C> {
     #[inline(always)]
     fn leave(&mut self, kept: usize, cause: Cause) {
         let (leaf, completion) = (self.core.leaf, self.core.completion.take());
-        if let Some(placed) = &self.state.lone_task {
-            if self.words[0] & FIRST_MARK == Mark::Running as u64 {
+        if let Some(placed) = &self.state.single_task {
+            if self.words[0] & FIRST_STATUS == NodeStatus::Running as u64 {
                 self.with_run(placed, |context, task, run| {
                     context.exit(task, run, cause.reasons(completion, true).0);
                     run.memory = [0; 2];
                 });
             }
-            self.words[0] &= !FIRST_MARK;
+            self.words[0] &= !FIRST_STATUS;
         }
         self.task_wake = Wake::NEVER;
         for &id in self.path().get(kept..).unwrap_or_default().iter().rev() {
@@ -159,16 +169,16 @@ impl<'a, C: Context> Call<'a, C> {
     /// Enters or ticks the leaf's task, if it has one.
     #[inline(always)]
     fn run_task(&mut self, call: impl FnOnce(&mut C, &C::Task, &mut Run<'_>) -> Status) {
-        let Some(placed) = &self.state.lone_task else { return };
+        let Some(placed) = &self.state.single_task else { return };
         let status = self.with_run(placed, |context, task, run| {
             let status = call(context, task, run);
             run.exit_if_over(status, task, context);
             status
         });
         let outcome = status.outcome(&mut self.task_wake);
-        self.words[0] = self.words[0] & !FIRST_MARK | Mark::of(outcome) as u64;
+        self.words[0] = self.words[0] & !FIRST_STATUS | NodeStatus::of(outcome) as u64;
         if let Some(succeeded) = outcome {
-            self.complete(Completion::spent(succeeded));
+            self.complete(Completion::ended(succeeded));
         }
     }
 
@@ -190,6 +200,6 @@ impl<'a, C: Context> Call<'a, C> {
             payload: None,
             effects: &mut self.effects,
         };
-        placed.lend_memory(self.words, run, |run| call(self.context, &self.tree.tasks[placed.task as usize], run))
+        placed.with_memory(self.words, run, |run| call(self.context, &self.tree.tasks[placed.task as usize], run))
     }
 }

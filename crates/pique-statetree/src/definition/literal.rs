@@ -1,60 +1,18 @@
-//! Tables of named values, written as `{"name": 1}`.
+//! Literal values as they are written in a blackboard, in parameters and in a link's bindings.
 
 use std::fmt;
-use std::marker::PhantomData;
 
-use pique_core::source::Text;
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Value;
 
-/// A map that keeps its order, and keeps a repeated name so that it can be reported.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Table<T>(pub Vec<(Text, T)>);
-
-impl<T> Table<T> {
-    pub fn new() -> Self {
-        Self(Vec::new())
-    }
-
-    pub fn push(&mut self, name: &str, value: T) {
-        self.0.push((name.into(), value));
-    }
-}
-
-impl<T: Serialize> Serialize for Table<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-            type Value = Table<T>;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a table in curly brackets")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Table<T>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Table)
-            }
-        }
-
-        deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
-
-/// What a link gives to a parameter.
+/// The value or the entry that a link binds to a parameter.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding(pub(crate) Literal);
 
 impl Binding {
-    /// A value.
+    /// Binds a fixed value.
     pub fn value(value: impl Into<Value>) -> Self {
         Self(Literal(match value.into() {
             Value::Text(text) if text.starts_with('$') => format!("${text}").as_str().into(),
@@ -62,13 +20,14 @@ impl Binding {
         }))
     }
 
-    /// An entry or a parameter of the linking tree, written `"$name"`. Both trees then read and write that one entry.
+    /// Binds an entry or a parameter of the linking tree, which is written `"$name"`. Both trees then read and write
+    /// that one entry.
     pub fn entry(name: &str) -> Self {
         Self(Literal(format!("${name}").as_str().into()))
     }
 }
 
-/// A value whose type is told by its shape.
+/// A value whose type is inferred from how it is written.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Literal(pub Value);
 
@@ -86,19 +45,19 @@ impl Serialize for Literal {
 
 impl<'de> Deserialize<'de> for Literal {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Shapes { nested: false }).map(Self)
+        deserializer.deserialize_any(LiteralVisitor { nested: false }).map(Self)
     }
 }
 
-const SHAPES: &str = "a number, `true`, `false`, text, a point such as `(0, 0, 0)` or an id such as `Id(0)`";
+const EXPECTED: &str = "a number, `true`, `false`, text, a point such as `(0, 0, 0)` or an id such as `Id(0)`";
 
-/// Within brackets a whole number is read as an id, so that it keeps all of its 64 bits.
+/// Deserialises a [`Literal`]. Inside brackets, a whole number is read as an id, so that it keeps all of its 64 bits.
 #[derive(Clone, Copy)]
-struct Shapes {
+struct LiteralVisitor {
     nested: bool,
 }
 
-impl<'de> serde::de::DeserializeSeed<'de> for Shapes {
+impl<'de> serde::de::DeserializeSeed<'de> for LiteralVisitor {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -106,11 +65,11 @@ impl<'de> serde::de::DeserializeSeed<'de> for Shapes {
     }
 }
 
-impl<'de> Visitor<'de> for Shapes {
+impl<'de> Visitor<'de> for LiteralVisitor {
     type Value = Value;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(SHAPES)
+        formatter.write_str(EXPECTED)
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
@@ -134,7 +93,7 @@ impl<'de> Visitor<'de> for Shapes {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Value, A::Error> {
-        let wrong = || A::Error::custom(format!("expected {SHAPES}"));
+        let wrong = || A::Error::custom(format!("expected {EXPECTED}"));
         if self.nested {
             return Err(wrong());
         }

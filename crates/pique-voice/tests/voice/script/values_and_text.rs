@@ -10,7 +10,7 @@ fn value(expression: &str) -> Value {
     Conversation::start(&script, None, &mut Standalone::default()).unwrap().get(&script, "RESULT")
 }
 
-/// The text with `x` set to each of the values in turn.
+/// Fills in the text with `x` set to each of the values in turn.
 #[track_caller]
 fn filled(text: &str, values: &[&str]) -> String {
     play(&values.iter().map(|value| format!("[set x {value}]\nA: {text}\n")).collect::<String>(), &[])
@@ -65,12 +65,15 @@ fn texts_hold_quotes_and_brackets_and_can_be_joined() {
 }
 
 #[test]
-fn bad_arithmetic_is_a_located_fault() {
-    assert_eq!(fault("[set x 1 / {zero}]"), "1:10 division by zero");
-    assert_eq!(fault("[set x 1.0 % 0]"), "1:12 division by zero");
-    assert_eq!(fault("[set x 9223372036854775807 + 1]"), "1:28 the result is too large for a number");
-    assert_eq!(fault("[set x `a` < 1]"), "1:12 this operator needs numbers, but has a name and a number");
-    assert_eq!(fault("[set x 1]\nA: {x}|gender(a,b)"), "2:5 these forms need a gender, but `x` is a number: `1`");
+fn bad_arithmetic_is_a_located_error() {
+    assert_eq!(run_time_error("[set x 1 / {zero}]"), "1:10 division by zero");
+    assert_eq!(run_time_error("[set x 1.0 % 0]"), "1:12 division by zero");
+    assert_eq!(run_time_error("[set x 9223372036854775807 + 1]"), "1:28 the result is too large for a number");
+    assert_eq!(run_time_error("[set x `a` < 1]"), "1:12 this operator needs numbers, but has a name and a number");
+    assert_eq!(
+        run_time_error("[set x 1]\nA: {x}|gender(a,b)"),
+        "2:5 these forms need a gender, but `x` is a number: `1`"
+    );
 }
 
 #[test]
@@ -130,12 +133,12 @@ fn written_ids_are_kept_and_not_spoken() {
 }
 
 #[test]
-fn made_ids_depend_on_script_speaker_and_text_alone() {
+fn generated_ids_depend_only_on_script_speaker_and_text() {
     let before = ids("a", "A: hi\nB: hi\nA: bye\n* hi");
     assert_eq!(before.iter().collect::<std::collections::BTreeSet<_>>().len(), 4);
     assert_eq!(ids("a", "A: new\nA: hi\n  A: hi\nB: hi\nA: bye\n* hi")[2..], before);
     assert_ne!(ids("b", "A: hi")[0], before[0]);
-    // Recordings are filed under these, so the recipe must never change.
+    // Audio recordings are looked up by these ids, so the way that they are made must never change.
     assert_eq!(before[0], format!("{:016x}", pique_core::key_of("a\0A\0hi")));
 }
 

@@ -1,12 +1,12 @@
-//! What can go wrong while a script runs.
+//! The errors that can happen while a script runs.
 
 use pique_core::source::{Problem, Span};
 
-/// The kinds of [`Fault`].
+/// The kinds of [`ScriptError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum FaultKind {
-    /// The script goes round without anyone speaking.
+pub enum ScriptErrorKind {
+    /// The script loops without anyone speaking.
     SilentLoop,
     /// Too many `[gosub]`s are waiting for their `[return]`.
     TooDeep,
@@ -30,23 +30,23 @@ pub enum FaultKind {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
-pub struct Fault {
-    /// What kind of fault it is.
-    pub kind: FaultKind,
-    /// The part of the script at fault, or the start of its file if no one part is.
+pub struct ScriptError {
+    /// The kind of error.
+    pub kind: ScriptErrorKind,
+    /// The part of the script that caused the error, or the start of the file if no single part did.
     pub span: Span,
     /// The cause.
     pub message: String,
 }
 
-impl Fault {
-    pub(super) fn new(kind: FaultKind, span: Span, message: impl Into<String>) -> Self {
+impl ScriptError {
+    pub(super) fn new(kind: ScriptErrorKind, span: Span, message: impl Into<String>) -> Self {
         Self { kind, span, message: message.into() }
     }
 }
 
-impl From<Fault> for Problem {
-    fn from(fault: Fault) -> Self {
-        Self::error(fault.span, fault.message)
+impl From<ScriptError> for Problem {
+    fn from(error: ScriptError) -> Self {
+        Self::error(error.span, error.message)
     }
 }
