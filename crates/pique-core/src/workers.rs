@@ -1,60 +1,88 @@
 //! The one place where work is handed to threads.
+//!
+//! rayon is only ever called with `dyn` closures. Its generic code is large, and would otherwise be compiled again for
+//! every parallel phase of every crate.
 
 use std::cell::Cell;
+#[cfg(feature = "parallel")]
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
 
 thread_local! {
-    /// The time that this thread has spent in jobs that could be shared, while that is being measured.
+    /// The time that this thread has spent in jobs that could run in parallel. It is `None` unless it is being measured.
     static SHARED_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
 /// Runs the independent jobs of a parallel phase.
 ///
-/// Callers cut their work into jobs of a fixed size, each with its own output, and read the outputs in job order.
+/// Callers split their work into jobs of a fixed size, each with its own output, and read the outputs in job order.
 /// That is why a result never depends on the number of threads.
 #[derive(Clone, Debug, Default)]
 pub enum Workers {
-    /// Everything runs on the calling thread.
+    /// Every job runs on the calling thread.
     #[default]
     Inline,
-    /// The rayon pool that the caller is in, or else the global one.
+    /// Jobs run in the rayon pool that the caller is in, or else in the global pool.
     #[cfg(feature = "parallel")]
     Current,
-    /// A pool that the host supplied.
+    /// Jobs run in a pool that the host supplied.
     #[cfg(feature = "parallel")]
     Pool(std::sync::Arc<rayon::ThreadPool>),
 }
 
 impl Workers {
-    /// Runs `work` on every job. A lone job stays on the calling thread, so a small world pays nothing for threads.
+    /// Runs `work` on every job. A single job stays on the calling thread, so a small world pays nothing for threads.
     pub fn each<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send) {
         let is_shared = jobs.size_hint().1.is_none_or(|count| count > 1);
         let start = SHARED_TIME.get().filter(|_| is_shared).map(|so_far| (so_far, Instant::now()));
-        self.run(jobs, work, is_shared);
-        start.into_iter().for_each(|(so_far, start)| SHARED_TIME.set(Some(so_far + start.elapsed())));
+        self.run(jobs, &work, is_shared);
+        if let Some((so_far, start)) = start {
+            SHARED_TIME.set(Some(so_far + start.elapsed()));
+        }
     }
 
-    /// Runs `work`, and gives how much of its time was in jobs that threads could share.
+    /// Runs `work`, and also returns how much of its time was spent in jobs that could run in parallel.
     pub fn time_shared<R>(work: impl FnOnce() -> R) -> (R, Duration) {
         let outer = SHARED_TIME.replace(Some(Duration::ZERO));
         (work(), SHARED_TIME.replace(outer).unwrap_or_default())
     }
 
-    #[cfg_attr(not(feature = "parallel"), expect(unused_variables, reason = "with no threads, nothing is shared"))]
-    fn run<J: Send>(&self, jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync + Send, is_shared: bool) {
-        #[cfg(feature = "parallel")]
-        if !matches!(self, Self::Inline) && is_shared {
-            let jobs: Vec<J> = jobs.collect();
-            return self.enter(|| jobs.into_par_iter().for_each(work));
-        }
-        jobs.for_each(work);
+    /// Runs `work` inside the pool, so that a series of phases switches to the pool's threads only once.
+    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        let (mut work, mut result) = (Some(work), None);
+        self.enter_pool(&mut || result = work.take().map(|work| work()));
+        result.expect("the pool runs the work before it returns")
     }
 
-    /// Runs `work` inside the pool, so that a series of phases crosses over to it only once.
-    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables, reason = "with no threads, nothing is shared"))]
+    fn run<J: Send>(&self, jobs: impl Iterator<Item = J>, work: &(dyn Fn(J) + Sync), is_shared: bool) {
+        #[cfg(feature = "parallel")]
+        if !matches!(self, Self::Inline) && is_shared {
+            // Each job is taken once, by index, so no lock is ever contended.
+            let mut slots = Vec::with_capacity(jobs.size_hint().0);
+            for job in jobs {
+                slots.push(Mutex::new(Some(job)));
+            }
+            return self.for_each_index(slots.len(), &|index| {
+                let job = slots[index].lock().expect("nothing panics while it holds the lock").take();
+                work(job.expect("each index is run once"));
+            });
+        }
+        for job in jobs {
+            work(job);
+        }
+    }
+
+    /// Calls `work` in parallel, once with each index below `count`.
+    #[cfg(feature = "parallel")]
+    fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        self.enter_pool(&mut || (0..count).into_par_iter().for_each(work));
+    }
+
+    fn enter_pool(&self, work: &mut (dyn FnMut() + Send)) {
         match self {
             Self::Inline => work(),
             #[cfg(feature = "parallel")]
