@@ -1,12 +1,12 @@
-//! Why a level could not be made.
+//! The error for a level that cannot be built.
 
 /// A level that cannot be built. It prints as a sentence that names the cause and the place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct LevelError {
-    /// Which input is at fault, so that a caller can point at where it was written.
+    /// The input that caused the error, so that a caller can point at where it was written.
     pub part: LevelPart,
-    /// The cause and the place.
+    /// A description of the cause and of where it is.
     pub message: String,
 }
 
@@ -36,7 +36,7 @@ impl LevelError {
         Self { part, message: message.into() }
     }
 
-    pub(crate) fn ground(message: impl Into<String>) -> Self {
+    pub(crate) fn in_ground(message: impl Into<String>) -> Self {
         Self::new(LevelPart::Ground, message)
     }
 }

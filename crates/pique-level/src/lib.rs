@@ -25,21 +25,29 @@
 mod bodies;
 mod builder;
 mod bytes;
-mod cells;
+mod cell_index;
 mod error;
 mod geometry;
 mod import;
 mod level;
+mod level_data;
 mod nav;
+mod occluders;
 mod parts;
 mod recipe;
 mod senses;
 mod state;
 mod terrain;
+mod validate;
+mod view;
 
 pub use bodies::{Bodies, BodyEvent, Driver, PathCounters, StepSettings};
-pub use builder::{LevelBuilder, MAX_EXTENT};
+pub use builder::LevelBuilder;
 pub use error::{LevelError, LevelPart};
-pub use level::{Level, LevelView, RADIUS_RANGE};
-pub use parts::{Door, DoorId, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property};
-pub use state::{DoorState, LevelState};
+pub use level::{Level, RADIUS_RANGE};
+pub use parts::{
+    Door, DoorId, DoorState, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property,
+};
+pub use state::LevelState;
+pub use validate::MAX_EXTENT;
+pub use view::LevelView;

@@ -1,4 +1,4 @@
-//! The things that stand in a level, as plain data.
+//! The doors, lights, obstacles and other objects of a level, as plain data.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -6,82 +6,97 @@ use smallvec::SmallVec;
 
 use crate::geometry::{Rect, flat};
 
-/// A door's place in [`Level::doors`](crate::Level::doors). Added doors come first, then those of the level's file.
+/// The height of a door or an added wall in a level with several floors. In a flat level they have no top.
+pub(crate) const STOREY_HEIGHT: f32 = 2.5;
+
+/// A door's index in [`Level::doors`](crate::Level::doors). Added doors come first, then those of the level's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct DoorId(pub u32);
 
-/// A light's place in [`Level::lights`](crate::Level::lights). Added lights come first, then those of the level's file.
+/// A light's index in [`Level::lights`](crate::Level::lights). Added lights come first, then those of the level's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LightId(pub u32);
 
 /// A thin upright panel between two points of the floor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Door {
-    /// Unique among doors, or empty.
+    /// The door's name, which is unique among doors or else empty.
     pub name: String,
-    /// One end. It may be inside a wall.
+    /// One end of the door. The end may be inside a wall.
     pub from: Vec3,
     /// The other end, at least a centimetre away.
     pub to: Vec3,
-    /// Whether it starts open.
+    /// Whether the door starts open.
     pub open: bool,
-    /// Whether it starts locked. It cannot be open too.
+    /// Whether the door starts locked. A locked door cannot also be open.
     pub locked: bool,
-    /// Metres added to the route of a sound while it is shut; 0 or more.
+    /// The metres added to a sound's route while the door is shut. The minimum is 0.
     pub loss: f32,
 }
 
 impl Door {
-    /// A shut, unlocked door with a loss of 8 m.
+    /// Creates a shut, unlocked door with a loss of 8 m.
     pub fn new(name: impl Into<String>, from: Vec3, to: Vec3) -> Self {
         Self { name: name.into(), from, to, open: false, locked: false, loss: 8.0 }
     }
 
-    /// The point halfway between its ends.
+    /// Returns the point halfway between the door's ends.
     pub fn centre(&self) -> Vec3 {
         self.from.midpoint(self.to)
     }
 }
 
+/// Whether a door is open, shut or locked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DoorState {
+    /// An open door lets everything through.
+    Open,
+    /// A shut door blocks sight and muffles sound. A body that reaches it asks for it to be opened.
+    Shut,
+    /// A locked door is shut, and no path leads through it.
+    Locked,
+}
+
 /// A point of light that casts shadows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Light {
-    /// Unique among lights, or empty.
+    /// The light's name, which is unique among lights or else empty.
     pub name: String,
-    /// Where it shines from.
+    /// The point that the light shines from.
     pub position: Vec3,
-    /// Metres at which it has faded to nothing; above 0.
+    /// The distance in metres at which the light has faded to nothing. The range must be above 0.
     pub range: f32,
-    /// What it adds to the light at its own position; 0 or more, where 1 is full light.
+    /// The amount that the light adds at its own position. The minimum is 0, and 1 is full light.
     pub brightness: f32,
-    /// Whether it starts lit.
+    /// Whether the light starts switched on.
     pub on: bool,
 }
 
-/// A ball of background noise.
+/// A sphere of background noise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NoiseZone {
-    /// Its middle.
+    /// The centre of the sphere.
     pub centre: Vec3,
-    /// Metres; above 0.
+    /// The radius in metres, which must be above 0.
     pub radius: f32,
-    /// Metres of range taken from every sound heard inside; 0 or more. Where zones overlap, the loudest counts.
+    /// The metres of range taken from every sound heard inside the zone. The minimum is 0. Where zones overlap, the
+    /// loudest counts.
     pub masking: f32,
 }
 
-/// What an obstacle stops. Every kind stops walking.
+/// The kind of an obstacle, which decides what it blocks. Every kind blocks walking.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ObstacleKind {
-    /// Stops sight and sound.
+    /// A wall blocks sight and sound.
     Wall,
-    /// Stops sight up to its height. Sound passes over it.
+    /// Cover blocks sight up to its height. Sound passes over it.
     Cover {
-        /// Metres above its base; above 0.
+        /// The height in metres above the obstacle's base, which must be above 0.
         height: f32,
     },
-    /// Lets sight and sound through.
+    /// A window lets sight and sound through.
     Window,
-    /// Lets sight and sound over.
+    /// Water lets sight and sound pass over it.
     Water,
 }
 
@@ -99,7 +114,7 @@ pub struct Obstacle {
 }
 
 impl Obstacle {
-    /// A box between two opposite corners, standing at the height of the lower one.
+    /// Creates a box between two opposite corners, standing at the height of the lower corner.
     pub(crate) fn block(kind: ObstacleKind, from: Vec3, to: Vec3) -> Self {
         Self { kind, outline: Rect::of([flat(from), flat(to)]).corners().into(), base: from.y.min(to.y) }
     }
@@ -108,22 +123,22 @@ impl Obstacle {
         Rect::of(self.outline.iter().copied())
     }
 
-    /// Whether it fills its bounding rectangle.
+    /// Returns whether the obstacle fills its bounding rectangle.
     pub(crate) fn is_box(&self) -> bool {
         self.outline[..] == self.rect().corners()
     }
 
-    /// What it stops.
+    /// Returns the obstacle's kind.
     pub fn kind(&self) -> ObstacleKind {
         self.kind
     }
 
-    /// Its corners as (x, z).
+    /// Returns the obstacle's corners as (x, z).
     pub fn outline(&self) -> &[Vec2] {
         &self.outline
     }
 
-    /// The height of the floor that it stands on.
+    /// Returns the height of the floor that the obstacle stands on.
     pub fn base(&self) -> f32 {
         self.base
     }
@@ -132,37 +147,37 @@ impl Obstacle {
 /// An object that a map places, for the caller to resolve against its own definitions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placed {
-    /// What it is.
+    /// The kind of object, with the data of that kind.
     pub kind: PlacedKind,
-    /// Its number in the map, for error messages.
+    /// The object's id in the map, for error messages.
     pub id: u32,
-    /// Its name, which may be empty.
+    /// The object's name, which may be empty.
     pub name: String,
-    /// Its middle, or the first point of a patrol.
+    /// The object's centre, or the first point of a patrol.
     pub position: Vec3,
-    /// Its custom properties, in order of name.
+    /// The object's custom properties, sorted by name.
     pub properties: Vec<(String, Property)>,
 }
 
 /// The kinds of [`Placed`] object.
 #[derive(Clone, Debug, PartialEq)]
 pub enum PlacedKind {
-    /// An agent. Its name may be empty.
+    /// An agent, whose name may be empty.
     Agent {
-        /// The name of its archetype.
+        /// The name of the agent's archetype.
         archetype: String,
-        /// Degrees: 0 looks along +X, and 90 along +Z.
+        /// The agent's facing in degrees: 0 looks along +X, and 90 along +Z.
         facing: f32,
-        /// Tags beyond those of its archetype.
+        /// The tags that the agent has in addition to its archetype's.
         tags: Vec<String>,
-        /// The points of its patrol, if it has one.
+        /// The points of the agent's patrol, if it has one.
         patrol: Vec<Vec3>,
     },
     /// A patrol route. The agents that name it already hold its points.
     Patrol(Vec<Vec3>),
     /// An instance of an interest, whose label is the object's name.
     Interest {
-        /// The name of its definition.
+        /// The name of the interest's definition.
         interest: String,
     },
     /// A door, which is already in the level.
@@ -171,7 +186,7 @@ pub enum PlacedKind {
     Light(LightId),
     /// An object of a class that levels give no meaning to.
     Other {
-        /// Its class, which may be empty.
+        /// The object's class, which may be empty.
         class: String,
     },
 }

@@ -1,4 +1,4 @@
-//! What a level needs from ground that is a triangle mesh. The `mesh` feature supplies it.
+//! The interface to level geometry that is a triangle mesh. The `mesh` feature implements it.
 
 use std::ops::ControlFlow;
 
@@ -10,12 +10,12 @@ use crate::parts::Obstacle;
 pub(crate) trait Terrain: std::fmt::Debug + Send + Sync {
     fn triangles(&self) -> &[[Vec3; 3]];
 
-    /// The lowest and the highest point.
+    /// Returns the lowest and the highest Y of the mesh.
     fn heights(&self) -> (f32, f32);
 
-    /// The floor that is left at `clearance` metres from every wall, ledge and obstacle.
+    /// Bakes the polygons of the floor that is at least `clearance` metres from every wall, ledge and obstacle.
     fn bake(&self, obstacles: &[&Obstacle], clearance: f32) -> Result<Draft, String>;
 
-    /// Visits each place where a segment meets a triangle, as a share of its length, until told to stop.
+    /// Visits each hit of a segment on a triangle, as a fraction of the segment's length, until `visit` breaks.
     fn hits(&self, from: Vec3, to: Vec3, visit: &mut dyn FnMut(f32) -> ControlFlow<()>) -> ControlFlow<()>;
 }

@@ -1,63 +1,65 @@
-//! All solid bodies, sorted by place anew in each step.
+//! The spatial hash of all solid bodies, which is rebuilt in each step.
 //!
-//! The rows of cells are wound round a table whose size depends only on the number of slots. So cells side by side get
-//! buckets side by side, a world of any extent fits, and cells far apart share buckets, which costs only time.
+//! The rows of cells wrap around a table whose size depends only on the number of slots. Adjacent cells therefore get
+//! adjacent buckets, and a world of any extent fits. Distant cells may share a bucket, which costs only time.
 
 use std::ops::Range;
 
 use glam::{Mat4, UVec2, Vec2, Vec4};
 use pique_core::Workers;
 
-use super::{SLOTS_PER_JOB, grow};
+use super::body::{SLOTS_PER_JOB, grow};
 
-/// The side of a cell, in metres. A usual body sees no further than the cells next to its own.
-const CELL: f32 = 2.25;
+/// The side of a cell, in metres. A typical body scans no further than the cells next to its own.
+const CELL_SIZE: f32 = 2.25;
 
-/// A body wider than this is listed in every cell that the rest of it covers, so one giant slows no one else.
-const USUAL_RADIUS: f32 = 0.5;
+/// A body with a larger radius than this is listed in every cell that its excess radius covers, so that one giant does
+/// not slow the other bodies' queries.
+const TYPICAL_RADIUS: f32 = 0.5;
 
-/// The most bodies read from one cell. Only bodies that overlap fill a cell so, and a sample will part them.
-const MOST_PER_CELL: usize = 48;
+/// The maximum number of bodies read from one cell. Only overlapping bodies can exceed it, and a sample is enough to
+/// separate them.
+const MAX_PER_CELL: usize = 48;
 
 /// The table is filled in shards of at least this many buckets, and in no more than this many shards.
-const SMALLEST_SHARD: usize = 1 << 13;
-const MOST_SHARDS: usize = 64;
+const MIN_SHARD_SIZE: usize = 1 << 13;
+const MAX_SHARDS: usize = 64;
 
-/// Entries are read four at a time, so this many more follow the last.
+/// Entries are read four at a time, so this many padding entries follow the last one.
 const PADDING: usize = 4;
 
-/// Just enough of a body to tell who must heed whom.
+/// The data of a body that is needed to decide which bodies must avoid each other.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(16))]
-pub(super) struct Entry {
+pub(super) struct GridEntry {
     pub point: Vec2,
     pub radius: f32,
-    /// The gap within which it and another must heed each other, whichever way they go.
-    pub berth: f32,
+    /// The gap within which this body and another must consider each other, whichever way they are moving.
+    pub clearance: f32,
     pub velocity: Vec2,
-    /// The gap within which it sees others, or 0 if it does not look in this step. It is negative if the body heeds
-    /// everyone that it sees. A flag for that would make an entry half as large again.
-    pub look: f32,
+    /// The gap within which the body sees others, or 0 if it does not scan in this step. The value is negative if the
+    /// body considers everyone that it sees. A separate flag for that would make an entry 50% larger.
+    pub scan_range: f32,
     pub slot: u32,
 }
 
-impl Entry {
+impl GridEntry {
     fn is_wide(&self) -> bool {
-        self.radius > USUAL_RADIUS
+        self.radius > TYPICAL_RADIUS
     }
 
-    /// A bit for each of four entries that this one can see.
+    /// Returns a bit for each of four entries that is within this entry's scan range.
     #[inline(always)]
     fn sees(&self, four: &[Self; 4]) -> u32 {
-        let column = |entry: &Self| Vec4::new(entry.point.x, entry.point.y, entry.radius, entry.berth);
+        let column = |entry: &Self| Vec4::new(entry.point.x, entry.point.y, entry.radius, entry.clearance);
         let rows = Mat4::from_cols(column(&four[0]), column(&four[1]), column(&four[2]), column(&four[3])).transpose();
         let (x, z) = (rows.x_axis - self.point.x, rows.y_axis - self.point.y);
-        let reach = rows.z_axis + (self.radius + self.look.abs());
+        let reach = rows.z_axis + (self.radius + self.scan_range.abs());
         (x * x + z * z).cmplt(reach * reach).bitmask()
     }
 }
 
-/// Which bucket each cell has, and which shard each bucket is in.
+/// The mapping from cells to buckets, and from buckets to shards.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Layout {
     buckets: u32,
@@ -65,16 +67,17 @@ pub(super) struct Layout {
     shard_bits: u32,
 }
 
-/// Counts cells from a far corner. The sum is so large that its lowest bits are the rounded quotient.
+/// Returns the cell of a point, counted from a distant origin. The added constant is so large that the float's lowest
+/// bits hold the rounded quotient.
 fn cell_at(point: Vec2) -> UVec2 {
-    let cell = (point * (1.0 / CELL)).clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) + (3 << 22) as f32;
+    let cell = (point * (1.0 / CELL_SIZE)).clamp(Vec2::splat(-1e6), Vec2::splat(1e6)) + (3 << 22) as f32;
     UVec2::new(cell.x.to_bits(), cell.y.to_bits())
 }
 
 impl Layout {
     pub fn new(slots: usize) -> Self {
         let buckets = (slots * 5 / 2).next_power_of_two().max(256);
-        let shard = (buckets / MOST_SHARDS).max(SMALLEST_SHARD).min(buckets);
+        let shard = (buckets / MAX_SHARDS).max(MIN_SHARD_SIZE).min(buckets);
         Self { buckets: buckets as u32, row_length: (buckets.isqrt() * 11 / 8) as u32 | 1, shard_bits: shard.ilog2() }
     }
 
@@ -86,37 +89,38 @@ impl Layout {
         cell.y.wrapping_mul(self.row_length).wrapping_add(cell.x) & (self.buckets - 1)
     }
 
-    /// The buckets of the cells that a wide body covers, other than the one that it is in.
-    fn further_buckets(self, entry: &Entry) -> impl Iterator<Item = u32> + use<> {
-        let spread = entry.radius - USUAL_RADIUS;
+    /// Returns the buckets of the cells that a wide body covers, other than the cell of its centre.
+    fn extra_buckets(self, entry: &GridEntry) -> impl Iterator<Item = u32> + use<> {
+        let spread = entry.radius - TYPICAL_RADIUS;
         let [low, home, high] = [-spread, 0.0, spread].map(|offset| cell_at(entry.point + offset));
         let cells = (low.y..=high.y).flat_map(move |row| (low.x..=high.x).map(move |column| UVec2::new(column, row)));
         cells.filter(move |&cell| cell != home).map(move |cell| self.bucket(cell))
     }
 }
 
+/// Records that an entry belongs in a bucket. A wide body has extra listings, and does not scan from those.
 #[derive(Clone, Copy, Debug, Default)]
 struct Listing {
     bucket: u32,
     entry: u16,
-    is_further: bool,
+    is_extra: bool,
 }
 
-/// One job's entries in slot order, and their listings in order of shard.
+/// One job's input to the grid: its entries in slot order, and their listings sorted by shard.
 #[derive(Debug, Default)]
-pub(super) struct Intake {
-    entries: Vec<Entry>,
+pub(super) struct GridInput {
+    entries: Vec<GridEntry>,
     listings: Vec<Listing>,
-    /// Where each shard's listings end.
+    /// The offset at which each shard's listings end.
     ends: Vec<u32>,
 }
 
-impl Intake {
-    pub fn fill(&mut self, layout: Layout, entries: impl Iterator<Item = Entry>) {
+impl GridInput {
+    pub fn fill(&mut self, layout: Layout, entries: impl Iterator<Item = GridEntry>) {
         self.entries.clear();
         self.entries.reserve_exact(entries.size_hint().1.unwrap_or(0));
-        let (mut homes, mut next, mut any_wide) = ([0; SLOTS_PER_JOB], [0; MOST_SHARDS], false);
-        let shard = |bucket: u32| (bucket >> layout.shard_bits) as usize % MOST_SHARDS;
+        let (mut homes, mut next, mut any_wide) = ([0; SLOTS_PER_JOB], [0; MAX_SHARDS], false);
+        let shard = |bucket: u32| (bucket >> layout.shard_bits) as usize % MAX_SHARDS;
         entries.for_each(|entry| {
             let home = layout.bucket(cell_at(entry.point));
             homes[self.entries.len()] = home;
@@ -125,19 +129,19 @@ impl Intake {
             self.entries.push(entry);
         });
         let wide = (0..).zip(if any_wide { &self.entries[..] } else { &[] }).filter(|(_, entry)| entry.is_wide());
-        let further = |(entry, wide)| layout.further_buckets(wide).map(move |bucket| (entry, bucket));
-        wide.clone().flat_map(further).for_each(|(_, bucket)| next[shard(bucket)] += 1);
+        let extra = |(entry, wide)| layout.extra_buckets(wide).map(move |bucket| (entry, bucket));
+        wide.clone().flat_map(extra).for_each(|(_, bucket)| next[shard(bucket)] += 1);
         let mut total = 0;
         for count in &mut next[..layout.shards()] {
             total += std::mem::replace(count, total);
         }
         self.listings.resize(total as usize, Listing::default());
-        let mut list = |(entry, bucket), is_further| {
-            self.listings[next[shard(bucket)] as usize] = Listing { bucket, entry, is_further };
+        let mut list = |(entry, bucket), is_extra| {
+            self.listings[next[shard(bucket)] as usize] = Listing { bucket, entry, is_extra };
             next[shard(bucket)] += 1;
         };
         (0..).zip(&homes[..self.entries.len()]).for_each(|(entry, &bucket)| list((entry, bucket), false));
-        wide.flat_map(further).for_each(|listing| list(listing, true));
+        wide.flat_map(extra).for_each(|listing| list(listing, true));
         self.ends.clear();
         self.ends.extend(&next[..layout.shards()]);
     }
@@ -150,30 +154,30 @@ impl Intake {
 #[derive(Debug, Default)]
 pub(super) struct Grid {
     layout: Layout,
-    /// Where each bucket starts in `entries`, and then where the last one ends.
+    /// The offset in `entries` at which each bucket starts, followed by the total.
     starts: Vec<u32>,
-    /// In order of bucket, and then the padding.
-    entries: Vec<Entry>,
+    /// The entries sorted by bucket, followed by the padding.
+    entries: Vec<GridEntry>,
 }
 
 impl Grid {
-    /// Sorts the intakes' entries into their buckets, each shard on its own.
+    /// Sorts the inputs' entries into their buckets, with one parallel job for each shard.
     pub fn fill<'a>(
         &mut self,
         layout: Layout,
-        intakes: impl DoubleEndedIterator<Item = &'a Intake> + Clone + Sync,
+        inputs: impl DoubleEndedIterator<Item = &'a GridInput> + Clone + Sync,
         workers: &Workers,
     ) {
-        let mut ends = [0; MOST_SHARDS];
-        for intake in intakes.clone() {
-            ends.iter_mut().zip(&intake.ends).for_each(|(total, end)| *total += end);
+        let mut ends = [0; MAX_SHARDS];
+        for input in inputs.clone() {
+            ends.iter_mut().zip(&input.ends).for_each(|(total, end)| *total += end);
         }
         let total = ends[layout.shards() - 1];
         self.layout = layout;
         self.starts.resize(layout.buckets as usize + 1, 0);
         self.starts.shrink_to_fit();
         self.starts[layout.buckets as usize] = total;
-        grow(&mut self.entries, total as usize + PADDING, Entry::default());
+        grow(&mut self.entries, total as usize + PADDING, GridEntry::default());
 
         let (mut rest, mut done) = (&mut self.entries[..], 0);
         let shards = self.starts.chunks_exact_mut(1 << layout.shard_bits).zip(ends).map(|(starts, end)| {
@@ -183,37 +187,39 @@ impl Grid {
         workers.each(shards.enumerate(), |(shard, (starts, first, entries))| {
             let within = starts.len() - 1;
             starts.fill(0);
-            for intake in intakes.clone() {
-                intake.listings_in(shard).iter().for_each(|listing| starts[listing.bucket as usize & within] += 1);
+            for input in inputs.clone() {
+                input.listings_in(shard).iter().for_each(|listing| starts[listing.bucket as usize & within] += 1);
             }
             let mut end = first;
             for start in starts.iter_mut() {
                 end += *start;
                 *start = end;
             }
-            for intake in intakes.clone().rev() {
-                for listing in intake.listings_in(shard).iter().rev() {
+            for input in inputs.clone().rev() {
+                for listing in input.listings_in(shard).iter().rev() {
                     let start = &mut starts[listing.bucket as usize & within];
                     *start -= 1;
                     let stored = &mut entries[(*start - first) as usize];
-                    *stored = intake.entries[usize::from(listing.entry)];
-                    if listing.is_further {
-                        stored.look = 0.0;
+                    *stored = input.entries[usize::from(listing.entry)];
+                    if listing.is_extra {
+                        stored.scan_range = 0.0;
                     }
                 }
             }
         });
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[GridEntry] {
         &self.entries[..self.entries.len() - PADDING]
     }
 
     /// Lists the other bodies that the entry at `index` can see, each once, or a sample where they are piled up.
     #[inline(always)]
-    pub fn seen_by(&self, index: usize, seen: &mut Vec<Entry>) {
+    pub fn seen_by(&self, index: usize, seen: &mut Vec<GridEntry>) {
         seen.clear();
-        let Some((firsts, mut bits)) = self.seen_next_door(index) else { return self.seen_anywhere(index, seen) };
+        let Some((firsts, mut bits)) = self.seen_in_adjacent_cells(index) else {
+            return self.seen_anywhere(index, seen);
+        };
         let mut any_wide = false;
         while bits != 0 {
             let bit = bits.trailing_zeros() as usize;
@@ -223,17 +229,18 @@ impl Grid {
             seen.push(*other);
         }
         if any_wide {
-            drop_repeats(&self.entries[index], seen);
+            remove_duplicates(&self.entries[index], seen);
         }
     }
 
-    /// The usual case: for each of three rows of three cells, its first entry and 16 bits that tell which are seen.
+    /// Handles the common case of a query over three rows of three cells. Returns the first entry of each row, and 16
+    /// bits for each row that mark the entries seen. Returns `None` if the general query is needed.
     #[inline(always)]
-    fn seen_next_door(&self, index: usize) -> Option<([usize; 3], u64)> {
+    fn seen_in_adjacent_cells(&self, index: usize) -> Option<([usize; 3], u64)> {
         let (seeker, row_length) = (&self.entries[index], self.layout.row_length as usize);
         let corner = self.layout.bucket(cell_at(seeker.point) - 1) as usize;
         let starts = self.starts.get(corner..corner + 2 * row_length + 4)?;
-        if seeker.is_wide() || seeker.radius + USUAL_RADIUS + seeker.look.abs() > CELL {
+        if seeker.is_wide() || seeker.radius + TYPICAL_RADIUS + seeker.scan_range.abs() > CELL_SIZE {
             return None;
         }
         let above = self.seen_in_row(seeker, starts[0], starts[3])?;
@@ -244,7 +251,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn seen_in_row(&self, seeker: &Entry, first: u32, end: u32) -> Option<u64> {
+    fn seen_in_row(&self, seeker: &GridEntry, first: u32, end: u32) -> Option<u64> {
         let run = first as usize..end as usize;
         let mut seen = seeker.sees(self.entries.get(run.start..run.start + 4)?.first_chunk()?);
         if end - first > 4 {
@@ -253,16 +260,17 @@ impl Grid {
         Some(u64::from(seen & ((1 << (end - first)) - 1)))
     }
 
-    /// The bits after the first four of a run, unless it has more than 16 entries.
+    /// Returns the bits for the entries of a run after its first four, or `None` if the run has more than 16 entries.
     #[inline(never)]
-    fn seen_later(&self, seeker: &Entry, run: Range<usize>) -> Option<u32> {
+    fn seen_later(&self, seeker: &GridEntry, run: Range<usize>) -> Option<u32> {
         let fours = self.entries[run.start..].as_chunks().0.iter().take(run.len().div_ceil(4)).enumerate().skip(1);
         (run.len() <= 16).then(|| fours.fold(0, |seen, (place, four)| seen | seeker.sees(four) << (4 * place)))
     }
 
-    fn seen_anywhere(&self, index: usize, seen: &mut Vec<Entry>) {
+    /// Handles the general case of a query, with any range and any number of bodies.
+    fn seen_anywhere(&self, index: usize, seen: &mut Vec<GridEntry>) {
         let seeker = &self.entries[index];
-        let reach = seeker.radius + USUAL_RADIUS + seeker.look.abs();
+        let reach = seeker.radius + TYPICAL_RADIUS + seeker.scan_range.abs();
         let (low, high) = (cell_at(seeker.point - reach), cell_at(seeker.point + reach));
         for row in low.y..high.y + 1 {
             for column in low.x..high.x + 1 {
@@ -272,28 +280,30 @@ impl Grid {
                     while bits != 0 {
                         let lane = bits.trailing_zeros() as usize % 4;
                         bits &= bits - 1;
-                        seen.extend((first + lane != index).then_some(four[lane]));
+                        if first + lane != index {
+                            seen.push(four[lane]);
+                        }
                     }
                 }
             }
         }
         // Over a long reach, two cells may share a bucket.
-        if (high - low).max_element() >= 8 || seen.iter().any(Entry::is_wide) {
-            drop_repeats(seeker, seen);
+        if (high - low).max_element() >= 8 || seen.iter().any(GridEntry::is_wide) {
+            remove_duplicates(seeker, seen);
         }
     }
 
     fn sample(&self, bucket: usize, slot: u32) -> Range<usize> {
         let (mut start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
-        if end - start > MOST_PER_CELL {
-            start += slot as usize % (end - start - MOST_PER_CELL + 1);
+        if end - start > MAX_PER_CELL {
+            start += slot as usize % (end - start - MAX_PER_CELL + 1);
         }
-        start..end.min(start + MOST_PER_CELL)
+        start..end.min(start + MAX_PER_CELL)
     }
 }
 
 #[cold]
-fn drop_repeats(seeker: &Entry, seen: &mut Vec<Entry>) {
+fn remove_duplicates(seeker: &GridEntry, seen: &mut Vec<GridEntry>) {
     seen.retain(|other| other.slot != seeker.slot);
     seen.sort_unstable_by_key(|other| other.slot);
     seen.dedup_by_key(|other| other.slot);

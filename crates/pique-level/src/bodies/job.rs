@@ -1,78 +1,35 @@
-//! One job's run of slots, and the passes that a step makes over it.
+//! One parallel job's range of slots, and the passes that a step makes over it.
 
 use glam::{Vec2, Vec3};
 
-use super::crowd::{Batch, Mark};
-use super::manners::Manners;
-use super::requests::Answers;
+use super::body::{AvoidanceMode, Body, Mode, Trip};
+use super::context::StepContext;
+use super::crowd::{CrowdChunk, SlotLinks};
+use super::path_results::PathResults;
+use super::report::{JobReport, set_bits};
 use super::routes::{Routes, Span};
-use super::walk::{Surround, Walker};
-use super::{Bodies, Body, BodyEvent, Gait, Mode, SLOTS_PER_JOB, Trip};
-use crate::geometry::{flat, lifted};
-
-/// What one job has to tell.
-#[derive(Debug, Default)]
-pub(super) struct Report {
-    /// In slot order.
-    pub events: Vec<(u32, BodyEvent)>,
-    /// A bit for each slot.
-    pub moved: [u64; SLOTS_PER_JOB / 64],
-    /// Bodies that need a new path.
-    pub lost: Vec<u32>,
-    /// Whether any body is other than at rest.
-    pub stirring: bool,
-}
-
-impl Report {
-    pub fn clear(&mut self) {
-        self.events.clear();
-        self.moved.fill(0);
-        self.lost.clear();
-        // With room for a busy step from the start, a large world does not keep finding a job that needs more.
-        self.events.reserve(32);
-        self.lost.reserve(16);
-        self.stirring = false;
-    }
-}
+use super::walker::{Walker, finish_walk};
+use super::yielding::YieldState;
+use crate::geometry::{at_height, flat};
 
 /// The columns of the slots from `first` on.
 pub(super) struct Job<'a> {
-    first: usize,
-    positions: &'a mut [Vec3],
-    facings: &'a mut [Vec2],
-    velocities: &'a mut [Vec2],
-    bodies: &'a mut [Body],
-    trips: &'a mut [Trip],
-    manners: &'a mut [Manners],
-    routes: &'a mut Routes,
-    report: &'a mut Report,
-}
-
-impl Bodies {
-    pub(super) fn jobs<'a>(&'a mut self, reports: &'a mut [Report]) -> impl Iterator<Item = Job<'a>> {
-        let poses = self.positions.chunks_mut(SLOTS_PER_JOB).zip(self.facings.chunks_mut(SLOTS_PER_JOB));
-        let motions = self.velocities.chunks_mut(SLOTS_PER_JOB).zip(self.manners.chunks_mut(SLOTS_PER_JOB));
-        let walks = self.bodies.chunks_mut(SLOTS_PER_JOB).zip(self.trips.chunks_mut(SLOTS_PER_JOB));
-        let jobs = poses.zip(motions).zip(walks).zip(self.routes.iter_mut().zip(reports)).enumerate();
-        jobs.map(|(job, ((((positions, facings), (velocities, manners)), (bodies, trips)), (routes, report)))| Job {
-            first: job * SLOTS_PER_JOB,
-            positions,
-            facings,
-            velocities,
-            bodies,
-            trips,
-            manners,
-            routes,
-            report,
-        })
-    }
+    pub first: usize,
+    pub positions: &'a mut [Vec3],
+    pub facings: &'a mut [Vec2],
+    pub velocities: &'a mut [Vec2],
+    pub bodies: &'a mut [Body],
+    pub trips: &'a mut [Trip],
+    pub yielding: &'a mut [YieldState],
+    pub routes: &'a mut Routes,
+    pub report: &'a mut JobReport,
 }
 
 impl Job<'_> {
-    /// Begins the step: gives its bodies the plans that were made for them.
-    pub fn adopt(&mut self, answers: &Answers) {
+    /// Begins the step by giving the job's bodies the paths that were found for them.
+    pub fn apply_paths(&mut self, paths: &PathResults) {
         self.report.clear();
-        for (slot, plan, corners) in answers.of(self.first..self.first + self.bodies.len()) {
+        for (slot, plan, corners) in paths.of(self.first..self.first + self.bodies.len()) {
             let index = slot - self.first;
             let (body, trip) = (&mut self.bodies[index], &mut self.trips[index]);
             trip.corners = Span::default();
@@ -80,104 +37,109 @@ impl Job<'_> {
                 Ok(route) => {
                     trip.corners = self.routes.add(corners[route.corners.clone()].iter().copied());
                     body.corner = self.routes.pop(&mut trip.corners).unwrap_or(body.goal);
-                    (trip.end_height, body.beyond) = (route.end_height, route.beyond);
-                    (body.polygon, body.entering, body.careful) = (route.polygon, route.entering, route.careful);
-                    (body.mode, body.gait) = (Mode::Walking, Gait::Wary);
+                    (trip.end_height, body.length_after_corner) = (route.end_height, route.length_after_corner);
+                    (body.polygon, body.off_mesh, body.needs_mesh_checks) =
+                        (route.polygon, route.off_mesh, route.needs_mesh_checks);
+                    (body.mode, body.avoidance) = (Mode::Walking, AvoidanceMode::Cautious);
                 }
                 Err(event) => {
-                    let event = body.finish(&mut self.manners[index], &mut self.facings[index], *event);
-                    self.report.events.extend(event.map(|event| (slot as u32, event)));
+                    if let Some(event) = finish_walk(body, &mut self.yielding[index], &mut self.facings[index], *event)
+                    {
+                        self.report.events.push((slot as u32, event));
+                    }
                 }
             }
         }
-        self.routes.tidy(self.trips.iter_mut().map(|trip| &mut trip.corners));
+        self.routes.compact(self.trips.iter_mut().map(|trip| &mut trip.corners));
     }
 
-    /// Lists its solid bodies for the crowd's grid.
-    pub fn list(&self, batch: &mut Batch, surround: &Surround) {
+    /// Lists the job's solid bodies for the crowd's grid.
+    pub fn list_entries(&self, chunk: &mut CrowdChunk, context: &StepContext) {
         let (bodies, count) = (&*self.bodies, self.bodies.len());
-        let (positions, velocities, manners) =
-            (&self.positions[..count], &self.velocities[..count], &self.manners[..count]);
-        batch.list((0..count).filter(|&index| bodies[index].solid).map(|index| {
+        let (positions, velocities, yielding) =
+            (&self.positions[..count], &self.velocities[..count], &self.yielding[..count]);
+        chunk.list_entries((0..count).filter(|&index| bodies[index].solid).map(|index| {
             let slot = (self.first + index) as u32;
-            surround.entry(slot, &bodies[index], &manners[index], flat(positions[index]), velocities[index])
+            context.entry(slot, &bodies[index], &yielding[index], flat(positions[index]), velocities[index])
         }));
     }
 
-    /// Takes down what others can tell of those of its bodies that someone heeds.
-    pub fn portray(&self, batch: &mut Batch, marks: &mut [Mark]) {
-        batch.portray(marks, |index| {
+    /// Takes a snapshot of each of the job's bodies that is another body's neighbour.
+    pub fn take_snapshots(&self, chunk: &mut CrowdChunk, links: &mut [SlotLinks]) {
+        chunk.take_snapshots(links, |index| {
             let slot = (self.first + index) as u32;
-            self.manners[index].figure(slot, &self.bodies[index], self.positions[index], self.velocities[index])
+            self.yielding[index].snapshot(slot, &self.bodies[index], self.positions[index], self.velocities[index])
         });
     }
 
-    /// Moves its bodies.
-    pub fn walk(&mut self, surround: &Surround) {
-        match surround.crowd {
-            None => self.walk_each(surround, |_, _| true),
+    /// Moves the job's bodies.
+    pub fn walk(&mut self, context: &StepContext) {
+        match context.crowd {
+            None => self.walk_each(context, |_, _| true),
             Some(crowd) => {
-                let marks = &crowd.marks()[self.first..][..self.bodies.len()];
-                self.walk_each(surround, |index, body| {
-                    !body.solid | ((body.gait == Gait::Steady) & !marks[index].heeds())
+                let links = &crowd.links()[self.first..][..self.bodies.len()];
+                self.walk_each(context, |index, body| {
+                    !body.solid | ((body.avoidance == AvoidanceMode::Cruising) & !links[index].has_neighbours())
                 });
             }
         }
-        // The events are two runs, each in order, and those of one slot must stay as they came.
+        // The events form two sorted runs. The sort must be stable, so that the events of one slot keep their order.
         self.report.events.sort_by_key(|&(slot, _)| slot);
     }
 
-    fn walk_each(&mut self, surround: &Surround, is_alone: impl Fn(usize, &Body) -> bool) {
+    /// Moves the bodies in groups of 64: first those that can take the fast path, and then the rest.
+    fn walk_each(&mut self, context: &StepContext, is_alone: impl Fn(usize, &Body) -> bool) {
         for first in (0..self.bodies.len()).step_by(64) {
             let run = first..self.bodies.len().min(first + 64);
-            let (mut moved, mut unusual) = (0, 0_u64);
+            let (mut moved, mut slow) = (0, 0_u64);
             let poses = self.positions[run.clone()].iter_mut().zip(&mut self.facings[run.clone()]);
             let columns = self.bodies[run.clone()].iter().zip(poses).zip(&mut self.velocities[run]);
             for (bit, ((body, (position, facing)), velocity)) in columns.enumerate() {
                 if body.mode != Mode::Walking {
-                    let can_be_pushed = surround.crowd.is_some() & body.solid & !body.anchored;
+                    let can_be_pushed = context.crowd.is_some() & body.solid & !body.anchored;
                     let is_idle = matches!(body.mode, Mode::Absent | Mode::Hosted)
                         | ((body.mode == Mode::Resting) & !can_be_pushed);
-                    unusual |= u64::from(!is_idle) << bit;
+                    slow |= u64::from(!is_idle) << bit;
                 } else if is_alone(first + bit, body)
-                    && let Some((to, direction)) = glide(body, *position, surround.seconds)
+                    && let Some((to, direction)) = fast_step(body, *position, context.seconds)
                 {
-                    (*position, *facing, *velocity) = (lifted(to, 0.0), direction, direction * body.speed);
+                    (*position, *facing, *velocity) = (at_height(to, 0.0), direction, direction * body.speed);
                     moved |= 1 << bit;
                 } else {
-                    unusual |= 1 << bit;
+                    slow |= 1 << bit;
                 }
             }
-            if surround.is_large {
-                self.warm(bits_of(unusual).map(|bit| first + bit), surround);
+            if context.is_large {
+                self.prefetch(set_bits(slow).map(|bit| first + bit), context);
             }
-            for bit in bits_of(unusual) {
-                moved |= u64::from(self.walker(first + bit, surround).step()) << bit;
+            for bit in set_bits(slow) {
+                moved |= u64::from(self.walker(first + bit, context).step()) << bit;
             }
             self.report.moved[first / 64] = moved;
-            self.report.stirring |= moved != 0;
+            self.report.is_active |= moved != 0;
         }
     }
 
-    /// Reads some of what the steps of these bodies will read. Slots are in no order of place, so most of that is
-    /// far away in memory. Here the waits for it overlap, where in the steps they would come one after another.
-    fn warm(&self, indices: impl Iterator<Item = usize>, surround: &Surround) {
+    /// Reads some of the data that these bodies' steps will need. Slots are not sorted by position, so most of that
+    /// data is scattered in memory. The cache misses overlap here, whereas in the steps they would come one after
+    /// another.
+    fn prefetch(&self, indices: impl Iterator<Item = usize>, context: &StepContext) {
         let mut sum = 0;
         for index in indices {
             let body = &self.bodies[index];
             sum ^= self.routes.of(self.trips[index].corners).next().map_or(0, |corner| corner.x.to_bits());
-            if let Some(crowd) = surround.crowd {
-                sum ^= crowd.warm(self.first + index) ^ self.manners[index].credit.to_bits();
-                sum ^= surround
+            if let Some(crowd) = context.crowd {
+                sum ^= crowd.prefetch(self.first + index) ^ self.yielding[index].credit.to_bits();
+                sum ^= context
                     .view
                     .and_then(|view| view.level.built_mesh(body.radius))
-                    .map_or(0, |mesh| mesh.warm(body.polygon));
+                    .map_or(0, |mesh| mesh.prefetch(body.polygon));
             }
         }
         std::hint::black_box(sum);
     }
 
-    fn walker<'a>(&'a mut self, index: usize, surround: &'a Surround) -> Walker<'a> {
+    fn walker<'a>(&'a mut self, index: usize, context: &'a StepContext) -> Walker<'a> {
         Walker {
             slot: (self.first + index) as u32,
             position: &mut self.positions[index],
@@ -185,35 +147,47 @@ impl Job<'_> {
             velocity: &mut self.velocities[index],
             body: &mut self.bodies[index],
             trip: &mut self.trips[index],
-            manners: &mut self.manners[index],
+            yielding: &mut self.yielding[index],
             routes: self.routes,
             report: self.report,
-            surround,
+            context,
         }
     }
 }
 
-/// The place of each bit that is set, lowest first.
-pub(super) fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then_some(word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
+impl Walker<'_> {
+    /// Takes a step that the fast path could not handle, and returns whether the body moved.
+    fn step(&mut self) -> bool {
+        let before = *self.position;
+        let last_velocity = std::mem::take(self.velocity);
+        if self.body.mode == Mode::Walking && self.context.locks_changed && self.route_is_locked() {
+            self.lose_route();
+        }
+        if self.body.mode == Mode::Stopping {
+            self.body.mode = Mode::Resting;
+        }
+        match self.context.crowd.filter(|_| self.body.solid) {
+            Some(crowd) => self.step_with_avoidance(crowd, last_velocity),
+            None if self.body.mode == Mode::Walking => self.follow_route(),
+            None => {}
+        }
+        self.report.is_active |= self.body.mode != Mode::Resting || self.yielding.inherited_rank.is_some();
+        *self.position != before
+    }
 }
 
-/// The end and the direction of a walker's step, if it is the usual one: along a flat leg with no door, and not to
-/// its end.
+/// The fast path of a step. Returns the walker's new point and direction if the step is along a flat leg with no door,
+/// and does not reach the end of the leg.
 #[inline(always)]
-fn glide(body: &Body, position: Vec3, seconds: f32) -> Option<(Vec2, Vec2)> {
+fn fast_step(body: &Body, position: Vec3, seconds: f32) -> Option<(Vec2, Vec2)> {
     let from = flat(position);
     let (distance, stride) = (from.distance(body.corner), body.speed * seconds);
     let direction = (body.corner - from) * (1.0 / distance);
     let to = from + direction * stride;
-    let usual = !body.careful
+    let is_simple = !body.needs_mesh_checks
         & (position.y == 0.0)
         & (distance > stride)
         & ((to.x != from.x) | (to.y != from.y))
         & (to.distance_squared(body.goal) > body.within * body.within);
-    usual.then_some((to, direction))
+    is_simple.then_some((to, direction))
 }

@@ -2,54 +2,53 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Body, BodyEvent};
+use super::body::{Body, BodyEvent};
 use crate::geometry::{NONE, flat};
-use crate::level::LevelView;
-use crate::nav::{NavMesh, Spot, pull_taut, with_search};
-use crate::state::DoorState;
+use crate::nav::{NavMesh, NavPoint, string_pull, with_search};
+use crate::view::LevelView;
 
 /// The work charged for finding the two ends of a route, whether or not a search follows.
 const BASE_WORK: u32 = 8;
 
-/// Metres a second below which a walk would never end.
-const SLOWEST: f32 = 1e-3;
+/// The speed in metres a second below which a walk would never end.
+const MIN_SPEED: f32 = 1e-3;
 
-/// The answer to one request for a path.
+/// The result of one path request.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
     pub work: u32,
     pub searched: bool,
-    /// The route, or the event that ends the trip here and now.
+    /// The route, or the event that ends the walk immediately.
     pub outcome: Result<Route, BodyEvent>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Route {
-    /// Where its corners are in the job's list. The last is its end.
+    /// The range of the route's corners in the job's list. The last corner is the route's end.
     pub corners: std::ops::Range<usize>,
     pub end_height: f32,
-    /// Its length after the first corner.
-    pub beyond: f32,
+    /// The length of the route after its first corner.
+    pub length_after_corner: f32,
     pub polygon: u32,
-    pub entering: bool,
-    pub careful: bool,
+    pub off_mesh: bool,
+    pub needs_mesh_checks: bool,
 }
 
-/// Whether a body at `position` is close enough to its goal, with no wall between them.
+/// Returns whether a body at `position` is close enough to its goal, with no wall between them.
 pub(super) fn is_within(view: Option<LevelView>, body: &Body, position: Vec3, goal: Vec3, floor: f32) -> bool {
     let distance = flat(position).distance(body.goal);
     distance <= body.within
         && view.is_none_or(|view| {
-            // The ground may rise between the two, but not by a storey.
+            // The ground may rise between the body and its goal, but not by a storey.
             let same_floor = view.level.is_flat() || (position.y - floor).abs() <= (0.5 + distance).min(1.5);
-            same_floor && view.touches(position, goal)
+            same_floor && view.can_touch(position, goal)
         })
 }
 
-/// Where a body is on its navmesh, if it is on it.
-pub(super) fn locate(mesh: &NavMesh, body: &Body, position: Vec3) -> Option<Spot> {
-    let known = Spot { polygon: body.polygon, point: flat(position) };
-    if mesh.holds(known.polygon, known.point) { Some(known) } else { mesh.nearest(position, 0.0) }
+/// Returns a body's point on its navmesh, or `None` if the body is off the navmesh.
+pub(super) fn locate(mesh: &NavMesh, body: &Body, position: Vec3) -> Option<NavPoint> {
+    let known = NavPoint { polygon: body.polygon, point: flat(position) };
+    if mesh.contains(known.polygon, known.point) { Some(known) } else { mesh.nearest(position, 0.0) }
 }
 
 /// Plans a route, and adds its corners to `corners`.
@@ -64,7 +63,7 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
     if is_within(view, body, position, goal, floor) {
         return ended(BodyEvent::Arrived);
     }
-    if body.speed < SLOWEST {
+    if body.speed < MIN_SPEED {
         return ended(BodyEvent::Stuck);
     }
     let Some(view) = view else {
@@ -73,51 +72,53 @@ pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: V
         let route = Route {
             corners: first..first + 1,
             end_height,
-            beyond: 0.0,
+            length_after_corner: 0.0,
             polygon: NONE,
-            entering: false,
-            careful: false,
+            off_mesh: false,
+            needs_mesh_checks: false,
         };
         return Plan { work: 1, searched: false, outcome: Ok(route) };
     };
     let Some((start, end)) = ends.flatten() else { return ended(BodyEvent::NoRoute) };
     let mesh = view.level.mesh(body.radius);
-    let entering = start.point.distance(flat(position)) > 2.0 * mesh.tolerance;
+    let off_mesh = start.point.distance(flat(position)) > 2.0 * mesh.tolerance;
     with_search(|search| {
-        let unlocked = |gate| mesh.door_in(gate, view.state, DoorState::Locked).is_none();
+        let unlocked = |gate| view.state.is_unlocked(mesh, gate);
         let outcome = search.path(mesh, start, end, unlocked).ok_or(BodyEvent::NoRoute).map(|corridor| {
-            corners.extend(entering.then_some(start.point));
-            pull_taut(mesh, start.point, corridor, end.point, |corner| corners.push(corner));
+            if off_mesh {
+                corners.push(start.point);
+            }
+            string_pull(mesh, start.point, corridor, end.point, |corner| corners.push(corner));
             corners.push(end.point);
             Route {
                 corners: first..corners.len(),
                 end_height: floor,
-                beyond: corners[first..].windows(2).map(|leg| leg[0].distance(leg[1])).sum(),
+                length_after_corner: corners[first..].windows(2).map(|leg| leg[0].distance(leg[1])).sum(),
                 polygon: start.polygon,
-                entering,
-                careful: !mesh.is_flat() || corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE),
+                off_mesh,
+                needs_mesh_checks: !mesh.is_flat() || corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE),
             }
         });
         Plan { work: BASE_WORK + search.work(), searched: true, outcome }
     })
 }
 
-/// Where the route starts, and the reachable spot nearest to the goal, if that is near enough.
-fn find_ends(view: LevelView, body: &Body, position: Vec3, goal: Vec3) -> Option<(Spot, Spot)> {
+/// Returns the start of the route and the reachable point nearest to the goal, if that point is near enough.
+fn find_ends(view: LevelView, body: &Body, position: Vec3, goal: Vec3) -> Option<(NavPoint, NavPoint)> {
     let mesh = view.level.mesh(body.radius);
-    let start = locate(mesh, body, position).or_else(|| view.footing(mesh, position))?;
+    let start = locate(mesh, body, position).or_else(|| view.locate_or_nearest(mesh, position))?;
     let regions = view.state.regions(mesh);
-    let reachable = |spot: Spot| regions[mesh.room_of(spot.polygon)] == regions[mesh.room_of(start.polygon)];
+    let reachable = |spot: NavPoint| regions[mesh.room_of(spot.polygon)] == regions[mesh.room_of(start.polygon)];
     let end = mesh.nearest(goal, 0.0).filter(|&spot| reachable(spot)).or_else(|| {
-        // A goal in the corner of a room is the radius times the root of two from the nearest place to stand.
+        // A goal in the corner of a room is sqrt(2) radii from the nearest point where the body can stand.
         let slack = 1.5 * body.radius + if mesh.is_flat() { 0.05 } else { 0.35 };
         let toward = flat(position - goal).normalize_or_zero();
         mesh.nearest_where(goal, body.within + slack, toward, |spot| {
             reachable(spot)
                 && mesh.off_floor(spot, goal).0 <= 0.5
-                && view.touches(view.level.on_floor(mesh, spot), goal)
+                && view.can_touch(view.level.on_floor(mesh, spot), goal)
         })
     })?;
     let on_the_spot = end.point.distance(body.goal) <= mesh.tolerance / 2.0;
-    Some((start, if on_the_spot { Spot { point: body.goal, ..end } } else { end }))
+    Some((start, if on_the_spot { NavPoint { point: body.goal, ..end } } else { end }))
 }

@@ -1,10 +1,10 @@
-//! The corners of the routes of one job's bodies, side by side in one buffer, so that a new route allocates nothing.
+//! The storage of routes. The corners of one job's routes share one buffer, so that a new route allocates nothing.
 
 use std::cell::RefCell;
 
 use glam::Vec2;
 
-/// Where one route lies in its buffer, last corner first.
+/// The range of one route in its buffer, where the last corner comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Span {
     start: u32,
@@ -17,28 +17,29 @@ impl Span {
     }
 }
 
-/// New routes go at the end, and [`tidy`](Self::tidy) closes the holes that old ones leave.
+/// The routes of one job. New routes go at the end, and [`compact`](Self::compact) closes the holes that old routes
+/// leave.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Routes {
     corners: Vec<Vec2>,
-    /// The length at which to tidy next.
+    /// The length of `corners` above which the buffer is compacted.
     limit: u32,
 }
 
 impl Routes {
-    /// Stores corners that come in the order in which they are reached.
+    /// Stores a route whose corners are given in the order in which they are reached.
     pub fn add(&mut self, corners: impl DoubleEndedIterator<Item = Vec2>) -> Span {
         let start = self.corners.len() as u32;
         self.corners.extend(corners.rev());
         Span { start, end: self.corners.len() as u32 }
     }
 
-    /// A route's corners in the order in which they are reached.
+    /// Returns a route's corners in the order in which they are reached.
     pub fn of(&self, span: Span) -> impl Iterator<Item = Vec2> {
         self.corners[span.start as usize..span.end as usize].iter().rev().copied()
     }
 
-    /// Takes a route's next corner off it.
+    /// Removes and returns a route's next corner.
     pub fn pop(&self, span: &mut Span) -> Option<Vec2> {
         let corner = self.of(*span).next()?;
         span.end -= 1;
@@ -56,8 +57,9 @@ impl Routes {
         span.end = self.corners.len() as u32;
     }
 
-    /// Packs the routes together once the holes have grown large. `spans` must hold all that are still in use.
-    pub fn tidy<'a>(&mut self, spans: impl Iterator<Item = &'a mut Span>) {
+    /// Packs the routes together once the holes have grown large. `spans` must include every route that is still in
+    /// use.
+    pub fn compact<'a>(&mut self, spans: impl Iterator<Item = &'a mut Span>) {
         thread_local! {
             static KEPT: RefCell<Vec<Vec2>> = const { RefCell::new(Vec::new()) };
         }
@@ -72,7 +74,7 @@ impl Routes {
                 *span = Span { start, end: kept.len() as u32 };
             }
             let limit = kept.len() + kept.len() / 4 + 64;
-            // The room to spare keeps a buffer of steady use from ever being made anew.
+            // The spare capacity means that a buffer in steady use is never reallocated.
             if !(limit + limit / 16..3 * limit).contains(&self.corners.capacity()) {
                 self.corners = Vec::with_capacity(limit + limit / 2);
             }

@@ -1,36 +1,45 @@
-//! The saved form of bodies: a head, a record for each slot, and the queue for paths.
+//! The save format of bodies: a header, a record for each slot, and the path queue.
 //!
-//! The records here are the layout. They hold what can affect a later step or a getter, and nothing else.
+//! The records here define the format. They hold everything that can affect a later step or a getter, and nothing else.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::manners::{Class, Home, Manners, Rank};
+use super::body::{AvoidanceMode, Body, MAX_SPEED, Mode, SLOTS_PER_JOB, Trip};
+use super::path_results::PathCounters;
+use super::rank::{Rank, RankClass};
 use super::routes::Routes;
-use super::{Bodies, Body, FASTEST, Gait, Mode, PathCounters, SLOTS_PER_JOB, Trip};
-use crate::bytes::{read, read_last, read_layout, require, write};
-use crate::geometry::{NONE, Rect, flat, lifted};
+use super::store::Bodies;
+use super::yielding::{Home, YieldState};
+use crate::bytes::{read, read_last, read_version, require, write};
+use crate::geometry::{Rect, at_height, flat};
 use crate::level::{Level, RADIUS_RANGE};
 
-const LAYOUT: u8 = 1;
+const FORMAT_VERSION: u8 = 1;
 
 /// A count above this could overflow later. No run gets near it.
-const LARGEST_COUNT: u64 = 1 << 62;
+const MAX_COUNT: u64 = 1 << 62;
 
-/// The classes of rank, by their saved numbers.
-const CLASSES: [Class; 6] =
-    [Class::Parting, Class::Anchored, Class::Walking, Class::Deferring, Class::Returning, Class::Standing];
+/// The rank classes, indexed by their saved numbers.
+const CLASSES: [RankClass; 6] = [
+    RankClass::Separating,
+    RankClass::Anchored,
+    RankClass::Walking,
+    RankClass::Deferring,
+    RankClass::Returning,
+    RankClass::Standing,
+];
 
-/// The gaits, likewise.
-const GAITS: [Gait; 3] = [Gait::Wary, Gait::Steady, Gait::Aside];
+/// The avoidance modes, indexed by their saved numbers.
+const AVOIDANCE_MODES: [AvoidanceMode; 3] = [AvoidanceMode::Cautious, AvoidanceMode::Cruising, AvoidanceMode::Dodging];
 
 #[derive(Serialize, Deserialize)]
-struct Head {
+struct Header {
     slots: u32,
     steps: u64,
-    lockings: u64,
-    /// Requests, searches, work and the longest wait.
+    lock_count: u64,
+    /// The path counters: requests, searches, work and the longest wait.
     counters: [u64; 4],
 }
 
@@ -47,31 +56,31 @@ struct BodyRecord {
     anchored: bool,
     solid: bool,
     steering_period: u8,
-    pressed: bool,
-    gait: u8,
+    congested: bool,
+    avoidance: u8,
     velocity: Option<[f32; 2]>,
-    /// The polygon that it was last in, plus 1. It settles which side of a shared edge the body is on, and counts
-    /// only while the body is in it, so any number is safe.
+    /// The polygon that the body was last in, plus 1. This decides which side of a shared edge the body is on. The
+    /// polygon is used only while the body is inside it, so any number is safe.
     polygon: u32,
-    doing: Doing,
-    manners: Option<MannersRecord>,
+    mode: ModeRecord,
+    yielding: Option<YieldRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Doing {
+enum ModeRecord {
     Hosted,
-    /// `gathered_at` is the goal that it stopped short of because others were there.
+    /// `crowded_goal` is the goal that the body stopped short of because others were there.
     Standing {
-        halting: bool,
-        gathered_at: Option<[f32; 2]>,
+        stopping: bool,
+        crowded_goal: Option<[f32; 2]>,
     },
-    Waiting(Errand),
-    Walking(Errand, RouteRecord),
+    Waiting(GoalRecord),
+    Walking(GoalRecord, RouteRecord),
 }
 
 #[derive(Serialize, Deserialize)]
-struct Errand {
-    /// `None` if it was not finite.
+struct GoalRecord {
+    /// The goal, or `None` if it was not finite.
     goal: Option<[f32; 3]>,
     within: f32,
     speed: f32,
@@ -81,32 +90,32 @@ struct Errand {
 
 #[derive(Serialize, Deserialize)]
 struct RouteRecord {
-    /// In the order in which they are reached.
+    /// The corners, in the order in which they are reached.
     corners: SmallVec<[[f32; 2]; 12]>,
-    beyond: f32,
+    length_after_corner: f32,
     end_height: f32,
-    careful: bool,
-    entering: bool,
+    needs_mesh_checks: bool,
+    off_mesh: bool,
     out_of_date: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct MannersRecord {
+struct YieldRecord {
     lane: [f32; 2],
-    /// Class, centimetres, slot and pushes.
-    borrowed: Option<(u8, i32, u32, u8)>,
-    /// Position and facing.
+    /// The inherited rank's class, centimetres, slot and pushes.
+    inherited_rank: Option<(u8, i32, u32, u8)>,
+    /// The home's position and facing.
     home: Option<([f32; 3], [f32; 2])>,
-    /// Seconds: left alone, deferring, queued, held and jammed.
+    /// The timers in seconds: `time_undisturbed`, `defer_time`, `time_queued`, `time_held` and `time_jammed`.
     timers: [Option<f32>; 5],
-    /// Metres: credit, behind and gained.
+    /// The distances in metres: `credit`, `behind` and `gained`.
     progress: [Option<f32>; 3],
 }
 
 /// Each slot that waits for a path, oldest first, with the steps that it has waited.
 type QueueRecord = Vec<(u32, u64)>;
 
-fn number_in<T: PartialEq>(list: &[T], item: T) -> u8 {
+fn index_in<T: PartialEq>(list: &[T], item: T) -> u8 {
     list.iter().take_while(|&other| *other != item).count() as u8
 }
 
@@ -125,14 +134,14 @@ fn pose(position: [f32; 3], facing: [f32; 2]) -> Result<(Vec3, Vec2), String> {
 }
 
 impl Bodies {
-    /// The bodies as bytes, which are the same on every target. [`events`](Self::events) and
+    /// Serialises the bodies to bytes that are the same on every target. [`events`](Self::events) and
     /// [`moved`](Self::moved) are left out.
     pub fn to_saved(&self) -> Vec<u8> {
         let PathCounters { requests, searches, work, longest_wait } = self.counters;
         let counters = [requests, searches, work, longest_wait];
-        let head = Head { slots: self.slots() as u32, steps: self.steps, lockings: self.lockings, counters };
+        let header = Header { slots: self.slots() as u32, steps: self.steps, lock_count: self.lock_count, counters };
         let mut bytes = Vec::with_capacity(64 + 128 * self.slots());
-        write(&mut bytes, &(LAYOUT, head));
+        write(&mut bytes, &(FORMAT_VERSION, header));
         for slot in 0..self.slots() {
             let (position, facing) = (self.positions[slot].into(), self.facings[slot].into());
             write(&mut bytes, &SlotRecord { position, facing, body: self.record(slot) });
@@ -147,8 +156,8 @@ impl Bodies {
     /// Set `level_changed` if the level's [`digest`](Level::digest) is not that of the saved one. Walkers then stop
     /// and ask for new paths.
     pub fn from_saved(bytes: &[u8], level: Option<&Level>, level_changed: bool) -> Result<Self, String> {
-        // A new path is checked against the level as it is made, so the old corners may be anywhere.
-        let area = level.filter(|_| !level_changed).map(|level| level.ground.area.grown(1.0));
+        // When the level has changed, every route is replaced, so the old corners need not be inside the level.
+        let area = level.filter(|_| !level_changed).map(|level| level.data.area.expanded(1.0));
         let mut bodies = Self::read(bytes, area).map_err(|cause| format!("cannot read the bodies: {cause}"))?;
         if level_changed {
             (0..bodies.slots() as u32).for_each(|slot| bodies.forget_route(slot));
@@ -157,31 +166,31 @@ impl Bodies {
     }
 
     fn record(&self, slot: usize) -> Option<BodyRecord> {
-        let (body, trip, manners) = (&self.bodies[slot], &self.trips[slot], &self.manners[slot]);
-        let goal = lifted(body.goal, trip.goal_height);
-        let errand = Errand {
+        let (body, trip, yielding) = (&self.bodies[slot], &self.trips[slot], &self.yielding[slot]);
+        let goal = at_height(body.goal, trip.goal_height);
+        let goal_record = GoalRecord {
             goal: goal.is_finite().then_some(goal.into()),
             within: body.within,
             speed: body.speed,
             returning: body.returning,
             stalled: trip.stalled,
         };
-        let doing = match body.mode {
+        let mode = match body.mode {
             Mode::Absent => return None,
-            Mode::Hosted => Doing::Hosted,
-            Mode::Resting | Mode::Halting => Doing::Standing {
-                halting: body.mode == Mode::Halting,
-                gathered_at: manners.gathered.then_some(body.goal.into()),
+            Mode::Hosted => ModeRecord::Hosted,
+            Mode::Resting | Mode::Stopping => ModeRecord::Standing {
+                stopping: body.mode == Mode::Stopping,
+                crowded_goal: yielding.stopped_in_crowd.then_some(body.goal.into()),
             },
-            Mode::Waiting => Doing::Waiting(errand),
-            Mode::Walking => Doing::Walking(
-                errand,
+            Mode::Waiting => ModeRecord::Waiting(goal_record),
+            Mode::Walking => ModeRecord::Walking(
+                goal_record,
                 RouteRecord {
                     corners: self.route(slot as u32).map(Into::into).collect(),
-                    beyond: body.beyond,
+                    length_after_corner: body.length_after_corner,
                     end_height: trip.end_height,
-                    careful: body.careful,
-                    entering: body.entering,
+                    needs_mesh_checks: body.needs_mesh_checks,
+                    off_mesh: body.off_mesh,
                     out_of_date: trip.wants_path,
                 },
             ),
@@ -192,22 +201,22 @@ impl Bodies {
             anchored: body.anchored,
             solid: body.solid,
             steering_period: body.steering_period,
-            pressed: body.pressed,
-            gait: number_in(&GAITS, body.gait),
+            congested: body.congested,
+            avoidance: index_in(&AVOIDANCE_MODES, body.avoidance),
             velocity: (velocity.map(f32::to_bits) != [0; 2]).then_some(velocity),
             polygon: body.polygon.wrapping_add(1),
-            doing,
-            manners: MannersRecord::of(manners),
+            mode,
+            yielding: YieldRecord::of(yielding),
         })
     }
 
     fn read(mut bytes: &[u8], area: Option<Rect>) -> Result<Self, String> {
-        read_layout(&mut bytes, LAYOUT)?;
-        let Head { slots, steps, lockings, counters } = read(&mut bytes)?;
-        require(counters.iter().chain([&steps]).all(|&count| count <= LARGEST_COUNT), "a count is too large")?;
+        read_version(&mut bytes, FORMAT_VERSION)?;
+        let Header { slots, steps, lock_count, counters } = read(&mut bytes)?;
+        require(counters.iter().chain([&steps]).all(|&count| count <= MAX_COUNT), "a count is too large")?;
         let [requests, searches, work, longest_wait] = counters;
         let counters = PathCounters { requests, searches, work, longest_wait };
-        let mut bodies = Self { steps, lockings, counters, ..Self::default() };
+        let mut bodies = Self { steps, lock_count, counters, ..Self::default() };
         for slot in 0..slots {
             let added = read(&mut bytes).and_then(|record| bodies.add(record, area));
             added.map_err(|cause| format!("slot {slot}: {cause}"))?;
@@ -228,13 +237,13 @@ impl Bodies {
         self.grow_to(slot + 1);
         (self.positions[slot], self.facings[slot]) = pose(record.position, record.facing)?;
         let Some(record) = record.body else { return Ok(()) };
-        let BodyRecord { radius, anchored, solid, steering_period, pressed, .. } = record;
+        let BodyRecord { radius, anchored, solid, steering_period, congested, .. } = record;
         require(RADIUS_RANGE.contains(&radius), "its radius is out of range")?;
         require(steering_period > 0, "its steering period is 0")?;
         let velocity = record.velocity.unwrap_or_default();
         finite("velocity", &velocity)?;
         self.velocities[slot] = velocity.into();
-        self.manners[slot] = record.manners.map_or(Ok(Manners::default()), MannersRecord::manners)?;
+        self.yielding[slot] = record.yielding.map_or(Ok(YieldState::default()), YieldRecord::restore)?;
 
         let (body, trip) = (&mut self.bodies[slot], &mut self.trips[slot]);
         *body = Body {
@@ -242,48 +251,38 @@ impl Bodies {
             anchored,
             solid,
             steering_period,
-            pressed,
+            congested,
             polygon: record.polygon.wrapping_sub(1),
             ..*body
         };
-        body.gait = *GAITS.get(usize::from(record.gait)).ok_or("its gait is of no known kind")?;
-        body.mode = match record.doing {
-            Doing::Hosted => Mode::Hosted,
-            Doing::Standing { halting, gathered_at } => {
-                finite("goal", &gathered_at.unwrap_or_default())?;
-                body.goal = gathered_at.unwrap_or_default().into();
-                self.manners[slot].gathered = gathered_at.is_some();
-                if halting { Mode::Halting } else { Mode::Resting }
+        body.avoidance = *AVOIDANCE_MODES.get(usize::from(record.avoidance)).ok_or("its gait is of no known kind")?;
+        body.mode = match record.mode {
+            ModeRecord::Hosted => Mode::Hosted,
+            ModeRecord::Standing { stopping, crowded_goal } => {
+                finite("goal", &crowded_goal.unwrap_or_default())?;
+                body.goal = crowded_goal.unwrap_or_default().into();
+                self.yielding[slot].stopped_in_crowd = crowded_goal.is_some();
+                if stopping { Mode::Stopping } else { Mode::Resting }
             }
-            Doing::Waiting(errand) => {
+            ModeRecord::Waiting(goal_record) => {
                 trip.wants_path = true;
-                errand.restore(body, trip).map(|()| Mode::Waiting)?
+                goal_record.restore(body, trip).map(|()| Mode::Waiting)?
             }
-            Doing::Walking(errand, route) => {
-                require(errand.goal.is_some() || route.out_of_date, "it has a route and no goal")?;
+            ModeRecord::Walking(goal_record, route) => {
+                require(goal_record.goal.is_some() || route.out_of_date, "it has a route and no goal")?;
                 let routes = &mut self.routes[slot / SLOTS_PER_JOB];
-                errand.restore(body, trip).and(route.restore(body, trip, routes, area)).map(|()| Mode::Walking)?
+                goal_record.restore(body, trip).and(route.restore(body, trip, routes, area)).map(|()| Mode::Walking)?
             }
         };
         Ok(())
     }
-
-    /// Drops what a body knows of its navmesh. A walker waits for a new path.
-    pub(super) fn forget_route(&mut self, slot: u32) {
-        let Some((body, _)) = self.parts(slot) else { return };
-        (body.polygon, body.gait) = (NONE, Gait::Wary);
-        if body.mode == Mode::Walking {
-            body.mode = Mode::Waiting;
-            self.request_path(slot);
-        }
-    }
 }
 
-impl Errand {
+impl GoalRecord {
     fn restore(self, body: &mut Body, trip: &mut Trip) -> Result<(), String> {
         finite("goal", &self.goal.unwrap_or_default())?;
         require((0.0..=f32::MAX).contains(&self.within), "the distance to stop at is out of range")?;
-        require((0.0..=FASTEST).contains(&self.speed), "its speed is out of range")?;
+        require((0.0..=MAX_SPEED).contains(&self.speed), "its speed is out of range")?;
         require((0.0..=f32::MAX).contains(&self.stalled), "its time at a standstill is out of range")?;
         let goal = self.goal.map_or(Vec3::INFINITY, Vec3::from);
         (body.goal, trip.goal_height, trip.stalled) = (flat(goal), goal.y, self.stalled);
@@ -294,33 +293,47 @@ impl Errand {
 
 impl RouteRecord {
     fn restore(self, body: &mut Body, trip: &mut Trip, routes: &mut Routes, area: Option<Rect>) -> Result<(), String> {
-        finite("route", self.corners.as_flattened()).and(finite("route", &[self.beyond, self.end_height]))?;
-        require(self.beyond >= 0.0, "its route has a negative length")?;
-        let inside = |corner: &[f32; 2]| area.is_none_or(|area| area.holds((*corner).into()));
+        finite("route", self.corners.as_flattened())
+            .and(finite("route", &[self.length_after_corner, self.end_height]))?;
+        require(self.length_after_corner >= 0.0, "its route has a negative length")?;
+        let inside = |corner: &[f32; 2]| area.is_none_or(|area| area.contains((*corner).into()));
         require(self.corners.iter().all(inside), "its route leaves the level")?;
         trip.corners = routes.add(self.corners.into_iter().map(Vec2::from));
         body.corner = routes.pop(&mut trip.corners).ok_or("its route is empty")?;
-        (body.beyond, body.careful, body.entering) = (self.beyond, self.careful, self.entering);
+        (body.length_after_corner, body.needs_mesh_checks, body.off_mesh) =
+            (self.length_after_corner, self.needs_mesh_checks, self.off_mesh);
         (trip.end_height, trip.wants_path) = (self.end_height, self.out_of_date);
         Ok(())
     }
 }
 
-impl MannersRecord {
-    fn of(manners: &Manners) -> Option<Self> {
-        let Manners {
-            lane, borrowed, home, left_alone, deferring, credit, behind, queued, gained, held, jammed, ..
-        } = *manners;
-        (Manners { gathered: false, ..*manners } != Manners::default()).then(|| Self {
+impl YieldRecord {
+    fn of(yielding: &YieldState) -> Option<Self> {
+        let YieldState {
+            lane,
+            inherited_rank,
+            home,
+            time_undisturbed,
+            defer_time,
+            credit,
+            behind,
+            time_queued,
+            gained,
+            time_held,
+            time_jammed,
+            ..
+        } = *yielding;
+        (YieldState { stopped_in_crowd: false, ..*yielding } != YieldState::default()).then(|| Self {
             lane: lane.into(),
-            borrowed: borrowed.map(|rank| (number_in(&CLASSES, rank.class), rank.centimetres, rank.slot, rank.pushes)),
+            inherited_rank: inherited_rank
+                .map(|rank| (index_in(&CLASSES, rank.class), rank.centimetres, rank.slot, rank.pushes)),
             home: home.map(|home| (home.position.into(), home.facing.into())),
-            timers: [left_alone, deferring, queued, held, jammed].map(unless_zero),
+            timers: [time_undisturbed, defer_time, time_queued, time_held, time_jammed].map(unless_zero),
             progress: [credit, behind, gained].map(unless_zero),
         })
     }
 
-    fn manners(self) -> Result<Manners, String> {
+    fn restore(self) -> Result<YieldState, String> {
         let (timers, progress) =
             (self.timers.map(Option::unwrap_or_default), self.progress.map(Option::unwrap_or_default));
         require(timers.iter().all(|it| (0.0..=f32::MAX).contains(it)), "a timer is out of range")?;
@@ -331,20 +344,21 @@ impl MannersRecord {
             class.map(|&class| Rank { class, centimetres, slot, pushes })
         };
         let home = self.home.map(|(position, facing)| pose(position, facing)).transpose()?;
-        let ([left_alone, deferring, queued, held, jammed], [credit, behind, gained]) = (timers, progress);
-        Ok(Manners {
+        let ([time_undisturbed, defer_time, time_queued, time_held, time_jammed], [credit, behind, gained]) =
+            (timers, progress);
+        Ok(YieldState {
             lane: self.lane.into(),
-            borrowed: self.borrowed.map(rank).transpose()?,
+            inherited_rank: self.inherited_rank.map(rank).transpose()?,
             home: home.map(|(position, facing)| Home { position, facing }),
-            gathered: false,
-            left_alone,
-            deferring,
+            stopped_in_crowd: false,
+            time_undisturbed,
+            defer_time,
             credit,
             behind,
-            queued,
+            time_queued,
             gained,
-            held,
-            jammed,
+            time_held,
+            time_jammed,
         })
     }
 }

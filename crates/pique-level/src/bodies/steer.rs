@@ -1,33 +1,35 @@
-//! Choosing a move among neighbours. Nothing here changes a body.
+//! Steering: the choice of a move among neighbours. Nothing here changes a body.
 
 use glam::{Vec2, Vec4};
 use smallvec::SmallVec;
 
 use super::neighbours::Neighbour;
-use crate::geometry::{distance_to_segment, greatest, least};
-use crate::level::LevelView;
-use crate::nav::{NavMesh, Spot, Trace};
-use crate::state::DoorState;
+use crate::geometry::{distance_to_segment, fast_max, fast_min};
+use crate::nav::{NavMesh, NavPoint, Trace};
+use crate::view::LevelView;
 
-/// The share of the sum of their radii that two bodies keep apart.
-pub(super) const SNUG: f32 = 0.97;
+/// Two bodies keep at least this fraction of the sum of their radii between their centres.
+pub(super) const MIN_SEPARATION: f32 = 0.97;
 
-/// A blocked walker takes others to be this much smaller, which gets it past one who is in the corner of a bend.
-pub(super) const SQUEEZE: f32 = 0.965;
+/// A blocked walker scales its contact distances by this factor, which gets it past a body in the corner of a bend.
+pub(super) const SQUEEZE_FACTOR: f32 = 0.965;
 
-/// Bodies nearer than this share of the sum of their radii overlap, and move apart.
-pub(super) const OVERLAPPING: f32 = 0.915;
+/// Bodies that are nearer than this fraction of the sum of their radii overlap, and move apart.
+pub(super) const OVERLAP_THRESHOLD: f32 = 0.915;
 
-/// Metres kept between bodies where there is room.
+/// The metres kept between bodies where there is room.
 pub(super) const MARGIN: f32 = 0.06;
 
-/// Metres kept from someone who is waiting to go first.
+/// The metres kept from a body that is waiting to go first.
 pub(super) const QUEUE_GAP: f32 = 0.45;
 
-/// The square of the speed below which a body counts as waiting.
-pub(super) const SLOW_SQUARED: f32 = 0.5;
+/// The maximum length in metres of the lane ahead that a body asks others to clear.
+pub(super) const LANE_LENGTH: f32 = 0.35;
 
-/// Seconds ahead that a walker looks for collisions.
+/// The square of the speed below which a body counts as waiting.
+pub(super) const WAITING_SPEED_SQUARED: f32 = 0.5;
+
+/// The seconds ahead that a walker looks for collisions.
 const HORIZON: f32 = 1.0;
 
 /// The cosine and sine of each turn that a walker tries, to either side: 12, 25, 40, 55, 72, 90 and 110 degrees.
@@ -41,8 +43,9 @@ const TURNS: [(f32, f32); 7] = [
     (-0.3420, 0.9397),
 ];
 
-/// Those turns and one of 6 degrees, four at a time, to the right and then to the left.
-const FAN: [(Vec4, Vec4); 4] = [
+/// The cosines and sines of [`TURNS`] and of a turn of 6 degrees, packed four at a time. Each turn is to the right and
+/// then to the left.
+const TURN_VECTORS: [(Vec4, Vec4); 4] = [
     both_ways((0.9945, 0.1045), TURNS[0]),
     both_ways(TURNS[1], TURNS[2]),
     both_ways(TURNS[3], TURNS[4]),
@@ -53,41 +56,42 @@ const fn both_ways(first: (f32, f32), second: (f32, f32)) -> (Vec4, Vec4) {
     (Vec4::new(first.0, first.0, second.0, second.0), Vec4::new(-first.1, first.1, -second.1, second.1))
 }
 
-/// The shares of its speed that a walker tries.
-const SLOWER: [f32; 4] = [0.85, 0.7, 0.4, 0.0];
+/// The fractions of its speed that a walker tries.
+const SPEED_FRACTIONS: [f32; 4] = [0.85, 0.7, 0.4, 0.0];
 
-/// Where a body stands, and the walls about it.
+/// A body's position and the navmesh around it, from which moves are tried.
 #[derive(Clone, Copy)]
-pub(super) struct Stance<'a> {
-    pub spot: Spot,
+pub(super) struct Steering<'a> {
+    pub spot: NavPoint,
     pub radius: f32,
-    /// `None` on the endless plane.
-    pub ground: Option<(LevelView<'a>, &'a NavMesh)>,
+    /// The level and the body's navmesh, or `None` in a world with no level.
+    pub nav: Option<(LevelView<'a>, &'a NavMesh)>,
 }
 
-/// How a walker regards one neighbour.
+/// The way that a walker expects one neighbour to behave.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Regard {
-    /// It will make way, though it is kinder to go round.
+pub(super) enum Precedence {
+    /// The neighbour will make way, although going round it is preferred.
     Yields,
-    /// It goes first.
-    Precedes,
-    /// It is there to stay.
+    /// The neighbour has the right of way.
+    GoesFirst,
+    /// The neighbour will not move.
     Stays,
 }
 
-impl Stance<'_> {
-    /// Where a move ends once walls and shut doors have had their say.
+impl Steering<'_> {
+    /// Returns where a move ends after sliding along walls and shut doors.
     #[inline]
-    pub fn slide(&self, by: Vec2) -> Spot {
+    pub fn slide(&self, by: Vec2) -> NavPoint {
         let point = self.spot.point;
-        let Some((view, mesh)) = self.ground else { return Spot { point: point + by, ..self.spot } };
-        let is_open = |gate| mesh.door_in(gate, view.state, DoorState::Shut).is_none();
+        let Some((view, mesh)) = self.nav else { return NavPoint { point: point + by, ..self.spot } };
+        let is_open = |gate| view.state.is_open(mesh, gate);
         let by = if view.level.doors().is_empty() { by } else { self.short_of_doors(mesh, by, is_open) };
         mesh.slide(self.spot, point + by, is_open)
     }
 
-    /// A door has no thickness on the navmesh, so the body is kept back from it here.
+    /// Shortens a move that would end too near a shut door. This is needed because a door has no thickness on the
+    /// navmesh.
     fn short_of_doors(&self, mesh: &NavMesh, by: Vec2, is_open: impl Fn(u32) -> bool) -> Vec2 {
         let ((direction, length), keep_off) = (by.normalize_and_length(), 0.5 * self.radius);
         match mesh.trace(self.spot, self.spot.point + direction * (length + keep_off), is_open) {
@@ -96,56 +100,57 @@ impl Stance<'_> {
         }
     }
 
-    fn slid(&self, by: Vec2) -> Vec2 {
+    fn slide_offset(&self, by: Vec2) -> Vec2 {
         self.slide(by).point - self.spot.point
     }
 
-    /// Makes as much of a move as is safe. Each body takes at most half of any gap, so two never overlap, whatever
-    /// the other does in the same step.
-    pub fn safe_move<'n>(&self, wanted: Vec2, neighbours: impl Iterator<Item = &'n Neighbour<'n>> + Clone) -> Spot {
+    /// Returns the end of as much of a move as is safe. Each body takes at most half of any gap, so two bodies never
+    /// overlap, whatever the other does in the same step.
+    pub fn safe_move<'n>(&self, wanted: Vec2, neighbours: impl Iterator<Item = &'n Neighbour<'n>> + Clone) -> NavPoint {
         let mut by = wanted;
         for _ in 0..3 {
             let before = by;
             for neighbour in neighbours.clone() {
-                by -= neighbour.toward * greatest(by.dot(neighbour.toward) - allowance(neighbour), 0.0);
+                by -= neighbour.toward * fast_max(by.dot(neighbour.toward) - max_approach(neighbour), 0.0);
             }
-            by = self.slid(by);
+            by = self.slide_offset(by);
             if by.distance_squared(before) < 1e-8 {
                 break;
             }
         }
-        // Rounding must not stop a body that slides round another, nor let it creep in.
-        let slack = |it: &Neighbour| if it.distance > (SNUG - 0.01) * it.contact { 3e-4 } else { 1e-5 };
-        let share = |neighbour: &Neighbour| {
-            (allowance(neighbour) + slack(neighbour)) / greatest(by.dot(neighbour.toward), 1e-9)
+        // Rounding must neither stop a body that slides round another, nor let it creep into the other.
+        let slack = |it: &Neighbour| if it.distance > (MIN_SEPARATION - 0.01) * it.contact { 3e-4 } else { 1e-5 };
+        let fraction = |neighbour: &Neighbour| {
+            (max_approach(neighbour) + slack(neighbour)) / fast_max(by.dot(neighbour.toward), 1e-9)
         };
-        self.slide(by * neighbours.map(share).fold(1.0, |most, share| least(share, most)))
+        self.slide(by * neighbours.map(fraction).fold(1.0, |most, fraction| fast_min(fraction, most)))
     }
 
-    /// The direction in which to get out of the way of `pusher`. `preferred` is where the body would rather go.
+    /// Returns the direction in which to get out of the way of `pusher`. `preferred` is where the body would rather go.
     pub fn escape(
         &self,
         pusher: &Neighbour,
         preferred: Vec2,
         neighbours: &[Neighbour],
-        firm: impl Fn(&Neighbour) -> bool,
+        is_immovable: impl Fn(&Neighbour) -> bool,
     ) -> Vec2 {
-        let (point, from) = (self.spot.point, pusher.figure.point);
-        let ahead = from + pusher.figure.lane.normalize_or_zero() * 2.0 * pusher.contact;
+        let (point, from) = (self.spot.point, pusher.snapshot.point);
+        let ahead = from + pusher.snapshot.lane.normalize_or_zero() * 2.0 * pusher.contact;
         let probe = 0.8 * self.radius;
         let score = |by: Vec2| {
             let to = point + by;
             let out_of_lane = distance_to_segment(from, ahead, to).min(pusher.contact + 2.0 * MARGIN);
             let squeeze = |neighbour: &Neighbour| {
-                let depth = (neighbour.contact.min(neighbour.distance) - to.distance(neighbour.figure.point)).max(0.0);
-                depth * if firm(neighbour) { 3.0 } else { 0.4 }
+                let depth =
+                    (neighbour.contact.min(neighbour.distance) - to.distance(neighbour.snapshot.point)).max(0.0);
+                depth * if is_immovable(neighbour) { 3.0 } else { 0.4 }
             };
             out_of_lane + 0.7 * to.distance(from) + 0.1 * by.dot(preferred)
                 - neighbours.iter().map(squeeze).sum::<f32>()
         };
         let turns = [(1.0, 0.0)].into_iter().chain(TURNS.into_iter().skip(1).flat_map(|(x, y)| [(x, y), (x, -y)]));
-        let moves = turns.map(|turn| self.slid(Vec2::from(turn).rotate(-pusher.toward) * probe));
-        // With no way out but past the pusher, it presses itself into its corner.
+        let moves = turns.map(|turn| self.slide_offset(Vec2::from(turn).rotate(-pusher.toward) * probe));
+        // If the only way out is past the pusher, the body backs into its corner instead.
         let is_way_out = |by: &Vec2| by.length() > 0.3 * probe && by.dot(pusher.toward) < 0.4 * by.length();
         let scored = moves.filter(is_way_out).map(|by| (score(by), by));
         scored
@@ -153,7 +158,7 @@ impl Stance<'_> {
             .map_or(-pusher.toward, |(_, by)| by.normalize())
     }
 
-    /// The velocity that best trades progress against collisions, or `None` if `preferred` itself does.
+    /// Returns the velocity that best trades progress against collisions, or `None` if that is `preferred` itself.
     ///
     /// Collisions more than `horizon` seconds away do not count.
     pub fn dodge(
@@ -162,59 +167,60 @@ impl Stance<'_> {
         present: Vec2,
         horizon: f32,
         neighbours: &[Neighbour],
-        regard: impl Fn(&Neighbour) -> Regard,
+        precedence: impl Fn(&Neighbour) -> Precedence,
     ) -> Option<Vec2> {
         let (heading, speed) = preferred.normalize_and_length();
         let mut hazards: SmallVec<[Hazard; 16]> = SmallVec::new();
         let (mut stays, mut follows) = (false, false);
         for neighbour in neighbours {
-            let regard = regard(neighbour);
-            stays |= regard == Regard::Stays && neighbour.gap() < 0.5;
-            follows |= regard == Regard::Precedes && is_threat(neighbour, preferred, horizon);
-            hazards.push(Hazard::new(neighbour, regard));
+            let precedence = precedence(neighbour);
+            stays |= precedence == Precedence::Stays && neighbour.gap() < 0.5;
+            follows |= precedence == Precedence::GoesFirst && is_threat(neighbour, preferred, horizon);
+            hazards.push(Hazard::new(neighbour, precedence));
         }
         let hazards = &hazards[..];
-        // The dangers of four velocities, as shares of the preferred one along it and to its left.
-        let dangers = |along: Vec4, across: Vec4| {
+        // This scores the collision risk of four velocities, given as fractions of the preferred velocity along it and
+        // to its left.
+        let risks = |along: Vec4, across: Vec4| {
             let (x, z) = (along * preferred.x - across * preferred.y, along * preferred.y + across * preferred.x);
-            hazards.iter().fold(Vec4::ZERO, |worst, hazard| hazard.worse(worst, x, z, horizon))
+            hazards.iter().fold(Vec4::ZERO, |worst, hazard| hazard.max_risk(worst, x, z, horizon))
         };
-        let slower = dangers(Vec4::from(SLOWER), Vec4::ZERO);
-        let straight_on = dangers(Vec4::ONE, Vec4::ZERO).x;
+        let slower = risks(Vec4::from(SPEED_FRACTIONS), Vec4::ZERO);
+        let straight_on = risks(Vec4::ONE, Vec4::ZERO).x;
         if straight_on == 0.0 {
             return None;
         }
-        // Everyone leans the same way, so two who meet head on do not mirror each other. Keeping to the side already
-        // taken carries a body round a row of others.
-        let lean = 0.03 - heading.perp_dot(present) / speed * if stays { 0.25 } else { 0.05 };
-        let costs = |along: Vec4, across: Vec4| 1.0 - along + across * lean;
-        // Waiting is of use only behind someone who will move on, and there it is better than a detour.
-        let tolls = match (stays, follows) {
+        // Every body is biased to the same side, so two that meet head on do not mirror each other. Keeping to the side
+        // already taken carries a body round a row of others.
+        let side_bias = 0.03 - heading.perp_dot(present) / speed * if stays { 0.25 } else { 0.05 };
+        let costs = |along: Vec4, across: Vec4| 1.0 - along + across * side_bias;
+        // Slowing down helps only behind a body that will move on, and there it is better than a detour.
+        let penalties = match (stays, follows) {
             (true, _) => Vec4::splat(0.6),
-            (_, true) => -0.85 * (1.0 - Vec4::from(SLOWER)),
+            (_, true) => -0.85 * (1.0 - Vec4::from(SPEED_FRACTIONS)),
             _ => Vec4::ZERO,
         };
-        let mut totals = [costs(Vec4::from(SLOWER), Vec4::ZERO) + tolls + slower; 5];
-        for (total, (along, across)) in totals.iter_mut().zip(FAN) {
-            *total = costs(along, across) + dangers(along, across);
+        let mut totals = [costs(Vec4::from(SPEED_FRACTIONS), Vec4::ZERO) + penalties + slower; 5];
+        for (total, (along, across)) in totals.iter_mut().zip(TURN_VECTORS) {
+            *total = costs(along, across) + risks(along, across);
         }
 
-        // A wall can only be felt by trying the move, so the offers are tried best first.
+        // A wall can only be detected by trying the move, so the candidates are tried best first.
         let (mut best, seconds) = ((straight_on, None), 0.8 * self.radius / speed);
-        while let Some((group, lane)) = least_below(&totals, best.0) {
+        while let Some((group, lane)) = min_below(&totals, best.0) {
             totals[group][lane] = f32::INFINITY;
-            let (share, toll) = match FAN.get(group) {
+            let (fraction, penalty) = match TURN_VECTORS.get(group) {
                 Some((along, across)) => (Vec2::new(along[lane], across[lane]), 0.0),
-                None => (Vec2::new(SLOWER[lane], 0.0), tolls[lane]),
+                None => (Vec2::new(SPEED_FRACTIONS[lane], 0.0), penalties[lane]),
             };
-            let by = share.rotate(preferred) * seconds;
+            let by = fraction.rotate(preferred) * seconds;
             let end = self.slide(by).point;
             if end == self.spot.point + by {
-                return Some(share.rotate(preferred));
+                return Some(fraction.rotate(preferred));
             }
             let velocity = (end - self.spot.point) / seconds;
             let [along, across] = [heading, heading.perp()].map(|axis| Vec4::splat(axis.dot(velocity) / speed));
-            let total = (costs(along, across) + dangers(along, across)).x + toll;
+            let total = (costs(along, across) + risks(along, across)).x + penalty;
             if total < best.0 {
                 best = (total, Some(velocity));
             }
@@ -223,8 +229,8 @@ impl Stance<'_> {
     }
 }
 
-/// The group and the lane of the least total, if that is below `limit`. Of equal ones, it is the first.
-fn least_below(totals: &[Vec4; 5], limit: f32) -> Option<(usize, usize)> {
+/// Returns the vector and the SIMD lane of the smallest total, if that is below `limit`. Ties go to the first.
+fn min_below(totals: &[Vec4; 5], limit: f32) -> Option<(usize, usize)> {
     let lesser = |least: Vec4, &total: &Vec4| Vec4::select(total.cmplt(least), total, least);
     let lowest = totals.iter().fold(Vec4::INFINITY, lesser).min_element();
     let bits = totals.iter().rev().fold(0, |bits, total| bits << 4 | total.cmpeq(Vec4::splat(lowest)).bitmask());
@@ -232,65 +238,74 @@ fn least_below(totals: &[Vec4; 5], limit: f32) -> Option<(usize, usize)> {
     (lowest < limit).then_some((first / 4, first % 4))
 }
 
-/// A neighbour as something to run into, if it keeps to its velocity.
+/// A neighbour as a velocity obstacle: something to collide with if it keeps its velocity.
 #[derive(Clone, Copy)]
 struct Hazard {
     offset: Vec2,
     velocity: Vec2,
-    /// The square of its distance, less the square of the distance that is too near.
+    /// The squared distance to the neighbour, minus the square of the distance that counts as a collision.
     outside: f32,
     weight: f32,
 }
 
 impl Hazard {
-    fn new(neighbour: &Neighbour, regard: Regard) -> Self {
-        let Neighbour { figure, toward, distance, contact } = *neighbour;
-        // A loose queue leaves room to step aside for those coming the other way.
-        let queues = (regard == Regard::Precedes) & (figure.velocity.length_squared() < SLOW_SQUARED);
-        let near = least(contact + if queues { QUEUE_GAP } else { MARGIN }, distance * 0.995);
-        let weight = if regard == Regard::Yields { 0.7 } else { 2.0 };
+    fn new(neighbour: &Neighbour, precedence: Precedence) -> Self {
+        let Neighbour { snapshot, toward, distance, contact } = *neighbour;
+        // A loose queue leaves room to step aside for bodies that come the other way.
+        let queues =
+            (precedence == Precedence::GoesFirst) & (snapshot.velocity.length_squared() < WAITING_SPEED_SQUARED);
+        let near = fast_min(contact + if queues { QUEUE_GAP } else { MARGIN }, distance * 0.995);
+        let weight = if precedence == Precedence::Yields { 0.7 } else { 2.0 };
         Self {
             offset: toward * distance,
-            velocity: figure.velocity,
+            velocity: snapshot.velocity,
             outside: distance * distance - near * near,
             weight,
         }
     }
 
-    /// For each of four velocities, the greater of `worst` and the danger from this, which grows as contact nears.
+    /// Returns, for each of four velocities, the greater of `worst` and the risk from this hazard. The risk grows as
+    /// the time to collision shrinks.
     #[inline(always)]
-    fn worse(&self, worst: Vec4, x: Vec4, z: Vec4, horizon: f32) -> Vec4 {
+    fn max_risk(&self, worst: Vec4, x: Vec4, z: Vec4, horizon: f32) -> Vec4 {
         let (x, z) = (x - self.velocity.x, z - self.velocity.y);
         let closing = x * self.offset.x + z * self.offset.y;
         let root = closing * closing - (x * x + z * z) * self.outside;
-        let danger = (1.0 - self.outside / ((closing + root.abs().sqrt()) * horizon)) * self.weight;
-        Vec4::select(closing.cmpgt(Vec4::ZERO) & root.cmpgt(Vec4::ZERO) & danger.cmpgt(worst), danger, worst)
+        let risk = (1.0 - self.outside / ((closing + root.abs().sqrt()) * horizon)) * self.weight;
+        Vec4::select(closing.cmpgt(Vec4::ZERO) & root.cmpgt(Vec4::ZERO) & risk.cmpgt(worst), risk, worst)
     }
 }
 
-/// The seconds ahead that a walker looks. A slow one looks as far as a brisk one, or it would turn too late.
+/// Returns the seconds ahead that a walker looks. A slow walker looks as many metres ahead as one at 1 m/s, or it would
+/// turn too late.
 pub(super) fn horizon(speed: f32, metres_left: f32) -> f32 {
-    least(HORIZON * greatest(speed, 1.0), metres_left) / speed
+    fast_min(HORIZON * fast_max(speed, 1.0), metres_left) / speed
 }
 
-/// Whether a walker at this velocity may have to do something about a neighbour.
+/// Returns whether a walker at this velocity may have to avoid a neighbour.
 pub(super) fn is_threat(neighbour: &Neighbour, velocity: Vec2, horizon: f32) -> bool {
-    let hazard = Hazard::new(neighbour, Regard::Precedes);
+    let hazard = Hazard::new(neighbour, Precedence::GoesFirst);
     let relative = velocity - hazard.velocity;
     let closing = relative.dot(hazard.offset);
     let root = closing * closing - relative.length_squared() * hazard.outside;
     (closing > 0.0) & (root > 0.0) & (hazard.outside < (closing + root.abs().sqrt()) * horizon)
 }
 
-/// How far a body may move toward a neighbour in one step.
-pub(super) fn allowance(neighbour: &Neighbour) -> f32 {
-    greatest(neighbour.distance - SNUG * neighbour.contact, 0.0) / 2.0
+/// Returns how far a body may move toward a neighbour in one step.
+pub(super) fn max_approach(neighbour: &Neighbour) -> f32 {
+    fast_max(neighbour.distance - MIN_SEPARATION * neighbour.contact, 0.0) / 2.0
 }
 
-/// Whether a body at `point` is in the stretch that a neighbour wants cleared.
+/// Returns whether a body at `point` is in the lane that a neighbour wants cleared.
 pub(super) fn is_in_lane(neighbour: &Neighbour, point: Vec2) -> bool {
-    let (from, lane) = (neighbour.figure.point, neighbour.figure.lane);
+    let (from, lane) = (neighbour.snapshot.point, neighbour.snapshot.lane);
     let nearest = distance_to_segment(from, from + lane, point);
-    let elbowed = neighbour.figure.elbows && neighbour.gap() < 0.1 && neighbour.toward.dot(lane) < 0.3 * lane.length();
-    elbowed || (nearest < neighbour.contact && nearest < neighbour.distance - 0.01)
+    let blocks_side =
+        neighbour.snapshot.needs_side_room && neighbour.gap() < 0.1 && neighbour.toward.dot(lane) < 0.3 * lane.length();
+    blocks_side || (nearest < neighbour.contact && nearest < neighbour.distance - 0.01)
+}
+
+/// Returns the lane that a walker wants cleared, as an offset from its centre.
+pub(super) fn lane_of(heading: Vec2, speed: f32, metres_to_go: f32) -> Vec2 {
+    heading * fast_min(fast_min(metres_to_go, LANE_LENGTH), fast_max(speed, 0.1))
 }

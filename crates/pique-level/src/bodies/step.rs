@@ -1,25 +1,28 @@
-//! One tick of all bodies: paths under a budget, then movement.
+//! One tick of all bodies: path searches under a budget, then the neighbour search, and then movement.
 
 use pique_core::{Rate, Workers};
 
-use super::crowd::{Crowd, Mark};
-use super::job::{Report, bits_of};
-use super::requests::Answers;
-use super::walk::Surround;
-use super::{Bodies, BodyEvent, Mode};
-use crate::level::LevelView;
+use super::body::{BodyEvent, Mode, SLOTS_PER_JOB};
+use super::context::StepContext;
+use super::crowd::SlotLinks;
+use super::job::Job;
+use super::path_results::PathCounters;
+use super::report::{JobReport, set_bits};
+use super::store::{Bodies, Scratch};
+use crate::view::LevelView;
 
 /// Up to this many slots, a step is over before another thread could help with it.
-const FEW_SLOTS: usize = 256;
+const MAX_INLINE_SLOTS: usize = 256;
 
-/// How one step is run.
+/// The settings for one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StepSettings {
     /// Whether bodies keep out of each other. The default is true.
     pub avoidance: bool,
     /// The work of path searches in one step, in nodes. The default is 200,000.
     ///
-    /// A search is never cut short, so the last few may run over. The oldest request is served even at 0.
+    /// A search is never cut short, so the last few may exceed the budget. The oldest request is served even with a
+    /// budget of 0.
     pub path_budget: u32,
 }
 
@@ -29,81 +32,73 @@ impl Default for StepSettings {
     }
 }
 
-/// Totals since the bodies were made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PathCounters {
-    /// Requests answered, with or without a search.
-    pub requests: u64,
-    /// Searches of the navmesh.
-    pub searches: u64,
-    /// Work done, in the unit of [`StepSettings::path_budget`].
-    pub work: u64,
-    /// The most steps that a request has waited. One that is served in the first step after its `go` has waited 0.
-    pub longest_wait: u64,
-}
-
-/// Buffers that are kept from step to step. Nothing in them affects the next one.
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    answers: Answers,
-    reports: Vec<Report>,
-    crowd: Crowd,
-}
-
-/// A snapshot need not pay for buffers.
-impl Clone for Scratch {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
 impl Bodies {
     /// Advances every built-in body by one tick. With no level, the world is an endless flat plane.
     pub fn step(&mut self, level: Option<LevelView>, rate: Rate, workers: &Workers, settings: StepSettings) {
         self.events.clear();
-        let lockings = level.map_or(0, |view| view.state.lockings());
-        let locks_changed = std::mem::replace(&mut self.lockings, lockings) != lockings;
-        if !(self.still && self.queue.is_empty()) {
-            let workers = if self.slots() <= FEW_SLOTS { &Workers::Inline } else { workers };
-            let surround = Surround::new(level, rate.seconds(1) as f32, self.steps, locks_changed, self.slots());
+        let lock_count = level.map_or(0, |view| view.state.lock_count());
+        let locks_changed = std::mem::replace(&mut self.lock_count, lock_count) != lock_count;
+        if !(self.all_at_rest && self.queue.is_empty()) {
+            let workers = if self.slots() <= MAX_INLINE_SLOTS { &Workers::Inline } else { workers };
+            let context = StepContext::new(level, rate.seconds(1) as f32, self.steps, locks_changed, self.slots());
             let mut scratch = std::mem::take(&mut self.scratch);
-            scratch.reports.resize_with(self.routes.len(), Report::default);
-            self.find_paths(level, workers, settings.path_budget.into(), &mut scratch.answers);
+            scratch.reports.resize_with(self.routes.len(), JobReport::default);
+            self.find_paths(level, workers, settings.path_budget.into(), &mut scratch.paths);
             if settings.avoidance {
-                self.move_as_crowd(surround, workers, &mut scratch);
+                self.move_as_crowd(context, workers, &mut scratch);
             } else {
                 workers.each(self.jobs(&mut scratch.reports), |mut job| {
-                    job.adopt(&scratch.answers);
-                    job.walk(&surround);
+                    job.apply_paths(&scratch.paths);
+                    job.walk(&context);
                 });
             }
-            // With avoidance off nobody has checked for overlaps, which a later step may have to part.
-            self.still = settings.avoidance && scratch.reports.iter().all(|report| !report.stirring);
+            // With avoidance off, overlaps were not checked for, and a later step may have to separate them.
+            self.all_at_rest = settings.avoidance && scratch.reports.iter().all(|report| !report.is_active);
             self.scratch = scratch;
         }
         self.steps += 1;
         self.read_reports();
     }
 
-    fn move_as_crowd(&mut self, surround: Surround, workers: &Workers, scratch: &mut Scratch) {
-        let Scratch { answers, reports, crowd } = scratch;
+    /// Splits the columns into one range of slots for each job.
+    fn jobs<'a>(&'a mut self, reports: &'a mut [JobReport]) -> impl Iterator<Item = Job<'a>> {
+        let poses = self.positions.chunks_mut(SLOTS_PER_JOB).zip(self.facings.chunks_mut(SLOTS_PER_JOB));
+        let motions = self.velocities.chunks_mut(SLOTS_PER_JOB).zip(self.yielding.chunks_mut(SLOTS_PER_JOB));
+        let walks = self.bodies.chunks_mut(SLOTS_PER_JOB).zip(self.trips.chunks_mut(SLOTS_PER_JOB));
+        let jobs = poses.zip(motions).zip(walks).zip(self.routes.iter_mut().zip(reports)).enumerate();
+        jobs.map(|(job, ((((positions, facings), (velocities, yielding)), (bodies, trips)), (routes, report)))| Job {
+            first: job * SLOTS_PER_JOB,
+            positions,
+            facings,
+            velocities,
+            bodies,
+            trips,
+            yielding,
+            routes,
+            report,
+        })
+    }
+
+    fn move_as_crowd(&mut self, context: StepContext, workers: &Workers, scratch: &mut Scratch) {
+        let Scratch { paths, reports, crowd } = scratch;
         crowd.begin(self.slots());
-        workers.each(self.jobs(reports).zip(crowd.shares()), |(mut job, (batch, marks))| {
-            marks.fill_with(Mark::default);
-            job.adopt(answers);
-            job.list(batch, &surround);
+        workers.each(self.jobs(reports).zip(crowd.chunks_mut()), |(mut job, (chunk, links))| {
+            links.fill_with(SlotLinks::default);
+            job.apply_paths(paths);
+            job.list_entries(chunk, &context);
         });
         crowd.sweep(&self.positions, workers);
-        workers.each(self.jobs(reports).zip(crowd.shares()), |(job, (batch, marks))| job.portray(batch, marks));
-        let surround = Surround { crowd: Some(crowd), ..surround };
-        workers.each(self.jobs(reports), |mut job| job.walk(&surround));
+        workers
+            .each(self.jobs(reports).zip(crowd.chunks_mut()), |(job, (chunk, links))| job.take_snapshots(chunk, links));
+        let context = StepContext { crowd: Some(crowd), ..context };
+        workers.each(self.jobs(reports), |mut job| job.walk(&context));
     }
 
     fn read_reports(&mut self) {
         let mut reports = std::mem::take(&mut self.scratch.reports);
         for report in &mut reports {
             self.events.append(&mut report.events);
-            for slot in report.lost.drain(..) {
+            for slot in report.needs_path.drain(..) {
                 if self.mode(slot) == Mode::Waiting {
                     self.request_path(slot);
                 }
@@ -112,18 +107,18 @@ impl Bodies {
         self.scratch.reports = reports;
     }
 
-    /// What happened in the last step, in slot order. This is not saved.
+    /// Returns the events of the last step, in slot order. Events are not saved.
     pub fn events(&self) -> &[(u32, BodyEvent)] {
         &self.events
     }
 
-    /// The slots whose bodies the last step moved, in order. It is empty after a load, and in a clone.
+    /// Returns the slots whose bodies the last step moved, in order. There are none after a load, or in a clone.
     pub fn moved(&self) -> impl Iterator<Item = u32> {
         let words = (0..).step_by(64).zip(self.scratch.reports.iter().flat_map(|report| report.moved));
-        words.flat_map(|(first, word)| bits_of(word).map(move |bit| first + bit as u32))
+        words.flat_map(|(first, word)| set_bits(word).map(move |bit| first + bit as u32))
     }
 
-    /// How much path searching has been done.
+    /// Returns the totals of pathfinding so far.
     pub fn path_counters(&self) -> PathCounters {
         self.counters
     }

@@ -1,15 +1,14 @@
-//! A navmesh while it can still be edited: polygons are merged, then cut along doors.
+//! The editable form of a navmesh, in which polygons are merged and then cut along doors.
 
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
 
-use super::Relief;
-use crate::cells::CellIndex;
+use super::heightfield::Heightfield;
+use crate::cell_index::CellIndex;
 use crate::geometry::{NONE, Rect, flat, sides};
-use crate::level::STOREY;
-use crate::parts::{Door, DoorId};
+use crate::parts::{Door, DoorId, STOREY_HEIGHT};
 
-/// Merging stops here, because every visit to a polygon reads all its edges.
+/// Polygons are merged only up to this many corners, because every visit to a polygon reads all its edges.
 const MAX_CORNERS: usize = 16;
 
 /// A corner of a polygon, and the edge that starts there.
@@ -25,24 +24,24 @@ pub(crate) struct Corner {
 pub(crate) struct Draft {
     pub vertices: Vec<Vec3>,
     pub polygons: Vec<SmallVec<[Corner; 4]>>,
-    /// `None` in a flat level.
-    pub relief: Option<Relief>,
+    /// The floor heights of a baked mesh, or `None` in a flat level.
+    pub heightfield: Option<Heightfield>,
 }
 
 /// The line of a door, lengthened at both ends so that a body cannot brush past them.
-struct Cut {
+struct DoorLine {
     origin: Vec2,
     direction: Vec2,
     length: f32,
     tolerance: f32,
 }
 
-impl Cut {
+impl DoorLine {
     fn along(&self, point: Vec2) -> f32 {
         self.direction.dot(point - self.origin)
     }
 
-    /// The signed distance from the line, with anything within rounding error counted as on it.
+    /// Returns the signed distance from the line. A point within rounding error of the line gives exactly 0.
     fn across(&self, point: Vec2) -> f32 {
         let distance = self.direction.perp_dot(point - self.origin);
         if distance.abs() <= self.tolerance { 0.0 } else { distance }
@@ -55,29 +54,29 @@ impl Draft {
     }
 
     fn cells(&self, margin: f32) -> CellIndex {
-        let rect = |polygon: &[Corner]| Rect::of(polygon.iter().map(|&corner| self.point(corner))).grown(margin);
+        let rect = |polygon: &[Corner]| Rect::of(polygon.iter().map(|&corner| self.point(corner))).expanded(margin);
         CellIndex::new(&self.polygons.iter().map(|polygon| rect(polygon)).collect::<Vec<_>>())
     }
 
-    /// The two ends of a polygon's edge.
+    /// Returns the two ends of a polygon's edge.
     fn ends(&self, polygon: u32, index: usize) -> (Corner, Corner) {
         let corners = &self.polygons[polygon as usize];
         (corners[index], corners[(index + 1) % corners.len()])
     }
 
-    /// The index in `polygon` of the edge between two vertices.
+    /// Returns the index in `polygon` of the edge between two vertices.
     fn find_edge(&self, polygon: u32, start: u32, end: u32) -> Option<usize> {
         sides(self.polygons.get(polygon as usize)?).position(|(a, b)| (a.vertex, b.vertex) == (start, end))
     }
 
-    /// The same edge, as the polygon on its other side lists it.
+    /// Returns the polygon on the other side of an edge, and the index of the same edge in that polygon.
     fn twin(&self, polygon: u32, index: usize) -> Option<(u32, usize)> {
         let (start, end) = self.ends(polygon, index);
         Some((start.neighbour, self.find_edge(start.neighbour, end.vertex, start.vertex)?))
     }
 
     /// Makes the neighbours of a polygon point back at it.
-    fn claim_edges(&mut self, polygon: u32) {
+    fn relink_neighbours(&mut self, polygon: u32) {
         for index in 0..self.polygons[polygon as usize].len() {
             if let Some((neighbour, twin)) = self.twin(polygon, index) {
                 self.polygons[neighbour as usize][twin].neighbour = polygon;
@@ -104,10 +103,10 @@ impl Draft {
                 merged_into[absorbed as usize] = polygon;
             }
         }
-        self.sort_by_place();
+        self.sort_by_position();
     }
 
-    /// Joins the polygon across an edge to this one if it can, and returns the one that is now empty.
+    /// Merges the neighbour across an edge into `polygon` if it can, and returns the neighbour, which is then empty.
     fn absorb(&mut self, polygon: u32, index: usize) -> Option<u32> {
         let (other, twin) = self.twin(polygon, index)?;
         let (own, others) = (&self.polygons[polygon as usize], &self.polygons[other as usize]);
@@ -128,24 +127,24 @@ impl Draft {
         }
         self.polygons[polygon as usize] = SmallVec::from_slice(&union);
         self.polygons[other as usize] = SmallVec::new();
-        self.claim_edges(polygon);
+        self.relink_neighbours(polygon);
         Some(other)
     }
 
-    /// Drops the empty polygons of a flat mesh, and numbers the rest along a Z curve, so that those near each other
-    /// on the floor are near in memory too.
-    pub(super) fn sort_by_place(&mut self) {
+    /// Drops the empty polygons of a flat mesh, and sorts the rest in Morton order, so that polygons that are close on
+    /// the floor are also close in memory.
+    pub(super) fn sort_by_position(&mut self) {
         let area = Rect::of(self.vertices.iter().copied().map(flat));
-        let spread = |bits: u32| {
+        let spread_bits = |bits: u32| {
             let masks = [(8, 0x00FF_00FF), (4, 0x0F0F_0F0F), (2, 0x3333_3333), (1, 0x5555_5555)];
             masks.into_iter().fold(bits & 0xFFFF, |bits, (shift, mask)| (bits | bits << shift) & mask)
         };
-        let place = |corner: Corner| {
+        let morton_code = |corner: Corner| {
             let cell = ((self.point(corner) - area.min) * (65_535.0 / area.size().max_element())).as_uvec2();
-            spread(cell.x) | spread(cell.y) << 1
+            spread_bits(cell.x) | spread_bits(cell.y) << 1
         };
-        let places = (0..).zip(&self.polygons).filter_map(|(id, polygon)| Some((place(*polygon.first()?), id)));
-        let mut order: Vec<(u32, u32)> = places.collect();
+        let codes = (0..).zip(&self.polygons).filter_map(|(id, polygon)| Some((morton_code(*polygon.first()?), id)));
+        let mut order: Vec<(u32, u32)> = codes.collect();
         order.sort_unstable();
         let mut numbers = vec![NONE; self.polygons.len()];
         (0..).zip(&order).for_each(|(number, &(_, id))| numbers[id as usize] = number);
@@ -174,7 +173,7 @@ impl Draft {
             let direction = flat(door.to - door.from).normalize();
             let overhang = clearance + 2.0 * tolerance;
             let (origin, end) = (flat(door.from) - direction * overhang, flat(door.to) + direction * overhang);
-            let cut = Cut { origin, direction, length: origin.distance(end), tolerance };
+            let cut = DoorLine { origin, direction, length: origin.distance(end), tolerance };
             let mut originals: Vec<u32> = cells.near(Rect::of([origin, end])).collect();
             originals.sort_unstable();
             originals.dedup();
@@ -198,7 +197,7 @@ impl Draft {
 
     fn reaches_height(&self, polygon: u32, height: f32) -> bool {
         let mut heights = self.polygons[polygon as usize].iter().map(|it| self.vertices[it.vertex as usize].y - height);
-        heights.clone().any(|above| above < STOREY / 2.0) && heights.any(|above| above > -STOREY / 2.0)
+        heights.clone().any(|above| above < STOREY_HEIGHT / 2.0) && heights.any(|above| above > -STOREY_HEIGHT / 2.0)
     }
 
     /// Puts a vertex part of the way along an edge, in both the polygons that share it.
@@ -213,14 +212,14 @@ impl Draft {
         }
     }
 
-    /// Splits a polygon that the door runs through, from side to side, and returns the new piece.
-    fn split_polygon(&mut self, polygon: u32, cut: &Cut) -> Option<u32> {
+    /// Splits a polygon that the door runs through into two, and returns the new piece.
+    fn split_polygon(&mut self, polygon: u32, cut: &DoorLine) -> Option<u32> {
         let points: Vec<Vec2> = self.polygons[polygon as usize].iter().map(|&corner| self.point(corner)).collect();
         let across: Vec<f32> = points.iter().map(|&point| cut.across(point)).collect();
         if !across.iter().any(|&it| it > 0.0) || !across.iter().any(|&it| it < 0.0) {
             return None;
         }
-        // The outline comes over to the left of the line on one edge, and goes back on another.
+        // The outline crosses to the left of the line on one edge, and crosses back on another.
         let enters = sides(&across).position(|(start, end)| start <= 0.0 && end > 0.0)?;
         let leaves = sides(&across).position(|(start, end)| start >= 0.0 && end < 0.0)?;
         let next = |index: usize| (index + 1) % points.len();
@@ -245,15 +244,15 @@ impl Draft {
         let cut_off = corners.drain(low..high).chain([closing]).collect();
         corners.insert(low, opening);
         self.polygons.push(cut_off);
-        if let Some(relief) = &mut self.relief {
-            relief.patches.push(relief.patches[polygon as usize]);
+        if let Some(heightfield) = &mut self.heightfield {
+            heightfield.patches.push(heightfield.patches[polygon as usize]);
         }
-        self.claim_edges(piece);
+        self.relink_neighbours(piece);
         Some(piece)
     }
 
-    /// Makes gates of the parts of a polygon's edges that lie along the door.
-    fn mark_gates(&mut self, polygon: u32, cut: &Cut, door: DoorId, gates: &mut Vec<SmallVec<[DoorId; 2]>>) {
+    /// Marks the parts of a polygon's edges that lie along the door as gates.
+    fn mark_gates(&mut self, polygon: u32, cut: &DoorLine, door: DoorId, gates: &mut Vec<SmallVec<[DoorId; 2]>>) {
         let mut index = 0;
         while index < self.polygons[polygon as usize].len() {
             let (corner, next) = self.ends(polygon, index);

@@ -1,16 +1,17 @@
-//! The shortest line through a corridor of polygons.
+//! The funnel algorithm (string pulling), which finds the shortest line through a corridor of polygons.
 
 use glam::Vec2;
 
-use super::NavMesh;
-use crate::geometry::side;
+use super::mesh::NavMesh;
+use crate::geometry::{distance_to_segment, side};
 
-/// Gives each corner of the shortest line from `from` to `to` that crosses the edges of `corridor` in order.
-pub(crate) fn pull_taut(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, mut corner: impl FnMut(Vec2)) {
-    // A start on the first edge has no side of it to look from, and has as good as crossed it.
+/// Calls `corner` with each corner of the shortest line from `from` to `to` that crosses the edges of `corridor` in
+/// order.
+pub(crate) fn string_pull(mesh: &NavMesh, from: Vec2, corridor: &[u32], to: Vec2, mut corner: impl FnMut(Vec2)) {
+    // An apex that lies on an edge is on neither side of it, so that edge counts as already crossed.
     let on_edge = |edge: u32, point| {
         let edge = mesh.edge(edge);
-        crate::geometry::distance_to_segment(edge.start, edge.end, point) <= mesh.tolerance
+        distance_to_segment(edge.start, edge.end, point) <= mesh.tolerance
     };
     let mut apex = from;
     let mut next = 0;

@@ -1,34 +1,40 @@
-//! Finding points on a navmesh: the nearest one, and random ones.
+//! Point queries on a navmesh: containment, height, the nearest point and random points.
 
 use glam::{Vec2, Vec3};
 use pique_core::Random;
 
-use super::{NavMesh, Polygon, Spot};
-use crate::geometry::{Rect, flat, lifted, nearest_on_segment, side, sides};
+use super::mesh::{NavMesh, NavPoint, Polygon};
+use crate::geometry::{Rect, at_height, flat, nearest_on_segment, side, sides};
 
 /// A point counts as on a floor from this far below it to this far above it, in metres.
 const BELOW_FLOOR: f32 = 0.5;
 const ABOVE_FLOOR: f32 = 2.0;
 
-/// A part of a baked mesh that is cut off from the rest is a scrap if it is less than this share of the largest.
-const SCRAP: f64 = 0.1;
+/// Random points are not drawn from an island of a baked mesh whose area is less than this fraction of the largest
+/// island's.
+const MIN_ISLAND_FRACTION: f64 = 0.1;
 
-/// How often a random point is drawn before another way is tried.
-const DRAWS: u32 = 32;
+/// The number of attempts at drawing a random point before the method is given up.
+const MAX_ATTEMPTS: u32 = 32;
 
 impl NavMesh {
-    /// The point of a polygon that is nearest to `point`: itself, if it is inside.
+    /// Returns the point of a polygon that is nearest to `point`, which is `point` itself if it is inside.
     #[inline]
-    pub fn nearest_in(&self, polygon: u32, point: Vec2) -> Spot {
+    pub fn nearest_in(&self, polygon: u32, point: Vec2) -> NavPoint {
         let Polygon { bounds, is_box, .. } = self.polygons[polygon as usize];
-        if is_box { Spot { polygon, point: bounds.nearest(point) } } else { self.nearest_in_outline(polygon, point) }
+        if is_box {
+            NavPoint { polygon, point: bounds.nearest(point) }
+        } else {
+            self.nearest_in_outline(polygon, point)
+        }
     }
 
-    fn nearest_in_outline(&self, polygon: u32, point: Vec2) -> Spot {
-        if self.is_plainly_in(polygon, point) {
-            return Spot { polygon, point };
+    fn nearest_in_outline(&self, polygon: u32, point: Vec2) -> NavPoint {
+        if self.contains_fast(polygon, point) {
+            return NavPoint { polygon, point };
         }
-        // Where a door was cut, rounding leaves a polygon not quite convex. Counting crossings does not mind that.
+        // Where a door was cut, rounding can leave a polygon slightly concave. Counting crossings works for such a
+        // polygon too.
         let (mut best, mut inside) = ((f32::INFINITY, point), false);
         for (start, end) in sides(self.outline(polygon)) {
             inside ^= (start.y > point.y) != (end.y > point.y) && (side(start, end, point) > 0.0) == (end.y > start.y);
@@ -37,37 +43,37 @@ impl NavMesh {
                 best = (nearest.distance_squared(point), nearest);
             }
         }
-        Spot { polygon, point: if inside { point } else { best.1 } }
+        NavPoint { polygon, point: if inside { point } else { best.1 } }
     }
 
-    /// The quick test, which may miss a point on or very near the outline.
+    /// Tests quickly whether a point is in a polygon. The test may miss a point on or very near the outline.
     #[inline]
-    pub(super) fn is_plainly_in(&self, polygon: u32, point: Vec2) -> bool {
+    pub(super) fn contains_fast(&self, polygon: u32, point: Vec2) -> bool {
         let Polygon { bounds, is_box, .. } = &self.polygons[polygon as usize];
-        bounds.holds(point) && (*is_box || self.is_in_outline(polygon, point))
+        bounds.contains(point) && (*is_box || self.is_in_outline(polygon, point))
     }
 
     fn is_in_outline(&self, polygon: u32, point: Vec2) -> bool {
         sides(self.outline(polygon)).all(|(start, end)| side(start, end, point) >= 0.0)
     }
 
-    /// The first polygon that a point is plainly in.
+    /// Returns the first polygon for which [`contains_fast`](Self::contains_fast) is true.
     fn polygon_at(&self, point: Vec2) -> Option<u32> {
-        self.cells.at(point).iter().copied().find(|&polygon| self.is_plainly_in(polygon, point))
+        self.cells.at(point).iter().copied().find(|&polygon| self.contains_fast(polygon, point))
     }
 
-    /// Whether a point is in a polygon, or within rounding error of it.
+    /// Returns whether a point is in a polygon, or within rounding error of it.
     #[inline]
-    pub fn holds(&self, polygon: u32, point: Vec2) -> bool {
+    pub fn contains(&self, polygon: u32, point: Vec2) -> bool {
         polygon < self.polygon_count() && {
             let Polygon { bounds, is_box, .. } = &self.polygons[polygon as usize];
             bounds.nearest(point).distance_squared(point) <= self.tolerance * self.tolerance
-                && (*is_box || self.outline_holds(polygon, point))
+                && (*is_box || self.outline_contains(polygon, point))
         }
     }
 
-    fn outline_holds(&self, polygon: u32, point: Vec2) -> bool {
-        // Most polygons that are asked about are well clear of the point, which one long edge shows.
+    fn outline_contains(&self, polygon: u32, point: Vec2) -> bool {
+        // Most of the polygons tested are far from the point, and one long edge is enough to show that.
         let well_outside = |(start, end): (Vec2, Vec2)| {
             side(start, end, point) < -8.0 * self.tolerance * (1.0 + start.distance_squared(end))
         };
@@ -76,19 +82,21 @@ impl NavMesh {
         self.is_in_outline(polygon, point) || (!sides(self.outline(polygon)).any(well_outside) && touches())
     }
 
-    /// The triangles of a polygon, fanned out from its first corner.
+    /// Returns the triangles of a polygon, fanned out from its first corner.
     fn fan(&self, polygon: u32) -> impl Iterator<Item = [Vec3; 3]> + Clone {
         let corners = self.corners(polygon);
         let first = corners.clone().next().unwrap_or_default();
         corners.clone().skip(1).zip(corners.skip(2)).map(move |(second, third)| [first, second, third])
     }
 
-    /// The height of the mesh at a spot.
-    pub fn height(&self, spot: Spot) -> f32 {
+    /// Returns the height of the navmesh at a point.
+    pub fn height(&self, spot: NavPoint) -> f32 {
         if self.is_flat() {
             return 0.0;
         }
-        if let Some(height) = self.relief.as_ref().and_then(|relief| relief.height(spot.polygon, spot.point)) {
+        if let Some(height) =
+            self.heightfield.as_ref().and_then(|heightfield| heightfield.height(spot.polygon, spot.point))
+        {
             return height;
         }
         let mut best = (f32::NEG_INFINITY, self.heights[self.corner_ids(spot.polygon).start]);
@@ -105,36 +113,37 @@ impl NavMesh {
         best.1
     }
 
-    /// Whether two spots that are at one place, seen from above, are also on one floor.
-    pub fn same_floor(&self, first: Spot, second: Spot) -> bool {
+    /// Returns whether two points that coincide when seen from above are also on the same floor.
+    pub fn same_floor(&self, first: NavPoint, second: NavPoint) -> bool {
         (self.height(first) - self.height(second)).abs() < 1.0
     }
 
-    /// How far `point` is from counting as on the floor at a spot, and how far above that floor it is.
-    pub fn off_floor(&self, spot: Spot, point: Vec3) -> (f32, f32) {
+    /// Returns how far `point` is outside the heights that count as on the floor at `spot`, and its height above that
+    /// floor.
+    pub fn off_floor(&self, spot: NavPoint, point: Vec3) -> (f32, f32) {
         let above = if self.is_flat() { 0.0 } else { point.y - self.height(spot) };
         ((above - ABOVE_FLOOR).max(-above - BELOW_FLOOR).max(0.0), above)
     }
 
-    /// The nearest spot that is no more than `within` metres away.
-    pub fn nearest(&self, point: Vec3, within: f32) -> Option<Spot> {
+    /// Returns the nearest point of the navmesh that is no more than `within` metres away.
+    pub fn nearest(&self, point: Vec3, within: f32) -> Option<NavPoint> {
         if self.is_flat()
             && point.is_finite()
             && let Some(polygon) = self.polygon_at(flat(point))
         {
-            return Some(Spot { polygon, point: flat(point) });
+            return Some(NavPoint { polygon, point: flat(point) });
         }
         self.nearest_where(point, within, Vec2::ZERO, |_| true)
     }
 
-    /// The nearest spot that `accept` takes. Of two equally near, the one further along `toward` wins.
+    /// Returns the nearest point that passes `accept`. Of two equally near points, the one further along `toward` wins.
     pub fn nearest_where(
         &self,
         point: Vec3,
         within: f32,
         toward: Vec2,
-        mut accept: impl FnMut(Spot) -> bool,
-    ) -> Option<Spot> {
+        mut accept: impl FnMut(NavPoint) -> bool,
+    ) -> Option<NavPoint> {
         if !point.is_finite() || within.is_nan() {
             return None;
         }
@@ -144,15 +153,15 @@ impl NavMesh {
             let window = Rect::around(flat(point), reach);
             let last = reach >= within || (window.min.cmple(self.area.min) & window.max.cmpge(self.area.max)).all();
             let limit = if last { within } else { reach };
-            let mut best: Option<(f32, Spot)> = None;
+            let mut best: Option<(f32, NavPoint)> = None;
             for polygon in self.cells.near(window) {
-                if !self.polygons[polygon as usize].bounds.meets(window) {
+                if !self.polygons[polygon as usize].bounds.overlaps(window) {
                     continue;
                 }
                 let spot = self.nearest_in(polygon, flat(point));
                 let (off, above) = self.off_floor(spot, point);
                 let offset = spot.point - flat(point);
-                let distance = lifted(offset, off).length();
+                let distance = at_height(offset, off).length();
                 let score = distance + 0.01 * above.abs() - 0.001 * offset.dot(toward);
                 if distance <= limit && best.is_none_or(|(least, _)| score < least) && accept(spot) {
                     best = Some((score, spot));
@@ -173,12 +182,14 @@ impl NavMesh {
         triangles.map(|[a, b, c]| f64::from(side(a, b, c).max(0.0)) / 2.0).sum()
     }
 
-    /// Adds up the polygons' areas. A baked mesh has scraps of floor on tables and inside pillars, which are left out.
+    /// Computes the running totals of the polygons' areas. A baked mesh has small islands on tables and inside pillars,
+    /// which are left out.
     fn sum_areas(&self) -> Vec<f64> {
         let region = |polygon: u32| self.rooms.unlocked_regions[self.room_of(polygon)] as usize;
         let mut regions = vec![0.0; self.rooms.unlocked_regions.len()];
         (0..self.polygon_count()).for_each(|polygon| regions[region(polygon)] += self.area_of(polygon));
-        let least = if self.is_flat() { 0.0 } else { SCRAP * regions.iter().copied().fold(0.0, f64::max) };
+        let least =
+            if self.is_flat() { 0.0 } else { MIN_ISLAND_FRACTION * regions.iter().copied().fold(0.0, f64::max) };
         let areas =
             (0..self.polygon_count()).map(|it| if regions[region(it)] < least { 0.0 } else { self.area_of(it) });
         let running = areas.scan(0.0, |total, area| {
@@ -188,61 +199,63 @@ impl NavMesh {
         running.collect()
     }
 
-    fn random_spot_in(&self, polygon: u32, random: &mut Random) -> Option<Spot> {
+    fn random_spot_in(&self, polygon: u32, random: &mut Random) -> Option<NavPoint> {
         if let Polygon { bounds, is_box: true, .. } = self.polygons[polygon as usize] {
             let along = Vec2::new(random.unit() as f32, random.unit() as f32);
-            return Some(Spot { polygon, point: bounds.nearest(bounds.min + along * bounds.size()) });
+            return Some(NavPoint { polygon, point: bounds.nearest(bounds.min + along * bounds.size()) });
         }
         let triangles = self.fan(polygon).map(|triangle| triangle.map(flat));
         let picked = random.weighted(triangles.clone().map(|[a, b, c]| f64::from(side(a, b, c))))?;
         let [a, b, c] = triangles.clone().nth(picked)?;
         let along = Vec2::new(random.unit() as f32, random.unit() as f32);
         let along = if along.element_sum() > 1.0 { 1.0 - along } else { along };
-        Some(Spot { polygon, point: a + (b - a) * along.x + (c - a) * along.y })
+        Some(NavPoint { polygon, point: a + (b - a) * along.x + (c - a) * along.y })
     }
 
-    /// A spot anywhere, uniform by area.
-    pub fn random_spot(&self, random: &mut Random) -> Option<Spot> {
+    /// Returns a random point anywhere on the navmesh, uniform by area.
+    pub fn random_spot(&self, random: &mut Random) -> Option<NavPoint> {
         let running_areas = self.running_areas.get_or_init(|| self.sum_areas());
         let target = random.unit() * running_areas.last()?;
         let polygon = running_areas.partition_point(|&area| area <= target) as u32;
         self.random_spot_in(polygon.min(self.polygon_count() - 1), random)
     }
 
-    /// A spot within `reach` of `centre`, uniform over the polygons that `accept` takes.
+    /// Returns a random point within `reach` of `centre`, uniform over the polygons that pass `accept`.
     pub fn random_spot_near(
         &self,
         centre: Vec3,
         reach: f32,
         random: &mut Random,
         accept: impl Fn(u32) -> bool,
-    ) -> Option<Spot> {
-        let in_reach = |spot: Spot| lifted(spot.point - flat(centre), self.off_floor(spot, centre).1).length() <= reach;
-        for _ in 0..DRAWS {
+    ) -> Option<NavPoint> {
+        let in_reach =
+            |spot: NavPoint| at_height(spot.point - flat(centre), self.off_floor(spot, centre).1).length() <= reach;
+        for _ in 0..MAX_ATTEMPTS {
             let point = flat(centre) + (Vec2::new(random.unit() as f32, random.unit() as f32) * 2.0 - 1.0) * reach;
             if point.distance(flat(centre)) > reach {
                 continue;
             }
             if self.is_flat() {
                 match self.polygon_at(point) {
-                    Some(polygon) if accept(polygon) => return Some(Spot { polygon, point }),
+                    Some(polygon) if accept(polygon) => return Some(NavPoint { polygon, point }),
                     _ => continue,
                 }
             }
-            let spots = self.cells.at(point).iter().map(|&polygon| Spot { polygon, point });
-            let spots: smallvec::SmallVec<[Spot; 4]> = spots
-                .filter(|&spot| accept(spot.polygon) && in_reach(spot) && self.holds(spot.polygon, point))
+            let spots = self.cells.at(point).iter().map(|&polygon| NavPoint { polygon, point });
+            let spots: smallvec::SmallVec<[NavPoint; 4]> = spots
+                .filter(|&spot| accept(spot.polygon) && in_reach(spot) && self.contains(spot.polygon, point))
                 .collect();
             if !spots.is_empty() {
                 return Some(spots[random.below(spots.len() as u32) as usize]);
             }
         }
-        // Little of the circle can be walked on, so draw from the polygons in it.
+        // Every attempt missed, so little of the circle is walkable. The fallback samples the polygons in the circle
+        // instead.
         let mut polygons: Vec<u32> = self.cells.near(Rect::around(flat(centre), reach)).collect();
         polygons.retain(|&polygon| accept(polygon) && in_reach(self.nearest_in(polygon, flat(centre))));
         polygons.sort_unstable();
         polygons.dedup();
-        (0..DRAWS).find_map(|_| {
+        (0..MAX_ATTEMPTS).find_map(|_| {
             let picked = random.weighted(polygons.iter().map(|&polygon| self.area_of(polygon)))?;
             self.random_spot_in(polygons[picked], random).filter(|&spot| in_reach(spot))
         })

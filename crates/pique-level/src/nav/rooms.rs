@@ -1,22 +1,23 @@
-//! Which polygons are joined, so that an unreachable goal is known without a search.
+//! The connectivity of a navmesh, which shows that a goal is unreachable without a search.
 
 use petgraph::unionfind::UnionFind;
 
 use super::draft::Draft;
 use crate::geometry::NONE;
 
-/// A room is a set of polygons joined with no door between them. Locking a door costs in rooms, not in polygons.
+/// The rooms of a navmesh. A room is a set of polygons that are connected with no door between them, and a region is a
+/// set of connected rooms. The cost of locking a door therefore depends on the number of rooms, not of polygons.
 #[derive(Debug)]
 pub(crate) struct Rooms {
     count: usize,
-    /// Two rooms and a gate between them.
+    /// Each link holds two rooms and a gate between them.
     links: Vec<[u32; 3]>,
     /// The region of each room while no door is locked.
     pub unlocked_regions: Vec<u32>,
 }
 
 impl Rooms {
-    /// The rooms, and the room of each polygon.
+    /// Returns the rooms, and the room of each polygon.
     pub(super) fn new(draft: &Draft) -> (Self, Vec<u32>) {
         let corners = || (0..).zip(&draft.polygons).flat_map(|(id, polygon)| polygon.iter().map(move |it| (id, it)));
         let mut joined = UnionFind::<u32>::new(draft.polygons.len());
@@ -41,7 +42,7 @@ impl Rooms {
         (Self { unlocked_regions: rooms.regions(|_| true), ..rooms }, of_polygon)
     }
 
-    /// The region of each room, given which gates can be passed.
+    /// Returns the region of each room, given which gates can be passed.
     pub fn regions(&self, passable: impl Fn(u32) -> bool) -> Vec<u32> {
         let mut joined = UnionFind::<u32>::new(self.count);
         for &[first, second, _] in self.links.iter().filter(|link| passable(link[2])) {

@@ -1,23 +1,21 @@
-//! What the senses ask of a level: lines of sight, light, sound routes and background noise.
+//! A level's answers to perception: lines of sight, light, sound routes and background noise.
 
-mod rays;
 mod sound;
 
 use glam::Vec3;
 use pique_perception::{SoundRoute, Surroundings};
-pub(crate) use rays::Occluders;
 
 use crate::geometry::flat;
-use crate::level::LevelView;
 use crate::parts::LightId;
+use crate::view::LevelView;
 
 impl Surroundings for LevelView<'_> {
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
-        self.level.occluders.clear_line(self, from.into(), to.into())
+        self.level.occluders.clear_line(&self.ray_scene(), from.into(), to.into())
     }
 
     fn light(&self, at: [f32; 3]) -> f32 {
-        let mut total = self.level.ground.ambient;
+        let mut total = self.level.data.ambient;
         if total >= 1.0 {
             return 1.0;
         }
@@ -40,7 +38,7 @@ impl Surroundings for LevelView<'_> {
 
     fn masking(&self, at: [f32; 3]) -> f32 {
         let at = Vec3::from(at);
-        let zones = self.level.noise_cells.at(flat(at)).iter().map(|&id| &self.level.ground.noise_zones[id as usize]);
+        let zones = self.level.noise_cells.at(flat(at)).iter().map(|&id| &self.level.data.noise_zones[id as usize]);
         zones.filter(|zone| zone.centre.distance(at) <= zone.radius).map(|zone| zone.masking).fold(0.0, f32::max)
     }
 }

@@ -1,15 +1,15 @@
-//! The routes of one sound to all its listeners.
+//! Sound propagation: the routes from one sound to all its listeners.
 
 use glam::{Vec2, Vec3};
 use pique_perception::SoundRoute;
 
-use crate::geometry::{distance_to_segment, flat, lifted, side};
-use crate::level::LevelView;
-use crate::nav::{Arrival, NavMesh, Search, Spot, with_search};
-use crate::state::DoorState;
+use crate::geometry::{at_height, distance_to_segment, flat, side};
+use crate::nav::{FloodRoute, NavMesh, NavPoint, Search, with_search};
+use crate::parts::DoorState;
+use crate::view::LevelView;
 
-/// How deep in a wall, in metres, a source or a listener still counts as beside it.
-const DEEPEST: f32 = 1.5;
+/// The depth in metres to which a source or a listener can be inside a wall and still count as beside it.
+const MAX_WALL_DEPTH: f32 = 1.5;
 
 pub(super) fn find_routes(
     view: &LevelView,
@@ -18,23 +18,23 @@ pub(super) fn find_routes(
     listeners: &[[f32; 3]],
     routes: &mut [Option<SoundRoute>],
 ) {
-    let occluders = &view.level.occluders;
+    let (occluders, scene) = (&view.level.occluders, view.ray_scene());
     with_search(|search| {
-        // Made for the first listener who is not in plain earshot, if there is one.
+        // The flood runs only when the first listener without a clear line needs it.
         let mut flood: Option<Option<Flood>> = None;
         for (listener, route) in listeners.iter().map(|&listener| Vec3::from(listener)).zip(routes) {
             let distance = source.distance(listener);
             if distance > reach || !distance.is_finite() {
                 continue;
             }
-            if occluders.no_wall(view, source, listener) {
+            if occluders.no_wall(&scene, source, listener) {
                 *route = Some(SoundRoute::new(distance, source));
                 continue;
             }
             let flood = flood.get_or_insert_with(|| Flood::new(view, search, source, reach));
             let around = flood.as_ref().and_then(|flood| flood.route_to(search, listener));
-            let through = view.level.ground.wall_loss.map(|loss| {
-                let barriers = occluders.barriers(view, source, listener);
+            let through = view.level.data.wall_loss.map(|loss| {
+                let barriers = occluders.barriers(&scene, source, listener);
                 SoundRoute::new(distance + barriers.walls as f32 * loss + barriers.door_loss, source)
             });
             *route = around.into_iter().chain(through).min_by(|a, b| a.length.total_cmp(&b.length));
@@ -42,46 +42,48 @@ pub(super) fn find_routes(
     });
 }
 
+/// A finished flood from a sound's source, whose nodes are in the thread's [`Search`].
 struct Flood<'a> {
     view: LevelView<'a>,
-    air: &'a NavMesh,
+    sound_mesh: &'a NavMesh,
     source: Vec3,
-    start: Spot,
+    start: NavPoint,
 }
 
 impl<'a> Flood<'a> {
     fn new(view: &LevelView<'a>, search: &mut Search, source: Vec3, reach: f32) -> Option<Self> {
-        let air = view.level.air();
-        let flood = Self { view: *view, air, source, start: air.nearest(source, DEEPEST)? };
-        search.flood(air, flood.start, reach, |gate| flood.loss(gate).unwrap_or(0.0));
+        let sound_mesh = view.level.sound_mesh();
+        let flood = Self { view: *view, sound_mesh, source, start: sound_mesh.nearest(source, MAX_WALL_DEPTH)? };
+        search.flood(sound_mesh, flood.start, reach, |gate| flood.loss(gate).unwrap_or(0.0));
         Some(flood)
     }
 
-    /// The loss at a gate, if it is shut.
+    /// Returns the loss at a gate, or `None` if all its doors are open.
     fn loss(&self, gate: u32) -> Option<f32> {
-        let shut = self.air.doors_in(gate).iter().filter(|&&door| self.view.state.door(door) != DoorState::Open);
+        let shut = self.sound_mesh.doors_in(gate).iter().filter(|&&door| self.view.state.door(door) != DoorState::Open);
         shut.map(|&door| self.view.level.door(door).loss).reduce(f32::max)
     }
 
     fn route_to(&self, search: &Search, listener: Vec3) -> Option<SoundRoute> {
-        let (air, start) = (self.air, self.start);
-        let end = air.nearest(listener, DEEPEST)?;
-        let Arrival { length, loss, corner, mut edges } = search.flooded_route(air, end)?;
-        // With no corner the line is straight, and runs between the true ends even if they are sunk in a wall.
+        let (sound_mesh, start) = (self.sound_mesh, self.start);
+        let end = sound_mesh.nearest(listener, MAX_WALL_DEPTH)?;
+        let FloodRoute { length, loss, corner, mut edges } = search.flooded_route(sound_mesh, end)?;
+        // With no corner the line is straight, and runs between the true ends even if they are inside a wall.
         let length = length.max(flat(self.source - listener).length());
 
-        let is_straight = corner.distance(start.point) <= air.tolerance;
+        let is_straight = corner.distance(start.point) <= sound_mesh.tolerance;
         let last_passed = edges.find_map(|edge| {
-            if !is_straight && distance_to_segment(edge.start, edge.end, corner) <= air.tolerance {
-                return Some(Spot { polygon: edge.neighbour, point: corner });
+            if !is_straight && distance_to_segment(edge.start, edge.end, corner) <= sound_mesh.tolerance {
+                return Some(NavPoint { polygon: edge.neighbour, point: corner });
             }
             self.loss(edge.gate)?;
             let [right, left] = [edge.start, edge.end].map(|point| side(corner, end.point, point));
             let fraction = if right == left { 0.5 } else { (right / (right - left)).clamp(0.0, 1.0) };
-            Some(Spot { polygon: edge.neighbour, point: edge.start.lerp(edge.end, fraction) })
+            Some(NavPoint { polygon: edge.neighbour, point: edge.start.lerp(edge.end, fraction) })
         });
-        let apparent_source = last_passed
-            .map_or(self.source, |spot| lifted(spot.point, air.height(spot) + self.source.y - air.height(start)));
+        let apparent_source = last_passed.map_or(self.source, |spot| {
+            at_height(spot.point, sound_mesh.height(spot) + self.source.y - sound_mesh.height(start))
+        });
         Some(SoundRoute::new(Vec2::new(length, self.source.y - listener.y).length() + loss, apparent_source))
     }
 }

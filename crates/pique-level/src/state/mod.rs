@@ -1,4 +1,4 @@
-//! What changes in a level: its doors and lights.
+//! The mutable state of a level: its doors and lights.
 
 mod saved;
 
@@ -6,32 +6,22 @@ use std::sync::OnceLock;
 
 use crate::level::Level;
 use crate::nav::NavMesh;
-use crate::parts::{DoorId, LightId};
+use crate::parts::{DoorId, DoorState, LightId};
 
-/// How a door stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DoorState {
-    /// Everything passes.
-    Open,
-    /// It stops sight and muffles sound. A body asks for it to be opened.
-    Shut,
-    /// Shut, and no path leads through it.
-    Locked,
-}
-
-/// The state of each door and light of one [`Level`]. An id that the level did not give out panics.
+/// The state of each door and light of one [`Level`]. The methods panic on an id that is not from that level.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LevelState {
     doors: Vec<DoorState>,
     lights: Vec<bool>,
+    /// The number of doors that are locked now.
     locked: u32,
-    /// How many times a door has been locked. Walkers check their routes when it changes.
-    lockings: u64,
+    /// The number of times that any door has been locked. Walkers check their routes when this changes.
+    lock_count: u64,
     regions: RegionCache,
 }
 
 impl LevelState {
-    /// The state that a level starts in.
+    /// Creates the state that a level starts in.
     pub fn new(level: &Level) -> Self {
         let start = |open, locked| match (open, locked) {
             (true, _) => DoorState::Open,
@@ -46,43 +36,64 @@ impl LevelState {
         }
     }
 
-    /// Whether this state has the doors and lights of `level`. Check a loaded state before using it.
+    /// Returns whether this state has the doors and lights of `level`. Check a loaded state before using it.
     pub fn fits(&self, level: &Level) -> bool {
         (self.doors.len(), self.lights.len()) == (level.doors().len(), level.lights().len())
     }
 
-    /// How a door stands.
+    /// Returns a door's state.
     pub fn door(&self, door: DoorId) -> DoorState {
         self.doors[door.0 as usize]
     }
 
-    /// Opens, shuts, locks or unlocks a door, and returns how it stood before.
+    /// Opens, shuts, locks or unlocks a door, and returns its previous state.
     pub fn set_door(&mut self, door: DoorId, state: DoorState) -> DoorState {
         let before = std::mem::replace(&mut self.doors[door.0 as usize], state);
         let (was_locked, is_locked) = (before == DoorState::Locked, state == DoorState::Locked);
         if was_locked != is_locked {
             self.locked = (self.locked + u32::from(is_locked)).saturating_sub(u32::from(was_locked));
-            self.lockings = self.lockings.wrapping_add(u64::from(is_locked));
+            self.lock_count = self.lock_count.wrapping_add(u64::from(is_locked));
             self.regions = RegionCache::default();
         }
         before
     }
 
-    /// Whether a light is lit.
+    /// Returns whether a light is lit.
     pub fn light(&self, light: LightId) -> bool {
         self.lights[light.0 as usize]
     }
 
-    /// Lights a light or puts it out, and returns whether it was lit before.
+    /// Switches a light on or off, and returns whether it was on before.
     pub fn set_light(&mut self, light: LightId, on: bool) -> bool {
         std::mem::replace(&mut self.lights[light.0 as usize], on)
     }
 
-    pub(crate) fn lockings(&self) -> u64 {
-        self.lockings
+    pub(crate) fn doors(&self) -> &[DoorState] {
+        &self.doors
     }
 
-    /// The region of each room of a navmesh. A path joins two rooms exactly when their regions are the same.
+    /// Returns a door of a gate that is at least as closed as `closed`. A locked door also counts as shut.
+    pub(crate) fn door_in(&self, mesh: &NavMesh, gate: u32, closed: DoorState) -> Option<DoorId> {
+        mesh.doors_in(gate).iter().copied().find(|&door| [closed, DoorState::Locked].contains(&self.door(door)))
+    }
+
+    /// Returns whether every door of a gate is open, so that a body can pass now.
+    #[inline]
+    pub(crate) fn is_open(&self, mesh: &NavMesh, gate: u32) -> bool {
+        self.door_in(mesh, gate, DoorState::Shut).is_none()
+    }
+
+    /// Returns whether no door of a gate is locked, so that a path may lead through it.
+    #[inline]
+    pub(crate) fn is_unlocked(&self, mesh: &NavMesh, gate: u32) -> bool {
+        self.door_in(mesh, gate, DoorState::Locked).is_none()
+    }
+
+    pub(crate) fn lock_count(&self) -> u64 {
+        self.lock_count
+    }
+
+    /// Returns the region of each room of a navmesh. A path joins two rooms exactly when their regions are the same.
     pub(crate) fn regions<'a>(&'a self, mesh: &'a NavMesh) -> &'a [u32] {
         if self.locked == 0 {
             return &mesh.rooms.unlocked_regions;
@@ -90,7 +101,7 @@ impl LevelState {
         let mut cache = &self.regions;
         loop {
             let (clearance, regions, next) = &**cache.0.get_or_init(|| {
-                let regions = mesh.rooms.regions(|gate| mesh.door_in(gate, self, DoorState::Locked).is_none());
+                let regions = mesh.rooms.regions(|gate| self.is_unlocked(mesh, gate));
                 Box::new((mesh.clearance, regions, RegionCache::default()))
             });
             if *clearance == mesh.clearance {
@@ -101,11 +112,12 @@ impl LevelState {
     }
 }
 
-/// A list of the regions of each navmesh in use, by its clearance. It only grows, so threads share it with no lock.
+/// A linked list of the regions of each navmesh in use, keyed by clearance. The list only grows, so threads share it
+/// without a lock.
 #[derive(Clone, Debug, Default)]
 struct RegionCache(OnceLock<Box<(f32, Vec<u32>, RegionCache)>>);
 
-/// A cache is no part of the state's value.
+/// The cache is derived data, so it never makes two states unequal.
 impl PartialEq for RegionCache {
     fn eq(&self, _: &Self) -> bool {
         true

@@ -1,4 +1,4 @@
-//! Bodies keep out of each other and still get where they are going.
+//! Bodies avoid each other and still reach their goals.
 
 use glam::{Vec2, Vec3};
 use pique_core::Random;
@@ -9,7 +9,7 @@ use crate::scene::{Scene, at, grid, open};
 
 const DOORWAY: [&str; 5] = ["....#....", "....#....", ".........", "....#....", "....#...."];
 
-/// Two rooms of 10 by 11 m, joined by a gap of 1 m, and a crowd in each that is bound for the other.
+/// Builds two rooms of 10 by 11 m, joined by a gap of 1 m, with a crowd in each that is heading for the other.
 pub fn crossing_crowds(seed: u64, each: u32, thickness: usize, gap_row: usize, mixed: bool) -> Scene {
     let wall = |row: usize| if row == gap_row { "." } else { "#" }.repeat(thickness);
     let rows: Vec<String> = (0..11).map(|row| format!("..........{}..........", wall(row))).collect();
@@ -57,7 +57,7 @@ fn walkers_who_meet_head_on_pass_with_hardly_a_detour() {
 }
 
 #[test]
-fn one_backs_out_of_a_corridor_that_is_too_narrow_for_two() {
+fn one_walker_backs_out_of_a_corridor_that_is_too_narrow_for_two() {
     let through = ["...######...", "............", "...######..."];
     let dead_end = ["...######", ".........", "...######"];
     for (rows, far_end) in [(through, 10.5), (dead_end, 8.5)] {
@@ -173,7 +173,7 @@ fn a_group_finds_room_around_a_goal_with_some_reach() {
 }
 
 #[test]
-fn bodies_put_on_one_spot_part_even_in_a_corner() {
+fn bodies_put_on_one_spot_separate_even_in_a_corner() {
     for (count, spot) in [(2, at(5.0, 5.0)), (2, at(0.3, 0.3)), (12, at(0.5, 0.5)), (60, at(5.0, 5.0))] {
         let mut scene = Scene::new(open(10.0, 10.0));
         (0..count).for_each(|_| _ = scene.add(spot));
@@ -184,7 +184,7 @@ fn bodies_put_on_one_spot_part_even_in_a_corner() {
 }
 
 #[test]
-fn a_giant_is_kept_clear_of_like_anyone_else() {
+fn a_giant_is_avoided_like_any_other_body() {
     let mut scene = Scene::new(open(30.0, 30.0));
     let giant = scene.add_sized(at(15.0, 15.0), 4.0, Driver::BuiltIn);
     scene.bodies.anchor(giant, true);

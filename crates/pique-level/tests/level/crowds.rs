@@ -1,4 +1,4 @@
-//! Large crowds keep apart as small ones do, and bodies that steer less often still get there.
+//! Large crowds keep apart as small ones do, and bodies that steer less often still arrive.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_core::{Random, Rate, Workers};
@@ -8,7 +8,7 @@ use pique_level::{Bodies, Door, Driver, StepSettings};
 use crate::avoidance::crossing_crowds;
 use crate::scene::{Scene, at, grid, open, rooms};
 
-/// The least distance between two bodies, as a share of the sum of their radii.
+/// Returns the smallest distance between two bodies, as a fraction of the sum of their radii.
 fn closest(bodies: &Bodies) -> f32 {
     let mut discs: Vec<(Vec2, f32)> =
         (0..).zip(bodies.positions()).map(|(slot, at)| (at.xz(), bodies.radius(slot))).collect();
@@ -20,10 +20,10 @@ fn closest(bodies: &Bodies) -> f32 {
 }
 
 #[test]
-fn thousands_of_all_sizes_and_speeds_never_overlap() {
+fn thousands_of_bodies_of_all_sizes_and_speeds_never_overlap() {
     let (mut bodies, mut random) = (Bodies::default(), Random::new(3));
     for slot in 0..5000 {
-        // Multiplying by a number prime to the count scatters the slots. The crowd lies across both axes.
+        // Multiplying by a number that is coprime to the count scatters the slots. The crowd lies across both axes.
         let place = slot * 1237 % 5000;
         let start = at((place % 71) as f32 - 35.0, (place / 71) as f32 - 35.0) * 3.0;
         let radius = if slot % 50 == 0 { 1.4 } else { 0.15 + 0.35 * random.unit() as f32 };

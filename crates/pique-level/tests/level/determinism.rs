@@ -6,12 +6,12 @@ use glam::Vec2;
 use pique_core::{Random, Rate, Workers};
 use pique_level::{Bodies, BodyEvent, Door, DoorId, DoorState, Driver, Level, LevelState, StepSettings};
 
-use crate::scene::{at, grid, rubble};
+use crate::scene::{at, grid, scattered_walls};
 
 type Game = (Bodies, LevelState, Random);
 
 fn town() -> Level {
-    let mut builder = grid(&rubble(3, 90, 12));
+    let mut builder = grid(&scattered_walls(3, 90, 12));
     for index in 0..80 {
         let (x, z) = (5.0 + (index % 9) as f32 * 9.0, 5.0 + (index / 9) as f32 * 9.0);
         builder.door(Door::new("", at(x, z), at(x + 1.0, z + 4.0)));
@@ -31,7 +31,7 @@ fn start(level: &Level) -> Game {
     (bodies, LevelState::new(level), random)
 }
 
-/// Plays on, and returns everything that was reported followed by the saved game.
+/// Continues the game, and returns every reported event followed by the saved game.
 fn play(level: &Level, game: &mut Game, steps: u32, workers: &Workers) -> Vec<u8> {
     let mut log = Vec::new();
     for _ in 0..steps {
@@ -63,7 +63,7 @@ fn the_thread_count_changes_nothing() {
 }
 
 #[test]
-fn a_saved_or_cloned_game_goes_on_the_same_in_a_fresh_level() {
+fn a_saved_or_cloned_game_continues_identically_in_a_fresh_level() {
     let level = town();
     let mut game = start(&level);
     play(&level, &mut game, 10, &Workers::Inline);

@@ -1,4 +1,4 @@
-//! A shut door is asked for, a locked one is gone round, and neither is ever walked through.
+//! A body asks for a shut door to be opened, goes round a locked door, and never walks through either.
 
 use glam::Vec3;
 use pique_core::Random;
@@ -6,7 +6,7 @@ use pique_level::BodyEvent::{Arrived, NoRoute, Stuck, WantsDoor};
 use pique_level::{Door, DoorId, DoorState, LevelBuilder};
 use proptest::prelude::*;
 
-use crate::scene::{Scene, assert_near, at, grid, open, rubble, seeded};
+use crate::scene::{Scene, assert_near, at, grid, open, scattered_walls, seeded};
 
 const GATE: DoorId = DoorId(0);
 const ONE_GAP: [&str; 3] = ["...#...", ".......", "...#..."];
@@ -18,7 +18,7 @@ fn with_door(mut builder: LevelBuilder, from: Vec3, to: Vec3) -> Scene {
 }
 
 #[test]
-fn a_door_seals_its_gap_however_it_is_hung() {
+fn a_door_seals_its_gap_however_it_is_placed() {
     let mid_cell = (at(3.5, 1.0), at(3.5, 2.0));
     let on_the_edge = (at(3.0, 2.0), at(3.0, 1.0));
     let diagonal = (at(3.0, 1.0), at(4.0, 2.0));
@@ -38,7 +38,7 @@ fn a_door_seals_its_gap_however_it_is_hung() {
 }
 
 #[test]
-fn a_door_that_opens_at_once_does_not_break_the_stride() {
+fn a_door_that_opens_at_once_does_not_slow_the_walker() {
     let mut scene = with_door(grid(&ONE_GAP), at(3.5, 1.0), at(3.5, 2.0));
     scene.send(at(1.0, 1.5), at(6.0, 1.5));
     scene.finish();
@@ -57,7 +57,7 @@ fn a_body_waits_clear_of_a_door_that_stays_shut_and_then_gives_up() {
 }
 
 #[test]
-fn locking_a_door_reroutes_only_those_who_meant_to_use_it() {
+fn locking_a_door_reroutes_only_the_walkers_whose_routes_use_it() {
     let mut scene = with_door(grid(&TWO_GAPS), at(4.5, 1.0), at(4.5, 2.0));
     let [diverted, _] = [1.5, 5.5].map(|z| scene.send(at(0.5, z), at(8.5, z)));
     scene.run(0.3);
@@ -98,7 +98,7 @@ fn the_leaves_of_a_double_door_are_opened_as_needed() {
 }
 
 #[test]
-fn a_doorway_knows_who_is_in_it() {
+fn in_doorway_lists_the_bodies_that_a_door_would_hit() {
     let mut scene = with_door(grid(&ONE_GAP), at(3.5, 1.0), at(3.5, 2.0));
     let [_, inside, _] = [3.1, 3.7, 5.0].map(|x| scene.add(at(x, 1.5)));
     assert_eq!(scene.bodies.in_doorway(&scene.level, GATE).collect::<Vec<_>>(), [inside]);
@@ -125,8 +125,8 @@ proptest! {
 
     /// The scene checks that no step crosses a shut door.
     #[test]
-    fn doors_hung_at_random_are_never_walked_through(seed: u64, avoidance: bool) {
-        let (mut builder, mut random) = (grid(&rubble(seed, 14, 8)), Random::new(seed));
+    fn randomly_placed_doors_are_never_walked_through(seed: u64, avoidance: bool) {
+        let (mut builder, mut random) = (grid(&scattered_walls(seed, 14, 8)), Random::new(seed));
         for _ in 0..10 {
             let [x, z, along, across] = [28, 28, 9, 9].map(|bound| random.below(bound) as f32 / 2.0);
             let door = Door::new("", at(x, z), at(x + along + 0.5, z + across - 2.0));

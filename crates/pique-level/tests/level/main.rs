@@ -1,4 +1,4 @@
-//! The promises of levels and bodies, one module for each.
+//! The tests of levels and bodies, with one module for each topic.
 
 mod avoidance;
 mod crowds;
@@ -8,11 +8,11 @@ mod errors;
 #[cfg(feature = "mesh")]
 mod meshes;
 mod paths;
-mod places;
 mod saves;
 mod scene;
 mod sight;
 mod sound;
+mod standable_points;
 #[cfg(feature = "tiled")]
 mod tiled_maps;
 mod walking;

@@ -16,7 +16,7 @@ fn face(corners: &[Vec3]) -> String {
     format!("{vertices}f{indices}\n")
 }
 
-/// A floor that slopes along X, if at all.
+/// Returns the OBJ text of a floor that may slope along X.
 fn floor(low: Vec3, high: Vec3) -> String {
     face(&[low, low.with_z(high.z), high, high.with_z(low.z)])
 }
@@ -37,7 +37,7 @@ fn block((low, high): (Vec3, Vec3)) -> String {
     (0..6).map(side).collect()
 }
 
-/// A ground floor, a ramp along its far side, and a deck 3 m up that the ramp leads to.
+/// Builds a ground floor, a ramp along its far side, and a deck 3 m up that the ramp leads to.
 fn house(add: impl Fn(&mut LevelBuilder)) -> Scene {
     let ground = floor(Vec3::ZERO, vec3(14.0, 0.0, 8.0));
     let ramp = floor(vec3(2.0, 0.0, 6.0), vec3(10.0, 3.0, 8.0));
@@ -119,7 +119,7 @@ fn copies_of_a_face_count_once() {
 }
 
 #[test]
-fn the_dent_of_an_l_shaped_face_is_not_floor() {
+fn the_notch_of_an_l_shaped_face_is_not_floor() {
     let text = face(&[at(6.0, 2.0), at(6.0, 0.0), at(0.0, 0.0), at(0.0, 6.0), at(2.0, 6.0), at(2.0, 2.0)]);
     let level = load(&[("l.obj", text.as_bytes())], 1.0).unwrap();
     let standable =
@@ -161,7 +161,7 @@ fn a_bad_obj_is_refused_with_its_cause() {
     }
 }
 
-/// A unit square, which a child node mirrors and its parent stretches and lifts.
+/// Returns a glTF file with a unit square, which a child node mirrors and its parent stretches and lifts.
 fn gltf(uri: &str) -> (String, Vec<u8>) {
     let corners = [at(0.0, 0.0), at(0.0, 1.0), at(1.0, 1.0), at(1.0, 0.0)];
     let mut buffer: Vec<u8> = corners.iter().flat_map(|it| it.to_array()).flat_map(f32::to_le_bytes).collect();

@@ -6,9 +6,9 @@ use pique_level::BodyEvent::{Arrived, NoRoute};
 use pique_level::{LevelBuilder, ObstacleKind};
 use proptest::prelude::*;
 
-use crate::scene::{Scene, at, grid, open, rooms, rubble, seeded, wall_cells};
+use crate::scene::{Scene, at, grid, open, rooms, scattered_walls, seeded, wall_cells};
 
-/// The shortest paths among a grid's walls, once they have been grown by `margin`.
+/// Returns a function that gives the true shortest distance among a grid's walls, once they are inflated by `margin`.
 pub fn oracle(rows: &[String], margin: f32) -> impl Fn(Vec3, Vec3) -> Option<f32> + use<> {
     let square =
         |low: Vec2, high: Vec2| [[low.x, low.y], [high.x, low.y], [high.x, high.y], [low.x, high.y]].map(Into::into);
@@ -37,7 +37,7 @@ proptest! {
 
     #[test]
     fn lengths_are_within_five_percent_of_polyanya_on_average(seed: u64, one_in in 5..20_u32) {
-        let rows = rubble(seed, 24, one_in);
+        let rows = scattered_walls(seed, 24, one_in);
         let (mut scene, shortest) = (Scene::new(grid(&rows)), oracle(&rows, 0.25));
         let (mut random, mut ratios) = (Random::new(seed), Vec::new());
         for _ in 0..40 {
@@ -69,7 +69,7 @@ proptest! {
 
     #[test]
     fn the_polygons_cover_the_floor_once(seed: u64, walled: bool) {
-        let rows = if walled { rooms(seed, 30) } else { rubble(seed, 30, 3) };
+        let rows = if walled { rooms(seed, 30) } else { scattered_walls(seed, 30, 3) };
         let (level, walls, mut random) = (grid(&rows).build().unwrap(), wall_cells(&rows), Random::new(seed));
         let polygons: Vec<Vec<Vec3>> = level.polygons(0.1).collect();
         prop_assert!(polygons.iter().all(|corners| corners.len() == 4));
@@ -85,7 +85,7 @@ proptest! {
 
     #[test]
     fn a_route_keeps_the_radius_from_every_wall(seed: u64, centimetres in 5..80_u8) {
-        let (rows, radius) = (rubble(seed, 20, 9), f32::from(centimetres) / 100.0);
+        let (rows, radius) = (scattered_walls(seed, 20, 9), f32::from(centimetres) / 100.0);
         let (mut scene, walls, mut random) = (Scene::new(grid(&rows)), wall_cells(&rows), Random::new(seed));
         for _ in 0..20 {
             let from = scene.level.random_standable(radius, &mut random).unwrap();
@@ -101,7 +101,7 @@ proptest! {
 
     #[test]
     fn cell_centres_are_joined_exactly_when_cells_are(seed: u64) {
-        let rows = rubble(seed, 12, 3);
+        let rows = scattered_walls(seed, 12, 3);
         let free = |cell: &Vec2| rows.get(cell.y as usize).and_then(|row| row.as_bytes().get(cell.x as usize)) == Some(&b'.');
         let cells: Vec<Vec2> = (0..144).map(|index| Vec2::new((index % 12) as f32, (index / 12) as f32)).filter(free).collect();
         let mut joined = vec![cells[cells.len() / 2]];

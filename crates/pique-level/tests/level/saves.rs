@@ -1,4 +1,4 @@
-//! Saved bodies, saved doors and recipes: they go on the same, outlive a patch, and refuse damage.
+//! Saved bodies, saved doors and recipes load exactly, survive a change to the level, and are rejected when corrupt.
 
 use glam::{Vec2, Vec3};
 use pique_core::{Random, Rate, Workers};
@@ -21,7 +21,7 @@ fn house() -> LevelBuilder {
     builder
 }
 
-/// Gives some of every command, then takes a step.
+/// Issues a random mix of all the commands, and then takes a step.
 fn play(level: &Level, bodies: &mut Bodies, state: &mut LevelState, random: &mut Random) {
     for _ in 0..random.below(3).saturating_sub(1) {
         let (slot, point) = (random.below(14), level.random_standable(0.3, random).unwrap());
@@ -60,8 +60,8 @@ fn busy(level: &Level, seed: u64, steps: u32) -> (Bodies, LevelState, Random) {
     (bodies, state, random)
 }
 
-/// Changes a few bytes, or puts an awkward number somewhere.
-pub fn damaged(bytes: &[u8], random: &mut Random) -> Vec<u8> {
+/// Corrupts a few bytes, or overwrites some with an extreme number.
+pub fn corrupted(bytes: &[u8], random: &mut Random) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..=random.below(2) {
         let place = random.below(bytes.len() as u32 - 4) as usize;
@@ -76,7 +76,7 @@ pub fn damaged(bytes: &[u8], random: &mut Random) -> Vec<u8> {
 }
 
 #[test]
-fn bodies_that_are_loaded_in_every_step_go_on_the_same() {
+fn bodies_that_are_loaded_in_every_step_continue_identically() {
     let level = house().build().unwrap();
     for seed in 0..4 {
         let (mut bodies, mut state, mut random) = busy(&level, seed, 0);
@@ -95,7 +95,7 @@ fn bodies_that_are_loaded_in_every_step_go_on_the_same() {
 }
 
 #[test]
-fn a_walk_that_was_called_off_leaves_nothing_in_a_save() {
+fn a_cancelled_walk_leaves_nothing_in_a_save() {
     let saved = |goal| {
         let mut scene = Scene::new(open(9.0, 9.0));
         let slot = scene.send(at(1.0, 1.0), goal);
@@ -107,7 +107,7 @@ fn a_walk_that_was_called_off_leaves_nothing_in_a_save() {
 }
 
 #[test]
-fn damaged_bodies_are_refused_or_go_on_safely() {
+fn corrupt_saved_bodies_are_refused_or_run_safely() {
     let level = house().build().unwrap();
     let (mut refused, mut taken) = (0, 0);
     for seed in 0..8 {
@@ -116,7 +116,7 @@ fn damaged_bodies_are_refused_or_go_on_safely() {
         assert!((0..saved.len()).all(|length| Bodies::from_saved(&saved[..length], Some(&level), false).is_err()));
         for round in 0..500 {
             let ground = (round % 4 != 0).then_some(&level);
-            let Ok(mut bodies) = Bodies::from_saved(&damaged(&saved, &mut random), ground, round % 7 == 0) else {
+            let Ok(mut bodies) = Bodies::from_saved(&corrupted(&saved, &mut random), ground, round % 7 == 0) else {
                 refused += 1;
                 continue;
             };
@@ -179,11 +179,11 @@ fn doors_and_lights_are_found_again_in_a_patched_level() {
 
     let mut random = Random::new(1);
     assert!((0..saved.len()).all(|length| LevelState::from_saved(&saved[..length], &level).is_err()));
-    let loaded = (0..2000).filter_map(|_| LevelState::from_saved(&damaged(&saved, &mut random), &level).ok());
+    let loaded = (0..2000).filter_map(|_| LevelState::from_saved(&corrupted(&saved, &mut random), &level).ok());
     assert!(loaded.inspect(|(state, _)| assert!(state.fits(&level))).count() > 100);
 }
 
-/// Checks that a recipe makes the same level, and that damaged ones are refused or make one that works.
+/// Checks that a recipe builds the same level, and that a corrupt recipe is either rejected or builds a working level.
 fn check_recipe(level: &Level, rounds: u32) {
     let recipe = level.recipe();
     let again = Level::from_recipe(&recipe).unwrap();
@@ -193,7 +193,7 @@ fn check_recipe(level: &Level, rounds: u32) {
     assert!(again.polygons(0.3).eq(level.polygons(0.3)));
     assert!((0..recipe.len()).all(|length| Level::from_recipe(&recipe[..length]).is_err()));
     let mut random = Random::new(2);
-    for level in (0..rounds).filter_map(|_| Level::from_recipe(&damaged(&recipe, &mut random)).ok()) {
+    for level in (0..rounds).filter_map(|_| Level::from_recipe(&corrupted(&recipe, &mut random)).ok()) {
         level.prepare(0.3);
         assert!(level.polygons(0.3).flatten().all(|corner| corner.is_finite()));
     }

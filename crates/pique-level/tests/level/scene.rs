@@ -1,4 +1,5 @@
-//! A level with bodies in it, which checks in every step that no body goes through a wall or a shut door.
+//! Test helpers. `Scene` is a level with bodies, which checks in every step that no body goes through a wall or a shut
+//! door.
 
 use glam::{Vec2, Vec3};
 use pique_core::{Random, Rate, Workers};
@@ -17,13 +18,13 @@ pub fn grid(rows: &[impl AsRef<str>]) -> LevelBuilder {
     LevelBuilder::grid(rows, 1.0).unwrap()
 }
 
-/// A square grid in which one cell in `one_in` is a wall.
-pub fn rubble(seed: u64, side: usize, one_in: u32) -> Vec<String> {
+/// Returns a square grid in which one cell in `one_in` is a wall.
+pub fn scattered_walls(seed: u64, side: usize, one_in: u32) -> Vec<String> {
     let mut random = Random::new(seed);
     (0..side).map(|_| (0..side).map(|_| if random.below(one_in) == 0 { '#' } else { '.' }).collect()).collect()
 }
 
-/// A square grid of rooms of uneven sizes, with a doorway one or two cells wide in most walls.
+/// Returns a square grid of rooms of uneven sizes, with a doorway one or two cells wide in most walls.
 pub fn rooms(seed: u64, side: usize) -> Vec<String> {
     let (mut random, mut cells) = (Random::new(seed), vec![vec!['.'; side]; side]);
     let lines = [(); 2].map(|()| {
@@ -47,7 +48,7 @@ pub fn rooms(seed: u64, side: usize) -> Vec<String> {
     cells.into_iter().map(String::from_iter).collect()
 }
 
-/// The walls of a grid, as their lowest corners.
+/// Returns the walls of a grid, as their lowest corners.
 pub fn wall_cells(rows: &[String]) -> Vec<Vec2> {
     let cells = rows.iter().enumerate().flat_map(|(z, row)| row.match_indices('#').map(move |(x, _)| (x, z)));
     cells.map(|(x, z)| Vec2::new(x as f32, z as f32)).collect()
@@ -160,7 +161,7 @@ impl Scene {
         (0..self.walked.len() as u32).any(|slot| self.bodies.is_going(slot))
     }
 
-    /// Steps until every walk has ended, and returns how the last one did.
+    /// Steps until every walk has ended, and returns the event that ended the last one.
     pub fn finish(&mut self) -> BodyEvent {
         let limit = self.steps + 30 * 300;
         while self.is_busy() {
@@ -170,7 +171,7 @@ impl Scene {
         self.events.last().unwrap().1
     }
 
-    /// Sends a new body on a trip and removes it afterwards. Returns how it ended, where, and how far it walked.
+    /// Sends a new body on a trip and removes it afterwards. Returns its last event, position and distance walked.
     pub fn trip(&mut self, from: Vec3, to: Vec3, radius: f32, within: f32) -> (BodyEvent, Vec3, f32) {
         let slot = self.add_sized(from, radius, Driver::BuiltIn);
         self.bodies.go(slot, to, within, 3.0);
@@ -183,15 +184,15 @@ impl Scene {
         self.events.iter().filter(|it| it.1 == event).count()
     }
 
-    /// The least distance between two bodies, as a share of the sum of their radii.
+    /// Returns the smallest distance between two bodies, as a fraction of the sum of their radii.
     pub fn closest(&self) -> f32 {
         let pairs = (0..self.walked.len() as u32).flat_map(|first| (0..first).map(move |second| (first, second)));
-        let share =
+        let fraction =
             |(a, b)| self.position(a).distance(self.position(b)) / (self.bodies.radius(a) + self.bodies.radius(b));
-        pairs.map(share).fold(f32::MAX, f32::min)
+        pairs.map(fraction).fold(f32::MAX, f32::min)
     }
 
-    /// Like `finish`, and checks in every step that no two bodies overlap.
+    /// Steps until every walk has ended, and checks in every step that no two bodies overlap.
     pub fn finish_apart(&mut self) {
         while self.is_busy() {
             assert!(self.steps < 30 * 300, "a walk has not ended");

@@ -6,24 +6,24 @@ use pique_level::{Door, DoorId, DoorState, Light, ObstacleKind};
 use pique_perception::Surroundings;
 use proptest::prelude::*;
 
-use crate::scene::{Scene, assert_near, at, grid, open, rubble, seeded, wall_cells};
+use crate::scene::{Scene, assert_near, at, grid, open, scattered_walls, seeded, wall_cells};
 
-/// Whether a segment meets a box, by looking for a separating axis.
-pub fn meets(from: Vec3, to: Vec3, (low, high): (Vec3, Vec3), margin: f64) -> bool {
+/// Returns whether a segment intersects a box, by looking for a separating axis.
+pub fn intersects(from: Vec3, to: Vec3, (low, high): (Vec3, Vec3), margin: f64) -> bool {
     let [from, to, low, high] = [from, to, low, high].map(|point| point.as_dvec3());
     let (reach, half, offset) = ((high - low) / 2.0 + margin, (to - from) / 2.0, (from + to - low - high) / 2.0);
     let mut axes = DVec3::AXES.into_iter().chain(DVec3::AXES.map(|axis| axis.cross(half)));
     axes.all(|axis| offset.dot(axis).abs() <= reach.dot(axis.abs()) + half.dot(axis).abs())
 }
 
-/// Checks random rays against every box. Those that only graze one could go either way.
+/// Checks random rays against every box. A ray that only grazes a box may have either result.
 pub fn check_rays(scene: &Scene, boxes: &[(Vec3, Vec3)], size: Vec3, random: &mut Random) {
     let mut outcomes = [0; 2];
     for _ in 0..400 {
         let [from, to] = [(); 2].map(|()| Vec3::from([(); 3].map(|()| random.unit() as f32 * 1.2 - 0.1)) * size);
         let to = [to, from.lerp(to, 0.2), to.with_x(from.x), to.with_z(from.z)][random.below(4) as usize];
-        let [grazed, hit] = [0.06, -0.06].map(|margin| boxes.iter().any(|&solid| meets(from, to, solid, margin)));
-        let inside = |point| boxes.iter().any(|&solid| meets(point, point, solid, 0.06));
+        let [grazed, hit] = [0.06, -0.06].map(|margin| boxes.iter().any(|&solid| intersects(from, to, solid, margin)));
+        let inside = |point| boxes.iter().any(|&solid| intersects(point, point, solid, 0.06));
         if grazed == hit && !inside(from) && !inside(to) {
             assert_eq!([scene.sees(from, to), scene.sees(to, from)], [!hit; 2], "{from} to {to}");
             outcomes[usize::from(hit)] += 1;
@@ -37,7 +37,7 @@ proptest! {
 
     #[test]
     fn rays_agree_with_brute_force(seed: u64, one_in in 8..60_u32) {
-        let (rows, mut random) = (rubble(seed, 30, one_in), Random::new(seed));
+        let (rows, mut random) = (scattered_walls(seed, 30, one_in), Random::new(seed));
         let tall = |cell: glam::Vec2| (Vec3::new(cell.x, -99.0, cell.y), Vec3::new(cell.x + 1.0, 99.0, cell.y + 1.0));
         let (mut builder, mut boxes) = (grid(&rows), wall_cells(&rows).into_iter().map(tall).collect::<Vec<_>>());
         for _ in 0..20 {
@@ -51,7 +51,7 @@ proptest! {
 }
 
 #[test]
-fn cover_hides_the_crouching_and_windows_and_water_hide_nothing() {
+fn cover_blocks_low_rays_and_windows_and_water_block_none() {
     let scene = Scene::new(grid(&["....=.", "....+.", "....~.", "....#."]));
     let seen = |z: f32| [0.8, 1.7].map(|height| scene.sees(Vec3::new(0.5, 1.6, z), Vec3::new(5.5, height, z)));
     assert_eq!([0.5, 1.5, 2.5, 3.5].map(seen), [[false, true], [true; 2], [true; 2], [false; 2]]);

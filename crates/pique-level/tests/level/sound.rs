@@ -7,7 +7,7 @@ use pique_perception::Surroundings;
 use proptest::prelude::*;
 
 use crate::paths::oracle;
-use crate::scene::{Scene, assert_near, at, grid, open, rubble, seeded};
+use crate::scene::{Scene, assert_near, at, grid, open, scattered_walls, seeded};
 
 #[test]
 fn with_nothing_in_the_way_a_route_is_exactly_straight() {
@@ -54,7 +54,7 @@ fn sound_goes_through_a_shut_door_or_round_it_whichever_is_shorter() {
 }
 
 #[test]
-fn the_loudest_zone_masks() {
+fn the_loudest_noise_zone_sets_the_masking() {
     let mut builder = open(20.0, 20.0);
     builder.noise_zone(NoiseZone { centre: at(5.0, 5.0), radius: 4.0, masking: 3.0 });
     builder.noise_zone(NoiseZone { centre: at(8.0, 5.0), radius: 2.0, masking: 7.0 });
@@ -67,7 +67,7 @@ proptest! {
 
     #[test]
     fn one_flood_gives_each_listener_nearly_the_shortest_route(seed: u64, one_in in 6..30_u32) {
-        let (rows, mut random) = (rubble(seed, 24, one_in), Random::new(seed));
+        let (rows, mut random) = (scattered_walls(seed, 24, one_in), Random::new(seed));
         let (scene, shortest) = (Scene::new(grid(&rows)), oracle(&rows, 1.0 / 256.0));
         let source = scene.level.random_standable(0.3, &mut random).unwrap();
         let near = |_| scene.view().random_reachable(source, 30.0, 0.3, &mut random).unwrap().into();

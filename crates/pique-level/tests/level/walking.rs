@@ -113,7 +113,7 @@ fn the_path_budget_serves_the_oldest_request_first() {
 }
 
 #[test]
-fn a_teleported_body_keeps_its_goal_and_a_stopped_one_says_nothing() {
+fn a_teleported_body_keeps_its_goal_and_a_stopped_one_reports_no_event() {
     let mut scene = Scene::new(grid(&HAIRPIN));
     let body = scene.send(at(4.5, 3.5), at(4.5, 0.5));
     scene.run(0.5);

@@ -1,4 +1,4 @@
-//! glTF files, as JSON or as GLB. Only the triangles of the scene count.
+//! Reads glTF files, as JSON or as GLB. Only the triangles of the scene are used.
 
 use std::io::Read;
 use std::path::Path;
@@ -10,7 +10,7 @@ use gltf::mesh::Mode;
 use gltf::{Accessor, Document, Gltf, Node, Primitive, Semantic};
 use pique_core::source::{MAX_FILE_BYTES, decode_text};
 
-use super::{MAX_TRIANGLES, Triangle, check_triangle_count};
+use super::triangle::{MAX_TRIANGLES, Triangle, check_triangle_count};
 
 /// The extensions that change how geometry is stored. All others can be ignored.
 const COMPRESSIONS: [&str; 4] =
@@ -32,13 +32,13 @@ pub(super) fn read(path: &Path) -> Result<Vec<Triangle>, String> {
     let buffers = document.buffers().map(load).collect::<Result<Vec<_>, _>>()?;
 
     let scene = document.default_scene().or_else(|| document.scenes().next()).ok_or("it holds no scene")?;
-    let mut open: Vec<(Node, Placement)> = scene.nodes().map(|node| (node, (Mat3::IDENTITY, Vec3::ZERO))).collect();
+    let mut open: Vec<(Node, Transform)> = scene.nodes().map(|node| (node, (Mat3::IDENTITY, Vec3::ZERO))).collect();
     let (mut seen, mut triangles) = (vec![false; document.nodes().len()], Vec::new());
     while let Some((node, parent)) = open.pop() {
         if std::mem::replace(&mut seen[node.index()], true) {
             return Err(format!("node {} is its own ancestor, or has two parents", node.index()));
         }
-        let own = placement(&node);
+        let own = transform_of(&node);
         let placement = (parent.0 * own.0, parent.0 * own.1 + parent.1);
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
             add_triangles(&primitive, &buffers, placement, &mut triangles)
@@ -72,7 +72,7 @@ fn read_uri(uri: &str, beside: &Path) -> Result<Vec<u8>, String> {
     read_bytes(&beside.with_file_name(&*name)).map_err(|cause| format!("cannot read {name}: {cause}"))
 }
 
-/// Parses and validates. The checks made first are for what `gltf` takes on trust.
+/// Parses and validates a file. The extra checks cover what the `gltf` crate does not validate.
 fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), String> {
     let parsed = if bytes.starts_with(b"glTF") {
         let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&length| u32::from_le_bytes(length) as usize);
@@ -95,16 +95,16 @@ fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), String> {
     if let Some(accessor) = accessors.find(|accessor| accessor.value() >= root.accessors.len()) {
         return Err(format!("a mesh uses accessor {accessor}, which does not exist"));
     }
-    // Looks do not matter here, so a fault in them is no reason to refuse a level.
+    // Materials, textures and animations are not used, so an error in them is no reason to refuse a level.
     root.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|primitive| primitive.material = None);
     (root.materials, root.textures, root.images, root.animations) = Default::default();
     Ok((Document::from_json(root).map_err(|error| format!("it is not valid glTF: {error}"))?, blob))
 }
 
-/// A linear map and then a shift. glam's affine types would round differently from one target to the next.
-type Placement = (Mat3, Vec3);
+/// A linear map followed by a translation. glam's affine types would round differently from one target to the next.
+type Transform = (Mat3, Vec3);
 
-fn placement(node: &Node) -> Placement {
+fn transform_of(node: &Node) -> Transform {
     match node.transform() {
         gltf::scene::Transform::Matrix { matrix } => {
             let [x, y, z, shift] = matrix.map(|column| Vec3::from_slice(&column));
@@ -132,7 +132,7 @@ fn check(accessor: &Accessor, dimensions: Dimensions, types: &[DataType]) -> Res
         fits(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
             && fits(values.view(), values.offset(), sparse.count(), accessor.size())
     };
-    let fault = if accessor.dimensions() != dimensions || !types.contains(&accessor.data_type()) {
+    let problem = if accessor.dimensions() != dimensions || !types.contains(&accessor.data_type()) {
         "holds the wrong kind of number"
     } else if !(1..=3 * MAX_TRIANGLES).contains(&accessor.count()) {
         "is empty or too large"
@@ -143,13 +143,13 @@ fn check(accessor: &Accessor, dimensions: Dimensions, types: &[DataType]) -> Res
     } else {
         return Ok(());
     };
-    Err(format!("accessor {} {fault}", accessor.index()))
+    Err(format!("accessor {} {problem}", accessor.index()))
 }
 
 fn add_triangles(
     primitive: &Primitive,
     buffers: &[Vec<u8>],
-    (linear, shift): Placement,
+    (linear, shift): Transform,
     triangles: &mut Vec<Triangle>,
 ) -> Result<(), String> {
     let (mode, positions) = (primitive.mode(), primitive.get(&Semantic::Positions));

@@ -1,15 +1,15 @@
-//! Wavefront OBJ files. Only vertices and faces count.
+//! Reads Wavefront OBJ files. Only vertices and faces are used.
 
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use pique_core::source::read_text;
 
-use super::{Triangle, check_triangle_count};
+use super::triangle::{self, Triangle, check_triangle_count};
 use crate::geometry::{side, sides};
 
-/// The most corners of a face with a dent in it. Cutting one up takes time that grows with their cube.
-const MOST_CORNERS: usize = 256;
+/// The maximum number of corners of a concave face. The time to triangulate one grows with the cube of that number.
+const MAX_CONCAVE_CORNERS: usize = 256;
 
 pub(super) fn read(path: &Path) -> Result<Vec<Triangle>, String> {
     let text = geometry_only(&read_text(path)?)?;
@@ -28,16 +28,17 @@ pub(super) fn read(path: &Path) -> Result<Vec<Triangle>, String> {
         // tobj lists no sizes when every face is a triangle.
         let mut sizes = mesh.face_arities.iter().map(|&size| size as usize);
         while corners.len() > 0 {
-            cut_up(corners.by_ref().take(sizes.next().unwrap_or(3)).collect(), &mut triangles)?;
+            triangulate(corners.by_ref().take(sizes.next().unwrap_or(3)).collect(), &mut triangles)?;
             check_triangle_count(triangles.len())?;
         }
     }
     Ok(triangles)
 }
 
-/// Keeps the vertices, and the vertex numbers of faces, each on the line where it ended.
+/// Strips the text down to vertices and the vertex numbers of faces, and keeps each statement on the line where it
+/// ended.
 ///
-/// So a missing material or normal is no error, and a face that is wrong is reported with its line.
+/// As a result a missing material or normal is not an error, and an invalid face is reported with its line.
 fn geometry_only(text: &str) -> Result<String, String> {
     let (mut kept, mut statement) = (String::new(), String::new());
     let (mut vertices, mut highest) = (0, (0, 0));
@@ -78,24 +79,26 @@ fn geometry_only(text: &str) -> Result<String, String> {
     }
 }
 
-/// Cuts a face into triangles. tobj would make a fan, which fills in the dent of an L-shaped floor.
-fn cut_up(mut corners: Vec<Vec3>, triangles: &mut Vec<Triangle>) -> Result<(), String> {
+/// Triangulates a face by ear clipping. tobj would make a fan, which fills in the notch of an L-shaped floor.
+fn triangulate(mut corners: Vec<Vec3>, triangles: &mut Vec<Triangle>) -> Result<(), String> {
     let Some(&origin) = corners.first() else { return Ok(()) };
     let normal = sides(&corners).map(|(start, end)| (start - origin).cross(end - origin)).sum::<Vec3>();
     let normal = normal.normalize_or(Vec3::Y);
     let across = normal.any_orthonormal_vector();
     let on_face = |point: Vec3| Vec2::new((point - origin).dot(across), (point - origin).dot(normal.cross(across)));
     let corner_at = |corners: &[Vec3], index: usize| [0, 1, 2].map(|step| corners[(index + step) % corners.len()]);
-    let turn = |triangle: Triangle| super::normal(triangle).dot(normal);
+    let turn = |triangle: Triangle| triangle::normal(triangle).dot(normal);
     while corners.len() > 3 && (0..corners.len()).any(|index| turn(corner_at(&corners, index)) < -1e-6) {
-        if corners.len() > MOST_CORNERS {
-            return Err(format!("a face that is not convex has over {MOST_CORNERS} corners: export it as triangles"));
+        if corners.len() > MAX_CONCAVE_CORNERS {
+            return Err(format!(
+                "a face that is not convex has over {MAX_CONCAVE_CORNERS} corners: export it as triangles"
+            ));
         }
         let is_ear = |&index: &usize| {
             let ear = corner_at(&corners, index);
-            let holds =
+            let contains =
                 |point: Vec3| sides(&ear.map(on_face)).all(|(start, end)| side(start, end, on_face(point)) >= 0.0);
-            turn(ear) > 0.0 && !corners.iter().any(|&point| !ear.contains(&point) && holds(point))
+            turn(ear) > 0.0 && !corners.iter().any(|&point| !ear.contains(&point) && contains(point))
         };
         let Some(index) = (0..corners.len()).find(is_ear) else { break };
         triangles.push(corner_at(&corners, index));

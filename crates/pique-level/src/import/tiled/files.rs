@@ -1,4 +1,4 @@
-//! Hands a map's files to `tiled`, once they have been checked for what it takes on trust.
+//! Loads a map's files for the `tiled` crate, after checking what that crate does not validate.
 
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
@@ -8,16 +8,17 @@ use base64::Engine;
 use pique_core::source::{MAX_NESTING, read_text};
 use quick_xml::events::{BytesStart, Event};
 
-use crate::import::cells::check_cell_count;
+use crate::import::limits::check_cell_count;
 
-/// `tiled` keeps what it has read, so only a template that leads back to itself is asked for this often.
-const MOST_READS: u32 = 16;
+/// The maximum number of reads of one file. `tiled` caches what it has read, so only a template that refers back to
+/// itself reaches this.
+const MAX_READS: u32 = 16;
 
 pub(super) fn load(path: &Path) -> Result<tiled::Map, String> {
-    let map = tiled::Loader::with_reader(Files::default()).load_tmx_map(path);
+    let map = tiled::Loader::with_reader(CheckedFiles::default()).load_tmx_map(path);
     map.map_err(|error| match error {
         tiled::Error::ResourceLoadingError { path: other, err } if other != path => {
-            let is_template = other.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tx"));
+            let is_template = other.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tx"));
             format!("its {} {}: {err}", if is_template { "template" } else { "tileset" }, other.display())
         }
         tiled::Error::ResourceLoadingError { err, .. } => err.to_string(),
@@ -26,11 +27,11 @@ pub(super) fn load(path: &Path) -> Result<tiled::Map, String> {
 }
 
 #[derive(Default)]
-struct Files {
+struct CheckedFiles {
     reads: BTreeMap<PathBuf, u32>,
 }
 
-impl tiled::ResourceReader for Files {
+impl tiled::ResourceReader for CheckedFiles {
     type Resource = Cursor<String>;
     type Error = std::io::Error;
 
@@ -38,7 +39,7 @@ impl tiled::ResourceReader for Files {
         let text = read_text(path).map_err(std::io::Error::other)?;
         let reads = self.reads.entry(path.canonicalize()?).or_default();
         *reads += 1;
-        if *reads > MOST_READS {
+        if *reads > MAX_READS {
             return Err(std::io::Error::other("it refers back to itself"));
         }
         check(&text).map_err(std::io::Error::other)?;
@@ -46,14 +47,14 @@ impl tiled::ResourceReader for Files {
     }
 }
 
-/// Checks that the XML is whole and not too deep, and that each layer has all its tiles.
+/// Checks that the XML is complete and not too deeply nested, and that each layer has all its tiles.
 fn check(text: &str) -> Result<(), String> {
     if text.trim_start().starts_with('{') {
         return Err("it is JSON: save it from Tiled as XML (.tmx, .tsx or .tx)".to_owned());
     }
     let mut reader = quick_xml::Reader::from_str(text);
     reader.expand_empty_elements(true);
-    let mut checker = Checker::default();
+    let mut checker = XmlChecker::default();
     loop {
         let outcome = match reader.read_event() {
             Ok(Event::Start(element)) => checker.enter(&element),
@@ -71,12 +72,12 @@ fn check(text: &str) -> Result<(), String> {
 }
 
 #[derive(Default)]
-struct Checker {
+struct XmlChecker {
     depth: usize,
     has_root: bool,
     has_tileset: bool,
     is_infinite: bool,
-    /// The tiles that the present layer or chunk must hold, and those of all so far.
+    /// The number of tiles that the current layer or chunk must hold, and the total of all layers so far.
     expected: u64,
     total: u64,
     encoding: String,
@@ -84,7 +85,7 @@ struct Checker {
     data: Vec<u8>,
 }
 
-impl Checker {
+impl XmlChecker {
     fn enter(&mut self, element: &BytesStart) -> Result<(), String> {
         let attribute = |name: &str| {
             let found = element.try_get_attribute(name).ok().flatten();
@@ -132,8 +133,8 @@ impl Checker {
         let (found, any_tile) = self.count_tiles()?;
         let expected = std::mem::take(&mut self.expected);
         if found != expected {
-            let fault = if found < expected { "is cut off" } else { "is too long" };
-            return Err(format!("a layer {fault}: it holds {found} tiles, but its size calls for {expected}"));
+            let problem = if found < expected { "is cut off" } else { "is too long" };
+            return Err(format!("a layer {problem}: it holds {found} tiles, but its size calls for {expected}"));
         }
         if any_tile && !self.has_tileset {
             return Err("a layer has tiles, but the map names no tileset before it".to_owned());
@@ -141,7 +142,7 @@ impl Checker {
         Ok(())
     }
 
-    /// How many tiles the data holds, and whether any is not empty.
+    /// Returns the number of tiles in the data, and whether any of them is not empty.
     fn count_tiles(&self) -> Result<(u64, bool), String> {
         let data = self.data.trim_ascii();
         if self.encoding == "csv" {

@@ -1,50 +1,24 @@
-//! What the objects of a Tiled map place.
+//! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, lights and noise zones.
 
 use std::collections::BTreeMap;
 
 use glam::{BVec2, Vec2, Vec3};
 use tiled::{Object, ObjectAlignment, Properties, PropertyValue};
 
+use super::importer::{LayerContext, MapImporter, tile_size};
+use super::properties::{PLACING_CLASSES, convert_properties, flag, keyword, number, obstacle_kind, text};
 use super::shapes::{Outline, door_ends};
-use super::{Reader, Setting, flag, keyword, number, obstacle_kind, tile_size};
-use crate::builder::{check_door, check_light, check_zone};
-use crate::geometry::{Rect, lifted};
-use crate::import::cells::check_obstacle_count;
-use crate::parts::{Door, DoorId, Light, LightId, NoiseZone, Placed, PlacedKind, Property};
+use crate::geometry::{Rect, at_height};
+use crate::import::limits::check_obstacle_count;
+use crate::parts::{Door, DoorId, Light, LightId, NoiseZone, Placed, PlacedKind};
+use crate::validate::{check_door, check_light, check_zone};
 
-const PLACING: [&str; 6] = ["agent", "patrol", "interest", "door", "light", "noise"];
-
-/// Whether a class is one that blocks or places something.
-pub(super) fn has_meaning(class: &str) -> bool {
-    PLACING.contains(&keyword(class).as_str()) || obstacle_kind(class, &[]).is_ok_and(|kind| kind.is_some())
-}
-
-pub(super) fn blame(id: u32, name: &str, cause: &str) -> String {
+/// Prefixes an error with the id and the name of the object that caused it.
+pub(super) fn object_error(id: u32, name: &str, cause: &str) -> String {
     if name.is_empty() { format!("object {id}: {cause}") } else { format!("object {id} (\"{name}\"): {cause}") }
 }
 
-fn text<'a>(properties: &'a Properties, name: &str) -> Option<&'a str> {
-    match properties.get(name)? {
-        PropertyValue::StringValue(text) => Some(text.trim()).filter(|text| !text.is_empty()),
-        _ => None,
-    }
-}
-
-fn plain(properties: &Properties) -> Vec<(String, Property)> {
-    let convert = |value: &PropertyValue| match value {
-        PropertyValue::BoolValue(value) => Some(Property::Bool(*value)),
-        // By way of its shortest spelling, so that 0.1 stays 0.1.
-        PropertyValue::FloatValue(value) => value.to_string().parse().ok().map(Property::Number),
-        PropertyValue::IntValue(value) => Some(Property::Number((*value).into())),
-        PropertyValue::ObjectValue(id) => Some(Property::Number((*id).into())),
-        PropertyValue::StringValue(text) | PropertyValue::FileValue(text) => Some(Property::Text(text.clone())),
-        _ => None,
-    };
-    let sorted: BTreeMap<_, _> = properties.iter().collect();
-    sorted.into_iter().filter_map(|(name, value)| Some((name.clone(), convert(value)?))).collect()
-}
-
-/// The point of a tile object that its position gives, as shares of its size.
+/// Returns the point of a tile object that its position refers to, as fractions of its size.
 fn anchor(alignment: ObjectAlignment) -> Vec2 {
     match alignment {
         ObjectAlignment::TopLeft => Vec2::new(0.0, 0.0),
@@ -59,12 +33,12 @@ fn anchor(alignment: ObjectAlignment) -> Vec2 {
     }
 }
 
-impl Reader {
-    pub(super) fn add_object(&mut self, object: Object, setting: &Setting) -> Result<(), String> {
+impl MapImporter {
+    pub(super) fn add_object(&mut self, object: Object, context: &LayerContext) -> Result<(), String> {
         let tile = object.get_tile();
         let tile_data = tile.as_ref().and_then(|tile| tile.get_tile());
         let tile_class = tile_data.as_ref().map_or("", |data| data.user_type.as_str());
-        let classes = [object.user_type.as_str(), tile_class, setting.class];
+        let classes = [object.user_type.as_str(), tile_class, context.class];
         let class = classes.into_iter().find(|class| !class.is_empty()).unwrap_or_default();
         let mut properties = tile_data.as_ref().map(|data| data.properties.clone()).unwrap_or_default();
         properties.extend(object.properties.clone());
@@ -73,11 +47,11 @@ impl Reader {
         let size = shape.rect().size();
         let corner = tile.as_ref().map_or(Vec2::ZERO, |tile| -size * anchor(tile.get_tileset().object_alignment));
         let on_map =
-            |shape: Outline| shape.map(|point| point + corner).placed_as(&object).map(|it| it + setting.offset);
+            |shape: Outline| shape.map(|point| point + corner).placed_as(&object).map(|it| it + context.offset);
         let outline = self.in_metres(on_map(shape))?;
-        let kind = obstacle_kind(class, &[&properties, setting.properties])?;
+        let kind = obstacle_kind(class, &[&properties, context.properties])?;
 
-        let places = PLACING.contains(&keyword(class).as_str());
+        let places = PLACING_CLASSES.contains(&keyword(class).as_str());
         let shaped = tile.as_ref().zip(tile_data.as_ref().filter(|data| data.collision.is_some() && !places));
         if let Some((tile, data)) = shaped {
             let drawn = tile_size(data, tile.get_tileset());
@@ -85,13 +59,13 @@ impl Reader {
                 let point = Vec2::select(BVec2::new(tile.flip_h, tile.flip_v), drawn - point, point);
                 on_map(Outline { points: vec![point * size / drawn], closed: false }).points[0]
             };
-            self.add_tile_obstacles(data, drawn, &Setting { class, properties: &properties, ..*setting }, place)?;
+            self.add_tile_obstacles(data, drawn, &LayerContext { class, properties: &properties, ..*context }, place)?;
         } else if let Some(kind) = kind
-            && !outline.add_obstacles(kind, &mut self.ground.obstacles)
+            && !outline.add_obstacles(kind, &mut self.data.obstacles)
         {
             return Err(format!("a {} needs an area or a length", keyword(class)));
         }
-        check_obstacle_count(self.ground.obstacles.len())?;
+        check_obstacle_count(self.data.obstacles.len())?;
         if kind.is_none() { self.place(&object, class, &outline, &properties) } else { Ok(()) }
     }
 
@@ -102,16 +76,18 @@ impl Reader {
         outline: &Outline,
         properties: &Properties,
     ) -> Result<(), String> {
-        let (ground, name) = (&mut self.ground, object.name.clone());
+        let (data, name) = (&mut self.data, object.name.clone());
         let rect = outline.rect();
-        let mut position = lifted(rect.min.midpoint(rect.max), 0.0);
+        let mut position = at_height(rect.min.midpoint(rect.max), 0.0);
         let required = |name: &str| {
             let missing = || format!("it needs a text property `{name}`");
             text(properties, name).map(str::to_owned).ok_or_else(missing)
         };
         let kind = match keyword(class).as_str() {
             "agent" => {
-                self.patrols.extend(properties.get("patrol").map(|patrol| (ground.placed.len(), patrol.clone())));
+                if let Some(patrol) = properties.get("patrol") {
+                    self.patrols.push((data.placed.len(), patrol.clone()));
+                }
                 let tags = text(properties, "tags").unwrap_or_default().split(',').map(str::trim);
                 PlacedKind::Agent {
                     archetype: required("archetype")?,
@@ -121,7 +97,7 @@ impl Reader {
                 }
             }
             "patrol" => {
-                let points: Vec<Vec3> = outline.points.iter().map(|&point| lifted(point, 0.0)).collect();
+                let points: Vec<Vec3> = outline.points.iter().map(|&point| at_height(point, 0.0)).collect();
                 position = *points.first().ok_or("a patrol needs at least one point")?;
                 PlacedKind::Patrol(points)
             }
@@ -136,8 +112,8 @@ impl Reader {
                 door.locked = flag(properties, "locked")?.unwrap_or(door.locked);
                 door.loss = number(properties, "loss")?.unwrap_or(door.loss);
                 check_door(&door, Rect::around(Vec2::ZERO, f32::INFINITY))?;
-                ground.doors.push(door);
-                PlacedKind::Door(DoorId(ground.doors.len() as u32 - 1))
+                data.doors.push(door);
+                PlacedKind::Door(DoorId(data.doors.len() as u32 - 1))
             }
             "light" => {
                 position.y = number(properties, "height")?.unwrap_or(2.0);
@@ -149,33 +125,33 @@ impl Reader {
                     on: flag(properties, "on")?.unwrap_or(true),
                 };
                 check_light(&light)?;
-                ground.lights.push(light);
-                PlacedKind::Light(LightId(ground.lights.len() as u32 - 1))
+                data.lights.push(light);
+                PlacedKind::Light(LightId(data.lights.len() as u32 - 1))
             }
             "noise" => {
                 let radius = number(properties, "radius")?.unwrap_or(rect.size().max_element() / 2.0);
                 let masking = number(properties, "masking")?.ok_or("it needs a number property `masking`")?;
                 let zone = NoiseZone { centre: position, radius, masking };
-                ground.noise_zones.push(zone);
+                data.noise_zones.push(zone);
                 return check_zone(&zone);
             }
             _ => PlacedKind::Other { class: class.to_owned() },
         };
-        ground.placed.push(Placed { kind, id: object.id(), name, position, properties: plain(properties) });
+        data.placed.push(Placed { kind, id: object.id(), name, position, properties: convert_properties(properties) });
         Ok(())
     }
 
     /// Gives each agent the points of the patrol that it names, or refers to.
-    pub(super) fn hand_out_patrols(&mut self) -> Result<(), String> {
+    pub(super) fn assign_patrols(&mut self) -> Result<(), String> {
         let (mut by_id, mut by_name) = (BTreeMap::new(), BTreeMap::new());
-        for placed in self.ground.placed.iter().rev() {
+        for placed in self.data.placed.iter().rev() {
             if let PlacedKind::Patrol(points) = &placed.kind {
                 by_id.insert(placed.id, points.clone());
                 by_name.insert(placed.name.clone(), points.clone());
             }
         }
         for (index, wanted) in &self.patrols {
-            let agent = &mut self.ground.placed[*index];
+            let agent = &mut self.data.placed[*index];
             let points = match wanted {
                 PropertyValue::ObjectValue(0) => continue,
                 PropertyValue::StringValue(name) if name.is_empty() => continue,
@@ -185,7 +161,7 @@ impl Reader {
                 }
                 _ => Err("its property `patrol` must be an object or a name".to_owned()),
             };
-            let points = points.map_err(|cause| blame(agent.id, &agent.name, &cause))?;
+            let points = points.map_err(|cause| object_error(agent.id, &agent.name, &cause))?;
             if let PlacedKind::Agent { patrol, .. } = &mut agent.kind {
                 patrol.clone_from(points);
             }

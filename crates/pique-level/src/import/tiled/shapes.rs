@@ -3,38 +3,38 @@
 use glam::{Mat2, Vec2, Vec3};
 use tiled::{ObjectData, ObjectShape};
 
-use crate::geometry::{Rect, flat, lifted, sides};
+use crate::geometry::{Rect, at_height, flat, sides};
 use crate::nav::convex_pieces;
 use crate::parts::{Obstacle, ObstacleKind};
 
 /// The thickness of a wall that is drawn as a line, in metres.
 const LINE_THICKNESS: f32 = 0.1;
 
-/// The corners of each quarter of an ellipse.
-const QUARTER: u8 = 4;
+/// The number of segments in each quarter of an ellipse.
+const QUARTER_SEGMENTS: u8 = 4;
 
-/// The points of a shape, and whether they close round an area.
+/// The points of a shape, and whether they enclose an area.
 #[derive(Clone, Debug)]
 pub(super) struct Outline {
     pub points: Vec<Vec2>,
     pub closed: bool,
 }
 
-/// A turn of so many degrees, clockwise on the screen. Right angles are exact.
+/// Returns a rotation by this many degrees, clockwise on the screen. Right angles are exact.
 pub(super) fn turn(degrees: f32) -> Mat2 {
     let (sine, cosine) = libm::sincos(f64::from(degrees).to_radians());
     let [sine, cosine] = [sine, cosine].map(|value| if value.abs() < 1e-9 { 0.0 } else { value as f32 });
     Mat2::from_cols(Vec2::new(cosine, sine), Vec2::new(-sine, cosine))
 }
 
-/// A box of `size` whose corners are quarters of an ellipse with these radii.
+/// Returns the outline of a box of `size` whose corners are quarters of an ellipse with these radii.
 fn rounded(size: Vec2, radii: Vec2) -> Vec<Vec2> {
     let centres = [size - radii, Vec2::new(radii.x, size.y - radii.y), radii, Vec2::new(size.x - radii.x, radii.y)];
     let point = |quarter: u8, step: u8| {
-        let degrees = 90.0 * (f32::from(quarter) + f32::from(step) / f32::from(QUARTER));
+        let degrees = 90.0 * (f32::from(quarter) + f32::from(step) / f32::from(QUARTER_SEGMENTS));
         centres[usize::from(quarter)] + turn(degrees).x_axis * radii
     };
-    (0..4).flat_map(|quarter| (0..=QUARTER).map(move |step| point(quarter, step))).collect()
+    (0..4).flat_map(|quarter| (0..=QUARTER_SEGMENTS).map(move |step| point(quarter, step))).collect()
 }
 
 impl Outline {
@@ -42,7 +42,7 @@ impl Outline {
         Self { points: Rect { min: Vec2::ZERO, max: size }.corners().into(), closed: true }
     }
 
-    /// An object's shape, in pixels from its own origin and before its rotation.
+    /// Returns an object's shape, in pixels from its own origin and before its rotation.
     pub fn of_shape(shape: &ObjectShape) -> Self {
         let list = |points: &[(f32, f32)]| points.iter().map(|&point| point.into()).collect();
         match *shape {
@@ -59,7 +59,7 @@ impl Outline {
         }
     }
 
-    /// Turns and moves the points as an object is turned and placed.
+    /// Applies an object's rotation and position to the points.
     pub fn placed_as(self, object: &ObjectData) -> Self {
         let turn = turn(object.rotation);
         self.map(|point| turn.x_axis * point.x + turn.y_axis * point.y + Vec2::new(object.x, object.y))
@@ -128,7 +128,7 @@ pub(super) fn join_boxes(obstacles: &mut Vec<Obstacle>) {
     }));
 }
 
-/// The two ends of a door: those of a line, or the middles of the short sides of a box.
+/// Returns the two ends of a door: the ends of a line, or the middles of the short sides of a box.
 pub(super) fn door_ends(outline: &Outline) -> Option<[Vec3; 2]> {
     let ends = match (&outline.points[..], outline.closed) {
         (&[from, to], false) => [from, to],
@@ -136,5 +136,5 @@ pub(super) fn door_ends(outline: &Outline) -> Option<[Vec3; 2]> {
         (&[a, b, c, d], true) => [a.midpoint(b), c.midpoint(d)],
         _ => return None,
     };
-    Some(ends.map(|end| lifted(end, 0.0))).filter(|[from, to]| flat(*from) != flat(*to))
+    Some(ends.map(|end| at_height(end, 0.0))).filter(|[from, to]| flat(*from) != flat(*to))
 }

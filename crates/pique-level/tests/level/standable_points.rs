@@ -1,4 +1,4 @@
-//! Where a body can stand: the nearest place, random places, and straight walks.
+//! The queries for where a body can stand: the nearest point, random points and straight walks.
 
 use glam::Vec3;
 use pique_core::Random;
@@ -8,7 +8,7 @@ use crate::scene::{Scene, at, grid};
 const TWO_ROOMS: [&str; 2] = ["..#......", "..#......"];
 
 #[test]
-fn the_nearest_place_to_stand_is_a_radius_from_the_wall() {
+fn the_nearest_standable_point_is_a_radius_from_the_wall() {
     let level = grid(&TWO_ROOMS).build().unwrap();
     assert_eq!(level.nearest_standable(Vec3::new(1.0, 1.5, 1.0), 0.3, 0.0), Some(at(1.0, 1.0)));
     assert_eq!(level.nearest_standable(at(2.6, 1.0), 0.25, 1.0), Some(at(3.25, 1.0)));
@@ -20,7 +20,7 @@ fn the_nearest_place_to_stand_is_a_radius_from_the_wall() {
 }
 
 #[test]
-fn random_places_are_uniform_by_area() {
+fn random_points_are_uniform_by_area() {
     let (level, mut random) = (grid(&TWO_ROOMS).build().unwrap(), Random::new(1));
     let mut counts = [0; 9];
     (0..6000).for_each(|_| counts[level.random_standable(0.5, &mut random).unwrap().x as usize] += 1);
@@ -30,7 +30,7 @@ fn random_places_are_uniform_by_area() {
 }
 
 #[test]
-fn a_random_place_nearby_is_in_range_and_in_the_same_room() {
+fn a_random_reachable_point_is_in_range_and_in_the_same_room() {
     let (scene, mut random) = (Scene::new(grid(&TWO_ROOMS)), Random::new(1));
     for reach in [0.0, 3.0, 1e4, f32::INFINITY] {
         let near = |_| scene.view().random_reachable(at(3.5, 1.0), reach, 0.3, &mut random).unwrap();

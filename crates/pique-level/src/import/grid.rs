@@ -1,57 +1,37 @@
-//! Levels written as rows of characters: grids and Moving AI maps.
+//! Imports levels that are written as rows of characters: grids and Moving AI maps.
 
 use glam::{Vec2, Vec3};
 
-use super::Ground;
-use crate::builder::positive;
+use super::limits::{check_cell_count, check_obstacle_count};
 use crate::error::{LevelError, LevelPart};
 use crate::geometry::Rect;
+use crate::level_data::LevelData;
 use crate::parts::{Obstacle, ObstacleKind};
+use crate::validate::check_positive;
 
-/// The most cells or tiles in a level: 8,192 each way, if it is square.
-const MAX_CELLS: u64 = 1 << 26;
+/// The contents of a cell, where `None` is floor.
+type Cell = Option<ObstacleKind>;
 
-/// The most obstacles in a level, once neighbouring cells are joined.
-const MAX_OBSTACLES: usize = 2_000_000;
-
-/// What fills a cell. `None` is floor.
-pub(super) type Cell = Option<ObstacleKind>;
-
-/// Refuses a level whose cells would take too long to read.
-pub(super) fn check_cell_count(columns: u64, rows: u64) -> Result<(), String> {
-    if columns.saturating_mul(rows) > MAX_CELLS {
-        return Err(format!("the level is too large: it has {columns} by {rows} cells, and the limit is {MAX_CELLS}"));
-    }
-    Ok(())
-}
-
-/// Refuses a level whose navmesh would take too long to build.
-pub(crate) fn check_obstacle_count(count: usize) -> Result<(), String> {
-    if count > MAX_OBSTACLES {
-        return Err(format!("the level is too large: it has over {MAX_OBSTACLES} separate pieces of wall"));
-    }
-    Ok(())
-}
-
-/// Joins cells into boxes, a row at a time: a run of like cells extends the box above it if that is just as wide.
-struct Boxes {
-    ground: Ground,
+/// Merges cells into boxes, a row at a time. A run of equal cells extends the box above it if that box has the same
+/// width.
+struct BoxMerger {
+    data: LevelData,
     cell: f32,
     rows: u32,
     /// The first column, the width and the obstacle of each run in the last row, from left to right.
     runs: Vec<(usize, usize, usize)>,
 }
 
-impl Boxes {
+impl BoxMerger {
     fn new(columns: usize, rows: usize, cell: f32) -> Result<Self, String> {
         check_cell_count(columns as u64, rows as u64)?;
-        let ground = Ground::new(Rect { min: Vec2::ZERO, max: Vec2::new(columns as f32, rows as f32) * cell })?;
-        Ok(Self { ground, cell, rows: 0, runs: Vec::new() })
+        let data = LevelData::new(Rect { min: Vec2::ZERO, max: Vec2::new(columns as f32, rows as f32) * cell })?;
+        Ok(Self { data, cell, rows: 0, runs: Vec::new() })
     }
 
     fn add_row(&mut self, cells: &[Cell]) -> Result<(), String> {
         let mut above = std::mem::take(&mut self.runs).into_iter().peekable();
-        let obstacles = &mut self.ground.obstacles;
+        let obstacles = &mut self.data.obstacles;
         let corner = |column: usize, row: u32| Vec3::new(column as f32, 0.0, row as f32) * self.cell;
         let mut column = 0;
         for run in cells.chunk_by(|a, b| a == b) {
@@ -80,12 +60,12 @@ impl Boxes {
     }
 }
 
-/// Reads a row by a legend. The error is the column, counted from 1, and the character that the legend lacks.
+/// Parses a row with a legend. The error holds the column, counted from 1, and the character that the legend lacks.
 fn read_row(row: &str, legend: fn(char) -> Option<Cell>) -> Result<Vec<Cell>, (usize, char)> {
     row.chars().enumerate().map(|(column, symbol)| legend(symbol).ok_or((column + 1, symbol))).collect()
 }
 
-pub(crate) fn grid(rows: &[impl AsRef<str>], cell: f32) -> Result<Ground, LevelError> {
+pub(crate) fn grid(rows: &[&str], cell: f32) -> Result<LevelData, LevelError> {
     let legend = |symbol| match symbol {
         '.' | ' ' => Some(None),
         '#' => Some(Some(ObstacleKind::Wall)),
@@ -94,27 +74,27 @@ pub(crate) fn grid(rows: &[impl AsRef<str>], cell: f32) -> Result<Ground, LevelE
         '~' => Some(Some(ObstacleKind::Water)),
         _ => None,
     };
-    positive("the size of a cell", cell).map_err(LevelError::ground)?;
-    let columns = rows.first().map_or(0, |row| row.as_ref().chars().count());
+    check_positive("the size of a cell", cell).map_err(LevelError::in_ground)?;
+    let columns = rows.first().map_or(0, |row| row.chars().count());
     if columns == 0 {
-        return Err(LevelError::ground("the grid is empty: it needs a first row with at least one cell"));
+        return Err(LevelError::in_ground("the grid is empty: it needs a first row with at least one cell"));
     }
-    let mut boxes = Boxes::new(columns, rows.len(), cell).map_err(LevelError::ground)?;
+    let mut boxes = BoxMerger::new(columns, rows.len(), cell).map_err(LevelError::in_ground)?;
     for (index, row) in rows.iter().enumerate() {
-        let fault = |cause: String| LevelError::new(LevelPart::Row(index), format!("row {}{cause}", index + 1));
-        let cells = read_row(row.as_ref(), legend).map_err(|(column, symbol)| {
+        let problem = |cause: String| LevelError::new(LevelPart::Row(index), format!("row {}{cause}", index + 1));
+        let cells = read_row(row, legend).map_err(|(column, symbol)| {
             let known = "'.' for floor, '#' for wall, '=' for low cover, '+' for a window or '~' for water";
-            fault(format!(", column {column}: {symbol:?} is not a kind of cell: use {known}"))
+            problem(format!(", column {column}: {symbol:?} is not a kind of cell: use {known}"))
         })?;
         if cells.len() != columns {
-            return Err(fault(format!(" has {} cells, but the first row has {columns}", cells.len())));
+            return Err(problem(format!(" has {} cells, but the first row has {columns}", cells.len())));
         }
-        boxes.add_row(&cells).map_err(LevelError::ground)?;
+        boxes.add_row(&cells).map_err(LevelError::in_ground)?;
     }
-    Ok(boxes.ground)
+    Ok(boxes.data)
 }
 
-pub(super) fn moving_ai(text: &str, scale: f32) -> Result<Ground, String> {
+pub(super) fn moving_ai(text: &str, scale: f32) -> Result<LevelData, String> {
     let legend = |symbol| match symbol {
         '.' | 'G' | 'S' => Some(None),
         '@' | 'O' | 'T' => Some(Some(ObstacleKind::Wall)),
@@ -123,7 +103,7 @@ pub(super) fn moving_ai(text: &str, scale: f32) -> Result<Ground, String> {
     };
     let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty());
     let (columns, rows) = read_header(&mut lines)?;
-    let mut boxes = Boxes::new(columns, rows, scale)?;
+    let mut boxes = BoxMerger::new(columns, rows, scale)?;
     for row in 0..rows {
         let (number, line) =
             lines.next().ok_or_else(|| format!("it is cut off: the header gives {rows} rows, but there are {row}"))?;
@@ -138,7 +118,7 @@ pub(super) fn moving_ai(text: &str, scale: f32) -> Result<Ground, String> {
     }
     match lines.next() {
         Some((number, _)) => Err(format!("line {number} is beyond the {rows} rows that the header gives")),
-        None => Ok(boxes.ground),
+        None => Ok(boxes.data),
     }
 }
 

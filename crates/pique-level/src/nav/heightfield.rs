@@ -1,23 +1,24 @@
-//! The heights of a baked floor. The corners of its polygons alone would miss a hill in the middle of one.
+//! The heightfield of a baked floor. The corners of the polygons alone would miss a hill in the middle of a polygon.
 
 use glam::{IVec2, Vec2};
 
 /// A grid of columns, each with the floors that pass through it.
 #[derive(Debug)]
-pub(crate) struct Relief {
+pub(crate) struct Heightfield {
     pub origin: Vec2,
     pub cell: f32,
     pub columns: IVec2,
-    /// Where each column starts in `floors`, and then their number.
+    /// The offset in `floors` at which each column starts, followed by the total.
     pub starts: Vec<u32>,
-    /// The patch and the height of each floor. No patch lies above itself.
+    /// The patch (a Recast region) and the height of each floor. No patch lies above itself.
     pub floors: Vec<(u16, f32)>,
     /// The patch of each polygon.
     pub patches: Vec<u16>,
 }
 
-impl Relief {
-    /// The height of a polygon at a point. Its straight edges may stray a cell or two beyond its patch.
+impl Heightfield {
+    /// Returns the height of a polygon at a point. The polygon's straight edges may stray a cell or two beyond its
+    /// patch, so nearby columns are searched too.
     pub fn height(&self, polygon: u32, point: Vec2) -> Option<f32> {
         let (patch, centre) = (self.patches[polygon as usize], ((point - self.origin) / self.cell).as_ivec2());
         let offsets = [0, -1, 1, -2, 2].into_iter().flat_map(|z| [0, -1, 1, -2, 2].map(|x| IVec2::new(x, z)));

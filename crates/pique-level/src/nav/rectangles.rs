@@ -1,4 +1,4 @@
-//! Cuts a floor whose borders all run along the axes into rectangles, in one sweep.
+//! Decomposes a floor whose borders are all axis-aligned into rectangles, in one sweep.
 //!
 //! For rooms and corridors this is several times quicker than triangulating, and rectangles are quicker to use too.
 
@@ -8,19 +8,20 @@ use glam::{IVec2, Vec2};
 use smallvec::SmallVec;
 
 use super::draft::{Corner, Draft};
-use crate::geometry::{NONE, lifted, sides};
+use crate::geometry::{NONE, at_height, sides};
 
-/// Scattered obstacles leave long thin strips. They are refused if their outlines add up to this many times the walls.
-const MOST_OUTLINE: i64 = 2;
+/// Scattered obstacles produce long, thin strips. The decomposition is rejected if the rectangles' perimeters add up to
+/// more than this many times the length of the walls.
+const MAX_PERIMETER_RATIO: i64 = 2;
 
-/// The lowest and the highest corner.
+/// A rectangle, as its lowest and its highest corner.
 type Block = [IVec2; 2];
 
-/// A stretch along X at one Z, as (z, lowest x, highest x).
-type Stretch = (i32, i32, i32);
+/// A segment along X at one Z, as (z, lowest x, highest x).
+type Segment = (i32, i32, i32);
 
-/// The rectangles of what lies to the left of the contours, or `None` if rectangles do not suit it.
-pub(super) fn boxes(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Option<Draft> {
+/// Decomposes the area to the left of the contours into rectangles. Returns `None` if rectangles do not suit the area.
+pub(super) fn decompose(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Option<Draft> {
     let borders = || contours.iter().flat_map(|contour| sides(contour));
     if borders().any(|(start, end)| start[0] != end[0] && start[1] != end[1]) {
         return None;
@@ -33,11 +34,11 @@ pub(super) fn boxes(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Option<
     let length = |size: IVec2| size.abs().as_i64vec2().element_sum();
     let walls: i64 = borders().map(|(start, end)| length(IVec2::from(end) - IVec2::from(start))).sum();
     let outlines: i64 = blocks.iter().map(|&[low, high]| 2 * length(high - low)).sum();
-    (outlines <= MOST_OUTLINE * walls).then(|| draft(&blocks, metres_per_step))
+    (outlines <= MAX_PERIMETER_RATIO * walls).then(|| to_draft(&blocks, metres_per_step))
 }
 
 /// Sweeps along Z, given where floor starts and where it ends. A rectangle grows until the floor across it changes.
-fn sweep(mut starts: Vec<Stretch>, mut ends: Vec<Stretch>) -> Vec<Block> {
+fn sweep(mut starts: Vec<Segment>, mut ends: Vec<Segment>) -> Vec<Block> {
     starts.sort_unstable();
     ends.sort_unstable();
     let mut end_corners: Vec<(i32, i32)> = ends.iter().flat_map(|&(z, low, high)| [(low, z), (high, z)]).collect();
@@ -50,9 +51,9 @@ fn sweep(mut starts: Vec<Stretch>, mut ends: Vec<Stretch>) -> Vec<Block> {
 
     let (mut starts, mut ends) = (&starts[..], &ends[..]);
     let (mut blocks, mut closed, mut free) = (Vec::new(), Vec::new(), Vec::new());
-    // The lowest corner of each growing rectangle, by its highest X.
+    // This maps the highest X of each growing rectangle to its lowest corner.
     let mut open: BTreeMap<i32, IVec2> = BTreeMap::new();
-    while let Some(z) = starts.first().into_iter().chain(ends.first()).map(|stretch| stretch.0).min() {
+    while let Some(z) = starts.first().into_iter().chain(ends.first()).map(|segment| segment.0).min() {
         let (starting, ending) = (take_row(&mut starts, z), take_row(&mut ends, z));
         let mut close = |open: &mut BTreeMap<i32, IVec2>, high: i32, low: IVec2| {
             open.remove(&high);
@@ -76,10 +77,14 @@ fn sweep(mut starts: Vec<Stretch>, mut ends: Vec<Stretch>) -> Vec<Block> {
         for (mut low, high) in closed.drain(..) {
             let overlapping = ending[ending.partition_point(|&(.., to)| to <= low)..].iter();
             for &(_, from, to) in overlapping.take_while(|&&(_, from, _)| from < high) {
-                free.extend((low < from).then_some((low, from)));
+                if low < from {
+                    free.push((low, from));
+                }
                 low = to;
             }
-            free.extend((low < high).then_some((low, high)));
+            if low < high {
+                free.push((low, high));
+            }
         }
         free.sort_unstable();
         for joined in free.chunk_by(|left, right| left.1 == right.0) {
@@ -90,24 +95,24 @@ fn sweep(mut starts: Vec<Stretch>, mut ends: Vec<Stretch>) -> Vec<Block> {
     blocks
 }
 
-fn take_row<'a>(stretches: &mut &'a [Stretch], z: i32) -> &'a [Stretch] {
-    let count = stretches.iter().take_while(|stretch| stretch.0 == z).count();
-    stretches.split_off(..count).unwrap_or_default()
+fn take_row<'a>(segments: &mut &'a [Segment], z: i32) -> &'a [Segment] {
+    let count = segments.iter().take_while(|segment| segment.0 == z).count();
+    segments.split_off(..count).unwrap_or_default()
 }
 
-/// A stretch that a rectangle shares with another. They sort as its outline runs.
+/// A segment that a rectangle shares with a neighbour. Segments sort in the order of the rectangle's outline.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Shared {
+struct SharedSegment {
     block: u32,
-    /// The index of the corner that its side starts at.
+    /// The index of the corner at which the segment's side starts.
     side: usize,
-    /// The steps from that corner to each end.
+    /// The distances from that corner to the segment's two ends, in grid steps.
     from: i32,
     to: i32,
     neighbour: u32,
 }
 
-fn shared_stretches(blocks: &[Block]) -> Vec<Shared> {
+fn shared_segments(blocks: &[Block]) -> Vec<SharedSegment> {
     let mut shared = Vec::new();
     for (across, along) in [(0, 1), (1, 0)] {
         let [lows, highs] = [0, 1].map(|end| {
@@ -123,7 +128,7 @@ fn shared_stretches(blocks: &[Block]) -> Vec<Shared> {
                 for ((_, most, least, block), side, neighbour) in [(low, [3, 0], high.3), (high, [1, 2], low.3)] {
                     let side = side[across];
                     let (from, to) = if side < 2 { (first - least, last - least) } else { (most - last, most - first) };
-                    shared.push(Shared { block, side, from, to, neighbour });
+                    shared.push(SharedSegment { block, side, from, to, neighbour });
                 }
             }
             if low < high { next_low += 1 } else { next_high += 1 }
@@ -133,8 +138,8 @@ fn shared_stretches(blocks: &[Block]) -> Vec<Shared> {
     shared
 }
 
-fn draft(blocks: &[Block], metres_per_step: f32) -> Draft {
-    let shared = shared_stretches(blocks);
+fn to_draft(blocks: &[Block], metres_per_step: f32) -> Draft {
+    let shared = shared_segments(blocks);
     let (mut shared, mut points) = (shared.iter().peekable(), Vec::new());
     let mut polygons: Vec<SmallVec<[Corner; 4]>> = Vec::with_capacity(blocks.len());
     for (id, &[low, high]) in (0..).zip(blocks) {
@@ -145,12 +150,12 @@ fn draft(blocks: &[Block], metres_per_step: f32) -> Draft {
                 outline.push(Corner { vertex: NONE, neighbour, gate: NONE });
             };
             let mut done = 0;
-            while let Some(stretch) = shared.next_if(|it| (it.block, it.side) == (id, side)) {
-                if done < stretch.from {
+            while let Some(segment) = shared.next_if(|it| (it.block, it.side) == (id, side)) {
+                if done < segment.from {
                     add(done, NONE);
                 }
-                add(stretch.from, stretch.neighbour);
-                done = stretch.to;
+                add(segment.from, segment.neighbour);
+                done = segment.to;
             }
             if done < (end - start).abs().element_sum() {
                 add(done, NONE);
@@ -158,16 +163,16 @@ fn draft(blocks: &[Block], metres_per_step: f32) -> Draft {
         }
         polygons.push(SmallVec::from_slice(&outline));
     }
-    // Corners at one place become one vertex.
+    // Corners at the same position are welded into one vertex.
     points.sort_unstable_by_key(|&([x, z], ..)| i64::from(z) << 32 | i64::from(x as u32));
     let mut vertices = Vec::new();
     for same in points.chunk_by(|first, second| first.0 == second.0) {
         for &(_, polygon, corner) in same {
             polygons[polygon as usize][corner as usize].vertex = vertices.len() as u32;
         }
-        vertices.push(lifted(Vec2::from(same[0].0.map(|steps| steps as f32)) * metres_per_step, 0.0));
+        vertices.push(at_height(Vec2::from(same[0].0.map(|steps| steps as f32)) * metres_per_step, 0.0));
     }
-    let mut draft = Draft { vertices, polygons, relief: None };
-    draft.sort_by_place();
+    let mut draft = Draft { vertices, polygons, heightfield: None };
+    draft.sort_by_position();
     draft
 }

@@ -1,19 +1,19 @@
-//! A uniform grid over things that never move.
+//! A uniform grid that indexes static rectangles, such as obstacles and navmesh polygons.
 
 use std::ops::{ControlFlow, Range};
 
 use glam::{UVec2, Vec2};
 
-use crate::geometry::{Rect, greatest, least};
+use crate::geometry::{Rect, fast_max, fast_min};
 
-/// The most cells along an axis, which keeps [`cell_number`] exact.
-const MOST_ACROSS: f32 = 1e6;
+/// The maximum number of cells along an axis. This limit keeps [`cell_number`] exact.
+const MAX_CELLS_PER_AXIS: f32 = 1e6;
 
-/// The cell of a place along an axis, in cells from the middle of the first. It is from 0 to `last`.
+/// Rounds a coordinate in cell space to a cell number from 0 to `last`.
 ///
-/// The sum is so large that its lowest bits are the rounded number, which is several times quicker than a cast.
-fn cell_number(place: f32, last: f32) -> u32 {
-    (least(greatest(place, 0.0), last) + (1 << 23) as f32).to_bits() & ((1 << 23) - 1)
+/// Adding 2^23 leaves the rounded number in the float's lowest bits, which is several times faster than a cast.
+fn cell_number(coordinate: f32, last: f32) -> u32 {
+    (fast_min(fast_max(coordinate, 0.0), last) + (1 << 23) as f32).to_bits() & ((1 << 23) - 1)
 }
 
 /// Lists, for each square cell, the items whose bounding rectangles touch it.
@@ -22,20 +22,22 @@ pub(crate) struct CellIndex {
     area: Rect,
     cells_per_metre: f32,
     counts: UVec2,
-    /// One less than `counts`.
+    /// The number of the last cell along each axis.
     last: Vec2,
+    /// The offset in `items` at which each cell starts, followed by the total.
     starts: Vec<u32>,
     items: Vec<u32>,
 }
 
 impl CellIndex {
-    /// Indexes rectangles by their place in the slice, with about one cell for each.
+    /// Indexes rectangles by their position in the slice, with about one cell for each rectangle.
     pub fn new(rects: &[Rect]) -> Self {
         let corners = rects.iter().flat_map(|rect| [rect.min, rect.max]);
-        let area = if rects.is_empty() { Rect::around(Vec2::ZERO, 0.0) } else { Rect::of(corners) }.grown(0.01);
+        let area = if rects.is_empty() { Rect::around(Vec2::ZERO, 0.0) } else { Rect::of(corners) }.expanded(0.01);
         let count = rects.len().max(1) as f32;
-        let cell =
-            (area.size().element_product() / count).sqrt().max(area.size().max_element() / count.min(MOST_ACROSS));
+        let cell = (area.size().element_product() / count)
+            .sqrt()
+            .max(area.size().max_element() / count.min(MAX_CELLS_PER_AXIS));
         let mut index = Self {
             area,
             cells_per_metre: 2.0 / cell,
@@ -71,14 +73,14 @@ impl CellIndex {
         Self { starts, items, ..index }
     }
 
-    /// A point in cells from the middle of the first.
-    fn place_of(&self, point: Vec2) -> Vec2 {
+    /// Converts a point to cell space, where the unit is one cell and the origin is the centre of the first cell.
+    fn to_cell_space(&self, point: Vec2) -> Vec2 {
         (point - self.area.min) * self.cells_per_metre - 0.5
     }
 
     fn cell_at(&self, point: Vec2) -> UVec2 {
-        let place = self.place_of(point);
-        UVec2::new(cell_number(place.x, self.last.x), cell_number(place.y, self.last.y))
+        let coordinate = self.to_cell_space(point);
+        UVec2::new(cell_number(coordinate.x, self.last.x), cell_number(coordinate.y, self.last.y))
     }
 
     fn cells_in(&self, rect: Rect) -> impl Iterator<Item = usize> + use<> {
@@ -91,24 +93,25 @@ impl CellIndex {
         &self.items[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }
 
-    /// The items that may hold a point, each once and in order.
+    /// Returns the items that may contain a point, each once and in order.
     #[inline]
     pub fn at(&self, point: Vec2) -> &[u32] {
         let cell = self.cell_at(point);
         self.items_in((cell.y * self.counts.x + cell.x) as usize)
     }
 
-    /// The items that may touch a rectangle. One may come more than once.
+    /// Returns the items that may touch a rectangle. An item may appear more than once.
     pub fn near(&self, rect: Rect) -> impl Iterator<Item = u32> {
         self.cells_in(rect).flat_map(|cell| self.items_in(cell)).copied()
     }
 
-    /// The items of every cell, row after row.
-    pub fn listed(&self) -> &[u32] {
+    /// Returns the items of every cell, row after row.
+    pub fn all_items(&self) -> &[u32] {
         &self.items
     }
 
-    /// Visits the runs of [`listed`](Self::listed) that come within `margin` of a segment, until told to stop.
+    /// Visits the ranges of [`all_items`](Self::all_items) whose cells are within `margin` of a segment, until `visit`
+    /// breaks.
     ///
     /// The margin must cover rounding, so that a cell that the segment only just touches is not missed.
     #[inline(always)]
@@ -119,15 +122,16 @@ impl CellIndex {
         margin: f32,
         mut visit: impl FnMut(Range<usize>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let (from, to) = (self.place_of(from), self.place_of(to));
+        let (from, to) = (self.to_cell_space(from), self.to_cell_space(to));
         let margin = margin * self.cells_per_metre + 1e-6 * (self.last.x + self.last.y);
         let (low, high) = (from.min(to) - margin, from.max(to) + margin);
-        // A segment that runs along a row has no slope to speak of. Then its reach is NaN or endless, and bounds nothing.
+        // A segment that runs along a row has an infinite or NaN slope. So does `reach`, which then limits nothing, and
+        // the segment's own bounds apply.
         let slope = (to.x - from.x) / (to.y - from.y);
         let reach = slope.abs() * (0.5 + margin) + margin;
         for row in cell_number(low.y, self.last.y)..cell_number(high.y, self.last.y) + 1 {
             let middle = from.x + (row as i32 as f32 - from.y) * slope;
-            let (first, last) = (greatest(middle - reach, low.x), least(middle + reach, high.x));
+            let (first, last) = (fast_max(middle - reach, low.x), fast_min(middle + reach, high.x));
             let [first, last] = [first, last].map(|x| (row * self.counts.x + cell_number(x, self.last.x)) as usize);
             // The cells of a row lie side by side in memory.
             let start = self.starts[first] as usize;

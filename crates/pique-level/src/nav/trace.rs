@@ -1,31 +1,32 @@
-//! Moving a point over a navmesh.
+//! Moves a point over a navmesh, either in a straight line (a navmesh raycast) or by sliding along walls.
 //!
-//! Taut paths run exactly along borders and through vertices, so nothing here relies on which side of a line a point
-//! rounds to: every polygon that a move comes near is considered.
+//! String-pulled paths run exactly along borders and through vertices, so nothing here relies on which side of a line a
+//! point rounds to. Every polygon that a move comes near is considered.
 
 use glam::Vec2;
 use smallvec::{SmallVec, smallvec};
 
-use super::{NavMesh, Spot};
+use super::mesh::{NavMesh, NavPoint};
 use crate::geometry::{NONE, distance_to_segment};
 
-/// How many of the polygons last visited a trace remembers. It can only come back to one by circling a vertex.
+/// The number of recently visited polygons that a trace remembers. A trace can only return to a polygon by circling a
+/// vertex.
 const TRACE_MEMORY: usize = 64;
 
-/// How a straight move ends.
+/// The result of a straight move.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Trace {
-    Reached(Spot),
-    /// At a gate that may not be passed, this many metres on.
+    Reached(NavPoint),
+    /// The move stopped at an impassable gate after this many metres.
     Gate(f32),
     Wall,
 }
 
 impl NavMesh {
     /// Follows a straight line through the gates that `passable` allows.
-    pub fn trace(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Trace {
-        if self.holds(from.polygon, to) {
-            return Trace::Reached(Spot { point: to, ..from });
+    pub fn trace(&self, from: NavPoint, to: Vec2, passable: impl Fn(u32) -> bool) -> Trace {
+        if self.contains(from.polygon, to) {
+            return Trace::Reached(NavPoint { point: to, ..from });
         }
         let (direction, length) = (to - from.point).normalize_and_length();
         let slack = 2.0 * self.tolerance;
@@ -33,8 +34,8 @@ impl NavMesh {
         let mut open: SmallVec<[u32; 16]> = smallvec![from.polygon];
         let (mut recent, mut visits) = ([from.polygon; TRACE_MEMORY], 1);
         while let Some(polygon) = open.pop() {
-            if self.holds(polygon, to) {
-                return Trace::Reached(Spot { polygon, point: to });
+            if self.contains(polygon, to) {
+                return Trace::Reached(NavPoint { polygon, point: to });
             }
             for edge in self.edges_of(polygon) {
                 let [right, left] = [edge.start, edge.end].map(|end| direction.perp_dot(end - from.point));
@@ -48,7 +49,7 @@ impl NavMesh {
                     let crossing = near + (far - near) * (right / (right - left)).clamp(0.0, 1.0);
                     (crossing, crossing)
                 };
-                // A line that all but runs along an edge crosses it at no well-defined place.
+                // A line that nearly runs along an edge has no well-defined crossing point, so its ends are tested too.
                 let touches = (last >= -slack && first <= length + slack)
                     || [from.point, to].iter().any(|&end| distance_to_segment(edge.start, edge.end, end) <= slack);
                 if !touches || recent[..visits.min(TRACE_MEMORY)].contains(&edge.neighbour) {
@@ -70,15 +71,15 @@ impl NavMesh {
 
     /// Makes a short move, and slides along any wall or impassable gate in the way.
     #[inline]
-    pub fn slide(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
-        if self.is_plainly_in(from.polygon, to) {
-            Spot { point: to, ..from }
+    pub fn slide(&self, from: NavPoint, to: Vec2, passable: impl Fn(u32) -> bool) -> NavPoint {
+        if self.contains_fast(from.polygon, to) {
+            NavPoint { point: to, ..from }
         } else {
             self.slide_out(from, to, passable)
         }
     }
 
-    fn slide_out(&self, from: Spot, to: Vec2, passable: impl Fn(u32) -> bool) -> Spot {
+    fn slide_out(&self, from: NavPoint, to: Vec2, passable: impl Fn(u32) -> bool) -> NavPoint {
         let (middle, reach) = (from.point.midpoint(to), from.point.distance(to) / 2.0 + 2.0 * self.tolerance);
         let mut found: SmallVec<[u32; 16]> = smallvec![from.polygon];
         let (mut best, mut next) = (from, 0);

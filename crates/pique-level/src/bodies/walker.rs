@@ -1,0 +1,181 @@
+//! Path following: one body's step along its route.
+
+use glam::{Vec2, Vec3};
+
+use super::body::{AvoidanceMode, Body, BodyEvent, Mode, STUCK_TIMEOUT, Trip};
+use super::context::StepContext;
+use super::plan::{is_within, locate};
+use super::report::JobReport;
+use super::routes::Routes;
+use super::yielding::YieldState;
+use crate::geometry::{at_height, flat};
+use crate::nav::{NavMesh, NavPoint, Trace};
+use crate::parts::DoorState;
+use crate::view::LevelView;
+
+/// Ends a walk. Returns the event to report, or `None` if the body was only returning home, which the caller did
+/// not ask for.
+pub(super) fn finish_walk(
+    body: &mut Body,
+    yielding: &mut YieldState,
+    facing: &mut Vec2,
+    event: BodyEvent,
+) -> Option<BodyEvent> {
+    (body.mode, body.avoidance) = (Mode::Stopping, AvoidanceMode::Cautious);
+    if let Some(home) = yielding.home {
+        *facing = home.facing;
+    }
+    *yielding = YieldState::default();
+    yielding.stopped_in_crowd = event == BodyEvent::Crowded;
+    (!std::mem::take(&mut body.returning)).then_some(event)
+}
+
+/// One body's columns, borrowed for a step.
+pub(super) struct Walker<'a> {
+    pub slot: u32,
+    pub position: &'a mut Vec3,
+    pub facing: &'a mut Vec2,
+    pub velocity: &'a mut Vec2,
+    pub body: &'a mut Body,
+    pub trip: &'a mut Trip,
+    pub yielding: &'a mut YieldState,
+    pub routes: &'a mut Routes,
+    pub report: &'a mut JobReport,
+    pub context: &'a StepContext<'a>,
+}
+
+impl Walker<'_> {
+    pub fn finish(&mut self, event: BodyEvent) {
+        self.trip.wants_path = false;
+        if let Some(event) = finish_walk(self.body, self.yielding, self.facing, event) {
+            self.report.events.push((self.slot, event));
+        }
+    }
+
+    pub fn lose_route(&mut self) {
+        (self.body.mode, self.body.avoidance) = (Mode::Waiting, AvoidanceMode::Cautious);
+        self.report.needs_path.push(self.slot);
+    }
+
+    pub fn route_is_locked(&self) -> bool {
+        let Some(view) = self.context.view.filter(|_| self.body.needs_mesh_checks) else { return false };
+        let mesh = view.level.mesh(self.body.radius);
+        let unlocked = |gate| view.state.is_unlocked(mesh, gate);
+        let point = if self.body.off_mesh { self.body.corner } else { flat(*self.position) };
+        let mut corners = std::iter::once(self.body.corner).chain(self.routes.of(self.trip.corners));
+        let leg = |spot, corner| match mesh.trace(spot, corner, unlocked) {
+            Trace::Reached(spot) => Some(spot),
+            _ => None,
+        };
+        locate(mesh, self.body, at_height(point, self.position.y))
+            .and_then(|spot| corners.try_fold(spot, leg))
+            .is_none()
+    }
+
+    /// Walks a whole step's distance, round as many corners as that takes.
+    pub fn follow_route(&mut self) {
+        let stride = self.body.speed * self.context.seconds;
+        let (mut left, start) = (stride, *self.position);
+        let at_end = loop {
+            let (direction, distance) = (self.body.corner - flat(*self.position)).normalize_and_length();
+            let wanted = left.min(distance);
+            let travel = self.advance(direction, wanted, distance);
+            if travel > 1e-4 {
+                *self.facing = direction;
+            }
+            left -= travel;
+            if travel < distance {
+                break false;
+            }
+            self.body.off_mesh = false;
+            if !self.next_corner() {
+                break true;
+            }
+        };
+        *self.velocity = *self.facing * ((stride - left) / self.context.seconds);
+        if self.body.mode == Mode::Walking {
+            self.check_arrival(at_end);
+        }
+        // A door that stays shut can stall a body. So can a very slow move that is lost in rounding, far from the
+        // origin.
+        self.trip.stalled = if *self.position == start { self.trip.stalled + self.context.seconds } else { 0.0 };
+        if self.trip.stalled > STUCK_TIMEOUT && self.body.mode != Mode::Stopping {
+            self.finish(BodyEvent::Stuck);
+        }
+    }
+
+    /// Advances to the route's next corner, and returns false if there is none.
+    pub fn next_corner(&mut self) -> bool {
+        let Some(corner) = self.routes.pop(&mut self.trip.corners) else { return false };
+        let length_after_corner = self.body.length_after_corner - corner.distance(self.body.corner);
+        self.body.length_after_corner = if self.trip.corners.is_empty() { 0.0 } else { length_after_corner.max(0.0) };
+        self.body.corner = corner;
+        true
+    }
+
+    pub fn check_arrival(&mut self, at_end: bool) {
+        // The trip is read only close to the goal, which keeps it out of the cache for the rest of the walk.
+        if !at_end && flat(*self.position).distance_squared(self.body.goal) > self.body.within * self.body.within {
+            return;
+        }
+        let goal = at_height(self.body.goal, self.trip.goal_height);
+        if self.trip.wants_path {
+            // The route leads to an older goal.
+            self.body.mode = if at_end { Mode::Waiting } else { Mode::Walking };
+        } else if at_end || is_within(self.context.view, self.body, *self.position, goal, self.trip.end_height) {
+            self.finish(BodyEvent::Arrived);
+        }
+    }
+
+    /// Moves up to `wanted` metres toward the corner, which is `distance` away, and returns how far the body went.
+    fn advance(&mut self, direction: Vec2, wanted: f32, distance: f32) -> f32 {
+        let (from, corner) = (flat(*self.position), self.body.corner);
+        let point_at = |travel: f32| if travel >= distance { corner } else { from + direction * travel };
+        let Some(view) = self.context.view.filter(|_| self.body.needs_mesh_checks && !self.body.off_mesh) else {
+            let on_flat_level = self.context.view.is_some_and(|view| view.level.is_flat());
+            *self.position = at_height(point_at(wanted), if on_flat_level { 0.0 } else { self.position.y });
+            return wanted;
+        };
+        let mesh = view.level.mesh(self.body.radius);
+        let Some(spot) = locate(mesh, self.body, *self.position) else {
+            self.lose_route();
+            return 0.0;
+        };
+        let travel = wanted.min(self.room_before_door(view, mesh, spot, direction, distance));
+        let spot = mesh.slide(spot, point_at(travel), |gate| view.state.is_open(mesh, gate));
+        self.body.polygon = spot.polygon;
+        *self.position = view.level.on_floor(mesh, spot);
+        travel
+    }
+
+    /// Returns how far the body may go toward its corner before a shut door. The body asks for the door one step before
+    /// it must stop.
+    pub fn room_before_door(
+        &mut self,
+        view: LevelView,
+        mesh: &NavMesh,
+        spot: NavPoint,
+        direction: Vec2,
+        distance: f32,
+    ) -> f32 {
+        let ahead = self.body.radius + 2.0 * self.body.speed * self.context.seconds;
+        let to = if ahead >= distance { self.body.corner } else { spot.point + direction * ahead };
+        // A route round the end of a locked door touches that door, so a door that can be opened takes priority.
+        let wanted = std::cell::Cell::new(None);
+        let is_open = |gate| {
+            let [shut, locked] =
+                [DoorState::Shut, DoorState::Locked].map(|closed| view.state.door_in(mesh, gate, closed));
+            wanted.set(wanted.get().or(shut.filter(|_| locked.is_none())));
+            shut.is_none()
+        };
+        let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else {
+            return f32::INFINITY;
+        };
+        if let Some(door) = wanted.get() {
+            self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
+        } else {
+            self.lose_route();
+        }
+        (distance - self.body.radius).max(0.0)
+    }
+}
