@@ -1,14 +1,14 @@
-//! Agents: their coming and going, and what a game tells them to do.
+//! The calls that spawn, despawn, query and command agents.
 
 use std::ffi::c_char;
 
 use pique::{AgentSpec, Error, InterestId, Stance};
 
+use crate::buffers::{Buffer, lend_text};
 use crate::handles::{
     PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
 };
-use crate::lending::{Shelf, lend_text};
-use crate::pointers::{list, optional_text, place, text};
+use crate::pointers::{optional_text, output, slice, text};
 use crate::status::{Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
 
 /// How an agent holds itself: upright.
@@ -30,8 +30,11 @@ pub unsafe extern "C" fn pique_agent_spawn(
 ) -> PiqueStatus {
     with_world(world, |world| {
         let (archetype, name, agent) =
-            unsafe { (text(archetype, "archetype")?, optional_text(name, "name")?, place(agent, "agent")?) };
-        let spec = name.into_iter().fold(AgentSpec::new(archetype, position).facing(facing), AgentSpec::name);
+            unsafe { (text(archetype, "archetype")?, optional_text(name, "name")?, output(agent, "agent")?) };
+        let mut spec = AgentSpec::new(archetype, position).facing(facing);
+        if let Some(name) = name {
+            spec = spec.name(name);
+        }
         agent.write(agent_handle(world.spawn_agent(spec)?));
         Ok(())
     })
@@ -51,7 +54,7 @@ pub unsafe extern "C" fn pique_agent_find(
     agent: *mut PiqueAgent,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (name, agent) = unsafe { (text(name, "name")?, place(agent, "agent")?) };
+        let (name, agent) = unsafe { (text(name, "name")?, output(agent, "agent")?) };
         agent.write(world.view().agent_named(name).map_or(0, |found| agent_handle(found.id())));
         Ok(())
     })
@@ -72,7 +75,7 @@ pub unsafe extern "C" fn pique_agent_set_patrol(
     count: usize,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        Ok(world.set_patrol(agent_id(agent), unsafe { list(points, count, "points") }?.iter().copied())?)
+        Ok(world.set_patrol(agent_id(agent), unsafe { slice(points, count, "points") }?.iter().copied())?)
     })
 }
 
@@ -110,7 +113,7 @@ pub unsafe extern "C" fn pique_agent_has_tag(
     present: *mut bool,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (tag, present) = unsafe { (text(tag, "tag")?, place(present, "present")?) };
+        let (tag, present) = unsafe { (text(tag, "tag")?, output(present, "present")?) };
         if !session.pack.tags().any(|known| known == tag) {
             return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown tag `{tag}`")));
         }
@@ -127,7 +130,7 @@ pub unsafe extern "C" fn pique_agent_alert(
     level: *mut *const c_char,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        unsafe { place(level, "level") }?.write(lend_text(Shelf::Alert, agent_in(world, agent)?.alert()));
+        unsafe { output(level, "level") }?.write(lend_text(Buffer::Alert, agent_in(world, agent)?.alert()));
         Ok(())
     })
 }
@@ -142,7 +145,7 @@ pub unsafe extern "C" fn pique_agent_awareness(
 ) -> PiqueStatus {
     with_world(world, |world| {
         let enemy = world.view().agent(agent_id(enemy)).ok_or(Error::StaleAgent)?.id();
-        unsafe { place(awareness, "awareness") }?.write(agent_in(world, agent)?.awareness_of(enemy));
+        unsafe { output(awareness, "awareness") }?.write(agent_in(world, agent)?.awareness_of(enemy));
         Ok(())
     })
 }

@@ -1,15 +1,15 @@
-//! The bodies: poses in batches, and the requests that the game's own must answer.
+//! The calls for bodies: poses in batches, and the requests that the game's own bodies must answer.
 
 use std::ffi::c_char;
 
 use pique::{Outcome as Answer, Request, RequestKind, Ticket};
 
+use crate::buffers::{CStrings, LentArray};
 use crate::handles::{
     FIRST_AGENT, PiqueAgent, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
 };
-use crate::lending::{Loan, Texts};
-use crate::pointers::{list, place, places};
-use crate::status::{Outcome, PiqueStatus};
+use crate::pointers::{output, output_slice, slice};
+use crate::status::{CallResult, PiqueStatus};
 
 /// Where a body is, and the way it looks.
 #[repr(C)]
@@ -67,11 +67,11 @@ pub struct PiqueRequest {
 }
 
 impl PiqueRequest {
-    fn new(request: &Request, texts: &mut Texts) -> Self {
+    fn new(request: &Request, strings: &mut CStrings) -> Self {
         let plain = Self {
             ticket: PiqueTicket { agent: agent_handle(request.ticket.agent()), number: request.ticket.number() },
-            text: texts.add(""),
-            line: texts.add(""),
+            text: strings.add(""),
+            line: strings.add(""),
             seconds: -1.0,
             kind: PIQUE_OTHER,
             to: PiquePoint::default(),
@@ -86,12 +86,12 @@ impl PiqueRequest {
             }
             RequestKind::Face { facing, .. } => Self { kind: PIQUE_FACE, facing, ..plain },
             RequestKind::Animate { ref animation, seconds, align, .. } => {
-                let ((to, facing), text) = (align.unwrap_or_default(), texts.add(animation));
+                let ((to, facing), text) = (align.unwrap_or_default(), strings.add(animation));
                 let seconds = seconds.unwrap_or(plain.seconds);
                 Self { kind: PIQUE_ANIMATE, text, seconds, to: to.into(), facing, aligns: align.is_some(), ..plain }
             }
             RequestKind::Speak { ref text, ref line, seconds, .. } => {
-                let (text, line) = (texts.add(text), texts.add(line.as_deref().unwrap_or_default()));
+                let (text, line) = (strings.add(text), strings.add(line.as_deref().unwrap_or_default()));
                 Self { kind: PIQUE_SPEAK, text, line, seconds, ..plain }
             }
             RequestKind::Teleport { to, .. } => Self { kind: PIQUE_TELEPORT, to: to.into(), ..plain },
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn pique_world_set_poses(
     count: usize,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (agents, poses) = unsafe { (list(agents, count, "agents")?, list(poses, count, "poses")?) };
+        let (agents, poses) = unsafe { (slice(agents, count, "agents")?, slice(poses, count, "poses")?) };
         Ok(world
             .set_poses(agents.iter().zip(poses).map(|(&agent, pose)| (agent_id(agent), pose.position, pose.facing)))?)
     })
@@ -126,8 +126,8 @@ pub unsafe extern "C" fn pique_world_get_poses(
     count: usize,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (agents, poses) = unsafe { (list(agents, count, "agents")?, places(poses, count, "poses")?) };
-        let found: Vec<_> = agents.iter().map(|&agent| agent_in(world, agent)).collect::<Outcome<_>>()?;
+        let (agents, poses) = unsafe { (slice(agents, count, "agents")?, output_slice(poses, count, "poses")?) };
+        let found: Vec<_> = agents.iter().map(|&agent| agent_in(world, agent)).collect::<CallResult<_>>()?;
         for (agent, pose) in found.into_iter().zip(poses) {
             pose.write(PiquePose { position: agent.position().into(), facing: agent.facing() });
         }
@@ -143,10 +143,10 @@ pub unsafe extern "C" fn pique_world_requests(
     count: *mut usize,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (requests, count) = unsafe { (place(requests, "requests")?, place(count, "count")?) };
+        let (requests, count) = unsafe { (output(requests, "requests")?, output(count, "count")?) };
         let all = session.world.requests().iter();
-        let fill = || Loan::new(|texts| all.map(|request| PiqueRequest::new(request, texts)).collect());
-        let lent = &session.loans.requests.get_or_insert_with(fill).items;
+        let fill = || LentArray::new(|strings| all.map(|request| PiqueRequest::new(request, strings)).collect());
+        let lent = &session.lent.requests.get_or_insert_with(fill).items;
         requests.write(lent.as_ptr());
         count.write(lent.len());
         Ok(())

@@ -1,16 +1,16 @@
-//! Interests, facts, actions and situations.
+//! The calls that change a world: interests, facts, actions and situations.
 
 use std::ffi::c_char;
 
 use pique::{ActionContext, Error, FactOwner, InterestId, InterestSpec, Situation, Value};
 
+use crate::buffers::{Buffer, lend_text};
 use crate::handles::{
     PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_id, agent_in, optional_agent, optional_interest,
     with_session, with_world,
 };
-use crate::lending::{Shelf, lend_text};
-use crate::pointers::{given, list, optional_text, place, text};
-use crate::status::{Failure, Outcome, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
+use crate::pointers::{optional_text, output, reference, slice, text};
+use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
 
 /// A fact's value is `number`.
 pub const PIQUE_NUMBER: u32 = 0;
@@ -42,7 +42,7 @@ pub struct PiqueContext {
 }
 
 impl PiqueFact {
-    unsafe fn read(&self) -> Outcome<(&str, Value)> {
+    unsafe fn read(&self) -> CallResult<(&str, Value)> {
         let value = match self.kind {
             PIQUE_NUMBER => Value::Number(self.number),
             PIQUE_BOOL => Value::Bool(self.number != 0.0),
@@ -63,14 +63,14 @@ impl From<&PiqueContext> for ActionContext {
     }
 }
 
-pub(crate) unsafe fn situation(name: *const c_char, facts: *const PiqueFact, count: usize) -> Outcome<Situation> {
-    let (name, facts) = unsafe { (text(name, "name")?, list(facts, count, "facts")?) };
+pub(crate) unsafe fn situation(name: *const c_char, facts: *const PiqueFact, count: usize) -> CallResult<Situation> {
+    let (name, facts) = unsafe { (text(name, "name")?, slice(facts, count, "facts")?) };
     facts.iter().try_fold(Situation::new(name), |situation, fact| {
         unsafe { fact.read() }.map(|(name, value)| situation.fact(name, value))
     })
 }
 
-fn owner(agent: PiqueAgent, interest: PiqueInterest) -> Outcome<FactOwner> {
+fn owner(agent: PiqueAgent, interest: PiqueInterest) -> CallResult<FactOwner> {
     match (agent, interest) {
         (0, 0) => Ok(FactOwner::World),
         (_, 0) => Ok(FactOwner::Agent(agent_id(agent))),
@@ -92,9 +92,15 @@ pub unsafe extern "C" fn pique_interest_spawn(
 ) -> PiqueStatus {
     with_world(world, |world| {
         let (name, label, interest) =
-            unsafe { (text(name, "name")?, optional_text(label, "label")?, place(interest, "interest")?) };
-        let spec = label.into_iter().fold(InterestSpec::new(name, position).facing(facing), InterestSpec::label);
-        interest.write(world.spawn_interest(optional_agent(cause).into_iter().fold(spec, InterestSpec::cause))?.0);
+            unsafe { (text(name, "name")?, optional_text(label, "label")?, output(interest, "interest")?) };
+        let mut spec = InterestSpec::new(name, position).facing(facing);
+        if let Some(label) = label {
+            spec = spec.label(label);
+        }
+        if let Some(cause) = optional_agent(cause) {
+            spec = spec.cause(cause);
+        }
+        interest.write(world.spawn_interest(spec)?.0);
         Ok(())
     })
 }
@@ -119,7 +125,7 @@ pub unsafe extern "C" fn pique_interest_find(
     interest: *mut PiqueInterest,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (label, interest) = unsafe { (text(label, "label")?, place(interest, "interest")?) };
+        let (label, interest) = unsafe { (text(label, "label")?, output(interest, "interest")?) };
         interest.write(world.view().interest_labelled(label).map_or(0, |found| found.id().0));
         Ok(())
     })
@@ -134,7 +140,7 @@ pub unsafe extern "C" fn pique_world_set_fact(
     fact: *const PiqueFact,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (name, value) = unsafe { given(fact, "fact")?.read() }?;
+        let (name, value) = unsafe { reference(fact, "fact")?.read() }?;
         Ok(world.set_fact(owner(agent, interest)?, name, value)?)
     })
 }
@@ -149,7 +155,7 @@ pub unsafe extern "C" fn pique_world_get_fact(
     fact: *mut PiqueFact,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (wanted, fact) = unsafe { (text(name, "name")?, place(fact, "fact")?) };
+        let (wanted, fact) = unsafe { (text(name, "name")?, output(fact, "fact")?) };
         let value = match owner(agent, interest)? {
             FactOwner::Agent(_) => agent_in(world, agent)?.fact(wanted),
             FactOwner::Interest(id) => world.view().interest(id).ok_or(Error::StaleInterest)?.fact(wanted),
@@ -158,7 +164,7 @@ pub unsafe extern "C" fn pique_world_get_fact(
         let (kind, number, text) = match value {
             Some(Value::Number(number)) => (PIQUE_NUMBER, number, c"".as_ptr()),
             Some(Value::Bool(holds)) => (PIQUE_BOOL, holds.into(), c"".as_ptr()),
-            Some(Value::Text(text)) => (PIQUE_TEXT, 0.0, lend_text(Shelf::Fact, &text)),
+            Some(Value::Text(text)) => (PIQUE_TEXT, 0.0, lend_text(Buffer::Fact, &text)),
             _ => return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown fact `{wanted}`"))),
         };
         fact.write(PiqueFact { name, text, number, kind });
@@ -174,7 +180,7 @@ pub unsafe extern "C" fn pique_world_run_named(
     context: *const PiqueContext,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (name, context) = unsafe { (text(name, "name")?, given(context, "context")?) };
+        let (name, context) = unsafe { (text(name, "name")?, reference(context, "context")?) };
         Ok(session.world.run(&session.pack.action(name)?, context.into())?)
     })
 }
@@ -187,7 +193,7 @@ pub unsafe extern "C" fn pique_world_run(
     context: *const PiqueContext,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (actions, context) = unsafe { (text(actions, "actions")?, given(context, "context")?) };
+        let (actions, context) = unsafe { (text(actions, "actions")?, reference(context, "context")?) };
         Ok(session.world.run(&session.pack.compile_actions(actions)?, context.into())?)
     })
 }
@@ -203,7 +209,7 @@ pub unsafe extern "C" fn pique_world_raise(
     count: usize,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (situation, context) = unsafe { (situation(name, facts, count)?, given(context, "context")?) };
+        let (situation, context) = unsafe { (situation(name, facts, count)?, reference(context, "context")?) };
         Ok(world.raise(&situation, context.into())?)
     })
 }

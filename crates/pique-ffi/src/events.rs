@@ -1,12 +1,12 @@
-//! What happened in the last step.
+//! The calls that read the events of the last step.
 
 use std::ffi::c_char;
 
 use pique::{Event, EventKind};
 
+use crate::buffers::{Buffer, CStrings, LentArray, lend_text};
 use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, with_session, with_world};
-use crate::lending::{Loan, Shelf, Texts, lend_text};
-use crate::pointers::place;
+use crate::pointers::output;
 use crate::status::{Failure, PIQUE_BAD_VALUE, PiqueStatus};
 
 /// One thing that happened. A text that it lacks is empty, and a handle is 0. `pique_event_json` gives every field.
@@ -32,8 +32,8 @@ pub struct PiqueEvent {
     pub has_place: bool,
 }
 
-/// An event's text, its reason and its place.
-fn particulars(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) {
+/// Returns an event's text, reason and position.
+fn text_reason_and_position(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) {
     use EventKind as Kind;
     match kind {
         Kind::Spawned { at, .. } | Kind::Merged { at, .. } | Kind::Lost { at, .. } | Kind::Arrived { at, .. } => {
@@ -59,18 +59,18 @@ fn particulars(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) {
 }
 
 impl PiqueEvent {
-    fn new(event: &Event, texts: &mut Texts) -> Self {
-        let (text, reason, at) = particulars(&event.kind);
+    fn new(event: &Event, strings: &mut CStrings) -> Self {
+        let (text, reason, at) = text_reason_and_position(&event.kind);
         Self {
             tick: event.tick,
             time: event.time,
             agent: event.agent.as_ref().map_or(0, |agent| agent_handle(agent.id)),
             target: event.target().map_or(0, |target| agent_handle(target.id)),
             interest: event.interest.as_ref().map_or(0, |interest| interest.id.0),
-            kind: texts.add(event.kind.name()),
-            interest_name: texts.add(event.interest.as_ref().map_or("", |interest| &interest.name)),
-            text: texts.add(text),
-            reason: texts.add(reason),
+            kind: strings.add(event.kind.name()),
+            interest_name: strings.add(event.interest.as_ref().map_or("", |interest| &interest.name)),
+            text: strings.add(text),
+            reason: strings.add(reason),
             at: at.unwrap_or_default().into(),
             has_place: at.is_some(),
         }
@@ -85,10 +85,10 @@ pub unsafe extern "C" fn pique_world_events(
     count: *mut usize,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (events, count) = unsafe { (place(events, "events")?, place(count, "count")?) };
+        let (events, count) = unsafe { (output(events, "events")?, output(count, "count")?) };
         let all = session.world.events().iter();
-        let fill = || Loan::new(|texts| all.map(|event| PiqueEvent::new(event, texts)).collect());
-        let lent = &session.loans.events.get_or_insert_with(fill).items;
+        let fill = || LentArray::new(|strings| all.map(|event| PiqueEvent::new(event, strings)).collect());
+        let lent = &session.lent.events.get_or_insert_with(fill).items;
         events.write(lent.as_ptr());
         count.write(lent.len());
         Ok(())
@@ -99,7 +99,7 @@ unsafe fn write_event(
     world: PiqueWorld,
     index: usize,
     text: *mut *const c_char,
-    shelf: Shelf,
+    buffer: Buffer,
     write: fn(&Event) -> String,
 ) -> PiqueStatus {
     with_world(world, |world| {
@@ -109,8 +109,8 @@ unsafe fn write_event(
                 format!("the last step had {} events, so there is no event {index}", world.events().len()),
             )
         };
-        unsafe { place(text, "text") }?
-            .write(lend_text(shelf, &write(world.events().get(index).ok_or_else(past_the_end)?)));
+        unsafe { output(text, "text") }?
+            .write(lend_text(buffer, &write(world.events().get(index).ok_or_else(past_the_end)?)));
         Ok(())
     })
 }
@@ -122,11 +122,11 @@ pub unsafe extern "C" fn pique_event_sentence(
     index: usize,
     text: *mut *const c_char,
 ) -> PiqueStatus {
-    unsafe { write_event(world, index, text, Shelf::Sentence, Event::to_string) }
+    unsafe { write_event(world, index, text, Buffer::Sentence, Event::to_string) }
 }
 
 /// Lends one of the last step's events, counted from 0, as a line of the JSON event stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_event_json(world: PiqueWorld, index: usize, text: *mut *const c_char) -> PiqueStatus {
-    unsafe { write_event(world, index, text, Shelf::Json, |event| serde_json::to_string(event).unwrap_or_default()) }
+    unsafe { write_event(world, index, text, Buffer::Json, |event| serde_json::to_string(event).unwrap_or_default()) }
 }

@@ -1,4 +1,5 @@
-//! Handles are numbers that are never used twice, so a stale one can be told from a live one.
+//! The handles of packs, worlds, agents and interests. A handle is a number that is never reused, so a stale one can be
+//! detected.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -7,10 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 use pique::{AgentId, AgentView, Error, InterestId, Pack, World};
 
 use crate::bodies::PiqueRequest;
+use crate::buffers::LentArray;
 use crate::events::PiqueEvent;
-use crate::lending::Loan;
 use crate::sight::PiqueRay;
-use crate::status::{Failure, Outcome, PIQUE_BUSY, PIQUE_PANICKED, PIQUE_STALE_HANDLE, PiqueStatus, guard};
+use crate::status::{CallResult, Failure, PIQUE_BUSY, PIQUE_PANICKED, PIQUE_STALE_HANDLE, PiqueStatus, guard};
 
 /// A pack: checked definitions, which any number of worlds can share.
 pub type PiquePack = u64;
@@ -21,7 +22,7 @@ pub type PiqueAgent = u64;
 /// An instance of an interest in one world. It is the `id` of the event stream.
 pub type PiqueInterest = u64;
 
-/// Each kind of handle has its own range, so that one is not taken for another. Instances are counted from 1.
+/// Each kind of handle has its own range, so that one kind is not mistaken for another. Instances are counted from 1.
 pub(crate) const FIRST_AGENT: u64 = 1 << 52;
 const FIRST_REGISTERED: u64 = 1 << 48;
 
@@ -63,21 +64,21 @@ pub(crate) fn optional_interest(interest: PiqueInterest) -> Option<InterestId> {
     (interest != 0).then_some(InterestId(interest))
 }
 
-pub(crate) fn agent_in(world: &World, agent: PiqueAgent) -> Outcome<AgentView<'_>> {
+pub(crate) fn agent_in(world: &World, agent: PiqueAgent) -> CallResult<AgentView<'_>> {
     Ok(world.view().agent(agent_id(agent)).ok_or(Error::StaleAgent)?)
 }
 
-/// A world with its pack, and with what it has lent of its last step.
+/// A world with its pack, and with the arrays from its last step that C has borrowed.
 pub(crate) struct Session {
     pub world: World,
     pub pack: Pack,
-    pub loans: Loans,
+    pub lent: LentArrays,
 }
 
 #[derive(Default)]
-pub(crate) struct Loans {
-    pub events: Option<Loan<PiqueEvent>>,
-    pub requests: Option<Loan<PiqueRequest>>,
+pub(crate) struct LentArrays {
+    pub events: Option<LentArray<PiqueEvent>>,
+    pub requests: Option<LentArray<PiqueRequest>>,
     pub rays: Option<Vec<PiqueRay>>,
 }
 
@@ -100,39 +101,39 @@ impl<T: Clone> Registry<T> {
     }
 
     pub fn add(&self, value: T) -> u64 {
-        // One count for both kinds, so that a pack is never taken for a world.
+        // Packs and worlds share one counter, so that a pack is never mistaken for a world.
         static NEXT: AtomicU64 = AtomicU64::new(FIRST_REGISTERED);
         let handle = NEXT.fetch_add(1, Ordering::Relaxed);
         self.with(|entries| entries.insert(handle, value));
         handle
     }
 
-    pub fn get(&self, handle: u64) -> Outcome<T> {
+    pub fn get(&self, handle: u64) -> CallResult<T> {
         self.with(|entries| entries.get(&handle).cloned()).ok_or_else(|| self.stale(handle))
     }
 
-    pub fn remove(&self, handle: u64) -> Outcome {
+    pub fn remove(&self, handle: u64) -> CallResult {
         self.with(|entries| entries.remove(&handle)).map(drop).ok_or_else(|| self.stale(handle))
     }
 }
 
 pub(crate) fn add_world(world: World, pack: Pack) -> PiqueWorld {
-    WORLDS.add(Arc::new(Mutex::new(Session { world, pack, loans: Loans::default() })))
+    WORLDS.add(Arc::new(Mutex::new(Session { world, pack, lent: LentArrays::default() })))
 }
 
 fn busy() -> Failure {
     Failure(PIQUE_BUSY, "that world is in another call".to_owned())
 }
 
-pub(crate) fn free_world(world: PiqueWorld) -> Outcome {
+pub(crate) fn free_world(world: PiqueWorld) -> CallResult {
     match WORLDS.get(world)?.try_lock() {
         Err(TryLockError::WouldBlock) => Err(busy()),
         _held => WORLDS.remove(world),
     }
 }
 
-/// Runs a call on a world. It never waits, since a callback that called its own world would wait for ever.
-pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> Outcome) -> PiqueStatus {
+/// Runs a call on a world. This never waits for the lock, because a callback that called its own world would deadlock.
+pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> CallResult) -> PiqueStatus {
     guard(|| match WORLDS.get(world)?.try_lock() {
         Ok(mut session) => body(&mut session),
         Err(TryLockError::WouldBlock) => Err(busy()),
@@ -142,6 +143,6 @@ pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) ->
     })
 }
 
-pub(crate) fn with_world(world: PiqueWorld, body: impl FnOnce(&mut World) -> Outcome) -> PiqueStatus {
+pub(crate) fn with_world(world: PiqueWorld, body: impl FnOnce(&mut World) -> CallResult) -> PiqueStatus {
     with_session(world, |session| body(&mut session.world))
 }

@@ -5,15 +5,15 @@
 //! Every function has the same contract. A pointer is null, or is aligned and points to what its type says, as many
 //! times as its count says. Text ends in a zero byte. Nothing that is pointed to changes during the call.
 //!
-//! A function takes hold of all its pointers, through [`pointers`], before it changes anything.
+//! A function checks all its pointers, through [`pointers`], before it changes anything.
 
 mod agents;
-mod asking;
+mod ask_why;
 mod bodies;
+mod buffers;
 mod changes;
 mod events;
 mod handles;
-mod lending;
 mod packs;
 mod pointers;
 mod sight;

@@ -1,13 +1,13 @@
-//! Loading packs.
+//! The calls that load and free packs.
 
 use std::ffi::c_char;
 
 use pique::{Diagnostic, Extensions, Pack};
 
+use crate::buffers::{Buffer, lend_text};
 use crate::handles::{PACKS, PiquePack};
-use crate::lending::{Shelf, lend_text};
-use crate::pointers::{list, place, text};
-use crate::status::{Outcome, PiqueStatus, guard};
+use crate::pointers::{output, slice, text};
+use crate::status::{CallResult, PiqueStatus, guard};
 
 /// One file of a pack, in memory.
 #[repr(C)]
@@ -26,7 +26,7 @@ pub(crate) fn lines(diagnostics: &[Diagnostic]) -> String {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_pack_load(path: *const c_char, pack: *mut PiquePack) -> PiqueStatus {
     guard(|| {
-        let (path, pack) = unsafe { (text(path, "path")?, place(pack, "pack")?) };
+        let (path, pack) = unsafe { (text(path, "path")?, output(pack, "pack")?) };
         pack.write(PACKS.add(Pack::load(path)?));
         Ok(())
     })
@@ -40,10 +40,10 @@ pub unsafe extern "C" fn pique_pack_from_files(
     pack: *mut PiquePack,
 ) -> PiqueStatus {
     guard(|| {
-        let (files, pack) = unsafe { (list(files, count, "files")?, place(pack, "pack")?) };
+        let (files, pack) = unsafe { (slice(files, count, "files")?, output(pack, "pack")?) };
         let read =
-            |file: &PiqueFile| unsafe { Ok((text(file.path, "path")?, list(file.bytes, file.length, "bytes")?)) };
-        let files: Vec<_> = files.iter().map(read).collect::<Outcome<_>>()?;
+            |file: &PiqueFile| unsafe { Ok((text(file.path, "path")?, slice(file.bytes, file.length, "bytes")?)) };
+        let files: Vec<_> = files.iter().map(read).collect::<CallResult<_>>()?;
         pack.write(PACKS.add(Pack::from_files(files, &Extensions::default())?));
         Ok(())
     })
@@ -53,7 +53,8 @@ pub unsafe extern "C" fn pique_pack_from_files(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_pack_warnings(pack: PiquePack, warnings: *mut *const c_char) -> PiqueStatus {
     guard(|| {
-        unsafe { place(warnings, "warnings") }?.write(lend_text(Shelf::Warnings, &lines(PACKS.get(pack)?.warnings())));
+        unsafe { output(warnings, "warnings") }?
+            .write(lend_text(Buffer::Warnings, &lines(PACKS.get(pack)?.warnings())));
         Ok(())
     })
 }

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use pique::{OpenAir, SoundRoute, Surroundings};
 
-use crate::handles::{Loans, PiquePoint, PiqueWorld, with_session, with_world};
-use crate::pointers::{given, list, null, place};
+use crate::handles::{LentArrays, PiquePoint, PiqueWorld, with_session, with_world};
+use crate::pointers::{null, output, reference, slice};
 use crate::status::PiqueStatus;
 
 /// A line of sight to test.
@@ -25,9 +25,9 @@ pub unsafe extern "C" fn pique_world_rays(
     count: *mut usize,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let (rays, count) = unsafe { (place(rays, "rays")?, place(count, "count")?) };
+        let (rays, count) = unsafe { (output(rays, "rays")?, output(count, "count")?) };
         let all = session.world.rays().map(|ray| PiqueRay { from: ray.from.into(), to: ray.to.into() });
-        let lent = session.loans.rays.get_or_insert_with(|| all.collect());
+        let lent = session.lent.rays.get_or_insert_with(|| all.collect());
         rays.write(lent.as_ptr());
         count.write(lent.len());
         Ok(())
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn pique_world_rays(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_answer_rays(world: PiqueWorld, lights: *const f32, count: usize) -> PiqueStatus {
     with_world(world, |world| {
-        let lights = unsafe { list(lights, count, "lights") }?.iter();
+        let lights = unsafe { slice(lights, count, "lights") }?.iter();
         let answers: Vec<_> = lights.map(|&light| if light < 0.0 { None } else { Some(light) }).collect();
         Ok(world.answer_rays(&answers)?)
     })
@@ -103,11 +103,11 @@ pub unsafe extern "C" fn pique_world_step_with(
     surroundings: *const PiqueSurroundings,
 ) -> PiqueStatus {
     with_session(world, |session| {
-        let surroundings = unsafe { given(surroundings, "surroundings") }?;
+        let surroundings = unsafe { reference(surroundings, "surroundings") }?;
         if surroundings.clear_line.is_none() && !session.world.settings().batch_rays {
             return Err(null("clear_line"));
         }
-        session.loans = Loans::default();
+        session.lent = LentArrays::default();
         session.world.step_with(surroundings);
         Ok(())
     })

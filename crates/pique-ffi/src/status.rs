@@ -1,11 +1,11 @@
-//! How a call ends, and the guard that every call runs in.
+//! Status codes, and the guard that every call runs in.
 
 use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pique::{Error, LoadError};
 
-use crate::lending::{Shelf, last_lent, lend_text};
+use crate::buffers::{Buffer, last_lent, lend_text};
 
 /// How a call ended: one of the constants from `PIQUE_OK` on. Take one that you do not know as a failure.
 pub type PiqueStatus = i32;
@@ -33,7 +33,7 @@ pub const PIQUE_PANICKED: PiqueStatus = 9;
 
 pub(crate) struct Failure(pub PiqueStatus, pub String);
 
-pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+pub(crate) type CallResult<T = ()> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -56,20 +56,20 @@ impl From<LoadError> for Failure {
 }
 
 /// Runs a call's body, so that no panic crosses into C.
-pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> PiqueStatus {
+pub(crate) fn guard(body: impl FnOnce() -> CallResult) -> PiqueStatus {
     let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Failure(PIQUE_PANICKED, format!("Pique has a bug: {}", text.unwrap_or("a panic"))))
     });
     let Err(Failure(status, message)) = outcome else { return PIQUE_OK };
-    lend_text(Shelf::Error, &message);
+    lend_text(Buffer::Error, &message);
     status
 }
 
 /// Lends the message of this thread's last call that failed. It is never null.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_last_error() -> *const c_char {
-    last_lent(Shelf::Error)
+    last_lent(Buffer::Error)
 }
 
 /// The library's version, such as "0.1.0". It lasts for ever.

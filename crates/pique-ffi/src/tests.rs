@@ -1,12 +1,12 @@
-//! What a C program cannot bring about or see. `tests/` has the programs that use the rest.
+//! Tests of what a C program cannot trigger or observe. The programs in `tests/` cover the rest.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 use pique::{Pack, Settings, World};
 
+use crate::buffers::{Buffer, lend_text};
 use crate::handles::{add_world, with_world};
-use crate::lending::{Shelf, lend_text};
 use crate::status::{PIQUE_OK, PIQUE_PANICKED, pique_last_error};
 use crate::worlds::{pique_world_free, pique_world_step};
 
@@ -21,8 +21,8 @@ fn a_panic_becomes_a_status_and_its_world_can_only_be_freed() {
 }
 
 #[test]
-fn a_zero_in_a_packs_text_does_not_cut_it_short() {
-    assert_eq!(unsafe { CStr::from_ptr(lend_text(Shelf::Fact, "a\0b")) }.to_str(), Ok("a\u{fffd}b"));
+fn a_zero_byte_in_a_packs_text_does_not_cut_it_short() {
+    assert_eq!(unsafe { CStr::from_ptr(lend_text(Buffer::Fact, "a\0b")) }.to_str(), Ok("a\u{fffd}b"));
 }
 
 #[test]

@@ -1,17 +1,15 @@
-//! A world's life: making, stepping, saving and reloading it.
+//! The calls that create, step, save, load and free a world.
 
 use std::ffi::c_char;
 
 use pique::{Body, Level, Pack, Save, Settings, Threads, World};
+use pique_core::MAX_METRES;
 
-use crate::handles::{Loans, PACKS, PiquePack, PiqueWorld, add_world, free_world, with_session, with_world};
-use crate::lending::{Shelf, lend_bytes, lend_text};
+use crate::buffers::{Buffer, lend_bytes, lend_text};
+use crate::handles::{LentArrays, PACKS, PiquePack, PiqueWorld, add_world, free_world, with_session, with_world};
 use crate::packs::lines;
-use crate::pointers::{given, list, optional_text, place, text};
-use crate::status::{Failure, Outcome, PIQUE_BAD_VALUE, PiqueStatus, guard};
-
-/// The longest distance that a world takes, in metres.
-const FURTHEST: f32 = 1e6;
+use crate::pointers::{optional_text, output, reference, slice, text};
+use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PiqueStatus, guard};
 
 /// How a world is set up. Start from `pique_default_settings`, `pique_scenario_settings` or `pique_save_settings`.
 #[repr(C)]
@@ -62,7 +60,7 @@ pub unsafe extern "C" fn pique_scenario_settings(
     settings: *mut PiqueSettings,
 ) -> PiqueStatus {
     guard(|| {
-        let (name, settings) = unsafe { (text(scenario, "scenario")?, place(settings, "settings")?) };
+        let (name, settings) = unsafe { (text(scenario, "scenario")?, output(settings, "settings")?) };
         settings.write(PiqueSettings { scenario, ..PiqueSettings::of(&PACKS.get(pack)?.scenario(name)?.settings()) });
         Ok(())
     })
@@ -76,7 +74,7 @@ pub unsafe extern "C" fn pique_save_settings(
     settings: *mut PiqueSettings,
 ) -> PiqueStatus {
     guard(|| {
-        let (bytes, settings) = unsafe { (list(bytes, length, "bytes")?, place(settings, "settings")?) };
+        let (bytes, settings) = unsafe { (slice(bytes, length, "bytes")?, output(settings, "settings")?) };
         settings.write(PiqueSettings::of(&Save::from_bytes(bytes)?.settings()));
         Ok(())
     })
@@ -104,7 +102,7 @@ impl PiqueSettings {
         }
     }
 
-    unsafe fn over(&self, mut settings: Settings) -> Outcome<Settings> {
+    unsafe fn apply_to(&self, mut settings: Settings) -> CallResult<Settings> {
         if self.reserved != [0; 4] {
             return Err(Failure(
                 PIQUE_BAD_VALUE,
@@ -120,7 +118,7 @@ impl PiqueSettings {
         }
         settings.level = level.map(|path| Level::file(path, self.level_scale)).transpose()?.or(settings.level);
         (settings.rate, settings.seed, settings.ticket_timeout) = (self.rate, self.seed, self.ticket_timeout);
-        let low = if self.low_detail == 0.0 { FURTHEST } else { self.low_detail };
+        let low = if self.low_detail == 0.0 { MAX_METRES as f32 } else { self.low_detail };
         settings.detail_ranges =
             (self.reduced_detail != 0.0 || self.low_detail != 0.0).then_some([self.reduced_detail, low]);
         settings.path_budget = self.path_budget;
@@ -131,12 +129,12 @@ impl PiqueSettings {
         Ok(settings)
     }
 
-    unsafe fn world(&self, pack: &Pack) -> Outcome<World> {
+    unsafe fn world(&self, pack: &Pack) -> CallResult<World> {
         let scenario =
             unsafe { optional_text(self.scenario, "scenario") }?.map(|name| pack.scenario(name)).transpose()?;
         Ok(match scenario {
-            Some(scenario) => World::from_scenario(scenario, unsafe { self.over(scenario.settings()) }?),
-            None => World::new(pack, unsafe { self.over(Settings::default()) }?),
+            Some(scenario) => World::from_scenario(scenario, unsafe { self.apply_to(scenario.settings()) }?),
+            None => World::new(pack, unsafe { self.apply_to(Settings::default()) }?),
         }?)
     }
 }
@@ -150,7 +148,7 @@ pub unsafe extern "C" fn pique_world_new(
 ) -> PiqueStatus {
     guard(|| {
         let (settings, world, pack) =
-            unsafe { (given(settings, "settings")?, place(world, "world")?, PACKS.get(pack)?) };
+            unsafe { (reference(settings, "settings")?, output(world, "world")?, PACKS.get(pack)?) };
         world.write(add_world(unsafe { settings.world(&pack) }?, pack));
         Ok(())
     })
@@ -166,7 +164,7 @@ pub extern "C" fn pique_world_free(world: PiqueWorld) -> PiqueStatus {
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_step(world: PiqueWorld) -> PiqueStatus {
     with_session(world, |session| {
-        session.loans = Loans::default();
+        session.lent = LentArrays::default();
         session.world.step();
         Ok(())
     })
@@ -175,20 +173,20 @@ pub extern "C" fn pique_world_step(world: PiqueWorld) -> PiqueStatus {
 /// Gives the next tick to run, which is also how many have run.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_tick(world: PiqueWorld, tick: *mut u64) -> PiqueStatus {
-    with_world(world, |world| unsafe { place(tick, "tick") }.map(|tick| _ = tick.write(world.tick())))
+    with_world(world, |world| unsafe { output(tick, "tick") }.map(|tick| _ = tick.write(world.tick())))
 }
 
 /// Gives a hash of everything that decides what happens next.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_hash(world: PiqueWorld, hash: *mut u64) -> PiqueStatus {
-    with_world(world, |world| unsafe { place(hash, "hash") }.map(|hash| _ = hash.write(world.state_hash())))
+    with_world(world, |world| unsafe { output(hash, "hash") }.map(|hash| _ = hash.write(world.state_hash())))
 }
 
 /// Lends the faults of the pack's that the last step went past, one a line.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_diagnostics(world: PiqueWorld, faults: *mut *const c_char) -> PiqueStatus {
     with_world(world, |world| {
-        unsafe { place(faults, "faults") }?.write(lend_text(Shelf::Diagnostics, &lines(world.diagnostics())));
+        unsafe { output(faults, "faults") }?.write(lend_text(Buffer::Diagnostics, &lines(world.diagnostics())));
         Ok(())
     })
 }
@@ -197,10 +195,10 @@ pub unsafe extern "C" fn pique_world_diagnostics(world: PiqueWorld, faults: *mut
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_save(world: PiqueWorld, bytes: *mut *const u8, length: *mut usize) -> PiqueStatus {
     with_world(world, |world| {
-        let (bytes, length) = unsafe { (place(bytes, "bytes")?, place(length, "length")?) };
+        let (bytes, length) = unsafe { (output(bytes, "bytes")?, output(length, "length")?) };
         let save = world.save().as_bytes().to_vec();
         length.write(save.len());
-        bytes.write(lend_bytes(Shelf::Save, save));
+        bytes.write(lend_bytes(Buffer::Save, save));
         Ok(())
     })
 }
@@ -218,9 +216,9 @@ pub unsafe extern "C" fn pique_world_load(
 ) -> PiqueStatus {
     guard(|| {
         let (settings, bytes, world) =
-            unsafe { (given(settings, "settings")?, list(bytes, length, "bytes")?, place(world, "world")?) };
+            unsafe { (reference(settings, "settings")?, slice(bytes, length, "bytes")?, output(world, "world")?) };
         let (pack, save) = (PACKS.get(pack)?, Save::from_bytes(bytes)?);
-        world.write(add_world(World::load(&pack, &save, unsafe { settings.over(save.settings()) }?)?, pack));
+        world.write(add_world(World::load(&pack, &save, unsafe { settings.apply_to(save.settings()) }?)?, pack));
         Ok(())
     })
 }

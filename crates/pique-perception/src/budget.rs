@@ -1,4 +1,4 @@
-//! Shares a tick's rays among those who want to look.
+//! The ray budget, which shares a tick's rays among the viewers that want to look.
 
 /// One look that is waiting for rays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -6,14 +6,14 @@
 pub struct RayClaim {
     /// The tick at which the look fell due.
     pub due: u64,
-    /// Who wants to look. It breaks ties.
+    /// The id of the viewer that wants to look, which breaks ties.
     pub viewer: u32,
-    /// How many rays the look needs.
+    /// The number of rays that the look needs.
     pub rays: u32,
 }
 
 impl RayClaim {
-    /// The claim of one viewer.
+    /// Creates the claim of one viewer.
     pub fn new(due: u64, viewer: u32, rays: u32) -> Self {
         Self { due, viewer, rays }
     }
@@ -21,8 +21,8 @@ impl RayClaim {
 
 /// Sorts the claims, longest waiting first, and splits them into those that fit in `budget` and those that must wait.
 ///
-/// A look is never split, and nobody jumps the queue. The first is granted even if it alone is over the budget, so
-/// nobody starves: if all the looks together need `n` rays, none waits more than `2 * n / budget` ticks.
+/// A look is never split, and no claim jumps the queue. The first claim is granted even if it alone is over the budget,
+/// so no viewer starves: if all the looks together need `n` rays, none waits more than `2 * n / budget` ticks.
 pub fn share_rays(claims: &mut [RayClaim], budget: u32) -> (&[RayClaim], &[RayClaim]) {
     claims.sort_unstable();
     let mut spent = 0;

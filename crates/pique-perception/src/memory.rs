@@ -1,30 +1,30 @@
-//! What one character knows of the things that it has sensed.
+//! One character's memory of the things that it has sensed.
 
 use serde::{Deserialize, Serialize};
 
-/// What is known of one subject.
+/// A character's knowledge of one subject.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Contact<K> {
-    /// Who or what it is.
+    /// The character or object that was sensed.
     pub subject: K,
-    /// From 0 to 1. The subject is seen when it reaches 1.
+    /// The awareness of the subject, from 0 to 1. The subject is seen when this reaches 1.
     pub awareness: f32,
-    /// Whether it is seen now.
+    /// Whether the subject is seen now.
     pub in_sight: bool,
-    /// Whether it has ever been seen or learnt of, and not merely glimpsed.
+    /// Whether the subject has ever been seen or learnt of, and not merely glimpsed.
     pub noticed: bool,
-    /// Where it was last sensed.
+    /// The position at which the subject was last sensed.
     pub position: [f32; 3],
-    /// Where it then seemed to be, which for a sound may be a doorway.
+    /// The position at which the subject then seemed to be, which for a sound may be a doorway.
     pub apparent: [f32; 3],
-    /// The tick at which it was last sensed.
+    /// The tick at which the subject was last sensed.
     pub sensed_at: u64,
-    /// Whether the look in progress has taken it in.
+    /// Whether the current look has glimpsed the subject.
     glimpsed: bool,
 }
 
-/// One character's contacts, in the order of their subjects.
+/// One character's contacts, sorted by subject.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Memory<K> {
     contacts: Vec<Contact<K>>,
@@ -37,29 +37,29 @@ impl<K> Default for Memory<K> {
 }
 
 impl<K: Copy + Ord> Memory<K> {
-    /// Every contact.
+    /// Returns every contact.
     pub fn contacts(&self) -> &[Contact<K>] {
         &self.contacts
     }
 
-    /// What is known of one subject.
+    /// Returns the contact for one subject.
     pub fn get(&self, subject: K) -> Option<&Contact<K>> {
         self.find(subject).ok().map(|index| &self.contacts[index])
     }
 
-    /// Whether a subject is seen now.
+    /// Returns whether a subject is seen now.
     pub fn sees(&self, subject: K) -> bool {
         self.get(subject).is_some_and(|contact| contact.in_sight)
     }
 
-    /// Adds `gain` to the awareness of a subject in view. Returns whether it has just come to be seen. A gain that is
-    /// not above 0 means that it is not in view.
+    /// Adds `gain` to the awareness of a subject in view, and returns whether the subject has just become seen. A gain
+    /// that is not above 0 means that the subject is not in view.
     pub fn glimpse(&mut self, subject: K, gain: f32, position: impl Into<[f32; 3]>, now: u64) -> bool {
         if gain.is_nan() || gain <= 0.0 {
             return false;
         }
         let position = position.into();
-        let contact = self.touch(subject, position, position, now);
+        let contact = self.find_or_insert(subject, position, position, now);
         contact.glimpsed = true;
         contact.awareness = (contact.awareness + gain).min(1.0);
         let is_new = contact.awareness == 1.0 && !contact.in_sight;
@@ -68,7 +68,8 @@ impl<K: Copy + Ord> Memory<K> {
         is_new
     }
 
-    /// Ends a look. Whatever it did not glimpse loses `drain` of its awareness, and is lost if it was in sight.
+    /// Ends a look. Each contact that the look did not glimpse loses `drain` of its awareness, and is passed to `lost`
+    /// if it was in sight.
     pub fn end_look(&mut self, drain: f32, mut lost: impl FnMut(&Contact<K>)) {
         self.contacts.retain_mut(|contact| {
             if !std::mem::take(&mut contact.glimpsed) {
@@ -81,8 +82,9 @@ impl<K: Copy + Ord> Memory<K> {
         });
     }
 
-    /// Learns where a subject is, or was at the tick `when`, by some way other than sight: hearing, touch, or being
-    /// told. Older news than is held already is ignored. Returns whether the subject had not been noticed before.
+    /// Records where a subject is, or was at the tick `when`, from a source other than sight: hearing, touch or being
+    /// told. A position that is older than the stored one is ignored. Returns whether the subject had not been noticed
+    /// before.
     pub fn learn(
         &mut self,
         subject: K,
@@ -90,16 +92,16 @@ impl<K: Copy + Ord> Memory<K> {
         apparent: impl Into<[f32; 3]>,
         when: u64,
     ) -> bool {
-        let contact = self.touch(subject, position.into(), apparent.into(), when);
+        let contact = self.find_or_insert(subject, position.into(), apparent.into(), when);
         !std::mem::replace(&mut contact.noticed, true)
     }
 
-    /// Forgets each contact for which `is_forgotten` holds, such as those last sensed too long ago.
+    /// Forgets each contact for which `is_forgotten` returns true, such as those last sensed too long ago.
     pub fn forget(&mut self, mut is_forgotten: impl FnMut(&Contact<K>) -> bool) {
         self.contacts.retain(|contact| !is_forgotten(contact));
     }
 
-    /// Puts back a contact that was saved: its awareness, whether it was in sight and noticed, and its two positions.
+    /// Restores a saved contact: its awareness, whether it was in sight and noticed, and its two positions.
     #[doc(hidden)]
     pub fn restore(
         &mut self,
@@ -108,7 +110,7 @@ impl<K: Copy + Ord> Memory<K> {
         [position, apparent]: [[f32; 3]; 2],
         sensed_at: u64,
     ) {
-        let contact = self.touch(subject, position, apparent, sensed_at);
+        let contact = self.find_or_insert(subject, position, apparent, sensed_at);
         (contact.awareness, contact.in_sight, contact.noticed) = state;
     }
 
@@ -116,11 +118,18 @@ impl<K: Copy + Ord> Memory<K> {
         self.contacts.binary_search_by_key(&subject, |contact| contact.subject)
     }
 
-    fn touch(&mut self, subject: K, position: [f32; 3], apparent: [f32; 3], sensed_at: u64) -> &mut Contact<K> {
+    /// Finds or adds the contact for a subject, and updates its positions unless it has newer ones.
+    fn find_or_insert(
+        &mut self,
+        subject: K,
+        position: [f32; 3],
+        apparent: [f32; 3],
+        sensed_at: u64,
+    ) -> &mut Contact<K> {
         let index = self.find(subject).unwrap_or_else(|index| {
             let (awareness, in_sight, noticed, glimpsed) = (0.0, false, false, false);
             let contact = Contact { subject, awareness, in_sight, noticed, position, apparent, sensed_at, glimpsed };
-            // Most characters know of a few things, and doubling would leave much of a crowd's memory unused.
+            // Most characters know of only a few things, so doubling the capacity would waste much of a crowd's memory.
             if self.contacts.len() == self.contacts.capacity() {
                 self.contacts.reserve_exact(1 + self.contacts.len() / 4);
             }

@@ -1,9 +1,10 @@
-//! Finds what is near a point.
+//! A spatial hash grid, which finds the points near a position.
 
 use glam::Vec3;
 
-const ROOMY_CELLS: usize = 1 << 14;
-const NOWHERE: (u32, u32) = (u32::MAX, 0);
+/// A table with fewer cells than this is cheap, so it is kept sparse.
+const SPARSE_TABLE_LIMIT: usize = 1 << 14;
+const ABSENT: (u32, u32) = (u32::MAX, 0);
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
@@ -12,59 +13,69 @@ struct Entry {
     layers: u32,
 }
 
-/// Points in a grid over X and Z that wraps round, so it needs no bounds. Each belongs to some of 32 layers.
+/// Points in a grid over X and Z. The grid wraps round, so it needs no bounds. Each point belongs to some of 32 layers.
 ///
 /// Ids index a table, so keep them small and dense. The order in which a query visits points depends on the history
 /// of the index: sort what it finds where the order matters.
 #[derive(Clone, Debug)]
 pub struct SpatialIndex {
     cells_per_metre: f32,
-    /// Cells along each axis, a power of two.
+    /// The number of cells along each axis, which is a power of two.
     side: u32,
     cells: Vec<Vec<Entry>>,
     /// The layers that each cell may hold, so that a query for a rare layer reads few cells.
     cell_layers: Vec<u32>,
-    /// The cell of each id, and its place there.
-    places: Vec<(u32, u32)>,
+    /// The cell of each id, and the id's index in that cell.
+    locations: Vec<(u32, u32)>,
     count: usize,
 }
 
 impl SpatialIndex {
-    /// An empty index. It is fastest when a cell is about as wide as the radius of a query. Cells are at least 1 cm.
+    /// Creates an empty index. Queries are fastest when a cell is about as wide as their radius. Cells are at least 1
+    /// cm wide.
     pub fn new(cell_metres: f32) -> Self {
         let cells_per_metre = 1.0 / cell_metres.max(0.01);
-        Self { cells_per_metre, side: 1, cells: vec![Vec::new()], cell_layers: vec![0], places: Vec::new(), count: 0 }
+        Self {
+            cells_per_metre,
+            side: 1,
+            cells: vec![Vec::new()],
+            cell_layers: vec![0],
+            locations: Vec::new(),
+            count: 0,
+        }
     }
 
     /// Adds a point, or moves it.
     pub fn set(&mut self, id: u32, position: impl Into<[f32; 3]>, layers: u32) {
         let entry = Entry { position: position.into().into(), id, layers };
-        if let Some(&(cell, index)) = self.places.get(id as usize)
+        if let Some(&(cell, index)) = self.locations.get(id as usize)
             && cell as usize == self.cell_at(entry.position)
             && let Some(old) = self.cells[cell as usize].get_mut(index as usize).filter(|old| old.layers == layers)
         {
             return *old = entry;
         }
         self.remove(id);
-        if self.places.len() <= id as usize {
-            self.places.resize(id as usize + 1, NOWHERE);
+        if self.locations.len() <= id as usize {
+            self.locations.resize(id as usize + 1, ABSENT);
         }
         self.count += 1;
-        // Cells that are far apart share a place in the table. A small one is cheap, so it is kept well ahead of the count.
-        if self.count > if self.cells.len() < ROOMY_CELLS { self.cells.len() / 8 } else { 2 * self.cells.len() } {
+        // Distant cells share an entry of the table. A small table is cheap, so it grows well ahead of the number of
+        // points.
+        if self.count > if self.cells.len() < SPARSE_TABLE_LIMIT { self.cells.len() / 8 } else { 2 * self.cells.len() }
+        {
             self.grow();
         }
-        self.place(entry);
+        self.insert(entry);
     }
 
-    /// Takes a point out, if it is there.
+    /// Removes a point, if it is present.
     pub fn remove(&mut self, id: u32) {
-        let place = self.places.get_mut(id as usize).map(|place| std::mem::replace(place, NOWHERE));
-        let Some((cell, index)) = place.filter(|&place| place != NOWHERE) else { return };
+        let place = self.locations.get_mut(id as usize).map(|place| std::mem::replace(place, ABSENT));
+        let Some((cell, index)) = place.filter(|&place| place != ABSENT) else { return };
         let entries = &mut self.cells[cell as usize];
         entries.swap_remove(index as usize);
         if let Some(moved) = entries.get(index as usize) {
-            self.places[moved.id as usize] = (cell, index);
+            self.locations[moved.id as usize] = (cell, index);
         }
         // A crowded cell keeps its old layers, which costs a query little and keeps removal quick.
         if entries.len() <= 32 {
@@ -73,12 +84,12 @@ impl SpatialIndex {
         self.count -= 1;
     }
 
-    /// How many points there are.
+    /// Returns the number of points.
     pub fn len(&self) -> usize {
         self.count
     }
 
-    /// Whether there are none.
+    /// Returns whether the index holds no points.
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
@@ -110,8 +121,8 @@ impl SpatialIndex {
         }
     }
 
-    /// A bit for each of up to four by four cells that may hold any of `layers`. That cannot be predicted, so it is
-    /// found with no branch.
+    /// Returns a bit for each of up to four by four cells that may hold any of `layers`. The CPU cannot predict which
+    /// do, so this uses no branches.
     #[inline]
     fn occupied(&self, [left, top]: [i64; 2], [columns, rows]: [i64; 2], layers: u32) -> u32 {
         let holds = |bit: i64| u32::from(self.cell_layers[self.cell(left + bit % 4, top + bit / 4)] & layers != 0);
@@ -135,9 +146,9 @@ impl SpatialIndex {
         self.cell(self.coordinate(position.x), self.coordinate(position.z))
     }
 
-    fn place(&mut self, entry: Entry) {
+    fn insert(&mut self, entry: Entry) {
         let cell = self.cell_at(entry.position);
-        self.places[entry.id as usize] = (cell as u32, self.cells[cell].len() as u32);
+        self.locations[entry.id as usize] = (cell as u32, self.cells[cell].len() as u32);
         self.cell_layers[cell] |= entry.layers;
         self.cells[cell].push(entry);
     }
@@ -147,7 +158,7 @@ impl SpatialIndex {
         let count = self.cells.len() * 4;
         self.cell_layers = vec![0; count];
         for entry in std::mem::replace(&mut self.cells, vec![Vec::new(); count]).into_iter().flatten() {
-            self.place(entry);
+            self.insert(entry);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the senses need to know about the level.
+//! The interface through which the senses query a level.
 
 use glam::Vec3;
 
@@ -7,17 +7,17 @@ use glam::Vec3;
 /// Calls come from several threads at once. For a run to be repeatable, the same question must get the same answer
 /// until the level changes. Points are in metres, with Y up.
 pub trait Surroundings: Sync {
-    /// Whether nothing opaque lies between the two points.
+    /// Returns whether nothing opaque lies between the two points.
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool;
 
-    /// How brightly a point is lit, from 0 (black) to 1 (full light).
+    /// Returns how brightly a point is lit, from 0 (black) to 1 (full light).
     fn light(&self, _at: [f32; 3]) -> f32 {
         1.0
     }
 
     /// Finds the shortest route from one sound to each listener, and writes it to the same index of `routes`.
     ///
-    /// `routes` arrives filled with `None`. A route longer than `reach` metres may be left so. By default sound
+    /// `routes` arrives filled with `None`. A route longer than `reach` metres may be left as `None`. By default sound
     /// travels in a straight line, through anything.
     fn sound_routes(&self, source: [f32; 3], _reach: f32, listeners: &[[f32; 3]], routes: &mut [Option<SoundRoute>]) {
         for (&listener, route) in listeners.iter().zip(routes) {
@@ -25,30 +25,30 @@ pub trait Surroundings: Sync {
         }
     }
 
-    /// The metres of range that background noise takes from every sound heard at a point.
+    /// Returns the metres of range that background noise takes from every sound heard at a point.
     fn masking(&self, _at: [f32; 3]) -> f32 {
         0.0
     }
 }
 
-/// The way that a sound took to one listener.
+/// The route that a sound took to one listener.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SoundRoute {
-    /// Metres travelled, plus the loss of each shut door on the way.
+    /// The metres travelled, plus the loss of each shut door on the way.
     pub length: f32,
-    /// Where the sound seems to come from: the last corner or doorway that it passed, or else its source.
+    /// The point that the sound seems to come from: the last corner or doorway that it passed, or else its source.
     pub apparent_source: [f32; 3],
 }
 
 impl SoundRoute {
-    /// A route of `length` metres whose last straight stretch starts at `apparent_source`.
+    /// Creates a route of `length` metres whose last straight leg starts at `apparent_source`.
     pub fn new(length: f32, apparent_source: impl Into<[f32; 3]>) -> Self {
         Self { length, apparent_source: apparent_source.into() }
     }
 
-    /// Whether a sound that carries `range` metres is heard at the end of this route, by a listener whose `hearing`
-    /// is a factor of that range, amid background noise that takes `masking` metres from it.
+    /// Returns whether a sound that carries `range` metres is heard at the end of this route. The listener's `hearing`
+    /// multiplies that range, and background noise takes `masking` metres from it.
     pub fn is_heard(&self, range: f32, hearing: f32, masking: f32) -> bool {
         hearing > 0.0 && self.length + masking <= range * hearing
     }

@@ -1,4 +1,4 @@
-//! The senses, used alone.
+//! Tests of sight, memory, hearing, the spatial index and the ray budget, without the rest of Pique.
 
 use pique_perception::*;
 use proptest::prelude::*;
@@ -56,7 +56,7 @@ fn sight_is_lost_further_out_than_it_is_gained() {
 }
 
 #[test]
-fn each_hidden_sample_point_takes_its_share() {
+fn each_blocked_ray_lowers_the_rate_in_proportion() {
     let glance = Sight::new(&usual()).unwrap().glance(&guard(), &Target::person([15.0, 0.0, 0.0]), false).unwrap();
     assert_eq!((glance.rate([Some(1.0), None, None]), glance.rate([None; 3])), (1.0, 0.0));
 }

@@ -1,14 +1,14 @@
-//! Asking why.
+//! The calls that explain why an agent is, or is not, doing something.
 
 use std::ffi::c_char;
 
 use pique::{InterestId, Question};
 
+use crate::buffers::{Buffer, lend_text};
 use crate::changes::{PiqueFact, situation};
 use crate::handles::{PiqueAgent, PiqueInterest, PiqueWorld, agent_id, optional_agent, with_world};
-use crate::lending::{Shelf, lend_text};
-use crate::pointers::{place, text};
-use crate::status::{Outcome, PiqueStatus};
+use crate::pointers::{output, text};
+use crate::status::{CallResult, PiqueStatus};
 
 /// The answer to a question. Its texts are lent until this thread's next question.
 #[repr(C)]
@@ -25,13 +25,13 @@ unsafe fn ask(
     world: PiqueWorld,
     agent: PiqueAgent,
     answer: *mut PiqueExplanation,
-    question: impl FnOnce() -> Outcome<Question>,
+    question: impl FnOnce() -> CallResult<Question>,
 ) -> PiqueStatus {
     with_world(world, |world| {
-        let (answer, found) = (unsafe { place(answer, "answer") }?, world.why(agent_id(agent), question()?)?);
-        let json = lend_text(Shelf::ExplanationJson, &serde_json::to_string(&found).unwrap_or_default());
+        let (answer, found) = (unsafe { output(answer, "answer") }?, world.why(agent_id(agent), question()?)?);
+        let json = lend_text(Buffer::ExplanationJson, &serde_json::to_string(&found).unwrap_or_default());
         answer.write(PiqueExplanation {
-            text: lend_text(Shelf::Explanation, &found.to_string()),
+            text: lend_text(Buffer::Explanation, &found.to_string()),
             json,
             holds: found.holds,
         });
