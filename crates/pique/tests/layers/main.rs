@@ -1,0 +1,54 @@
+//! Checks that the imports of a crate run one way: a file may import from its own layer and from lower ones.
+//!
+//! The check reads source text, so it covers every feature and target without compiling them. It sees paths, and not
+//! method calls, so it misses a call to a method that a higher layer adds to a lower layer's type.
+
+mod check;
+mod checker_tests;
+mod modules;
+mod tokens;
+
+use check::{Layers, cycles, layer_violations};
+use modules::Crate;
+
+/// The layers of each crate, lowest first. The entries of one layer may import each other.
+///
+/// An entry is a folder or a file under `src`, and the longest entry that matches a file decides its layer. A file that
+/// holds only `mod` and `use` declarations needs no layer, because imports are followed through it.
+const LAYERS: &[(&str, Layers)] = &[(
+    "pique-level",
+    &[
+        &["bytes.rs", "error.rs", "geometry.rs"],
+        &["cell_index.rs", "parts.rs", "validate.rs"],
+        &["nav"],
+        &["terrain.rs", "level_data.rs"],
+        &["import", "occluders.rs"],
+        &["level.rs"],
+        &["builder.rs", "recipe.rs", "state"],
+        &["view.rs"],
+        &["senses"],
+        &["bodies"],
+    ],
+)];
+
+/// The crates in which files may not import each other in a cycle, even within one layer.
+const ACYCLIC: &[&str] = &["pique-level", "pique-perception"];
+
+#[track_caller]
+fn assert_none(name: &str, problems: &[String]) {
+    assert!(problems.is_empty(), "in crates/{name}/src:\n{}", problems.join("\n"));
+}
+
+#[test]
+fn no_layer_imports_a_higher_one() {
+    for (name, layers) in LAYERS {
+        assert_none(name, &layer_violations(&Crate::read(name), layers));
+    }
+}
+
+#[test]
+fn no_files_import_each_other_in_a_cycle() {
+    for name in ACYCLIC {
+        assert_none(name, &cycles(&Crate::read(name)));
+    }
+}
