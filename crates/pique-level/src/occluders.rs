@@ -274,13 +274,16 @@ impl Occluders {
                 wall_ends = wall_ends.max(leave);
             }
         }
-        let mut faces: SmallVec<[f32; 8]> = SmallVec::new();
+        // The distances are positive, so their bits sort in the same order, with a sort that is compiled anyway.
+        let mut faces: SmallVec<[u32; 8]> = SmallVec::new();
         let _ = ray.faces(scene, &mut |metres| {
-            faces.push(metres);
+            faces.push(metres.to_bits());
             ControlFlow::Continue(())
         });
-        faces.sort_unstable_by(f32::total_cmp);
-        barriers.walls += faces.chunk_by(|near, far| far - near < MAX_WALL_THICKNESS).count() as u32;
+        faces.sort_unstable();
+        barriers.walls += faces
+            .chunk_by(|&near, &far| f32::from_bits(far) - f32::from_bits(near) < MAX_WALL_THICKNESS)
+            .count() as u32;
         barriers
     }
 }

@@ -122,12 +122,12 @@ fn round_corner(first: Vec2, last: Vec2, min_cosine: f32, emit: &mut impl FnMut(
 
 /// Triangulates what lies inside an odd number of the contours, which touch at most at points.
 fn triangulate(contours: &[Vec<[i32; 2]>], metres_per_step: f32) -> Draft {
-    let mut points: Vec<[i32; 2]> = contours.iter().flatten().copied().collect();
+    let mut points: Vec<(i32, i32)> = contours.iter().flatten().map(|&[x, z]| (x, z)).collect();
     points.sort_unstable();
     points.dedup();
-    let index = |point| points.partition_point(|other| *other < point);
+    let index = |[x, z]: [i32; 2]| points.partition_point(|&other| other < (x, z));
     let borders = contours.iter().flat_map(|contour| sides(contour)).map(|(start, end)| [index(start), index(end)]);
-    let vertices = points.iter().map(|&[x, z]| Point2::new(f64::from(x), f64::from(z))).collect();
+    let vertices = points.iter().map(|&(x, z)| Point2::new(f64::from(x), f64::from(z))).collect();
     let Ok(triangles) =
         ConstrainedDelaunayTriangulation::<Point2<f64>>::try_bulk_load_cdt(vertices, borders.collect(), |_| {})
     else {

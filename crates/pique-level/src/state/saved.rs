@@ -58,21 +58,21 @@ fn light_keys(level: &Level) -> impl Iterator<Item = Key> {
     level.lights().iter().map(|light| Key::of(&light.name, light.position))
 }
 
-/// Returns the saved value for each key, if there is one. Adds a warning to `warnings` for each saved key that is left
-/// over.
-fn match_saved<T>(
-    saved: Vec<(Key, T)>,
-    keys: impl Iterator<Item = Key>,
-    noun: &str,
-    warnings: &mut Vec<String>,
-) -> Vec<Option<T>> {
-    let mut by_key: BTreeMap<Key, VecDeque<T>> = BTreeMap::new();
-    for (key, value) in saved {
-        by_key.entry(key).or_default().push_back(value);
+/// Returns the index in `saved` of each of `keys`, if it is there. Adds a warning for each saved key that is left over.
+///
+/// This works on indices so that doors and lights share one compiled copy of the map.
+fn match_saved(saved: Vec<Key>, keys: Vec<Key>, noun: &str, warnings: &mut Vec<String>) -> Vec<Option<usize>> {
+    let mut by_key: BTreeMap<Key, VecDeque<usize>> = BTreeMap::new();
+    for (index, key) in saved.into_iter().enumerate() {
+        by_key.entry(key).or_default().push_back(index);
     }
-    let values = keys.map(|key| by_key.get_mut(&key)?.pop_front()).collect();
-    warnings.extend(by_key.iter().filter(|(_, left)| !left.is_empty()).map(|(key, _)| key.missing_warning(noun)));
-    values
+    let indices = keys.iter().map(|key| by_key.get_mut(key)?.pop_front()).collect();
+    for (key, left) in &by_key {
+        if !left.is_empty() {
+            warnings.push(key.missing_warning(noun));
+        }
+    }
+    indices
 }
 
 impl LevelState {
@@ -99,20 +99,20 @@ impl LevelState {
             .and_then(|()| read_last(bytes))
             .map_err(|cause| format!("cannot read the state of the doors and lights: {cause}"))?;
         let (mut state, mut warnings) = (Self { lock_count: saved.lock_count, ..Self::new(level) }, Vec::new());
-        for (door, saved) in
-            state.doors.iter_mut().zip(match_saved(saved.doors, door_keys(level), "door", &mut warnings))
-        {
-            match saved {
+        let (keys, doors): (_, Vec<_>) = saved.doors.into_iter().unzip();
+        let indices = match_saved(keys, door_keys(level).collect(), "door", &mut warnings);
+        for (door, index) in state.doors.iter_mut().zip(indices) {
+            match index.map(|index| doors[index]) {
                 Some(DoorRecord::Open) => *door = DoorState::Open,
                 Some(DoorRecord::Shut) => *door = DoorState::Shut,
                 Some(DoorRecord::Locked) => *door = DoorState::Locked,
                 None => state.lock_count = state.lock_count.wrapping_add(u64::from(*door == DoorState::Locked)),
             }
         }
-        for (on, saved) in
-            state.lights.iter_mut().zip(match_saved(saved.lights, light_keys(level), "light", &mut warnings))
-        {
-            *on = saved.unwrap_or(*on);
+        let (keys, lights): (_, Vec<_>) = saved.lights.into_iter().unzip();
+        let indices = match_saved(keys, light_keys(level).collect(), "light", &mut warnings);
+        for (on, index) in state.lights.iter_mut().zip(indices) {
+            *on = index.map_or(*on, |index| lights[index]);
         }
         state.locked = state.doors.iter().filter(|&&door| door == DoorState::Locked).count() as u32;
         Ok((state, warnings))

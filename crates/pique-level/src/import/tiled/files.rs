@@ -1,6 +1,6 @@
 //! Loads a map's files for the `tiled` crate, after checking what that crate does not validate.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
@@ -28,7 +28,7 @@ pub(super) fn load(path: &Path) -> Result<tiled::Map, String> {
 
 #[derive(Default)]
 struct CheckedFiles {
-    reads: BTreeMap<PathBuf, u32>,
+    reads: HashMap<PathBuf, u32>,
 }
 
 impl tiled::ResourceReader for CheckedFiles {

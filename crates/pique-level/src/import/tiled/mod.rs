@@ -5,6 +5,7 @@ mod importer;
 mod objects;
 mod properties;
 mod shapes;
+mod sorting;
 
 use std::path::Path;
 
@@ -13,6 +14,7 @@ use tiled::{Layer, LayerTile, LayerType, Orientation, TileLayer};
 
 use self::importer::{LayerContext, MapImporter};
 use self::properties::{is_known_class, number};
+use self::sorting::sorted;
 use crate::geometry::Rect;
 use crate::level_data::LevelData;
 use crate::validate::check_positive;
@@ -58,8 +60,7 @@ impl MapImporter {
                 .try_for_each(|(x, y)| add_tile((x, y).into(), tiles.get_tile(x, y))),
             LayerType::Tiles(TileLayer::Infinite(tiles)) => {
                 // The chunks come from a hash map, so they are sorted to make the result deterministic.
-                let mut chunks: Vec<_> = tiles.chunks().collect();
-                chunks.sort_unstable_by_key(|&(place, _)| place);
+                let chunks = sorted(&tiles.chunks().collect::<Vec<_>>(), |a, b| a.0.cmp(&b.0));
                 let (columns, rows) = (tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT);
                 chunks.into_iter().try_for_each(|(place, chunk)| {
                     let origin = IVec2::from(place) * IVec2::new(columns as i32, rows as i32);

@@ -1,6 +1,6 @@
 //! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, lights and noise zones.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use glam::{BVec2, Vec2, Vec3};
 use tiled::{Object, ObjectAlignment, Properties, PropertyValue};
@@ -143,7 +143,7 @@ impl MapImporter {
 
     /// Gives each agent the points of the patrol that it names, or refers to.
     pub(super) fn assign_patrols(&mut self) -> Result<(), String> {
-        let (mut by_id, mut by_name) = (BTreeMap::new(), BTreeMap::new());
+        let (mut by_id, mut by_name) = (HashMap::new(), HashMap::new());
         for placed in self.data.placed.iter().rev() {
             if let PlacedKind::Patrol(points) = &placed.kind {
                 by_id.insert(placed.id, points.clone());

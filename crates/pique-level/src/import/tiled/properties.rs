@@ -1,9 +1,8 @@
 //! Reads the classes and custom properties of a Tiled map.
 
-use std::collections::BTreeMap;
-
 use tiled::{Properties, PropertyValue};
 
+use super::sorting::sorted;
 use crate::parts::{ObstacleKind, Property};
 use crate::validate::check_positive;
 
@@ -53,8 +52,8 @@ pub(super) fn convert_properties(properties: &Properties) -> Vec<(String, Proper
         PropertyValue::StringValue(text) | PropertyValue::FileValue(text) => Some(Property::Text(text.clone())),
         _ => None,
     };
-    let sorted: BTreeMap<_, _> = properties.iter().collect();
-    sorted.into_iter().filter_map(|(name, value)| Some((name.clone(), convert(value)?))).collect()
+    let by_name = sorted(&properties.iter().collect::<Vec<_>>(), |a, b| a.0.cmp(b.0));
+    by_name.into_iter().filter_map(|(name, value)| Some((name.clone(), convert(value)?))).collect()
 }
 
 /// Normalises a class or a layer's name, so that it matches in any case and as singular or plural.

@@ -3,6 +3,7 @@
 use glam::{Mat2, Vec2, Vec3};
 use tiled::{ObjectData, ObjectShape};
 
+use super::sorting::sorted;
 use crate::geometry::{Rect, at_height, flat, sides};
 use crate::nav::convex_pieces;
 use crate::parts::{Obstacle, ObstacleKind};
@@ -109,7 +110,7 @@ pub(super) fn join_boxes(obstacles: &mut Vec<Obstacle>) {
     for (along, across) in [(0, 1), (1, 0)] {
         let row =
             |&(kind, rect): &(ObstacleKind, Rect)| Vec3::new(kind_order(kind), rect.min[across], rect.max[across]);
-        boxes.sort_by(|a, b| {
+        boxes = sorted(&boxes, |a, b| {
             let rows = row(a).to_array().map(f32::to_bits).cmp(&row(b).to_array().map(f32::to_bits));
             rows.then(a.1.min[along].total_cmp(&b.1.min[along]))
         });
