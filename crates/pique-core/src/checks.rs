@@ -53,8 +53,13 @@ impl Problems {
 
     /// Records that `name` is not among the `known` names of its `kind`.
     pub fn unknown<'a>(&mut self, kind: &str, name: &Text, known: impl IntoIterator<Item = &'a str>) {
+        self.unknown_among(kind, name, &mut known.into_iter());
+    }
+
+    /// The body of [`Problems::unknown`]. It is not generic, so that it is compiled once and not for each caller.
+    fn unknown_among(&mut self, kind: &str, name: &Text, known: &mut dyn Iterator<Item = &str>) {
         if self.0.len() < MAX_SUGGESTIONS {
-            self.push(Problem::unknown(name.span, kind, name, known));
+            self.push(Problem::unknown_among(name.span, kind, name, known));
         } else {
             self.error(name.span, format!("unknown {kind} `{}`", name.value));
         }
@@ -76,6 +81,11 @@ impl Problems {
 
     /// Records an error for each name that is empty or is a duplicate.
     pub fn distinct<'a>(&mut self, kind: &str, names: impl IntoIterator<Item = &'a Text>) {
+        self.check_distinct(kind, &mut names.into_iter());
+    }
+
+    /// The body of [`Problems::distinct`]. It is not generic, so that it is compiled once and not for each caller.
+    fn check_distinct(&mut self, kind: &str, names: &mut dyn Iterator<Item = &Text>) {
         let mut seen = BTreeSet::new();
         for name in names {
             if name.trim().is_empty() {

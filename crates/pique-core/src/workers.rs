@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 thread_local! {
-    /// The time that this thread has spent in jobs that could run in parallel. It is `None` unless it is being measured.
+    /// The time that this thread has spent in jobs that could run in parallel, or `None` when it is not measured.
     static SHARED_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
@@ -89,6 +89,24 @@ impl Workers {
             Self::Current => rayon::scope(|_| work()),
             #[cfg(feature = "parallel")]
             Self::Pool(pool) => pool.install(work),
+        }
+    }
+}
+
+#[cfg(all(test, feature = "parallel"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_job_runs_once_with_any_workers() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        for workers in [Workers::Inline, Workers::Current, Workers::Pool(pool.into())] {
+            for count in [0, 1, 2, 100] {
+                let mut sums = vec![0; count];
+                workers.enter(|| workers.each(sums.iter_mut().enumerate(), |(index, sum)| *sum += index + 1));
+                assert_eq!(sums, (1..=count).collect::<Vec<_>>());
+            }
+            assert_eq!(workers.enter(|| 7), 7);
         }
     }
 }

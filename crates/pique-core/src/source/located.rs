@@ -22,11 +22,11 @@ thread_local! {
     static FAILED_AT: Cell<Option<Span>> = const { Cell::new(None) };
 }
 
-/// Runs `parse` with `source` registered as that `part` of the current file. Returns the span of a [`Located`] value
-/// that failed to parse, if there was one.
-pub(super) fn with_source<T>(part: Span, source: &str, read: impl FnOnce() -> T) -> (T, Option<Span>) {
+/// Runs `parse` with `source` registered as that `part` of the current file. Also returns the span of a [`Located`]
+/// value that failed to parse, if there was one.
+pub(super) fn with_source<T>(part: Span, source: &str, parse: impl FnOnce() -> T) -> (T, Option<Span>) {
     let outer = CURRENT_FILE.replace(Some((part.file, source.as_ptr().addr().wrapping_sub(part.start as usize))));
-    let result = read();
+    let result = parse();
     CURRENT_FILE.set(outer);
     (result, FAILED_AT.take())
 }
@@ -49,13 +49,23 @@ fn take_source<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(&'de str, 
 
     // `ron::value::RawValue` gets the source in the same way. It is not used here because it parses the text again,
     // with a lower limit on nesting.
-    let source = deserializer.deserialize_newtype_struct(RAW_VALUE, Source)?;
+    deserializer.deserialize_newtype_struct(RAW_VALUE, Source).map(locate)
+}
+
+/// Trims a value's source text, and returns it with its span in the current file.
+fn locate(source: &str) -> (&str, Span) {
     let source = skip_trivia(source).trim_end();
     let span = CURRENT_FILE.get().map_or(Span::NOWHERE, |(file, base)| {
         let start = source.as_ptr().addr().wrapping_sub(base);
         Span::new(file, start..start.wrapping_add(source.len()))
     });
-    Ok((source, span))
+    (source, span)
+}
+
+/// Records the span of a value that failed to parse, and returns the error's message.
+fn record_failure(error: &ron::Error, source: &str, span: Span) -> String {
+    FAILED_AT.set(FAILED_AT.get().or(Some(span)));
+    describe(error, source)
 }
 
 /// A name or an expression, with its place in the file.
@@ -112,10 +122,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Located<T> {
         let (source, span) = take_source(deserializer)?;
         match options().from_str(source) {
             Ok(value) => Ok(Self { value, span }),
-            Err(error) => {
-                FAILED_AT.set(FAILED_AT.get().or(Some(span)));
-                Err(D::Error::custom(describe(&error.code, source)))
-            }
+            Err(error) => Err(D::Error::custom(record_failure(&error.code, source, span))),
         }
     }
 }

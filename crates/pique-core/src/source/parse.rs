@@ -1,6 +1,6 @@
 //! Parses RON with the `ron` crate, and rewords its errors for a designer.
 
-use ron::error::{Position, SpannedError};
+use ron::error::{Position, SpannedError, SpannedResult};
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
@@ -34,9 +34,20 @@ pub(super) struct ParseError {
 
 /// Parses `source`, which is the text of that `part` of a file.
 pub(super) fn parse_part<T: DeserializeOwned>(source: &str, part: Span) -> Result<T, Box<ParseError>> {
+    let mut value = None;
+    run_parser(source, part, &mut || {
+        value = Some(options().from_str(source)?);
+        Ok(())
+    })?;
+    Ok(value.expect("a parse that succeeds stores its value"))
+}
+
+/// Checks the brackets, runs `parse`, and rewords its error. This is not generic, so that it is compiled once and not
+/// for each type that is parsed.
+fn run_parser(source: &str, part: Span, parse: &mut dyn FnMut() -> SpannedResult<()>) -> Result<(), Box<ParseError>> {
     let simple = |problem| ParseError { problem, missing_field: None, suggested_field: None };
     check_brackets(source).map_err(|(at, message)| simple(Problem::error(part.within(at..at + 1), message)))?;
-    let (result, failed_at) = with_source(part, source, || options().from_str(source));
+    let (result, failed_at) = with_source(part, source, parse);
     result.map_err(|error| {
         let range = error_range(source, &error);
         let span = failed_at.unwrap_or_else(|| part.within(range.clone()));

@@ -79,8 +79,13 @@ impl Problem {
 
     /// Returns the error that `name` is not among the `known` names of its `kind`, and suggests the most similar one.
     pub fn unknown<'a>(span: Span, kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::unknown_among(span, kind, name, &mut known.into_iter())
+    }
+
+    /// The body of [`Problem::unknown`]. It is not generic, so that it is compiled once and not for each caller.
+    pub(crate) fn unknown_among(span: Span, kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>) -> Self {
         const LISTED: usize = 12;
-        let known: Vec<&str> = known.into_iter().collect();
+        let known: Vec<&str> = known.collect();
         let help = match nearest(name, known.iter().copied()) {
             None => format!("no {kind} is defined here"),
             Some(near) if has_combining_accent(near) != has_combining_accent(name) => {

@@ -34,23 +34,24 @@ pub(super) struct TreeUse<'a, Task, Condition> {
     pub names: Names<'a>,
 }
 
-type Trees<'a, Task, Condition> = BTreeMap<&'a str, &'a TreeDef<Task, Condition>>;
-
 /// Expands a tree's links. Returns `None` if the tree exceeds a limit. After any other error there is still an outline,
 /// so that later passes can find more errors.
 pub(super) fn outline<'a, Task, Condition>(
     definition: &'a TreeDef<Task, Condition>,
-    trees: &Trees<'a, Task, Condition>,
+    trees: &[&'a TreeDef<Task, Condition>],
+    by_name: &BTreeMap<&'a str, u32>,
     log: &mut CompileLog,
 ) -> Option<Outline<'a, Task, Condition>> {
     let outline = Outline { states: Vec::new(), uses: Vec::new(), initial: Vec::new() };
-    let mut expander = Expander { trees, log, outline, linking: Vec::new() };
+    let mut expander = Expander { trees, by_name, log, outline, linking: Vec::new() };
     expander.add_tree(definition, None, 0)?;
     Some(expander.outline)
 }
 
 struct Expander<'a, 'b, Task, Condition> {
-    trees: &'b Trees<'a, Task, Condition>,
+    trees: &'b [&'a TreeDef<Task, Condition>],
+    /// The index in `trees` of the tree with each name.
+    by_name: &'b BTreeMap<&'a str, u32>,
     log: &'b mut CompileLog,
     outline: Outline<'a, Task, Condition>,
     /// The names of the trees that are being expanded, outermost first.
@@ -193,13 +194,13 @@ impl<'a, Task, Condition> Expander<'a, '_, Task, Condition> {
         if let Some(first) = self.linking.iter().position(|&name| name == link.value) {
             let round = self.linking[first..].join(" -> ");
             self.log.error(site, link.span, format!("trees link in a circle: {round} -> {}", link.value));
-        } else if let Some(linked) = self.trees.get(link.as_str()) {
-            self.add_tree(linked, Some(state), depth)?;
+        } else if let Some(&linked) = self.by_name.get(link.as_str()) {
+            self.add_tree(self.trees[linked as usize], Some(state), depth)?;
         } else {
-            if !self.log.spend(site, SUGGESTION_COST * self.trees.len()) {
+            if !self.log.spend(site, SUGGESTION_COST * self.by_name.len()) {
                 return None;
             }
-            self.log.add(site, Problem::unknown(link.span, "tree", link, self.trees.keys().copied()));
+            self.log.add(site, Problem::unknown(link.span, "tree", link, self.by_name.keys().copied()));
         }
         Some(())
     }

@@ -385,9 +385,7 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         }
     }
 
-    /// Sorts the rules that apply in the current state. The highest priority goes first. Within a priority, written
-    /// transitions go from the leaf up. Reactive choices follow them from the root down, since an outer choice would
-    /// undo an inner one.
+    /// Lists the current state's own rules and those that it inherits, in the order in which they are tried.
     fn rank_rules(&mut self, inherited: IndexRange) {
         let own = self.tree.shape.state(self.here).rules;
         let ranked = if own.is_empty() || !self.spend(inherited.range().len()) {
@@ -397,13 +395,19 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             let start = ranked.len();
             ranked.extend_from_within(inherited.range());
             ranked.extend(own.start..own.end);
-            ranked[start..].sort_by_key(|&index| {
-                let rule = &rules[index as usize];
-                let reactive = (rule.goal == Goal::Reconsider).then_some(rule.owner);
-                (Reverse(rule.priority), reactive, Reverse(rule.owner), index)
-            });
+            sort_rules(&mut ranked[start..], rules);
             IndexRange::new(start, ranked.len())
         };
         self.tree.shape.states[self.here.index()].ranked = ranked;
     }
+}
+
+/// Sorts indices into `rules`. The highest priority goes first. Within a priority, written transitions go from the leaf
+/// up. Reactive choices follow them from the root down, since an outer choice would undo an inner one.
+fn sort_rules(indices: &mut [u32], rules: &[Rule]) {
+    indices.sort_by_key(|&index| {
+        let rule = &rules[index as usize];
+        let reactive = (rule.goal == Goal::Reconsider).then_some(rule.owner);
+        (Reverse(rule.priority), reactive, Reverse(rule.owner), index)
+    });
 }

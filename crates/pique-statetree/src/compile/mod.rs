@@ -42,6 +42,13 @@ pub(crate) struct Site<'a> {
 }
 
 impl CompileLog {
+    /// Returns the problems, sorted and without duplicates.
+    fn into_problems(mut self) -> Vec<Problem> {
+        self.problems.sort();
+        self.problems.dedup();
+        self.problems
+    }
+
     fn add(&mut self, site: Site<'_>, mut problem: Problem) {
         if problem.span == Span::NOWHERE {
             problem.span = site.state.span;
@@ -99,17 +106,11 @@ pub fn compile_located<'a, Task: 'a, Condition: 'a, K: Compiler<Task, Condition>
 ) -> (Vec<Option<Compiled<K, Task, Condition>>>, Vec<Problem>) {
     let definitions: Vec<_> = definitions.into_iter().collect();
     let mut log = CompileLog { problems: Vec::new(), failed: false, parts_left: Some(MAX_PARTS) };
-    let mut by_name = BTreeMap::new();
-    for &definition in &definitions {
-        if by_name.contains_key(definition.name()) {
-            let site = Site { tree: definition.name(), state: &definition.root.name };
-            log.error(site, Span::NOWHERE, format!("two trees are named `{}`", definition.name()));
-        }
-        by_name.entry(definition.name()).or_insert(definition);
-    }
+    let names: Vec<&Text> = definitions.iter().map(|definition| &definition.root.name).collect();
+    let by_name = index_by_name(&names, &mut log);
     let compile = |definition| {
         log.failed = false;
-        let outline = expand::outline(definition, &by_name, &mut log)?;
+        let outline = expand::outline(definition, &definitions, &by_name, &mut log)?;
         let (mut tree, named) = lower::lower(&outline, compiler, &mut log);
         (!log.failed).then(|| {
             layout::place(&mut tree.shape);
@@ -117,10 +118,19 @@ pub fn compile_located<'a, Task: 'a, Condition: 'a, K: Compiler<Task, Condition>
             tree
         })
     };
-    let trees = definitions.into_iter().map(compile).collect();
-    log.problems.sort();
-    log.problems.dedup();
-    (trees, log.problems)
+    let trees = definitions.iter().copied().map(compile).collect();
+    (trees, log.into_problems())
+}
+
+/// Maps each tree's name to the index of the first tree with that name, and reports duplicates.
+fn index_by_name<'a>(names: &[&'a Text], log: &mut CompileLog) -> BTreeMap<&'a str, u32> {
+    let mut by_name = BTreeMap::new();
+    for (index, &name) in (0..).zip(names) {
+        if *by_name.entry(name.as_str()).or_insert(index) != index {
+            log.error(Site { tree: name, state: name }, Span::NOWHERE, format!("two trees are named `{}`", name.value));
+        }
+    }
+    by_name
 }
 
 /// Compiled trees that may link to each other.

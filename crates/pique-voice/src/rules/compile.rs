@@ -204,6 +204,11 @@ pub fn link_replies<'a>(
     situations: &mut [Situation],
     problems: &mut Problems,
 ) {
+    link_replies_in(&sources.collect::<Vec<_>>(), situations, problems);
+}
+
+/// The body of [`link_replies`]. It is not generic, so that it is compiled in this crate and not in the caller's.
+fn link_replies_in(sources: &[&RulesSource], situations: &mut [Situation], problems: &mut Problems) {
     let mut reaches = BTreeMap::<u64, f32>::new();
     for situation in situations.iter() {
         reaches
@@ -225,7 +230,7 @@ pub fn link_replies<'a>(
             rule.replies = reach.map(|reach| (triggers, reach));
         }
     }
-    for situation in sources.flat_map(|source| &source.situations) {
+    for situation in sources.iter().flat_map(|source| &source.situations) {
         if let Some(TriggerSource::Reply(name)) = &situation.on
             && !known.contains(name.as_str())
         {

@@ -110,7 +110,8 @@ impl Conversation {
         step
     }
 
-    /// Takes one of the choices on offer, counted from 0. Nothing runs until the next advance, and an error changes nothing.
+    /// Takes one of the offered choices, counted from 0. Nothing runs until the next advance, and an error changes
+    /// nothing.
     pub fn choose(&mut self, script: &Script, index: usize) -> Result<(), ScriptError> {
         self.belongs_to(script)?;
         let Some(&position) = self.offered.get(index) else {
