@@ -25,7 +25,7 @@ use crate::Value;
 ///
 /// `Condition` is also the type of utility scores and evaluators.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "TreeFile<Task, Condition>", into = "TreeFile<Task, Condition>")]
+#[serde(from = "Written<Task, Condition>", into = "Written<Task, Condition>")]
 #[serde(bound(serialize = "Task: Clone + Serialize, Condition: Clone + Serialize"))]
 #[must_use]
 pub struct TreeDef<Task, Condition> {
@@ -100,7 +100,7 @@ impl<Task, Condition> TreeDef<Task, Condition> {
 /// `#[serde(flatten)]` here, so the root's fields are listed again.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Tree", deny_unknown_fields)]
-struct TreeFile<Task, Condition> {
+struct Written<Task, Condition> {
     name: Text,
     #[serde(default)]
     replaces: bool,
@@ -134,13 +134,13 @@ struct TreeFile<Task, Condition> {
 
 macro_rules! convert {
     (tree: $($own:ident),*; root: $($root:ident),*) => {
-        impl<Task, Condition> From<TreeFile<Task, Condition>> for TreeDef<Task, Condition> {
-            fn from(written: TreeFile<Task, Condition>) -> Self {
+        impl<Task, Condition> From<Written<Task, Condition>> for TreeDef<Task, Condition> {
+            fn from(written: Written<Task, Condition>) -> Self {
                 Self { $($own: written.$own,)* root: StateDef { $($root: written.$root,)* ..StateDef::new("") } }
             }
         }
 
-        impl<Task, Condition> From<TreeDef<Task, Condition>> for TreeFile<Task, Condition> {
+        impl<Task, Condition> From<TreeDef<Task, Condition>> for Written<Task, Condition> {
             fn from(tree: TreeDef<Task, Condition>) -> Self {
                 Self { $($own: tree.$own,)* $($root: tree.root.$root,)* }
             }
