@@ -32,6 +32,8 @@ mod pack;
 mod replay;
 mod save;
 mod sim;
+#[cfg(feature = "unstable")]
+mod unstable;
 mod world;
 
 pub use api::{
@@ -44,7 +46,7 @@ pub use judge::{Judge, Verdict};
 pub use observe::{DelayedFeed, Entity, Replica, Update, UpdateError};
 #[cfg(feature = "watch")]
 pub use pack::PackWatcher;
-pub use pack::{Extensions, Pack, Scenario};
+pub use pack::{Extensions, Pack, PackSource, Scenario};
 pub use pique_core::action::{Audience, Stance};
 pub use pique_core::{AgentId, Kind, Name, Value};
 pub use pique_interest::Phase;
@@ -58,5 +60,7 @@ pub use world::{AgentView, InterestView, Snapshot, Subscription, Topic, View, Wo
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]
 pub mod tooling {
-    pub use crate::pack::{Link, Outline, Part, PartKind, is_pack_file, read_definition, used_folders};
+    pub use crate::pack::{is_pack_file, used_folders};
+    #[cfg(feature = "unstable")]
+    pub use crate::unstable::tooling::*;
 }

@@ -1,4 +1,4 @@
-//! What a game asks of a world, as data.
+//! Commands, which are calls on a world in the form of data, and the types that they carry.
 
 use std::sync::Arc;
 
@@ -13,16 +13,17 @@ use super::{
 };
 
 /// A compiled list of actions, from [`Pack::action`](crate::Pack::action) or
-/// [`Pack::compile_actions`](crate::Pack::compile_actions). In a world of another pack, as after a reload, it is
-/// compiled again each time that it runs.
+/// [`Pack::compile_actions`](crate::Pack::compile_actions). In a world that runs a different pack, as after a reload,
+/// the list is compiled again each time that it runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Listing", into = "Listing")]
 pub struct Actions(Form);
 
 #[derive(Clone, Debug)]
 enum Form {
-    /// For the content with this identity.
+    /// The steps, which are valid only for the content with this identity.
     Compiled(Arc<()>, Steps),
+    /// The source text, which is what a deserialised list holds.
     Written(Listing),
 }
 
@@ -58,54 +59,55 @@ impl From<Actions> for Listing {
     }
 }
 
-/// What an action runs with. The default has nobody in it, and is at the origin.
+/// The agents, position and source that an action runs with. The default has no agents, and is at the origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ActionContext {
-    /// Self.
+    /// The agent that the action calls `self`.
     pub agent: Option<AgentId>,
-    /// The target.
+    /// The agent that the action calls `target`.
     pub target: Option<AgentId>,
-    /// The position. With none it is the source's, or else self's.
+    /// The position. With `None`, the source's position is used, or else `self`'s.
     pub position: Option<[f32; 3]>,
-    /// The source.
+    /// The instance that the action calls `source`.
     pub source: Option<InterestId>,
 }
 
 impl ActionContext {
-    /// With that agent as self.
+    /// Makes a context with that agent as `self`.
     pub fn agent(agent: AgentId) -> Self {
         Self { agent: Some(agent), ..Self::default() }
     }
 
-    /// At a position, with nobody as self.
+    /// Makes a context at a position, with no `self`.
     pub fn at(position: impl Into<[f32; 3]>) -> Self {
         Self { position: Some(position.into()), ..Self::default() }
     }
 
-    /// The same, with a target.
+    /// Returns the same context with a target.
     #[must_use]
     pub fn with_target(self, target: AgentId) -> Self {
         Self { target: Some(target), ..self }
     }
 }
 
-/// Whose fact it is.
+/// The owner of a fact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FactOwner {
-    /// An agent's.
+    /// An agent.
     Agent(AgentId),
-    /// An instance's.
+    /// An instance of an interest.
     Interest(InterestId),
-    /// The world's.
+    /// The world.
     World,
 }
 
 /// A call on a world, for code that cannot make it directly: another thread, or a game's action, task or behaviour.
 ///
-/// Each does what the [`World`](crate::World) method of that name does. One that is refused becomes a diagnostic.
-// Replays hold a command by its place in this list, so new ones go at the end.
+/// Each command does what the [`World`](crate::World) method of the same name does. A refused command becomes a
+/// diagnostic.
+// Replays store a command by its index in this list, so add new commands at the end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Command {
@@ -131,27 +133,27 @@ pub enum Command {
     MoveInterest(InterestId, [f32; 3]),
     /// Gives a tag, or takes it away.
     SetTag(AgentId, Name, bool),
-    /// Has an agent stand, crouch or lie down.
+    /// Makes an agent stand, crouch or lie down.
     SetStance(AgentId, Stance),
     /// Moves an agent's post.
     MoveTo(AgentId, [f32; 3]),
     /// Gives an agent a patrol.
     SetPatrol(AgentId, Vec<[f32; 3]>),
-    /// Lines a body up with a point and a facing, and has it play an animation.
+    /// Aligns a body with a point and a facing, and makes it play an animation.
     Perform(AgentId, Name, [f32; 3], f32),
-    /// Gives an agent a seat, in the role named or in any.
+    /// Gives an agent a seat in the named role, or in any role if none is named.
     UseInterest(AgentId, InterestId, Option<Name>),
-    /// Has an agent leave its role.
+    /// Makes an agent leave its role.
     Leave(AgentId),
     /// Takes one of a conversation's choices.
     Choose(AgentId, u32),
     /// Makes an instance known to an agent.
     Notify(AgentId, InterestId),
-    /// Opens or shuts a door, perhaps by an agent's hand.
+    /// Opens or shuts a door, optionally as the act of an agent.
     SetDoor(Name, bool, Option<AgentId>),
     /// Raises a situation.
     Raise(Situation, ActionContext),
-    /// Names the box between two corners.
+    /// Defines a region, which is the named box between two corners.
     SetRegion(Name, [f32; 3], [f32; 3]),
     /// Adds a dependent.
     AddDependent(DependentSpec),

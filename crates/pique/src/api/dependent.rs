@@ -5,16 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Subject;
 
-/// Where a dependent is from its owner.
+/// The position of a dependent relative to its owner.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Orbit {
-    /// Metres, over X and Z.
+    /// The horizontal distance from the owner, in metres.
     pub radius: f32,
-    /// Seconds for one turn. With 0, it keeps its side of whoever carries it.
+    /// The seconds that one turn takes. With 0, the dependent stays on the same side of the agent that carries it.
     pub period: f64,
-    /// Degrees, at time 0 or from the carrier's facing.
+    /// The angle in degrees: at time 0 if the dependent circles, and otherwise from its carrier's facing.
     pub phase: f32,
-    /// Metres above its position at which it is looked for.
+    /// The height above the dependent's position, in metres, at which sight tests it.
     pub height: f32,
 }
 
@@ -24,10 +24,11 @@ impl Default for Orbit {
     }
 }
 
+/// Something whose position follows from its owner's, and that can be seen while its owner cannot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Dependent {
     pub name: Name,
-    /// An agent, or an older dependent.
+    /// The owner, which is an agent or an older dependent.
     pub owner: Subject,
     pub orbit: Orbit,
 }

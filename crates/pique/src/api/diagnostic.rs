@@ -1,4 +1,4 @@
-//! Faults in a pack, found when it loads or while it runs.
+//! Errors and warnings about a pack, found when it loads or while it runs.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -12,13 +12,13 @@ use pique_core::source::{Problem, Severity, Span};
 pub struct Location {
     /// The file.
     pub path: PathBuf,
-    /// From 1.
+    /// The line number, counted from 1.
     pub line: u32,
-    /// From 1, in characters.
+    /// The column in characters, counted from 1.
     pub column: u32,
-    /// The line itself, or the part of a very long one that lies round the place.
+    /// The text of the line. A very long line is cut down to the part around the column.
     pub excerpt: String,
-    /// The bytes of `excerpt` that are at fault.
+    /// The bytes of `excerpt` that the diagnostic is about.
     pub highlight: std::ops::Range<usize>,
 }
 
@@ -28,17 +28,17 @@ impl fmt::Display for Location {
     }
 }
 
-/// One fault. It prints as `file:line:column: error: cause (suggestion)`.
+/// One error or warning. It prints as `file:line:column: error: cause (suggestion)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// Whether it stops a load. Otherwise it is a warning.
+    /// Whether this is an error, which stops a load. Otherwise it is a warning.
     pub is_error: bool,
     /// The cause.
     pub message: String,
-    /// A way to mend it.
+    /// A suggested fix.
     pub help: Option<String>,
-    /// Where it is, if it is in a file.
+    /// The location of the problem, if it is in a file.
     pub location: Option<Location>,
 }
 
@@ -48,16 +48,19 @@ impl fmt::Display for Diagnostic {
             write!(formatter, "{location}: ")?;
         }
         write!(formatter, "{}: {}", if self.is_error { "error" } else { "warning" }, self.message)?;
-        self.help.iter().try_for_each(|help| write!(formatter, " ({help})"))
+        if let Some(help) = &self.help {
+            write!(formatter, " ({help})")?;
+        }
+        Ok(())
     }
 }
 
-/// A pack that did not load. It prints one fault a line.
+/// The reasons that a pack did not load. It prints one diagnostic on each line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", diagnostics.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
 #[non_exhaustive]
 pub struct LoadError {
-    /// Every error and warning, in the order of their places.
+    /// Every error and warning, sorted by location.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -68,11 +71,12 @@ pub(crate) struct SourceFile {
     line_starts: Vec<u32>,
 }
 
-/// The files of a pack, which turn a span back into a place.
+/// The text of a pack's files, which is needed to turn a span into a line and a column.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sources(Vec<SourceFile>);
 
 impl Sources {
+    /// Adds a file, and returns the number by which spans refer to it.
     pub fn add(&mut self, path: PathBuf, text: &str) -> u32 {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         self.0.push(SourceFile { path, text: text.into(), line_starts });
@@ -83,6 +87,7 @@ impl Sources {
         self.0.get(span.file as usize)
     }
 
+    /// Returns the location of a span, or `None` if the span is in no file.
     pub fn locate(&self, span: Span) -> Option<Location> {
         const MARGIN: usize = 160;
         let SourceFile { path, text, line_starts } = self.file(span)?;
@@ -106,15 +111,17 @@ impl Sources {
         Diagnostic { is_error: severity == Severity::Error, message, help, location: self.locate(span) }
     }
 
-    /// Sorted by place, with repeats dropped: a definition that others extend would report its fault for each.
+    /// Turns problems into diagnostics that are sorted by location. Duplicates are dropped, because an error in a
+    /// definition is reported again for each definition that extends it. If the list is cut short, errors are kept
+    /// before warnings.
     pub fn diagnostics(&self, mut problems: Vec<Problem>) -> Vec<Diagnostic> {
-        const MOST: usize = 1000;
+        const MAX_LISTED: usize = 1000;
         problems.sort();
         problems.dedup();
-        if problems.len() > MOST {
+        if problems.len() > MAX_LISTED {
             problems.sort_by_key(|problem| problem.severity);
-            let message = format!("at least {} more problems are not listed", problems.len() - MOST);
-            problems.truncate(MOST);
+            let message = format!("at least {} more problems are not listed", problems.len() - MAX_LISTED);
+            problems.truncate(MAX_LISTED);
             problems.push(Problem::warning(Span::NOWHERE, message));
         }
         problems.into_iter().map(|problem| self.diagnostic(problem)).collect()

@@ -1,4 +1,4 @@
-//! What happened in a tick, in order.
+//! Events, which report what happened in a tick, and their form in the event stream.
 
 use std::sync::Arc;
 
@@ -13,9 +13,9 @@ use super::{EntityRef, InterestId};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AgentRef {
-    /// Its handle.
+    /// The agent's id.
     pub id: AgentId,
-    /// Its name.
+    /// The agent's name.
     pub name: Name,
 }
 
@@ -23,11 +23,11 @@ pub struct AgentRef {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InterestRef {
-    /// Its number.
+    /// The instance's id.
     pub id: InterestId,
-    /// Its definition's name.
+    /// The name of the instance's definition.
     pub name: Name,
-    /// Its label.
+    /// The instance's label.
     pub label: Option<Name>,
 }
 
@@ -41,7 +41,7 @@ macro_rules! named_enums {
         impl $name {
             pub(crate) const NAMES: &[&str] = &[$($word),*];
 
-            /// Its name in the event stream.
+            /// Returns the name that the event stream uses for this value.
             pub fn name(self) -> &'static str {
                 Self::NAMES[self as usize]
             }
@@ -52,39 +52,39 @@ macro_rules! named_enums {
 named_enums! {
     /// How an interest was perceived.
     Sense {
-        /// It was seen.
+        /// The agent saw the interest.
         Sight = "sight",
-        /// It was heard.
+        /// The agent heard the interest.
         Sound = "sound",
-        /// It was near.
+        /// The agent was near the interest.
         Nearby = "nearby",
-        /// It was touched.
+        /// The agent touched the interest.
         Touch = "touch",
-        /// The game, an action or an ally told of it.
+        /// The game, an action or an ally told the agent about the interest.
         Notified = "notified",
     }
 
-    /// Why a participant left. A cancelled activation gives the reason that brought it down.
+    /// Why a participant left its role. A cancelled activation reports the reason that caused the cancellation.
     LeaveReason {
         /// The activation completed.
         Completed = "completed",
-        /// Something of a higher priority came up.
+        /// Something with a higher priority interrupted the participant.
         Interrupted = "interrupted",
-        /// It no longer met `eligible`.
+        /// The participant no longer met `eligible`.
         Ineligible = "ineligible",
-        /// It was knocked out.
+        /// The participant was knocked out.
         KnockedOut = "knocked_out",
-        /// It despawned.
+        /// The participant despawned.
         Despawned = "despawned",
-        /// It found no route, or made no progress.
+        /// The participant found no route, or made no progress.
         Unreachable = "unreachable",
-        /// A player took its seat.
+        /// A player took the participant's seat.
         Displaced = "displaced",
-        /// It moved to a role that was short.
+        /// The participant moved to a role that had too few members.
         Promoted = "promoted",
         /// The activation was cancelled.
         Cancelled = "cancelled",
-        /// It chose to, or a wait ran out.
+        /// The participant chose to leave, or a wait timed out.
         Quit = "quit",
         /// The instance was removed. Only an activation ends for this reason.
         Removed = "removed",
@@ -92,17 +92,17 @@ named_enums! {
 
     /// Why an instance was removed.
     RemoveReason {
-        /// Its activation completed, and it is not reused.
+        /// The instance's activation completed, and the instance is not reusable.
         Consumed = "consumed",
-        /// Its lifespan ran out.
+        /// The instance's lifespan ran out.
         Expired = "expired",
-        /// Its activation moved to a newer instance.
+        /// The instance's activation moved to a newer instance.
         Superseded = "superseded",
-        /// What it was bound to, or rode on, ended.
+        /// The thing that the instance was bound or attached to has ended.
         ParentEnded = "parent_ended",
-        /// It was intangible, and its activation was cancelled.
+        /// The instance was intangible, and its activation was cancelled.
         Cancelled = "cancelled",
-        /// An action or the game removed it.
+        /// An action or the game removed the instance.
         Removed = "removed",
     }
 
@@ -110,13 +110,13 @@ named_enums! {
     Refusal {
         /// The agent is knocked out, is not among the `users`, or does not meet `eligible`.
         Ineligible = "ineligible",
-        /// It is beyond the player's reach.
+        /// The interest is beyond the player's reach.
         OutOfReach = "out_of_reach",
         /// Every seat is held by someone who cannot be displaced.
         Occupied = "occupied",
-        /// Its `reuse` time has not passed.
+        /// The interest's `reuse` time has not passed.
         CoolingDown = "cooling_down",
-        /// It is once for each agent, and this one has used it.
+        /// Each agent may use the interest once, and this agent has used it.
         AlreadyUsed = "already_used",
         /// Too few others can take part.
         NoQuorum = "no_quorum",
@@ -131,24 +131,24 @@ pub struct Event {
     pub tick: u64,
     /// That tick's time, in seconds.
     pub time: f64,
-    /// Who did it, or to whom it happened.
+    /// The agent that acted, or that the event happened to.
     pub agent: Option<AgentRef>,
-    /// The instance that it is about.
+    /// The instance that the event is about.
     pub interest: Option<InterestRef>,
     /// What happened.
     pub kind: EventKind,
 }
 
 /// The kinds of event. `docs/events.md` describes each, with its fields.
-// Updates and saves hold a kind by its place in this list, so new ones go at the end.
+// Updates and saves store a kind by its index in this list, so add new kinds at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the event stream")]
 pub enum EventKind {
-    /// An instance was made.
+    /// An instance was spawned.
     #[non_exhaustive]
     Spawned { at: [f32; 3], parent: Option<InterestId> },
-    /// A spawn was added to this like instance, in place of making another.
+    /// A spawn was merged into this similar instance, and no new instance was made.
     #[non_exhaustive]
     Merged { at: [f32; 3] },
     /// The agent noticed the instance, which seemed to be at `apparent`.
@@ -188,7 +188,7 @@ pub enum EventKind {
     /// The agent's alert level changed.
     #[non_exhaustive]
     Alert { level: Name },
-    /// The agent came to see an enemy.
+    /// The agent caught sight of an enemy.
     #[non_exhaustive]
     Saw { target: AgentRef },
     /// The agent lost sight of an enemy, last seen `at`. An observer is not told of a target that is hidden from it.
@@ -211,7 +211,7 @@ pub enum EventKind {
     Arrived { at: [f32; 3] },
     /// The agent was knocked out.
     KnockedOut,
-    /// The agent came round.
+    /// The agent woke up after being knocked out.
     WokeUp,
     /// The agent left the world.
     Despawned,
@@ -224,7 +224,7 @@ pub enum EventKind {
     /// The agent marked a place for its allies.
     #[non_exhaustive]
     Pinged { name: Name, at: [f32; 3] },
-    /// For an observer: its side heard the instance's sound.
+    /// For an observer: the observer's side heard the instance's sound.
     #[non_exhaustive]
     Heard { at: [f32; 3] },
     /// For an observer: something came into view.
@@ -251,7 +251,8 @@ pub(crate) enum Field<'a> {
     Texts(&'a [Name]),
 }
 
-/// Each kind's name and fields, beyond `tick`, `time` and `event`. An `interest` brings `id` and `label` with it.
+/// The name of each kind of event, with its fields other than `tick`, `time` and `event`. An event that has `interest`
+/// also has `id` and `label`.
 pub(crate) const FIELDS: [(&str, &[&str]); 33] = [
     ("spawned", &["interest", "at", "parent"]),
     ("merged", &["interest", "at"]),
@@ -288,18 +289,18 @@ pub(crate) const FIELDS: [(&str, &[&str]); 33] = [
     ("placeholder", &["entity"]),
 ];
 
-/// The kinds that are only in an observer's stream.
+/// The kinds of event that appear only in an observer's stream.
 pub(crate) const OBSERVERS_OWN: [&str; 5] = ["heard", "appeared", "moved", "vanished", "placeholder"];
 
 type OwnFields<'a> = smallvec::SmallVec<[(&'static str, Field<'a>); 2]>;
 
 impl EventKind {
-    /// Its name in the event stream, such as `joined`.
+    /// Returns the kind's name in the event stream, such as `joined`.
     pub fn name(&self) -> &'static str {
-        self.parts().0
+        self.name_and_fields().0
     }
 
-    fn parts(&self) -> (&'static str, OwnFields<'_>) {
+    fn name_and_fields(&self) -> (&'static str, OwnFields<'_>) {
         use Field::{Id, Point, Text};
         let (name, fields): (_, &[_]) = match self {
             Self::Spawned { at, parent } => ("spawned", &[("at", Point(*at)), ("parent", Id(*parent))]),
@@ -350,7 +351,7 @@ impl EventKind {
 }
 
 impl Event {
-    /// The enemy that was seen or lost.
+    /// Returns the enemy that was seen or lost.
     pub fn target(&self) -> Option<&AgentRef> {
         match &self.kind {
             EventKind::Saw { target } => Some(target),
@@ -359,7 +360,8 @@ impl Event {
         }
     }
 
-    /// Its fields in the event stream, beyond `tick`, `time` and `event`. Expectations match the same ones.
+    /// Returns the event's fields in the event stream, other than `tick`, `time` and `event`. Expectations match
+    /// against the same fields.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
         let may_have_no_agent =
             matches!(self.kind, EventKind::Signal { .. } | EventKind::Door { .. } | EventKind::Light { .. });
@@ -369,11 +371,11 @@ impl Event {
             let label = interest.label.as_ref().map(|label| ("label", Field::Text(label)));
             [("interest", Field::Text(&interest.name)), ("id", Field::Id(Some(interest.id)))].into_iter().chain(label)
         });
-        agent.into_iter().chain(interest).chain(self.kind.parts().1)
+        agent.into_iter().chain(interest).chain(self.kind.name_and_fields().1)
     }
 }
 
-/// An event without its time, as updates and saves hold it.
+/// An event without its tick and time, which is how updates and saves store it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Untimed {
     pub agent: Option<AgentRef>,

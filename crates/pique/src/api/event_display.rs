@@ -1,4 +1,4 @@
-//! Tells an event as a sentence.
+//! Formats an event as a sentence.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -13,17 +13,20 @@ impl Display for AgentRef {
 impl Display for InterestRef {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} #{}", self.name, self.id.0)?;
-        self.label.iter().try_for_each(|label| write!(formatter, " ({label})"))
+        if let Some(label) = &self.label {
+            write!(formatter, " ({label})")?;
+        }
+        Ok(())
     }
 }
 
-fn place([x, y, z]: [f32; 3]) -> String {
-    // Adding zero turns a negative zero into a plain one.
+fn format_point([x, y, z]: [f32; 3]) -> String {
+    // Adding 0.0 turns -0.0 into 0.0, so that a coordinate never prints as "-0".
     let [x, y, z] = [x, y, z].map(|metres| (metres * 10.0).round() / 10.0 + 0.0);
     format!("({x}, {y}, {z})")
 }
 
-fn words(name: &str) -> String {
+fn with_spaces(name: &str) -> String {
     name.replace('_', " ")
 }
 
@@ -32,11 +35,11 @@ impl Display for Event {
         let who = self.agent.as_ref().map_or("The world", |agent| &agent.name);
         let what = self.interest.as_ref().map_or("something".to_owned(), ToString::to_string);
         match &self.kind {
-            EventKind::Spawned { at, parent: None } => write!(out, "{what} appears at {}", place(*at)),
+            EventKind::Spawned { at, parent: None } => write!(out, "{what} appears at {}", format_point(*at)),
             EventKind::Spawned { at, parent: Some(parent) } => {
-                write!(out, "{what} appears at {}, from #{}", place(*at), parent.0)
+                write!(out, "{what} appears at {}, from #{}", format_point(*at), parent.0)
             }
-            EventKind::Merged { at } => write!(out, "{what} takes in another at {}", place(*at)),
+            EventKind::Merged { at } => write!(out, "{what} takes in another at {}", format_point(*at)),
             EventKind::Perceived { sense, .. } => {
                 let verb = match sense {
                     Sense::Sight => "sees",
@@ -49,27 +52,29 @@ impl Display for Event {
             }
             EventKind::Activated => write!(out, "{what} begins"),
             EventKind::Completed => write!(out, "{what} is complete"),
-            EventKind::Cancelled { reason } => write!(out, "{what} is cancelled: {}", words(reason.name())),
+            EventKind::Cancelled { reason } => write!(out, "{what} is cancelled: {}", with_spaces(reason.name())),
             EventKind::Retargeted { from } => write!(out, "{what} takes over from #{}", from.0),
             EventKind::Removed { reason: RemoveReason::Removed } => write!(out, "{what} is removed"),
-            EventKind::Removed { reason } => write!(out, "{what} is gone: {}", words(reason.name())),
+            EventKind::Removed { reason } => write!(out, "{what} is gone: {}", with_spaces(reason.name())),
             EventKind::Joined { role } => write!(out, "{who} joins {what} as {role}"),
-            EventKind::Interacted { at, .. } => write!(out, "{who} gets to work on {what}, at {}", place(*at)),
+            EventKind::Interacted { at, .. } => write!(out, "{who} gets to work on {what}, at {}", format_point(*at)),
             EventKind::Left { reason: LeaveReason::Completed, .. } => write!(out, "{who} is done with {what}"),
-            EventKind::Left { reason, .. } => write!(out, "{who} leaves {what}: {}", words(reason.name())),
-            EventKind::Refused { reason } => write!(out, "{who} cannot use {what}: {}", words(reason.name())),
+            EventKind::Left { reason, .. } => write!(out, "{who} leaves {what}: {}", with_spaces(reason.name())),
+            EventKind::Refused { reason } => write!(out, "{who} cannot use {what}: {}", with_spaces(reason.name())),
             EventKind::TagAdded { tag } => write!(out, "{who} gains the tag {tag}"),
             EventKind::TagRemoved { tag } => write!(out, "{who} loses the tag {tag}"),
             EventKind::Alert { level } => write!(out, "{who}'s alert is now {level}"),
             EventKind::Saw { target } => write!(out, "{who} spots {target}"),
             EventKind::Lost { target, at } => {
                 let target = target.as_ref().map_or("someone", |target| &target.name);
-                write!(out, "{who} loses sight of {target}, last seen at {}", place(*at))
+                write!(out, "{who} loses sight of {target}, last seen at {}", format_point(*at))
             }
-            EventKind::Pinged { name, at } => write!(out, "{who} pings {name} at {}", place(*at)),
-            EventKind::Heard { at } => write!(out, "{what} is heard from {}", place(*at)),
-            EventKind::Appeared { entity, at } => write!(out, "{} comes into view at {}", entity.name, place(*at)),
-            EventKind::Moved { entity, at } => write!(out, "{} moves to {}", entity.name, place(*at)),
+            EventKind::Pinged { name, at } => write!(out, "{who} pings {name} at {}", format_point(*at)),
+            EventKind::Heard { at } => write!(out, "{what} is heard from {}", format_point(*at)),
+            EventKind::Appeared { entity, at } => {
+                write!(out, "{} comes into view at {}", entity.name, format_point(*at))
+            }
+            EventKind::Moved { entity, at } => write!(out, "{} moves to {}", entity.name, format_point(*at)),
             EventKind::Vanished { entity } => write!(out, "{} passes out of view", entity.name),
             EventKind::Placeholder { entity } => {
                 write!(out, "{} is hidden, and something of theirs is not", entity.name)
@@ -78,13 +83,16 @@ impl Display for Event {
             EventKind::Offered { choices } => write!(out, "{who} may choose from {choices:?}"),
             EventKind::Animated { animation } => write!(out, "{who} plays the animation {animation}"),
             EventKind::Signal { name, .. } => write!(out, "{who} signals {name}"),
-            EventKind::Arrived { at } => write!(out, "{who} arrives at {}", place(*at)),
+            EventKind::Arrived { at } => write!(out, "{who} arrives at {}", format_point(*at)),
             EventKind::KnockedOut => write!(out, "{who} is knocked out"),
             EventKind::WokeUp => write!(out, "{who} comes round"),
             EventKind::Despawned => write!(out, "{who} is gone"),
             EventKind::Door { name, state } | EventKind::Light { name, state } => {
                 write!(out, "The {} {name} is now {state}", self.kind.name())?;
-                self.agent.iter().try_for_each(|agent| write!(out, ", by {agent}'s hand"))
+                if let Some(agent) = &self.agent {
+                    write!(out, ", by {agent}'s hand")?;
+                }
+                Ok(())
             }
         }
     }

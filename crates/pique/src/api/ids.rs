@@ -3,19 +3,19 @@
 use pique_core::Name;
 use serde::{Deserialize, Serialize};
 
-/// The number of an instance of an interest. Numbers start at 1, and are never reused.
+/// The id of an instance of an interest. Ids start at 1, and are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct InterestId(pub u64);
 
-/// The number of an observer. It is never reused.
+/// The id of an observer. Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObserverId(pub u64);
 
-/// The number of a dependent. It is never reused.
+/// The id of a dependent. Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct DependentId(pub u64);
 
-/// The kinds of thing that an observer is told of.
+/// The kinds of entity that an observer is told about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum EntityKind {
@@ -31,13 +31,13 @@ pub enum EntityKind {
     Light,
 }
 
-/// What one observer calls a thing, for as long as the thing lasts.
+/// One observer's id for an entity. It stays the same for as long as the entity exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EntityId {
-    /// What it is.
+    /// The kind of entity.
     pub kind: EntityKind,
-    /// A side counts each kind from 1, in the order in which it learns of them. A spectator has the world's own
-    /// numbers. In a replica's events, this is the number of an `InterestId`, and the bits of an `AgentId`.
+    /// A side numbers each kind of entity from 1, in the order in which it learns of them. A spectator gets the world's
+    /// own ids. In a replica's events, this is the number in an `InterestId`, or the bits of an `AgentId`.
     pub number: u64,
 }
 
@@ -45,8 +45,8 @@ pub struct EntityId {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityRef {
-    /// The observer's id for it.
+    /// The observer's id for the entity.
     pub id: EntityId,
-    /// Its [name](crate::Entity::name).
+    /// The entity's [name](crate::Entity::name).
     pub name: Name,
 }

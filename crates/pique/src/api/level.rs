@@ -9,28 +9,30 @@ use super::{Error, within};
 
 /// Walls, doors and lights for built-in bodies and senses. A clone shares the geometry.
 ///
-/// For more than the bare ground, write a scenario and take its [`settings`](crate::Scenario::settings).
+/// For more than the base geometry, such as doors and lights, write a scenario and take its
+/// [`settings`](crate::Scenario::settings).
 #[derive(Clone)]
 pub struct Level(pub(crate) Arc<pique_level::Level>);
 
 impl Level {
-    /// An empty floor from the origin, of that many metres along X and Z.
+    /// Makes an empty floor that starts at the origin and extends that many metres along X and Z.
     pub fn open(x: f32, z: f32) -> Result<Self, Error> {
         Self::build(LevelBuilder::open(glam::Vec2::new(x, z)))
     }
 
-    /// Square cells of `cell` metres, with columns along X and rows along Z. `#` is a wall.
+    /// Makes a level of square cells of `cell` metres, with columns along X and rows along Z. `#` is a wall.
     pub fn grid(rows: &[impl AsRef<str>], cell: f32) -> Result<Self, Error> {
         Self::build(LevelBuilder::grid(rows, cell))
     }
 
-    /// A level file, in which a cell, a tile or a unit is `scale` metres.
+    /// Reads a level file, in which a cell, a tile or a unit is `scale` metres.
     pub fn file(path: impl AsRef<Path>, scale: f32) -> Result<Self, Error> {
         Self::build(LevelBuilder::file(path.as_ref(), scale))
     }
 
-    /// Builds the navmesh for bodies of this radius in metres, and the one that carries sound. Otherwise the first step
-    /// that needs one waits for it. A world that is made from a scenario does this for the scenario's agents.
+    /// Builds the navmesh for bodies of this radius in metres, and the navmesh that carries sound. Without this call,
+    /// the first step that needs a navmesh builds it. A world that is made from a scenario makes this call for the
+    /// scenario's agents.
     pub fn prepare(&self, radius: f32) -> Result<(), Error> {
         let radii = pique_level::RADIUS_RANGE;
         within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))

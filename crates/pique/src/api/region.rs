@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-/// A named box.
+/// An axis-aligned box.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
     pub low: Vec3,
@@ -10,7 +10,8 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// The box between two opposite corners. If they are level with each other, it takes in every height.
+    /// Returns the box between two opposite corners. If the corners are at the same height, the box covers every
+    /// height.
     pub fn between(from: Vec3, to: Vec3) -> Self {
         let stretch = Vec3::Y * if from.y == to.y { 2.0 * pique_core::MAX_METRES as f32 } else { 0.0 };
         Self { low: from.min(to) - stretch, high: from.max(to) + stretch }

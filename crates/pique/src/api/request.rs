@@ -1,9 +1,9 @@
-//! What a world asks of the bodies that a game owns.
+//! The requests that a world makes of the bodies that the game moves.
 
 use pique_core::{AgentId, Name};
 use serde::{Deserialize, Serialize};
 
-/// Stands for one request, until it is [answered](crate::World::answer).
+/// Identifies one request until it is [answered](crate::World::answer).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticket {
     pub(crate) agent: AgentId,
@@ -11,17 +11,17 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// The ticket with these parts, for an engine that stores them as plain numbers.
+    /// Rebuilds a ticket from its parts, for an engine that stores them as plain numbers.
     pub fn new(agent: AgentId, number: u32) -> Self {
         Self { agent, number }
     }
 
-    /// What tells it from the agent's other tickets.
+    /// Returns the number that distinguishes this ticket from the agent's other tickets.
     pub fn number(self) -> u32 {
         self.number
     }
 
-    /// Whose body is asked.
+    /// Returns the agent whose body the request is for.
     pub fn agent(self) -> AgentId {
         self.agent
     }
@@ -31,9 +31,9 @@ impl Ticket {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The body did it.
+    /// The body carried out the request.
     Done,
-    /// The body cannot do it.
+    /// The body cannot carry out the request.
     Failed,
 }
 
@@ -41,41 +41,42 @@ pub enum Outcome {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Request {
-    /// What to answer with.
+    /// The ticket with which to answer the request.
     pub ticket: Ticket,
-    /// What to do.
+    /// What the body should do.
     pub kind: RequestKind,
 }
 
 /// The things that a body is asked to do. Answer a kind that you do not know as done.
-// Saves hold a kind by its place in this list, so new ones go at the end.
+// Saves store a kind by its index in this list, so add new kinds at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum RequestKind {
-    /// Walk somewhere. Answer on arrival, or as failed when there is no way.
+    /// Walk to a point. Answer on arrival, or as failed if there is no route.
     #[non_exhaustive]
     Move {
         /// The goal.
         to: [f32; 3],
-        /// How near is near enough, in metres.
+        /// The distance from the goal that counts as arriving, in metres.
         within: f32,
-        /// Metres a second.
+        /// The speed, in metres per second.
         speed: f32,
     },
     /// Turn on the spot. Nothing waits for the answer.
     #[non_exhaustive]
     Face {
-        /// Degrees.
+        /// The new facing, in degrees.
         facing: f32,
     },
     /// Play an animation. Answer when it has played.
     #[non_exhaustive]
     Animate {
-        /// Its name.
+        /// The animation's name.
         animation: Name,
-        /// How long it is wanted for, if that is known. It is withdrawn then, unless it has been answered.
+        /// How long the animation should play, if that is known. The request is withdrawn after that time, unless it
+        /// has been answered.
         seconds: Option<f64>,
-        /// The point and the facing to line the body up with first, for a seat that is laid out.
+        /// The position and the facing to align the body with first, if the agent's seat has them.
         align: Option<([f32; 3], f32)>,
     },
     /// Speak a line. An answer ends the line early.
@@ -83,17 +84,17 @@ pub enum RequestKind {
     Speak {
         /// The words.
         text: Name,
-        /// What stands for them in audio and translation, if they are from a script.
+        /// The line's id for audio and translation, if the line is from a script.
         line: Option<Name>,
-        /// How long the world takes the line to last.
+        /// How long the world assumes that the line lasts.
         seconds: f64,
     },
-    /// Be somewhere else at once. Nothing waits for the answer.
+    /// Move to a point instantly. Nothing waits for the answer.
     #[non_exhaustive]
     Teleport {
         /// The new position.
         to: [f32; 3],
     },
-    /// Stop doing what this ticket asked. An answer to it is now ignored.
+    /// Stop doing what this ticket asked for. An answer to the ticket is now ignored.
     Withdraw,
 }

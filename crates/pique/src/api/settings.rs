@@ -1,4 +1,4 @@
-//! How a world is set up, and what it reports of its own work.
+//! A world's settings, and the timings and counters that it reports.
 
 use std::time::Duration;
 
@@ -11,29 +11,30 @@ use super::Level;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Body {
-    /// The world does, over its level, or over an endless floor if it has none.
+    /// The world moves the body over its level, or over an endless floor if it has no level.
     #[default]
     BuiltIn,
-    /// The game does. It [writes the pose](crate::World::set_pose), and [answers](crate::World::answer) requests.
+    /// The game moves the body. The game [writes the pose](crate::World::set_pose), and [answers](crate::World::answer)
+    /// requests.
     Host,
 }
 
-/// How often an agent looks, tests the conditions that must be polled, and steers round others. At every level its
-/// timers are exact, it hears every sound, and it walks as fast.
+/// An agent's level of detail: how often it looks, tests the conditions that must be polled, and steers around others.
+/// At every level the agent's timers are exact, it hears every sound, and it walks at the same speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Detail {
-    /// Five looks a second, and the rest at every tick.
+    /// The agent looks five times a second, and polls and steers every tick.
     #[default]
     Full,
-    /// A third as often.
+    /// The agent does each a third as often.
     Reduced,
-    /// A tenth as often.
+    /// The agent does each a tenth as often.
     Low,
 }
 
 impl Detail {
-    /// How many times less often.
+    /// Returns how many times less often the agent does its work than at full detail.
     pub(crate) fn factor(self) -> u8 {
         match self {
             Self::Full => 1,
@@ -48,18 +49,18 @@ impl Detail {
 pub struct Threads(pub(crate) Workers);
 
 impl Threads {
-    /// On the thread that calls `step`, alone.
+    /// Runs everything on the thread that calls `step`.
     pub fn none() -> Self {
         Self(Workers::Inline)
     }
 
-    /// On a rayon pool of the game's.
+    /// Runs the parallel phases on the game's own rayon pool.
     #[cfg(feature = "parallel")]
     pub fn pool(pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
         Self(Workers::Pool(pool))
     }
 
-    /// On a new pool of that many threads, from 1 to 1,024.
+    /// Runs the parallel phases on a new pool of that many threads, from 1 to 1,024.
     #[cfg(feature = "parallel")]
     pub fn count(threads: u32) -> Result<Self, super::Error> {
         if super::within("the number of threads", threads, 1.0..=1024.0)? == 1 {
@@ -70,7 +71,7 @@ impl Threads {
     }
 }
 
-/// On rayon's current or global pool, if the `parallel` feature is on.
+/// Uses rayon's current or global pool if the `parallel` feature is on, and otherwise the calling thread.
 impl Default for Threads {
     fn default() -> Self {
         #[cfg(feature = "parallel")]
@@ -84,26 +85,28 @@ impl Default for Threads {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Ticks in a second, from 1 to 1,000. The default is 30.
+    /// The number of ticks per second, from 1 to 1,000. The default is 30.
     pub rate: f64,
-    /// Seeds every random stream. The default is 0.
+    /// The seed of every random stream. The default is 0.
     pub seed: u64,
-    /// Walls, doors and lights. With none, the world is an endless, lit floor, or whatever the game says it is.
+    /// The walls, doors and lights. With `None`, the world is an endless, lit floor, unless the game supplies its own
+    /// surroundings.
     pub level: Option<Level>,
     /// Who moves the bodies, where an [`AgentSpec`](crate::AgentSpec) does not say.
     pub bodies: Body,
-    /// Whether built-in bodies keep out of each other. The default is true.
+    /// Whether built-in bodies avoid each other. The default is true.
     pub avoidance: bool,
     /// The most rays that sight casts in a tick. By default there is no limit.
     pub ray_budget: Option<u32>,
     /// Whether the game casts the [rays](crate::World::rays) between steps. The default is false.
     pub batch_rays: bool,
-    /// The work of path searches in a tick, in nodes. The default is 200,000.
+    /// The budget for path searches in one tick, in nodes. The default is 200,000.
     pub path_budget: u32,
-    /// Seconds that a game has to answer a ticket, above 0. A walk gets twice its straight time more. The default is 30.
+    /// The seconds that a game has to answer a ticket, which must be above 0. A walk also gets twice the time that it
+    /// would take in a straight line. The default is 30.
     pub ticket_timeout: f64,
-    /// Metres from the nearest player beyond which an agent has [`Reduced`](crate::Detail::Reduced) detail, and beyond
-    /// which it has [`Low`](crate::Detail::Low). By default everyone has full detail.
+    /// The distances from the nearest player, in metres, beyond which an agent has [`Reduced`](Detail::Reduced) and
+    /// [`Low`](Detail::Low) detail. By default every agent has full detail.
     pub detail_ranges: Option<[f32; 2]>,
     /// Where the parallel phases run.
     pub threads: Threads,
@@ -138,17 +141,17 @@ pub struct Profile {
     pub commands: Duration,
     /// Sight, hearing and proximity.
     pub sense: Duration,
-    /// Casting.
+    /// Finding agents for roles.
     pub cast: Duration,
-    /// The trees.
+    /// Running the state trees.
     pub think: Duration,
     /// Intents, hooks and `Later` actions.
     pub commit: Duration,
     /// Paths and steering.
     pub movement: Duration,
-    /// Observers' updates.
+    /// Building the observers' updates.
     pub publish: Duration,
-    /// Of all those together, the time that threads could not share.
+    /// The part of all those times that was spent on one thread, because the work has to be done in order.
     pub ordered: Duration,
 }
 
@@ -166,7 +169,7 @@ pub struct Counters {
     pub sounds: u64,
     /// Paths asked for.
     pub paths: u64,
-    /// Those of them that needed a search of the navmesh.
+    /// The requests for a path that needed a search of the navmesh.
     pub path_searches: u64,
     /// The most ticks that a body has waited for a path.
     pub longest_path_wait: u64,

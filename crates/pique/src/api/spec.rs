@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Body, Dependent, Orbit, Subject};
 
-/// The most instances that may exist at once, which stops a chain that doubles from using up the memory.
+/// The most instances that may exist at once. The limit stops a chain of spawns that keeps doubling from using all
+/// memory.
 pub(crate) const MAX_INSTANCES: usize = 2_000_000;
 
 /// An agent to spawn.
@@ -26,50 +27,50 @@ pub struct AgentSpec {
 }
 
 impl AgentSpec {
-    /// An agent of an archetype, whose post is `position`.
+    /// Describes an agent of an archetype, whose post is `position`.
     pub fn new(archetype: &str, position: impl Into<[f32; 3]>) -> Self {
         let (name, facing, tags, facts, patrol, wander, body) = Default::default();
         Self { archetype: archetype.into(), position: position.into(), name, facing, tags, facts, patrol, wander, body }
     }
 
-    /// Puts it, and its post, somewhere else.
+    /// Changes the agent's position and its post.
     pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
         Self { position: position.into(), ..self }
     }
 
-    /// Names it. The name also keys its random streams. By default it is `Archetype#number`.
+    /// Names the agent. The name also keys the agent's random streams. The default name is `Archetype#number`.
     pub fn name(self, name: &str) -> Self {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Turns it, in degrees.
+    /// Sets the agent's facing, in degrees.
     pub fn facing(self, facing: f32) -> Self {
         Self { facing, ..self }
     }
 
-    /// Gives it a tag beyond its archetype's.
+    /// Adds a tag to those of the agent's archetype.
     pub fn tag(mut self, tag: &str) -> Self {
         self.tags.push(tag.into());
         self
     }
 
-    /// Gives one of its facts another starting value.
+    /// Sets the starting value of one of the agent's facts.
     pub fn fact(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.facts.push((name.into(), value.into()));
         self
     }
 
-    /// Has it walk round these points when it is free.
+    /// Makes the agent patrol these points when it is free.
     pub fn patrol(self, points: impl IntoIterator<Item = impl Into<[f32; 3]>>) -> Self {
         Self { patrol: points.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Has it stroll within that many metres of its post when it is free, and has no patrol.
+    /// Makes the agent wander within that many metres of its post when it is free and has no patrol.
     pub fn wander(self, metres: f32) -> Self {
         Self { wander: metres, ..self }
     }
 
-    /// Says who moves its body.
+    /// Sets who moves the agent's body.
     pub fn body(self, body: Body) -> Self {
         Self { body: Some(body), ..self }
     }
@@ -89,88 +90,88 @@ pub struct InterestSpec {
 }
 
 impl InterestSpec {
-    /// An instance of a definition.
+    /// Describes an instance of the interest with this name.
     pub fn new(interest: &str, position: impl Into<[f32; 3]>) -> Self {
         let (label, cause, rides_on, overrides, facts) = Default::default();
         Self { interest: interest.into(), position: position.into(), label, cause, rides_on, overrides, facts }
     }
 
-    /// Puts it somewhere else.
+    /// Changes the instance's position.
     pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
         Self { position: position.into(), ..self }
     }
 
-    /// Labels it, so that actions can name it.
+    /// Labels the instance, so that actions can refer to it.
     pub fn label(self, label: &str) -> Self {
         Self { label: Some(label.into()), ..self }
     }
 
-    /// Says who caused it. That agent does not perceive it.
+    /// Sets the agent that caused the instance. That agent does not perceive it.
     pub fn cause(self, agent: AgentId) -> Self {
         Self { cause: Some(agent), ..self }
     }
 
-    /// Has it ride on an agent, in place of lying at its position.
+    /// Attaches the instance to an agent, so that it follows the agent and ignores its own position.
     pub fn attach(self, agent: AgentId) -> Self {
         Self { rides_on: Some(agent), ..self }
     }
 
-    /// Turns it, and with it its seats, in degrees.
+    /// Sets the facing of the instance and of its seats, in degrees.
     pub fn facing(mut self, facing: f32) -> Self {
         self.overrides.facing = Some(facing);
         self
     }
 
-    /// Gives it a priority of its own.
+    /// Overrides the definition's priority.
     pub fn priority(mut self, priority: i32) -> Self {
         self.overrides.priority = Some(priority);
         self
     }
 
-    /// Gives each of its senses this range, in metres.
+    /// Overrides the range of each of the definition's senses, in metres.
     pub fn range(mut self, metres: f32) -> Self {
         self.overrides.range = Some(metres);
         self
     }
 
-    /// Gives it a lifespan of its own.
+    /// Overrides the definition's lifespan.
     pub fn lifespan(mut self, seconds: f64) -> Self {
         self.overrides.lifespan = Some(seconds);
         self
     }
 
-    /// Gives one of its facts another starting value.
+    /// Sets the starting value of one of the instance's facts.
     pub fn fact(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.facts.push((name.into(), value.into()));
         self
     }
 }
 
-/// A dependent to add: something whose place follows from its owner's, and that can be seen while its owner cannot.
+/// A dependent to add: something whose position follows from its owner's, and that can be seen while its owner cannot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct DependentSpec(pub(crate) Dependent);
 
 impl DependentSpec {
-    /// A dependent at its owner's position. The owner is an agent or another dependent.
+    /// Describes a dependent at its owner's position. The owner is an agent or another dependent.
     pub fn new(name: &str, owner: Subject) -> Self {
         Self(Dependent { name: name.into(), owner, orbit: Orbit::default() })
     }
 
-    /// Has it circle its owner at that many metres, once in `period` seconds. With a period of 0 it does not circle,
-    /// and turns with the agent that carries it.
+    /// Makes the dependent circle its owner at that many metres, once in `period` seconds. With a period of 0 it does
+    /// not circle, and turns with the agent that carries it.
     pub fn orbit(mut self, metres: f32, period: f64) -> Self {
         (self.0.orbit.radius, self.0.orbit.period) = (metres, period);
         self
     }
 
-    /// Its angle in degrees: at time 0 if it circles, and otherwise from its carrier's facing.
+    /// Sets the dependent's angle in degrees: at time 0 if it circles, and otherwise from its carrier's facing.
     pub fn phase(mut self, degrees: f32) -> Self {
         self.0.orbit.phase = degrees;
         self
     }
 
-    /// How tall it is, in metres. The default is 1.2.
+    /// Sets the dependent's height, in metres. The default is 1.2.
     pub fn height(mut self, metres: f32) -> Self {
         self.0.orbit.height = metres;
         self
@@ -186,12 +187,12 @@ pub struct Situation {
 }
 
 impl Situation {
-    /// The situation with this name. If an agent has no rules for it, raising it does nothing.
+    /// Describes the situation with this name. Raising it does nothing to an agent that has no rules for it.
     pub fn new(name: &str) -> Self {
         Self { trigger: Trigger::Named(name).key(), facts: Vec::new() }
     }
 
-    /// Gives one of the agent's facts, or else one of the world's, another value for the call alone.
+    /// Overrides one of the agent's facts, or else one of the world's, only while the situation is being raised.
     pub fn fact(mut self, name: &str, value: impl Into<Value>) -> Self {
         match self.facts.iter_mut().find(|fact| fact.0 == name) {
             Some(fact) => fact.1 = value.into(),

@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{DependentId, InterestId};
 
-/// Whose eyes and ears an observer has.
+/// The agents whose senses an observer shares.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Viewpoint {
-    /// Those of every member of the faction with this name.
+    /// The observer shares the senses of every member of the faction with this name.
     Faction(Name),
-    /// One agent's alone.
+    /// The observer shares the senses of one agent.
     Agent(AgentId),
-    /// It is told everything.
+    /// The observer is told everything.
     Spectator,
 }
 
@@ -33,10 +33,10 @@ pub enum Subject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Visibility {
-    /// Its members' senses, as at the start.
+    /// The senses of the side's members decide. This is the default.
     Sensed,
-    /// The game: it is in view wherever it is.
+    /// The game has revealed the subject, so it is in view wherever it is.
     Revealed,
-    /// The game: it is never in view, unless it is one of the side's own members.
+    /// The game has hidden the subject, so it is never in view, unless it is one of the side's own members.
     Hidden,
 }

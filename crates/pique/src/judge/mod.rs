@@ -1,41 +1,42 @@
-//! Holds a run's events against a scenario's expectations, keeping none but those that it will quote.
+//! Checks a run's events against a scenario's expectations. Only the events that a failure message may quote are kept.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use crate::api::{Event, Location};
 use crate::observe::Replica;
 use crate::pack::{Expectation, Rule, Scenario};
 use crate::world::World;
 
-/// How one expectation came out.
+/// The result of one expectation.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// Where it was written.
+    /// The location of the expectation in the pack.
     pub location: Option<Location>,
-    /// What was expected and what happened instead, if it failed.
+    /// What was expected and what happened instead, if the expectation failed.
     pub failure: Option<String>,
 }
 
+/// The progress of one expectation.
 #[derive(Clone, Debug, Default)]
 struct Tally {
-    /// Matching events, or for `InOrder` the patterns matched so far.
+    /// The number of matching events, or for `InOrder` the number of patterns matched so far.
     count: u64,
     /// The first match, or for `InOrder` the latest.
     example: Option<Event>,
 }
 
-/// Judges a scenario's `expect`.
+/// Checks a scenario's `expect` against a running world.
 #[derive(Clone, Debug)]
 pub struct Judge {
     scenario: Scenario,
     tallies: Vec<Tally>,
-    /// One for each observer that a pattern names, so that what is judged is what a client would be told.
-    replicas: BTreeMap<String, Replica>,
+    /// A replica for each observer that a pattern names, so that the judge sees exactly what a client would be told.
+    replicas: Vec<(String, Replica)>,
 }
 
 impl Scenario {
-    /// A judge of its `expect`, to be shown the world after each step.
+    /// Returns a judge for the scenario's `expect`. Call [`Judge::observe`] after each step.
     pub fn judge(&self) -> Judge {
         Judge::new(self.clone())
     }
@@ -44,22 +45,23 @@ impl Scenario {
 impl Judge {
     fn new(scenario: Scenario) -> Self {
         let patterns = scenario.plan.expectations.iter().flat_map(|expectation| &expectation.patterns);
-        let replicas = patterns.filter_map(|pattern| Some((pattern.observer.clone()?, Replica::default()))).collect();
+        let observers: BTreeSet<&str> = patterns.filter_map(|pattern| pattern.observer.as_deref()).collect();
+        let replicas = observers.into_iter().map(|name| (name.to_owned(), Replica::default())).collect();
         Self { tallies: vec![Tally::default(); scenario.plan.expectations.len()], replicas, scenario }
     }
 
-    /// Takes in what a world's last step did. Call it after every step.
+    /// Checks the events of the world's last step. Call this after every step.
     pub fn observe(&mut self, world: &World) {
-        let mut streams = BTreeMap::from([(None, world.events())]);
+        let mut streams = vec![(None, world.events())];
         for (name, replica) in &mut self.replicas {
             let Ok(observer) = world.observer_named(name) else { continue };
             let Ok(Some(update)) = world.update_for(observer) else { continue };
             if replica.apply(update).is_ok() {
-                streams.insert(Some(name.as_str()), replica.events());
-            } else if let Ok(Some(whole)) = world.catch_up(observer) {
-                // The judge came in after the start, or the world has gone back.
+                streams.push((Some(name.as_str()), replica.events()));
+            } else if let Ok(Some(full_update)) = world.catch_up(observer) {
+                // The update does not apply, because the judge started late or the world has been rolled back.
                 *replica = Replica::default();
-                replica.apply(&whole).unwrap_or(());
+                replica.apply(&full_update).unwrap_or(());
             }
         }
         let plan = &self.scenario.plan;
@@ -68,7 +70,8 @@ impl Judge {
             // Within a tick, there is no order between the events of two streams.
             let mut unread = streams.clone();
             while let Some(pattern) = expectation.patterns.get(if is_sequence { tally.count as usize } else { 0 })
-                && let Some(events) = unread.get_mut(&pattern.observer.as_deref())
+                && let Some((_, events)) =
+                    unread.iter_mut().find(|(observer, _)| *observer == pattern.observer.as_deref())
                 && let Some(index) = events.iter().position(|event| pattern.matches(event, plan.rate))
             {
                 tally.count += 1;
@@ -80,17 +83,17 @@ impl Judge {
         }
     }
 
-    /// How each expectation stands, in the order written.
+    /// Returns the result of each expectation so far, in the order written.
     pub fn verdicts(&self) -> Vec<Verdict> {
         let judged = self.scenario.plan.expectations.iter().zip(&self.tallies).map(|(expectation, tally)| Verdict {
             location: self.scenario.content.sources.locate(expectation.span),
-            failure: failure(expectation, tally),
+            failure: describe_failure(expectation, tally),
         });
         judged.collect()
     }
 }
 
-fn failure(expectation: &Expectation, Tally { count, example }: &Tally) -> Option<String> {
+fn describe_failure(expectation: &Expectation, Tally { count, example }: &Tally) -> Option<String> {
     let first = expectation.patterns.first()?;
     let example = example.as_ref().map(|event| format!("at {:.2} s: {event}", event.time));
     let happened = example

@@ -1,12 +1,12 @@
-//! A pack and a level as a replay carries them, so that it needs no file and no game.
+//! A pack and a level in the form that a replay stores, so that playing it needs neither the files nor the game.
 
 use pique_core::source::Span;
 use serde::{Deserialize, Serialize};
 
 use super::compile::compile;
 use super::extensions::ExtensionManifest;
-use super::files::Files;
-use super::source::DefinitionSource;
+use super::load::ParsedPacks;
+use super::schema::DefinitionSource;
 use super::{Content, Pack, Plan};
 use crate::api::{Error, Level};
 
@@ -16,6 +16,7 @@ pub(crate) struct Bundle {
     layers: Vec<Vec<(String, String)>>,
     pub extensions: ExtensionManifest,
     scenario: Option<String>,
+    /// The recipe from which the level is built again.
     level: Option<Vec<u8>>,
 }
 
@@ -38,19 +39,25 @@ impl Bundle {
         Ok(level.map_err(|error| Error::Level(error.message))?.map(|level| Level(level.into())))
     }
 
-    /// The pack, with no scenario but the one that was played.
+    /// Compiles the pack, with only the scenario that was played.
     pub fn pack(&self, level: Option<Level>) -> Result<Pack, Error> {
-        let mut files = Files::default();
-        // A scenario always has a level, so with none there is no scenario to look for a level's file.
+        let mut parsed = ParsedPacks::default();
+        // A recorded scenario always has a level. If the level is missing, the scenario is dropped, so that compiling
+        // it cannot read a level file from the disk.
         let scenario = self.scenario.as_deref().filter(|_| level.is_some());
-        files.level = level;
+        parsed.level_override = level;
         for layer in &self.layers {
-            let written = layer.iter().flat_map(|(path, text)| files.read_file(path.into(), Ok(text.clone())));
-            let is_wanted = |definition: &DefinitionSource| !matches!(definition, DefinitionSource::Scenario(it) if Some(it.name.as_str()) != scenario);
-            let written = written.filter(|(definition, _)| is_wanted(definition)).collect();
-            files.packs.push(written);
+            let mut definitions = Vec::new();
+            for (path, text) in layer {
+                definitions.append(&mut parsed.parse_file(path.into(), Ok(text.clone())).definitions);
+            }
+            definitions.retain(|(definition, _)| match definition {
+                DefinitionSource::Scenario(other) => Some(other.name.as_str()) == scenario,
+                _ => true,
+            });
+            parsed.packs.push(definitions);
         }
-        compile(files, &self.extensions.stand_ins())
+        compile(parsed, &self.extensions.stand_ins())
             .map_err(|error| Error::File(format!("the replay's pack does not load: {error}")))
     }
 }

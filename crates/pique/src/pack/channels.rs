@@ -32,8 +32,8 @@ bitflags::bitflags! {
 impl Channels {
     /// Returns the channel for one of the agent's own facts.
     ///
-    /// Two facts may share a bit, which at worst wakes a tree needlessly. The bit is chosen from the fact's name and not
-    /// from its id, so that it stays the same when the pack is patched.
+    /// Two facts may share a bit, which at worst wakes a tree needlessly. The bit is chosen from the fact's name and
+    /// not from its id, so that it stays the same when the pack is patched.
     pub fn own_fact(fact: FactId, names: &Vocabulary) -> Self {
         Self::from_bits_retain(1 << (8 + names.agent_facts.all()[fact.index()].key % 28))
     }

@@ -78,7 +78,11 @@ impl Registry {
     /// Makes a registry in which each name has no code and accepts any parameters.
     fn of_stand_ins(names: &[Name]) -> Self {
         let parser: ParameterParser = |_| Ok(nothing());
-        Self(names.iter().map(|name| (name.clone(), (parser, nothing()))).collect())
+        let mut registry = Self::default();
+        for name in names {
+            registry.0.insert(name.clone(), (parser, nothing()));
+        }
+        registry
     }
 }
 

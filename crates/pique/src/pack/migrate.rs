@@ -1,104 +1,77 @@
-//! Adds to a pack's content what a save still needs and the pack no longer has.
+//! Adds to a pack's content the definitions that a save still needs and the pack no longer has.
 //!
-//! All of it is compiled against the pack as it is now. Whatever in it names something that has gone is left out, and
-//! reported.
+//! The additions are compiled against the current pack. Any part of them that names something which has been removed is
+//! left out and reported.
 
 use std::sync::Arc;
 
-use pique_core::action::{ActionSource, Listing, Steps};
+use pique_core::action::{Listing, Steps};
 use pique_core::source::{Problem, Severity, Span, parse_ron};
 use pique_core::{ArchetypeId, DefinitionId, Name, Problems};
 use pique_interest::InterestSource;
 use pique_voice::script::Script;
 
-use super::archetype::ArchetypeSource;
-use super::rules::Rulebook;
-use super::source::DefinitionSource;
-use super::trees::compile_trees;
-use super::{CompiledTree, Content, DefinitionSnapshot, Session, TreeSnapshot, conversations};
-use crate::api::{Actions, Error};
+use super::compile::{ArchetypeSource, Entry, Rulebook, Table, bind_conversation, compile_trees};
+use super::schema::DefinitionSource;
+use super::{CompiledTree, Content, DefinitionSnapshot, TreeSnapshot};
 
-/// A number that no file has.
+/// A file number that no file has, for text that comes from a save.
 const NO_FILE: u32 = Span::NOWHERE.file;
-/// What the agents of an archetype that has gone belong to, for as long as it takes them to leave.
-const REMOVED: &str = "(removed)";
-/// Each role has a bit in a word.
-const MOST_ROLES: usize = u64::BITS as usize;
+/// The archetype and the faction of agents whose archetype has been removed, until those agents have despawned.
+const REMOVED_NAME: &str = "(removed)";
+/// Sets of roles are stored as the bits of a `u64`.
+const MAX_ROLES: usize = u64::BITS as usize;
 
-impl Content {
-    fn session(&self) -> Session<'_> {
-        Session::new(&self.names, &self.extensions, &self.sources)
-    }
-
-    /// Compiles a list of actions, and leaves out those that have a fault.
-    pub fn compile_list(&self, file: u32, listing: &Listing) -> (Steps, Problems) {
-        let mut session = self.session();
-        let written: Vec<ActionSource> = session.problems.ok(parse_ron(file, &listing.ron)).unwrap_or_default();
-        let source = listing.source.as_ref().and_then(|name| self.names.interests.find(name));
-        (session.with_actions(&listing.owner, source, &[], |actions| actions.list(&written)), session.problems)
-    }
-
-    /// Returns the steps of a game's action list. A list that was compiled for another pack is compiled again.
-    pub fn steps_of(&self, actions: &Actions) -> Result<Steps, Error> {
-        if let Some(steps) = actions.compiled_for(&self.identity) {
-            return Ok(steps.clone());
-        }
-        let (steps, problems) = self.compile_list(NO_FILE, &Listing::from(actions.clone()));
-        match problems.0.into_iter().find(|problem| problem.severity == Severity::Error) {
-            None => Ok(steps),
-            Some(error) => {
-                Err(Error::BadValue(format!("those actions were compiled for another pack: {}", error.message)))
-            }
-        }
-    }
-}
-
+/// Builds the content for a world that is being loaded from a save.
 pub(crate) struct PackMigrator<'a> {
+    /// The content as the pack has it.
     pub pack: &'a Content,
-    /// The pack's own, until something is added.
+    /// The content with the additions. It shares the pack's allocation until the first addition.
     pub content: Arc<Content>,
-    notes: std::collections::BTreeSet<String>,
+    warnings: std::collections::BTreeSet<String>,
 }
 
 impl<'a> PackMigrator<'a> {
     pub fn new(pack: &'a Arc<Content>) -> Self {
-        Self { pack, content: pack.clone(), notes: Default::default() }
+        Self { pack, content: pack.clone(), warnings: Default::default() }
     }
 
-    pub fn report(&mut self, note: String) {
-        self.notes.insert(note);
+    pub fn report(&mut self, warning: String) {
+        self.warnings.insert(warning);
     }
 
     pub fn finish(self) -> (Arc<Content>, Vec<Problem>) {
-        (self.content, self.notes.into_iter().map(|note| Problem::warning(Span::NOWHERE, note)).collect())
+        (self.content, self.warnings.into_iter().map(|warning| Problem::warning(Span::NOWHERE, warning)).collect())
     }
 
-    fn report_faults(&mut self, what: &str, problems: Problems) {
+    fn report_errors(&mut self, what: &str, problems: Problems) {
         let errors = problems.0.into_iter().filter(|problem| problem.severity == Severity::Error);
-        self.notes.extend(errors.map(|problem| format!("part of {what} was left out: {}", problem.message)));
+        self.warnings.extend(errors.map(|problem| format!("part of {what} was left out: {}", problem.message)));
     }
 
+    /// Compiles the actions that a save had queued.
     pub fn actions(&mut self, listing: &Listing) -> Steps {
         let (steps, problems) = self.pack.compile_list(NO_FILE, listing);
-        self.report_faults("a waiting action", problems);
+        self.report_errors("a waiting action", problems);
         steps
     }
 
-    /// Adds a version of the interest `kind` for an activation to finish on. `None` if its text makes no sense.
-    pub fn edition(&mut self, kind: DefinitionId, edition: DefinitionSnapshot) -> Option<DefinitionId> {
+    /// Adds an older version of the interest `kind`, for a running activation to finish with. Returns `None` if the
+    /// snapshot's text is invalid.
+    pub fn edition(&mut self, kind: DefinitionId, snapshot: DefinitionSnapshot) -> Option<DefinitionId> {
         let name = self.content.interests[kind.index()].name.clone();
-        let mut parts = edition.texts.iter().map(|text| match parse_ron(NO_FILE, text) {
+        let mut chain = snapshot.texts.iter().map(|text| match parse_ron(NO_FILE, text) {
             Ok(DefinitionSource::Interest(source)) => Some(*source),
             _ => None,
         });
-        let mut source = parts.next()??;
-        for base in parts {
+        let mut source = chain.next()??;
+        for base in chain {
             source.inherit(&base?);
         }
-        self.add_interest(name, source, Some(kind), edition)
+        self.add_interest(name, source, Some(kind), snapshot)
     }
 
-    /// Adds an interest that does nothing, in place of one that has gone.
+    /// Adds an interest that does nothing, in place of one that has been removed from the pack.
     pub fn removed_interest(&mut self, name: &Name) -> Option<DefinitionId> {
         self.add_interest(name.clone(), parse_ron(NO_FILE, r#"(name: "")"#).ok()?, None, DefinitionSnapshot::default())
     }
@@ -108,45 +81,47 @@ impl<'a> PackMigrator<'a> {
         name: Name,
         mut source: InterestSource,
         kind: Option<DefinitionId>,
-        edition: DefinitionSnapshot,
+        snapshot: DefinitionSnapshot,
     ) -> Option<DefinitionId> {
         source.name = name.as_str().into();
-        let (pack, mut session) = (self.pack, self.pack.session());
+        let (pack, mut context) = (self.pack, self.pack.compile_context());
         let kind = kind.filter(|kind| kind.index() < pack.interests.len());
         let facts = kind.map(|kind| pack.names.interest_facts[kind.index()].clone()).unwrap_or_default();
-        let definition = session.interest(&source, kind, &pack.tree_texts.names);
-        let faults_before = session.problems.0.len();
-        let talk = definition.conversation.as_ref().zip(edition.script.as_ref()).and_then(|(name, text)| {
+        let definition = context.interest(&source, kind, &pack.tree_texts.names);
+        let problems_before = context.problems.0.len();
+        let talk = definition.conversation.as_ref().zip(snapshot.script.as_ref()).and_then(|(name, text)| {
             let script = Script::compile(NO_FILE, name, text, &mut Vec::new()).map(Arc::new);
-            conversations::bind(&definition, &facts, &[(name.value.clone(), script)].into(), &mut session)
+            let mut scripts = Table::default();
+            scripts.insert(name.value.clone(), Entry { source: script, span: Span::NOWHERE, pack: 0 });
+            bind_conversation(&definition, &facts, &scripts, &mut context)
         });
-        // A script cannot go on with a part missing.
-        let talk = talk.filter(|_| session.problems.0.len() == faults_before);
-        self.report_faults(&format!("a running `{name}`"), session.problems);
-        if !(1..=MOST_ROLES).contains(&definition.roles.len()) {
+        // A conversation cannot continue with a part missing, so any error drops all of it.
+        let talk = talk.filter(|_| context.problems.0.len() == problems_before);
+        self.report_errors(&format!("a running `{name}`"), context.problems);
+        if !(1..=MAX_ROLES).contains(&definition.roles.len()) {
             return None;
         }
         let content = Arc::make_mut(&mut self.content);
         content.behaviours.push(definition.behaviour.as_ref().and_then(|call| pack.extensions.behaviours.bind(call)));
         content.interests.push(definition);
-        content.definition_snapshots.push(edition.into());
+        content.definition_snapshots.push(snapshot.into());
         content.talks.push(talk);
         content.is_endless.push(false);
         content.names.interest_facts.push(facts);
         Some(DefinitionId(content.interests.len() as u32 - 1))
     }
 
-    /// The archetype that stands for all those that have gone.
+    /// Returns the one archetype that stands in for all removed archetypes, and adds it on first use.
     pub fn removed_archetype(&mut self) -> Option<ArchetypeId> {
         if self.content.archetypes.len() == self.pack.archetypes.len() {
             let content = Arc::make_mut(&mut self.content);
-            let source: ArchetypeSource = parse_ron(NO_FILE, &format!("(name: {REMOVED:?})")).ok()?;
+            let source: ArchetypeSource = parse_ron(NO_FILE, &format!("(name: {REMOVED_NAME:?})")).ok()?;
             let unused = (0..)
-                .map(|extra| REMOVED.to_owned() + &" ".repeat(extra))
+                .map(|extra| REMOVED_NAME.to_owned() + &" ".repeat(extra))
                 .find(|name| !content.names.archetypes.contains(name))?;
             content.names.archetypes.add::<u32>(&unused);
-            content.names.factions.add::<u32>(REMOVED);
-            content.factions.admit(content.names.factions.len());
+            content.names.factions.add::<u32>(REMOVED_NAME);
+            content.factions.grow(content.names.factions.len());
             let trees = &content.tree_texts.names;
             content.archetypes.push(source.compile(
                 &content.names,
@@ -158,14 +133,16 @@ impl<'a> PackMigrator<'a> {
         Some(ArchetypeId(self.pack.archetypes.len() as u32))
     }
 
-    /// An earlier version of a tree, so that its states can be left properly.
-    pub fn old_tree(&mut self, edition: &TreeSnapshot) -> Option<Arc<CompiledTree>> {
-        let sources = edition.iter().map(|text| match parse_ron(NO_FILE, text) {
+    /// Compiles an older version of a tree, so that an agent can exit its states properly.
+    pub fn old_tree(&mut self, snapshot: &TreeSnapshot) -> Option<Arc<CompiledTree>> {
+        let sources = snapshot.iter().map(|text| match parse_ron(NO_FILE, text) {
             Ok(DefinitionSource::Tree(source)) => Some(*source),
             _ => None,
         });
         let sources: Vec<_> = sources.collect::<Option<_>>()?;
         let actions = &mut Arc::make_mut(&mut self.content).tree_actions;
-        compile_trees(&sources.iter().collect::<Vec<_>>(), actions, &mut self.pack.session())?.into_iter().next()
+        compile_trees(&sources.iter().collect::<Vec<_>>(), actions, &mut self.pack.compile_context())?
+            .into_iter()
+            .next()
     }
 }

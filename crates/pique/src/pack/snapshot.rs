@@ -1,4 +1,5 @@
-//! Interests and trees as they were written, which is how a save carries those that are in use.
+//! The source text of interests and trees. A save stores the text of those that are in use, so that they can finish
+//! after the pack has changed.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,23 +9,22 @@ use pique_core::{Name, Names, Random, key_of};
 use pique_interest::InterestSource;
 
 use super::Talk;
-use super::gather::Gathered;
-use super::source::TreeSource;
-use super::trees::DEFAULT_TREE_TEXT;
+use super::compile::{DEFAULT_TREE_TEXT, MergedDefinitions};
+use super::schema::TreeSource;
 use crate::api::Sources;
 
 fn text_at(span: Span, sources: &Sources) -> Name {
     compact_ron(sources.file(span).and_then(|file| file.text.get(span.range())).unwrap_or_default()).into()
 }
 
-/// One version of an interest.
+/// The source text of one version of an interest.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DefinitionSnapshot {
-    /// Its definition, and then those that it takes fields from.
+    /// The interest's own definition, followed by the definitions that it inherits fields from.
     pub texts: Vec<Name>,
-    /// Its conversation's script.
+    /// The script of the interest's conversation.
     pub script: Option<Arc<str>>,
-    /// Two versions that have this in common behave alike.
+    /// A hash of the version. Two versions with the same digest behave alike.
     pub digest: u64,
 }
 
@@ -40,17 +40,18 @@ impl DefinitionSnapshot {
     }
 }
 
-/// One version of a tree: its text, and then those of the trees that it uses.
+/// The source text of one version of a tree, followed by the texts of the trees that it uses.
 pub(crate) type TreeSnapshot = Vec<Name>;
 
-/// A pack's trees as written, each with those that it uses directly.
+/// The source text of a pack's trees.
 pub(crate) struct TreeTexts {
     pub names: Names,
+    /// Each tree's text, with the indices of the trees that it uses directly.
     texts: Vec<(Name, Vec<u32>)>,
 }
 
 impl TreeTexts {
-    pub(super) fn new(names: Names, trees: &[&TreeSource], all: &Gathered, sources: &Sources) -> Self {
+    pub(super) fn new(names: Names, trees: &[&TreeSource], all: &MergedDefinitions, sources: &Sources) -> Self {
         let texts = trees.iter().map(|tree| {
             let written = all.trees.get(tree.name()).map(|entry| text_at(entry.span, sources));
             let links = tree.links().into_iter().filter_map(|name| names.find(name));
@@ -59,12 +60,14 @@ impl TreeTexts {
         Self { texts: texts.collect(), names }
     }
 
+    /// Returns the text of a tree and of every tree that it uses, directly or not.
     pub fn edition(&self, tree: u32) -> TreeSnapshot {
-        let (mut edition, mut waiting, mut met) = (Vec::new(), vec![tree], BTreeSet::from([tree]));
-        while let Some((text, links)) = waiting.pop().and_then(|next| self.texts.get(next as usize)) {
-            edition.push(text.clone());
-            waiting.extend(links.iter().filter(|&&link| met.insert(link)));
+        let (mut snapshot, mut pending, mut visited) = (Vec::new(), vec![tree], BTreeSet::new());
+        visited.insert(tree);
+        while let Some((text, links)) = pending.pop().and_then(|next| self.texts.get(next as usize)) {
+            snapshot.push(text.clone());
+            pending.extend(links.iter().filter(|&&link| visited.insert(link)));
         }
-        edition
+        snapshot
     }
 }

@@ -1,4 +1,5 @@
-//! Expectations: patterns of events, checked at load so that a typo cannot make one pass for ever.
+//! Expectations, which are patterns of events. Their names are checked at load, so that a typo cannot make one pass for
+//! ever.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,21 +9,20 @@ use pique_core::source::{Located, Problem, Raw, Span, Text};
 use pique_core::{Number, Point, Problems};
 use serde::Deserialize;
 
-use super::compile::Roster;
-use crate::api::{Event, LeaveReason, Refusal, RemoveReason, Sense};
-use crate::api::{FIELDS, Field, OBSERVERS_OWN};
-use crate::pack::Session;
+use super::roster::Roster;
+use crate::api::{Event, FIELDS, Field, LeaveReason, OBSERVERS_OWN, Refusal, RemoveReason, Sense};
+use crate::pack::compile::CompileContext;
 
 /// How far a point may be from a pattern's and still match, in metres.
 const POINT_TOLERANCE: f32 = 0.5;
-/// Covers the rounding in a tick's time.
+/// The allowance for rounding in a tick's time, in seconds.
 const TIME_TOLERANCE: f64 = 1e-9;
 
-/// What a scenario's patterns may name.
-pub(super) struct Company<'a> {
+/// The names that a scenario's patterns may use.
+pub(super) struct KnownNames<'a> {
     pub roster: &'a Roster<'a>,
     pub observers: BTreeSet<&'a str>,
-    /// All that an observer may be told of, apart from agents.
+    /// The names of everything other than agents that an observer may be told about.
     pub entities: BTreeSet<&'a str>,
 }
 
@@ -53,11 +53,17 @@ macro_rules! pattern_source {
         }
 
         impl PatternSource {
-            fn fields(&self) -> Vec<(&'static str, Wanted, Span)> {
+            fn fields(&self) -> Vec<(&'static str, Expected, Span)> {
                 let mut fields = Vec::new();
-                $(fields.extend(self.$text.iter().map(|it| (stringify!($text), Wanted::Text(it.value.clone()), it.span)));)*
-                $(fields.extend(self.$id.iter().map(|it| (stringify!($id), Wanted::Id(it.value), it.span)));)*
-                $(fields.extend(self.$point.iter().map(|it| (stringify!($point), Wanted::Point(it.value), it.span)));)*
+                $(if let Some(text) = &self.$text {
+                    fields.push((stringify!($text), Expected::Text(text.value.clone()), text.span));
+                })*
+                $(if let Some(id) = &self.$id {
+                    fields.push((stringify!($id), Expected::Id(id.value), id.span));
+                })*
+                $(if let Some(point) = &self.$point {
+                    fields.push((stringify!($point), Expected::Point(point.value), point.span));
+                })*
                 fields
             }
         }
@@ -70,30 +76,31 @@ pattern_source! {
     points: at, apparent
 }
 
+/// The value that a pattern requires of one field of an event.
 #[derive(Debug)]
-enum Wanted {
+enum Expected {
     Text(String),
     Id(u64),
     Point([f32; 3]),
-    /// The line is for all of these, and perhaps for others.
+    /// The line must be for all of these audiences, and may be for others too.
     Audience(Vec<Audience>),
 }
 
 #[derive(Debug)]
 pub(crate) struct Pattern {
     event: Option<String>,
-    /// Whose stream it is held against, if not the world's.
+    /// The observer whose events the pattern is matched against. With `None`, the world's events are used.
     pub observer: Option<String>,
-    fields: Vec<(&'static str, Wanted)>,
+    fields: Vec<(&'static str, Expected)>,
     tick: Option<u64>,
-    /// Matches the tick nearest to it.
+    /// A time in seconds, which matches the tick nearest to it.
     time: Option<f64>,
     after: Option<f64>,
     before: Option<f64>,
 }
 
 pub(crate) enum Rule {
-    /// With no count, at least once.
+    /// The pattern must match exactly this many times, or at least once if there is no count.
     Happens(Option<u64>),
     Never,
     InOrder,
@@ -106,7 +113,7 @@ pub(crate) struct Expectation {
 }
 
 impl ExpectationSource {
-    pub fn compile(&self, company: &Company<'_>, session: &mut Session<'_>) -> Expectation {
+    pub fn compile(&self, known_names: &KnownNames<'_>, context: &mut CompileContext<'_>) -> Expectation {
         let (rule, sources) = match self {
             Self::Happens(one) => {
                 (Rule::Happens(one.times.as_ref().map(|times| times.value)), std::slice::from_ref(one))
@@ -117,32 +124,38 @@ impl ExpectationSource {
         for times in
             sources.iter().filter_map(|source| source.times.as_ref()).filter(|_| !matches!(self, Self::Happens(_)))
         {
-            session.problems.error(times.span, "only `Happens` takes `times`");
+            context.problems.error(times.span, "only `Happens` takes `times`");
         }
         let first_span = |source: &PatternSource| {
             source.event.as_ref().map(|event| event.span).or(source.fields().first().map(|field| field.2))
         };
         let span = sources.iter().find_map(first_span).unwrap_or(Span::NOWHERE);
         if sources.is_empty() {
-            session.problems.error(span, "an `InOrder` with no pattern could never fail");
+            context.problems.error(span, "an `InOrder` with no pattern could never fail");
         }
-        Expectation { rule, patterns: sources.iter().map(|source| source.compile(company, session)).collect(), span }
+        Expectation {
+            rule,
+            patterns: sources.iter().map(|source| source.compile(known_names, context)).collect(),
+            span,
+        }
     }
 }
 
 impl PatternSource {
-    fn compile(&self, company: &Company<'_>, session: &mut Session<'_>) -> Pattern {
+    fn compile(&self, known_names: &KnownNames<'_>, context: &mut CompileContext<'_>) -> Pattern {
         let mut fields = self.fields();
-        fields.extend(self.audience.iter().map(|raw| ("audience", audience(raw, &mut session.problems), raw.span)));
-        self.check_fields(&fields, &mut session.problems);
-        self.check_names(company, session);
-        self.check_observer(company, &mut session.problems);
+        if let Some(raw) = &self.audience {
+            fields.push(("audience", parse_audience(raw, &mut context.problems), raw.span));
+        }
+        self.check_fields(&fields, &mut context.problems);
+        self.check_names(known_names, context);
+        self.check_observer(known_names, &mut context.problems);
         let mut seconds =
-            |field, time: &Option<Number>| time.as_ref().map(|time| session.problems.seconds(field, time));
+            |field, time: &Option<Number>| time.as_ref().map(|time| context.problems.seconds(field, time));
         Pattern {
             event: self.event.as_ref().map(|event| event.value.clone()),
             observer: self.observer.as_ref().map(|observer| observer.value.clone()),
-            fields: fields.into_iter().map(|(name, wanted, _)| (name, wanted)).collect(),
+            fields: fields.into_iter().map(|(name, expected, _)| (name, expected)).collect(),
             tick: self.tick,
             time: seconds("`time`", &self.time),
             after: seconds("`after`", &self.after),
@@ -150,7 +163,7 @@ impl PatternSource {
         }
     }
 
-    fn check_fields(&self, fields: &[(&'static str, Wanted, Span)], problems: &mut Problems) {
+    fn check_fields(&self, fields: &[(&'static str, Expected, Span)], problems: &mut Problems) {
         let Some(event) = &self.event else { return };
         let Some((_, known)) = FIELDS.iter().find(|(name, _)| *name == event.as_str()) else {
             return problems.unknown("event", event, FIELDS.map(|(name, _)| name));
@@ -163,12 +176,12 @@ impl PatternSource {
         }
     }
 
-    fn check_observer(&self, company: &Company<'_>, problems: &mut Problems) {
-        let needs_one =
+    fn check_observer(&self, known_names: &KnownNames<'_>, problems: &mut Problems) {
+        let needs_observer =
             self.event.as_ref().filter(|event| OBSERVERS_OWN.contains(&event.as_str())).or(self.entity.as_ref());
-        match (&self.observer, needs_one) {
-            (Some(name), _) if !company.observers.contains(name.as_str()) => {
-                problems.unknown("observer", name, company.observers.iter().copied());
+        match (&self.observer, needs_observer) {
+            (Some(name), _) if !known_names.observers.contains(name.as_str()) => {
+                problems.unknown("observer", name, known_names.observers.iter().copied());
             }
             (None, Some(word)) => problems.push(
                 Problem::error(word.span, "only an observer's stream has this")
@@ -176,15 +189,15 @@ impl PatternSource {
             ),
             _ => {}
         }
-        if let Some(name) = self.entity.as_ref().filter(|name| !company.entities.contains(name.as_str())) {
-            company.roster.find_among(name, "entity", company.entities.iter().copied(), problems);
+        if let Some(name) = self.entity.as_ref().filter(|name| !known_names.entities.contains(name.as_str())) {
+            known_names.roster.find_among(name, "entity", known_names.entities.iter().copied(), problems);
         }
     }
 
-    fn check_names(&self, company: &Company<'_>, session: &mut Session<'_>) {
-        let (names, problems) = (session.names, &mut session.problems);
+    fn check_names(&self, known_names: &KnownNames<'_>, context: &mut CompileContext<'_>) {
+        let (names, problems) = (context.names, &mut context.problems);
         for agent in self.agent.iter().chain(&self.target) {
-            company.roster.find(agent, problems);
+            known_names.roster.find(agent, problems);
         }
         let declared = [
             ("interest", &names.interests, &self.interest),
@@ -193,7 +206,9 @@ impl PatternSource {
             ("alert level", &names.alerts, &self.level),
         ];
         for (kind, known, name) in declared {
-            name.as_ref().and_then(|name| problems.find::<u32>(kind, known, name));
+            if let Some(name) = name {
+                problems.find::<u32>(kind, known, name);
+            }
         }
         let reasons = match self.event.as_ref().map(|event| event.as_str()) {
             Some("left" | "cancelled") => LeaveReason::NAMES.to_vec(),
@@ -211,12 +226,14 @@ impl PatternSource {
                 problems.unknown(kind, word, known.iter().copied());
             }
         }
-        session.mentions.extend(self.label.clone().map(|label| (Mentioned::Label, label)));
+        if let Some(label) = &self.label {
+            context.mentions.push((Mentioned::Label, label.clone()));
+        }
     }
 }
 
-/// One audience or a list of them, with or without quotes.
-fn audience(raw: &Raw, problems: &mut Problems) -> Wanted {
+/// Parses one audience or a list of them, with or without quotes.
+fn parse_audience(raw: &Raw, problems: &mut Problems) -> Expected {
     const ALL: [(&str, Audience); 4] = [
         ("Speaker", Audience::Speaker),
         ("Allies", Audience::Allies),
@@ -228,23 +245,23 @@ fn audience(raw: &Raw, problems: &mut Problems) -> Wanted {
         let found = ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
         problems.ok(found.ok_or_else(|| Problem::unknown(raw.span, "audience", word, ALL.map(|(name, _)| name))))
     });
-    Wanted::Audience(audiences.map(|(_, audience)| audience).collect())
+    Expected::Audience(audiences.map(|(_, audience)| audience).collect())
 }
 
 impl Pattern {
     pub fn matches(&self, event: &Event, rate: pique_core::Rate) -> bool {
-        let has = |(name, wanted): &(&str, Wanted)| {
-            event.fields().find(|(own, _)| own == name).is_some_and(|(_, field)| match (wanted, field) {
-                (Wanted::Text(wanted), Field::Text(text)) if matches!(*name, "reason" | "sense" | "state") => {
-                    wanted.eq_ignore_ascii_case(text)
+        let has = |(name, expected): &(&str, Expected)| {
+            event.fields().find(|(own, _)| own == name).is_some_and(|(_, field)| match (expected, field) {
+                (Expected::Text(expected), Field::Text(text)) if matches!(*name, "reason" | "sense" | "state") => {
+                    expected.eq_ignore_ascii_case(text)
                 }
-                (Wanted::Text(wanted), Field::Text(text)) => wanted == text,
-                (Wanted::Id(wanted), Field::Id(Some(id))) => *wanted == id.0,
-                (Wanted::Point(wanted), Field::Point(point)) => {
-                    glam::Vec3::from(*wanted).distance(point.into()) <= POINT_TOLERANCE
+                (Expected::Text(expected), Field::Text(text)) => expected == text,
+                (Expected::Id(expected), Field::Id(Some(id))) => *expected == id.0,
+                (Expected::Point(expected), Field::Point(point)) => {
+                    glam::Vec3::from(*expected).distance(point.into()) <= POINT_TOLERANCE
                 }
-                (Wanted::Audience(wanted), Field::Audience(audience)) => {
-                    wanted.iter().all(|one| audience.contains(one))
+                (Expected::Audience(expected), Field::Audience(audience)) => {
+                    expected.iter().all(|one| audience.contains(one))
                 }
                 _ => false,
             })
@@ -260,11 +277,11 @@ impl Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields = self.fields.iter().map(|(name, wanted)| match wanted {
-            Wanted::Text(text) => format!("{name}: {text:?}"),
-            Wanted::Id(id) => format!("{name}: {id}"),
-            Wanted::Point([x, y, z]) => format!("{name}: ({x}, {y}, {z})"),
-            Wanted::Audience(audience) => format!("{name}: {audience:?}"),
+        let fields = self.fields.iter().map(|(name, expected)| match expected {
+            Expected::Text(text) => format!("{name}: {text:?}"),
+            Expected::Id(id) => format!("{name}: {id}"),
+            Expected::Point([x, y, z]) => format!("{name}: ({x}, {y}, {z})"),
+            Expected::Audience(audience) => format!("{name}: {audience:?}"),
         });
         let times = [
             ("tick", self.tick.map(|tick| tick as f64)),

@@ -1,10 +1,11 @@
-//! Scenarios: a level, who and what is in it, a script, and what should happen.
+//! Scenarios: a level, the agents and interests in it, a script, and the events that should happen.
 
 mod compile;
 mod expect;
-mod ground;
-mod source;
-mod watching;
+mod level;
+mod observers;
+mod roster;
+mod schema;
 
 use std::sync::Arc;
 
@@ -13,9 +14,9 @@ use pique_core::action::{Overrides, Steps};
 use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet, Tick};
 
 pub(crate) use expect::{Expectation, Rule};
-pub(crate) use source::ScenarioSource;
+pub(crate) use schema::ScenarioSource;
 
-use crate::api::{Level, Settings};
+use crate::api::{Dependent, Level, Region, Settings, Viewpoint};
 use crate::pack::Content;
 
 /// A compiled scenario.
@@ -30,19 +31,20 @@ pub(crate) struct Plan {
     pub detail_ranges: Option<[f32; 2]>,
     pub level: Level,
     level_file: Option<std::path::PathBuf>,
-    /// `on_open` and `on_close`, by door.
+    /// The `on_open` and `on_close` actions of each door.
     pub door_hooks: Vec<[Steps; 2]>,
-    /// These take the first slots of the world, in order, and the crowds follow.
+    /// The listed agents. They take the world's first slots in order, and the crowds follow.
     pub agents: Vec<PlannedAgent>,
     pub crowds: Vec<Crowd>,
     pub interests: Vec<PlannedInterest>,
     pub script: Vec<Cue>,
-    pub regions: std::collections::BTreeMap<Name, crate::api::Region>,
-    pub observers: Vec<(Name, crate::api::Viewpoint)>,
-    pub dependents: Vec<crate::api::Dependent>,
+    pub regions: std::collections::BTreeMap<Name, Region>,
+    pub observers: Vec<(Name, Viewpoint)>,
+    pub dependents: Vec<Dependent>,
     pub expectations: Vec<Expectation>,
 }
 
+/// An agent that a scenario lists by name.
 pub(crate) struct PlannedAgent {
     pub name: Name,
     pub archetype: ArchetypeId,
@@ -53,40 +55,47 @@ pub(crate) struct PlannedAgent {
     pub patrol: Vec<Vec3>,
 }
 
+/// A number of agents of one archetype, which are scattered over the level.
 pub(crate) struct Crowd {
     pub archetype: ArchetypeId,
-    /// The index in the name of its first member. Crowds of one archetype count on from each other.
+    /// The number in the first member's name, as in `Guard#0`. A second crowd of one archetype continues the numbering
+    /// of the first.
     pub first: u32,
     pub count: u32,
     pub wander: f32,
 }
 
+/// An interest that a scenario places at the start.
 pub(crate) struct PlannedInterest {
     pub definition: DefinitionId,
-    /// With no place, `count` of them are scattered.
+    /// The position. If it is `None`, `count` instances are scattered over the level.
     pub at: Option<Vec3>,
     pub count: u32,
     pub label: Option<Name>,
     pub overrides: Overrides,
 }
 
+/// One timed entry of a scenario's script.
 pub(crate) struct Cue {
     pub time: f64,
     pub every: Option<f64>,
     pub until: Option<f64>,
-    /// Its agent, or each member of its crowd.
+    /// The cue's agent, or each member of its crowd.
     pub agents: Vec<AgentId>,
+    /// Whether the cue names an agent or a crowd. This tells an empty crowd from a cue that runs with no agent.
     pub is_for_agents: bool,
     pub target: Option<AgentId>,
     pub at: Option<Vec3>,
+    /// The number of random points at which the cue runs.
     pub anywhere: Option<u32>,
     pub steps: Steps,
-    /// Keys the stream of its `anywhere`, by what it says, so that adding another cue moves none of its points.
+    /// The key of the random stream for `anywhere`. It is a hash of the cue's contents, so adding another cue does not
+    /// move this cue's points.
     pub key: u64,
 }
 
 impl Cue {
-    /// The first tick from `first` on in which it runs.
+    /// Returns the first tick, from `first` on, in which the cue runs.
     pub fn next_run(&self, first: Tick, rate: Rate) -> Option<Tick> {
         if first <= rate.tick_at(self.time) {
             return Some(rate.tick_at(self.time));
@@ -111,19 +120,19 @@ impl Scenario {
         Self { content: content.clone(), plan: plan.into() }
     }
 
-    /// Its name.
+    /// Returns the scenario's name.
     pub fn name(&self) -> &str {
         &self.plan.name
     }
 
-    /// How long it runs.
+    /// Returns how long the scenario runs, in seconds.
     pub fn seconds(&self) -> f64 {
         self.plan.seconds
     }
 
-    /// Its level, seed, rate and budgets, to use as they are or to change.
+    /// Returns settings with the scenario's level, seed, rate and budgets, to use as they are or to change.
     pub fn settings(&self) -> Settings {
-        let (plan, usual) = (&self.plan, Settings::default());
+        let (plan, defaults) = (&self.plan, Settings::default());
         Settings {
             level: Some(plan.level.clone()),
             seed: plan.seed,
@@ -131,17 +140,17 @@ impl Scenario {
             avoidance: plan.avoidance,
             ray_budget: plan.ray_budget,
             detail_ranges: plan.detail_ranges,
-            path_budget: plan.path_budget.unwrap_or(usual.path_budget),
-            ..usual
+            path_budget: plan.path_budget.unwrap_or(defaults.path_budget),
+            ..defaults
         }
     }
 
-    /// The file that its level was read from, if it has one.
+    /// Returns the file that the scenario's level was read from, if there is one.
     pub fn level_file(&self) -> Option<&std::path::Path> {
         self.plan.level_file.as_deref()
     }
 
-    /// The names of its observers.
+    /// Returns the names of the scenario's observers.
     pub fn observers(&self) -> impl ExactSizeIterator<Item = &str> {
         self.plan.observers.iter().map(|(name, _)| name.as_str())
     }

@@ -8,22 +8,22 @@ use pique_core::{Kind, Problems};
 use pique_interest::{PhaseCondition, PhaseTask, use_interest_tree};
 use pique_statetree::{Compiler, Key, Scope, StateId, compile_located};
 
-use super::compile::Session;
-use super::source::TreeSource;
+use super::CompileContext;
 use super::tasks::{Condition, Task, TaskSource, Test};
-use super::wake_for;
+use crate::pack::schema::TreeSource;
+use crate::pack::wake_for;
 
 pub(super) const DEFAULT_TREE: &str = "Default";
-pub(super) const DEFAULT_TREE_TEXT: &str = include_str!("default_tree.ron");
+pub(in crate::pack) const DEFAULT_TREE_TEXT: &str = include_str!("default_tree.ron");
 
 pub(crate) type Tree = pique_statetree::Tree<Task, Condition>;
 
-/// A tree, with what casting needs to know of its states.
+/// A tree, with the facts about its states that are needed to give an agent a role.
 pub(crate) struct CompiledTree {
     pub tree: Tree,
     /// The state that holds `UseInterest`. Without one, the agent is never given a role that takes its body.
     pub interest_state: Option<StateId>,
-    /// By state: the nearest `Priority` at or above it. With none, it is below every interest.
+    /// For each state, the nearest `Priority` at or above it. A state with none ranks below every interest.
     pub priorities: Vec<Option<i32>>,
     pub has_priorities: bool,
 }
@@ -45,7 +45,7 @@ impl CompiledTree {
         }
     }
 
-    /// Whether a state is, or lies below, the one that holds `UseInterest`.
+    /// Returns whether a state is the one that holds `UseInterest`, or lies below it.
     pub fn is_for_interests(&self, state: StateId) -> bool {
         self.interest_state.is_some_and(|interest| self.tree.path(state).contains(&interest))
     }
@@ -56,9 +56,9 @@ pub(super) fn default_tree() -> Result<TreeSource, Problem> {
 }
 
 pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
-    struct RoleWords;
+    struct RoleTreeCompiler;
 
-    impl Compiler<PhaseTask, PhaseCondition> for RoleWords {
+    impl Compiler<PhaseTask, PhaseCondition> for RoleTreeCompiler {
         type Task = Task;
         type Condition = Condition;
 
@@ -71,32 +71,34 @@ pub(super) fn compile_use_interest(problems: &mut Problems) -> Option<Tree> {
         }
     }
 
-    let (mut trees, faults) = compile_located([&problems.ok(use_interest_tree())?], &mut RoleWords);
-    problems.0.extend(faults);
+    let (mut trees, errors) = compile_located([&problems.ok(use_interest_tree())?], &mut RoleTreeCompiler);
+    problems.0.extend(errors);
     trees.pop()?
 }
 
-/// Gives the trees in order, and adds the action lists that their tasks index.
-pub(super) fn compile_trees(
+/// Compiles the trees in order, and appends to `actions` the action lists that their tasks refer to.
+pub(in crate::pack) fn compile_trees(
     sources: &[&TreeSource],
     actions: &mut Vec<Steps>,
-    session: &mut Session<'_>,
+    context: &mut CompileContext<'_>,
 ) -> Option<Vec<Arc<CompiledTree>>> {
-    let (trees, faults) = compile_located(sources.iter().copied(), &mut PackWords { session, actions });
-    session.problems.0.extend(faults);
+    let (trees, errors) = compile_located(sources.iter().copied(), &mut PackTreeCompiler { context, actions });
+    context.problems.0.extend(errors);
     trees.into_iter().map(|tree| Some(CompiledTree::new(tree?).into())).collect()
 }
 
-struct PackWords<'a, 'b> {
-    session: &'a mut Session<'b>,
+/// Compiles the tasks and expressions of a pack's trees for `pique-statetree`.
+struct PackTreeCompiler<'a, 'b> {
+    context: &'a mut CompileContext<'b>,
     actions: &'a mut Vec<Steps>,
 }
 
-/// The blackboard entries that expressions can read: numbers, truths and text.
+/// Returns the blackboard entries that expressions can read: numbers, booleans and text.
 fn entries<'a>(scope: &Scope<'a>) -> Vec<(&'a str, Key, Kind)> {
     scope.keys().filter_map(|(name, key)| Some((name, key, expression_kind(key.kind())?))).collect()
 }
 
+/// Returns the type that a blackboard entry has in expressions, if they can read it.
 pub(crate) fn expression_kind(kind: pique_statetree::Kind) -> Option<Kind> {
     match kind {
         pique_statetree::Kind::Number => Some(Kind::Number),
@@ -106,14 +108,14 @@ pub(crate) fn expression_kind(kind: pique_statetree::Kind) -> Option<Kind> {
     }
 }
 
-impl PackWords<'_, '_> {
+impl PackTreeCompiler<'_, '_> {
     fn test(&mut self, text: &Text, kind: Kind, scope: &Scope<'_>) -> Test {
         let entries = entries(scope);
         let typed: Vec<_> = entries.iter().map(|&(name, _, kind)| (name, kind)).collect();
-        let expression = self.session.with_actions("", None, &typed, |actions| actions.expression(text, kind));
-        self.session.texts.extend(expression.literal().cloned());
+        let expression = self.context.with_actions("", None, &typed, |actions| actions.expression(text, kind));
+        self.context.texts.extend(expression.literal().cloned());
         Test {
-            wake: wake_for(&expression, self.session.names),
+            wake: wake_for(&expression, self.context.names),
             expression,
             kind,
             entries: entries.iter().map(|entry| entry.1).collect(),
@@ -121,17 +123,17 @@ impl PackWords<'_, '_> {
     }
 
     fn list(&mut self, written: &[pique_core::action::ActionSource]) -> u32 {
-        self.actions.push(self.session.with_actions("", None, &[], |actions| actions.list(written)));
+        self.actions.push(self.context.action_list("", written));
         self.actions.len() as u32 - 1
     }
 }
 
-impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
+impl Compiler<TaskSource, Text> for PackTreeCompiler<'_, '_> {
     type Task = Task;
     type Condition = Condition;
 
     fn task(&mut self, source: &TaskSource, scope: &mut Scope<'_>) -> Option<Task> {
-        let problems = &mut self.session.problems;
+        let problems = &mut self.context.problems;
         Some(match source {
             TaskSource::UseInterest => {
                 scope.mark_forced();
@@ -169,7 +171,7 @@ impl Compiler<TaskSource, Text> for PackWords<'_, '_> {
             },
             TaskSource::Interact => Task::Interact,
             TaskSource::Call(name, raw) => {
-                let tasks = &self.session.extensions.tasks;
+                let tasks = &self.context.extensions.tasks;
                 let parameters = tasks.check("game task", name, raw).map_err(|problem| scope.problem(problem)).ok()?;
                 Task::Game(tasks.bind(&Call { name: name.into(), parameters })?)
             }

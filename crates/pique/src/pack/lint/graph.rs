@@ -1,29 +1,30 @@
-//! What sets off what in a pack, for its graph and for its lints.
+//! The graph of which definitions spawn or run which others. The lints and `pique graph` read it.
 
 use pique_core::action::{Step, Steps, WorldStep};
 use pique_core::source::Span;
 use pique_interest::Definition;
 
-use super::{Content, Effect, Pack, Task};
+use crate::pack::{Effect, Pack, Task};
 
-/// A pack's definitions, and the links between them.
+/// A graph of a pack's definitions, with a link for each way in which one triggers another.
 #[derive(Default)]
 pub struct Outline {
-    /// The interests in the order of their ids, then the named actions, and then the rest.
+    /// The nodes: first the interests in the order of their ids, then the named actions, and then the rest.
     pub parts: Vec<Part>,
-    /// Each `Spawn` and each `Run`.
+    /// The edges: one for each `Spawn` and each `Run`.
     pub links: Vec<Link>,
 }
 
-/// Something that holds actions.
+/// A node of the graph, which is a definition that holds actions.
 pub struct Part {
-    /// What it is.
+    /// The kind of definition.
     pub kind: PartKind,
-    /// Its name.
+    /// The definition's name.
     pub name: String,
-    /// Whether it is the pack's own, and neither a used pack's nor built in.
+    /// Whether the definition is the pack's own, and neither a used pack's nor built in.
     pub is_own: bool,
-    /// A tree as it was written.
+    /// The source text, if the definition is a tree.
+    #[cfg_attr(not(feature = "unstable"), allow(dead_code, reason = "only `pique graph` reads it"))]
     pub ron: Option<String>,
 }
 
@@ -42,26 +43,26 @@ pub enum PartKind {
     Scenario,
 }
 
-/// One part setting off another.
+/// An edge of the graph, which is an action by which one definition triggers another.
 #[derive(Clone)]
 pub struct Link {
-    /// The index of the part that holds the action.
+    /// The index of the node that holds the action.
     pub from: usize,
-    /// The index of the interest that it spawns, or of the named action that it runs.
+    /// The index of the interest that the action spawns, or of the named action that it runs.
     pub to: usize,
-    /// The hook or the state that holds it, if the part has several.
+    /// The hook or the state that holds the action, if the node has several.
     pub hook: String,
-    /// Whether it stands in an `After`.
+    /// Whether the action is inside an `After`.
     pub is_delayed: bool,
-    /// Whether it stands in something that may not run it, such as an `If`.
+    /// Whether the action is inside something that may not run it, such as an `If`.
     pub is_conditional: bool,
     pub(super) span: Span,
 }
 
-/// A part's lists of actions, each with the name of its hook.
-type Lists<'a> = Vec<(String, &'a Steps)>;
+/// A node's lists of actions, each with the name of its hook.
+type ActionLists<'a> = Vec<(String, &'a Steps)>;
 
-fn hooks_of(interest: &Definition) -> Lists<'_> {
+fn hooks_of(interest: &Definition) -> ActionLists<'_> {
     let hooks = &interest.hooks;
     let own = [
         ("on_spawn", &hooks.on_spawn),
@@ -83,18 +84,10 @@ fn hooks_of(interest: &Definition) -> Lists<'_> {
     own.into_iter().map(|(hook, steps)| (hook.to_owned(), steps)).chain(of_roles).collect()
 }
 
-impl Content {
-    pub(super) fn is_own(&self, span: Span) -> bool {
-        self.layers.last().is_some_and(|files| files.binary_search(&span.file).is_ok())
-    }
-}
-
-impl Pack {
-    /// Its definitions and what each sets off. This serves `pique graph`, and may change in any version.
-    #[doc(hidden)]
-    pub fn outline(&self) -> Outline {
-        let mut outline = Outline::default();
-        let (content, first_action) = (&self.content, self.content.interests.len());
+impl Outline {
+    pub(crate) fn of(pack: &Pack) -> Self {
+        let mut outline = Self::default();
+        let (content, first_action) = (&pack.content, pack.content.interests.len());
         let link = |from, to, hook: &str, is_conditional| Link {
             from,
             to,
@@ -103,9 +96,9 @@ impl Pack {
             is_conditional,
             span: Span::NOWHERE,
         };
-        for (from, (part, lists)) in self.parts().enumerate() {
+        for (from, (part, lists)) in pack.parts().enumerate() {
             for (hook, steps) in lists.iter().filter(|(_, steps)| !steps.is_empty()) {
-                follow(steps, &link(from, 0, hook, false), first_action, &mut outline.links);
+                add_links(steps, &link(from, 0, hook, false), first_action, &mut outline.links);
             }
             outline.parts.push(part);
         }
@@ -116,22 +109,24 @@ impl Pack {
                 }
             }
         }
-        let first_scenario = outline.parts.len() - self.scenarios.len();
-        for (scenario, from) in self.scenarios.iter().zip(first_scenario..) {
+        let first_scenario = outline.parts.len() - pack.scenarios.len();
+        for (scenario, from) in pack.scenarios.iter().zip(first_scenario..) {
             let placed = scenario.plan.interests.iter().filter(|placed| placed.count > 0);
             outline.links.extend(placed.map(|placed| link(from, placed.definition.index(), "interests", false)));
         }
         outline
     }
+}
 
-    /// Everything that holds actions, in the order of [`Outline::parts`]. Scenarios come last.
-    pub(super) fn parts(&self) -> impl Iterator<Item = (Part, Lists<'_>)> {
+impl Pack {
+    /// Returns every node with its lists of actions, in the order of [`Outline::parts`]. Scenarios come last.
+    pub(super) fn parts(&self) -> impl Iterator<Item = (Part, ActionLists<'_>)> {
         let content = &*self.content;
         let part = |kind, name: &str, is_own| Part { kind, name: name.to_owned(), is_own, ron: None };
         let interests = (content.interests.iter())
             .map(move |it| (part(PartKind::Interest, &it.name, content.is_own(it.span)), hooks_of(it)));
         let actions = content.names.actions.iter().zip(&content.actions).map(move |(name, steps)| {
-            (part(PartKind::Action, name, self.intent.own_actions.contains(name)), vec![(String::new(), steps)])
+            (part(PartKind::Action, name, self.lint_hints.own_actions.contains(name)), vec![(String::new(), steps)])
         });
         let trees = content.trees.iter().zip(0..).map(move |(compiled, index)| {
             let tree = &compiled.tree;
@@ -144,7 +139,7 @@ impl Pack {
                 })
             });
             let ron = content.tree_texts.edition(index).first().map(ToString::to_string);
-            let is_own = self.intent.own_trees.contains(tree.name());
+            let is_own = self.lint_hints.own_trees.contains(tree.name());
             (Part { ron, ..part(PartKind::Tree, tree.name(), is_own) }, lists.collect())
         });
         let situations = content.situations.iter().map(move |situation| {
@@ -161,22 +156,26 @@ impl Pack {
     }
 }
 
-/// Adds a link like `way` for each `Spawn` and `Run` in a list.
-fn follow(steps: &Steps, way: &Link, first_action: usize, links: &mut Vec<Link>) {
+/// Adds a copy of `template` for each `Spawn` and `Run` in a list.
+fn add_links(steps: &Steps, template: &Link, first_action: usize, links: &mut Vec<Link>) {
     for step in steps.iter() {
         match step {
             Step::Run(action, span) => {
-                links.push(Link { to: first_action + action.index(), span: *span, ..way.clone() })
+                links.push(Link { to: first_action + action.index(), span: *span, ..template.clone() })
             }
             Step::OnWorld(WorldStep::Spawn(spawn)) => {
-                links.push(Link { to: spawn.definition.index(), span: spawn.span, ..way.clone() });
+                links.push(Link { to: spawn.definition.index(), span: spawn.span, ..template.clone() });
             }
             _ => {
                 for inner in step.children() {
-                    let is_sure = matches!(step, Step::All(_) | Step::Later(_) | Step::After { .. });
-                    let is_delayed = way.is_delayed || matches!(step, Step::After { .. });
-                    let way = Link { is_delayed, is_conditional: way.is_conditional || !is_sure, ..way.clone() };
-                    follow(inner, &way, first_action, links);
+                    let always_runs = matches!(step, Step::All(_) | Step::Later(_) | Step::After { .. });
+                    let is_delayed = template.is_delayed || matches!(step, Step::After { .. });
+                    let template = Link {
+                        is_delayed,
+                        is_conditional: template.is_conditional || !always_runs,
+                        ..template.clone()
+                    };
+                    add_links(inner, &template, first_action, links);
                 }
             }
         }

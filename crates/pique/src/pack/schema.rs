@@ -1,4 +1,4 @@
-//! The definitions that a pack's files list.
+//! The definitions as a pack's files write them. A type that ends in `Source` is the written form of a compiled type.
 
 use pique_core::action::ActionSource;
 use pique_core::source::{Located, Text};
@@ -8,17 +8,15 @@ use pique_statetree::TreeDef;
 use pique_voice::rules::RulesSource;
 use serde::Deserialize;
 
-use super::archetype::ArchetypeSource;
-use super::factions::{DisguiseSource, FactionSource};
+use super::compile::{ArchetypeSource, DisguiseSource, FactionSource, TaskSource};
 use super::scenario::ScenarioSource;
-use super::tasks::TaskSource;
 
-pub(super) type TreeSource = TreeDef<TaskSource, Text>;
+pub(crate) type TreeSource = TreeDef<TaskSource, Text>;
 
 #[derive(Deserialize)]
 #[serde(rename = "kind of definition")]
-pub(super) enum DefinitionSource {
-    Pack(PackSource),
+pub(crate) enum DefinitionSource {
+    Pack(PackHeader),
     Tags(Vec<Text>),
     Facts(FactEntries),
     WorldFacts(FactEntries),
@@ -31,14 +29,16 @@ pub(super) enum DefinitionSource {
     Rules(RulesSource),
     Tree(Box<TreeSource>),
     Scenario(Box<ScenarioSource>),
-    /// A `.sud` file, by name, unless it has faults.
+    /// A `.sud` file, with its name. The script is `None` if the file has errors.
     #[serde(skip)]
     Script(Text, Option<std::sync::Arc<pique_voice::script::Script>>),
 }
 
+/// The contents of `Pack(..)`.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct PackSource {
+// Error messages and the RON syntax use the name that serde is given here.
+#[serde(default, deny_unknown_fields, rename = "PackSource", expecting = "struct PackSource")]
+pub(crate) struct PackHeader {
     pub format: Option<Located<u32>>,
     pub uses: Vec<Text>,
     pub game_spawns: Vec<Text>,
@@ -47,7 +47,7 @@ pub(super) struct PackSource {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct AlertSource {
+pub(crate) struct AlertSource {
     pub name: Text,
     pub decay: Option<Number>,
     pub acuity: Option<Number>,
@@ -55,7 +55,7 @@ pub(super) struct AlertSource {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct NamedActionSource {
+pub(crate) struct NamedActionSource {
     pub name: Text,
     #[serde(default)]
     pub replaces: bool,

@@ -8,12 +8,12 @@ use pique_interest::{PhaseCondition, PhaseTask};
 use pique_statetree::{Key, Wake};
 use serde::Deserialize;
 
-use super::BoundExtension;
+use crate::pack::BoundExtension;
 
-/// Each is described in `docs/agents.md`.
+/// A task as a pack writes it. `docs/agents.md` describes each variant.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename = "task", deny_unknown_fields)]
-pub(super) enum TaskSource {
+pub(crate) enum TaskSource {
     UseInterest,
     HoldPost,
     Patrol,
@@ -40,7 +40,7 @@ pub(super) enum TaskSource {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename = "goal")]
-pub(super) enum GoalSource {
+pub(crate) enum GoalSource {
     Post,
     Point(Number, Number, Number),
     Interest,
@@ -51,7 +51,7 @@ pub(super) enum GoalSource {
 }
 
 impl GoalSource {
-    pub fn compile(&self, problems: &mut pique_core::Problems) -> Goal {
+    pub(super) fn compile(&self, problems: &mut pique_core::Problems) -> Goal {
         match self {
             Self::Post => Goal::Post,
             Self::Point(x, y, z) => {
@@ -66,28 +66,30 @@ impl GoalSource {
     }
 }
 
-/// Somewhere to go or to look.
+/// A place to go to or to face.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Goal {
     Post,
     Point(glam::Vec3),
-    /// Where the role's instance was last perceived.
+    /// The place where the role's instance was last perceived.
     Interest,
-    /// Where the chief enemy was last perceived.
+    /// The place where the agent's main enemy was last perceived. That is the nearest enemy in sight, or else the one
+    /// sensed last.
     Enemy,
     NearEnemy(f32),
     AwayFromEnemy(f32),
     Around(f32),
 }
 
+/// A compiled task.
 pub(crate) enum Task {
-    /// One of the `UseInterest` tree's own.
+    /// A task of the built-in `UseInterest` tree.
     Role(PhaseTask),
     UseInterest,
     HoldPost,
     Patrol,
     Priority(i32),
-    /// These two hold an index into `Content::tree_actions`.
+    /// `Do` and `OnExit` hold an index into `Content::tree_actions`.
     Do(u32),
     OnExit(u32),
     Wait(f64),
@@ -104,6 +106,7 @@ pub(crate) enum Task {
         seconds: Option<f64>,
     },
     Interact,
+    /// A task that the game has registered.
     Game(BoundExtension),
 }
 
@@ -116,8 +119,8 @@ pub(crate) enum Condition {
 pub(crate) struct Test {
     pub expression: Expression,
     pub kind: pique_core::Kind,
-    /// What could change its value.
+    /// The changes that could alter the expression's value.
     pub wake: Wake,
-    /// The blackboard entries that it may read.
+    /// The blackboard entries that the expression may read.
     pub entries: Vec<Key>,
 }

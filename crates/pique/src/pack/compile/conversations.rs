@@ -1,6 +1,5 @@
 //! Binds a `.sud` script to an interest: its speakers to roles, its variables to facts, and its events to actions.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pique_core::action::Mentioned;
@@ -10,23 +9,24 @@ use pique_interest::Definition;
 use pique_voice::script::{Event, Script, Variable};
 use unicode_normalization::UnicodeNormalization;
 
-use super::Session;
+use super::CompileContext;
+use super::table::Table;
 
-/// Each script by name. `None` is one whose faults have been reported.
-pub(super) type Scripts = BTreeMap<String, Option<Arc<Script>>>;
+/// The scripts by name. A script is `None` if it has errors, which have been reported already.
+pub(in crate::pack) type Scripts = Table<Option<Arc<Script>>>;
 
-/// A script as one interest speaks it. Each list is in the order of the script's own.
+/// A script that has been bound to one interest. Each list is in the same order as the script's own list.
 #[derive(Clone)]
 pub(crate) struct Talk {
     pub script: Arc<Script>,
     /// The role of each speaker.
     pub speakers: Vec<usize>,
-    /// `None` for a variable that is the script's own.
+    /// The binding of each variable, or `None` for a variable that is local to the script.
     pub variables: Vec<Option<Binding>>,
     pub events: Vec<Effect>,
 }
 
-/// What a variable stands for. A role stands for its first member.
+/// The value in the world that a script's variable refers to. A `usize` is a role, and refers to its first member.
 #[derive(Clone, Copy)]
 pub(crate) enum Binding {
     Name(usize),
@@ -37,6 +37,7 @@ pub(crate) enum Binding {
     SourceFact(FactId),
 }
 
+/// What one of a script's events does.
 #[derive(Clone)]
 pub(crate) enum Effect {
     Cue(Name),
@@ -46,20 +47,21 @@ pub(crate) enum Effect {
     Signal(Name),
 }
 
-pub(super) fn bind(
+/// Binds the script that an interest names. Returns `None` if it names none, or if the script is missing or has errors.
+pub(in crate::pack) fn bind_conversation(
     definition: &Definition,
     facts: &Facts,
     scripts: &Scripts,
-    session: &mut Session<'_>,
+    context: &mut CompileContext<'_>,
 ) -> Option<Talk> {
     let name = definition.conversation.as_ref()?;
     // macOS may store the `é` of a file's name as an `e` and an accent.
-    let in_another_form = || scripts.iter().find(|(own, _)| own.nfc().eq(name.nfc())).map(|(_, script)| script);
-    let Some(script) = scripts.get(name.as_str()).or_else(in_another_form) else {
-        session.problems.unknown("conversation", name, scripts.keys().map(String::as_str));
+    let normalised_match = || scripts.iter().find(|(own, _)| own.nfc().eq(name.nfc())).map(|(_, entry)| entry);
+    let Some(entry) = scripts.get(name.as_str()).or_else(normalised_match) else {
+        context.problems.unknown("conversation", name, scripts.names());
         return None;
     };
-    let script = script.clone()?;
+    let script = entry.source.clone()?;
     let roles: Vec<&str> = definition.roles.iter().map(|role| role.name.as_str()).collect();
     let speakers = script.speakers().iter().filter_map(|speaker| {
         let unknown = || {
@@ -70,45 +72,45 @@ pub(super) fn bind(
                 roles.iter().copied(),
             )
         };
-        session.problems.ok(roles.iter().position(|role| *role == speaker.name).ok_or_else(unknown))
+        context.problems.ok(roles.iter().position(|role| *role == speaker.name).ok_or_else(unknown))
     });
     Some(Talk {
         speakers: speakers.collect(),
         variables: script
             .variables()
-            .map(|it| session.problems.ok(variable(it, &roles, facts, session.names))?)
+            .map(|it| context.problems.ok(bind_variable(it, &roles, facts, context.names))?)
             .collect(),
-        events: script.events().iter().filter_map(|event| effect(event, session)).collect(),
+        events: script.events().iter().filter_map(|event| bind_event(event, context)).collect(),
         script,
     })
 }
 
-/// A script's names ignore case.
-fn variable(
+/// Finds what a variable refers to. Names in a script are not case-sensitive.
+fn bind_variable(
     variable: &Variable,
     roles: &[&str],
     own_facts: &Facts,
     names: &pique_core::Vocabulary,
 ) -> Result<Option<Binding>, Problem> {
-    let is = |left: &str, right: &str| left.to_lowercase() == right.to_lowercase();
+    let same_name = |left: &str, right: &str| left.to_lowercase() == right.to_lowercase();
     let (owner, field) = variable.name.split_once('.').unwrap_or((&variable.name, ""));
     let fact = |facts: &Facts, others: &[&str]| {
-        let found = facts.names().iter().position(|name| is(name, field)).map(|index| FactId(index as u32));
+        let found = facts.names().iter().position(|name| same_name(name, field)).map(|index| FactId(index as u32));
         let span = variable.read.or(variable.written).unwrap_or(Span::NOWHERE);
         found.ok_or_else(|| Problem::unknown(span, "fact", field, facts.names().iter().chain(others.iter().copied())))
     };
-    let binding = match roles.iter().position(|role| is(role, owner)) {
+    let binding = match roles.iter().position(|role| same_name(role, owner)) {
         Some(role) if field.is_empty() => Binding::Name(role),
         Some(role) => match fact(&names.agent_facts, &["name", "present", "count"]) {
             Ok(fact) => Binding::AgentFact(role, fact),
-            Err(_) if is(field, "name") => Binding::Name(role),
-            Err(_) if is(field, "present") => Binding::Present(role),
-            Err(_) if is(field, "count") => Binding::Count(role),
+            Err(_) if same_name(field, "name") => Binding::Name(role),
+            Err(_) if same_name(field, "present") => Binding::Present(role),
+            Err(_) if same_name(field, "count") => Binding::Count(role),
             Err(problem) => return Err(problem),
         },
         None if field.is_empty() => return Ok(None),
-        None if is(owner, "world") => Binding::WorldFact(fact(&names.world_facts, &[])?),
-        None if is(owner, "source") => Binding::SourceFact(fact(own_facts, &[])?),
+        None if same_name(owner, "world") => Binding::WorldFact(fact(&names.world_facts, &[])?),
+        None if same_name(owner, "source") => Binding::SourceFact(fact(own_facts, &[])?),
         None => return Ok(None),
     };
     match (variable.written, binding) {
@@ -119,7 +121,7 @@ fn variable(
     }
 }
 
-fn effect(event: &Event, session: &mut Session<'_>) -> Option<Effect> {
+fn bind_event(event: &Event, context: &mut CompileContext<'_>) -> Option<Effect> {
     if !matches!(event.name.as_str(), "Cue" | "Await" | "Run") {
         return Some(Effect::Signal(event.name.as_str().into()));
     }
@@ -130,16 +132,16 @@ fn effect(event: &Event, session: &mut Session<'_>) -> Option<Effect> {
         _ => None,
     };
     let Some(name) = written else {
-        session
+        context
             .problems
             .error(event.span, format!("`{0}` takes one name, written out: [event {0} `Name`]", event.name));
         return None;
     };
     Some(match event.name.as_str() {
-        "Run" => Effect::Run(session.problems.find("named action", &session.names.actions, &name)?),
+        "Run" => Effect::Run(context.problems.find("named action", &context.names.actions, &name)?),
         "Await" => Effect::Await((&name).into()),
         _ => {
-            session.mentions.push((Mentioned::GivenCue, name.clone()));
+            context.mentions.push((Mentioned::GivenCue, name.clone()));
             Effect::Cue((&name).into())
         }
     })

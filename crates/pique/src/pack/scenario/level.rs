@@ -1,4 +1,4 @@
-//! Builds a scenario's level, and takes the agents and interests that a level's file places.
+//! Builds a scenario's level, and collects the agents and interests that a level file places.
 
 use std::path::{Path, PathBuf};
 
@@ -6,26 +6,29 @@ use pique_core::source::{Located, Span};
 use pique_core::{MAX_METRES, Problems};
 use pique_level::{Door, LevelBuilder, LevelError, LevelPart, Light, NoiseZone, ObstacleKind, PlacedKind};
 
-use super::source::{AgentSource, LevelSource, ObstacleSource, PlacedSource, ScenarioSource};
-use crate::api::Level;
-use crate::api::Sources;
+use super::schema::{AgentSource, LevelSource, ObstacleSource, PlacedSource, ScenarioSource};
+use crate::api::{Level, Sources};
 
 impl ScenarioSource {
     pub(super) fn build_level(&self, sources: &Sources, problems: &mut Problems) -> Option<Level> {
         let before = problems.0.len();
-        let built = self.ground(sources, problems).and_then(|mut builder| {
-            self.furnish(&mut builder, problems);
+        let built = self.base_geometry(sources, problems).and_then(|mut builder| {
+            self.add_features(&mut builder, problems);
             builder.build()
         });
-        // A bad number has been reported where it stands, and the builder would only say so again.
-        let is_news = problems.0.len() == before;
-        built
-            .map_err(|error| is_news.then(|| problems.error(self.place_of(error.part), error.message)))
-            .ok()
-            .map(|level| Level(level.into()))
+        // A bad number has already been reported at its own span, and the builder's error would only repeat that.
+        let has_reported = problems.0.len() > before;
+        match built {
+            Ok(level) => Some(Level(level.into())),
+            Err(_) if has_reported => None,
+            Err(error) => {
+                problems.error(self.span_of(error.part), error.message);
+                None
+            }
+        }
     }
 
-    fn ground(&self, sources: &Sources, problems: &mut Problems) -> Result<LevelBuilder, LevelError> {
+    fn base_geometry(&self, sources: &Sources, problems: &mut Problems) -> Result<LevelBuilder, LevelError> {
         let mut size = |field, written: &Option<_>| {
             written.as_ref().map_or(1.0, |it| problems.positive(field, it, MAX_METRES) as f32)
         };
@@ -46,7 +49,8 @@ impl ScenarioSource {
         Some(folder.join(path.replace('\\', "/")))
     }
 
-    fn furnish(&self, builder: &mut LevelBuilder, problems: &mut Problems) {
+    /// Adds the doors, obstacles, lights and noise zones that the scenario lists, and its lighting and sound settings.
+    fn add_features(&self, builder: &mut LevelBuilder, problems: &mut Problems) {
         problems.distinct("door", self.doors.iter().map(|door| &door.name));
         for source in &self.doors {
             let mut door =
@@ -91,7 +95,8 @@ impl ScenarioSource {
         }
     }
 
-    fn place_of(&self, part: LevelPart) -> Span {
+    /// Returns the span in the scenario of the part of the level that an error is about.
+    fn span_of(&self, part: LevelPart) -> Span {
         let own = match (part, &self.level) {
             (LevelPart::Row(row), LevelSource::Grid { rows, .. }) => rows.get(row).map(|row| row.span),
             (LevelPart::Door(door), _) => self.doors.get(door).map(|door| door.name.span),
@@ -116,8 +121,9 @@ impl ScenarioSource {
         }
     }
 
-    /// The listed agents and interests, followed by those of the level's file as if they were written at its path.
-    pub(super) fn population(&self, level: Option<&Level>) -> (Vec<AgentSource>, Vec<PlacedSource>) {
+    /// Returns the listed agents and interests, followed by those that the level file places. The latter get the span
+    /// of the file's path.
+    pub(super) fn placed_agents_and_interests(&self, level: Option<&Level>) -> (Vec<AgentSource>, Vec<PlacedSource>) {
         fn at<T>(span: Span, value: T) -> Located<T> {
             Located { value, span }
         }

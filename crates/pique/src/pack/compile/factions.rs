@@ -1,4 +1,4 @@
-//! Who is whose enemy, and who passes for whom.
+//! Factions and disguises: which agents are allies or enemies, and which can pass for another faction.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,11 @@ use pique_core::source::Text;
 use pique_core::{FactionId, Number, Problems, TagId, TagSet, Vocabulary};
 use serde::Deserialize;
 
-use super::gather::Gathered;
+use super::merge::MergedDefinitions;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct FactionSource {
+pub(crate) struct FactionSource {
     pub name: Text,
     #[serde(default)]
     pub replaces: bool,
@@ -24,7 +24,7 @@ pub(super) struct FactionSource {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct DisguiseSource {
+pub(crate) struct DisguiseSource {
     pub tag: Text,
     #[serde(default)]
     pub replaces: bool,
@@ -52,7 +52,8 @@ struct Disguise {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Factions {
-    /// How the first regards the second, where that is not the default.
+    /// The attitude of the first faction toward the second, where the pack states one. By default a faction is its own
+    /// ally and every other faction's enemy.
     attitudes: BTreeMap<(FactionId, FactionId), Attitude>,
     disguises: Vec<Disguise>,
     /// For each faction, the layers of the agents' spatial index that may hold its enemies.
@@ -60,7 +61,7 @@ pub(crate) struct Factions {
 }
 
 impl Factions {
-    pub(super) fn compile(all: &Gathered, names: &Vocabulary, problems: &mut Problems) -> Self {
+    pub(super) fn compile(all: &MergedDefinitions, names: &Vocabulary, problems: &mut Problems) -> Self {
         let mut factions = Self::default();
         let mut stated = Vec::new();
         for source in all.factions.values().map(|entry| &entry.source) {
@@ -74,10 +75,12 @@ impl Factions {
                 lists.iter().flat_map(|(others, attitude)| others.iter().map(move |other| (other, *attitude)))
             {
                 let pair = names.factions.find(&source.name).zip(problems.find("faction", &names.factions, other));
-                stated.extend(pair.map(|pair| (pair, attitude)));
+                if let Some(pair) = pair {
+                    stated.push((pair, attitude));
+                }
             }
         }
-        // An attitude is returned, unless the other side states its own.
+        // An attitude is mutual, unless the other faction states its own.
         factions.attitudes.extend(stated.iter().map(|&((from, to), attitude)| ((to, from), attitude)));
         factions.attitudes.extend(stated);
 
@@ -86,12 +89,9 @@ impl Factions {
             let passes_for = problems.find("faction", &names.factions, &source.passes_for);
             let seen_through_by = problems.tags(&names.tags, &source.seen_through_by);
             let within = source.within.as_ref().map(|within| problems.metres("`within`", within));
-            factions.disguises.extend(tag.zip(passes_for).map(|(tag, passes_for)| Disguise {
-                tag,
-                passes_for,
-                seen_through_by,
-                within,
-            }));
+            if let Some((tag, passes_for)) = tag.zip(passes_for) {
+                factions.disguises.push(Disguise { tag, passes_for, seen_through_by, within });
+            }
         }
         let ids = || (0..names.factions.len() as u32).map(FactionId);
         let layers_of = |own| match names.factions.len() {
@@ -104,11 +104,12 @@ impl Factions {
         factions
     }
 
-    /// Makes room for a faction that has been added to the names since.
-    pub(super) fn admit(&mut self, count: usize) {
+    /// Extends the tables to `count` factions, after a faction has been added to the vocabulary.
+    pub(in crate::pack) fn grow(&mut self, count: usize) {
         self.enemy_layers.resize(count, 0);
     }
 
+    /// Returns a faction's bit in the agents' spatial index. Factions share bits if there are more than 32.
     pub fn layer(faction: FactionId) -> u32 {
         1 << (faction.0 % 32)
     }
@@ -133,7 +134,7 @@ impl Factions {
         self.attitude(own, other) == Attitude::Ally
     }
 
-    /// Whether a viewer takes an enemy who has the tags `worn` for someone harmless.
+    /// Returns whether a viewer mistakes an enemy who has the tags `worn` for someone harmless.
     pub fn is_fooled(&self, viewer: FactionId, viewer_tags: &TagSet, worn: &TagSet, distance: f32) -> bool {
         self.disguises.iter().any(|disguise| {
             worn.contains(disguise.tag)

@@ -1,8 +1,8 @@
 //! Merges the definitions of a pack and of the packs that it uses.
 //!
-//! Everything is kept in order of name, so that the order of the files changes nothing.
+//! Every table is sorted by name, so that the order of the files does not affect the result.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use pique_core::expression::is_word;
 use pique_core::source::{Problem, Span, Text};
@@ -11,24 +11,17 @@ use pique_interest::InterestSource;
 use pique_voice::rules::RulesSource;
 
 use super::archetype::ArchetypeSource;
+use super::conversations::Scripts;
 use super::factions::{DisguiseSource, FactionSource};
-use super::files::Written;
-use super::scenario::ScenarioSource;
-use super::source::{AlertSource, DefinitionSource, NamedActionSource, TreeSource};
+use super::table::{Entry, Table};
 use crate::api::Sources;
+use crate::pack::load::ParsedDefinition;
+use crate::pack::scenario::ScenarioSource;
+use crate::pack::schema::{AlertSource, DefinitionSource, NamedActionSource, TreeSource};
 
-pub(super) struct Entry<T> {
-    pub source: T,
-    /// The whole definition.
-    pub span: Span,
-    /// Which pack it is from. Used packs come first.
-    pub pack: usize,
-}
-
-pub(super) type Table<T> = BTreeMap<String, Entry<T>>;
-
+/// The definitions that remain after each pack has replaced those of the packs that it uses.
 #[derive(Default)]
-pub(super) struct Gathered {
+pub(in crate::pack) struct MergedDefinitions {
     pub tags: BTreeSet<String>,
     pub game_spawns: Vec<Text>,
     pub game_tags: Vec<Text>,
@@ -43,44 +36,50 @@ pub(super) struct Gathered {
     pub rules: Table<RulesSource>,
     pub trees: Table<Box<TreeSource>>,
     pub scenarios: Table<Box<ScenarioSource>>,
-    pub scripts: Table<Option<std::sync::Arc<pique_voice::script::Script>>>,
+    pub scripts: Scripts,
 }
 
-pub(super) fn gather(packs: Vec<Vec<Written>>, sources: &Sources, problems: &mut Problems) -> Gathered {
-    let mut all = Gathered::default();
+/// Merges the packs in order. Only the last pack's scenarios are kept.
+pub(super) fn merge(
+    packs: Vec<Vec<ParsedDefinition>>,
+    sources: &Sources,
+    problems: &mut Problems,
+) -> MergedDefinitions {
+    let mut all = MergedDefinitions::default();
     let count = packs.len();
     for (pack, written) in packs.into_iter().enumerate() {
         for (definition, span) in written {
             if pack + 1 == count || !matches!(definition, DefinitionSource::Scenario(_)) {
-                Merge { pack, span, sources, problems }.add(&mut all, definition);
+                Merger { pack, span, sources, problems }.add(&mut all, definition);
             }
         }
     }
     all
 }
 
-impl Gathered {
-    /// Reports each kind of which there are too many. Some tables grow with the product of two of these counts.
+impl MergedDefinitions {
+    /// Reports each kind of definition that is over its limit. The limits are needed because some tables grow with the
+    /// product of two of these counts.
     pub fn is_within_limits(&self, problems: &mut Problems) -> bool {
-        const FEW: usize = 10_000;
-        const MANY: usize = 200_000;
+        const SMALL_LIMIT: usize = 10_000;
+        const LARGE_LIMIT: usize = 200_000;
         let counts = [
-            ("tags", self.tags.len(), FEW),
-            ("facts of agents", self.agent_facts.len(), FEW),
-            ("facts of the world", self.world_facts.len(), FEW),
-            ("alert levels", self.alerts.as_ref().map_or(0, |levels| levels.source.len()), FEW),
-            ("factions", self.factions.len(), FEW),
-            ("disguises", self.disguises.len(), FEW),
-            ("archetypes", self.archetypes.len(), FEW),
-            ("trees", self.trees.len(), FEW),
-            ("scenarios", self.scenarios.len(), FEW),
-            ("interests", self.interests.len(), MANY),
-            ("named actions", self.actions.len(), MANY),
-            ("sets of rules", self.rules.len(), MANY),
+            ("tags", self.tags.len(), SMALL_LIMIT),
+            ("facts of agents", self.agent_facts.len(), SMALL_LIMIT),
+            ("facts of the world", self.world_facts.len(), SMALL_LIMIT),
+            ("alert levels", self.alerts.as_ref().map_or(0, |levels| levels.source.len()), SMALL_LIMIT),
+            ("factions", self.factions.len(), SMALL_LIMIT),
+            ("disguises", self.disguises.len(), SMALL_LIMIT),
+            ("archetypes", self.archetypes.len(), SMALL_LIMIT),
+            ("trees", self.trees.len(), SMALL_LIMIT),
+            ("scenarios", self.scenarios.len(), SMALL_LIMIT),
+            ("interests", self.interests.len(), LARGE_LIMIT),
+            ("named actions", self.actions.len(), LARGE_LIMIT),
+            ("sets of rules", self.rules.len(), LARGE_LIMIT),
         ];
         let before = problems.0.len();
-        for (kind, count, most) in counts.into_iter().filter(|(_, count, most)| count > most) {
-            problems.error(Span::NOWHERE, format!("this pack has {count} {kind}, which is over the limit of {most}"));
+        for (kind, count, limit) in counts.into_iter().filter(|(_, count, limit)| count > limit) {
+            problems.error(Span::NOWHERE, format!("this pack has {count} {kind}, which is over the limit of {limit}"));
         }
         problems.0.len() == before
     }
@@ -100,16 +99,16 @@ pub(super) fn check_fact_names(entries: &FactEntries, problems: &mut Problems) {
     }
 }
 
-/// Adds one definition.
-struct Merge<'a> {
+/// Adds one definition to the merged tables, and reports a clash with an earlier one.
+struct Merger<'a> {
     pack: usize,
     span: Span,
     sources: &'a Sources,
     problems: &'a mut Problems,
 }
 
-impl Merge<'_> {
-    fn add(&mut self, all: &mut Gathered, definition: DefinitionSource) {
+impl Merger<'_> {
+    fn add(&mut self, all: &mut MergedDefinitions, definition: DefinitionSource) {
         use DefinitionSource as Source;
         match definition {
             Source::Pack(pack) => {
@@ -120,41 +119,41 @@ impl Merge<'_> {
                 self.problems.distinct("tag", &tags);
                 all.tags.extend(tags.into_iter().map(|tag| tag.value));
             }
-            Source::Facts(entries) => self.facts(&mut all.agent_facts, entries),
-            Source::WorldFacts(entries) => self.facts(&mut all.world_facts, entries),
+            Source::Facts(entries) => self.add_facts(&mut all.agent_facts, entries),
+            Source::WorldFacts(entries) => self.add_facts(&mut all.world_facts, entries),
             Source::Alerts(levels) => {
                 if let Some(earlier) =
                     all.alerts.replace(self.entry(levels)).filter(|earlier| earlier.pack == self.pack)
                 {
-                    self.duplicate(
+                    self.report_duplicate(
                         self.span,
                         "duplicate `Alerts`: a pack has one list of them".to_owned(),
                         earlier.span,
                     );
                 }
             }
-            Source::Faction(it) => self.named("faction", &mut all.factions, it.name.clone(), it.replaces, it),
-            Source::Disguise(it) => self.named("disguise", &mut all.disguises, it.tag.clone(), it.replaces, it),
-            Source::Action(it) => self.named("action", &mut all.actions, it.name.clone(), it.replaces, it),
-            Source::Archetype(it) => self.named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it),
-            Source::Rules(it) => self.named("rules", &mut all.rules, it.name.clone(), it.replaces, it),
-            Source::Tree(it) => self.named("tree", &mut all.trees, it.located_name().clone(), it.replaces(), it),
-            Source::Scenario(it) => self.named("scenario", &mut all.scenarios, it.name.clone(), false, it),
-            // A script has nowhere to say `replaces`, so it takes the place of a used pack's by its name alone.
+            Source::Faction(it) => self.add_named("faction", &mut all.factions, it.name.clone(), it.replaces, it),
+            Source::Disguise(it) => self.add_named("disguise", &mut all.disguises, it.tag.clone(), it.replaces, it),
+            Source::Action(it) => self.add_named("action", &mut all.actions, it.name.clone(), it.replaces, it),
+            Source::Archetype(it) => self.add_named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it),
+            Source::Rules(it) => self.add_named("rules", &mut all.rules, it.name.clone(), it.replaces, it),
+            Source::Tree(it) => self.add_named("tree", &mut all.trees, it.located_name().clone(), it.replaces(), it),
+            Source::Scenario(it) => self.add_named("scenario", &mut all.scenarios, it.name.clone(), false, it),
+            // A script has no syntax for `replaces`, so it replaces a used pack's script by its name alone.
             Source::Script(name, script) => {
-                let replaces = all.scripts.contains_key(name.as_str());
-                self.named("conversation", &mut all.scripts, name, replaces, script);
+                let replaces = all.scripts.contains(name.as_str());
+                self.add_named("conversation", &mut all.scripts, name, replaces, script);
             }
             Source::Interest(mut it) => {
                 it.written_at(self.span);
-                // One that extends its own name retunes the definition that it replaces.
+                // An interest that extends its own name inherits from the definition that it replaces.
                 if let Some(replaced) =
                     all.interests.get(it.name.as_str()).filter(|_| it.extends.as_ref() == Some(&it.name))
                 {
                     it.inherit(&replaced.source);
                     it.extends = replaced.source.extends.clone();
                 }
-                self.named("interest", &mut all.interests, it.name.clone(), it.replaces, it);
+                self.add_named("interest", &mut all.interests, it.name.clone(), it.replaces, it);
             }
         }
     }
@@ -163,11 +162,17 @@ impl Merge<'_> {
         Entry { source, span: self.span, pack: self.pack }
     }
 
-    fn named<T>(&mut self, kind: &str, table: &mut Table<T>, name: Text, replaces: bool, source: T) {
-        self.problems.distinct(kind, [&name]);
-        match table.insert(name.value.clone(), self.entry(source)) {
-            Some(earlier) if earlier.pack == self.pack => {
-                self.duplicate(name.span, format!("duplicate {kind} `{}`", name.value), earlier.span);
+    fn add_named<T>(&mut self, kind: &str, table: &mut Table<T>, name: Text, replaces: bool, source: T) {
+        let earlier = table.insert(name.value.clone(), self.entry(source));
+        self.check_replacement(kind, &name, replaces, earlier.map(|earlier| (earlier.pack, earlier.span)));
+    }
+
+    /// Checks a definition's `replaces` against the pack and the span of the earlier definition of its name, if any.
+    fn check_replacement(&mut self, kind: &str, name: &Text, replaces: bool, earlier: Option<(usize, Span)>) {
+        self.problems.distinct(kind, [name]);
+        match earlier {
+            Some((pack, span)) if pack == self.pack => {
+                self.report_duplicate(name.span, format!("duplicate {kind} `{}`", name.value), span);
             }
             Some(_) if !replaces => {
                 let problem = Problem::error(
@@ -185,7 +190,7 @@ impl Merge<'_> {
     }
 
     /// A pack may give a used pack's fact another starting value, but not another type.
-    fn facts(&mut self, table: &mut Table<Value>, entries: FactEntries) {
+    fn add_facts(&mut self, table: &mut Table<Value>, entries: FactEntries) {
         check_fact_names(&entries, self.problems);
         for (name, value) in entries.0 {
             let entry = Entry { span: name.span, ..self.entry(value.value.clone()) };
@@ -197,12 +202,12 @@ impl Merge<'_> {
                     "duplicate fact `{}`: it starts as {} here, and as {} before",
                     name.value, value.value, earlier.source
                 );
-                self.duplicate(name.span, message, earlier.span);
+                self.report_duplicate(name.span, message, earlier.span);
             }
         }
     }
 
-    fn duplicate(&mut self, span: Span, message: String, earlier: Span) {
+    fn report_duplicate(&mut self, span: Span, message: String, earlier: Span) {
         let help = self.sources.locate(earlier).map(|place| format!("the other is at {place}"));
         self.problems.push(Problem { help, ..Problem::error(span, message) });
     }

@@ -1,4 +1,4 @@
-//! Kinds of agent.
+//! Archetypes, which are the kinds of agent, as written and as compiled.
 
 use pique_core::source::{Span, Text};
 use pique_core::{FactEntries, FactionId, MAX_SECONDS, Names, Number, Problems, TagSet, Vocabulary};
@@ -6,12 +6,12 @@ use pique_level::RADIUS_RANGE;
 use pique_perception::{Cone, Sight, SightSettings};
 use serde::Deserialize;
 
-use super::rules::{Repertoire, Rulebook};
+use super::rules::{Rulebook, SituationIndex};
 use super::trees::DEFAULT_TREE;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ArchetypeSource {
+pub(crate) struct ArchetypeSource {
     pub name: Text,
     #[serde(default)]
     pub replaces: bool,
@@ -63,6 +63,7 @@ struct ConeSource {
 pub(crate) struct Archetype {
     pub faction: FactionId,
     pub tags: TagSet,
+    /// The starting code of each agent fact.
     pub facts: Vec<f64>,
     pub is_player: bool,
     pub speed: f32,
@@ -72,18 +73,20 @@ pub(crate) struct Archetype {
     pub reach: f32,
     pub sight: Sight,
     pub hearing: f32,
-    /// Seconds for which it remembers what it no longer senses.
+    /// The seconds for which an agent remembers what it no longer senses.
     pub memory: f64,
-    pub situations: Repertoire,
+    pub situations: SituationIndex,
+    /// An index into `Content::trees`.
     pub tree: u32,
 }
 
 impl ArchetypeSource {
+    /// An archetype that names no faction forms a faction of its own name.
     pub fn faction_name(&self) -> &Text {
         self.faction.as_ref().unwrap_or(&self.name)
     }
 
-    pub fn compile(
+    pub(in crate::pack) fn compile(
         &self,
         names: &Vocabulary,
         trees: &Names,
@@ -107,7 +110,7 @@ impl ArchetypeSource {
             reach: self.reach.as_ref().map_or(2.0, |reach| problems.metres("`reach`", reach)),
             hearing: problems.within_or("`hearing`", &self.hearing, 0.0..=1000.0, 1.0) as f32,
             memory: problems.within_or("`memory`", &self.memory, 0.5..=MAX_SECONDS, 30.0),
-            situations: rules.repertoire(&self.rules, problems),
+            situations: rules.index_for(&self.rules, problems),
             sight: self.sight.compile(self.name.span, problems)?,
             tree: problems.find("tree", trees, self.tree.as_ref().unwrap_or(&DEFAULT_TREE.into()))?,
             faction: names.factions.find(self.faction_name())?,

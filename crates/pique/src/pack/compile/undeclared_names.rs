@@ -4,17 +4,24 @@ use std::collections::BTreeSet;
 
 use pique_core::Problems;
 use pique_core::action::{Mention, Mentioned};
-use pique_core::source::Severity;
+use pique_core::source::{Severity, Text};
 use pique_interest::Definition;
 
 use crate::pack::Plan;
 
-/// The names of one kind among some mentions.
-pub(crate) fn given(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item = &str> {
+/// Returns the names of one kind among some mentions.
+fn names_of(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item = &str> {
     mentions.iter().filter(move |mention| mention.0 == kind).map(|mention| mention.1.as_str())
 }
 
-/// Checks each use of a name against the labels and the levels that could give it a meaning.
+fn report_unknown(kind: &str, name: &Text, known: &BTreeSet<&str>, severity: Severity, problems: &mut Problems) {
+    problems.unknown(kind, name, known.iter().copied());
+    if let Some(problem) = problems.0.last_mut() {
+        problem.severity = severity;
+    }
+}
+
+/// Checks each use of a name against the labels and the levels that could define it.
 fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severity: Severity, problems: &mut Problems) {
     let levels = || plans.iter().map(|plan| &plan.level.0);
     let doors: BTreeSet<&str> = levels().flat_map(|level| level.doors()).map(|door| door.name.as_str()).collect();
@@ -28,16 +35,17 @@ fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severit
             Mentioned::Region => ("region", &regions),
             Mentioned::GivenLabel | Mentioned::GivenCue | Mentioned::Situation => continue,
         };
-        // With none at all in the pack, the game is presumably what gives them.
+        // If the pack has no name of this kind at all, the game presumably supplies them.
         if !known.contains(name.as_str()) && (severity == Severity::Error || !known.is_empty()) {
-            problems.unknown(kind, name, known.iter().copied());
-            problems.0.last_mut().into_iter().for_each(|problem| problem.severity = severity);
+            report_unknown(kind, name, known, severity, problems);
         }
     }
 }
 
-/// A scenario is closed, so an unknown name in it is an error. In a definition it is only a warning, because a game
-/// may label an instance or name a door itself.
+/// Checks the mentions in the definitions, which are `shared`, and those in each scenario.
+///
+/// A scenario is self-contained, so an unknown name in it is an error. In a definition it is only a warning, because a
+/// game may label an instance or name a door itself.
 pub(super) fn check_all(
     shared: &[Mention],
     scenarios: &[(Plan, Vec<Mention>)],
@@ -45,10 +53,10 @@ pub(super) fn check_all(
     situations: &BTreeSet<&str>,
     problems: &mut Problems,
 ) {
-    let mut all_labels: BTreeSet<&str> = given(shared, Mentioned::GivenLabel).collect();
+    let mut all_labels: BTreeSet<&str> = names_of(shared, Mentioned::GivenLabel).collect();
     for (plan, own) in scenarios {
         let labels: BTreeSet<&str> =
-            given(shared, Mentioned::GivenLabel).chain(given(own, Mentioned::GivenLabel)).collect();
+            names_of(shared, Mentioned::GivenLabel).chain(names_of(own, Mentioned::GivenLabel)).collect();
         check(own, &labels, &[plan], Severity::Error, problems);
         all_labels.extend(labels);
     }
@@ -56,15 +64,14 @@ pub(super) fn check_all(
     check(shared, &all_labels, &plans, Severity::Warning, problems);
 
     let everywhere = || scenarios.iter().map(|(_, own)| &own[..]).chain([shared]);
-    let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| given(mentions, Mentioned::GivenCue)).collect();
+    let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| names_of(mentions, Mentioned::GivenCue)).collect();
     let awaited = interests.iter().flat_map(|interest| &interest.roles).filter_map(|role| role.wait_for.as_ref());
     let awaited = awaited.map(|(cue, _)| ("cue", cue, &cues));
     // Raising a situation that has no rules is harmless, and a game may leave its hooks in place for a later pack.
     let raised = everywhere().flatten().filter(|mention| mention.0 == Mentioned::Situation);
     for (kind, name, known) in awaited.chain(raised.map(|(_, name)| ("situation", name, situations))) {
         if !known.contains(name.as_str()) {
-            problems.unknown(kind, name, known.iter().copied());
-            problems.0.last_mut().into_iter().for_each(|problem| problem.severity = Severity::Warning);
+            report_unknown(kind, name, known, Severity::Warning, problems);
         }
     }
 }

@@ -1,0 +1,68 @@
+//! A table of definitions of one kind, sorted by name.
+
+use std::collections::BTreeMap;
+
+use pique_core::source::Span;
+
+/// One definition, with where it came from.
+pub(in crate::pack) struct Entry<T> {
+    pub source: T,
+    /// The span of the whole definition.
+    pub span: Span,
+    /// The index of the pack that holds the definition. Used packs come first.
+    pub pack: usize,
+}
+
+/// A map from names to definitions.
+///
+/// The definitions are kept outside the B-tree, so that every table shares one instantiation of `BTreeMap`. A map type
+/// for each kind of definition would noticeably slow the crate's build.
+pub(in crate::pack) struct Table<T> {
+    indices: BTreeMap<String, usize>,
+    entries: Vec<Entry<T>>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { indices: BTreeMap::new(), entries: Vec::new() }
+    }
+}
+
+impl<T> Table<T> {
+    /// Adds a definition, and returns the one with the same name that it replaces.
+    pub fn insert(&mut self, name: String, entry: Entry<T>) -> Option<Entry<T>> {
+        let index = *self.indices.entry(name).or_insert(self.entries.len());
+        if let Some(earlier) = self.entries.get_mut(index) {
+            return Some(std::mem::replace(earlier, entry));
+        }
+        self.entries.push(entry);
+        None
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.indices.contains_key(name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Entry<T>> {
+        self.indices.get(name).map(|&index| &self.entries[index])
+    }
+
+    /// Returns the names in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.indices.keys().map(String::as_str)
+    }
+
+    /// Returns the definitions in order of name.
+    pub fn values(&self) -> impl Iterator<Item = &Entry<T>> + Clone {
+        self.indices.values().map(|&index| &self.entries[index])
+    }
+
+    /// Returns the names and the definitions in order of name.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Entry<T>)> {
+        self.indices.iter().map(|(name, &index)| (name.as_str(), &self.entries[index]))
+    }
+}

@@ -1,0 +1,103 @@
+//! The compiled definitions that a world runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pique_core::action::{ActionSource, Listing, Steps};
+use pique_core::source::{Severity, Span, parse_ron};
+use pique_core::{Name, Problems, Vocabulary};
+use pique_interest::Definition;
+
+use super::compile::CompileContext;
+use super::snapshot::TreeTexts;
+use super::{Archetype, BoundExtension, CompiledTree, DefinitionSnapshot, Extensions, Factions, Talk, Tree};
+use crate::api::{Actions, Error, Sources};
+
+/// One level of alert.
+#[derive(Clone, Debug)]
+pub(crate) struct AlertLevel {
+    /// The seconds until an agent falls to the level below.
+    pub decay: Option<f64>,
+    pub acuity: f32,
+}
+
+/// A pack's compiled definitions. Each list is indexed by the id of its kind of definition.
+///
+/// A world that was loaded from a save may hold a copy to which [`PackMigrator`](super::PackMigrator) has appended
+/// definitions.
+#[derive(Clone)]
+pub(crate) struct Content {
+    /// The address of this value identifies one load of the pack. Migrated copies share it.
+    pub identity: Arc<()>,
+    pub names: Vocabulary,
+    pub alerts: Vec<AlertLevel>,
+    pub factions: Factions,
+    pub archetypes: Vec<Archetype>,
+    pub interests: Vec<Definition>,
+    /// The source text of each interest, for saves.
+    pub definition_snapshots: Vec<Arc<DefinitionSnapshot>>,
+    /// The game's behaviour for each interest that names one.
+    pub behaviours: Vec<Option<BoundExtension>>,
+    /// The conversation of each interest that has one.
+    pub talks: Vec<Option<Talk>>,
+    /// For each interest, whether spawning it is certain to spawn it again in the same tick.
+    pub is_endless: Vec<bool>,
+    /// The named actions.
+    pub actions: Vec<Steps>,
+    pub situations: Vec<pique_voice::rules::Situation>,
+    pub trees: Vec<Arc<CompiledTree>>,
+    pub tree_texts: Arc<TreeTexts>,
+    /// The action lists of the trees' tasks. A task holds an index into this list, so that threads do not contend for a
+    /// reference count.
+    pub tree_actions: Vec<Steps>,
+    /// The built-in tree that takes an agent through a role.
+    pub use_interest: Arc<Tree>,
+    /// The text behind each code that the pack can put in a fact.
+    pub texts: BTreeMap<u64, Name>,
+    /// The best hearing of any archetype.
+    pub best_hearing: f32,
+    /// The longest range of sight of any archetype.
+    pub longest_sight: f32,
+    /// The greatest `lose_factor` of any archetype.
+    pub loosest_sight: f32,
+    /// The greatest body radius of any archetype.
+    pub widest_radius: f32,
+    pub extensions: Extensions,
+    pub sources: Sources,
+    /// The file numbers of each pack, in order. Used packs come first.
+    pub layers: Vec<Vec<u32>>,
+}
+
+impl Content {
+    /// Returns whether a span lies in one of the pack's own files, and not in a used pack's.
+    pub(super) fn is_own(&self, span: Span) -> bool {
+        self.layers.last().is_some_and(|files| files.binary_search(&span.file).is_ok())
+    }
+
+    /// Returns a context for compiling more definitions or actions against this content.
+    pub(super) fn compile_context(&self) -> CompileContext<'_> {
+        CompileContext::new(&self.names, &self.extensions, &self.sources)
+    }
+
+    /// Compiles a list of actions, and leaves out each action that has an error.
+    pub fn compile_list(&self, file: u32, listing: &Listing) -> (Steps, Problems) {
+        let mut context = self.compile_context();
+        let written: Vec<ActionSource> = context.problems.ok(parse_ron(file, &listing.ron)).unwrap_or_default();
+        let source = listing.source.as_ref().and_then(|name| self.names.interests.find(name));
+        (context.with_actions(&listing.owner, source, &[], |actions| actions.list(&written)), context.problems)
+    }
+
+    /// Returns the steps of a game's action list. A list that was compiled for another pack is compiled again.
+    pub fn steps_of(&self, actions: &Actions) -> Result<Steps, Error> {
+        if let Some(steps) = actions.compiled_for(&self.identity) {
+            return Ok(steps.clone());
+        }
+        let (steps, problems) = self.compile_list(Span::NOWHERE.file, &Listing::from(actions.clone()));
+        match problems.0.into_iter().find(|problem| problem.severity == Severity::Error) {
+            None => Ok(steps),
+            Some(error) => {
+                Err(Error::BadValue(format!("those actions were compiled for another pack: {}", error.message)))
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Decides from a file's path whether the loader reads or ignores it.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+/// Returns whether a file has one of the extensions that a pack reads, `.ron` and `.sud`.
+pub fn is_pack_file(path: &Path) -> bool {
+    has_extension(path, "ron") || has_extension(path, "sud")
+}
+
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+/// Hidden files and folders are ignored, because they hold editors' locks and backups, and version control's data.
+pub(super) fn is_hidden(name: &OsStr) -> bool {
+    [".", "~$"].iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// Returns whether a file is an editor's backup of a pack's file, such as `x.ron~`, `x.ron.bak` or `#x.ron#`.
+pub(super) fn is_backup(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    !is_pack_file(path) && (name.contains(".ron") || name.contains(".sud"))
+}
+
+/// Resolves each `.` and `..` in a path from its text alone, without following links.
+pub(super) fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            component => normal.push(component),
+        }
+    }
+    normal
+}

@@ -1,0 +1,27 @@
+//! Access to the pack loader and to a pack's action graph, for the tools.
+
+use std::path::{Path, PathBuf};
+
+use crate::pack::{DefinitionSource, Disk, Pack, resolve_use};
+pub use crate::pack::{Link, Outline, Part, PartKind};
+
+impl Pack {
+    /// Returns the pack's definitions and what each one triggers. This serves `pique graph`, and may change in any
+    /// version.
+    #[doc(hidden)]
+    pub fn outline(&self) -> Outline {
+        Outline::of(self)
+    }
+}
+
+/// Deserialises one definition and drops it. The generator of the reference passes a deserialiser that learns the
+/// format's shape from what it is asked for.
+pub fn read_definition<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    <DefinitionSource as serde::Deserialize>::deserialize(deserializer).map(drop)
+}
+
+/// Returns the path on disk that [`Pack::load`] takes one entry of `uses` to mean. `file` is the file that holds the
+/// entry. The path may not exist.
+pub fn used_path(pack_folder: &Path, file: &Path, entry: &str) -> PathBuf {
+    resolve_use(&Disk, Some(pack_folder), file, entry)
+}
