@@ -20,18 +20,18 @@ fn main() -> AppExit {
         .add_plugins((TaskPoolPlugin::default(), TimePlugin, AssetPlugin { file_path, ..AssetPlugin::default() }))
         .add_plugins(bevy_app::ScheduleRunnerPlugin::default())
         .insert_resource(Time::<Fixed>::from_hz(30.0))
-        // With nothing to draw, it need not wait for the clock.
+        // With nothing to draw, the app need not wait for the real clock.
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)))
         .add_plugins(PiquePlugin::new("stealth/pack.ron"))
         .add_systems(Startup, set_the_scene)
         .add_systems(FixedUpdate, walk_to_the_pump.before(PiqueSystems::Read).run_if(resource_exists::<Pique>))
-        .add_systems(Update, tell)
+        .add_systems(Update, print_events)
         .run()
 }
 
 fn set_the_scene(mut commands: Commands) {
     commands.spawn((Agent::new("Guard"), Name::new("Abe"), Transform::from_xyz(3.0, 0.0, 2.0)));
-    // Like any entity of Bevy's, he looks along -Z: straight at the wall that Abe is about to use.
+    // Like any Bevy entity, Bo looks along -Z, which is straight at the wall that Abe is about to use.
     commands.spawn((Agent::new("Guard"), Name::new("Bo"), Transform::from_xyz(6.0, 0.0, 7.5)));
     commands.spawn((Interest::new("Urinate"), Transform::from_xyz(6.0, 0.0, 2.0)));
 
@@ -61,6 +61,6 @@ fn walk_to_the_pump(
     }
 }
 
-fn tell(mut events: MessageReader<PiqueEvent>) {
+fn print_events(mut events: MessageReader<PiqueEvent>) {
     events.read().for_each(|PiqueEvent { event, .. }| println!("{:5.2} s  {event}", event.time));
 }

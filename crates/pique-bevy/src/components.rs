@@ -1,4 +1,4 @@
-//! What a game puts on its entities, and what the plugin adds to them.
+//! The components that a game puts on its entities, and those that the plugin adds.
 
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
@@ -6,93 +6,96 @@ use pique::{AgentId, AgentSpec, Error, InterestId, InterestSpec};
 
 /// Makes an entity an agent, from the next step until this is removed or the entity despawns.
 ///
-/// It starts at its `Transform`, and takes its `Name` if it has one. Pique moves the `Transform`, unless the entity has
-/// an [`OwnBody`].
+/// The agent starts at the entity's `Transform`, and takes the entity's `Name` if there is one. Pique moves the
+/// `Transform`, unless the entity has an [`OwnBody`].
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 #[require(Transform)]
 pub struct Agent(pub(crate) AgentSpec);
 
 impl Agent {
-    /// An agent of an archetype.
+    /// Makes an agent of an archetype.
     pub fn new(archetype: &str) -> Self {
         Self(AgentSpec::new(archetype, [0.0; 3]))
     }
 }
 
-/// For tags, facts or a patrol. The spec's position, facing and body give way to the entity's.
+/// Use a spec to set tags, facts or a patrol. The entity's position, facing and body replace the spec's.
 impl From<AgentSpec> for Agent {
     fn from(spec: AgentSpec) -> Self {
         Self(spec)
     }
 }
 
-/// The game moves this agent's `Transform`, and answers its [`BodyRequest`](crate::BodyRequest)s. Add it together with
-/// the [`Agent`]: who moves a body is settled when it spawns.
+/// Marks an agent whose `Transform` the game moves, and whose [`BodyRequest`](crate::BodyRequest)s the game answers.
+/// Add it together with the [`Agent`], because who moves a body is fixed when the agent spawns.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct OwnBody;
 
-/// The controls of an [`Agent`] whose archetype has `player: true`. It brings an [`OwnBody`].
+/// The controls of an [`Agent`] whose archetype has `player: true`. This component adds an [`OwnBody`].
 #[derive(Component, Clone, Debug, Default)]
 #[require(OwnBody)]
 pub struct Player {
-    pub(crate) wish: Option<Wish>,
+    pub(crate) command: Option<PlayerCommand>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Wish {
+pub(crate) enum PlayerCommand {
     Use(Entity),
     Leave,
 }
 
 impl Player {
-    /// Takes a seat in an interest at the next step. It gives a `joined` event, or a `refused` one with the reason.
+    /// Takes a seat in an interest at the next step. The result is a `joined` event, or a `refused` event with the
+    /// reason.
     pub fn use_interest(&mut self, interest: Entity) {
-        self.wish = Some(Wish::Use(interest));
+        self.command = Some(PlayerCommand::Use(interest));
     }
 
-    /// Leaves its role at the next step.
+    /// Leaves the player's role at the next step.
     pub fn leave(&mut self) {
-        self.wish = Some(Wish::Leave);
+        self.command = Some(PlayerCommand::Leave);
     }
 }
 
 /// Places an instance of an interest at an entity's `Transform`, from the next step until this is removed or the entity
-/// despawns. Its `Name`, if it has one, is the label.
+/// despawns. The entity's `Name`, if it has one, becomes the instance's label.
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 #[require(Transform)]
 pub struct Interest(pub(crate) InterestSpec);
 
 impl Interest {
-    /// An instance of a definition.
+    /// Makes an instance of the interest with this name.
     pub fn new(interest: &str) -> Self {
         Self(InterestSpec::new(interest, [0.0; 3]))
     }
 }
 
-/// For a cause, a priority or facts. The spec's position and facing give way to the entity's.
+/// Use a spec to set a cause, a priority or facts. The entity's position and facing replace the spec's.
 impl From<InterestSpec> for Interest {
     fn from(spec: InterestSpec) -> Self {
         Self(spec)
     }
 }
 
-/// The agent that an entity stands for. It is added once the agent exists, and removed with the [`Agent`] when the pack
-/// despawns it. Insert it yourself to tie an entity to an agent that exists already, whose pose it then takes.
+/// Links an entity to its agent. The plugin adds this once the agent exists, and removes it with the [`Agent`] when the
+/// pack despawns the agent. Insert it yourself to link an entity to an existing agent, and the entity then takes the
+/// agent's pose.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable)]
 #[require(Transform, Synced)]
 pub struct AgentHandle(pub AgentId);
 
-/// The instance that an entity stands for. An instance that the pack spawns gets a new entity with this, which despawns
-/// with it. An entity of the game's only loses this and its [`Interest`].
+/// Links an entity to its instance. An instance that the pack spawns gets a new entity with this component, and that
+/// entity despawns with the instance. An entity that the game made only loses this component and its [`Interest`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable)]
 #[require(Transform, Synced)]
 pub struct InterestHandle(pub InterestId);
 
-/// Why an [`Agent`] or an [`Interest`] was not spawned. It is tried again when the pack is reloaded, or this is removed.
+/// The reason that an [`Agent`] or an [`Interest`] was not spawned. The plugin tries again when the pack is reloaded,
+/// or when this component is removed.
 #[derive(Component, Clone, Debug)]
 #[non_exhaustive]
 pub struct SpawnFailed {
@@ -100,15 +103,15 @@ pub struct SpawnFailed {
     pub error: Error,
 }
 
-/// The `Transform` as the plugin last saw it. One that differs has been moved by the game.
+/// The `Transform` as the plugin last saw it. If the current `Transform` differs, the game has moved the entity.
 #[derive(Component, Default)]
 pub(crate) struct Synced(pub Option<Transform>);
 
-/// The plugin spawned this entity, and so despawns it.
+/// Marks an entity that the plugin spawned, and so must despawn.
 #[derive(Component)]
 pub(crate) struct SpawnedByPack;
 
-/// The game has tied this entity to an agent that has a pose already.
+/// Marks an entity that the game has just linked to an existing agent, and that has yet to take the agent's pose.
 #[derive(Component)]
 #[component(storage = "SparseSet")]
-pub(crate) struct NewlyTied;
+pub(crate) struct NewlyLinked;

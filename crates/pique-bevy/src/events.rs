@@ -1,4 +1,4 @@
-//! A step's events and requests, as Bevy's messages and observers.
+//! Publishes a step's events and requests as Bevy messages and observer events.
 
 use bevy_ecs::prelude::*;
 use pique::{Event as Happening, Request};
@@ -11,15 +11,15 @@ use crate::Pique;
 pub struct PiqueEvent {
     /// What happened.
     pub event: Happening,
-    /// The entity of its agent. Like the other two, it may have despawned since.
+    /// The entity of the event's agent. This entity, like the two below, may have despawned since.
     pub agent: Option<Entity>,
-    /// The entity of its instance.
+    /// The entity of the event's instance.
     pub interest: Option<Entity>,
     /// The entity of the enemy that was seen or lost.
     pub target: Option<Entity>,
 }
 
-/// The same event for the observers of one entity. It is triggered on the event's agent, and then on its instance.
+/// An event for the observers of one entity. It is triggered on the event's agent, and then on the event's instance.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct Involved {
@@ -34,9 +34,9 @@ pub struct Involved {
 #[derive(Message, EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct BodyRequest {
-    /// Whose body is asked.
+    /// The entity whose body the request is for.
     pub entity: Entity,
-    /// What is asked.
+    /// The request.
     pub request: Request,
 }
 

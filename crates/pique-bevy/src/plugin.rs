@@ -1,4 +1,4 @@
-//! The plugin: its schedule, and the world's start and reloads.
+//! The plugin, which schedules the systems, starts the world and reloads it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
 use pique::{Error, Extensions, Pack, Scenario, Settings, World};
 
-use crate::asset::{LentServer, PackLoader};
+use crate::asset::{PackLoader, ServerHandle};
 use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, lifecycle, poses};
 
 /// Runs one Pique world on Bevy's fixed timestep. Add it after `AssetPlugin` and `TimePlugin`, which are both among
@@ -26,14 +26,14 @@ pub struct PiquePlugin {
 #[derive(Clone)]
 enum Source {
     Asset(AssetPath<'static>),
-    Given(Pack),
+    Loaded(Pack),
 }
 
 /// The plugin's systems in `FixedUpdate`, in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PiqueSystems {
-    /// New entities, moved transforms and players' wishes go into the world. Move your own bodies before this.
+    /// New entities, moved transforms and players' commands go into the world. Move your own bodies before this.
     Read,
     /// The world steps.
     Step,
@@ -45,7 +45,7 @@ pub enum PiqueSystems {
 struct RunningPack(Handle<PackAsset>);
 
 impl PiquePlugin {
-    /// Runs the pack in whose top folder this asset lies, such as `"stealth/pack.ron"`. If Bevy watches its assets, a
+    /// Runs the pack that has this asset in its top folder, such as `"stealth/pack.ron"`. If Bevy watches its assets, a
     /// change to the pack reloads the running world.
     pub fn new(path: impl Into<AssetPath<'static>>) -> Self {
         Self::of(Source::Asset(path.into()))
@@ -53,7 +53,7 @@ impl PiquePlugin {
 
     /// Runs a pack that is loaded already.
     pub fn from_pack(pack: Pack) -> Self {
-        Self::of(Source::Given(pack))
+        Self::of(Source::Loaded(pack))
     }
 
     fn of(source: Source) -> Self {
@@ -65,13 +65,13 @@ impl PiquePlugin {
         Self { adjust: Arc::new(adjust), ..self }
     }
 
-    /// Starts the world from one of the pack's scenarios, with its level, its doors' hooks and its script. Whatever it
-    /// places gets an entity.
+    /// Starts the world from one of the pack's scenarios, with its level, its doors' hooks and its script. Each agent
+    /// and interest that the scenario places gets an entity.
     pub fn scenario(self, name: &str) -> Self {
         Self { scenario: Some(name.to_owned()), ..self }
     }
 
-    /// Gives the packs that load as assets the game's own actions, functions, tasks and behaviours.
+    /// Sets the game's own actions, functions, tasks and behaviours for the packs that load as assets.
     pub fn extensions(self, extensions: Extensions) -> Self {
         Self { extensions, ..self }
     }
@@ -80,7 +80,7 @@ impl PiquePlugin {
         let scenario = self.scenario.as_ref().map(|name| pack.scenario(name)).transpose()?;
         let mut settings = scenario.map(Scenario::settings).unwrap_or_default();
         (self.adjust)(&mut settings);
-        // A timestep is whole nanoseconds, which would make 30 a second into 30.0000003.
+        // The rate is rounded, because a timestep is a whole number of nanoseconds, which turns 30 Hz into 30.0000003.
         settings.rate = (1e3 / time.timestep().as_secs_f64()).round() / 1e3;
         match scenario {
             Some(scenario) => World::from_scenario(scenario, settings),
@@ -100,31 +100,34 @@ impl Plugin for PiquePlugin {
         let Some(server) = app.world().get_resource::<AssetServer>().cloned() else {
             return tracing::error!("Pique will not run: add `AssetPlugin` before `PiquePlugin`");
         };
-        let lent = LentServer(Arc::new(server.clone()));
-        let loader =
-            PackLoader { server: Arc::downgrade(&lent.0), extensions: self.extensions.clone(), root: asset_root(app) };
-        app.init_asset::<PackAsset>().register_asset_loader(loader).insert_resource(lent);
+        let shared_server = ServerHandle(Arc::new(server.clone()));
+        let loader = PackLoader {
+            server: Arc::downgrade(&shared_server.0),
+            extensions: self.extensions.clone(),
+            root: asset_root(app),
+        };
+        app.init_asset::<PackAsset>().register_asset_loader(loader).insert_resource(shared_server);
         let handle = match &self.source {
             Source::Asset(path) => server.load(path.clone()),
-            Source::Given(pack) => app.world_mut().resource_mut::<Assets<PackAsset>>().add(pack.clone()),
+            Source::Loaded(pack) => app.world_mut().resource_mut::<Assets<PackAsset>>().add(pack.clone()),
         };
 
         let sets = (PiqueSystems::Read, PiqueSystems::Step, PiqueSystems::Write);
         let read = (
-            lifecycle::untie_strangers,
+            lifecycle::unlink_stale_entities,
             lifecycle::mirror_world,
-            poses::place_newly_tied,
+            poses::place_newly_linked,
             lifecycle::spawn_agents,
             lifecycle::spawn_interests,
             poses::read,
-            lifecycle::obey_players,
+            lifecycle::apply_player_commands,
         );
-        let write = (lifecycle::mirror_instances, poses::write, events::publish, lifecycle::release_departed);
+        let write = (lifecycle::mirror_instances, poses::write, events::publish, lifecycle::unlink_removed);
         app.insert_resource(self.clone())
             .insert_resource(RunningPack(handle))
             .add_message::<PiqueEvent>()
             .add_message::<BodyRequest>()
-            .add_systems(PreUpdate, follow_pack.after(AssetTrackingSystems))
+            .add_systems(PreUpdate, apply_pack_changes.after(AssetTrackingSystems))
             .configure_sets(FixedUpdate, sets.chain().run_if(resource_exists::<Pique>))
             .add_systems(FixedUpdate, read.chain().in_set(PiqueSystems::Read))
             .add_systems(FixedUpdate, step.in_set(PiqueSystems::Step))
@@ -148,8 +151,9 @@ fn step(mut pique: ResMut<Pique>) {
     pique.step();
 }
 
-/// Starts the world when its pack has loaded, and reloads it when that changes. A pack with faults changes nothing.
-fn follow_pack(
+/// Starts the world when its pack has loaded, and reloads the world when the pack changes. A pack with errors changes
+/// nothing.
+fn apply_pack_changes(
     mut changes: MessageReader<AssetEvent<PackAsset>>,
     (running, packs): (Res<RunningPack>, Res<Assets<PackAsset>>),
     (plugin, time): (Res<PiquePlugin>, Res<Time<Fixed>>),
@@ -161,7 +165,7 @@ fn follow_pack(
     let has_changed = changes.read().filter(is_ours).count() > 0;
     let pack = match packs.get(&running.0).filter(|_| has_changed).map(PackAsset::get) {
         Some(Ok(pack)) => pack,
-        Some(Err(faults)) => return tracing::error!("the pack did not load:\n{faults}"),
+        Some(Err(load_errors)) => return tracing::error!("the pack did not load:\n{load_errors}"),
         None => return,
     };
     pack.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));

@@ -5,44 +5,48 @@ use bevy_math::{Quat, Vec3};
 use bevy_transform::helper::TransformHelper;
 use bevy_transform::prelude::*;
 
-use crate::components::{NewlyTied, Synced};
+use crate::components::{NewlyLinked, Synced};
 use crate::{AgentHandle, InterestHandle, OwnBody, Pique};
 
-/// Pique's facing, from 0 to 360 degrees, of something that looks along its own -Z.
+/// Returns Pique's facing, from 0 to 360 degrees, for a rotation whose forward is -Z.
 pub fn facing_of(rotation: Quat) -> f32 {
     let forward = rotation * Vec3::NEG_Z;
     (libm::atan2f(forward.z, forward.x).to_degrees() + 360.0) % 360.0
 }
 
-/// The upright rotation that turns -Z to a facing in degrees.
+/// Returns the upright rotation that turns -Z to a facing in degrees.
 pub fn rotation_of(facing: f32) -> Quat {
     Quat::from_rotation_y(-(facing + 90.0).to_radians())
 }
 
-/// An entity's position and facing in the world. Its `GlobalTransform` would be a frame old.
+/// Computes an entity's position and facing in the world. The entity's `GlobalTransform` cannot be used, because it is
+/// a frame old.
 pub(crate) fn pose_of(transforms: &TransformHelper, entity: Entity) -> ([f32; 3], f32) {
     let global = transforms.compute_global_transform(entity).unwrap_or_default();
     (global.translation().into(), facing_of(global.rotation()))
 }
 
 /// Puts an agent's pose into a transform, which may be under a parent.
-fn take_pose(transform: &mut Transform, agent: pique::AgentView<'_>, parent: Option<&GlobalTransform>) {
+fn copy_pose(transform: &mut Transform, agent: pique::AgentView<'_>, parent: Option<&GlobalTransform>) {
     let pose = Transform::from_translation(agent.position().into()).with_rotation(rotation_of(agent.facing()));
     let local = parent.map_or(pose, |parent| GlobalTransform::from(pose).reparented_to(parent));
     (transform.translation, transform.rotation) = (local.translation, local.rotation);
 }
 
-/// Or a body of the game's that has been tied after a load would drag its agent to wherever its entity was.
-pub(crate) fn place_newly_tied(
+/// Moves each newly linked entity to its agent's pose. Otherwise an [`OwnBody`] that is linked after a load would drag
+/// its agent to wherever the entity was.
+pub(crate) fn place_newly_linked(
     pique: Res<Pique>,
-    tied: Query<(Entity, &AgentHandle, &Transform, Option<&ChildOf>), With<NewlyTied>>,
+    linked: Query<(Entity, &AgentHandle, &Transform, Option<&ChildOf>), With<NewlyLinked>>,
     transforms: TransformHelper,
     mut commands: Commands,
 ) {
-    for (entity, handle, &(mut transform), child) in &tied {
+    for (entity, handle, &(mut transform), child) in &linked {
         let parent = child.and_then(|child| transforms.compute_global_transform(child.parent()).ok());
-        pique.view().agent(handle.0).into_iter().for_each(|agent| take_pose(&mut transform, agent, parent.as_ref()));
-        commands.entity(entity).try_insert((transform, Synced(Some(transform)))).try_remove::<NewlyTied>();
+        if let Some(agent) = pique.view().agent(handle.0) {
+            copy_pose(&mut transform, agent, parent.as_ref());
+        }
+        commands.entity(entity).try_insert((transform, Synced(Some(transform)))).try_remove::<NewlyLinked>();
     }
 }
 
@@ -92,7 +96,7 @@ pub(crate) fn write(
     for (entity, mut transform, mut synced, (agent, interest), parent) in &mut access.p1() {
         let mut wanted = *transform;
         if let Some(agent) = agent.and_then(|handle| pique.view().agent(handle.0)) {
-            take_pose(&mut wanted, agent, parents.get(&entity));
+            copy_pose(&mut wanted, agent, parents.get(&entity));
         } else if let Some(instance) = interest.and_then(|handle| pique.view().interest(handle.0))
             && parent.is_none()
         {

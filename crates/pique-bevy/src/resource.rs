@@ -7,21 +7,22 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::resource::Resource;
 use pique::{AgentId, Error, InterestId, Pack, Save, Snapshot, World};
 
-/// Each with the tick that will report it.
-type Departed<Id> = Vec<(Id, u64)>;
+/// Ids, each with the tick that will report its removal.
+type Unlinked<Id> = Vec<(Id, u64)>;
 
-/// The [`World`], to which it dereferences. It exists from the frame in which the pack has first loaded, so take it as
-/// an `Option`, or run your system if it exists.
+/// The running [`World`], to which this resource dereferences. The resource exists from the frame in which the pack
+/// first loads, so take it as an `Option`, or run your system only if it exists.
 #[derive(Resource, Debug)]
 pub struct Pique {
     pub(crate) world: World,
     pub(crate) pack: Pack,
     pub(crate) agents: BTreeMap<AgentId, Entity>,
     pub(crate) interests: BTreeMap<InterestId, Entity>,
-    /// Those whose entities have let go of them. They stay in the maps for the step that reports their going.
-    pub(crate) departed: (Departed<AgentId>, Departed<InterestId>),
+    /// The agents and instances whose entities have lost their handles. They stay in the maps for the step that reports
+    /// their removal.
+    pub(crate) unlinked: (Unlinked<AgentId>, Unlinked<InterestId>),
     /// Whether the world has been started, loaded or restored since the entities were last matched to it.
-    pub(crate) is_fresh: bool,
+    pub(crate) needs_matching: bool,
 }
 
 impl Pique {
@@ -31,19 +32,19 @@ impl Pique {
             pack,
             agents: BTreeMap::new(),
             interests: BTreeMap::new(),
-            departed: Default::default(),
-            is_fresh: true,
+            unlinked: Default::default(),
+            needs_matching: true,
         }
     }
 
-    /// The pack that was loaded last.
+    /// Returns the pack that was loaded last.
     pub fn pack(&self) -> &Pack {
         &self.pack
     }
 
-    /// Becomes a saved world, and unties every entity. Before the next step, insert an [`AgentHandle`](crate::AgentHandle)
-    /// or an [`InterestHandle`](crate::InterestHandle) on each entity that is to stand for something in it. Whatever
-    /// then has no entity gets a new one.
+    /// Replaces the world with a saved one, and unlinks every entity. Before the next step, insert an
+    /// [`AgentHandle`](crate::AgentHandle) or an [`InterestHandle`](crate::InterestHandle) on each entity that you want
+    /// to link to the loaded world. Any agent or instance that is left without an entity gets a new one.
     pub fn load(&mut self, save: &Save) -> Result<(), Error> {
         let (mut settings, own) = (save.settings(), self.world.settings());
         (settings.threads, settings.level, settings.profile) = (own.threads.clone(), own.level.clone(), own.profile);
@@ -51,26 +52,27 @@ impl Pique {
         Ok(())
     }
 
-    /// Does [`World::restore`]. Entities stay tied, and whatever comes back with no entity gets a new one.
+    /// Calls [`World::restore`]. Entities stay linked, and any restored agent or instance that has no entity gets a new
+    /// one.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         self.world.restore(snapshot)?;
-        self.departed.0.drain(..).for_each(|(id, _)| _ = self.agents.remove(&id));
-        self.departed.1.drain(..).for_each(|(id, _)| _ = self.interests.remove(&id));
-        self.is_fresh = true;
+        self.unlinked.0.drain(..).for_each(|(id, _)| _ = self.agents.remove(&id));
+        self.unlinked.1.drain(..).for_each(|(id, _)| _ = self.interests.remove(&id));
+        self.needs_matching = true;
         Ok(())
     }
 
-    /// Does [`World::reload`]. The plugin calls it when its asset changes.
+    /// Calls [`World::reload`]. The plugin calls this when the pack's asset changes.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
         self.world.reload(pack).map(|()| self.pack = pack.clone())
     }
 
-    /// The entity that stands for an agent.
+    /// Returns the entity that is linked to an agent.
     pub fn agent_entity(&self, agent: AgentId) -> Option<Entity> {
         self.agents.get(&agent).copied()
     }
 
-    /// The entity that stands for an instance.
+    /// Returns the entity that is linked to an instance.
     pub fn interest_entity(&self, interest: InterestId) -> Option<Entity> {
         self.interests.get(&interest).copied()
     }

@@ -67,7 +67,7 @@ export class App {
     this.#arePanelsStale = true;
   }
 
-  /** For when the view has moved, so that a world at rest has other agents to show closely. */
+  /** Asks for a new frame after the view has moved, since a paused world then has other agents to show in detail. */
   async refreshFrame() {
     this.#isFrameStale = true;
     if (this.#isFetchingAside || this.frame.status.is_playing) return;

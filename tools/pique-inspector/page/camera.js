@@ -1,4 +1,4 @@
-// Between metres and the pixels of a canvas. X runs to the right, and Z down.
+// Converts between metres and the pixels of a canvas. X runs to the right, and Z down.
 /** @import { Box } from "./types.js" */
 
 const LEAST_SCALE = 1e-4,

@@ -1,4 +1,4 @@
-// Agents and interests, with their cones, paths and ties.
+// Agents and interests, with their cones, paths and links to their roles.
 /** @import { Agents, Paint, WorldScene } from "./types.js" */
 
 import { ACTIVE, IN_ROLE, KNOCKED_OUT, LOW, PLAYER } from "./frame.js";
@@ -9,7 +9,7 @@ const TURN = Math.PI * 2;
 const MOST_DRAWN_WHOLE = 600;
 /** With more than this in view, only the selected agent has a cone. */
 const MOST_CONES = 40;
-/** Outlines, of cones and of agents, are dear and clutter a crowd. */
+/** Outlines, of cones and of agents, are slow to draw and clutter a crowd. */
 const MOST_OUTLINED = 12,
   MOST_EDGED = 100;
 
@@ -207,7 +207,7 @@ export function drawAgents(paint, shown) {
       radiusOf(paint, at),
     ];
     const facing = Math.atan2(agents.facingZ[at], agents.facingX[at]);
-    // A drop, pointed the way that it faces. One that crouches is hollow.
+    // An agent is a teardrop that points the way that it faces. A crouching agent is hollow.
     context.beginPath();
     context.arc(x, z, radius, facing + 0.85, facing - 0.85);
     context.lineTo(

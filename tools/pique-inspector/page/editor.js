@@ -92,7 +92,7 @@ export function startEditor(app) {
     if (current) {
       const { form, draft } = current;
       const slot = { path: [], name: form.name, draft, isOptional: false, put() {}, tell: changed };
-      // One that extends its own name does so to keep what a used pack wrote, which is not a thing to edit.
+      // An interest extends its own name to keep what a used pack wrote, so that field is not offered for editing.
       const isRetuning = form.definition.children.some(({ key, text }) => key === "extends" && text === form.name);
       const hidden = ["name", "replaces", ...(isRetuning ? ["extends"] : [])];
       body.replaceChildren(record(INTEREST, slot, draft, form.inherited, hidden));

@@ -82,7 +82,7 @@ export function startEvents(app) {
         ? rows.map((row) => eventRow(row, tick))
         : nothing(tick === 0 ? "Nothing has happened yet. Press Space to play." : "No event matches."),
     );
-    // It keeps up with the present, except under the pointer of someone who is reading it.
+    // The list scrolls to the current tick, except while the pointer is over it.
     if (wasRushing !== isRushing || (tick !== lastTick && !list.matches(":hover"))) {
       const next = list.querySelector(".future");
       list.scrollTop = next instanceof HTMLElement ? next.offsetTop - list.clientHeight * 0.7 : list.scrollHeight;

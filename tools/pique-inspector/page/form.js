@@ -104,7 +104,7 @@ function inner(parent, owner, key, name, isOptional = false) {
     tell: parent.tell,
     put(next) {
       const at = find();
-      // It takes the old one's place in the file, even if the box was empty for a moment between them.
+      // The new value takes the old one's place in the file, even if the box was empty for a moment between them.
       const placed = next
         ? [{ ...next, key: typeof key === "number" ? null : key, origin: draft?.origin, seed: draft?.seed }]
         : [];
@@ -130,7 +130,7 @@ function control(schema, slot) {
   if (draft && !fits(schema, draft)) return [box(RAW, slot)];
   if (schema.type === "truth") return [toggle(schema, slot)];
   if (["number", "text", "raw"].includes(schema.type)) return [box(schema, slot)];
-  // One that is shown and not written comes to be written when something in it is changed.
+  // A value that is shown but not in the file is added to the file when something in it is changed.
   const own = draft ?? blank(schema);
   /** @type {Slot} */
   const whole = draft
@@ -159,7 +159,7 @@ function variant(schema, slot, draft) {
   select.value = draft.text;
   select.addEventListener("change", () => {
     const [next, body] = [blank(schema, select.value), schema.variants?.[select.value]];
-    // What the two have in common, such as a range, is kept.
+    // Fields that both variants have, such as a range, are kept.
     const kept = draft.children.filter(
       ({ key }) => key !== null && body?.type === "record" && Object.hasOwn(body.fields ?? {}, key),
     );

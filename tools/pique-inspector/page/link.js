@@ -1,4 +1,4 @@
-// The way to the server.
+// The connection to the server.
 
 import { readFrame } from "./frame.js";
 

@@ -74,7 +74,7 @@ export function startPlayMode(app, map) {
     );
   }
 
-  // On the way down, so that these keys are taken before the timeline's and the map's.
+  // This listens in the capture phase, so that these keys are taken before the timeline's and the map's.
   document.addEventListener(
     "keydown",
     (event) => {

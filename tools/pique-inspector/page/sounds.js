@@ -31,7 +31,7 @@ function lengthAt(side, lengths, x, z) {
     const column = Math.floor(x - 0.5) + (corner & 1),
       row = Math.floor(z - 0.5) + (corner >> 1);
     const length = column >= 0 && column < side ? (lengths[row * side + column] ?? UNHEARD) : UNHEARD;
-    // A great step is the far side of a wall.
+    // A large jump in length means that the cell is on the far side of a wall.
     if (length === UNHEARD || (own !== UNHEARD && Math.abs(length - own) > 1500 / side)) continue;
     const weight = (1 - Math.abs(x - 0.5 - column)) * (1 - Math.abs(z - 0.5 - row));
     sum += length * weight;

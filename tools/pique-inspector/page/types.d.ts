@@ -1,4 +1,4 @@
-// What the server sends, as `src/session.rs`, `src/frame.rs`, `src/editor` and `pique::inspect` write it.
+// What the server sends, as `src/controller.rs`, `src/frame.rs`, `src/editor` and `pique::inspect` write it.
 
 export type Point = [number, number, number];
 export type Flat = [number, number];
@@ -285,7 +285,7 @@ export interface Field extends Schema {
   isShown?: boolean;
 }
 
-/** The way to a world: a server, or the run that a shared page holds. */
+/** The connection to a world: a server, or the run that a shared page holds. */
 export interface Link {
   scene(): Promise<Scene>;
   frame(request: FrameRequest): Promise<Frame>;

@@ -1,18 +1,19 @@
-//! One tick, as the map draws it. `page/frame.js` reads it.
+//! Encodes one tick as the frame that the map draws. `page/frame.js` decodes it.
 //!
 //! A frame is the length of its header in 4 bytes, the header as JSON, and then columns of little-endian numbers. The
-//! columns start at a multiple of 8 and go from wide to narrow, so that the page can use them where they lie.
+//! columns start at a multiple of 8 and go from wide to narrow, so that the page can view them as typed arrays without
+//! copying.
 
 use pique::inspect::{self, Figure, Marker, Sound};
 use pique::{AgentId, World};
 use serde::Serialize;
 
-use crate::journal::Journal;
+use crate::event_log::EventLog;
 use crate::protocol::{Answer, FrameRequest, json};
 
-/// With more agents than this in view, names, paths, roles and speech would hide each other, and are not sent.
-const MOST_CLOSE_UPS: usize = 150;
-const MOST_SOUNDS: usize = 200;
+/// With more agents than this in view, their names, paths, roles and speech would overlap, so they are not sent.
+const MAX_CLOSE_UPS: usize = 150;
+const MAX_SOUNDS: usize = 200;
 /// How long the page shows a sound spreading, in seconds.
 const SOUND_SECONDS: f64 = 1.2;
 
@@ -26,11 +27,11 @@ struct Header<'a, Status, CloseUp> {
     lights: Vec<bool>,
     sounds: Vec<Sound>,
     dependents: Vec<(&'a str, [f32; 3])>,
-    /// Each with its agent's place in the columns, and the line that it is speaking.
+    /// The details of each agent that is shown closely, with its index in the columns and the line that it is speaking.
     close_ups: Vec<(usize, CloseUp, Option<&'a str>)>,
 }
 
-pub fn frame(world: &World, journal: &Journal, request: &FrameRequest, status: impl Serialize) -> Answer {
+pub fn frame(world: &World, log: &EventLog, request: &FrameRequest, status: impl Serialize) -> Answer {
     let (figures, markers): (Vec<Figure>, Vec<Marker>) =
         (inspect::figures(world).collect(), inspect::markers(world).collect());
     let is_in_view = |[x, _, z]: [f32; 3], margin: f32| {
@@ -40,20 +41,22 @@ pub fn frame(world: &World, journal: &Journal, request: &FrameRequest, status: i
     };
     let places = || 0..figures.len();
     let mut close: Vec<usize> =
-        places().filter(|&at| is_in_view(figures[at].at, 2.0)).take(MOST_CLOSE_UPS + 1).collect();
-    if close.len() > MOST_CLOSE_UPS {
+        places().filter(|&at| is_in_view(figures[at].at, 2.0)).take(MAX_CLOSE_UPS + 1).collect();
+    if close.len() > MAX_CLOSE_UPS {
         close.clear();
     }
     let chosen = places().find(|&at| request.agent.map(AgentId::from_bits) == Some(figures[at].id));
-    close.extend(chosen.filter(|at| !close.contains(at)));
+    if let Some(at) = chosen.filter(|at| !close.contains(at)) {
+        close.push(at);
+    }
 
     let speakers = close.iter().map(|&at| &figures[at]).filter(|figure| figure.is_speaking);
-    let lines = journal.lines(&speakers.map(|figure| figure.id.to_bits()).collect::<Vec<_>>(), world.tick());
+    let lines = log.lines(&speakers.map(|figure| figure.id.to_bits()).collect::<Vec<_>>(), world.tick());
     let close_ups = close.iter().filter_map(|&at| {
         let id = figures[at].id;
         Some((at, inspect::close_up(world, id)?, lines.get(&id.to_bits()).copied()))
     });
-    let sounds = journal.sounds(world.tick().saturating_sub(world.tick_at(SOUND_SECONDS))..world.tick());
+    let sounds = log.sounds(world.tick().saturating_sub(world.tick_at(SOUND_SECONDS))..world.tick());
     let dependents = world.view().dependents().map(|(_, name, at)| (name, at)).filter(|it| is_in_view(it.1, 2.0));
     let (doors, lights) = inspect::fixtures(world);
     let header = json(&Header {
@@ -63,8 +66,8 @@ pub fn frame(world: &World, journal: &Journal, request: &FrameRequest, status: i
         interests: markers.len(),
         doors,
         lights,
-        sounds: sounds.filter(|sound| is_in_view(sound.at, sound.range)).take(MOST_SOUNDS).collect(),
-        dependents: dependents.take(MOST_CLOSE_UPS).collect(),
+        sounds: sounds.filter(|sound| is_in_view(sound.at, sound.range)).take(MAX_SOUNDS).collect(),
+        dependents: dependents.take(MAX_CLOSE_UPS).collect(),
         close_ups: close_ups.collect(),
     })?;
 
@@ -95,7 +98,7 @@ fn narrow(index: u32) -> [u8; 2] {
     u16::try_from(index).unwrap_or(u16::MAX).to_le_bytes()
 }
 
-/// The first flag is the lowest bit.
+/// Packs flags into a byte, with the first flag in the lowest bit.
 fn bits<const COUNT: usize>(flags: [bool; COUNT]) -> u8 {
     flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag))
 }

@@ -1,4 +1,4 @@
-//! The page's files, which are built in.
+//! The page's files, which are compiled into the crate.
 
 pub const HTML: &str = include_str!("../page/index.html");
 pub const STYLE: &str = include_str!("../page/style.css");
@@ -39,7 +39,7 @@ modules![
     "why.js",
 ];
 
-/// The media type and the text of the file at a URL's path.
+/// Returns the media type and the text of the file at a URL's path.
 pub fn file(path: &str) -> Option<(&'static str, &'static str)> {
     match path.strip_prefix('/')? {
         "" => Some(("text/html; charset=utf-8", HTML)),

@@ -1,4 +1,4 @@
-//! What is said of a selected agent or interest, with its "why not?".
+//! Builds the panel of a selected agent or interest, including its "why not?" answers.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,12 @@ use pique::{AgentId, Explanation, InterestId, Question, Situation, World, inspec
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// "Why not?" is asked of this many of the nearest, after those that take part. A trail, or a row of chairs, must not
-/// crowd out everything else, so only so many have one name.
-const NEAREST: usize = 10;
-const MOST_OF_A_NAME: usize = 2;
-const CONSIDERED: usize = 500;
+/// The most neighbours for which "why not?" is asked. Those that take part come first, and then the nearest.
+const MAX_NEAREST: usize = 10;
+/// The most neighbours with the same name, so that a trail or a row of chairs does not crowd out everything else.
+const MAX_PER_NAME: usize = 2;
+/// Only this many of the nearest neighbours are sorted, which bounds the cost in a large world.
+const MAX_CONSIDERED: usize = 500;
 
 #[derive(Serialize)]
 struct Why<'a> {
@@ -24,22 +25,22 @@ fn distance(from: [f32; 3], to: [f32; 3]) -> f32 {
     from.into_iter().zip(to).map(|(from, to)| (from - to) * (from - to)).sum::<f32>().sqrt()
 }
 
-/// An id and a name, with its distance, and whether it is wanted however far off it is.
+/// A neighbour's id, name and distance, and whether it takes part, in which case it is listed at any distance.
 type Neighbour<'a> = (u64, &'a str, f32, bool);
 
-fn whys<'a>(mut neighbours: Vec<Neighbour<'a>>, ask: impl Fn(u64) -> Option<Explanation>) -> Vec<Why<'a>> {
+fn explanations<'a>(mut neighbours: Vec<Neighbour<'a>>, ask: impl Fn(u64) -> Option<Explanation>) -> Vec<Why<'a>> {
     let order = |a: &Neighbour, b: &Neighbour| b.3.cmp(&a.3).then(a.2.total_cmp(&b.2)).then(a.0.cmp(&b.0));
-    if neighbours.len() > CONSIDERED {
-        neighbours.select_nth_unstable_by(CONSIDERED, order);
-        neighbours.truncate(CONSIDERED);
+    if neighbours.len() > MAX_CONSIDERED {
+        neighbours.select_nth_unstable_by(MAX_CONSIDERED, order);
+        neighbours.truncate(MAX_CONSIDERED);
     }
     neighbours.sort_by(order);
-    let mut met = BTreeMap::<&str, usize>::new();
-    neighbours.retain(|it| *met.entry(it.1).and_modify(|count| *count += 1).or_insert(1) <= MOST_OF_A_NAME);
-    neighbours.truncate(NEAREST);
-    let whys =
+    let mut seen = BTreeMap::<&str, usize>::new();
+    neighbours.retain(|it| *seen.entry(it.1).and_modify(|count| *count += 1).or_insert(1) <= MAX_PER_NAME);
+    neighbours.truncate(MAX_NEAREST);
+    let explanations =
         neighbours.into_iter().filter_map(|(id, name, distance, _)| Some(Why { id, name, distance, answer: ask(id)? }));
-    whys.collect()
+    explanations.collect()
 }
 
 pub fn agent(world: &World, id: AgentId, state: Option<&str>, situation: Option<&str>) -> Option<Value> {
@@ -54,7 +55,7 @@ pub fn agent(world: &World, id: AgentId, state: Option<&str>, situation: Option<
     };
     Some(json!({
         "sheet": inspect::agent(world, id)?,
-        "nearby": whys(nearby.collect(), |interest| world.why(id, Question::Interest(InterestId(interest))).ok()),
+        "nearby": explanations(nearby.collect(), |interest| world.why(id, Question::Interest(InterestId(interest))).ok()),
         "state": state.map(|name| ask(Question::State(name.into()))),
         "situation": situation.map(|name| ask(Question::Situation(Situation::new(name), None))),
     }))
@@ -68,7 +69,7 @@ pub fn interest(world: &World, id: InterestId) -> Option<Value> {
     });
     Some(json!({
         "sheet": inspect::instance(world, id)?,
-        "nearby": whys(nearby.collect(), |agent| world.why(AgentId::from_bits(agent), Question::Interest(id)).ok()),
+        "nearby": explanations(nearby.collect(), |agent| world.why(AgentId::from_bits(agent), Question::Interest(id)).ok()),
     }))
 }
 

@@ -1,6 +1,7 @@
 //! Play mode: turns the keys that are held into commands for a player's built-in body.
 //!
-//! What a stride, a throw and a blow do is the pack's business. Each is a named action, and is offered if the pack has it.
+//! The pack decides what a stride, a throw and a strike do. Each is a named action, which is offered if the pack has
+//! it.
 
 use pique::inspect::{self, Usable};
 use pique::{ActionContext, AgentId, AgentView, Command, Pack, Stance, World};
@@ -11,13 +12,13 @@ const THROW: &str = "PlayerThrow";
 const STRIKE: &str = "PlayerStrike";
 const STRIDE_SECONDS: f64 = 0.4;
 const THROW_METRES: f32 = 14.0;
-/// The body is sent on to a new point this often, well before it has reached the last.
+/// The body gets a new destination this often, well before it has reached the last one.
 const STEER_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Keys {
-    /// -1, 0 or 1 along X and along Z.
+    /// The direction: -1, 0 or 1 along X and along Z.
     way: [i8; 2],
     run: bool,
     sneak: bool,
@@ -25,8 +26,8 @@ pub struct Keys {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Order {
-    /// Takes up the first player, or lets go.
+pub enum PlayerInput {
+    /// Takes control of the first player, or releases it.
     Control(bool),
     Hold(Keys),
     Use,
@@ -34,11 +35,11 @@ pub enum Order {
     Throw([f32; 3]),
 }
 
-/// What the page offers now.
+/// The actions that the page offers the player now.
 #[derive(Serialize)]
 pub struct Prompts<'a> {
     id: u64,
-    /// The verb, and what it applies to.
+    /// The verb for the use key, and the name of what it applies to.
     usable: Option<(&'static str, String)>,
     victim: Option<&'a str>,
     can_strike: bool,
@@ -49,8 +50,8 @@ pub struct Prompts<'a> {
 pub struct Player {
     id: AgentId,
     keys: Keys,
-    /// The keys that the body is acting on.
-    obeyed: Keys,
+    /// The keys that were last turned into commands.
+    applied: Keys,
 }
 
 pub fn first_player(world: &World) -> Option<AgentId> {
@@ -59,17 +60,17 @@ pub fn first_player(world: &World) -> Option<AgentId> {
 
 impl Player {
     pub fn new(id: AgentId) -> Self {
-        Self { id, keys: Keys::default(), obeyed: Keys::default() }
+        Self { id, keys: Keys::default(), applied: Keys::default() }
     }
 
     pub fn hold(&mut self, keys: Keys) {
         self.keys = keys;
     }
 
-    /// The commands that the held keys call for, before a step.
+    /// Returns the commands for the held keys. Call this before each step.
     pub fn steer(&mut self, world: &World, pack: &Pack) -> Vec<Command> {
         let Some(agent) = world.view().agent(self.id) else { return Vec::new() };
-        let (keys, before) = (self.keys, std::mem::replace(&mut self.obeyed, self.keys));
+        let (keys, before) = (self.keys, std::mem::replace(&mut self.applied, self.keys));
         let is_due = |seconds| world.tick().is_multiple_of(world.tick_at(seconds).max(1));
         let (is_moving, is_running) = (keys.way != [0, 0], keys.run && !keys.sneak);
         let mut commands = Vec::new();
@@ -91,7 +92,8 @@ impl Player {
         commands
     }
 
-    /// A point a little way ahead, that no path has to go round anything to reach. Against a wall it slides along.
+    /// Returns a point a short way ahead that the body can walk to in a straight line. Against a wall, the point lies
+    /// along the wall, so that the body slides.
     fn aim(&self, world: &World, [x, y, z]: [f32; 3]) -> Option<[f32; 3]> {
         let [across, down] = self.keys.way.map(|way| f32::from(way.signum()));
         let length = Some((across * across + down * down).sqrt()).filter(|&length| length > 0.0)?;
@@ -114,22 +116,22 @@ impl Player {
         near.filter(|other| inspect::is_clear(world, at, other.position())).min_by(|a, b| gap(a).total_cmp(&gap(b)))
     }
 
-    /// The command for a key that is pressed once, if there is anything to use it on.
-    pub fn act(&self, order: &Order, world: &World, pack: &Pack) -> Option<Command> {
+    /// Returns the command for a single key press, if there is anything to apply it to.
+    pub fn act(&self, order: &PlayerInput, world: &World, pack: &Pack) -> Option<Command> {
         let agent = world.view().agent(self.id).filter(|agent| !agent.is_knocked_out())?;
         let mut context = ActionContext::agent(self.id);
         match *order {
-            Order::Use => Some(match inspect::usable(world, self.id)? {
+            PlayerInput::Use => Some(match inspect::usable(world, self.id)? {
                 Usable::Interest(interest, _) => Command::UseInterest(self.id, interest, None),
                 Usable::Door { name, is_open } => Command::SetDoor(name, !is_open, Some(self.id)),
             }),
-            Order::Strike => named(pack, STRIKE, context.with_target(self.victim(world)?.id())),
-            Order::Throw(to) => {
+            PlayerInput::Strike => named(pack, STRIKE, context.with_target(self.victim(world)?.id())),
+            PlayerInput::Throw(to) => {
                 let to = Some(to).filter(|to| to.iter().all(|it| it.abs() <= 1e6))?;
                 context.position = Some(inspect::flight(world, agent.position(), to, THROW_METRES));
                 named(pack, THROW, context)
             }
-            Order::Control(_) | Order::Hold(_) => None,
+            PlayerInput::Control(_) | PlayerInput::Hold(_) => None,
         }
     }
 

@@ -1,14 +1,14 @@
-//! What the page asks, and how the answer gets back to it. `page/types.d.ts` has the page's side.
+//! The page's requests, and the channel by which each is answered. `page/types.d.ts` has the page's side.
 
 use pique::inspect::Sound;
 use pique::{Diagnostic, LoadError, Pack};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use crate::journal::Filter;
-use crate::player::Order;
+use crate::event_log::Filter;
+use crate::player::PlayerInput;
 
-/// A body, or the reason for a refusal.
+/// The body of a response, or the reason that the request was refused.
 pub type Answer = Result<Vec<u8>, String>;
 pub type Reply = oneshot::Sender<Answer>;
 
@@ -16,7 +16,7 @@ pub fn json(value: &impl Serialize) -> Answer {
     serde_json::to_vec(value).map_err(|error| error.to_string())
 }
 
-/// For the thread that has the world.
+/// A message to the thread that owns the world.
 pub enum Message {
     Ask(Request, Reply),
     /// The pack's files have changed.
@@ -38,17 +38,17 @@ pub enum Request {
     Restart(String),
     Drop { interest: String, at: [f32; 3] },
     Remove(u64),
-    Order(Order),
+    Order(PlayerInput),
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FrameRequest {
-    /// The answer waits a little for a version other than this.
+    /// The version that the page has already. The response waits briefly for a different one.
     pub seen: Option<u64>,
-    /// The lowest X and Z in view, and the highest.
+    /// The lowest X and Z in view, followed by the highest.
     pub view: Option<[f32; 4]>,
-    /// An agent to show closely however many are in view.
+    /// An agent whose details are sent however many agents are in view.
     pub agent: Option<u64>,
 }
 
@@ -57,8 +57,9 @@ pub struct FrameRequest {
 pub struct PanelsRequest {
     pub agent: Option<u64>,
     pub interest: Option<u64>,
-    /// A state of the agent's tree, and a situation, to ask "why not?" of.
+    /// A state of the agent's tree for which to ask "why not?".
     pub state: Option<String>,
+    /// A situation for which to ask "why not?".
     pub situation: Option<String>,
     pub filter: Filter,
 }
@@ -70,7 +71,7 @@ pub struct Problem {
     pub message: String,
     pub help: Option<String>,
     pub place: Option<String>,
-    /// The field at fault, if it is in the definition that is being edited.
+    /// The field that the problem is about, if it is in the definition that is being edited.
     pub field: Option<Vec<crate::editor::Key>>,
 }
 

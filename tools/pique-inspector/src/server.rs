@@ -1,4 +1,5 @@
-//! HTTP, on a thread of its own. It checks who is asking, and hands each request to the thread that can answer it.
+//! The HTTP server, on its own thread. It checks where each request comes from, and hands the request to the thread
+//! that can answer it.
 
 use std::convert::Infallible;
 use std::io;
@@ -19,21 +20,21 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
-use crate::keeper::Job;
+use crate::editor::Job;
 use crate::page;
 use crate::protocol::{Message, Reply};
 
-const MOST_BODY_BYTES: usize = 1 << 20;
-const MOST_CONNECTIONS: usize = 64;
-/// For a request to arrive, and for a game to call `update`.
-const PATIENCE: Duration = Duration::from_secs(60);
+const MAX_BODY_BYTES: usize = 1 << 20;
+const MAX_CONNECTIONS: usize = 64;
+/// How long to wait for a request to arrive, and for the game to call `update`.
+const TIMEOUT: Duration = Duration::from_secs(60);
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 struct Routes {
     port: u16,
     world: Sender<Message>,
-    keeper: Mutex<Option<Sender<Job>>>,
+    editor: Mutex<Option<Sender<Job>>>,
 }
 
 pub struct Server {
@@ -54,7 +55,7 @@ impl Server {
             TcpListener::from_std(listener)?
         };
         let (routes, (stop, stopped)) =
-            (Arc::new(Routes { port, world, keeper: Mutex::new(None) }), oneshot::channel());
+            (Arc::new(Routes { port, world, editor: Mutex::new(None) }), oneshot::channel());
         runtime.spawn(accept(listener, routes.clone()));
         let thread = std::thread::Builder::new().name("pique-inspector".to_owned());
         let thread = thread.spawn(move || drop(runtime.block_on(stopped)))?;
@@ -65,12 +66,12 @@ impl Server {
         &self.url
     }
 
-    pub fn set_keeper(&self, keeper: Sender<Job>) {
-        *self.routes.keeper.lock().unwrap_or_else(PoisonError::into_inner) = Some(keeper);
+    pub fn set_editor(&self, editor: Sender<Job>) {
+        *self.routes.editor.lock().unwrap_or_else(PoisonError::into_inner) = Some(editor);
     }
 }
 
-/// Waits for the thread, so that the port is free at once.
+/// Waits for the server's thread to end, so that the port is free at once.
 impl Drop for Server {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.running.take() {
@@ -81,7 +82,7 @@ impl Drop for Server {
 }
 
 async fn accept(listener: TcpListener, routes: Arc<Routes>) {
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely the process is out of file handles, and will be for a while.
@@ -95,14 +96,14 @@ async fn accept(listener: TcpListener, routes: Arc<Routes>) {
                 Ok::<_, Infallible>(respond(routes.route(request).await))
             });
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+            http.timer(TokioTimer::new()).header_read_timeout(TIMEOUT);
             http.serve_connection(TokioIo::new(stream), service).await.ok();
             drop(place);
         });
     }
 }
 
-/// A media type with a body, or a refusal.
+/// A media type and a body, or an error status and its reason.
 type Outcome = Result<(&'static str, Bytes), (StatusCode, String)>;
 
 fn refuse<T>(status: StatusCode, reason: &str) -> Result<T, (StatusCode, String)> {
@@ -128,7 +129,8 @@ fn respond(outcome: Outcome) -> Response<Full<Bytes>> {
 }
 
 impl Routes {
-    /// Another site's name may be made to resolve to this machine, so only these two are answered to.
+    /// Accepts only `127.0.0.1` and `localhost`, because DNS rebinding can make another site's name resolve to this
+    /// machine.
     fn is_own(&self, authority: &str) -> bool {
         let (host, port) = authority.split_once(':').unwrap_or((authority, "80"));
         (host == "127.0.0.1" || host.eq_ignore_ascii_case("localhost")) && port == self.port.to_string()
@@ -145,7 +147,8 @@ impl Routes {
         if text_of(header::ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
             return refuse(StatusCode::FORBIDDEN, "the inspector answers only its own page");
         }
-        // Another site's form cannot send this type, and its script cannot without leave that is never given.
+        // Another site's form cannot send this content type, and its scripts would need a CORS permission that is never
+        // given.
         let is_json = text_of(header::CONTENT_TYPE).is_some_and(|it| it.split(';').next() == Some("application/json"));
         match (request.method(), request.uri().path()) {
             (&Method::GET, path) => match page::file(path) {
@@ -155,9 +158,9 @@ impl Routes {
             (&Method::POST, _) if !is_json => refuse(StatusCode::UNSUPPORTED_MEDIA_TYPE, "a request must be JSON"),
             (&Method::POST, "/world") => ask(request, &self.world, Message::Ask).await,
             (&Method::POST, "/editor") => {
-                let keeper = self.keeper.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                match keeper {
-                    Some(keeper) => ask(request, &keeper, |question, reply| (question, reply)).await,
+                let editor = self.editor.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                match editor {
+                    Some(editor) => ask(request, &editor, |question, reply| (question, reply)).await,
                     None => refuse(StatusCode::NOT_FOUND, "no pack is open for editing"),
                 }
             }
@@ -167,24 +170,24 @@ impl Routes {
     }
 }
 
-async fn ask<Question: DeserializeOwned, Letter>(
+async fn ask<Question: DeserializeOwned, Wrapped>(
     request: Request<Incoming>,
-    to: &Sender<Letter>,
-    letter: impl FnOnce(Question, Reply) -> Letter,
+    to: &Sender<Wrapped>,
+    wrap: impl FnOnce(Question, Reply) -> Wrapped,
 ) -> Outcome {
     let too_large = || refuse(StatusCode::PAYLOAD_TOO_LARGE, "a request may be at most 1 MiB");
-    if request.body().size_hint().lower() > MOST_BODY_BYTES as u64 {
+    if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         return too_large();
     }
-    let body = match timeout(PATIENCE, Limited::new(request.into_body(), MOST_BODY_BYTES).collect()).await {
+    let body = match timeout(TIMEOUT, Limited::new(request.into_body(), MAX_BODY_BYTES).collect()).await {
         Ok(Ok(body)) => body.to_bytes(),
         Ok(Err(error)) if error.is::<http_body_util::LengthLimitError>() => return too_large(),
         _ => return refuse(StatusCode::BAD_REQUEST, "the request was cut off"),
     };
     let question = serde_json::from_slice(&body).map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
     let (reply, answer) = oneshot::channel();
-    to.send(letter(question, reply)).ok();
-    match timeout(PATIENCE, answer).await {
+    to.send(wrap(question, reply)).ok();
+    match timeout(TIMEOUT, answer).await {
         Ok(Ok(Ok(body))) => Ok(("application/octet-stream", body.into())),
         Ok(Ok(Err(reason))) => Err((StatusCode::UNPROCESSABLE_ENTITY, reason)),
         _ => refuse(StatusCode::SERVICE_UNAVAILABLE, "the game is not answering"),

@@ -1,3 +1,5 @@
+//! Tests of loading and reloading packs as assets.
+
 use std::path::Path;
 
 use bevy_asset::AssetPlugin;
@@ -22,14 +24,15 @@ fn what_a_scenario_places_gets_entities_and_its_settings_can_be_changed() {
     let plugin = PiquePlugin::new("stealth/pack.ron").scenario("piss_test").settings(|settings| settings.seed = 9);
     let mut app = started(unstarted(content(), plugin));
     run(&mut app, 600);
-    let names =
-        heard(&app, "joined").into_iter().map(|(who, _)| app.world().get::<Name>(who.unwrap()).unwrap().to_string());
+    let names = events_of(&app, "joined")
+        .into_iter()
+        .map(|(who, _)| app.world().get::<Name>(who.unwrap()).unwrap().to_string());
     assert_eq!(names.collect::<Vec<_>>(), ["Abe", "Bo", "Ida"]);
     assert_eq!(app.world().resource::<Pique>().settings().seed, 9);
 }
 
 #[test]
-fn a_saved_file_reloads_the_running_world_and_a_faulty_one_changes_nothing() {
+fn a_saved_file_reloads_the_running_world_and_a_broken_one_changes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     write(folder, "game/pack.ron", r#"[Pack(uses: ["../base"])]"#);
@@ -37,7 +40,7 @@ fn a_saved_file_reloads_the_running_world_and_a_faulty_one_changes_nothing() {
     let mut app = unstarted(watching(folder), PiquePlugin::new("game/pack.ron"));
     let abe = agent(&mut app, "Guard", "Abe", [1.0, 0.0]);
     let bell = app.world_mut().spawn(Interest::new("Bell")).id();
-    wait_until(&mut app, |world| faults(world).contains("guard.ron:1:27"));
+    wait_until(&mut app, |world| load_errors(world).contains("guard.ron:1:27"));
     assert!(!app.world().contains_resource::<Pique>());
 
     write(folder, "base/people/guard.ron", r#"[Archetype(name: "Guard")]"#);
@@ -45,7 +48,7 @@ fn a_saved_file_reloads_the_running_world_and_a_faulty_one_changes_nothing() {
     let handle = *app.world().get::<AgentHandle>(abe).unwrap();
 
     write(folder, "base/people/guard.ron", "[Archetype(");
-    wait_until(&mut app, |world| !faults(world).is_empty());
+    wait_until(&mut app, |world| !load_errors(world).is_empty());
     let tick = app.world().resource::<Pique>().tick();
     run(&mut app, 5);
     assert_eq!(app.world().resource::<Pique>().tick(), tick + 5);
@@ -54,12 +57,12 @@ fn a_saved_file_reloads_the_running_world_and_a_faulty_one_changes_nothing() {
     write(folder, "base/people/guard.ron", r#"[Archetype(name: "Guard")]"#);
     wait_until(&mut app, |world| world.entity(bell).contains::<InterestHandle>());
     run(&mut app, 10);
-    assert_eq!(heard(&app, "joined"), [(Some(abe), "Bell".to_owned())]);
+    assert_eq!(events_of(&app, "joined"), [(Some(abe), "Bell".to_owned())]);
     assert_eq!(app.world().get::<AgentHandle>(abe), Some(&handle));
 }
 
 #[test]
-fn a_scenario_lends_its_level_and_the_rate_is_the_fixed_timesteps() {
+fn a_scenario_supplies_its_level_and_the_rate_is_the_fixed_timesteps() {
     let text = r####"[Archetype(name: "Guard"), Archetype(name: "Thief", player: true),
         Scenario(name: "hall", seconds: 1, rate: 5, level: Grid(rows: ["...", "###", "..."], cell: 2))]"####;
     let plugin = PiquePlugin::from_pack(Pack::from_ron(text).unwrap());
@@ -69,6 +72,6 @@ fn a_scenario_lends_its_level_and_the_rate_is_the_fixed_timesteps() {
         agent(&mut app, "Guard", "Abe", [3.0, 5.0]);
         agent(&mut app, "Thief", "Wren", [3.0, 1.0]);
         run(&mut app, 40);
-        assert_eq!((heard(&app, "saw").len(), app.world().resource::<Pique>().settings().rate), (sightings, 30.0));
+        assert_eq!((events_of(&app, "saw").len(), app.world().resource::<Pique>().settings().rate), (sightings, 30.0));
     }
 }

@@ -1,3 +1,5 @@
+//! Helpers that build an app, run it and collect its events.
+
 use std::time::{Duration, Instant};
 
 use bevy_app::prelude::*;
@@ -8,25 +10,25 @@ use bevy_transform::prelude::*;
 use pique_bevy::{Agent, PackAsset, Pique, PiqueEvent, PiquePlugin};
 
 #[derive(Resource, Default)]
-pub struct Heard(pub Vec<PiqueEvent>);
+pub struct ReceivedEvents(pub Vec<PiqueEvent>);
 
-/// Each update is one tick.
+/// Builds an app in which each update is one tick.
 pub fn unstarted(assets: AssetPlugin, plugin: PiquePlugin) -> App {
     let mut app = App::new();
     let time = Time::<Fixed>::from_hz(30.0);
     app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin, assets, plugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(time.timestep()))
         .insert_resource(time)
-        .init_resource::<Heard>()
-        .add_systems(Update, |mut events: MessageReader<PiqueEvent>, mut heard: ResMut<Heard>| {
-            heard.0.extend(events.read().cloned())
+        .init_resource::<ReceivedEvents>()
+        .add_systems(Update, |mut events: MessageReader<PiqueEvent>, mut received: ResMut<ReceivedEvents>| {
+            received.0.extend(events.read().cloned())
         });
     app
 }
 
 pub fn started(mut app: App) -> App {
-    wait_until(&mut app, |world| world.contains_resource::<Pique>() || !faults(world).is_empty());
-    assert_eq!(faults(app.world()), "");
+    wait_until(&mut app, |world| world.contains_resource::<Pique>() || !load_errors(world).is_empty());
+    assert_eq!(load_errors(app.world()), "");
     app
 }
 
@@ -39,12 +41,13 @@ pub fn stealth() -> App {
     started(unstarted(content(), PiquePlugin::new("stealth/pack.ron")))
 }
 
-pub fn faults(world: &World) -> String {
+pub fn load_errors(world: &World) -> String {
     let packs = world.resource::<Assets<PackAsset>>().iter();
     packs.filter_map(|(_, pack)| Some(pack.get().err()?.to_string())).collect()
 }
 
-/// Assets load on other threads, and a watcher waits for the files to settle.
+/// Updates the app until a condition holds. Assets load on other threads, and a watcher waits for the files to stop
+/// changing.
 pub fn wait_until(app: &mut App, holds: impl Fn(&World) -> bool) {
     let start = Instant::now();
     while !holds(app.world()) {
@@ -62,9 +65,9 @@ pub fn agent(app: &mut App, archetype: &str, name: &'static str, [x, z]: [f32; 2
     app.world_mut().spawn((Agent::new(archetype), Name::new(name), Transform::from_xyz(x, 0.0, z))).id()
 }
 
-/// The events of a kind, as their agents' entities and their interests' names.
-pub fn heard(app: &App, kind: &str) -> Vec<(Option<Entity>, String)> {
-    let events = app.world().resource::<Heard>().0.iter().filter(|it| it.event.kind.name() == kind);
+/// Returns the events of one kind, as their agents' entities and their interests' names.
+pub fn events_of(app: &App, kind: &str) -> Vec<(Option<Entity>, String)> {
+    let events = app.world().resource::<ReceivedEvents>().0.iter().filter(|it| it.event.kind.name() == kind);
     events.map(|it| (it.agent, it.event.interest.as_ref().map_or(String::new(), |it| it.name.to_string()))).collect()
 }
 

@@ -1,3 +1,5 @@
+//! Tests of the link between entities and the agents and instances of the world.
+
 use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};
 use bevy_transform::prelude::*;
@@ -11,7 +13,7 @@ fn pique(app: &bevy_app::App) -> &Pique {
 }
 
 #[test]
-fn forward_is_bevys() {
+fn facings_match_bevys_forward() {
     for (facing, forward) in [(0.0, Vec3::X), (90.0, Vec3::Z), (180.0, Vec3::NEG_X), (270.0, Vec3::NEG_Z)] {
         assert!((rotation_of(facing) * Vec3::NEG_Z).distance(forward) < 1e-5);
         let found = facing_of(Transform::IDENTITY.looking_to(forward, Vec3::Y).rotation);
@@ -23,7 +25,7 @@ fn forward_is_bevys() {
     run(&mut app, 25);
     let seen: Vec<_> = app
         .world()
-        .resource::<Heard>()
+        .resource::<ReceivedEvents>()
         .0
         .iter()
         .filter(|it| it.agent == Some(abe))
@@ -42,14 +44,14 @@ fn a_despawned_entity_gives_up_its_seat_and_takes_its_interest_away() {
     app.world_mut().despawn(ida);
     let jo = agent(&mut app, "Civilian", "Jo", [2.0, 6.0]);
     run(&mut app, 30);
-    assert_eq!(heard(&app, "joined"), [ida, jo].map(|who| (Some(who), "HandPump".to_owned())));
-    assert_eq!(heard(&app, "despawned"), [(Some(ida), String::new())]);
+    assert_eq!(events_of(&app, "joined"), [ida, jo].map(|who| (Some(who), "HandPump".to_owned())));
+    assert_eq!(events_of(&app, "despawned"), [(Some(ida), String::new())]);
     assert_eq!(pique(&app).agent_entity(id), None);
 
     app.world_mut().despawn(pump);
     app.world_mut().entity_mut(jo).remove::<Agent>();
     run(&mut app, 2);
-    assert_eq!(heard(&app, "left").len(), 2);
+    assert_eq!(events_of(&app, "left").len(), 2);
     assert_eq!((pique(&app).view().agents().count(), pique(&app).view().interests().count()), (0, 0));
     assert!(!app.world().entity(jo).contains::<AgentHandle>());
 }
@@ -110,7 +112,7 @@ fn an_unknown_name_is_reported_on_its_entity() {
 }
 
 #[test]
-fn a_load_unties_the_old_entities_and_ties_those_that_are_given_handles() {
+fn a_load_unlinks_the_old_entities_and_links_those_that_are_given_handles() {
     let mut app = stealth();
     let abe = agent(&mut app, "Guard", "Abe", [3.0, 2.0]);
     let wren = agent(&mut app, "Thief", "Wren", [90.0, 2.0]);
@@ -136,7 +138,7 @@ fn a_load_unties_the_old_entities_and_ties_those_that_are_given_handles() {
 }
 
 #[test]
-fn a_restore_keeps_the_ties_and_an_instance_follows_the_agent_on_its_entity() {
+fn a_restore_keeps_the_links_and_an_instance_follows_the_agent_on_its_entity() {
     let mut app = stealth();
     let abe = agent(&mut app, "Guard", "Abe", [3.0, 2.0]);
     app.world_mut().entity_mut(abe).insert(Interest::new("HandPump"));

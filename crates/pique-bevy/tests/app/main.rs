@@ -1,4 +1,4 @@
-//! A real `App`, with no window.
+//! Tests of the plugin in a real `App` with no window.
 
 mod assets;
 mod common;

@@ -1,3 +1,5 @@
+//! Tests that play whole scenes from the stealth library.
+
 use bevy_ecs::prelude::*;
 use bevy_math::Vec3;
 use bevy_transform::prelude::*;
@@ -23,8 +25,8 @@ fn the_piss_test_plays_out() {
     run(&mut app, 360);
 
     let joined = [(abe, "Urinate"), (bo, "UrinationInProgress"), (ida, "Puddle")];
-    assert_eq!(heard(&app, "joined"), joined.map(|(who, what)| (Some(who), what.to_owned())));
-    // The act's own entity went with it, and the puddle's is where it happened.
+    assert_eq!(events_of(&app, "joined"), joined.map(|(who, what)| (Some(who), what.to_owned())));
+    // The entity of the `Urinate` instance despawned with it, and the puddle's entity is where the act happened.
     let mut mirrors = app.world_mut().query_filtered::<(&Name, &Transform), With<InterestHandle>>();
     let mirrors: Vec<_> = mirrors.iter(app.world()).map(|(name, place)| (name.as_str(), place.translation)).collect();
     assert_eq!(mirrors, [("Puddle", Vec3::new(6.0, 0.0, 2.0))]);
@@ -54,7 +56,7 @@ fn a_player_uses_the_pump_and_an_npc_uses_it_after_her() {
     use_pump(&mut app);
     run(&mut app, 1);
     let is_refusal = |it: &PiqueEvent| matches!(it.event.kind, EventKind::Refused { reason: Refusal::OutOfReach, .. });
-    assert!(app.world().resource::<Heard>().0.iter().any(is_refusal));
+    assert!(app.world().resource::<ReceivedEvents>().0.iter().any(is_refusal));
 
     app.world_mut().get_mut::<Transform>(wren).unwrap().translation.x = 8.5;
     use_pump(&mut app);
@@ -66,11 +68,11 @@ fn a_player_uses_the_pump_and_an_npc_uses_it_after_her() {
     app.world_mut().despawn(wren);
     let ida = agent(&mut app, "Civilian", "Ida", [2.0, 5.0]);
     run(&mut app, 240);
-    assert_eq!(heard(&app, "signal"), [wren, ida].map(|who| (Some(who), String::new())));
+    assert_eq!(events_of(&app, "signal"), [wren, ida].map(|who| (Some(who), String::new())));
 }
 
 #[test]
-fn a_body_of_the_games_is_asked_to_walk_and_is_not_moved() {
+fn an_own_body_is_asked_to_walk_and_is_not_moved() {
     let mut app = stealth();
     let abe = agent(&mut app, "Guard", "Abe", [3.0, 2.0]);
     app.world_mut().entity_mut(abe).insert(OwnBody);
@@ -85,11 +87,11 @@ fn a_body_of_the_games_is_asked_to_walk_and_is_not_moved() {
     );
 
     run(&mut app, 120);
-    assert_eq!((transform(&app, abe).translation.x, heard(&app, "interacted")), (3.0, vec![]));
+    assert_eq!((transform(&app, abe).translation.x, events_of(&app, "interacted")), (3.0, vec![]));
     let [walk] = &app.world().resource::<Asked>().0.clone()[..] else { panic!("not one walk") };
     assert_eq!(walk.entity, abe);
     app.world_mut().get_mut::<Transform>(abe).unwrap().translation.x = 5.5;
     app.world_mut().resource_mut::<Pique>().answer(walk.request.ticket, Outcome::Done);
     run(&mut app, 1);
-    assert_eq!(heard(&app, "interacted"), [(Some(abe), "Urinate".to_owned())]);
+    assert_eq!(events_of(&app, "interacted"), [(Some(abe), "Urinate".to_owned())]);
 }

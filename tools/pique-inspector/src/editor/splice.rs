@@ -5,28 +5,28 @@ use std::ops::Range;
 use pique::inspect::write_ron;
 use serde::Deserialize;
 
-use super::syntax::{Key, Node, Shape, parse, with_plain_breaks};
+use super::syntax::{Key, Node, Shape, normalise_line_breaks, parse};
 
 const INDENT: &str = "    ";
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Change {
-    /// To this RON. What is not there yet is added at the end of its parent.
+    /// Sets the value to this RON. A value that does not exist yet is added at the end of its parent.
     Set(String),
     Remove,
-    /// With the next in its list.
+    /// Swaps the value with the next one in its list.
     Swap,
 }
 
-/// The text with the change made at `path`.
+/// Returns the text with the change made at `path`.
 pub fn splice(text: &str, path: &[Key], change: &Change) -> Result<String, String> {
     let missing = || "that part of the definition is not there".to_owned();
     let root = parse(text)?;
     let (key, above) = path.split_last().ok_or_else(missing)?;
     let parent = root.at(above).filter(|it| !matches!(it.shape, Shape::Word | Shape::Text)).ok_or_else(missing)?;
     let layout = Layout::of(text);
-    let mut pieces = match (change, parent.position(key)) {
+    let mut replacements = match (change, parent.position(key)) {
         (Change::Set(ron), Some(index)) => {
             let child = &parent.children[index];
             vec![(child.value.clone(), layout.indented(one_value(ron)?, layout.indent_at(child.entry.start)))]
@@ -47,9 +47,9 @@ pub fn splice(text: &str, path: &[Key], change: &Change) -> Result<String, Strin
         }
         _ => return Err(missing()),
     };
-    pieces.sort_by_key(|(range, _)| (range.start, range.end));
+    replacements.sort_by_key(|(range, _)| (range.start, range.end));
     let mut text = text.to_owned();
-    pieces.into_iter().rev().for_each(|(range, piece)| text.replace_range(range, &piece));
+    replacements.into_iter().rev().for_each(|(range, replacement)| text.replace_range(range, &replacement));
     parse(&text).map(|_| text)
 }
 
@@ -57,18 +57,18 @@ fn is_field_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
 }
 
-/// Whether a text in some RON runs over several lines, so that indenting them would change it.
-pub fn has_long_text(ron: &str) -> bool {
+/// Returns whether some RON has a string that spans several lines, which indenting would change.
+pub fn has_multiline_string(ron: &str) -> bool {
     fn has_one(node: &Node, ron: &str) -> bool {
         (node.shape == Shape::Text && ron[node.value.clone()].contains('\n'))
             || node.children.iter().any(|it| has_one(it, ron))
     }
-    // The brackets let it be a field or an entry of a table, with its name.
+    // The brackets let the RON parse when it is a field or a table's entry, together with its name.
     let mut wholes = [format!("({ron},)"), format!("{{{ron}}}")].into_iter();
     ron.contains('\n') && wholes.any(|whole| parse(&whole).is_ok_and(|node| has_one(&node, &whole)))
 }
 
-/// The value alone, so that no comment after it can swallow the rest of a line.
+/// Returns the value without any comment after it, since a comment could swallow the rest of the line.
 fn one_value(ron: &str) -> Result<&str, String> {
     let wrong =
         |_| if ron.trim().is_empty() { "a value is needed".to_owned() } else { format!("`{ron}` is not one value") };
@@ -77,19 +77,19 @@ fn one_value(ron: &str) -> Result<&str, String> {
 
 /// How a text is laid out, so that what is added looks like the rest.
 struct Layout {
-    /// With no lone carriage returns.
+    /// The text, with no lone carriage returns.
     text: String,
     line_break: &'static str,
 }
 
-/// A stretch of the text, and what takes its place.
-type Piece = (Range<usize>, String);
+/// A byte range of the text, and what replaces it.
+type Replacement = (Range<usize>, String);
 
 impl Layout {
     fn of(text: &str) -> Self {
         let first = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
         let line_break = ["\r\n", "\r"].into_iter().find(|it| first.starts_with(it)).unwrap_or("\n");
-        Self { text: with_plain_breaks(text), line_break }
+        Self { text: normalise_line_breaks(text), line_break }
     }
 
     fn line_start(&self, at: usize) -> usize {
@@ -106,11 +106,11 @@ impl Layout {
     }
 
     fn indented(&self, ron: &str, indent: &str) -> String {
-        let indent = if has_long_text(ron) { "" } else { indent };
+        let indent = if has_multiline_string(ron) { "" } else { indent };
         ron.lines().collect::<Vec<_>>().join(&format!("{}{indent}", self.line_break))
     }
 
-    fn append(&self, parent: &Node, entry: &str) -> Vec<Piece> {
+    fn append(&self, parent: &Node, entry: &str) -> Vec<Replacement> {
         let (close, line_break) = (parent.value.end - 1, self.line_break);
         let (last, outer) = (parent.children.last(), self.indent_at(close));
         let put = |at: usize, text: String| (at..at, text);
@@ -130,8 +130,8 @@ impl Layout {
         }]
     }
 
-    /// Comments beside the entry stay. Only its line goes, if nothing else is on it.
-    fn remove(&self, parent: &Node, index: usize) -> Vec<Piece> {
+    /// Removes an entry and keeps the comments beside it. The entry's line is removed too, if nothing else is on it.
+    fn remove(&self, parent: &Node, index: usize) -> Vec<Replacement> {
         let child = &parent.children[index];
         let is_blank = |range: Range<usize>| self.text[range].trim().is_empty();
         let cut = |range: Range<usize>| (range, String::new());

@@ -1,4 +1,4 @@
-//! A RON file as a plain tree that knows where each part of it lies. ron2 does the parsing.
+//! A RON file as a plain tree in which each node knows its byte range. `ron2` does the parsing.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub enum Key {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
-    /// A number, a truth or a bare name.
+    /// A number, a boolean or a bare name.
     Word,
     Text,
     List,
@@ -31,38 +31,39 @@ pub struct Node {
     pub shape: Shape,
     /// A word as it is written, a text without its quotes, or a group's name.
     pub text: String,
-    /// Its name in its parent, if it has one.
+    /// The node's name in its parent, if it has one.
     pub key: Option<String>,
     pub children: Vec<Node>,
     #[serde(skip)]
     pub value: Range<usize>,
-    /// With its key, and without its comma.
+    /// The byte range of the node with its key, and without its comma.
     #[serde(skip)]
     pub entry: Range<usize>,
     #[serde(skip)]
     pub comma: Option<usize>,
 }
 
-/// The same text with a lone carriage return read as the loader reads it, and every byte in the same place.
-pub fn with_plain_breaks(text: &str) -> String {
+/// Replaces each lone carriage return with a line feed, as the loader does. Every byte keeps its offset.
+pub fn normalise_line_breaks(text: &str) -> String {
     text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }
 
 pub fn parse(text: &str) -> Result<Node, String> {
-    let text = with_plain_breaks(text);
-    let masked = without_bare_points(&text);
+    let text = normalise_line_breaks(text);
+    let masked = mask_bare_points(&text);
     let document = parse_document(&masked).map_err(|error| error.to_string())?;
     document.value.as_ref().map(|value| node(value, &text)).ok_or_else(|| "a value is needed".to_owned())
 }
 
-/// The loader takes `.5` and `3.`, and ron2 does not. A digit stands in for such a point, and [`node`] reads the source.
-fn without_bare_points(text: &str) -> String {
+/// Replaces the point in numbers such as `.5` and `3.` with a digit, because the loader accepts them and `ron2` does
+/// not. [`node`] reads the values from the original text.
+fn mask_bare_points(text: &str) -> String {
     let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     let is_bare = |at: usize| is_digit(at.wrapping_sub(1)) != is_digit(at + 1);
     text.char_indices().map(|(at, next)| if next == '.' && is_bare(at) { '1' } else { next }).collect()
 }
 
-/// The value of a text as it is written, which may have such a point in it.
+/// Parses a string from the original text, because masking may have changed a point inside it.
 fn unquoted(written: &str) -> Option<String> {
     match parse_document(written).ok()?.value? {
         Expr::String(text) => Some(text.value),
@@ -135,12 +136,12 @@ impl Node {
         self.field(field).filter(|it| it.shape == Shape::Text).map(|it| it.text.as_str())
     }
 
-    /// In a whole file, the place in its list of the interest with a name.
+    /// Returns the index of the interest with this name, when `self` is a whole file.
     pub fn interest(&self, name: &str) -> Option<usize> {
         self.children.iter().position(|it| it.text == "Interest" && it.text_of("name") == Some(name))
     }
 
-    /// The way down to the smallest part that holds a byte.
+    /// Returns the path to the smallest node that contains a byte offset.
     pub fn path_to(&self, offset: usize) -> Vec<Key> {
         let (mut node, mut path) = (self, Vec::new());
         while let Some((index, child)) = node.children.iter().enumerate().find(|it| it.1.entry.contains(&offset)) {

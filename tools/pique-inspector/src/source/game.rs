@@ -1,16 +1,16 @@
-//! A game's own world. The rest of the game could not follow it back in time, so its past is shown in a copy, and
-//! only at the moments that were kept.
+//! A live game's world. The rest of the game could not follow the world back in time, so the past is shown in a copy,
+//! and only at the ticks that have a checkpoint.
 
 use pique::{Command, Error, Pack, Snapshot, World, inspect};
 
-use super::moments::Moments;
+use super::checkpoints::Checkpoints;
 use super::{Mode, Source, Span};
 
-/// What lasts from one update to the next.
+/// The state that is kept from one update to the next.
 #[derive(Default)]
 pub struct GameHistory {
-    moments: Moments<Snapshot>,
-    /// The copy, while the past is being looked at.
+    checkpoints: Checkpoints<Snapshot>,
+    /// The copy of the world, while the past is being shown.
     past: Option<World>,
     head: u64,
 }
@@ -26,15 +26,15 @@ impl<'a> Game<'a> {
         Self { world, step, history }
     }
 
-    /// Keeps the present. If the game has rolled its world back, this gives the tick that it is now at.
+    /// Offers the current tick as a checkpoint. Returns that tick if the game has rolled its world back.
     pub fn catch_up(&mut self) -> Option<u64> {
         let (tick, history) = (self.world.tick(), &mut *self.history);
         let has_gone_back = tick < std::mem::replace(&mut history.head, tick);
         if has_gone_back {
             history.past = None;
-            history.moments.forget_from(tick);
+            history.checkpoints.forget_from(tick);
         }
-        history.moments.offer(self.world, 1, || self.world.snapshot());
+        history.checkpoints.offer(self.world, 1, || self.world.snapshot());
         has_gone_back.then_some(tick)
     }
 }
@@ -54,12 +54,12 @@ impl Source for Game<'_> {
 
     fn span(&self) -> Span {
         let head = self.world.tick();
-        Span { first: self.history.moments.first_tick().unwrap_or(head), head, end: head }
+        Span { first: self.history.checkpoints.first_tick().unwrap_or(head), head, end: head }
     }
 
     fn step(&mut self) -> Result<bool, Error> {
         match &self.history.past {
-            Some(past) => self.jump_toward(self.history.moments.after(past.tick()).unwrap_or(u64::MAX)),
+            Some(past) => self.jump_toward(self.history.checkpoints.after(past.tick()).unwrap_or(u64::MAX)),
             None => {
                 (self.step)(self.world);
                 self.catch_up();
@@ -71,10 +71,12 @@ impl Source for Game<'_> {
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
         let history = &mut *self.history;
         history.past = None;
-        let moment = history.moments.before(tick).filter(|_| tick < self.world.tick());
-        if let Some(((at, snapshot), mut past)) = moment.zip(inspect::twin(self.world)) {
+        let checkpoint = history.checkpoints.before(tick).filter(|_| tick < self.world.tick());
+        if let Some(((at, snapshot), mut past)) = checkpoint.zip(inspect::twin(self.world)) {
             if past.restore(snapshot).is_err() {
-                while history.moments.first_tick().is_some_and(|first| first <= at) && history.moments.forget_first() {}
+                while history.checkpoints.first_tick().is_some_and(|first| first <= at)
+                    && history.checkpoints.forget_first()
+                {}
                 return Err(Error::BadValue("the game has replaced its world since that moment".to_owned()));
             }
             history.past = Some(past);

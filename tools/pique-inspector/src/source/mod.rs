@@ -1,16 +1,17 @@
-//! The three things that can be inspected, each with its own way of going back in time.
+//! The three sources of a world to inspect: a scenario, a replay and a live game. Each goes back in time in its own
+//! way.
 
+mod checkpoints;
 mod game;
-mod moments;
-mod recording;
-mod rehearsal;
+mod replay;
+mod scenario;
 
 use pique::{Command, Error, Pack, Scenario, World};
 use serde::Serialize;
 
 pub use game::{Game, GameHistory};
-pub use recording::Recording;
-pub use rehearsal::Rehearsal;
+pub use replay::ReplayRun;
+pub use scenario::ScenarioRun;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,9 +25,9 @@ pub enum Mode {
 #[derive(Serialize)]
 pub struct Span {
     pub first: u64,
-    /// The furthest that has been run.
+    /// The latest tick that has been run.
     pub head: u64,
-    /// The furthest that can be gone to.
+    /// The latest tick that the page can seek to.
     pub end: u64,
 }
 
@@ -34,24 +35,25 @@ fn cannot<T>(what: &str) -> Result<T, Error> {
     Err(Error::BadValue(format!("this world cannot be {what}")))
 }
 
+/// A world with a timeline.
 pub trait Source {
     fn mode(&self) -> Mode;
 
     fn title(&self) -> &str;
 
-    /// The world at the moment that is being looked at.
+    /// Returns the world at the tick that is being shown.
     fn world(&self) -> &World;
 
     fn span(&self) -> Span;
 
-    /// Says whether there was a step to take.
+    /// Runs one step, and returns whether there was a step to run.
     fn step(&mut self) -> Result<bool, Error>;
 
-    /// Goes to the nearest kept moment at or before a tick, unless the present is nearer. Says whether that is as near
-    /// as it can come, or else steps will take it the rest of the way.
+    /// Goes to the nearest checkpoint at or before a tick, unless the current tick is nearer. Returns true if the
+    /// source can get no closer, and false if the caller should step the rest of the way.
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error>;
 
-    /// Changes the world now. What had been run beyond this moment is forgotten.
+    /// Changes the world at the current tick, and discards whatever had been run after that tick.
     fn call(&mut self, _: Command) -> Result<(), Error> {
         cannot("changed")
     }

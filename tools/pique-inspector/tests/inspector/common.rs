@@ -1,3 +1,5 @@
+//! Helpers that start an inspector and send it the requests that its page would.
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
@@ -67,12 +69,12 @@ impl Page {
         page
     }
 
-    /// Sends a request whose head is as given, but for its last lines.
+    /// Sends a request that starts with `head`, and adds the last header lines and the body.
     pub fn send(&self, head: &str, body: &[u8]) -> Answer {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         stream.write_all(&[format!("{head}\r\nConnection: close\r\n\r\n").as_bytes(), body].concat()).unwrap();
         let mut bytes = Vec::new();
-        // A refusal may reset the connection once it has been sent.
+        // The server may reset the connection after it has sent a refusal.
         stream.read_to_end(&mut bytes).ok();
         let end = bytes.windows(4).position(|it| it == b"\r\n\r\n").unwrap();
         let head = String::from_utf8_lossy(&bytes[..end]).into_owned();
@@ -87,28 +89,28 @@ impl Page {
         self.send(&head, body.as_bytes())
     }
 
-    fn granted(&self, path: &str, request: Value) -> Vec<u8> {
+    fn post_ok(&self, path: &str, request: Value) -> Vec<u8> {
         let answer = self.post(path, &request.to_string());
         assert_eq!(answer.status, 200, "{request}: {}", String::from_utf8_lossy(&answer.body));
         answer.body
     }
 
     pub fn world(&self, request: Value) -> Value {
-        serde_json::from_slice(&self.granted("/world", request)).unwrap()
+        serde_json::from_slice(&self.post_ok("/world", request)).unwrap()
     }
 
     pub fn editor(&self, request: Value) -> Value {
-        serde_json::from_slice(&self.granted("/editor", request)).unwrap()
+        serde_json::from_slice(&self.post_ok("/editor", request)).unwrap()
     }
 
-    /// Its header, and its columns.
+    /// Returns a frame's header and its columns.
     pub fn frame(&self) -> (Value, Vec<u8>) {
-        let bytes = self.granted("/world", json!({ "frame": {} }));
+        let bytes = self.post_ok("/world", json!({ "frame": {} }));
         let end = 4 + u32::from_le_bytes(bytes[..4].try_into().unwrap()) as usize;
         (serde_json::from_slice(&bytes[4..end]).unwrap(), bytes[end.next_multiple_of(8)..].to_vec())
     }
 
-    /// The first frame whose header passes a test.
+    /// Returns the first frame whose header passes a test.
     pub fn frame_where(&self, holds: impl Fn(&Value) -> bool) -> (Value, Vec<u8>) {
         let start = Instant::now();
         loop {
@@ -126,7 +128,7 @@ impl Page {
         self.frame_where(|header| header["status"]["target"].is_null())
     }
 
-    /// The sentences of the events that have all these words.
+    /// Returns the sentences of the events that have all these words.
     pub fn events(&self, words: &str) -> Vec<String> {
         let panels = self.world(json!({ "panels": { "filter": { "text": words } } }));
         panels["events"]["rows"]
@@ -152,7 +154,7 @@ pub fn yard() -> (TempDir, PathBuf, Page) {
 
 type Errand = Box<dyn FnOnce(&mut World) + Send>;
 
-/// A game on the yard, on a thread of its own, until this is dropped.
+/// A game that runs the yard on its own thread until this value is dropped.
 pub struct Game {
     pub page: Page,
     errands: Sender<Errand>,
@@ -167,7 +169,7 @@ impl Game {
         std::thread::spawn(move || {
             loop {
                 match waiting.recv_timeout(Duration::from_millis(1)) {
-                    Ok(errand) => errand(&mut world),
+                    Ok(job) => job(&mut world),
                     Err(RecvTimeoutError::Timeout) => inspector.update(&mut world, World::step),
                     Err(RecvTimeoutError::Disconnected) => return,
                 }
@@ -176,9 +178,9 @@ impl Game {
         Self { page, errands }
     }
 
-    pub fn with_world<T: Send + 'static>(&self, errand: impl FnOnce(&mut World) -> T + Send + 'static) -> T {
+    pub fn with_world<T: Send + 'static>(&self, job: impl FnOnce(&mut World) -> T + Send + 'static) -> T {
         let (sender, result) = channel();
-        self.errands.send(Box::new(move |world| drop(sender.send(errand(world))))).unwrap();
+        self.errands.send(Box::new(move |world| drop(sender.send(job(world))))).unwrap();
         result.recv().unwrap()
     }
 }

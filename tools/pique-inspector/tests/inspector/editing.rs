@@ -48,15 +48,15 @@ fn the_past_is_kept_as_it_was_until_it_is_played_again_with_the_new_data() {
 #[test]
 fn the_loader_judges_each_edit_and_nothing_that_fails_is_written() {
     let (_folder, file, page) = yard();
-    let faults = [
+    let bad_edits = [
         (json!(["priority"]), "high", "expected a whole number", json!(["priority"])),
         (json!(["priority"]), "1, 2", "is not one value", json!(["priority"])),
         (json!(["senses", 0, "range"]), "-1", "range", json!(["senses", 0, "range"])),
         (json!(["roles", 0, "on_join"]), "[AddTag(\"Seated\")]", "unknown tag", json!(["roles", 0, "on_join", 0, 0])),
-        // The scenario expects this role, so the fault is there.
+        // The scenario expects this role, so the error is reported in the scenario.
         (json!(["roles", 0, "name"]), "\"Lounger\"", "Sitter", Value::Null),
     ];
-    for (path, ron, message, field) in faults {
+    for (path, ron, message, field) in bad_edits {
         let verdict = page.edit("save", "Chair", json!([[path, { "set": ron }]]));
         let problem = &verdict["problems"][0];
         assert!(problem["message"].as_str().unwrap().contains(message), "{verdict}");

@@ -1,4 +1,4 @@
-//! The inspector, as its page meets it: over HTTP, on a port of the loopback address that the test has opened itself.
+//! Tests that use the inspector as its page does: over HTTP, on a loopback port that each test opens itself.
 
 mod common;
 mod editing;

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::common::{Game, Page, YARD, yard};
 
-/// A frame, without the state of the controls.
-fn picture((mut header, columns): (Value, Vec<u8>)) -> (Value, Vec<u8>) {
+/// Removes the state of the controls from a frame.
+fn without_controls((mut header, columns): (Value, Vec<u8>)) -> (Value, Vec<u8>) {
     header["status"].take();
     (header, columns)
 }
@@ -15,17 +15,17 @@ fn picture((mut header, columns): (Value, Vec<u8>)) -> (Value, Vec<u8>) {
 #[test]
 fn any_tick_looks_the_same_whichever_way_it_is_reached() {
     let (_folder, _, page) = yard();
-    let mut seen = vec![picture(page.frame())];
+    let mut seen = vec![without_controls(page.frame())];
     for tick in 1..=130 {
         page.world(json!("step"));
         if [30, 47].contains(&tick) {
             page.world(json!({ "drop": { "interest": "Noise", "at": [9, 0, 2] } }));
         }
-        seen.push(picture(page.frame()));
+        seen.push(without_controls(page.frame()));
     }
     assert_ne!(seen[20].1, seen[21].1);
     for tick in [46, 47, 30, 29, 0, 125, 31, 130, 15, 60] {
-        assert_eq!(picture(page.seek(tick)), seen[tick as usize], "tick {tick}");
+        assert_eq!(without_controls(page.seek(tick)), seen[tick as usize], "tick {tick}");
     }
     assert_eq!(page.events("Noise appears").len(), 3);
 }
@@ -77,13 +77,13 @@ fn a_games_past_is_shown_without_touching_its_world() {
     let game = Game::start();
     game.page.frame_where(|header| header["tick"].as_u64().unwrap() > 60);
     game.page.world(json!({ "play": false }));
-    let (present, hash) = (picture(game.page.frame()), game.with_world(|world| world.state_hash()));
+    let (present, hash) = (without_controls(game.page.frame()), game.with_world(|world| world.state_hash()));
     let past = game.page.seek(0);
     assert_eq!(past.0["tick"], 0);
     assert_ne!(past.1, present.1);
     assert_eq!(game.page.post("/world", r#"{"remove": 1}"#).status, 422);
     assert_eq!(game.with_world(|world| world.state_hash()), hash);
-    assert_eq!(picture(game.page.seek(u64::MAX)), present);
+    assert_eq!(without_controls(game.page.seek(u64::MAX)), present);
 
     game.page.world(json!("step"));
     assert_eq!(game.with_world(|world| world.tick()), present.0["tick"].as_u64().unwrap() + 1);
@@ -112,7 +112,7 @@ fn a_replay_can_be_gone_through_and_not_changed() {
     std::thread::spawn(move || inspector.run_replay("yard", replay.play(Threads::none())?, replay.ticks().end));
     let (_folder, _, live) = yard();
     for tick in [150, 40, 122, 3] {
-        assert_eq!(picture(page.seek(tick)), picture(live.seek(tick)), "tick {tick}");
+        assert_eq!(without_controls(page.seek(tick)), without_controls(live.seek(tick)), "tick {tick}");
     }
     assert_eq!(page.post("/world", r#"{"remove": 1}"#).status, 422);
     assert_eq!(page.world(json!({ "panels": {} }))["problems"], json!([]));

@@ -1,4 +1,4 @@
-//! The thread that has the pack's files. Loading can take a while, and must not hold up a game.
+//! The thread that edits, watches and reloads the pack's files. Loading can be slow, and must not block the game.
 
 use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -7,7 +7,7 @@ use std::time::Duration;
 use pique::{Error, Pack, PackWatcher, inspect};
 use serde::Deserialize;
 
-use crate::editor::{Draft, Editor};
+use super::{Draft, Editor};
 use crate::protocol::{Message, Reply, json};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -23,13 +23,13 @@ pub enum Request {
 
 pub type Job = (Request, Reply);
 
-/// The thread ends when the sender that this gives is dropped.
-pub fn start(path: &Path, pack: &Pack, world: Sender<Message>) -> Result<Sender<Job>, Error> {
+/// Starts the thread. It ends when the returned sender is dropped.
+pub fn start_thread(path: &Path, pack: &Pack, world: Sender<Message>) -> Result<Sender<Job>, Error> {
     let mut editor = Editor::new(path, pack.clone()).map_err(Error::File)?;
     let mut watcher = PackWatcher::new(path, pack)?;
     let (sender, jobs) = channel::<Job>();
     let work = move || {
-        // The watcher sees the editor's own saves too, which the world has had already.
+        // The watcher also sees the editor's own saves, which have been sent to the world already.
         let mut has_just_saved = false;
         loop {
             match jobs.recv_timeout(POLL) {
@@ -37,13 +37,13 @@ pub fn start(path: &Path, pack: &Pack, world: Sender<Message>) -> Result<Sender<
                     let answer = match request {
                         Request::Names => json(&inspect::vocabulary(editor.pack())),
                         Request::Open(name) => editor.open(&name).and_then(|form| json(&form)),
-                        Request::Check(draft) => editor.check(&draft).and_then(|verdict| json(&verdict)),
-                        Request::Save(draft) => editor.save(&draft).and_then(|verdict| {
-                            if verdict.is_saved {
+                        Request::Check(draft) => editor.check(&draft).and_then(|result| json(&result)),
+                        Request::Save(draft) => editor.save(&draft).and_then(|result| {
+                            if result.is_saved {
                                 has_just_saved = true;
                                 world.send(Message::Loaded(editor.load())).ok();
                             }
-                            json(&verdict)
+                            json(&result)
                         }),
                     };
                     reply.send(answer).ok();
@@ -54,13 +54,15 @@ pub fn start(path: &Path, pack: &Pack, world: Sender<Message>) -> Result<Sender<
             if let Some(loaded) = watcher.poll() {
                 let is_same = loaded.as_ref().is_ok_and(|pack| inspect::layers(pack) == inspect::layers(editor.pack()));
                 if !(std::mem::take(&mut has_just_saved) && is_same) {
-                    loaded.iter().for_each(|pack| editor.set_pack(pack.clone()));
+                    if let Ok(pack) = &loaded {
+                        editor.set_pack(pack.clone());
+                    }
                     world.send(Message::Loaded(loaded)).ok();
                 }
             }
         }
     };
-    // As much stack as a main thread has, since the loader and the parser recurse.
+    // The thread gets as much stack as a main thread has, because the loader and the parser recurse.
     let thread = std::thread::Builder::new().name("pique-inspector-files".to_owned()).stack_size(8 << 20);
     thread.spawn(work).map_err(|error| Error::File(format!("cannot start a thread: {error}")))?;
     Ok(sender)

@@ -1,29 +1,29 @@
-//! A replay, which can be gone through in any order and never changed.
+//! A replay, which the page can seek through freely and cannot change.
 
 use pique::{Bookmark, Error, Playback, World};
 
-use super::moments::Moments;
+use super::checkpoints::Checkpoints;
 use super::{Mode, Source, Span};
 
 const TICKS_BETWEEN_BOOKMARKS: u64 = 15;
 
-pub struct Recording {
+pub struct ReplayRun {
     title: String,
     playback: Playback,
     head: u64,
     end: u64,
-    moments: Moments<Bookmark>,
+    checkpoints: Checkpoints<Bookmark>,
 }
 
-impl Recording {
+impl ReplayRun {
     pub fn new(title: &str, playback: Playback, end: u64) -> Self {
-        let mut moments = Moments::default();
-        moments.offer(playback.world(), TICKS_BETWEEN_BOOKMARKS, || playback.bookmark());
-        Self { title: title.to_owned(), head: playback.world().tick(), playback, end, moments }
+        let mut checkpoints = Checkpoints::default();
+        checkpoints.offer(playback.world(), TICKS_BETWEEN_BOOKMARKS, || playback.bookmark());
+        Self { title: title.to_owned(), head: playback.world().tick(), playback, end, checkpoints }
     }
 }
 
-impl Source for Recording {
+impl Source for ReplayRun {
     fn mode(&self) -> Mode {
         Mode::Replay
     }
@@ -37,18 +37,18 @@ impl Source for Recording {
     }
 
     fn span(&self) -> Span {
-        Span { first: self.moments.first_tick().unwrap_or_default(), head: self.head, end: self.end.max(self.head) }
+        Span { first: self.checkpoints.first_tick().unwrap_or_default(), head: self.head, end: self.end.max(self.head) }
     }
 
     fn step(&mut self) -> Result<bool, Error> {
         let stepped = self.playback.step();
         self.head = self.head.max(self.world().tick());
-        self.moments.offer(self.playback.world(), TICKS_BETWEEN_BOOKMARKS, || self.playback.bookmark());
+        self.checkpoints.offer(self.playback.world(), TICKS_BETWEEN_BOOKMARKS, || self.playback.bookmark());
         stepped
     }
 
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
-        let shortcut = self.moments.shortcut(self.playback.world().tick(), tick);
+        let shortcut = self.checkpoints.shortcut(self.playback.world().tick(), tick);
         shortcut.map_or(Ok(()), |bookmark| self.playback.go_to(bookmark)).map(|()| false)
     }
 }

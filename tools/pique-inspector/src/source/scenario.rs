@@ -1,14 +1,14 @@
-//! A scenario that the inspector runs itself. Any past tick is made again from a snapshot and the changes since.
+//! A scenario that the inspector runs itself. A past tick is rebuilt from a snapshot and the changes that followed it.
 
 use std::collections::BTreeMap;
 
 use pique::{Command, Error, Pack, Scenario, Snapshot, Threads, World};
 
-use super::moments::Moments;
+use super::checkpoints::Checkpoints;
 use super::{Mode, Source, Span};
 
-/// Past this many ticks with a change in them, the start of the timeline moves up.
-const MOST_CHANGED_TICKS: usize = 50_000;
+/// When more ticks than this have changes, the start of the timeline moves forward.
+const MAX_CHANGED_TICKS: usize = 50_000;
 const TICKS_BETWEEN_SNAPSHOTS: u64 = 15;
 
 enum Change {
@@ -16,32 +16,32 @@ enum Change {
     Reload(Pack),
 }
 
-pub struct Rehearsal {
+pub struct ScenarioRun {
     world: World,
     name: String,
     threads: Threads,
-    /// The tick after the scenario's last. It can be run beyond that.
+    /// The tick after the scenario's last. The world can be run beyond it.
     end: u64,
     head: u64,
-    /// Each is of the world before the changes of its tick.
-    moments: Moments<Snapshot>,
+    /// Each snapshot is taken before the changes of its tick.
+    checkpoints: Checkpoints<Snapshot>,
     changes: BTreeMap<u64, Vec<Change>>,
 }
 
-impl Rehearsal {
+impl ScenarioRun {
     pub fn new(scenario: &Scenario, threads: Threads) -> Result<Self, Error> {
         let mut settings = scenario.settings();
         settings.threads = threads.clone();
         let world = World::from_scenario(scenario, settings)?;
-        let mut moments = Moments::default();
-        moments.offer(&world, TICKS_BETWEEN_SNAPSHOTS, || world.snapshot());
+        let mut checkpoints = Checkpoints::default();
+        checkpoints.offer(&world, TICKS_BETWEEN_SNAPSHOTS, || world.snapshot());
         let (name, end) = (scenario.name().to_owned(), world.tick_at(scenario.seconds()) + 1);
-        Ok(Self { world, name, threads, end, head: 0, moments, changes: BTreeMap::new() })
+        Ok(Self { world, name, threads, end, head: 0, checkpoints, changes: BTreeMap::new() })
     }
 
-    fn repeat_changes(&mut self) {
+    fn reapply_changes(&mut self) {
         for change in self.changes.get(&self.world.tick()).into_iter().flatten() {
-            // Under a changed pack, a call may have lost its meaning.
+            // Errors are ignored, because a call may no longer be valid after the pack has changed.
             match change {
                 Change::Call(command) => self.world.call(command.clone()).ok(),
                 Change::Reload(pack) => self.world.reload(pack).ok(),
@@ -49,20 +49,20 @@ impl Rehearsal {
         }
     }
 
-    fn note(&mut self, change: Change) {
+    fn record_change(&mut self, change: Change) {
         self.changes.entry(self.world.tick()).or_default().push(change);
-        while self.changes.len() > MOST_CHANGED_TICKS && self.moments.forget_first() {
-            self.changes = self.changes.split_off(&self.moments.first_tick().unwrap_or_default());
+        while self.changes.len() > MAX_CHANGED_TICKS && self.checkpoints.forget_first() {
+            self.changes = self.changes.split_off(&self.checkpoints.first_tick().unwrap_or_default());
         }
     }
 
     fn branch(&mut self) {
         self.head = self.world.tick();
-        self.moments.forget_from(self.head + 1);
+        self.checkpoints.forget_from(self.head + 1);
     }
 }
 
-impl Source for Rehearsal {
+impl Source for ScenarioRun {
     fn mode(&self) -> Mode {
         Mode::Scenario
     }
@@ -76,21 +76,21 @@ impl Source for Rehearsal {
     }
 
     fn span(&self) -> Span {
-        Span { first: self.moments.first_tick().unwrap_or_default(), head: self.head, end: self.end.max(self.head) }
+        Span { first: self.checkpoints.first_tick().unwrap_or_default(), head: self.head, end: self.end.max(self.head) }
     }
 
     fn step(&mut self) -> Result<bool, Error> {
         self.world.step();
         self.head = self.head.max(self.world.tick());
-        self.moments.offer(&self.world, TICKS_BETWEEN_SNAPSHOTS, || self.world.snapshot());
-        self.repeat_changes();
+        self.checkpoints.offer(&self.world, TICKS_BETWEEN_SNAPSHOTS, || self.world.snapshot());
+        self.reapply_changes();
         Ok(true)
     }
 
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
-        if let Some(snapshot) = self.moments.shortcut(self.world.tick(), tick) {
+        if let Some(snapshot) = self.checkpoints.shortcut(self.world.tick(), tick) {
             self.world.restore(snapshot)?;
-            self.repeat_changes();
+            self.reapply_changes();
         }
         Ok(false)
     }
@@ -99,7 +99,7 @@ impl Source for Rehearsal {
         let result = self.world.call(command.clone());
         if matches!(result, Ok(()) | Err(Error::Refused(_))) {
             self.forget_future();
-            self.note(Change::Call(command));
+            self.record_change(Change::Call(command));
         }
         result
     }
@@ -109,14 +109,15 @@ impl Source for Rehearsal {
         self.changes.split_off(&(self.head + 1));
     }
 
-    /// What was dropped or played later on is kept, so that it happens again under the new data.
+    /// Later calls, such as dropped interests and the player's moves, are kept, so that they happen again with the new
+    /// data.
     fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
         self.world.reload(pack)?;
         self.branch();
         for (_, changes) in self.changes.range_mut(self.head + 1..) {
             changes.retain(|change| matches!(change, Change::Call(_)));
         }
-        self.note(Change::Reload(pack.clone()));
+        self.record_change(Change::Reload(pack.clone()));
         self.end = pack.scenario(&self.name).map_or(self.end, |scenario| self.world.tick_at(scenario.seconds()) + 1);
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The events and sounds of the ticks that have run, as far back as a fixed number of them goes.
+//! A bounded log of the events and sounds of the ticks that have run.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -7,19 +7,19 @@ use pique::inspect::{self, Sound};
 use pique::{Event, EventKind, World};
 use serde::{Deserialize, Serialize};
 
-const MOST_EVENTS: usize = 50_000;
-const MOST_SOUNDS: usize = 10_000;
+const MAX_EVENTS: usize = 50_000;
+const MAX_SOUNDS: usize = 10_000;
 /// How many of the matching events before the present tick are listed, and how many after it.
-const LISTED: (usize, usize) = (150, 30);
-/// The timeline marks matching events in this many stretches.
-const STRETCHES: u64 = 400;
+const ROWS_BEFORE_AND_AFTER: (usize, usize) = (150, 30);
+/// The timeline is divided into this many buckets, in which matching events are marked.
+const TIMELINE_BUCKETS: u64 = 400;
 
-/// Which events to list, or to break on. The default takes them all.
+/// Selects the events to list, or to break on. The default matches every event.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
     kinds: Vec<String>,
-    /// Words that its sentence must all have, in any case.
+    /// The words that an event's sentence must all contain, ignoring case.
     text: String,
     agent: Option<u64>,
     interest: Option<u64>,
@@ -27,7 +27,7 @@ pub struct Filter {
 
 pub struct Entry {
     event: Event,
-    /// Its sentence in lower case, made when it is first searched.
+    /// The event's sentence in lower case, which is made when the event is first searched.
     searched: OnceCell<String>,
 }
 
@@ -66,21 +66,21 @@ impl From<&Entry> for Row {
 pub struct Listing {
     total: usize,
     rows: Vec<Row>,
-    /// A tick and a kind for the timeline, at most one of each kind in a stretch.
+    /// The ticks and kinds of event to mark on the timeline, with at most one of each kind in a bucket.
     marks: Vec<(u64, &'static str)>,
 }
 
 #[derive(Default)]
-pub struct Journal {
+pub struct EventLog {
     entries: VecDeque<Entry>,
     sounds: VecDeque<Sound>,
-    /// The first tick that has not been noted.
+    /// The first tick that has not been recorded.
     end: u64,
 }
 
-impl Journal {
-    /// Notes the world's last step, unless it is going over old ground. Says whether it was new.
-    pub fn note(&mut self, world: &World) -> bool {
+impl EventLog {
+    /// Records the world's last step, unless that tick is in the log already. Returns whether the step was new.
+    pub fn record(&mut self, world: &World) -> bool {
         if world.tick() <= self.end {
             return false;
         }
@@ -88,13 +88,13 @@ impl Journal {
         self.entries
             .extend(world.events().iter().map(|event| Entry { event: event.clone(), searched: OnceCell::new() }));
         self.sounds.extend(inspect::sounds(world));
-        self.entries.drain(..self.entries.len().saturating_sub(MOST_EVENTS));
-        self.sounds.drain(..self.sounds.len().saturating_sub(MOST_SOUNDS));
+        self.entries.drain(..self.entries.len().saturating_sub(MAX_EVENTS));
+        self.sounds.drain(..self.sounds.len().saturating_sub(MAX_SOUNDS));
         true
     }
 
-    /// Forgets a tick and those after it.
-    pub fn cut(&mut self, tick: u64) {
+    /// Removes a tick and all later ticks.
+    pub fn truncate(&mut self, tick: u64) {
         self.entries.truncate(self.first_at(tick));
         self.sounds.truncate(self.sounds.partition_point(|sound| sound.tick < tick));
         self.end = self.end.min(tick);
@@ -108,18 +108,18 @@ impl Journal {
         self.entries.range(self.first_at(ticks.start)..self.first_at(ticks.end.max(ticks.start)))
     }
 
-    /// The first event of some ticks that any of the filters takes.
+    /// Returns the first event in a range of ticks that matches a filter. The filters are tried in order.
     pub fn find(&self, ticks: std::ops::Range<u64>, filters: &[Filter]) -> Option<Row> {
         filters.iter().find_map(|filter| self.within(ticks.clone()).find(filter.matcher())).map(Row::from)
     }
 
-    /// The sounds of some ticks, newest first.
+    /// Returns the sounds in a range of ticks, newest first.
     pub fn sounds(&self, ticks: std::ops::Range<u64>) -> impl Iterator<Item = Sound> {
         let end = self.sounds.partition_point(|sound| sound.tick < ticks.end);
         self.sounds.range(..end).rev().take_while(move |sound| sound.tick >= ticks.start).copied()
     }
 
-    /// The last line that each of some agents began before a tick.
+    /// Returns the last line that each of the speakers began before a tick.
     pub fn lines(&self, speakers: &[u64], before: u64) -> BTreeMap<u64, &str> {
         let mut lines = BTreeMap::new();
         for Entry { event, .. } in self.within(0..before).rev() {
@@ -135,17 +135,18 @@ impl Journal {
         lines
     }
 
-    /// The matching events round the tick `now`.
+    /// Lists the matching events around the tick `now`.
     pub fn list(&self, filter: &Filter, now: u64) -> Listing {
         let matching: Vec<&Entry> = self.entries.iter().filter(filter.matcher()).collect();
         let present = matching.partition_point(|entry| entry.event.tick < now);
-        let rows = &matching[present.saturating_sub(LISTED.0)..matching.len().min(present + LISTED.1)];
+        let rows = &matching
+            [present.saturating_sub(ROWS_BEFORE_AND_AFTER.0)..matching.len().min(present + ROWS_BEFORE_AND_AFTER.1)];
         let first = self.entries.front().map_or(0, |entry| entry.event.tick);
-        let stretch = self.end.saturating_sub(first) / STRETCHES + 1;
+        let bucket = self.end.saturating_sub(first) / TIMELINE_BUCKETS + 1;
         let mut marks: Vec<(u64, &'static str)> = Vec::new();
         for Entry { event, .. } in &matching {
             let (tick, kind) = (event.tick, event.kind.name());
-            if !marks.iter().rev().take_while(|mark| mark.0 / stretch == tick / stretch).any(|mark| mark.1 == kind) {
+            if !marks.iter().rev().take_while(|mark| mark.0 / bucket == tick / bucket).any(|mark| mark.1 == kind) {
                 marks.push((tick, kind));
             }
         }
