@@ -190,7 +190,9 @@ impl Draft {
                     near.push(piece);
                 }
             }
-            near.into_iter().for_each(|polygon| self.mark_gates(polygon, &cut, DoorId(id), &mut gates));
+            for polygon in near {
+                self.mark_gates(polygon, &cut, DoorId(id), &mut gates);
+            }
         }
         gates
     }
