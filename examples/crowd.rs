@@ -6,7 +6,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let pack = Pack::load(concat!(env!("CARGO_MANIFEST_DIR"), "/../content/city"))?;
     let mut settings = Settings::default();
     settings.level = Some(Level::open(200.0, 160.0)?);
-    // Those who are far from the player look and steer less often.
+    // Agents that are far from the player look and steer less often.
     settings.detail_ranges = Some([40.0, 100.0]);
     let mut world = World::new(&pack, settings)?;
 
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let busy = world.view().agents().filter(|agent| agent.roles().next().is_some()).count();
         println!("{second} s: {busy} are busy, and {} activities are done", world.counters().completions);
     }
-    // It is the same on any number of threads.
+    // The hash is the same on any number of threads.
     println!("state hash {:016x}", world.state_hash());
     Ok(())
 }

@@ -28,7 +28,7 @@ impl Task for Fletch {
     type Parameters = Fletching;
 
     fn tick(&self, fletching: &Fletching, run: &mut TaskRun<'_>) -> TaskStatus {
-        // Its state goes in its memory, and so is saved, replayed and safe among threads.
+        // A task keeps its state in `run.memory`, so that the state is saved, replayed and safe across threads.
         run.memory[0] += 1;
         if run.memory[0] <= fletching.strokes {
             return TaskStatus::Sleeping(0.5);

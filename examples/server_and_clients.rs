@@ -1,4 +1,4 @@
-//! A server tells two clients, over loopback, what their sides can see. Pique makes the bytes, and TCP carries them.
+//! A server sends two clients, over loopback, what their teams can see. Pique makes the bytes, and TCP carries them.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};

@@ -1,4 +1,4 @@
-//! The time and the bytes of each tick's updates, with 10, 100 and 1,000 observers over the city.
+//! Measures the time and the size of each tick's updates, with 10, 100 and 1,000 observers of the city.
 //!
 //! `cargo run --release -p pique-bench --example observers [AGENTS]`.
 
@@ -11,7 +11,8 @@ use pique_bench::City;
 const JOINING_TICKS: usize = 100;
 const TICKS: usize = if cfg!(debug_assertions) { 5 } else { 150 };
 
-type Mix = fn(usize, &[AgentId]) -> Viewpoint;
+/// Chooses the viewpoint of the observer with an index.
+type ChooseViewpoint = fn(usize, &[AgentId]) -> Viewpoint;
 
 /// Spectators and the town see every citizen move. The intruders see the few who are near them.
 fn sides(index: usize, _: &[AgentId]) -> Viewpoint {
@@ -31,7 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "{:<14}{:>10}{:>14}{:>16}{:>18}",
         "viewpoints", "observers", "publish, ms", "to_bytes, ms", "bytes an observer"
     );
-    for (name, mix) in [("three sides", sides as Mix), ("one agent each", players)] {
+    for (name, viewpoint) in [("three sides", sides as ChooseViewpoint), ("one agent each", players)] {
         for count in [10, 100, 1000] {
             let mut settings = scenario.settings();
             (settings.threads, settings.profile) = (Threads::none(), true);
@@ -40,7 +41,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 (world.view().agents().map(|agent| agent.id()).collect(), Vec::new());
             for tick in 1..=JOINING_TICKS {
                 for index in observers.len()..count * tick / JOINING_TICKS {
-                    observers.push(world.add_observer(mix(index, &ids))?);
+                    observers.push(world.add_observer(viewpoint(index, &ids))?);
                 }
                 world.step();
             }

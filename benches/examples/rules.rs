@@ -1,6 +1,6 @@
-//! What it costs to raise a situation: one that a rule answers, and those that return before any condition.
+//! Measures the cost of raising a situation: when a rule answers it, and when it returns before testing any condition.
 //!
-//! `cargo run --release -p pique-bench --example rules`. It fails if one of the quick ways out allocates.
+//! `cargo run --release -p pique-bench --example rules`. It fails if one of the early returns allocates.
 
 use std::alloc::System;
 use std::hint::black_box;
@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut cases = cases.map(|(case, name)| (case, Situation::new(name), Vec::new(), 0));
     contexts.iter().try_for_each(|&context| world.raise(&cases[2].1, context))?;
     for _ in 0..ROUNDS {
-        // The last round's lines come to an end.
+        // These steps let the lines from the last round finish.
         (0..60).for_each(|_| world.step());
         for (_, situation, times, allocations) in &mut cases {
             let (region, start) = (Region::new(ALLOCATOR), Instant::now());

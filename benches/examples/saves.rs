@@ -1,4 +1,4 @@
-//! The size of a save of the city, and the time to make, load, snapshot and restore one.
+//! Measures the size of a save of the city, and the time to save, load, snapshot and restore it.
 //!
 //! `cargo run --release -p pique-bench --example saves`.
 
@@ -9,7 +9,7 @@ use pique_bench::City;
 
 const SIZES: [u32; 2] = if cfg!(debug_assertions) { [100, 200] } else { [1000, 100_000] };
 
-/// The median of five runs, in milliseconds, and what the last one gave.
+/// Returns the median time of five runs, in milliseconds, and the result of the last run.
 fn timed<T>(mut run: impl FnMut() -> T) -> (f64, T) {
     let mut time_one = || {
         let start = Instant::now();

@@ -1,4 +1,4 @@
-//! The benchmark city at any size, and its awkward variations.
+//! Generates the benchmark city at any size, and its worst-case variations.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -6,74 +6,75 @@ use std::path::PathBuf;
 use pique::{Extensions, Pack, Scenario, Settings, World};
 
 const DEFINITIONS: &str = pique_city::TEXT;
-const SQUARE_METRES_EACH: f64 = 20.0;
-/// 5,000 agents stand two to the square metre.
+const SQUARE_METRES_PER_AGENT: f64 = 20.0;
+/// The side of the open square in [`Case::Packed`]. With 5,000 agents it holds two to a square metre.
 const PACKED_METRES: u32 = 50;
-const DORMANT_EACH: u64 = 10;
-const TICKS_BETWEEN_STEPS: u32 = City::RATE / 2;
-/// The usual path budget serves a city of this size. A larger one gets more, so that it does not leave searches undone.
-const AGENTS_TO_A_PATH_BUDGET: u32 = 100_000;
+const DORMANT_INTERESTS_PER_AGENT: u64 = 10;
+const TICKS_BETWEEN_FOOTSTEPS: u32 = City::RATE / 2;
+/// The default path budget is enough for this many agents. A larger city gets a multiple of it, so that no search is
+/// left undone.
+const AGENTS_PER_PATH_BUDGET: u32 = 100_000;
 
 /// A square of rooms, in cells of one metre.
 #[derive(Clone, Copy, Debug)]
 pub struct Rooms {
-    /// How many there are along a side.
+    /// The number of rooms along one side.
     pub across: u32,
 }
 
 impl Rooms {
-    /// The metres from one room to the next. The last of them is wall.
+    /// The distance from one room to the next, in metres. The last metre is wall.
     pub const PITCH: u32 = 8;
-    /// The metres along each wall that are its doorway.
+    /// The cells along each wall that are its doorway.
     pub const DOORWAY: std::ops::Range<u32> = 3..5;
 
-    /// Enough to give each agent 20 m².
+    /// Returns enough rooms to give each agent 20 m².
     pub fn for_agents(agents: u32) -> Self {
-        let across = (f64::from(agents) * SQUARE_METRES_EACH).sqrt() / f64::from(Self::PITCH);
+        let across = (f64::from(agents) * SQUARE_METRES_PER_AGENT).sqrt() / f64::from(Self::PITCH);
         Self { across: (across.round() as u32).max(1) }
     }
 
-    /// The length of a side.
+    /// Returns the length of one side of the square.
     pub fn metres(self) -> u32 {
         self.across * Self::PITCH - 1
     }
 
-    /// Whether a cell is wall.
+    /// Returns whether a cell is wall.
     pub fn is_wall(x: u32, z: u32) -> bool {
         let blocks =
             |across, along| across % Self::PITCH == Self::PITCH - 1 && !Self::DOORWAY.contains(&(along % Self::PITCH));
         blocks(x, z) || blocks(z, x)
     }
 
-    /// As a scenario's `level`.
+    /// Returns the rooms as RON, for a scenario's `level` field.
     pub fn level(self) -> String {
         let row = |z| (0..self.metres()).map(|x| if Self::is_wall(x, z) { '#' } else { '.' }).collect::<String>();
         format!("Grid(rows: {:?})", (0..self.metres()).map(row).collect::<Vec<_>>())
     }
 }
 
-/// The city as it is, or with one thing made awkward.
+/// A variation of the city that stresses one part of the simulation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Case {
-    /// Nothing awkward.
+    /// The plain city.
     #[default]
     City,
-    /// An explosion that everyone hears and stops for, every two seconds.
+    /// Every two seconds there is an explosion that everyone hears and stops for.
     Explosion,
-    /// Everyone in one open square.
+    /// Everyone is in one open square.
     Packed,
-    /// Ten more interests for each agent, which nobody may use.
+    /// There are ten more interests for each agent, which nobody may use.
     Dormant,
-    /// Two hostile halves, so that everyone is looked for by half of those around.
+    /// The crowd is two hostile halves, so every agent is a sight target for half of its neighbours.
     Watched,
-    /// Trips across the whole level.
+    /// Trips cross the whole level.
     Trips,
-    /// Too few agents to share between threads.
+    /// There are too few agents to share between threads.
     Few,
 }
 
 impl Case {
-    /// Each one, with its name, the number of agents that it is about, and what it is.
+    /// Every case, with its name, its default number of agents and its help text.
     pub const ALL: [(Self, &str, u32, &str); 7] = [
         (Self::City, "city", 10_000, "The city as it is"),
         (Self::Explosion, "explosion", 10_000, "Everyone hears one explosion every 2 s: read the worst tick"),
@@ -84,68 +85,69 @@ impl Case {
         (Self::Few, "few", 50, "A small world, on 1 thread and on 8"),
     ];
 
-    /// Its name on the command line.
+    /// Returns the case's name on the command line.
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
 
-    /// The number of agents that it is about.
+    /// Returns the case's default number of agents.
     pub fn agents(self) -> u32 {
         Self::ALL[self as usize].2
     }
 }
 
-/// A city of some size.
+/// The settings from which a city is generated.
 #[derive(Clone, Debug, Default)]
 pub struct City {
-    /// NPCs and intruders together.
+    /// The number of agents, counting both NPCs and intruders.
     pub agents: u32,
     /// A level to use in place of the rooms.
     pub map: Option<PathBuf>,
-    /// What is awkward about it.
+    /// The variation to generate.
     pub case: Case,
 }
 
 impl City {
-    /// Ticks in a second.
+    /// The number of ticks in a second.
     pub const RATE: u32 = 30;
-    /// How fast an agent walks, in metres a second.
+    /// An agent's walking speed, in metres a second.
     pub const SPEED: f32 = 1.4;
     /// The radius of an agent's body, in metres.
     pub const RADIUS: f32 = 0.3;
-    /// Each leg ends within this many metres of the agent's home. That makes it about 28 m long by path.
+    /// Each leg of a walk ends within this many metres of the agent's home, which makes its path about 28 m long.
     pub const WANDER_METRES: u32 = 30;
-    /// The time that a leg takes. Until then, fewer legs end in a tick than will later, and so fewer paths are found.
+    /// The warm-up lasts as long as one leg of a walk. Before that, fewer legs end in a tick than later, so there are
+    /// fewer path searches.
     pub const WARM_UP_TICKS: u32 = 600;
 
-    /// The plain city.
+    /// Returns the plain city with this many agents.
     pub fn of(agents: u32) -> Self {
         Self { agents, ..Self::default() }
     }
 
-    /// Tells one workload from another, whatever its size.
+    /// Returns a hash of the definitions and the map, which identifies the workload at any size.
     pub fn fingerprint(&self) -> u64 {
         let map = self.map.iter().flat_map(std::fs::read).flatten();
         pique_core::key_of(DEFINITIONS.bytes().chain(map).collect::<Vec<_>>())
     }
 
-    /// Builds it. The text is generated, so an error gives only its causes, and no place.
+    /// Builds the city's scenario. An error has no source location, because the pack's text is generated.
     pub fn scenario(&self) -> Result<Scenario, String> {
         scenario_of(&self.pack()?)
     }
 
-    /// The pack that holds it, as the scenario `bench`.
+    /// Builds the city's pack, whose one scenario is called `bench`.
     pub fn pack(&self) -> Result<Pack, String> {
         let level = match (&self.map, self.case) {
             (Some(map), _) => format!("File(path: {:?})", map.to_string_lossy()),
             (None, Case::Packed) => format!("Open(size: ({PACKED_METRES}, {PACKED_METRES}))"),
             (None, _) => Rooms::for_agents(self.agents).level(),
         };
-        // From most homes that reaches most of the level.
+        // Three quarters of the level's extent reaches most of the level from most homes.
         let wander = if self.case == Case::Trips { 0.75 * extent(&level)? } else { Self::WANDER_METRES as f32 };
-        let steppers = self.agents / 100;
-        let intruders = if self.case == Case::Watched { self.agents / 2 } else { steppers };
-        let (citizens, npcs) = (self.agents - intruders, self.agents - steppers);
+        let noisy_intruders = self.agents / 100;
+        let intruders = if self.case == Case::Watched { self.agents / 2 } else { noisy_intruders };
+        let (citizens, npcs) = (self.agents - intruders, self.agents - noisy_intruders);
         let (games, chores) = (npcs / 50, npcs / 10 - npcs / 50);
         let Additions { definitions, interests, cues } = self.additions();
         let text = format!(
@@ -158,8 +160,8 @@ impl City {
                 script: [{footsteps} {crashes} {cues}],
             )]"#,
             rate = Self::RATE,
-            budget = Settings::default().path_budget.saturating_mul(self.agents.div_ceil(AGENTS_TO_A_PATH_BUDGET)),
-            footsteps = footsteps(steppers),
+            budget = Settings::default().path_budget.saturating_mul(self.agents.div_ceil(AGENTS_PER_PATH_BUDGET)),
+            footsteps = footsteps(noisy_intruders),
             crashes = crashes(npcs),
         );
         load(&text)
@@ -180,7 +182,10 @@ impl City {
                 definitions: r#"Tags(["Scholar"]), Interest(name: "Relic", senses: [Nearby(range: 1)],
                     lifespan: 100000, eligible: (requires: ["Scholar"])),"#
                     .to_owned(),
-                interests: format!(r#"(interest: "Relic", count: {})"#, u64::from(self.agents) * DORMANT_EACH),
+                interests: format!(
+                    r#"(interest: "Relic", count: {})"#,
+                    u64::from(self.agents) * DORMANT_INTERESTS_PER_AGENT
+                ),
                 ..Additions::default()
             },
             _ => Additions::default(),
@@ -196,24 +201,24 @@ struct Additions {
     cues: String,
 }
 
-/// Two a second from each intruder, who are out of step with each other.
+/// Returns the cues for two footsteps a second from each intruder. The intruders are out of step with each other.
 fn footsteps(intruders: u32) -> String {
     (0..intruders).fold(String::new(), |mut cues, index| {
-        let time = f64::from(index % TICKS_BETWEEN_STEPS) / f64::from(City::RATE);
+        let time = f64::from(index % TICKS_BETWEEN_FOOTSTEPS) / f64::from(City::RATE);
         let run = r#"[Spawn(interest: "Tread")]"#;
         writeln!(cues, r#"(time: {time}, every: 0.5, agent: "Intruder#{index}", run: {run}),"#).unwrap_or_default();
         cues
     })
 }
 
-/// One a second for each 1,000 NPCs, spread over the ticks.
+/// Returns the cue for one crash a second for each 1,000 NPCs, spread over the ticks.
 fn crashes(npcs: u32) -> String {
     let at_once = npcs.div_ceil(1000 * City::RATE).max(1);
     let every = 1000.0 * f64::from(at_once) / f64::from(npcs.max(1));
     format!(r#"(every: {every}, anywhere: {at_once}, run: [Spawn(interest: "Crash")]),"#)
 }
 
-/// The longer side of the ground that a crowd covers on a level.
+/// Returns the longer side of the area that a crowd covers on a level.
 fn extent(level: &str) -> Result<f32, String> {
     let crowds = r#"[(archetype: "Citizen", count: 500)]"#;
     let scenario =

@@ -1,4 +1,4 @@
-//! The least that any crowd must do in a tick.
+//! The floor benchmark: the least work that any crowd simulation must do in a tick.
 
 use std::hint::black_box;
 
@@ -7,7 +7,7 @@ use pique_core::Random;
 use crate::{City, Rooms};
 
 const CELL_METRES: f32 = Rooms::PITCH as f32;
-const METRES_A_TICK: f32 = City::SPEED / City::RATE as f32;
+const METRES_PER_TICK: f32 = City::SPEED / City::RATE as f32;
 
 /// A bare loop that moves agents and rebuilds a uniform grid of them, on one thread.
 pub struct Floor {
@@ -16,13 +16,13 @@ pub struct Floor {
     positions: Vec<[f32; 2]>,
     steps: Vec<[f32; 2]>,
     cells: Vec<u32>,
-    /// Where each cell's agents begin in `sorted`.
+    /// The index in `sorted` at which each cell's agents begin.
     starts: Vec<u32>,
     sorted: Vec<u32>,
 }
 
 impl Floor {
-    /// That many agents, on the area that the city gives them.
+    /// Scatters the agents over the area that the city would give them.
     pub fn new(agents: u32) -> Self {
         let (side, mut random) = (Rooms::for_agents(agents).metres() as f32, Random::new(0));
         let columns = (side / CELL_METRES) as usize + 1;
@@ -33,7 +33,7 @@ impl Floor {
             side,
             columns,
             positions: pairs(0.0, side),
-            steps: pairs(-METRES_A_TICK, METRES_A_TICK),
+            steps: pairs(-METRES_PER_TICK, METRES_PER_TICK),
             cells: vec![0; agents as usize],
             starts: vec![0; columns * columns],
             sorted: vec![0; agents as usize],
@@ -72,7 +72,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn everyone_moves_and_is_filed_once_under_the_right_cell() {
+    fn every_agent_moves_and_is_indexed_once_in_the_right_cell() {
         let mut floor = Floor::new(500);
         let before = floor.positions.clone();
         (0..3000).for_each(|_| floor.tick());

@@ -1,4 +1,4 @@
-//! The benchmark workloads, run through the public API as a game would run them, and what measures them.
+//! The benchmark workloads, and the code that measures them. They use only the public API, as a game would.
 //!
 //! This crate is internal: it may change in any release. Use `pique bench`.
 

@@ -12,11 +12,12 @@ use crate::times::{milliseconds, percentile};
 use crate::{Floor, Times};
 
 const FLOOR_TICKS: u32 = 30;
-/// With levels of detail, this many players stand about the city, and these are the ranges in metres.
+/// With levels of detail, this many players stand around the city.
 const VISITORS: usize = 8;
+/// The default distances from a player, in metres, at which the level of detail drops.
 const DETAIL_RANGES: [f32; 2] = [40.0, 100.0];
 
-/// The program's global allocator, if it is one that counts.
+/// The program's global allocator, if it counts allocations.
 #[derive(Clone, Copy, Default)]
 pub struct Heap(pub Option<&'static StatsAlloc<System>>);
 
@@ -25,11 +26,11 @@ impl Heap {
         self.0.map(StatsAlloc::stats).map(|stats| (stats.allocations + stats.reallocations) as u64)
     }
 
-    /// The bytes that dropping something frees. What it shares, such as a world's level, is not among them.
-    pub fn weigh<T>(self, thing: T) -> Option<u64> {
+    /// Drops a value, and returns the bytes that this frees. Shared data, such as a world's level, is not counted.
+    pub fn bytes_freed_by<T>(self, value: T) -> Option<u64> {
         let freed = || self.0.map(|heap| heap.stats().bytes_deallocated);
         let before = freed();
-        drop(thing);
+        drop(value);
         Some(freed()?.wrapping_sub(before?) as u64)
     }
 }
@@ -44,7 +45,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// In a few words.
+    /// Describes the variant in a few words.
     pub fn label(self) -> String {
         format!(
             "avoidance {}{}",
@@ -67,17 +68,17 @@ impl Variant {
     }
 }
 
-/// How long a run is.
+/// The length of a run, in ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Length {
-    /// The ticks that come before those that count.
+    /// The untimed ticks at the start.
     pub warm_up: u32,
-    /// The ticks that count.
+    /// The timed ticks.
     pub ticks: u32,
 }
 
 impl Length {
-    /// Both together.
+    /// Returns the warm-up and the timed ticks together.
     pub fn total(self) -> u64 {
         u64::from(self.warm_up) + u64::from(self.ticks)
     }
@@ -94,7 +95,7 @@ fn phases(profile: &Profile) -> [(&'static str, Duration); 6] {
     ]
 }
 
-/// What was done in the timed ticks, so that a fast figure cannot come from work left undone.
+/// The work done in the timed ticks. It is reported so that a fast time cannot come from work left undone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is the growth of the counter of that name")]
 pub struct Work {
@@ -105,14 +106,14 @@ pub struct Work {
     pub activations: u64,
     pub interrupts: u64,
     pub completions: u64,
-    /// How many there were of each kind.
+    /// The number of events of each kind.
     pub events: BTreeMap<String, u64>,
 }
 
-/// What one run measured. Times are in milliseconds.
+/// The results of one run. Times are in milliseconds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measurement {
-    /// How many agents there were at the end.
+    /// The number of agents at the end.
     pub population: u32,
     /// The median tick.
     pub median_ms: f64,
@@ -124,25 +125,25 @@ pub struct Measurement {
     pub mean_ms: f64,
     /// The mean time of each phase.
     pub phases_ms: Phases,
-    /// The mean time that threads could not share.
+    /// The mean time spent in ordered phases, which run on one thread.
     pub ordered_ms: f64,
-    /// Making and peopling the world.
+    /// The time taken to create the world and spawn its agents.
     pub set_up_ms: f64,
     /// The longest tick of the warm-up.
     pub warm_up_worst_ms: f64,
     /// The median tick of the [`Floor`] with as many agents.
     pub floor_ms: f64,
-    /// The median tick over the floor's.
+    /// The median tick divided by the floor's median tick.
     pub times_floor: f64,
-    /// The world's heap at the end, less its level and its pack, over its agents.
+    /// The world's heap memory at the end, without its level and its pack, divided by the number of agents.
     pub bytes_per_agent: Option<u64>,
     /// Allocations and reallocations in the median tick.
     pub allocations_per_tick: Option<u64>,
     /// The work done in the timed ticks.
     pub work: Work,
-    /// The work done, with the warm-up.
+    /// The work done, including the warm-up.
     pub counters: Counters,
-    /// The number of events, with the warm-up.
+    /// The number of events, including the warm-up.
     pub events: u64,
     /// The state hash at the end.
     pub state_hash: String,
@@ -151,7 +152,7 @@ pub struct Measurement {
 /// The mean milliseconds of each phase, by name.
 pub type Phases = indexmap::IndexMap<String, f64>;
 
-/// A world that is being measured, a tick at a time, so that several can take turns.
+/// A world that is being measured. It runs one tick at a time, so that several worlds can take turns.
 pub struct Runner {
     world: World,
     heap: Heap,
@@ -167,7 +168,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Makes the world.
+    /// Creates the world, and times that.
     pub fn new(scenario: &Scenario, variant: Variant, seed: u64, threads: u32, heap: Heap) -> Result<Self, Error> {
         let (threads, start) = (Threads::count(threads)?, Instant::now());
         let world = variant.world(scenario, seed, threads)?;
@@ -186,21 +187,23 @@ impl Runner {
         })
     }
 
-    /// Runs a tick that does not count. These come first.
+    /// Runs a warm-up tick. All the warm-up ticks must come before the timed ones.
     pub fn warm_up(&mut self) {
         self.warm_up_times.time(|| self.world.step());
         self.events += self.world.events().len() as u64;
         self.after_warm_up = self.world.counters();
     }
 
-    /// Runs a tick that counts.
+    /// Runs a timed tick.
     pub fn tick(&mut self) {
         let (before, after) = self.times.time(|| {
             let before = self.heap.allocations();
             self.world.step();
             (before, self.heap.allocations())
         });
-        self.allocations.extend(after.zip(before).map(|(after, before)| after - before));
+        if let (Some(before), Some(after)) = (before, after) {
+            self.allocations.push(after - before);
+        }
         self.profiles.push(self.world.profile());
         self.events += self.world.events().len() as u64;
         for event in self.world.events() {
@@ -208,7 +211,7 @@ impl Runner {
         }
     }
 
-    /// Times some ticks of the floor, in a row so that it runs from a warm cache.
+    /// Times several ticks of the floor. They run in a row, so that the cache is warm.
     pub fn time_floor(&mut self) {
         let mut floor = Floor::new(self.population());
         (0..FLOOR_TICKS).for_each(|_| self.floor_times.time(|| floor.tick()));
@@ -232,7 +235,7 @@ impl Runner {
         }
     }
 
-    /// Sums it up.
+    /// Ends the run, and returns its results.
     pub fn finish(self) -> Measurement {
         let mean = |total: Duration| milliseconds(total) / self.profiles.len().max(1) as f64;
         let mut totals = phases(&Profile::default());
@@ -252,14 +255,17 @@ impl Runner {
             set_up_ms: milliseconds(self.set_up),
             warm_up_worst_ms: self.warm_up_times.percentile_ms(100),
             floor_ms,
-            // A coarse clock may see no time pass in a tiny floor.
+            // The divisor has a minimum, because a coarse clock may measure a tiny floor as zero.
             times_floor: median_ms / floor_ms.max(1e-6),
             allocations_per_tick: self.heap.0.map(|_| percentile(&self.allocations, 50)),
             work: self.work(),
             counters: self.world.counters(),
             events: self.events,
             state_hash: format!("{:016x}", self.world.state_hash()),
-            bytes_per_agent: self.heap.weigh(self.world).and_then(|bytes| bytes.checked_div(population.into())),
+            bytes_per_agent: self
+                .heap
+                .bytes_freed_by(self.world)
+                .and_then(|bytes| bytes.checked_div(population.into())),
         }
     }
 }
@@ -267,7 +273,8 @@ impl Runner {
 /// Runs one world from start to end. `progress` is called after every tick, untimed.
 pub fn measure(mut runner: Runner, length: Length, mut progress: impl FnMut()) -> Measurement {
     for tick in 0..length.total() {
-        // Close to the timed ticks, but with one to spare, in which the world wins the cache back.
+        // The floor is timed close to the timed ticks. One warm-up tick follows it, to bring the world back into the
+        // cache.
         if tick == u64::from(length.warm_up.saturating_sub(1)) {
             runner.time_floor();
         }

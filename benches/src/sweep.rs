@@ -1,4 +1,4 @@
-//! Many runs of one workload, which can be shared out between machines and put together again.
+//! A sweep is many runs of one workload. It can be split into shards for several machines, and merged again.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -20,22 +20,22 @@ pub struct Sweep {
     /// The length of each run.
     #[serde(flatten)]
     pub length: Length,
-    /// The sizes. A pack's scenario has a size of its own, and none here.
+    /// The numbers of agents. The list is empty for a pack's scenario, which has its own agents.
     pub agents: Vec<u32>,
-    /// The seeds.
+    /// The seeds to run with.
     pub seeds: Vec<u64>,
     /// The numbers of threads.
     pub threads: Vec<u32>,
-    /// The variants.
+    /// The combinations of avoidance and levels of detail.
     pub variants: Vec<Variant>,
 }
 
 /// One of a sweep's combinations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Point {
-    /// Its place in the sweep, from 0.
+    /// The index of this combination in the sweep.
     pub index: u32,
-    /// The size that was asked for.
+    /// The number of agents that was asked for.
     pub agents: Option<u32>,
     /// The seed.
     pub seed: u64,
@@ -47,16 +47,16 @@ pub struct Point {
 }
 
 impl Sweep {
-    /// The most runs in a sweep.
-    pub const MOST_RUNS: usize = 100_000;
+    /// The maximum number of runs in a sweep.
+    pub const MAX_RUNS: usize = 100_000;
 
-    /// Its combinations. Those of one size are together, so that each size is built once.
+    /// Returns every combination. Combinations of the same size are adjacent, so that each city is built once.
     pub fn points(&self) -> Result<Vec<Point>, String> {
         let sizes: Vec<_> =
             if self.agents.is_empty() { vec![None] } else { self.agents.iter().copied().map(Some).collect() };
         let lengths = [sizes.len(), self.seeds.len(), self.threads.len(), self.variants.len()];
-        if !(1..=Self::MOST_RUNS).contains(&lengths.into_iter().fold(1, usize::saturating_mul)) {
-            return Err(format!("a sweep must have from 1 to {} runs", Self::MOST_RUNS));
+        if !(1..=Self::MAX_RUNS).contains(&lengths.into_iter().fold(1, usize::saturating_mul)) {
+            return Err(format!("a sweep must have from 1 to {} runs", Self::MAX_RUNS));
         }
         let mut points = Vec::new();
         for (agents, &seed) in sizes.into_iter().flat_map(|agents| self.seeds.iter().map(move |seed| (agents, seed))) {
@@ -69,7 +69,7 @@ impl Sweep {
         Ok(points)
     }
 
-    /// The first thing in which two differ.
+    /// Names the first setting in which two sweeps differ.
     fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [
             (self.version != other.version, "version of Pique"),
@@ -85,7 +85,7 @@ impl Sweep {
     }
 }
 
-/// A share of a sweep: `2/5` is the second run, and every fifth after it.
+/// A part of a sweep. `2/5` is the second run, and every fifth run after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -94,11 +94,11 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// All of a sweep.
+    /// The shard that holds the whole sweep.
     pub const WHOLE: Self = Self { number: 1, of: 1 };
 
-    /// Whether a run is among its own.
-    pub fn holds(self, point: &Point) -> bool {
+    /// Returns whether a run belongs to this shard.
+    pub fn contains(self, point: &Point) -> bool {
         point.index % self.of == self.number - 1
     }
 }
@@ -133,13 +133,13 @@ impl From<Shard> for String {
     }
 }
 
-/// A combination, and what it measured.
+/// One combination of a sweep, and its results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     /// The combination.
     #[serde(flatten)]
     pub point: Point,
-    /// What it measured.
+    /// The results.
     #[serde(flatten)]
     pub measured: Measurement,
 }
@@ -149,14 +149,14 @@ pub struct Run {
 pub struct Report {
     /// The whole sweep.
     pub sweep: Sweep,
-    /// The share of it that is here.
+    /// The shard that this report covers.
     pub shard: Shard,
-    /// In the sweep's order.
+    /// The shard's runs, in the sweep's order.
     pub runs: Vec<Run>,
 }
 
 impl Report {
-    /// Puts all the shards of one sweep together. Each comes with a name for errors, such as its file's.
+    /// Merges all the shards of one sweep. Each shard comes with a name to use in errors, such as its file's name.
     pub fn merge(shards: Vec<(String, Self)>) -> Result<Self, String> {
         let (first_name, first) = shards.first().ok_or("there is no shard to merge")?;
         let points = first.sweep.points().map_err(|error| format!("`{first_name}`: {error}"))?;
@@ -169,7 +169,8 @@ impl Report {
             if let Some(earlier) = names.insert(report.shard.number, name) {
                 return Err(format!("shard {} is given twice, as `{earlier}` and `{name}`", report.shard));
             }
-            if !report.runs.iter().map(|run| &run.point).eq(points.iter().filter(|point| report.shard.holds(point))) {
+            if !report.runs.iter().map(|run| &run.point).eq(points.iter().filter(|point| report.shard.contains(point)))
+            {
                 return Err(format!("`{name}` does not hold the runs of shard {}", report.shard));
             }
         }

@@ -1,4 +1,5 @@
-//! The city's targets, each a ratio between runs that take turns.
+//! Measures the city against its performance targets. Each target is a ratio between runs that take turns, so that the
+//! machine's drift affects both.
 
 use std::fmt::Write;
 
@@ -6,39 +7,39 @@ use serde::{Deserialize, Serialize};
 
 use crate::{City, Heap, Length, Measurement, Runner, Variant, measure};
 
-/// The size at which the targets are set.
+/// The number of agents for which the targets are set.
 pub const AGENTS: u32 = 100_000;
-/// How many ticks one contender runs before the next has its turn.
+/// The number of ticks that one contender runs before the next has its turn.
 pub const TURN_TICKS: u32 = 30;
 const VARIANT: Variant = Variant { avoidance: false, detail: false };
 
-/// What a figure must be.
+/// The limit that a target sets on a figure.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Bound {
-    /// This or more.
+    /// The figure must be this or more.
     AtLeast(f64),
-    /// This or less.
+    /// The figure must be this or less.
     AtMost(f64),
 }
 
 /// A figure beside its target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
-    /// What it is.
+    /// The name of the figure.
     pub measure: String,
-    /// What it came to, if it could be measured.
+    /// The figure, if it could be measured.
     pub value: Option<f64>,
-    /// What it must be.
+    /// The limit that the figure must keep to.
     pub target: Bound,
-    /// Whether it is.
+    /// Whether the figure meets the target.
     pub met: bool,
-    /// The figures that it comes from.
+    /// The measurements from which the figure was calculated.
     pub from: String,
 }
 
 impl Row {
-    /// Judges a figure. One that is not finite counts as not measured.
+    /// Compares a figure with its target. A figure that is not finite counts as not measured.
     pub fn new(measure: impl Into<String>, value: Option<f64>, target: Bound, from: String) -> Self {
         let value = value.filter(|value| value.is_finite());
         let met = value.is_some_and(|value| match target {
@@ -48,19 +49,19 @@ impl Row {
         Self { measure: measure.into(), value, target, met, from }
     }
 
-    /// Judges one figure over another, both in `unit`.
+    /// Compares the ratio of two measurements with its target. Both are in `unit`.
     pub fn ratio(measure: impl Into<String>, [over, under]: [f64; 2], unit: &str, target: Bound) -> Self {
         Self::new(measure, Some(over / under), target, format!("{} / {} {unit}", figure(over), figure(under)))
     }
 }
 
-/// A number to three significant digits, or as a whole number if it is larger.
+/// Formats a number to three significant digits, or as a whole number if it has more digits than that.
 pub fn figure(value: f64) -> String {
     let decimals = [100.0, 10.0, 1.0, 0.1, 0.01, 0.001].into_iter().filter(|&limit| value < limit).count();
     if value == 0.0 { "0".to_owned() } else { format!("{value:.decimals$}") }
 }
 
-/// Rows as lines of text.
+/// Formats rows as a table.
 pub fn table(rows: &[Row]) -> String {
     let width = rows.iter().map(|row| row.measure.chars().count()).max().unwrap_or(0);
     let mut text = format!("{:width$}  {:>8}  {:<12}  {:<12}  from\n", "", "measured", "target", "");
@@ -79,7 +80,7 @@ pub fn table(rows: &[Row]) -> String {
     text
 }
 
-/// The lengths of the turns that make up some ticks.
+/// Splits a number of ticks into turns, and returns the length of each turn.
 pub fn turns(ticks: u32) -> impl Iterator<Item = u32> {
     (0..ticks).step_by(TURN_TICKS as usize).map(move |done| TURN_TICKS.min(ticks - done))
 }
@@ -88,10 +89,11 @@ fn runner(agents: u32, threads: u32, heap: Heap) -> Result<Runner, String> {
     Runner::new(&City::of(agents).scenario()?, VARIANT, 0, threads, heap).map_err(|error| error.to_string())
 }
 
-/// How many times [`speed`] calls its `progress`, for each tick of its length.
+/// The number of times that [`speed`] calls `progress` for each tick of its `length`.
 pub const SPEED_RUNS: u64 = 3;
 
-/// The targets for time. The city of `agents` runs on one thread and on two, and one ten times as large on two.
+/// Measures the targets for time. The city of `agents` runs on one thread and on two, and a city ten times as large
+/// runs on two.
 pub fn speed(agents: u32, length: Length, mut progress: impl FnMut()) -> Result<Vec<Row>, String> {
     let (heap, more) = (Heap::default(), agents.saturating_mul(10));
     let mut runners = [runner(agents, 1, heap)?, runner(agents, 2, heap)?, runner(more, 2, heap)?];
@@ -135,10 +137,10 @@ pub fn speed(agents: u32, length: Length, mut progress: impl FnMut()) -> Result<
     ])
 }
 
-/// How many times [`memory`] calls its `progress`, for each tick of its length.
+/// The number of times that [`memory`] calls `progress` for each tick of its `length`.
 pub const MEMORY_RUNS: u64 = 2;
 
-/// The targets for memory. The city of `agents` runs on two threads, and so does one a tenth as large.
+/// Measures the targets for memory. The city of `agents` and a city a tenth as large both run on two threads.
 pub fn memory(agents: u32, length: Length, heap: Heap, mut progress: impl FnMut()) -> Result<Vec<Row>, String> {
     let fewer = agents.div_ceil(10);
     let mut run = |agents| runner(agents, 2, heap).map(|runner| measure(runner, length, &mut progress));
@@ -153,7 +155,7 @@ pub fn memory(agents: u32, length: Length, heap: Heap, mut progress: impl FnMut(
         ),
         Row::new(
             format!("Allocations in a tick, {agents} agents over {fewer}"),
-            // None at either size is no growth.
+            // Zero counts as one, so that no allocations at either size gives a ratio of 1.
             allocations.map(|(full, small)| full.max(1) as f64 / small.max(1) as f64),
             Bound::AtMost(1.0),
             allocations.map(|(full, small)| format!("{full} / {small}")).unwrap_or_default(),

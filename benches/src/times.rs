@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-/// How long each of some ticks took.
+/// The duration of each tick in a series.
 #[derive(Clone, Debug, Default)]
 pub struct Times(Vec<Duration>);
 
 impl Times {
-    /// Times one more.
+    /// Runs a tick, and records its duration.
     pub fn time<T>(&mut self, tick: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = tick();
@@ -15,23 +15,23 @@ impl Times {
         result
     }
 
-    /// Adds one that was timed elsewhere.
+    /// Records a tick that was timed elsewhere.
     pub fn push(&mut self, time: Duration) {
         self.0.push(time);
     }
 
-    /// The milliseconds that `percent` of them were within, or 0 if there are none.
+    /// Returns a percentile of the durations in milliseconds, or 0 if there are none.
     pub fn percentile_ms(&self, percent: usize) -> f64 {
         milliseconds(percentile(&self.0, percent))
     }
 
-    /// The median, in milliseconds.
+    /// Returns the median duration, in milliseconds.
     pub fn median_ms(&self) -> f64 {
         self.percentile_ms(50)
     }
 }
 
-/// By nearest rank, so it is always one of the values.
+/// Returns a percentile by the nearest-rank method, so the result is always one of the values.
 pub(crate) fn percentile<T: Copy + Default + Ord>(values: &[T], percent: usize) -> T {
     let mut sorted = values.to_vec();
     sorted.sort_unstable();

@@ -1,10 +1,10 @@
-//! The workloads do the work that they are said to.
+//! Tests that each workload does the work that the manual says it does.
 
 use pique::{Event, Pack, World};
 use pique_bench::targets::{Bound, Row, figure, turns};
 use pique_bench::{Case, City, Rooms};
 
-/// The world after some ticks, and each tick's events.
+/// Runs a city for some ticks, and returns the world and each tick's events.
 fn run(case: Case, agents: u32, ticks: u32) -> (World, Vec<Vec<Event>>) {
     let scenario = City { agents, map: None, case }.scenario().unwrap();
     let mut world = World::from_scenario(&scenario, scenario.settings()).unwrap();
@@ -21,7 +21,7 @@ fn count(events: &[Event], kind: &str, interest: &str) -> usize {
     events.iter().filter(|event| event.kind.name() == kind && is_about(event)).count()
 }
 
-fn apart(from: [f32; 3], to: [f32; 3]) -> f32 {
+fn distance(from: [f32; 3], to: [f32; 3]) -> f32 {
     let (x, z) = (to[0] - from[0], to[2] - from[2]);
     (x * x + z * z).sqrt()
 }
@@ -32,7 +32,7 @@ fn the_city_has_its_intruders_interests_and_noises_in_proportion() {
     assert_eq!(world.view().agents().filter(|agent| agent.archetype() == "Intruder").count(), 30);
     let all = ticks.concat();
     assert_eq!(["Chore", "Dice", "Crash"].map(|name| count(&all, "spawned", name)), [238, 59, 3]);
-    // Twice a second from each of 30, and evenly.
+    // Each of the 30 intruders steps twice a second, and the steps are spread evenly over the ticks.
     assert!(ticks.iter().all(|events| count(events, "spawned", "Tread") == 2));
     let side = f64::from(Rooms::for_agents(3000).metres());
     assert!((19.0..21.0).contains(&(side * side / 3000.0)));
@@ -53,7 +53,7 @@ fn a_leg_is_about_28_metres_by_path() {
     for _ in 0..2000 {
         world.step();
         let now = positions(&world);
-        metres += last.iter().zip(&now).map(|(&from, &to)| apart(from, to)).sum::<f32>();
+        metres += last.iter().zip(&now).map(|(&from, &to)| distance(from, to)).sum::<f32>();
         last = now;
     }
     let (leg, speed) = (metres / (world.counters().paths - paths) as f32, metres / 100.0 / 200.0);
@@ -95,7 +95,7 @@ fn long_trips_leave_the_neighbourhood() {
         let mut world = World::from_scenario(&scenario, settings).unwrap();
         let homes: Vec<_> = world.view().agents().map(|agent| agent.position()).collect();
         (0..120).for_each(|_| world.step());
-        world.view().agents().zip(homes).map(|(agent, home)| apart(home, agent.position())).fold(0.0, f32::max)
+        world.view().agents().zip(homes).map(|(agent, home)| distance(home, agent.position())).fold(0.0, f32::max)
     };
     let (plain, trips) = (furthest(Case::City), furthest(Case::Trips));
     assert!(plain < 45.0 && trips > 50.0, "{plain} and {trips}");

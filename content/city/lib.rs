@@ -1,4 +1,4 @@
 //! Internal to Pique: the definitions of the benchmark city.
 
-/// The pack's one file.
+/// The text of the pack's only file.
 pub const TEXT: &str = include_str!("city.ron");

@@ -121,7 +121,7 @@ class Walkers {
         body.height = HEIGHT;
         body.maxAcceleration = 8;
         body.pathOptimizationRange = 30 * body.radius;
-        // Avoidance and nothing else: no separation, no smoothing of turns, and no shortening of paths.
+        // Only avoidance is on. There is no separation, no smoothing of turns, and no shortening of paths.
         body.updateFlags = DT_CROWD_OBSTACLE_AVOIDANCE;
         read_mesh(mesh, body.radius);
 
@@ -158,7 +158,7 @@ class Walkers {
     }
 
   private:
-    // The lowest of the four qualities that Detour's demo offers.
+    // These settings are the lowest of the four qualities that Detour's demo offers.
     void use_cheapest_avoidance() {
         dtObstacleAvoidanceParams avoidance = *crowd.getObstacleAvoidanceParams(0);
         avoidance.velBias = 0.5F;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 fn items(json: &Path) -> Result<Vec<String>, Box<dyn Error>> {
     let builder = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).omit_auto_derived_impls(false);
-    // An `impl` line stands for the functions of a derived or an automatic trait. Those that cannot be named are left out.
+    // The functions of a derived trait are left out, because its `impl` line stands for them. Automatic traits that a
+    // program cannot name are left out too.
     let is_noise = |item: &String| {
         let functions = ["clone", "fmt", "eq", "cmp", "partial_cmp", "hash", "serialize", "deserialize"];
         functions.iter().any(|name| item.contains(&format!("::{name}(")) || item.contains(&format!("::{name}<")))
@@ -33,10 +34,11 @@ fn print_items(json: &Path) -> Result<(), Box<dyn Error>> {
     let internals: Vec<_> = internals.collect::<Result<_, Box<dyn Error>>>()?;
     for item in items(json)? {
         println!("{item}");
-        // rustdoc does not look into what a crate takes from another, and from an internal one that is API too.
+        // rustdoc does not list the members of a re-exported type. They are API too, so they are copied from the
+        // internal crate's listing.
         let Some(name) = item.strip_prefix("pub use ").and_then(|path| path.rsplit("::").next()) else { continue };
         for (internal, all) in &internals {
-            let is_its = |item: &&String| {
+            let is_member = |item: &&String| {
                 let subject = item.split_once(" for ").map_or(item.as_str(), |(_, subject)| subject);
                 let path = subject.split([' ', '(', '<']).find(|word| word.starts_with(internal));
                 path.is_some_and(|path| {
@@ -44,7 +46,7 @@ fn print_items(json: &Path) -> Result<(), Box<dyn Error>> {
                 })
             };
 
-            all.iter().filter(is_its).for_each(|item| println!("    {item}"));
+            all.iter().filter(is_member).for_each(|item| println!("    {item}"));
         }
     }
     Ok(())

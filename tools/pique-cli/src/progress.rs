@@ -1,15 +1,16 @@
-//! Shows how far a long run has got. A short one shows nothing.
+//! Shows the progress of a long run on standard error. A short run shows nothing.
 
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use pique_demo::text::escape_controls;
 
 use crate::report;
 
 const FIRST_SHOWN_AFTER: Duration = Duration::from_secs(1);
-/// A log gets a line this often, in place of a bar.
-const BETWEEN_LINES: Duration = Duration::from_secs(5);
+/// When standard error is not a terminal, a line is printed at this interval in place of a bar.
+const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     title: String,
@@ -20,9 +21,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(title: &str, ticks: u64, is_wanted: bool) -> Self {
-        let next_shown_at = is_wanted.then(|| Instant::now() + FIRST_SHOWN_AFTER);
-        Self { title: report::plain(title), total: ticks.max(1), done: 0, next_shown_at, bar: None }
+    pub fn new(title: &str, ticks: u64, is_enabled: bool) -> Self {
+        let next_shown_at = is_enabled.then(|| Instant::now() + FIRST_SHOWN_AFTER);
+        Self { title: escape_controls(title), total: ticks.max(1), done: 0, next_shown_at, bar: None }
     }
 
     pub fn advance(&mut self) {
@@ -45,12 +46,13 @@ impl Progress {
                 self.total,
                 self.done * 100 / self.total
             ));
-            self.next_shown_at = Some(Instant::now() + BETWEEN_LINES);
+            self.next_shown_at = Some(Instant::now() + LOG_INTERVAL);
         }
     }
 
-    /// Runs `write` with the bar out of its way.
-    pub fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+    /// Hides the bar while `write` runs, so that the two do not mix their output.
+    #[cfg(feature = "full")]
+    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
         match &self.bar {
             Some(bar) => bar.suspend(write),
             None => write(),
@@ -60,6 +62,8 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Plays one busy scenario, and hashes all that comes of it. `.ci/targets` holds every target to `hashes.txt`.
+//! Plays one busy scenario, and hashes everything that it produces. `.ci/targets` checks that every target gives the
+//! hashes in `hashes.txt`.
 
 #[cfg(target_family = "wasm")]
 mod wasm;
@@ -7,17 +8,17 @@ use pique::{Error, Extensions, LoadError, Pack, Save, Settings, Threads, World};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// The time at which the world is saved, in seconds.
-const CUT: f64 = 6.0;
+const SAVE_SECONDS: f64 = 6.0;
 
-/// What a run gave.
+/// The results of a run.
 pub struct Outcome {
-    /// One hash a line. Those from after the save start with `end`.
+    /// The hashes, one on each line. The lines for the part after the save start with `end`.
     pub hashes: String,
-    /// The save that it made or went on from.
+    /// The save that the run made, or that it continued from.
     pub save: Save,
 }
 
-/// The pack, which is built in because wasm has no files.
+/// Compiles the pack, which is built in because wasm has no file system.
 pub fn pack() -> Result<Pack, LoadError> {
     let files = [
         ("fair.ron", include_str!("../../../fixtures/v1/pack/fair.ron")),
@@ -26,7 +27,7 @@ pub fn pack() -> Result<Pack, LoadError> {
     Pack::from_files(files, &Extensions::default())
 }
 
-/// Plays the whole scenario, or its rest from a save.
+/// Plays the whole scenario, or continues it from a save.
 pub fn play(from: Option<&[u8]>, threads: Threads) -> Result<Outcome, Box<dyn std::error::Error>> {
     let pack = pack()?;
     let scenario = pack.scenario("fair")?;
@@ -39,7 +40,7 @@ pub fn play(from: Option<&[u8]>, threads: Threads) -> Result<Outcome, Box<dyn st
         Some(save) => (World::load(&pack, &save, on_threads(save.settings()))?, save, String::new()),
         None => {
             let mut world = World::from_scenario(scenario, on_threads(scenario.settings()))?;
-            let hashes = play_until(CUT, "cut", &mut world, &observers)?;
+            let hashes = play_until(SAVE_SECONDS, "cut", &mut world, &observers)?;
             let save = world.save();
             (world, save, hashes)
         }

@@ -1,4 +1,4 @@
-//! `pique-portable save FILE` plays the whole scenario and writes its save, and `load FILE` goes on from one.
+//! `pique-portable save FILE` plays the whole scenario and writes its save, and `load FILE` continues from a save.
 
 use pique::Threads;
 

@@ -1,4 +1,4 @@
-//! The exports that `run.js` calls. Bytes cross one at a time, so that no pointer does.
+//! The exports that `run.js` calls. Bytes are passed one at a time, so that no pointer has to be shared.
 #![allow(unsafe_code, reason = "wasm exports only what has a fixed name, and these names clash with no other symbol")]
 
 use std::cell::RefCell;
@@ -8,14 +8,14 @@ thread_local! {
     static QUEUE: RefCell<VecDeque<u8>> = const { RefCell::new(VecDeque::new()) };
 }
 
-/// Adds a byte of the save to go on from.
+/// Appends one byte of the save to continue from.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_give(byte: u8) {
     QUEUE.with_borrow_mut(|queue| queue.push_back(byte));
 }
 
-/// Plays, from the save if one was given. What is then to be taken is the hashes, a zero and the save; or if this
-/// returns false, the error.
+/// Plays the scenario, from the save if one was given. Afterwards `pique_take` returns the hashes, a zero byte and the
+/// save. If this returns false, `pique_take` returns the error message instead.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_play() -> bool {
     let given = Vec::from(QUEUE.take());
@@ -27,7 +27,7 @@ pub extern "C" fn pique_play() -> bool {
     played.is_ok()
 }
 
-/// The next byte of the result, or -1 at its end.
+/// Returns the next byte of the result, or -1 at its end.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_take() -> i32 {
     QUEUE.with_borrow_mut(|queue| queue.pop_front().map_or(-1, i32::from))

@@ -1,4 +1,4 @@
-//! Packs, saves and replays of every format that has been released still open, whole.
+//! Tests that packs, saves and replays in every released format still load completely.
 
 use pique::{Pack, Replay, Save, Threads, World};
 use serde_json::{Value, json};

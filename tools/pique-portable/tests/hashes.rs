@@ -1,4 +1,4 @@
-//! This machine gives the committed hashes. `.ci/targets` holds the other targets to the same ones.
+//! Tests that this machine gives the committed hashes. `.ci/targets` checks the other targets against the same hashes.
 
 use pique::{Threads, World};
 use pique_portable::{pack, play};

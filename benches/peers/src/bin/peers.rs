@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pique_bench::targets::{self, Bound, Row, figure};
 use pique_bench::{City, Length};
 use pique_peers::decisions::{self, Kind};
-use pique_peers::{Failure, beside, movement};
+use pique_peers::{Failure, movement, sibling_program};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -29,7 +29,7 @@ struct Options {
     deciders: u32,
     /// The agents that walk; DetourCrowd can hold 16000
     #[arg(long, value_name = "N", default_value_t = 10_000)]
-    #[arg(value_parser = value_parser!(u32).range(10..=i64::from(movement::MOST_AGENTS)))]
+    #[arg(value_parser = value_parser!(u32).range(10..=i64::from(movement::MAX_AGENTS)))]
     walkers: u32,
     /// The agents in the city, which also runs with a tenth of them, and with ten times as many
     #[arg(long, value_name = "N", default_value_t = targets::AGENTS, value_parser = value_parser!(u32).range(1..=1_000_000))]
@@ -63,8 +63,8 @@ struct Results {
 }
 
 impl Options {
-    fn length(&self, usual_warm_up: u32) -> Length {
-        Length { warm_up: self.warm_up.unwrap_or(usual_warm_up), ticks: self.ticks }
+    fn length(&self, default_warm_up: u32) -> Length {
+        Length { warm_up: self.warm_up.unwrap_or(default_warm_up), ticks: self.ticks }
     }
 }
 
@@ -78,18 +78,22 @@ fn bar(title: &'static str, runs: u64, length: Length) -> ProgressBar {
     bar.with_message(title).with_finish(ProgressFinish::AndClear)
 }
 
-fn weigh<T: DeserializeOwned>(subject: &str, numbers: &[u32]) -> Result<T, Failure> {
-    let output =
-        beside("weigh")?.arg(subject).args(numbers.iter().map(u32::to_string)).stderr(Stdio::inherit()).output()?;
-    serde_json::from_slice(&output.stdout).map_err(|_| format!("`weigh {subject}` failed: {}", output.status).into())
+fn measure_memory<T: DeserializeOwned>(subject: &str, numbers: &[u32]) -> Result<T, Failure> {
+    let output = sibling_program("memory")?
+        .arg(subject)
+        .args(numbers.iter().map(u32::to_string))
+        .stderr(Stdio::inherit())
+        .output()?;
+    serde_json::from_slice(&output.stdout).map_err(|_| format!("`memory {subject}` failed: {}", output.status).into())
 }
 
 impl Results {
-    fn decide(&mut self, options: &Options) -> Result<(), Failure> {
+    fn run_decisions(&mut self, options: &Options) -> Result<(), Failure> {
         let length = options.length(decisions::WARM_UP_TICKS);
         let bar = bar("decisions", decisions::CONTENDERS.len() as u64, length);
-        let bytes: [u64; decisions::CONTENDERS.len()] = weigh("decisions", &[options.deciders, length.warm_up.max(1)])?;
-        self.decisions = decisions::race(options.deciders, length, &bytes, |ticks| bar.inc(ticks.into()))?;
+        let bytes: [u64; decisions::CONTENDERS.len()] =
+            measure_memory("decisions", &[options.deciders, length.warm_up.max(1)])?;
+        self.decisions = decisions::compare(options.deciders, length, &bytes, |ticks| bar.inc(ticks.into()))?;
         let fastest = |kind| {
             let outcomes = self.decisions.iter().filter(|outcome| outcome.kind == kind);
             outcomes
@@ -105,10 +109,10 @@ impl Results {
         Ok(())
     }
 
-    fn walk(&mut self, options: &Options) -> Result<(), Failure> {
+    fn run_movement(&mut self, options: &Options) -> Result<(), Failure> {
         let length = options.length(City::WARM_UP_TICKS);
         let bar = bar("movement", movement::CONTENDERS, length);
-        self.movement = movement::race(options.walkers, length, |ticks| bar.inc(ticks.into()))?;
+        self.movement = movement::compare(options.walkers, length, |ticks| bar.inc(ticks.into()))?;
         for (peer, least) in self.movement[1..].iter().zip([10.0, 50.0]) {
             let measure = format!("{} over the whole city, {} agents", peer.name, options.walkers);
             let times = [peer.median_ms, self.movement[0].median_ms];
@@ -121,7 +125,7 @@ impl Results {
         let length = options.length(City::WARM_UP_TICKS);
         let bar = bar("city", targets::SPEED_RUNS, length);
         self.targets.extend(targets::speed(options.agents, length, || bar.inc(1))?);
-        self.targets.extend(weigh::<Vec<Row>>("city", &[options.agents, length.warm_up, length.ticks])?);
+        self.targets.extend(measure_memory::<Vec<Row>>("city", &[options.agents, length.warm_up, length.ticks])?);
         Ok(())
     }
 
@@ -158,8 +162,8 @@ fn run(options: &Options) -> Result<(), Failure> {
     let mut results = Results::default();
     for part in Part::value_variants().iter().filter(|part| options.only.contains(part)) {
         match part {
-            Part::Decisions => results.decide(options)?,
-            Part::Movement => results.walk(options)?,
+            Part::Decisions => results.run_decisions(options)?,
+            Part::Movement => results.run_movement(options)?,
             Part::City => results.run_city(options)?,
         }
     }

@@ -1,13 +1,14 @@
-//! bevy_behave, whose trees sleep until a leaf reports.
+//! The tree in bevy_behave, where a tree sleeps until a leaf reports.
 //!
-//! Its plugin is synchronous, so that a decision takes no frames. An action is a trigger that is answered later, which
-//! costs less than the entity that its examples spawn for one. The host wakes only those that are due.
+//! The plugin runs in synchronous mode, so that a decision takes no extra frames. An action is a trigger that is
+//! answered later, which costs less than spawning an entity as the library's examples do. The host wakes only the
+//! agents that are due.
 
 use bevy::ecs::schedule::ExecutorKind;
 use bevy::prelude::*;
 use bevy_behave::prelude::*;
 
-use super::{Action, Alarms, Change, ENEMY, Guards, NEAR, NOISE, Tally};
+use super::{Action, Change, Deadlines, ENEMY, Guards, NEAR, NOISE, Tally};
 
 #[derive(Clone, Copy)]
 enum Leaf {
@@ -23,7 +24,7 @@ struct Host {
     now: u32,
     conditions: Vec<u8>,
     running: Vec<Option<(Action, BehaveCtx)>>,
-    alarms: Alarms,
+    deadlines: Deadlines,
     tally: Tally,
 }
 
@@ -39,7 +40,7 @@ impl Crowd {
                 now: 0,
                 conditions,
                 running: vec![None; agents],
-                alarms: Alarms(vec![u32::MAX; agents]),
+                deadlines: Deadlines(vec![u32::MAX; agents]),
                 tally: Tally::default(),
             })
             .add_plugins(BehavePlugin::new(Update).with_synchronous())
@@ -73,16 +74,16 @@ fn start_leaf(trigger: On<BehaveTrigger<Leaf>>, agents: Query<&Agent>, mut host:
         Leaf::Holds(_) => commands.trigger(context.failure()),
         Leaf::Do(action) => {
             host.running[agent as usize] = Some((action, context));
-            host.alarms.0[agent as usize] = host.tally.start(agent, action, host.now);
+            host.deadlines.0[agent as usize] = host.tally.start(agent, action, host.now);
         }
     }
 }
 
 fn end_actions(mut host: ResMut<Host>, mut commands: Commands) {
-    let Host { now, conditions, running, alarms, .. } = &mut *host;
-    alarms.ring(*now, |due, alarms| {
+    let Host { now, conditions, running, deadlines, .. } = &mut *host;
+    deadlines.wake_due(*now, |due, deadlines| {
         for &agent in due {
-            alarms[agent as usize] = u32::MAX;
+            deadlines[agent as usize] = u32::MAX;
             if let Some((action, context)) = running[agent as usize].take() {
                 let is_chosen = action.branch() == Action::chosen_by(conditions[agent as usize]);
                 commands.trigger(if is_chosen { context.success() } else { context.failure() });
@@ -100,10 +101,10 @@ impl Guards for Crowd {
             let conditions = &mut host.conditions[agent as usize];
             let before = Action::chosen_by(*conditions);
             *conditions ^= condition;
-            host.alarms.0[agent as usize] *= u32::from(Action::chosen_by(*conditions) == before);
+            host.deadlines.0[agent as usize] *= u32::from(Action::chosen_by(*conditions) == before);
         }
         world.run_schedule(Update);
-        // As a frame does. Otherwise the record of removed components would grow for ever.
+        // Bevy does this in every frame. Without it, the list of removed components would grow for ever.
         world.clear_trackers();
     }
 

@@ -1,7 +1,7 @@
-//! bonsai-bt, which is ticked for every agent in every tick.
+//! The tree in bonsai-bt, which is ticked for every agent in every tick.
 //!
-//! Its reactive selector builds its children afresh at each tick, so each branch is a `While` with a guard in place of
-//! that. The branches lie side by side, which makes the tree as shallow as it can be: a tick visits five nodes.
+//! The library's reactive selector rebuilds its children in every tick, so each branch is a `While` with a guard
+//! instead. The branches are siblings, which makes the tree as shallow as it can be: a tick visits five nodes.
 
 use bonsai_bt::Behavior::{self, WaitForever, While};
 use bonsai_bt::{ActionArgs, BT, Event, RUNNING, Status, UpdateArgs};
@@ -17,7 +17,7 @@ enum Leaf {
 
 struct Guard {
     conditions: u8,
-    /// When the action in hand ends.
+    /// The tick at which the current action ends.
     end: Option<u32>,
 }
 

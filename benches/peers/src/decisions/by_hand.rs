@@ -1,6 +1,6 @@
-//! The tree as a `match`, with no library: the limit for all of them.
+//! The tree as a hand-written `match`, which shows the best that any library could do.
 
-use super::{Action, Alarms, Change, Guards, Tally};
+use super::{Action, Change, Deadlines, Guards, Tally};
 
 #[derive(Clone, Copy)]
 struct Guard {
@@ -9,7 +9,7 @@ struct Guard {
 }
 
 impl Guard {
-    /// The action to begin now, if any.
+    /// Returns the action to start now, if there is one.
     #[inline]
     fn decide(&mut self, is_over: bool) -> Option<Action> {
         let chosen = Action::chosen_by(self.conditions);
@@ -28,7 +28,7 @@ fn guards(conditions: Vec<u8>) -> impl Iterator<Item = Guard> {
     conditions.into_iter().map(|conditions| Guard { conditions, action: None })
 }
 
-/// Everyone is looked at in every tick.
+/// A crowd that updates every agent in every tick.
 pub struct Polled {
     guards: Vec<(Guard, u32)>,
     tally: Tally,
@@ -57,17 +57,17 @@ impl Guards for Polled {
     }
 }
 
-/// Only those whose action has ended, or whose branch has changed, are looked at.
+/// A crowd that updates only the agents whose action has ended or whose branch has changed.
 pub struct Sleeping {
     guards: Vec<Guard>,
-    alarms: Alarms,
+    deadlines: Deadlines,
     tally: Tally,
 }
 
 impl Sleeping {
     pub fn new(conditions: Vec<u8>) -> Self {
         Self {
-            alarms: Alarms(vec![0; conditions.len()]),
+            deadlines: Deadlines(vec![0; conditions.len()]),
             guards: guards(conditions).collect(),
             tally: Tally::default(),
         }
@@ -80,12 +80,12 @@ impl Guards for Sleeping {
             let guard = &mut self.guards[change.agent as usize];
             guard.conditions ^= change.condition;
             let stays = guard.action.map(Action::branch) == Some(Action::chosen_by(guard.conditions));
-            self.alarms.0[change.agent as usize] *= u32::from(stays);
+            self.deadlines.0[change.agent as usize] *= u32::from(stays);
         }
-        self.alarms.ring(now, |due, alarms| {
+        self.deadlines.wake_due(now, |due, deadlines| {
             for &agent in due {
                 let action = self.guards[agent as usize].decide(true);
-                alarms[agent as usize] = action.map_or(now, |action| self.tally.start(agent, action, now));
+                deadlines[agent as usize] = action.map_or(now, |action| self.tally.start(agent, action, now));
             }
         });
     }

@@ -1,4 +1,5 @@
-//! Decisions: a crowd runs one guard's tree of 16 nodes, and in each tick 2% of it have a condition changed.
+//! The decisions benchmark. A crowd runs one guard's tree of 16 nodes, and in each tick 2% of the agents have a
+//! condition changed.
 //!
 //! ```text
 //! enemy: near: Attack        Each action is a timer. A branch loops for as long as it is chosen, and gives way in the
@@ -40,26 +41,26 @@ impl Action {
         [20, 45, 60, 30, 90, 40][self as usize]
     }
 
-    /// The first action of the branch that some conditions choose.
+    /// Returns the first action of the branch that these conditions choose.
     fn chosen_by(conditions: u8) -> Self {
         [Self::Walk, Self::Chase, Self::Walk, Self::Attack, Self::Go, Self::Chase, Self::Go, Self::Attack]
             [usize::from(conditions & 7)]
     }
 
-    /// The first action of its branch.
+    /// Returns the first action of the branch that this action is in.
     fn branch(self) -> Self {
         [Self::Attack, Self::Chase, Self::Go, Self::Go, Self::Walk, Self::Walk][self as usize]
     }
 }
 
-/// One agent's condition turning over.
+/// A flip of one of an agent's conditions.
 #[derive(Clone, Copy)]
 pub struct Change {
     agent: u32,
     condition: u8,
 }
 
-/// Every action that was begun, in a form that does not depend on the order of the agents.
+/// The count and the checksum of all the actions that have started. Neither depends on the order of the agents.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Tally {
     pub actions: u64,
@@ -67,7 +68,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Notes the start of an action, and gives the tick at which it ends.
+    /// Records the start of an action, and returns the tick at which it ends.
     #[inline]
     fn start(&mut self, agent: u32, action: Action, now: u32) -> u32 {
         let key = (u64::from(agent) << 32 | u64::from(now) << 3 | action as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -96,7 +97,7 @@ pub enum Kind {
 pub struct Contender {
     pub name: &'static str,
     pub kind: Kind,
-    /// From each agent's first conditions.
+    /// Creates the crowd from each agent's initial conditions.
     make: fn(Vec<u8>) -> Box<dyn Guards>,
 }
 
@@ -114,29 +115,29 @@ impl Contender {
         (self.make)((0..agents).map(|_| random.below(8) as u8).collect())
     }
 
-    /// A crowd that has run for some ticks, untimed.
-    pub fn after(&self, agents: u32, ticks: u32) -> Box<dyn Guards> {
+    /// Returns a crowd that has run for some ticks, untimed.
+    pub fn crowd_after(&self, agents: u32, ticks: u32) -> Box<dyn Guards> {
         let mut crowd = self.crowd(agents);
         (0..ticks).for_each(|now| crowd.tick(now, &changes(agents, now)));
         crowd
     }
 }
 
-/// One from each run of 50 agents, so that nobody changes twice.
+/// Returns one change for each group of 50 agents, so that no agent changes twice in a tick.
 fn changes(agents: u32, now: u32) -> Vec<Change> {
     let mut random = Random::new(2).keyed(now.into());
     let change = |first| Change { agent: first + random.below(CHANGED_ONE_IN), condition: 1 << random.below(3) };
     (0..agents).step_by(CHANGED_ONE_IN as usize).map(change).filter(|change| change.agent < agents).collect()
 }
 
-/// Every action ends at least once in this time, and the first wave of them has spread out.
+/// The warm-up is long enough for every action to end at least once, so that the agents are no longer in step.
 pub const WARM_UP_TICKS: u32 = 120;
 
 #[derive(Serialize)]
 pub struct Outcome {
     pub name: &'static str,
     pub kind: Kind,
-    /// In the median tick.
+    /// The time for one agent, in the median tick.
     pub ns_per_agent_tick: f64,
     pub bytes_per_agent: f64,
     #[serde(flatten)]
@@ -144,14 +145,14 @@ pub struct Outcome {
 }
 
 /// Runs the contenders in turns. It is an error if they do not all decide alike.
-pub fn race(
+pub fn compare(
     agents: u32,
     length: Length,
     bytes: &[u64],
     mut progress: impl FnMut(u32),
 ) -> Result<Vec<Outcome>, Failure> {
     let start = |contender: &Contender| {
-        let crowd = contender.after(agents, length.warm_up);
+        let crowd = contender.crowd_after(agents, length.warm_up);
         progress(length.warm_up);
         (crowd, Times::default())
     };
@@ -185,13 +186,14 @@ pub fn race(
     }
 }
 
-/// When each agent is next due, for a contender that sleeps.
-struct Alarms(Vec<u32>);
+/// The tick at which each agent must next wake, for a contender whose agents sleep.
+struct Deadlines(Vec<u32>);
 
-impl Alarms {
-    /// Lists those that are due, a batch at a time, for `wake` to see to. It is also given all the alarms, to set.
+impl Deadlines {
+    /// Calls `wake` with each batch of agents that are due. `wake` also gets all the deadlines, so that it can set new
+    /// ones.
     #[inline]
-    fn ring(&mut self, now: u32, mut wake: impl FnMut(&[u32], &mut [u32])) {
+    fn wake_due(&mut self, now: u32, mut wake: impl FnMut(&[u32], &mut [u32])) {
         const BATCH: usize = 4096;
         let mut due = Vec::with_capacity(BATCH);
         for first in (0..self.0.len()).step_by(BATCH) {
@@ -210,11 +212,12 @@ impl Alarms {
         }
     }
 
-    /// The comparisons compile to vector instructions, and the product gathers eight bytes into as many bits.
+    /// Returns a bit for each deadline that is due. The comparisons compile to vector instructions, and the
+    /// multiplication packs eight bytes into eight bits.
     #[inline]
     fn due_bits(block: &[u32; 64], now: u32) -> u64 {
         let mut bytes = [0; 64];
-        bytes.iter_mut().zip(block).for_each(|(byte, &alarm)| *byte = u8::from(alarm <= now));
+        bytes.iter_mut().zip(block).for_each(|(byte, &deadline)| *byte = u8::from(deadline <= now));
         let eights =
             bytes.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080));
         eights.fold(0, |bits, eight| bits >> 8 | eight & 0xFF << 56)

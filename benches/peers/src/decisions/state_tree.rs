@@ -1,12 +1,12 @@
-//! Pique, through the public API of `pique-statetree`. As its manual describes, the host keeps each instance's deadline
-//! in an array, and polls those that are due.
+//! The tree in Pique, through the public API of `pique-statetree`. As the manual describes, the host keeps each
+//! instance's deadline in an array, and polls the instances that are due.
 
 use std::hint::black_box;
 use std::sync::Arc;
 
 use pique_statetree::{Clock, Context, Instance, Library, Notice, Run, Status, Tree, Verbatim, View, Wake};
 
-use super::{Action, Alarms, Change, ENEMY, Guards, NEAR, NOISE, Tally};
+use super::{Action, Change, Deadlines, ENEMY, Guards, NEAR, NOISE, Tally};
 
 fn tree() -> Arc<Tree<Action, u8>> {
     let text = format!(
@@ -25,7 +25,7 @@ fn tree() -> Arc<Tree<Action, u8>> {
     Library::from_ron::<Action, u8>(&text, &mut Verbatim).expect("the tree is sound").trees()[0].clone()
 }
 
-/// An instance is as large as a line of the cache, so this keeps it in one.
+/// An instance is the size of a cache line, so this alignment keeps it in one line.
 #[derive(Clone, Default)]
 #[repr(align(64))]
 struct Aligned(Instance);
@@ -34,14 +34,14 @@ pub struct Crowd {
     tree: Arc<Tree<Action, u8>>,
     instances: Vec<Aligned>,
     conditions: Vec<u8>,
-    alarms: Alarms,
+    deadlines: Deadlines,
     tally: Tally,
 }
 
 impl Crowd {
     pub fn new(conditions: Vec<u8>) -> Self {
-        let (instances, alarms) = (vec![Aligned::default(); conditions.len()], Alarms(vec![0; conditions.len()]));
-        Self { tree: tree(), instances, conditions, alarms, tally: Tally::default() }
+        let (instances, deadlines) = (vec![Aligned::default(); conditions.len()], Deadlines(vec![0; conditions.len()]));
+        Self { tree: tree(), instances, conditions, deadlines, tally: Tally::default() }
     }
 }
 
@@ -50,18 +50,18 @@ impl Guards for Crowd {
         for &Change { agent, condition } in changes {
             self.conditions[agent as usize] ^= condition;
             let sleeps = !self.instances[agent as usize].0.wake().is_due(now.into(), condition.into());
-            self.alarms.0[agent as usize] *= u32::from(sleeps);
+            self.deadlines.0[agent as usize] *= u32::from(sleeps);
         }
         let clock = Clock::default().at(now.into());
-        self.alarms.ring(now, |due, alarms| {
-            // Reading them all first lets the waits for memory overlap.
+        self.deadlines.wake_due(now, |due, deadlines| {
+            // Reading all the due instances first lets their cache misses overlap.
             black_box(due.iter().fold(Wake::NEVER, |wake, &agent| wake | self.instances[agent as usize].0.wake()));
             for &agent in due {
                 let Aligned(instance) = &mut self.instances[agent as usize];
                 let mut guard =
                     Guard { agent, conditions: self.conditions[agent as usize], clock, tally: &mut self.tally };
                 instance.poll(&self.tree, &mut guard);
-                alarms[agent as usize] = instance.wake().deadline().try_into().unwrap_or(u32::MAX);
+                deadlines[agent as usize] = instance.wake().deadline().try_into().unwrap_or(u32::MAX);
             }
         });
     }

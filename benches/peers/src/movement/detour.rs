@@ -1,4 +1,4 @@
-//! DetourCrowd, in a program of its own that times its own ticks. `detour/crowd.cpp` gives what passes between the two.
+//! Runs DetourCrowd in a child process that times its own ticks. `detour/crowd.cpp` describes the protocol.
 
 use std::fmt::Write as _;
 use std::io::{BufRead, BufReader, Write};
@@ -8,28 +8,29 @@ use std::time::Duration;
 
 use pique_bench::{City, Times};
 
-use super::ground::{Ground, LEGS, Mesh, Spot};
+use super::ground::{Ground, LEGS, Mesh, Point};
 use super::{ARRIVAL_METRES, NEIGHBOUR_METRES, Walkers};
-use crate::{Failure, beside};
+use crate::{Failure, sibling_program};
 
-/// A polygon of Detour's has six corners at most, so a room is cut across at the jambs. Each part is corners of the room's outline.
+/// A Detour polygon has at most six corners, so each room is cut into three at the sides of its doorways. Each part
+/// lists indices into the room's outline.
 const PARTS: [&[usize]; 3] = [&[0, 1, 2, 3, 4, 11], &[11, 4, 5, 10], &[10, 5, 6, 7, 8, 9]];
 
 pub struct Crowd {
     program: Child,
     answers: BufReader<ChildStdout>,
-    positions: Vec<Spot>,
+    positions: Vec<Point>,
     walks: u64,
 }
 
 impl Crowd {
     pub fn new(ground: &Ground) -> Result<Self, Failure> {
-        let mut program = beside("detour-crowd")?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut program = sibling_program("detour-crowd")?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(program.stdout.take().ok_or("detour-crowd has no output")?);
         let positions = ground.trips.iter().map(|trips| trips.home).collect();
         let mut crowd = Self { program, answers, positions, walks: 0 };
         crowd.send(&describe(ground)?)?;
-        // It must not set itself up while another contender is being timed.
+        // Running zero ticks waits for the child's set-up, which must not overlap the timing of another contender.
         crowd.run(0, &mut Times::default())?;
         Ok(crowd)
     }
@@ -58,13 +59,13 @@ fn describe(ground: &Ground) -> Result<String, Failure> {
     mesh.corners.iter().try_for_each(|[x, z]| writeln!(text, "{x} {z}"))?;
     for polygon in &mesh.polygons {
         write!(text, "{}", polygon.len())?;
-        // Detour's polygons go round the other way.
+        // Detour's polygons have the opposite winding.
         polygon.iter().rev().try_for_each(|corner| write!(text, " {corner}"))?;
         text.push('\n');
     }
     writeln!(text, "{} {LEGS}", ground.trips.len())?;
-    let mut spots = ground.trips.iter().flat_map(|trips| std::iter::once(&trips.home).chain(&trips.ends));
-    spots.try_for_each(|[x, z]| writeln!(text, "{x} {z}"))?;
+    let mut points = ground.trips.iter().flat_map(|trips| std::iter::once(&trips.home).chain(&trips.ends));
+    points.try_for_each(|[x, z]| writeln!(text, "{x} {z}"))?;
     Ok(text)
 }
 
@@ -77,7 +78,7 @@ impl Walkers for Crowd {
         Ok(())
     }
 
-    fn positions(&self) -> Vec<Spot> {
+    fn positions(&self) -> Vec<Point> {
         self.positions.clone()
     }
 
@@ -87,7 +88,7 @@ impl Walkers for Crowd {
 }
 
 impl Drop for Crowd {
-    /// Waiting closes its input, which ends it.
+    /// Waiting closes the child's input, which makes it exit.
     fn drop(&mut self) {
         self.program.wait().ok();
     }

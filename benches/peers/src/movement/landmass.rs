@@ -1,7 +1,7 @@
-//! landmass.
+//! Walks the crowd with landmass.
 //!
-//! To place a point it tests every island, and then every polygon of those that are near. So the rooms are cut into
-//! islands, of the size that makes the two together least. Each room is one polygon.
+//! To locate a point, landmass tests every island, and then every polygon of the nearby islands. So the rooms are
+//! grouped into islands of the size that minimises the sum of the two costs. Each room is one polygon.
 
 use std::sync::Arc;
 
@@ -11,17 +11,17 @@ use landmass::{
 };
 use pique_bench::{City, Times};
 
-use super::ground::{Ground, LEGS, Mesh, Spot};
+use super::ground::{Ground, LEGS, Mesh, Point};
 use super::{ARRIVAL_METRES, NEIGHBOUR_METRES, Walkers};
 use crate::Failure;
 
 const SECONDS: f32 = 1.0 / City::RATE as f32;
-/// Its fans of triangles must have some area.
+/// landmass splits a polygon into a fan of triangles, each of which must have some area.
 const BULGE_METRES: f32 = 0.01;
 
 struct Walker {
     id: AgentId,
-    ends: [Spot; LEGS],
+    ends: [Point; LEGS],
     leg: usize,
 }
 
@@ -31,7 +31,7 @@ pub struct Crowd {
     walks: u64,
 }
 
-fn point([x, z]: Spot) -> Vec3 {
+fn point([x, z]: Point) -> Vec3 {
     Vec3::new(x, z, 0.0)
 }
 
@@ -39,7 +39,7 @@ impl Crowd {
     pub fn new(ground: &Ground) -> Result<Self, Failure> {
         let mut options = ArchipelagoOptions::<XYZ>::from_agent_radius(City::RADIUS);
         options.neighbourhood = NEIGHBOUR_METRES;
-        // Nothing holds a body on the mesh, and one that is further off than this would stop for good.
+        // Nothing keeps a body on the mesh, and a body that strays further than this from it would stop for good.
         options.point_sample_distance.horizontal_distance = City::RADIUS;
         let mut archipelago = Archipelago::new(options);
         let across = ground.rooms.across;
@@ -88,7 +88,7 @@ impl Walkers for Crowd {
         Ok(())
     }
 
-    fn positions(&self) -> Vec<Spot> {
+    fn positions(&self) -> Vec<Point> {
         let agents = self.walkers.iter().filter_map(|walker| self.archipelago.get_agent(walker.id));
         agents.map(|agent| [agent.position.x, agent.position.y]).collect()
     }

@@ -1,5 +1,5 @@
-//! Movement: the peers only walk a crowd round the city's rooms, while Pique runs the whole city. All have avoidance on,
-//! one thread, and bodies of one size and speed.
+//! The movement benchmark. The peers only walk a crowd round the city's rooms, while Pique runs the whole city. All
+//! have avoidance on, one thread, and bodies of the same size and speed.
 
 mod detour;
 mod ground;
@@ -11,22 +11,22 @@ use pique_bench::{City, Length, Times};
 use serde::Serialize;
 
 use crate::Failure;
-use ground::{Ground, Spot};
+use ground::{Ground, Point};
 
-/// DetourCrowd's grid holds four entries for each agent, under indices of 16 bits.
-pub const MOST_AGENTS: u32 = 16_000;
-/// A leg is over this near to its end. Pique's bodies walk all the way.
+/// The crowd is limited because DetourCrowd's grid holds four entries for each agent, with 16-bit indices.
+pub const MAX_AGENTS: u32 = 16_000;
+/// A peer's agent has arrived when it is this close to its goal. Pique's bodies walk all the way.
 const ARRIVAL_METRES: f32 = 0.3;
-/// How far the peers look for neighbours. Their documents suggest 8 and 10 radii, which is slower.
+/// The distance within which the peers look for neighbours. Their manuals suggest 8 and 10 radii, which is slower.
 const NEIGHBOUR_METRES: f32 = 5.0 * City::RADIUS;
 
 trait Walkers {
-    /// Runs some ticks, and adds the time of each.
+    /// Runs some ticks, and records the time of each.
     fn run(&mut self, ticks: u32, times: &mut Times) -> Result<(), Failure>;
 
-    fn positions(&self) -> Vec<Spot>;
+    fn positions(&self) -> Vec<Point>;
 
-    /// How many walks have begun.
+    /// Returns the number of walks that have started.
     fn walks(&self) -> u64;
 }
 
@@ -38,7 +38,7 @@ impl Walkers for Pique {
         Ok(())
     }
 
-    fn positions(&self) -> Vec<Spot> {
+    fn positions(&self) -> Vec<Point> {
         self.0.view().agents().map(|agent| agent.position()).map(|[x, _, z]| [x, z]).collect()
     }
 
@@ -52,11 +52,12 @@ pub struct Outcome {
     pub name: &'static str,
     pub median_ms: f64,
     pub p99_ms: f64,
-    /// By all the agents in the timed ticks, from where they are at each second. So a jitter adds nothing.
+    /// The distance that all the agents walked in the timed ticks. Positions are sampled once a second, so jitter adds
+    /// nothing.
     pub metres: f64,
-    /// The walks begun in those ticks. For a peer, that is also its arrivals.
+    /// The number of walks that started in the timed ticks. For a peer, this is also the number of arrivals.
     pub walks: u64,
-    /// The agents that went less than a metre in all that time.
+    /// The number of agents that moved less than a metre in the timed ticks.
     pub stayed: u32,
 }
 
@@ -64,15 +65,15 @@ struct Entry {
     name: &'static str,
     walkers: Box<dyn Walkers>,
     times: Times,
-    /// By each agent.
+    /// The distance that each agent has walked.
     metres: Vec<f32>,
     walks_in_warm_up: u64,
 }
 
 pub const CONTENDERS: u64 = 3;
 
-/// Runs Pique, DetourCrowd and landmass in turns, and gives them in that order.
-pub fn race(agents: u32, length: Length, mut progress: impl FnMut(u32)) -> Result<Vec<Outcome>, Failure> {
+/// Runs Pique, DetourCrowd and landmass in turns, and returns their results in that order.
+pub fn compare(agents: u32, length: Length, mut progress: impl FnMut(u32)) -> Result<Vec<Outcome>, Failure> {
     let ground = Ground::new(agents);
     let scenario = City::of(agents).scenario()?;
     let mut settings = scenario.settings();
@@ -96,7 +97,7 @@ pub fn race(agents: u32, length: Length, mut progress: impl FnMut(u32)) -> Resul
             let before = walkers.positions();
             walkers.run(ticks, times)?;
             for ((metres, from), to) in metres.iter_mut().zip(before).zip(walkers.positions()) {
-                *metres += ground::apart(from, to);
+                *metres += ground::distance(from, to);
             }
             progress(ticks);
         }
@@ -106,7 +107,8 @@ pub fn race(agents: u32, length: Length, mut progress: impl FnMut(u32)) -> Resul
 }
 
 impl Entry {
-    /// A crowd that has stalled is cheap to run, so its time would mean nothing.
+    /// Returns an error if the crowd has stalled, because a stalled crowd is cheap to run and its time would mean
+    /// nothing.
     fn outcome(self, free_metres: f64) -> Result<Outcome, Failure> {
         let metres: f64 = self.metres.iter().copied().map(f64::from).sum();
         if !(0.5..1.1).contains(&(metres / free_metres)) {

@@ -1,6 +1,7 @@
-//! `pique bench`.
+//! `pique bench` plans a sweep of benchmark runs, runs it and prints the report.
 
 mod options;
+#[cfg(feature = "full")]
 mod plot;
 mod table;
 
@@ -14,30 +15,41 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 pub use options::Options;
 
+use crate::failure::Failure;
+use crate::packs::load;
 use crate::progress::Progress;
-use crate::{Failure, ThreadCount, load};
+use crate::threads::ThreadCount;
 
-/// It adds two atomic sums to each allocation, and nothing to a tick that makes none.
+/// The counting allocator adds two atomic additions to each allocation, so it costs nothing in a tick that does not
+/// allocate.
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const HEAP: Heap = Heap(Some(&INSTRUMENTED_SYSTEM));
 const CITY_TICKS: u32 = 300;
-/// The threads that a small world is tried on, beside one.
+/// `--case few` runs on one thread and on this many.
 const MANY_THREADS: u32 = 8;
 
 pub fn bench(options: &Options) -> Result<(), Failure> {
+    if options.svg.is_some() && !cfg!(feature = "full") {
+        return Err(Failure::Usage(
+            "this build has no `--svg`: use `--json`, and give that to `pique bench --merge`".into(),
+        ));
+    }
     if options.targets {
         return check_targets(options);
     }
     let report = if options.merge.is_empty() {
         let (workload, sweep) = plan(options)?;
-        // A long sweep must not be lost to a bad path.
-        options.svg.as_deref().map(check_writable).transpose()?;
+        // The path is checked first, so that a bad one does not waste a long sweep.
+        if let Some(path) = &options.svg {
+            check_writable(path)?;
+        }
         run(&workload, sweep, options.shard.unwrap_or(Shard::WHOLE))?
     } else {
         let shards = options.merge.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
         Report::merge(shards).map_err(Failure::Content)?
     };
+    #[cfg(feature = "full")]
     if let Some(path) = &options.svg {
         std::fs::write(path, plot::draw(&report)?).map_err(|error| cannot_write(path, &error))?;
     }
@@ -56,11 +68,11 @@ fn city_length(options: &Options) -> Length {
     Length { warm_up: options.warm_up.unwrap_or(City::WARM_UP_TICKS), ticks: options.ticks.unwrap_or(CITY_TICKS) }
 }
 
-/// What to run: the workload's own settings, wherever the options give none.
+/// Decides what to run. The workload's own settings apply wherever the options give none.
 fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
     let (version, cores) = (env!("CARGO_PKG_VERSION").to_owned(), ThreadCount::default().count());
-    let variants = |usual: &[bool]| {
-        let avoidance = listed("avoidance", &options.avoidance, usual)?;
+    let variants = |default: &[bool]| {
+        let avoidance = list_or_default("avoidance", &options.avoidance, default)?;
         let details = [false].into_iter().chain(options.detail.then_some(true));
         Ok::<_, Failure>(
             details.flat_map(|detail| avoidance.iter().map(move |&avoidance| Variant { avoidance, detail })).collect(),
@@ -69,7 +81,7 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
     let Some(folder) = &options.pack else {
         let case = options.case.unwrap_or_default();
         if case == Case::Packed && options.map.is_some() {
-            return Err(Failure::Call("`--case packed` has a level of its own, so it takes no `--map`".to_owned()));
+            return Err(Failure::Usage("`--case packed` has a level of its own, so it takes no `--map`".to_owned()));
         }
         let city = City { agents: 0, map: options.map.clone(), case };
         let threads = if case == Case::Few { vec![1, MANY_THREADS] } else { vec![cores] };
@@ -79,9 +91,9 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
             workload: format!("{}{}", case.name(), map_name.unwrap_or_default()),
             content: format!("{:016x}", city.fingerprint()),
             length: city_length(options),
-            agents: listed("agents", &options.agents, &[case.agents()])?,
-            seeds: listed("seeds", &options.seeds, &[0])?,
-            threads: listed("threads", &options.threads, &threads)?,
+            agents: list_or_default("agents", &options.agents, &[case.agents()])?,
+            seeds: list_or_default("seeds", &options.seeds, &[0])?,
+            threads: list_or_default("threads", &options.threads, &threads)?,
             variants: variants(&[false, true])?,
         };
         return Ok((Workload::City(city), sweep));
@@ -96,18 +108,18 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
         content: format!("{:016x}", fingerprint(folder, world.state_hash())),
         length: Length { warm_up, ticks: options.ticks.unwrap_or(own_ticks.saturating_sub(warm_up).max(1)) },
         agents: Vec::new(),
-        seeds: listed("seeds", &options.seeds, &[settings.seed])?,
-        threads: listed("threads", &options.threads, &[cores])?,
+        seeds: list_or_default("seeds", &options.seeds, &[settings.seed])?,
+        threads: list_or_default("threads", &options.threads, &[cores])?,
         variants: variants(&[settings.avoidance])?,
     };
     Ok((Workload::Own(scenario), sweep))
 }
 
-fn listed<T: Copy + Ord>(option: &str, given: &[T], usual: &[T]) -> Result<Vec<T>, Failure> {
+fn list_or_default<T: Copy + Ord>(option: &str, given: &[T], default: &[T]) -> Result<Vec<T>, Failure> {
     if given.iter().collect::<std::collections::BTreeSet<_>>().len() < given.len() {
-        return Err(Failure::Call(format!("`--{option}` lists a value twice")));
+        return Err(Failure::Usage(format!("`--{option}` lists a value twice")));
     }
-    Ok(if given.is_empty() { usual } else { given }.to_vec())
+    Ok(if given.is_empty() { default } else { given }.to_vec())
 }
 
 fn choose_scenario(folder: &Path, name: Option<&str>) -> Result<Scenario, Failure> {
@@ -118,22 +130,22 @@ fn choose_scenario(folder: &Path, name: Option<&str>) -> Result<Scenario, Failur
         (None, []) => Err(Failure::Content("this pack has no scenario to time".to_owned())),
         (None, several) => {
             let names: Vec<&str> = several.iter().map(Scenario::name).collect();
-            Err(Failure::Call(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
+            Err(Failure::Usage(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
         }
     }
 }
 
-/// A hash of a pack's own text, and of the state that its scenario starts in.
+/// Hashes a pack's own source files and the state that its scenario starts in.
 fn fingerprint(folder: &Path, start: u64) -> u64 {
-    let is_text = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "ron" || ending == "sud");
+    let is_text = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "ron" || extension == "sud");
     let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
     let texts = files.filter(|path| is_text(path) && path.is_file()).flat_map(std::fs::read).flatten();
     pique_core::key_of(texts.chain(start.to_le_bytes()).collect::<Vec<_>>())
 }
 
 fn run(workload: &Workload, sweep: Sweep, shard: Shard) -> Result<Report, Failure> {
-    let mut points = sweep.points().map_err(Failure::Call)?;
-    points.retain(|point| shard.holds(point));
+    let mut points = sweep.points().map_err(Failure::Usage)?;
+    points.retain(|point| shard.contains(point));
     let mut progress = Progress::new("bench", points.len() as u64 * sweep.length.total(), true);
     let mut runs = Vec::new();
     for points in points.chunk_by(|one, next| one.agents == next.agents) {
@@ -155,7 +167,7 @@ fn check_targets(options: &Options) -> Result<(), Failure> {
     let agents = match options.agents[..] {
         [] => targets::AGENTS,
         [agents @ ..=1_000_000] => agents,
-        _ => return Err(Failure::Call("`--targets` takes one number of `--agents`, up to 1000000".to_owned())),
+        _ => return Err(Failure::Usage("`--targets` takes one number of `--agents`, up to 1000000".to_owned())),
     };
     let length = city_length(options);
     let mut progress = Progress::new("bench", (targets::SPEED_RUNS + targets::MEMORY_RUNS) * length.total(), true);
@@ -167,10 +179,10 @@ fn check_targets(options: &Options) -> Result<(), Failure> {
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }
 
-/// The report, headed by the size and the threads if all its runs have them in common.
+/// Returns the report as JSON. The agent and thread counts are repeated at the top level if all the runs share them.
 fn json(report: &Report) -> String {
     #[derive(serde::Serialize)]
-    struct Headed<'a> {
+    struct JsonReport<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         agents: Option<u32>,
         ticks: u32,
@@ -182,8 +194,8 @@ fn json(report: &Report) -> String {
 
     let only = |list: &[u32]| if let [only] = *list { Some(only) } else { None };
     let Sweep { agents, threads, length, .. } = &report.sweep;
-    let headed = Headed { agents: only(agents), ticks: length.ticks, threads: only(threads), report };
-    format!("{:#}\n", serde_json::json!(headed))
+    let output = JsonReport { agents: only(agents), ticks: length.ticks, threads: only(threads), report };
+    format!("{:#}\n", serde_json::json!(output))
 }
 
 fn read_shard(path: &Path) -> Result<(String, Report), Failure> {
@@ -194,9 +206,9 @@ fn read_shard(path: &Path) -> Result<(String, Report), Failure> {
     Ok((name, report))
 }
 
-/// Leaves what is there as it is.
+/// Checks that a file can be written, without changing its contents.
 fn check_writable(path: &Path) -> Result<(), Failure> {
-    crate::spare_packs(path)?;
+    crate::packs::refuse_pack_file_name(path)?;
     std::fs::File::options().append(true).create(true).open(path).map(drop).map_err(|error| cannot_write(path, &error))
 }
 

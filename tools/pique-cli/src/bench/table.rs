@@ -1,19 +1,20 @@
-//! A report as text: a column for each of a few runs, or a line for each of many.
+//! Formats a benchmark report as a table. A few runs get a column each, and many runs get a line each.
 
 use pique_bench::targets::figure;
 use pique_bench::{Measurement, Report, Run, Shard};
+use pique_demo::text::escape_controls;
 
-use crate::report::plain;
-
-const MOST_COLUMNS: usize = 6;
+const MAX_COLUMNS: usize = 6;
 
 pub fn write(report: &Report) -> String {
     let (sweep, length) = (&report.sweep, report.sweep.length);
     let shard = if report.shard == Shard::WHOLE { String::new() } else { format!(", shard {}", report.shard) };
     let heading = format!("{}: {} ticks after {} of warm-up{shard}", sweep.workload, length.ticks, length.warm_up);
-    let is_brief = report.runs.len() > MOST_COLUMNS;
+    let is_brief = report.runs.len() > MAX_COLUMNS;
     let cells: Vec<_> = report.runs.iter().map(|run| if is_brief { brief(run) } else { full(run) }).collect();
-    let Some(first) = cells.first() else { return format!("{}\n\nThis shard has no runs.\n", plain(&heading)) };
+    let Some(first) = cells.first() else {
+        return format!("{}\n\nThis shard has no runs.\n", escape_controls(&heading));
+    };
 
     let names = first.iter().map(|(name, _)| name.clone());
     let values = |cells: &Cells| cells.iter().map(|(_, value)| value.clone()).collect();
@@ -23,13 +24,14 @@ pub fn write(report: &Report) -> String {
         let across = |row: usize| cells.iter().filter_map(move |cells| Some(cells.get(row)?.1.clone()));
         names.enumerate().map(|(row, name)| std::iter::once(name).chain(across(row)).collect()).collect()
     };
-    let footing = if is_brief { "\n`--json` gives the phases and the work.\n" } else { "" };
-    format!("{}\n\n{}{footing}", plain(&heading), align(&lines, !is_brief))
+    let footer = if is_brief { "\n`--json` gives the phases and the work.\n" } else { "" };
+    format!("{}\n\n{}{footer}", escape_controls(&heading), align(&lines, !is_brief))
 }
 
 fn align(lines: &[Vec<String>], has_names: bool) -> String {
-    // A merged report's words come from files.
-    let lines: Vec<Vec<String>> = lines.iter().map(|line| line.iter().map(|cell| plain(cell)).collect()).collect();
+    // The cells are escaped because a merged report's text comes from files.
+    let lines: Vec<Vec<String>> =
+        lines.iter().map(|line| line.iter().map(|cell| escape_controls(cell)).collect()).collect();
     let width = |column| lines.iter().filter_map(|line| line.get(column)).map(String::len).max().unwrap_or(0).min(40);
     let widths: Vec<usize> = (0..lines[0].len()).map(width).collect();
     let pad = |(column, (cell, &width)): (usize, (&String, &usize))| {
@@ -53,8 +55,8 @@ fn count(count: Option<u64>) -> String {
     count.map_or_else(|| "-".to_owned(), |count| count.to_string())
 }
 
-/// What stays level as the size grows, if no cost is quadratic.
-fn each(measured: &Measurement) -> String {
+/// Returns the time per agent, which stays constant as the crowd grows unless some cost is quadratic.
+fn time_per_agent(measured: &Measurement) -> String {
     format!("{} ns", figure(1e6 * measured.median_ms / f64::from(measured.population.max(1))))
 }
 
@@ -74,7 +76,7 @@ fn brief(run: &Run) -> Cells {
         ("median", time(measured.median_ms)),
         ("99th", time(measured.p99_ms)),
         ("worst", time(measured.worst_ms)),
-        ("an agent", each(measured)),
+        ("an agent", time_per_agent(measured)),
         ("floors", figure(measured.times_floor)),
         ("bytes", count(measured.bytes_per_agent)),
         ("allocations", count(measured.allocations_per_tick)),
@@ -87,7 +89,7 @@ fn full(run: &Run) -> Cells {
     let (measured, work) = (&run.measured, &run.measured.work);
     let ticks = named([
         ("tick, median", time(measured.median_ms)),
-        ("  for each agent", each(measured)),
+        ("  for each agent", time_per_agent(measured)),
         ("  over the floor", figure(measured.times_floor)),
         ("tick, 99th percentile", time(measured.p99_ms)),
         ("tick, worst", time(measured.worst_ms)),

@@ -1,28 +1,21 @@
-//! `pique bench`, as a user meets it. Nothing here depends on how long anything takes.
+//! Tests of `pique bench`. No test depends on how long anything takes.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-struct Ran {
-    status: i32,
-    out: String,
-    errors: String,
+use crate::{RunResult, pique, pique_in, root};
+
+/// Runs `pique bench` in a folder. The arguments are split at spaces.
+fn bench_in(folder: &Path, arguments: &str) -> RunResult {
+    pique_in(folder, &["bench"].into_iter().chain(arguments.split_whitespace()).collect::<Vec<_>>())
 }
 
-/// Runs `pique bench` in a folder. No argument holds a space.
-fn bench_in(folder: &Path, arguments: &str) -> Ran {
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_pique"));
-    let output = command.current_dir(folder).arg("bench").args(arguments.split_whitespace()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+fn bench(arguments: &str) -> RunResult {
+    bench_in(&root(), arguments)
 }
 
-fn bench(arguments: &str) -> Ran {
-    bench_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), arguments)
-}
-
-impl Ran {
+impl RunResult {
     fn json(self) -> Value {
         assert_eq!(self.status, 0, "{}", self.errors);
         serde_json::from_str(&self.out).unwrap()
@@ -118,9 +111,7 @@ fn a_shard_may_be_empty() {
 fn a_scenario_runs_for_its_own_time_and_ends_as_pique_run_does() {
     let report = bench("content/city --json").json();
     assert_eq!((&report["sweep"]["workload"], &report["ticks"]), (&json!("village"), &json!(901)));
-    let mut run = assert_cmd::Command::new(env!("CARGO_BIN_EXE_pique"));
-    let run = run.args(["run", concat!(env!("CARGO_MANIFEST_DIR"), "/../../content/city"), "--summary", "-"]);
-    let summary: Value = serde_json::from_slice(&run.output().unwrap().stdout).unwrap();
+    let summary = pique(&["run", "content/city", "--summary", "-"]).json();
     assert_eq!(column(&report, "state_hash"), [summary["state_hash"].clone()]);
 }
 

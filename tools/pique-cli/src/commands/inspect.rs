@@ -1,4 +1,4 @@
-//! `pique inspect`, and `pique run --html`.
+//! `pique inspect` serves the inspector, and `pique run --html` exports a run as a web page.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use pique::{Replay, World};
 use pique_inspector::{Inspector, SharedPage};
 
-use crate::play::{Output, Source, play};
-use crate::run::choose_scenario;
-use crate::{Failure, ThreadCount, load};
+use super::play::{Output, Steppable, play};
+use super::run::choose_scenario;
+use crate::failure::Failure;
+use crate::packs::load;
+use crate::threads::ThreadCount;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,28 +30,28 @@ pub struct Options {
 }
 
 pub fn inspect(options: &Options) -> Result<(), Failure> {
-    let is_ron = |path: &Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"));
+    let is_ron = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"));
     match (&options.pack, &options.replay) {
-        (Some(path), _) if !path.is_file() || is_ron(path) => scenario(path, options),
-        (Some(path), _) | (None, Some(path)) if options.scenario.is_none() => replay(path, options),
-        _ => Err(Failure::Call("a replay has no scenario to choose".to_owned())),
+        (Some(path), _) if !path.is_file() || is_ron(path) => inspect_scenario(path, options),
+        (Some(path), _) | (None, Some(path)) if options.scenario.is_none() => inspect_replay(path, options),
+        _ => Err(Failure::Usage("a replay has no scenario to choose".to_owned())),
     }
 }
 
-fn scenario(path: &Path, options: &Options) -> Result<(), Failure> {
+fn inspect_scenario(path: &Path, options: &Options) -> Result<(), Failure> {
     let pack = load(path)?;
     let name = options.scenario.as_deref().or(pack.scenarios().first().map(pique::Scenario::name));
     let (scenario, threads) = (choose_scenario(&pack, name)?, options.threads.start()?);
     let mut inspector = listen(options)?;
     inspector.edit_pack(path, &pack)?;
-    announce(&inspector)?;
+    print_url(&inspector)?;
     Ok(inspector.run_scenario(scenario, threads)?)
 }
 
-fn replay(path: &Path, options: &Options) -> Result<(), Failure> {
+fn inspect_replay(path: &Path, options: &Options) -> Result<(), Failure> {
     let replay = Replay::read(path)?;
     let (playback, inspector) = (replay.play(options.threads.start()?)?, listen(options)?);
-    announce(&inspector)?;
+    print_url(&inspector)?;
     let title = path.file_name().unwrap_or_default().to_string_lossy();
     Ok(inspector.run_replay(&title, playback, replay.ticks().end)?)
 }
@@ -59,32 +61,36 @@ fn listen(options: &Options) -> Result<Inspector, Failure> {
     Inspector::serve(port).map_err(|error| Failure::Content(format!("cannot listen at port {port}: {error}")))
 }
 
-/// The address has standard output to itself, so that a script can read it.
-fn announce(inspector: &Inspector) -> std::io::Result<()> {
+/// Prints only the URL to standard output, so that a script can read it.
+fn print_url(inspector: &Inspector) -> std::io::Result<()> {
     writeln!(std::io::stdout(), "{}", inspector.url())?;
     crate::report::line("Open that address in a browser. Ctrl+C stops the inspector.");
     Ok(())
 }
 
-struct Filmed<'a>(&'a mut World, SharedPage);
+/// A world that adds each of its steps to a web page.
+struct PageRecorder<'a> {
+    world: &'a mut World,
+    page: SharedPage,
+}
 
-impl Source for Filmed<'_> {
+impl Steppable for PageRecorder<'_> {
     fn world(&self) -> &World {
-        self.0
+        self.world
     }
 
     fn step(&mut self) -> Result<bool, pique::Error> {
-        self.0.step();
-        self.1.note(self.0);
+        self.world.step();
+        self.page.note(self.world);
         Ok(true)
     }
 }
 
 /// Plays a world as [`play`] does, and writes the run as a page.
-pub fn share(world: &mut World, title: &str, last: u64, output: &Output, path: &Path) -> Result<(), Failure> {
+pub fn export_html(world: &mut World, title: &str, last: u64, output: &Output, path: &Path) -> Result<(), Failure> {
     let page = SharedPage::new(title, world);
-    let mut filmed = Filmed(world, page);
-    play(&mut filmed, title, last, output)?;
-    let written = filmed.1.finish(filmed.0).and_then(|html| std::fs::write(path, html));
+    let mut recorder = PageRecorder { world, page };
+    play(&mut recorder, title, last, output)?;
+    let written = recorder.page.finish(recorder.world).and_then(|html| std::fs::write(path, html));
     written.map_err(|error| Failure::Content(format!("cannot write `{}`: {error}", path.display())))
 }

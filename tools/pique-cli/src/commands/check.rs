@@ -1,12 +1,14 @@
-//! `pique check`.
+//! `pique check` reports every error and warning in a pack.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use pique::{Diagnostic, Pack};
+use pique_demo::text::count_noun;
 use serde_json::{Value, json};
 
-use crate::{Failure, report};
+use crate::failure::Failure;
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,15 +26,15 @@ pub fn check(options: &Options) -> Result<(), Failure> {
     let warnings = diagnostics.len() - errors;
     if options.json {
         let diagnostics: Vec<Value> = diagnostics.iter().map(to_json).collect();
-        let whole = json!({"ok": loaded.is_ok(), "errors": errors, "warnings": warnings, "diagnostics": diagnostics});
-        let told = writeln!(std::io::stdout(), "{whole}");
-        // A reader that has gone must not turn a failure into a success.
-        return if loaded.is_ok() { Ok(told?) } else { Err(Failure::Reported) };
+        let output = json!({"ok": loaded.is_ok(), "errors": errors, "warnings": warnings, "diagnostics": diagnostics});
+        let written = writeln!(std::io::stdout(), "{output}");
+        // A closed pipe counts as success, so it must not hide a pack that failed to load.
+        return if loaded.is_ok() { Ok(written?) } else { Err(Failure::Reported) };
     }
     report::all(&diagnostics);
-    let warnings = counted(warnings, "warning");
+    let warnings = count_noun(warnings, "warning");
     let Ok(pack) = &loaded else {
-        report::line(&format!("{}, {warnings}", counted(errors, "error")));
+        report::line(&format!("{}, {warnings}", count_noun(errors, "error")));
         return Err(Failure::Reported);
     };
     let contents = [
@@ -40,7 +42,7 @@ pub fn check(options: &Options) -> Result<(), Failure> {
         (pack.interests().len(), "interest"),
         (pack.scenarios().len(), "scenario"),
     ];
-    let [archetypes, interests, scenarios] = contents.map(|(count, noun)| counted(count, noun));
+    let [archetypes, interests, scenarios] = contents.map(|(count, noun)| count_noun(count, noun));
     let warnings = if diagnostics.is_empty() { String::new() } else { format!(", with {warnings}") };
     Ok(writeln!(std::io::stdout(), "ok: {archetypes}, {interests}, {scenarios}{warnings}")?)
 }
@@ -64,8 +66,4 @@ fn to_json(diagnostic: &Diagnostic) -> Value {
         "column": place.map(|place| place.column),
         "source": place.map(|place| &place.excerpt),
     })
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,12 +1,14 @@
-//! Writes a figure as DOT or as Mermaid. Ids are numbers, so a pack's text stands only in labels, where it is escaped.
+//! Writes panels as DOT or as Mermaid. Node ids are numbers, so a pack's text appears only in labels, where it is
+//! escaped.
 
-use super::{Look, Panel, Stroke};
-use crate::report::plain;
+use pique_demo::text::escape_controls;
 
-/// Graphviz refuses very long strings, and nobody could read them.
-const LONGEST_LINE: usize = 200;
+use super::{EdgeStyle, NodeStyle, Panel};
 
-impl Look {
+/// Label lines are cut to this length, because Graphviz refuses very long strings.
+const MAX_LINE_LENGTH: usize = 200;
+
+impl NodeStyle {
     fn fill(self) -> &'static str {
         match self {
             Self::Interest => "#fde9b8",
@@ -17,13 +19,13 @@ impl Look {
     }
 }
 
-fn visible(text: &str) -> String {
-    plain(&text.chars().take(LONGEST_LINE).collect::<String>())
+fn label_text(text: &str) -> String {
+    escape_controls(&text.chars().take(MAX_LINE_LENGTH).collect::<String>())
 }
 
 pub(super) fn dot(panels: &[Panel]) -> String {
-    // Graphviz reads entities in any label, and `\N` and the like too.
-    let escaped = |text: &str| visible(text).replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"");
+    // Graphviz interprets HTML entities and escapes such as `\N` in every label.
+    let escaped = |text: &str| label_text(text).replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"");
     let mut lines = vec![
         "digraph pack {".to_owned(),
         "  graph [rankdir=LR, fontname=Helvetica, fontsize=16, labeljust=l, color=\"#bbbbbb\", nodesep=0.15];".into(),
@@ -32,17 +34,17 @@ pub(super) fn dot(panels: &[Panel]) -> String {
     ];
     for (number, panel) in panels.iter().enumerate() {
         lines.push(format!("  subgraph cluster_{number} {{\n    label=\"{}\";", escaped(&panel.title)));
-        // Graphviz stacks a node's children from the bottom up.
+        // The nodes are written in reverse, because Graphviz stacks a node's children from the bottom up.
         for (index, node) in panel.nodes.iter().enumerate().rev() {
             let label = node.lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
-            lines.push(format!("    n{number}_{index} [label=\"{label}\", fillcolor=\"{}\"];", node.look.fill()));
+            lines.push(format!("    n{number}_{index} [label=\"{label}\", fillcolor=\"{}\"];", node.style.fill()));
         }
         for edge in &panel.edges {
-            let style = match edge.stroke {
-                Stroke::Certain => "",
-                Stroke::Conditional => ", style=dashed",
-                Stroke::Child => ", arrowhead=none, color=\"#999999\", fontcolor=\"#777777\"",
-                Stroke::Transition => ", style=dashed, color=\"#b3401e\", fontcolor=\"#b3401e\"",
+            let style = match edge.style {
+                EdgeStyle::Certain => "",
+                EdgeStyle::Conditional => ", style=dashed",
+                EdgeStyle::Child => ", arrowhead=none, color=\"#999999\", fontcolor=\"#777777\"",
+                EdgeStyle::Transition => ", style=dashed, color=\"#b3401e\", fontcolor=\"#b3401e\"",
             };
             let label = escaped(&edge.label);
             lines.push(format!("    n{number}_{} -> n{number}_{} [label=\"{label}\"{style}];", edge.from, edge.to));
@@ -55,23 +57,24 @@ pub(super) fn dot(panels: &[Panel]) -> String {
 pub(super) fn mermaid(panels: &[Panel]) -> String {
     let mut lines = vec!["flowchart LR".to_owned()];
     for (number, panel) in panels.iter().enumerate() {
-        lines.push(format!("  subgraph p{number}[\"{}\"]\n    direction LR", entities(&panel.title)));
+        lines.push(format!("  subgraph p{number}[\"{}\"]\n    direction LR", escape_mermaid(&panel.title)));
         for (index, node) in panel.nodes.iter().enumerate() {
-            let label = node.lines.iter().map(|line| entities(line)).collect::<Vec<_>>().join("<br>");
-            let (open, close) = match node.look {
-                Look::Interest | Look::State => ("(", ")"),
-                Look::Action => ("[", "]"),
-                Look::Origin => ("([", "])"),
+            let label = node.lines.iter().map(|line| escape_mermaid(line)).collect::<Vec<_>>().join("<br>");
+            let (open, close) = match node.style {
+                NodeStyle::Interest | NodeStyle::State => ("(", ")"),
+                NodeStyle::Action => ("[", "]"),
+                NodeStyle::Origin => ("([", "])"),
             };
             lines.push(format!("    n{number}_{index}{open}\"{label}\"{close}"));
         }
         for edge in &panel.edges {
-            let arrow = match edge.stroke {
-                Stroke::Certain => "-->",
-                Stroke::Conditional | Stroke::Transition => "-.->",
-                Stroke::Child => "---",
+            let arrow = match edge.style {
+                EdgeStyle::Certain => "-->",
+                EdgeStyle::Conditional | EdgeStyle::Transition => "-.->",
+                EdgeStyle::Child => "---",
             };
-            let label = if edge.label.is_empty() { String::new() } else { format!("|\"{}\"|", entities(&edge.label)) };
+            let label =
+                if edge.label.is_empty() { String::new() } else { format!("|\"{}\"|", escape_mermaid(&edge.label)) };
             lines.push(format!("    n{number}_{} {arrow}{label} n{number}_{}", edge.from, edge.to));
         }
         lines.push("  end".into());
@@ -79,9 +82,10 @@ pub(super) fn mermaid(panels: &[Panel]) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Mermaid reads HTML, Markdown and its own directives in a label, so all but plain words is written as a number.
-fn entities(text: &str) -> String {
-    let text = visible(text);
+/// Mermaid interprets HTML, Markdown and its own directives in a label, so everything except plain words is written as
+/// a numeric entity.
+fn escape_mermaid(text: &str) -> String {
+    let text = label_text(text);
     let written = text.char_indices().map(|(at, character)| {
         let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
         let is_plain = match character {

@@ -1,17 +1,13 @@
-//! The commands that help to write a pack.
+//! Tests of the commands that help to write a pack.
 
 mod graph;
 mod tutorial;
 
 use serde_json::{Value, json};
 
-use crate::{on_pack, pique};
+use crate::{on_pack, pique, root};
 
 const UNSPAWNED: &str = r#"[Interest(name: "I"), Scenario(name: "s", seconds: 1, level: Open(size: (9, 9)))]"#;
-
-fn root() -> std::path::PathBuf {
-    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
 
 #[test]
 fn no_pack_in_content_has_a_warning_and_each_can_be_drawn() {

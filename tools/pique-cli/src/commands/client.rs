@@ -1,8 +1,8 @@
-//! Stands in for a game's client, to show what one observer is told.
+//! Stands in for a game's network client, to show the events that one observer receives.
 
 use pique::{Event, ObserverId, Replica, Update, World};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 pub struct Client {
     observer: ObserverId,
@@ -10,10 +10,12 @@ pub struct Client {
 }
 
 impl Client {
-    /// One that has been following the observer of that name up to now.
+    /// Creates a client for the named observer, and brings its replica up to date.
     pub fn new(world: &World, name: &str) -> Result<Self, Failure> {
         let mut client = Self { observer: world.observer_named(name)?, replica: Replica::default() };
-        world.catch_up(client.observer)?.iter().try_for_each(|whole| client.apply(whole))?;
+        if let Some(full_update) = world.catch_up(client.observer)? {
+            client.apply(&full_update)?;
+        }
         Ok(client)
     }
 
@@ -21,8 +23,8 @@ impl Client {
         self.replica.apply(update).map_err(|error| Failure::Content(error.to_string()))
     }
 
-    /// What it is told of the world's last step.
-    pub fn follow(&mut self, world: &World) -> Result<&[Event], Failure> {
+    /// Applies the update from the world's last step, and returns the events in it.
+    pub fn receive(&mut self, world: &World) -> Result<&[Event], Failure> {
         let Some(update) = world.update_for(self.observer)? else { return Ok(&[]) };
         self.apply(update)?;
         Ok(self.replica.events())

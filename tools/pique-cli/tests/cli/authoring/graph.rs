@@ -1,4 +1,4 @@
-//! A graph shows what leads to what, and a pack's text stays text in it.
+//! Tests that `pique graph` draws chains and trees, and escapes a pack's text.
 
 use crate::on_pack;
 

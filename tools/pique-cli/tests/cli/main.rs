@@ -1,27 +1,43 @@
-//! The command, as a user meets it.
+//! Tests of the `pique` command, run as a user would run it.
 
 mod authoring;
+mod bench;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::Value;
 
-struct Ran {
+struct RunResult {
     status: i32,
     out: String,
     errors: String,
 }
 
-/// Runs the command from the root of the repository.
-fn pique(arguments: &[&str]) -> Ran {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let output =
-        assert_cmd::Command::new(env!("CARGO_BIN_EXE_pique")).current_dir(root).args(arguments).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-fn on_pack(command: &str, files: &[(&str, &str)], rest: &[&str]) -> Ran {
+/// Runs the command from the root of the repository.
+fn pique(arguments: &[&str]) -> RunResult {
+    pique_in(&root(), arguments)
+}
+
+fn pique_in(folder: &Path, arguments: &[&str]) -> RunResult {
+    let output = Command::new(env!("CARGO_BIN_EXE_pique")).current_dir(folder).args(arguments).output().unwrap();
+    let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
+    let errors = text(output.stderr).split_inclusive('\n').filter(|line| !is_progress(line)).collect();
+    RunResult { status: output.status.code().unwrap(), out: text(output.stdout), errors }
+}
+
+/// Recognises a line such as "footprints: tick 981 of 1050 (93%)". The command prints these when a run takes over a
+/// second, which depends on the machine's load, so the tests ignore them.
+fn is_progress(line: &str) -> bool {
+    line.contains(": tick ") && line.ends_with("%)\n")
+}
+
+/// Writes the files to a temporary folder, and runs a command on that folder.
+fn on_pack(command: &str, files: &[(&str, &str)], rest: &[&str]) -> RunResult {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
     pique(&[&[command, folder.path().to_str().unwrap()], rest].concat())
@@ -36,7 +52,7 @@ fn scenario(rest: &str) -> String {
 
 #[test]
 fn every_pack_in_content_checks_clean_and_passes() {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../content")).unwrap();
+    let entries = std::fs::read_dir(root().join("content")).unwrap();
     for pack in entries.map(|entry| entry.unwrap().path()) {
         let ran = pique(&["test", pack.to_str().unwrap()]);
         assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
@@ -45,13 +61,20 @@ fn every_pack_in_content_checks_clean_and_passes() {
 }
 
 #[test]
-fn the_demo_tells_a_timed_story() {
+fn the_demo_prints_timed_events() {
     let ran = pique(&["demo"]);
     assert_eq!((ran.status, ran.errors.as_str()), (0, ""));
     assert!(
         ran.out.contains("5.00 s  Wren plays the animation throw")
             && ran.out.contains("Wil joins Smash #2 as Investigator")
     );
+}
+
+#[test]
+fn the_standalone_demo_prints_what_the_command_does() {
+    let mut out = Vec::new();
+    pique_demo::play(&mut out).unwrap();
+    assert_eq!(String::from_utf8(out).unwrap(), pique(&["demo"]).out);
 }
 
 #[test]
@@ -164,7 +187,7 @@ fn events_and_the_summary_are_json() {
 }
 
 #[test]
-fn a_packs_text_cannot_steer_the_terminal() {
+fn control_characters_in_a_pack_are_escaped() {
     let pack = scenario(r#"script: [(time: 0, agent: "Al", run: [Say("\u{1b}[2J\nfake")])]"#);
     let ran = on_pack("run", &[("a.ron", &pack)], &[]);
     assert!(ran.out.contains(r#"Al says, "\u{1b}[2J\nfake""#), "{}", ran.out);
@@ -250,10 +273,10 @@ fn no_output_is_written_over_a_packs_file() {
 }
 
 #[test]
-fn common_slips_are_named_where_they_are() {
+fn common_mistakes_are_reported_with_their_location() {
     let outside =
         scenario(r#"interests: [(interest: "I", at: (40, 0, 2))]"#).replacen('[', r#"[Interest(name: "I"),"#, 1);
-    for (file, text, told) in [
+    for (file, text, expected) in [
         ("b.ron", "[Archetype(name: \"B),\nArchetype(name: \"C\"),\nArchetype(name: \"D\")]", "b.ron:1:18"),
         ("b.ron", r#"[Archetype(name: "B", speed: 2,5)]"#, "not a comma"),
         ("b.ron", "# mine\n[]", "`//`"),
@@ -263,6 +286,6 @@ fn common_slips_are_named_where_they_are() {
         ("b.ron", &outside, "`I` is outside the level"),
     ] {
         let ran = on_pack("check", &[("a.ron", "[]"), (file, text)], &[]);
-        assert!(ran.errors.contains(told), "{text}\n{}", ran.errors);
+        assert!(ran.errors.contains(expected), "{text}\n{}", ran.errors);
     }
 }

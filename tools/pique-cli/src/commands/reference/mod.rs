@@ -1,18 +1,19 @@
-//! `pique reference`. Names, types and what is required come from the types that read a pack, and the defaults and
-//! meanings from `meanings.txt`. Whatever is in one and not in the other is an error.
+//! `pique reference` prints the reference page of the pack format. Field names, types and required fields come from the
+//! `Deserialize` types that read a pack. Defaults and meanings come from `meanings.txt`. A field that appears in only
+//! one of the two is an error.
 
 mod probe;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use probe::{Asked, Step, ask};
+use probe::{Shape, Step, shape_at};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 const MEANINGS: &str = include_str!("meanings.txt");
 
-const OPENING: &str = "# Reference
+const PAGE_HEADER: &str = "# Reference
 
 Every definition and field of a [pack](packs.md). `pique reference` prints this page from the types that read them.
 
@@ -29,25 +30,26 @@ Every definition and field of a [pack](packs.md). `pique reference` prints this 
 
 pub fn reference() -> Result<(), Failure> {
     let page = page(MEANINGS)
-        .map_err(|gaps| Failure::Content(format!("meanings.txt does not match the format: {}", gaps.join("; "))))?;
+        .map_err(|errors| Failure::Content(format!("meanings.txt does not match the format: {}", errors.join("; "))))?;
     Ok(std::io::stdout().write_all(page.as_bytes())?)
 }
 
-/// What is said of one Rust type, or of one variant that has fields.
+/// The page's section for one Rust type, or for one enum variant that has fields.
 struct Section<'a> {
     title: &'a str,
-    /// The default and the meaning of each field or form that has not been met yet.
+    /// The default and the meaning of each field or variant that the tracer has not visited yet.
     rows: BTreeMap<&'a str, (&'a str, &'a str)>,
-    /// Its place in the page.
+    /// The section's position in the page.
     place: usize,
     table: Option<String>,
 }
 
+/// Walks the pack format depth first, and fills in the section of each type that it finds.
 #[derive(Default)]
 struct Tracer<'a> {
     sections: BTreeMap<&'a str, Section<'a>>,
     path: Vec<Step>,
-    gaps: Vec<String>,
+    errors: Vec<String>,
 }
 
 fn page(meanings: &str) -> Result<String, Vec<String>> {
@@ -61,40 +63,46 @@ fn page(meanings: &str) -> Result<String, Vec<String>> {
         });
         tracer.sections.insert(key, Section { title, rows: rows.collect(), place, table: None });
     }
-    tracer.here();
-    let Tracer { sections, mut gaps, .. } = tracer;
+    tracer.describe_type();
+    let Tracer { sections, mut errors, .. } = tracer;
     let mut tables = BTreeMap::new();
     for (key, Section { title, rows, place, table }) in sections {
-        gaps.extend(rows.keys().map(|name| format!("`{key}.{name}` is not in the format")));
+        errors.extend(rows.keys().map(|name| format!("`{key}.{name}` is not in the format")));
         tables.insert(place, format!("\n## {title}\n\n{}", table.unwrap_or_default()));
     }
-    if gaps.is_empty() { Ok(tables.into_values().fold(OPENING.to_owned(), |page, it| page + &it)) } else { Err(gaps) }
+    if errors.is_empty() {
+        Ok(tables.into_values().fold(PAGE_HEADER.to_owned(), |page, it| page + &it))
+    } else {
+        Err(errors)
+    }
 }
 
 impl Tracer<'_> {
-    fn inside<T>(&mut self, step: Step, look: impl FnOnce(&mut Self) -> T) -> T {
+    fn inside<T>(&mut self, step: Step, visit: impl FnOnce(&mut Self) -> T) -> T {
         self.path.push(step);
-        let seen = look(self);
+        let seen = visit(self);
         self.path.pop();
         seen
     }
 
-    /// Words for the type at the end of the path. A type that has a section gets its table.
-    fn here(&mut self) -> String {
-        match ask(&self.path) {
-            Asked::Simple(word) => word.to_owned(),
-            Asked::Nothing => String::new(),
-            Asked::Optional => self.inside(Step::Part(0), Self::here),
-            Asked::List => format!("list of {}", self.inside(Step::Part(0), Self::here)),
-            Asked::Table => format!("table of {}", self.inside(Step::Part(0), Self::here)),
-            Asked::Tuple(length) => {
-                let parts: Vec<_> = (0..length).map(|index| self.inside(Step::Part(index), Self::here)).collect();
+    /// Returns the description of the type at the end of the path. If the type has a section, this also fills in the
+    /// section's table.
+    fn describe_type(&mut self) -> String {
+        match shape_at(&self.path) {
+            Shape::Simple(word) => word.to_owned(),
+            Shape::Nothing => String::new(),
+            Shape::Optional => self.inside(Step::Part(0), Self::describe_type),
+            Shape::List => format!("list of {}", self.inside(Step::Part(0), Self::describe_type)),
+            Shape::Table => format!("table of {}", self.inside(Step::Part(0), Self::describe_type)),
+            Shape::Tuple(length) => {
+                let parts: Vec<_> =
+                    (0..length).map(|index| self.inside(Step::Part(index), Self::describe_type)).collect();
                 if parts == ["number"; 3] { "point".to_owned() } else { format!("({})", parts.join(", ")) }
             }
-            Asked::Fields(name, fields) => {
-                // A variant's own fields have the name of its enum.
+            Shape::Fields(name, fields) => {
+                // The probe reports a struct variant under the name of its enum, so the variant's name is added.
                 let key = match self.path.split_last() {
-                    Some((Step::Variant(variant), outer)) if matches!(ask(outer), Asked::Variants(it, _) if it == name) =>
+                    Some((Step::Variant(variant), outer)) if matches!(shape_at(outer), Shape::Variants(it, _) if it == name) =>
                     {
                         format!("{name}::{variant}")
                     }
@@ -102,18 +110,18 @@ impl Tracer<'_> {
                 };
                 self.section(&key, &["Field", "Type", "Default", "Meaning"], fields, Self::field)
             }
-            Asked::Variants(name, forms) => self.section(name, &["Form", "Holds", "Meaning"], forms, Self::form),
+            Shape::Variants(name, forms) => self.section(name, &["Form", "Holds", "Meaning"], forms, Self::form),
             other => {
-                self.gaps.push(format!("{:?} cannot be traced: {other}", self.path));
+                self.errors.push(format!("{:?} cannot be traced: {other}", self.path));
                 String::new()
             }
         }
     }
 
-    /// Gives a link to the section, and fills it in if this is its first mention.
+    /// Returns a link to the section, and fills in the section the first time that it is mentioned.
     fn section(&mut self, key: &str, heads: &[&str], names: &[&'static str], cells: Cells<Self>) -> String {
         let Some(section) = self.sections.get_mut(key) else {
-            self.gaps.push(format!("`{key}` has no section"));
+            self.errors.push(format!("`{key}` has no section"));
             return String::new();
         };
         let link = format!("[{}](#{})", section.title, section.title.to_lowercase().replace(' ', "-"));
@@ -121,38 +129,40 @@ impl Tracer<'_> {
             return link;
         }
         section.table = Some(String::new());
-        let said: Vec<_> = names.iter().map(|name| section.rows.remove(name).unwrap_or_default()).collect();
+        let rows: Vec<_> = names.iter().map(|name| section.rows.remove(name).unwrap_or_default()).collect();
         let mut table = format!("| {} |\n|{}\n", heads.join(" | "), " --- |".repeat(heads.len()));
-        for (&name, (default, meaning)) in names.iter().zip(said) {
+        for (&name, (default, meaning)) in names.iter().zip(rows) {
             match cells(self, name, default)
                 .and_then(|cells| (!meaning.is_empty()).then_some(cells).ok_or("has no meaning"))
             {
                 Ok(cells) => table += &format!("| `{name}` | {cells} | {meaning} |\n"),
-                Err(gap) => self.gaps.push(format!("`{key}.{name}` {gap}")),
+                Err(error) => self.errors.push(format!("`{key}.{name}` {error}")),
             }
         }
-        self.sections.get_mut(key).into_iter().for_each(|section| section.table = Some(table.clone()));
+        if let Some(section) = self.sections.get_mut(key) {
+            section.table = Some(table);
+        }
         link
     }
 
     fn field(&mut self, name: &'static str, default: &str) -> Result<String, &'static str> {
-        let kind = self.inside(Step::Field(name), Self::here);
-        match (self.inside(Step::Without(name), |tracer| ask(&tracer.path)), default) {
-            (Asked::Required, "") => Ok(format!("{kind} | required")),
-            (Asked::Required, _) => Err("is required, so it has no default"),
-            (Asked::NotRequired, "") => Err("needs a default and a meaning"),
-            (Asked::NotRequired, _) => Ok(format!("{kind} | {default}")),
+        let kind = self.inside(Step::Field(name), Self::describe_type);
+        match (self.inside(Step::Without(name), |tracer| shape_at(&tracer.path)), default) {
+            (Shape::Required, "") => Ok(format!("{kind} | required")),
+            (Shape::Required, _) => Err("is required, so it has no default"),
+            (Shape::NotRequired, "") => Err("needs a default and a meaning"),
+            (Shape::NotRequired, _) => Ok(format!("{kind} | {default}")),
             _ => Err("cannot be traced"),
         }
     }
 
     fn form(&mut self, name: &'static str, _: &str) -> Result<String, &'static str> {
-        let holds = self.inside(Step::Variant(name), Self::here);
+        let holds = self.inside(Step::Variant(name), Self::describe_type);
         Ok(holds.strip_prefix('(').and_then(|parts| parts.strip_suffix(')')).unwrap_or(&holds).to_owned())
     }
 }
 
-/// Gives the cells between a row's name and its meaning, from its name and its default.
+/// A function that takes a row's name and default, and returns the table cells between the name and the meaning.
 type Cells<T> = fn(&mut T, &'static str, &str) -> Result<String, &'static str>;
 
 #[cfg(test)]
@@ -161,11 +171,11 @@ mod tests {
 
     #[test]
     fn a_field_with_no_description_and_a_description_with_no_field_are_errors() {
-        let gaps = page(&MEANINGS.replacen("\nrun_speed | ", "\nsprint | ", 1)).unwrap_err();
+        let errors = page(&MEANINGS.replacen("\nrun_speed | ", "\nsprint | ", 1)).unwrap_err();
         let expected = [
             "`ArchetypeSource.run_speed` needs a default and a meaning",
             "`ArchetypeSource.sprint` is not in the format",
         ];
-        assert_eq!(gaps, expected);
+        assert_eq!(errors, expected);
     }
 }

@@ -1,12 +1,15 @@
-//! `pique run`, `pique replay` and `pique demo`.
+//! `pique run`, `pique replay` and `pique demo` play a scenario or a recording, and print what happened.
 
 use std::io::Write;
 use std::path::PathBuf;
 
-use pique::{Extensions, Pack, Replay, Save, Scenario, World};
+use pique::{Pack, Replay, Save, Scenario, World};
 
-use crate::play::{Output, play};
-use crate::{Failure, ThreadCount, load, report};
+use super::play::{Output, play};
+use crate::failure::Failure;
+use crate::packs::load;
+use crate::report;
+use crate::threads::ThreadCount;
 
 #[derive(clap::Args, Default)]
 pub struct Options {
@@ -46,19 +49,17 @@ pub struct ReplayOptions {
 }
 
 pub fn demo() -> Result<(), Failure> {
-    let pack = Pack::from_files([("night_watch.ron", pique_demo::TEXT)], &Extensions::default())?;
-    run_in(&pack, &Options::default())?;
-    let source = "All of that came from one data file, content/demo/night_watch.ron.";
-    Ok(writeln!(std::io::stdout(), "\n{source} Change it, and try `pique run content/demo`.")?)
+    run_pack(&pique_demo::pack()?, &Options::default())?;
+    Ok(writeln!(std::io::stdout(), "{}", pique_demo::EPILOGUE)?)
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let written = [("--record", options.record.as_ref()), ("--html", options.html.as_ref())];
     options.output.check_files(("--load", options.load.as_ref()), &written)?;
-    run_in(&load(&options.pack)?, options)
+    run_pack(&load(&options.pack)?, options)
 }
 
-/// The scenario with a name, or else the only one.
+/// Returns the named scenario, or the pack's only scenario if no name is given.
 pub fn choose_scenario<'a>(pack: &'a Pack, name: Option<&str>) -> Result<&'a Scenario, Failure> {
     match (name, pack.scenarios()) {
         (Some(name), _) => Ok(pack.scenario(name)?),
@@ -66,28 +67,29 @@ pub fn choose_scenario<'a>(pack: &'a Pack, name: Option<&str>) -> Result<&'a Sce
         (None, []) => Err(Failure::Content("this pack has no scenario to run".to_owned())),
         (None, several) => {
             let names: Vec<&str> = several.iter().map(Scenario::name).collect();
-            Err(Failure::Call(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
+            Err(Failure::Usage(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
         }
     }
 }
 
-fn scenario_of<'a>(pack: &'a Pack, save: &Save, options: &Options) -> Result<&'a Scenario, Failure> {
-    let refusal = |cause: String| Err(Failure::Content(format!("cannot load this save: {cause}")));
+/// Returns the scenario that a save was made from, after checking that the options agree with the save.
+fn saved_scenario<'a>(pack: &'a Pack, save: &Save, options: &Options) -> Result<&'a Scenario, Failure> {
+    let fail = |cause: String| Err(Failure::Content(format!("cannot load this save: {cause}")));
     let (seed, asked) = (save.settings().seed, options.scenario.as_deref());
     match save.scenario() {
         _ if options.seed.is_some_and(|other| other != seed) => {
-            Err(Failure::Call(format!("a save goes on with its own seed, which is {seed}")))
+            Err(Failure::Usage(format!("a save goes on with its own seed, which is {seed}")))
         }
-        None => refusal("it is of a game's own world, which has no scenario".to_owned()),
-        Some(name) if asked.is_some_and(|asked| asked != name) => refusal(format!("it is of the scenario `{name}`")),
-        Some(name) => pack.scenario(name).or_else(|_| refusal(format!("the pack has no scenario `{name}`"))),
+        None => fail("it is of a game's own world, which has no scenario".to_owned()),
+        Some(name) if asked.is_some_and(|asked| asked != name) => fail(format!("it is of the scenario `{name}`")),
+        Some(name) => pack.scenario(name).or_else(|_| fail(format!("the pack has no scenario `{name}`"))),
     }
 }
 
-fn run_in(pack: &Pack, options: &Options) -> Result<(), Failure> {
+fn run_pack(pack: &Pack, options: &Options) -> Result<(), Failure> {
     let save = options.load.as_ref().map(Save::read).transpose()?;
     let scenario = match &save {
-        Some(save) => scenario_of(pack, save, options)?,
+        Some(save) => saved_scenario(pack, save, options)?,
         None => choose_scenario(pack, options.scenario.as_deref())?,
     };
     let mut settings = scenario.settings();
@@ -101,10 +103,13 @@ fn run_in(pack: &Pack, options: &Options) -> Result<(), Failure> {
     }
     let last = world.tick_at(options.output.until.unwrap_or(scenario.seconds()));
     match &options.html {
-        Some(path) => crate::inspect::share(&mut world, scenario.name(), last, &options.output, path)?,
+        Some(path) => super::inspect::export_html(&mut world, scenario.name(), last, &options.output, path)?,
         None => play(&mut world, scenario.name(), last, &options.output)?,
     }
-    Ok(options.record.iter().zip(world.stop_recording()).try_for_each(|(path, replay)| replay.write(path))?)
+    if let (Some(path), Some(replay)) = (&options.record, world.stop_recording()) {
+        replay.write(path)?;
+    }
+    Ok(())
 }
 
 pub fn replay(options: &ReplayOptions) -> Result<(), Failure> {

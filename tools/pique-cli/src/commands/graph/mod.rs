@@ -1,4 +1,5 @@
-//! `pique graph`: a pack's chains and trees, as a figure that [`render`] writes in either language.
+//! `pique graph` turns a pack's spawn chains and state trees into nodes and edges, which [`render`] writes as DOT or
+//! Mermaid.
 
 mod render;
 mod tree;
@@ -9,7 +10,8 @@ use std::path::PathBuf;
 
 use pique::tooling::{Outline, PartKind};
 
-use crate::{Failure, load};
+use crate::failure::Failure;
+use crate::packs::load;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,7 +22,7 @@ pub struct Options {
     format: Format,
     /// Draw one half alone
     #[arg(long, value_enum)]
-    only: Option<Half>,
+    only: Option<GraphKind>,
     /// Draw the used packs' definitions too, and the built-in tree
     #[arg(long)]
     all: bool,
@@ -33,12 +35,12 @@ enum Format {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Half {
+enum GraphKind {
     Chains,
     Trees,
 }
 
-/// A framed part of the figure. Edges hold the indices of its own nodes.
+/// A subgraph with a frame and a title. Its edges hold indices into its own `nodes`.
 struct Panel {
     title: String,
     nodes: Vec<Node>,
@@ -46,16 +48,16 @@ struct Panel {
 }
 
 struct Node {
-    /// Its name, and then what else is said of it.
+    /// The lines of the label. The first line is the node's name.
     lines: Vec<String>,
-    look: Look,
+    style: NodeStyle,
 }
 
 #[derive(Clone, Copy)]
-enum Look {
+enum NodeStyle {
     Interest,
     Action,
-    /// A tree or a situation that starts a chain, and the root of a tree.
+    /// The node is a tree or a situation that starts a chain, or the root state of a tree.
     Origin,
     State,
 }
@@ -65,11 +67,11 @@ struct Edge {
     from: usize,
     to: usize,
     label: String,
-    stroke: Stroke,
+    style: EdgeStyle,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stroke {
+enum EdgeStyle {
     Certain,
     Conditional,
     Child,
@@ -79,11 +81,18 @@ enum Stroke {
 pub fn graph(options: &Options) -> Result<(), Failure> {
     let outline = load(&options.pack)?.outline();
     let mut panels = Vec::new();
-    if options.only != Some(Half::Trees) {
-        panels.extend(Some(chains(&outline, options.all)).filter(|panel| !panel.nodes.is_empty()));
+    if options.only != Some(GraphKind::Trees) {
+        let panel = chains(&outline, options.all);
+        if !panel.nodes.is_empty() {
+            panels.push(panel);
+        }
     }
-    for part in outline.parts.iter().filter(|part| options.only != Some(Half::Chains) && (options.all || part.is_own)) {
-        panels.extend(part.ron.as_deref().map(tree::panel).transpose()?);
+    for part in
+        outline.parts.iter().filter(|part| options.only != Some(GraphKind::Chains) && (options.all || part.is_own))
+    {
+        if let Some(ron) = &part.ron {
+            panels.push(tree::panel(ron)?);
+        }
     }
     let text = match options.format {
         Format::Dot => render::dot(&panels),
@@ -92,7 +101,8 @@ pub fn graph(options: &Options) -> Result<(), Failure> {
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }
 
-/// The interests, with all that they lead to and whatever leads straight to them. Scenarios would only crowd it.
+/// Builds the panel of spawn chains: the interests, everything that they lead to, and whatever leads directly to them.
+/// Scenarios are left out because they would crowd the graph.
 fn chains(outline: &Outline, with_used_packs: bool) -> Panel {
     let Outline { parts, links } = outline;
     let links = || links.iter().filter(|link| parts[link.from].kind != PartKind::Scenario);
@@ -102,20 +112,20 @@ fn chains(outline: &Outline, with_used_packs: bool) -> Panel {
         backward[link.to].push(link.from);
     }
     let is_interest = |&index: &usize| parts[index].kind == PartKind::Interest;
-    let leads_to_interest = spread((0..parts.len()).filter(is_interest), &backward);
+    let leads_to_interest = reachable((0..parts.len()).filter(is_interest), &backward);
     let own = leads_to_interest.iter().copied().filter(|&index| with_used_packs || parts[index].is_own);
-    let mut shown = spread(own.clone().chain(own.flat_map(|index| backward[index].iter().copied())), &forward);
+    let mut shown = reachable(own.clone().chain(own.flat_map(|index| backward[index].iter().copied())), &forward);
     shown.retain(|index| leads_to_interest.contains(index));
 
     let numbers: BTreeMap<usize, usize> = shown.iter().copied().zip(0..).collect();
     let nodes = shown.iter().map(|&index| {
-        let (look, note) = match parts[index].kind {
-            PartKind::Interest => (Look::Interest, None),
-            PartKind::Action => (Look::Action, Some("action")),
-            PartKind::Tree => (Look::Origin, Some("tree")),
-            PartKind::Situation | PartKind::Scenario => (Look::Origin, Some("situation")),
+        let (style, note) = match parts[index].kind {
+            PartKind::Interest => (NodeStyle::Interest, None),
+            PartKind::Action => (NodeStyle::Action, Some("action")),
+            PartKind::Tree => (NodeStyle::Origin, Some("tree")),
+            PartKind::Situation | PartKind::Scenario => (NodeStyle::Origin, Some("situation")),
         };
-        Node { lines: [parts[index].name.clone()].into_iter().chain(note.map(str::to_owned)).collect(), look }
+        Node { lines: [parts[index].name.clone()].into_iter().chain(note.map(str::to_owned)).collect(), style }
     });
     let edges = links().filter_map(|link| {
         let label = match (link.hook.as_str(), link.is_delayed) {
@@ -123,14 +133,14 @@ fn chains(outline: &Outline, with_used_packs: bool) -> Panel {
             ("", true) => "delayed".to_owned(),
             (hook, true) => format!("{hook}, delayed"),
         };
-        let stroke = if link.is_conditional { Stroke::Conditional } else { Stroke::Certain };
-        Some(Edge { from: *numbers.get(&link.from)?, to: *numbers.get(&link.to)?, label, stroke })
+        let style = if link.is_conditional { EdgeStyle::Conditional } else { EdgeStyle::Certain };
+        Some(Edge { from: *numbers.get(&link.from)?, to: *numbers.get(&link.to)?, label, style })
     });
     Panel { title: "Chains".to_owned(), nodes: nodes.collect(), edges: Vec::from_iter(edges.collect::<BTreeSet<_>>()) }
 }
 
-/// All that can be reached from `starts`.
-fn spread(starts: impl Iterator<Item = usize>, next: &[Vec<usize>]) -> BTreeSet<usize> {
+/// Returns every node that can be reached from `starts`.
+fn reachable(starts: impl Iterator<Item = usize>, next: &[Vec<usize>]) -> BTreeSet<usize> {
     let mut reached: BTreeSet<usize> = starts.collect();
     let mut waiting = Vec::from_iter(reached.iter().copied());
     while let Some(index) = waiting.pop() {

@@ -1,14 +1,16 @@
-//! `pique test`.
+//! `pique test` runs a pack's scenarios and checks their expectations.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use pique::{Scenario, Threads, Verdict, World};
+use pique_demo::text::{count_noun, escape_controls};
 
-use crate::check::counted;
+use super::diagnostic_log::DiagnosticLog;
+use crate::failure::Failure;
+use crate::packs::load;
 use crate::progress::Progress;
-use crate::report::{RunFaults, plain};
-use crate::{Failure, ThreadCount, load};
+use crate::threads::ThreadCount;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -27,24 +29,25 @@ pub fn test(options: &Options) -> Result<(), Failure> {
         None => pack.scenarios(),
     };
     let mut failed = 0;
-    let mut told = Ok(());
+    let mut written = Ok(());
     for scenario in scenarios {
         let verdicts = judge(scenario, threads.clone())?;
         let failures: Vec<_> =
             verdicts.iter().filter_map(|verdict| Some((&verdict.location, verdict.failure.as_ref()?))).collect();
         failed += usize::from(!failures.is_empty());
         let word = if failures.is_empty() { "ok  " } else { "FAIL" };
-        let mut text = format!("{word} {} ({})\n", plain(scenario.name()), counted(verdicts.len(), "expectation"));
+        let mut text =
+            format!("{word} {} ({})\n", escape_controls(scenario.name()), count_noun(verdicts.len(), "expectation"));
         for (location, failure) in failures {
             let place = location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
-            text += &format!("     {}\n", plain(&format!("{place}{failure}")));
+            text += &format!("     {}\n", escape_controls(&format!("{place}{failure}")));
         }
-        // A reader that has gone must not turn a failure into a success, so the tests go on.
-        told = told.and(std::io::stdout().write_all(text.as_bytes()));
+        // A closed pipe counts as success, so the tests go on after one, in case a later test fails.
+        written = written.and(std::io::stdout().write_all(text.as_bytes()));
     }
     let note = if scenarios.is_empty() { "this pack has no scenario\n" } else { "" };
-    told = told.and(writeln!(std::io::stdout(), "{note}{} passed, {failed} failed", scenarios.len() - failed));
-    if failed > 0 { Err(Failure::Reported) } else { Ok(told?) }
+    written = written.and(writeln!(std::io::stdout(), "{note}{} passed, {failed} failed", scenarios.len() - failed));
+    if failed > 0 { Err(Failure::Reported) } else { Ok(written?) }
 }
 
 fn judge(scenario: &Scenario, threads: Threads) -> Result<Vec<Verdict>, Failure> {
@@ -52,13 +55,13 @@ fn judge(scenario: &Scenario, threads: Threads) -> Result<Vec<Verdict>, Failure>
     settings.threads = threads;
     let mut world = World::from_scenario(scenario, settings)?;
     let last = world.tick_at(scenario.seconds());
-    let (mut judge, mut faults, mut progress) =
-        (scenario.judge(), RunFaults::default(), Progress::new(scenario.name(), last, true));
+    let (mut judge, mut log, mut progress) =
+        (scenario.judge(), DiagnosticLog::default(), Progress::new(scenario.name(), last, true));
     while world.tick() <= last {
         let seconds = world.view().time();
         world.step();
         judge.observe(&world);
-        faults.show_new(world.diagnostics(), seconds);
+        log.print_new(world.diagnostics(), seconds);
         progress.advance();
     }
     Ok(judge.verdicts())

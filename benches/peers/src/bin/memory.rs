@@ -1,4 +1,4 @@
-//! The figures of memory, as JSON, for `peers`.
+//! Measures memory with a counting allocator, and prints the figures as JSON for `peers`.
 
 use std::alloc::System;
 
@@ -12,7 +12,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const HEAP: Heap = Heap(Some(&INSTRUMENTED_SYSTEM));
 
 #[derive(Parser)]
-enum Subject {
+enum Workload {
     /// The bytes that each contender's crowd holds after some ticks
     Decisions { agents: u32, ticks: u32 },
     /// The city's targets for memory
@@ -20,11 +20,13 @@ enum Subject {
 }
 
 fn main() -> Result<(), Failure> {
-    let answer = match Subject::parse() {
-        Subject::Decisions { agents, ticks } => {
-            serde_json::json!(decisions::CONTENDERS.map(|contender| HEAP.weigh(contender.after(agents, ticks))))
+    let answer = match Workload::parse() {
+        Workload::Decisions { agents, ticks } => {
+            serde_json::json!(
+                decisions::CONTENDERS.map(|contender| HEAP.bytes_freed_by(contender.crowd_after(agents, ticks)))
+            )
         }
-        Subject::City { agents, warm_up, ticks } => {
+        Workload::City { agents, warm_up, ticks } => {
             serde_json::json!(targets::memory(agents, Length { warm_up, ticks }, HEAP, || ())?)
         }
     };

@@ -1,0 +1,80 @@
+//! Every command except `pique bench`. The benchmark-only build leaves this module out.
+
+mod check;
+mod client;
+mod diagnostic_log;
+mod graph;
+mod inspect;
+mod new;
+mod play;
+mod reference;
+mod run;
+mod talk;
+mod test;
+mod why;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Subcommand};
+
+use crate::Arguments;
+use crate::failure::Failure;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a bundled scenario, and tell what happened
+    Demo,
+    /// Run one of a pack's scenarios, and tell what happened
+    Run(run::Options),
+    /// Play a recorded run with no game, and check that it comes out the same
+    Replay(run::ReplayOptions),
+    /// Serve a page on which to watch, question, edit and play a scenario, or to watch a replay
+    Inspect(inspect::Options),
+    /// Run every scenario of a pack against its `expect`
+    Test(test::Options),
+    /// Report every error and warning in a pack
+    Check(check::Options),
+    /// Draw a pack's chains and trees, as DOT or Mermaid
+    Graph(graph::Options),
+    /// Write a starter pack
+    New {
+        /// A folder that is empty, or does not exist yet
+        folder: PathBuf,
+    },
+    /// Print every field of a pack, with its type, default and meaning
+    Reference,
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell that will run it
+        shell: clap_complete::Shell,
+    },
+    /// Say why an agent is, or is not, in an interest or a state, or which rule it would answer with
+    Why(why::Options),
+    /// Play a conversation script
+    Talk(talk::Options),
+}
+
+pub fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Demo => run::demo(),
+        Command::Run(options) => run::run(&options),
+        Command::Replay(options) => run::replay(&options),
+        Command::Inspect(options) => inspect::inspect(&options),
+        Command::Test(options) => test::test(&options),
+        Command::Check(options) => check::check(&options),
+        Command::Graph(options) => graph::graph(&options),
+        Command::New { folder } => new::new(&folder),
+        Command::Reference => reference::reference(),
+        Command::Completions { shell } => completions(shell),
+        Command::Why(options) => why::why(&options),
+        Command::Talk(options) => talk::talk(&options),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    // The script is buffered because clap panics if it cannot write, for example to a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "pique", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}
