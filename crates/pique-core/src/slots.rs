@@ -3,19 +3,64 @@
 //! The order in which slots are reused is part of the saved state, since ids break ties. The slot-map crates rebuild
 //! their free lists when they are deserialised, so a loaded world would go on differently.
 
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
 use serde::{Deserialize, Serialize};
 
-/// The handle of a value in [`Slots`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Handle {
+/// The handle of a value in a [`Slots<T>`]. The type parameter keeps it from being used on other storage.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Handle<T> {
     /// The slot, which is reused.
     pub slot: u32,
     generation: u32,
+    #[serde(skip)]
+    of: PhantomData<fn() -> T>,
 }
 
-impl Handle {
-    /// Sorts before every other handle.
-    pub const FIRST: Self = Self { slot: 0, generation: 0 };
+impl<T> Handle<T> {
+    /// The handle that sorts before every other.
+    pub const FIRST: Self = Self::new(0, 0);
+
+    const fn new(slot: u32, generation: u32) -> Self {
+        Self { slot, generation, of: PhantomData }
+    }
+}
+
+// The standard traits are written out, because deriving them would require them of `T` too.
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+impl<T> PartialEq for Handle<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.slot, self.generation) == (other.slot, other.generation)
+    }
+}
+
+impl<T> Eq for Handle<T> {}
+
+impl<T> PartialOrd for Handle<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for Handle<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.slot, self.generation).cmp(&(other.slot, other.generation))
+    }
+}
+
+impl<T> std::fmt::Debug for Handle<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Handle({}v{})", self.slot, self.generation)
+    }
 }
 
 /// Values that come and go, each at a fixed slot.
@@ -45,13 +90,13 @@ impl<T> Slots<T> {
         vacant.eq(listed).then_some(Self { entries, free })
     }
 
-    /// Every value, by slot, for changing.
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.entries.iter_mut().filter_map(|entry| entry.1.as_mut())
+    /// How many slots there are, vacant ones included.
+    pub fn slot_count(&self) -> usize {
+        self.entries.len()
     }
 
     /// Stores a value.
-    pub fn insert(&mut self, value: T) -> Handle {
+    pub fn insert(&mut self, value: T) -> Handle<T> {
         let slot = self.free.pop().unwrap_or_else(|| {
             // Values may be large, and doubling would leave up to half of the memory idle.
             if self.entries.len() == self.entries.capacity() {
@@ -62,11 +107,11 @@ impl<T> Slots<T> {
         });
         let entry = &mut self.entries[slot as usize];
         entry.1 = Some(value);
-        Handle { slot, generation: entry.0 }
+        Handle::new(slot, entry.0)
     }
 
     /// Takes a value out. Its handle is stale from then on.
-    pub fn remove(&mut self, handle: Handle) -> Option<T> {
+    pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
         let entry = self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?;
         let value = entry.1.take()?;
         entry.0 = entry.0.wrapping_add(1);
@@ -75,23 +120,23 @@ impl<T> Slots<T> {
     }
 
     /// The value, unless the handle is stale.
-    pub fn get(&self, handle: Handle) -> Option<&T> {
+    pub fn get(&self, handle: Handle<T>) -> Option<&T> {
         self.entries.get(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_ref()
     }
 
     /// The value, unless the handle is stale.
-    pub fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
+    pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_mut()
     }
 
-    /// Whatever is in a slot now.
-    pub fn at(&self, slot: u32) -> Option<(Handle, &T)> {
+    /// The value that is in a slot now, with its handle.
+    pub fn at(&self, slot: u32) -> Option<(Handle<T>, &T)> {
         let (generation, value) = self.entries.get(slot as usize)?;
-        Some((Handle { slot, generation: *generation }, value.as_ref()?))
+        Some((Handle::new(slot, *generation), value.as_ref()?))
     }
 
     /// Every value, by slot.
-    pub fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
         (0..self.entries.len() as u32).filter_map(|slot| self.at(slot))
     }
 
@@ -100,7 +145,7 @@ impl<T> Slots<T> {
         self.entries.len() - self.free.len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no values.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -20,28 +20,7 @@ pub struct Eligibility {
     pub when: Option<Expression>,
 }
 
-/// What the tests ask of an agent.
-#[derive(Clone, Copy, Debug)]
-pub struct Standing<'a> {
-    /// Its tags.
-    pub tags: &'a TagSet,
-    /// Its faction.
-    pub faction: FactionId,
-    /// Its alert level.
-    pub alert: AlertId,
-}
-
 impl Eligibility {
-    /// Whether an agent passes. The expression comes last, as it is the dearest.
-    pub fn admits(&self, agent: Standing<'_>, holds: impl FnOnce(&Expression) -> bool) -> bool {
-        agent.tags.contains_all(&self.requires)
-            && !agent.tags.intersects(&self.forbids)
-            && (self.factions.is_empty() || self.factions.contains(&agent.faction))
-            && agent.alert >= self.min_alert
-            && self.max_alert.is_none_or(|most| agent.alert <= most)
-            && self.when.as_ref().is_none_or(holds)
-    }
-
     /// Returns why no agent could pass both these tests and the `other` ones, if the tests alone show that.
     pub fn conflict_with(&self, other: &Self) -> Option<&'static str> {
         let both = [self, other];

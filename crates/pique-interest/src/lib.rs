@@ -15,7 +15,7 @@ pub use compile::{Links, compile};
 pub use definition::{
     Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, Stint, Users,
 };
-pub use eligibility::{Eligibility, Standing};
+pub use eligibility::Eligibility;
 pub use family::Family;
 pub use source::InterestSource;
 pub use use_interest::{Phase, PhaseCondition, PhaseTask, RETARGETED, use_interest_tree};

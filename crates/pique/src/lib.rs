@@ -24,8 +24,6 @@
 //! Units are metres, seconds and degrees. Y is up. Facing 0 looks along +X, and 90 along +Z.
 
 mod api;
-#[doc(hidden)]
-pub mod inspect;
 mod judge;
 mod observe;
 mod pack;
@@ -34,6 +32,7 @@ mod save;
 mod sim;
 #[cfg(feature = "unstable")]
 mod unstable;
+mod why;
 mod world;
 
 pub use api::{
@@ -53,9 +52,12 @@ pub use pique_interest::Phase;
 pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
 pub use replay::{Bookmark, Playback, Replay};
 pub use save::Save;
-pub use sim::host::{Argument, Behaviour, Invocation, Task, TaskRun, TaskStatus};
-pub use sim::why::{Explanation, Finding, Question};
-pub use world::{AgentView, InterestView, Snapshot, Subscription, Topic, View, World};
+pub use sim::host::{AgentView, Argument, Behaviour, InterestView, Invocation, Task, TaskRun, TaskStatus, View};
+#[cfg(feature = "unstable")]
+#[doc(hidden)]
+pub use unstable::inspect;
+pub use why::{Explanation, Finding, Question};
+pub use world::{Snapshot, Subscription, Topic, World};
 
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]

@@ -1,17 +1,19 @@
 //! The stream of one viewpoint: compared and encoded once, and then given each cohort's own ids.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use glam::Vec3;
 
-use super::EntityId;
+use super::Thing;
 use super::entity::Entity;
 use super::look::{Awaited, Side};
 use super::narrate::Narrator;
 use super::shown::{Picture, Shown};
 use super::update::{Basis, Body, Encoded, Piece, Update};
-use super::{Joined, Subject, Thing};
-use crate::sim::{Output, Stage};
+use crate::api::{EntityId, Subject};
+use crate::sim::output::Output;
+use crate::sim::query::SimView;
+use crate::sim::state::JoinedAt;
 
 /// An agent that despawns further than this from where it was last shown, in metres, was not seen to.
 const SEEN_TO_END_WITHIN: f32 = 2.0;
@@ -20,7 +22,7 @@ const SEEN_TO_END_WITHIN: f32 = 2.0;
 pub(crate) struct Feed {
     pub picture: Picture,
     pub awaited: Awaited,
-    pub cohorts: BTreeMap<Joined, Cohort>,
+    pub cohorts: BTreeMap<JoinedAt, Cohort>,
 }
 
 /// The observers with one viewpoint who joined together, and so get the same bytes.
@@ -67,7 +69,7 @@ impl Cohort {
             });
         }
         let ids: Vec<u64> = draft.things.iter().map(|&thing| self.id(thing).number).collect();
-        let (tick, rate) = (side.stage.state.tick, side.stage.setup.rate);
+        let (tick, rate) = (side.view.state.tick, side.view.setup.rate);
         let mut update =
             Update::new(tick, self.link.map_or(Basis::Whole(0, rate), Basis::After), &ids, draft.body.clone());
         if update.is_whole() {
@@ -77,17 +79,16 @@ impl Cohort {
     }
 
     /// Drops the ids of what can never be mentioned again, each time that there are twice as many.
-    fn prune(&mut self, stage: Stage<'_>) {
+    fn prune(&mut self, view: SimView<'_>) {
         if self.ids.len() as u64 <= self.pruned_to.saturating_mul(2).max(64) {
             return;
         }
-        let state = stage.state;
+        let state = view.state;
         // An instance that its own activation removed has events yet to come.
-        let played: BTreeSet<_> =
-            state.activations.iter().filter_map(|(_, it)| Some(state.instances.get(it.instance)?.id)).collect();
+        let played: HashSet<_> = state.played_instances().collect();
         self.ids.retain(|thing, _| match *thing {
             Thing::Subject(Subject::Interest(id)) if played.contains(&id) => true,
-            Thing::Subject(subject) => state.holds(subject),
+            Thing::Subject(subject) => state.contains(subject),
             Thing::Door(_) | Thing::Light(_) => true,
         });
         self.pruned_to = self.ids.len() as u64;
@@ -106,15 +107,15 @@ impl Feed {
                 (_, Some(changes)) => cohort.send(side, changes),
                 (_, None) => cohort.update = None,
             }
-            cohort.prune(side.stage);
+            cohort.prune(side.view);
         }
     }
 
     /// The whole view as of the last step, with no events.
-    pub fn catch_up(&self, cohort: &Cohort, stage: Stage<'_>) -> Option<Update> {
+    pub fn catch_up(&self, cohort: &Cohort, view: SimView<'_>) -> Option<Update> {
         let ids: Vec<u64> = self.picture.shown.iter().map(|shown| cohort.id(shown.thing).number).collect();
-        let basis = Basis::Whole(cohort.link?, stage.setup.rate);
-        Some(Update::new(stage.state.tick.checked_sub(1)?, basis, &ids, whole(&self.picture).encode()))
+        let basis = Basis::Whole(cohort.link?, view.setup.rate);
+        Some(Update::new(view.state.tick.checked_sub(1)?, basis, &ids, whole(&self.picture).encode()))
     }
 
     pub fn entities<'a>(&'a self, cohort: &'a Cohort) -> impl Iterator<Item = (Option<Subject>, Entity)> + 'a {
@@ -181,10 +182,10 @@ fn was_seen_to_end(side: Side<'_>, shown: &Shown) -> bool {
     let Thing::Subject(subject) = shown.thing else { return false };
     let was_still_there = match subject {
         Subject::Agent(id) if !side.is_spectator() && !side.has_member(id) => {
-            side.stage.state.in_slot(id).is_some()
-                && side.stage.position(id).distance(Vec3::from(shown.figure.position)) <= SEEN_TO_END_WITHIN
+            side.view.state.agents.get_even_if_gone(id).is_some()
+                && side.view.position(id).distance(Vec3::from(shown.figure.position)) <= SEEN_TO_END_WITHIN
         }
         _ => true,
     };
-    shown.figure.traits.is_some() && !side.stage.state.holds(subject) && was_still_there
+    shown.figure.traits.is_some() && !side.view.state.contains(subject) && was_still_there
 }

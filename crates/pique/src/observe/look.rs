@@ -1,15 +1,17 @@
 //! What one side has in view, and what it hears: range, cones and line of sight, at once.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use glam::{Vec3, Vec3Swizzles};
 use pique_core::{AgentId, FactionId};
 use pique_level::Level;
 use pique_perception::{Glance, SpatialIndex, Target};
 
-use super::{DependentId, Subject, Thing, Viewpoint};
+use super::Thing;
+use crate::api::{DependentId, Subject, Viewpoint};
 use crate::pack::Factions;
-use crate::sim::{Life, Stage};
+use crate::sim::query::SimView;
 
 const CELL: f32 = 16.0;
 /// A door is looked for this many metres in front of its panel, which would otherwise hide itself.
@@ -33,19 +35,20 @@ impl Fixtures {
 
 /// What every side's look needs, worked out once in a tick.
 pub(super) struct Scene<'a> {
-    pub stage: Stage<'a>,
+    pub view: SimView<'a>,
     /// Each dependent with its carrier and its position, by id. The index holds their places in this list.
     dependents: Vec<(DependentId, AgentId, Vec3)>,
     index: SpatialIndex,
+    fixtures: &'a OnceLock<Fixtures>,
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(stage: Stage<'a>) -> Self {
-        let located = |&id| stage.locate_dependent(id, stage.state.tick).map(|(carrier, at)| (id, carrier, at));
-        let dependents: Vec<_> = stage.state.dependents.keys().filter_map(located).collect();
+    pub fn new(view: SimView<'a>, fixtures: &'a OnceLock<Fixtures>) -> Self {
+        let located = |(id, _)| view.locate_dependent(id, view.state.tick).map(|(carrier, at)| (id, carrier, at));
+        let dependents: Vec<_> = view.state.dependents.iter().filter_map(located).collect();
         let mut index = SpatialIndex::new(CELL);
         dependents.iter().zip(0..).for_each(|(dependent, place)| index.set(place, dependent.2, 1));
-        Self { stage, dependents, index }
+        Self { view, dependents, index, fixtures }
     }
 
     pub fn position_of(&self, id: DependentId) -> Option<Vec3> {
@@ -63,20 +66,20 @@ pub(crate) struct Awaited {
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
     pub scene: &'a Scene<'a>,
-    pub stage: Stage<'a>,
+    pub view: SimView<'a>,
     pub viewpoint: &'a Viewpoint,
     pub faction: Option<FactionId>,
 }
 
 impl<'a> Side<'a> {
     pub fn new(scene: &'a Scene<'a>, viewpoint: &'a Viewpoint) -> Self {
-        let stage = scene.stage;
+        let view = scene.view;
         let faction = match viewpoint {
-            Viewpoint::Faction(name) => stage.content.names.factions.find(name),
-            Viewpoint::Agent(id) => stage.state.in_slot(*id).map(|agent| agent.faction),
+            Viewpoint::Faction(name) => view.content.names.factions.find(name),
+            Viewpoint::Agent(id) => view.state.agents.get_even_if_gone(*id).map(|agent| agent.faction),
             Viewpoint::Spectator => None,
         };
-        Self { scene, stage, viewpoint, faction }
+        Self { scene, view, viewpoint, faction }
     }
 
     pub fn is_spectator(self) -> bool {
@@ -87,26 +90,27 @@ impl<'a> Side<'a> {
     pub fn has_member(self, id: AgentId) -> bool {
         match self.viewpoint {
             Viewpoint::Agent(own) => *own == id,
-            _ => self.stage.state.in_slot(id).is_some_and(|agent| Some(agent.faction) == self.faction),
+            _ => self.view.state.agents.get_even_if_gone(id).is_some_and(|agent| Some(agent.faction) == self.faction),
         }
     }
 
     fn members(self) -> Vec<AgentId> {
-        let state = self.stage.state;
+        let state = self.view.state;
         let slots = match self.viewpoint {
             Viewpoint::Agent(id) => id.slot()..id.slot().saturating_add(1),
-            _ => 0..state.agents.len() as u32,
+            _ => 0..state.agents.slot_count() as u32,
         };
-        let agents = slots.filter_map(|slot| state.agent_at(slot)).map(|(id, _)| id);
+        let agents = slots.filter_map(|slot| state.agents.at_slot(slot)).map(|(id, _)| id);
         agents.filter(|&id| self.is_spectator() || self.has_member(id)).collect()
     }
 
     /// What the game has revealed or hidden. An agent's own come after its faction's, and win.
     fn disclosures(self) -> impl DoubleEndedIterator<Item = &'a std::collections::BTreeMap<Subject, bool>> {
-        let (all, names) = (&self.stage.state.disclosures, &self.stage.content.names.factions);
+        let (all, names) = (&self.view.state.observers, &self.view.content.names.factions);
         let faction = self.faction.filter(|_| matches!(self.viewpoint, Viewpoint::Agent(_)));
-        let of_faction = faction.and_then(|faction| all.get(&Viewpoint::Faction(names[faction.index()].clone())));
-        of_faction.into_iter().chain(all.get(self.viewpoint))
+        let of_faction =
+            faction.and_then(|faction| all.overrides_for(&Viewpoint::Faction(names[faction.index()].clone())));
+        of_faction.into_iter().chain(all.overrides_for(self.viewpoint))
     }
 
     pub fn is_hidden_by_game(self, subject: Subject) -> bool {
@@ -115,25 +119,22 @@ impl<'a> Side<'a> {
 
     /// Everything in view, in order.
     pub fn look(self, awaited: &mut Awaited) -> Vec<Thing> {
-        let (stage, members) = (self.stage, self.members());
+        let (view, members) = (self.view, self.members());
         let mut things: Vec<Thing> = members.iter().copied().map(Thing::agent).collect();
         let carried = self.scene.dependents.iter().filter(|it| self.is_spectator() || self.has_member(it.1));
         let mut seen: BTreeSet<Thing> = carried.map(|it| Thing::Subject(Subject::Dependent(it.0))).collect();
         if self.is_spectator() {
-            let (doors, lights) = stage.setup.level().map_or((0, 0), |it| (it.doors().len(), it.lights().len()));
-            things.extend(stage.state.by_id.keys().copied().map(Thing::interest));
+            let (doors, lights) = view.setup.level().map_or((0, 0), |it| (it.doors().len(), it.lights().len()));
+            things.extend(view.state.instances.iter_live().map(|(_, instance)| Thing::interest(instance.id)));
             things.extend((0..doors as u32).map(Thing::Door).chain((0..lights as u32).map(Thing::Light)));
-        } else if stage.setup.settings.batch_rays {
+        } else if view.setup.settings.batch_rays {
             self.look_through_game(&members, awaited, &mut seen);
         } else {
-            stage.with_surroundings(|surroundings| {
+            view.with_rays(|rays| {
                 for &member in &members {
+                    // One ray that shows the thing is enough, so the rest are not cast.
                     self.glances(member, &mut seen, |thing, glance| {
-                        let lights = glance
-                            .rays()
-                            .map(|ray| surroundings.clear_line(ray.from, ray.to).then(|| surroundings.light(ray.to)));
-                        // One ray that shows it is enough.
-                        lights.into_iter().any(|light| shows(thing, &glance, light))
+                        rays.cast_glance(&glance).any(|light| shows(thing, &glance, light))
                     });
                 }
             });
@@ -142,7 +143,8 @@ impl<'a> Side<'a> {
             let thing = Thing::Subject(subject);
             _ = if is_revealed { seen.insert(thing) } else { seen.remove(&thing) };
         }
-        things.extend(seen.into_iter().filter(|thing| !matches!(thing, Thing::Subject(it) if !stage.state.holds(*it))));
+        things
+            .extend(seen.into_iter().filter(|thing| !matches!(thing, Thing::Subject(it) if !view.state.contains(*it))));
         things.sort();
         things.dedup();
         things
@@ -168,37 +170,36 @@ impl<'a> Side<'a> {
 
     /// Adds to `seen` each thing in a member's cones that is not there yet, and for which `is_clear` holds.
     fn glances(self, member: AgentId, seen: &mut BTreeSet<Thing>, mut is_clear: impl FnMut(Thing, Glance) -> bool) {
-        let (stage, agent) = (self.stage, &self.stage.state.agents[member.index()]);
-        if agent.life != Life::Awake {
+        let (view, agent) = (self.view, &self.view.state.agents[member]);
+        if !agent.is_awake() {
             return;
         }
-        let (sight, viewer) = (&stage.content.archetypes[agent.archetype.index()].sight, stage.viewer(member, agent));
-        let (here, reach) = (stage.position(member), sight.reach());
+        let (sight, viewer) = (&view.content.archetypes[agent.archetype.index()].sight, view.viewer(member, agent));
+        let (here, reach) = (view.position(member), sight.reach());
         let mut try_to_see = |thing: Thing, target: Target| {
             if !seen.contains(&thing) && sight.glance(&viewer, &target, false).is_some_and(|it| is_clear(thing, it)) {
                 seen.insert(thing);
             }
         };
-        let is_whole_layer =
-            matches!(self.viewpoint, Viewpoint::Faction(_)) && stage.content.names.factions.len() <= 32;
-        stage.agents_near(here, reach, if is_whole_layer { !Factions::layer(agent.faction) } else { u32::MAX }, |id| {
+        let is_whole_layer = matches!(self.viewpoint, Viewpoint::Faction(_)) && view.content.names.factions.len() <= 32;
+        view.agents_near(here, reach, if is_whole_layer { !Factions::layer(agent.faction) } else { u32::MAX }, |id| {
             if !self.has_member(id) {
-                try_to_see(Thing::agent(id), stage.as_target(id, &stage.state.agents[id.index()]));
+                try_to_see(Thing::agent(id), view.agent_target(id));
             }
         });
-        stage.instances_near(here, reach, |_, instance| {
-            let definition = stage.definition(instance);
+        view.instances_near(here, reach, |_, instance| {
+            let definition = view.definition(instance);
             if definition.tangible || definition.senses.sight.is_some() {
-                try_to_see(Thing::interest(instance.id), stage.as_thing(instance));
+                try_to_see(Thing::interest(instance.id), view.instance_target(instance));
             }
         });
         self.scene.index.within(here, reach, 1, |place, position| {
             let (id, mut target) = (self.scene.dependents[place as usize].0, Target::thing(position));
-            target.height = stage.state.dependents.get(&id).map_or(0.0, |dependent| dependent.orbit.height);
+            target.height = view.state.dependents.get(id).map_or(0.0, |dependent| dependent.orbit.height);
             try_to_see(Thing::Subject(Subject::Dependent(id)), target);
         });
-        let Some(level) = stage.setup.level() else { return };
-        let fixtures = stage.setup.fixtures.get_or_init(|| Fixtures::new(level));
+        let Some(level) = view.setup.level() else { return };
+        let fixtures = self.scene.fixtures.get_or_init(|| Fixtures::new(level));
         fixtures.index.within(here, reach + fixtures.margin, 1, |id, position| {
             let Some(door) = level.doors().get(id as usize) else {
                 let mut target = Target::thing(position);
@@ -218,19 +219,19 @@ impl<'a> Side<'a> {
 
     /// Whether any member hears a sound.
     pub fn hears(self, source: Vec3, range: f32) -> bool {
-        let (stage, reach, mut listeners) = (self.stage, range * self.stage.content.best_hearing * 1.0001, Vec::new());
+        let (view, reach, mut listeners) = (self.view, range * self.view.content.best_hearing * 1.0001, Vec::new());
         match (self.viewpoint, self.faction) {
             (Viewpoint::Agent(id), _) => {
                 listeners.extend(
-                    stage.state.agent(*id).filter(|_| stage.position(*id).distance(source) <= reach).map(|_| *id),
+                    view.state.agents.get(*id).filter(|_| view.position(*id).distance(source) <= reach).map(|_| *id),
                 );
             }
-            (_, Some(faction)) => stage.agents_near(source, reach, Factions::layer(faction), |id| listeners.push(id)),
+            (_, Some(faction)) => view.agents_near(source, reach, Factions::layer(faction), |id| listeners.push(id)),
             (_, None) => return self.is_spectator(),
         }
-        listeners.retain(|&id| self.has_member(id) && stage.state.agents[id.index()].life == Life::Awake);
+        listeners.retain(|&id| self.has_member(id) && view.state.agents[id].is_awake());
         listeners.sort_unstable();
-        !listeners.is_empty() && stage.hearers(source, range, listeners.into()).next().is_some()
+        !listeners.is_empty() && view.hearers(source, range, listeners.into()).next().is_some()
     }
 }
 

@@ -14,20 +14,24 @@ mod shown;
 mod update;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use pique_core::{AgentId, Name, Tick};
+use pique_core::AgentId;
+use pique_perception::Ray;
 
 pub use delayed::DelayedFeed;
 pub use entity::Entity;
 pub(crate) use entity::Figure;
 pub(crate) use feed::{Cohort, Feed};
-pub(crate) use look::{Awaited, Fixtures};
+pub(crate) use look::Awaited;
 pub use replica::Replica;
 pub(crate) use shown::{Picture, Shown};
 pub use update::{Update, UpdateError};
 
-use crate::api::{DependentId, EntityId, EntityKind, InterestId, ObserverId, Subject, Viewpoint};
-use crate::sim::{Output, Stage};
+use crate::api::{EntityKind, InterestId, Subject, Viewpoint};
+use crate::sim::output::Output;
+use crate::sim::query::SimView;
+use crate::sim::state::{JoinedAt, ObserverChange};
 
 /// Anything that can be in view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,76 +61,92 @@ impl Thing {
     }
 }
 
-/// When an observer joined: the tick, and how many of that tick's events had happened.
-pub(crate) type Joined = (Tick, u32);
-
+/// What every observer has been sent. Who the observers are is part of the simulation's state.
 #[derive(Clone, Default)]
-pub(crate) struct Observers {
-    pub last_id: u64,
-    pub members: BTreeMap<ObserverId, (Viewpoint, Joined)>,
-    /// Those that a scenario lists.
-    pub named: BTreeMap<Name, ObserverId>,
-    pub feeds: BTreeMap<Viewpoint, Feed>,
+pub(crate) struct Feeds {
+    pub by_viewpoint: BTreeMap<Viewpoint, Feed>,
+    /// Where the level's doors and lights are. It is built when an observer first needs it.
+    pub fixtures: Arc<OnceLock<look::Fixtures>>,
 }
 
-impl Observers {
-    pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
-    }
-
-    pub fn add(&mut self, viewpoint: Viewpoint, name: Option<Name>, joined: Joined) -> ObserverId {
-        self.last_id += 1;
-        let id = ObserverId(self.last_id);
-        self.seat(id, viewpoint, joined);
-        self.named.extend(name.map(|name| (name, id)));
-        id
-    }
-
-    pub fn seat(&mut self, id: ObserverId, viewpoint: Viewpoint, joined: Joined) {
-        self.feeds.entry(viewpoint.clone()).or_default().cohorts.entry(joined).or_default().size += 1;
-        self.members.insert(id, (viewpoint, joined));
-    }
-
-    pub fn remove(&mut self, id: ObserverId) -> Option<()> {
-        let (viewpoint, joined) = self.members.remove(&id)?;
-
-        let cohorts = &mut self.feeds.get_mut(&viewpoint)?.cohorts;
-        let cohort = cohorts.get_mut(&joined)?;
-        cohort.size -= 1;
-        if cohort.size == 0 && cohorts.remove(&joined).is_some() && cohorts.is_empty() {
-            self.feeds.remove(&viewpoint);
-        }
-        Some(())
-    }
-
-    pub fn stream(&self, id: ObserverId) -> Option<(&Feed, &Cohort)> {
-        let (viewpoint, joined) = self.members.get(&id)?;
-        let feed = self.feeds.get(viewpoint)?;
-        Some((feed, feed.cohorts.get(joined)?))
-    }
-
-    /// Takes over the last step's updates, which a save does not hold.
-    pub fn keep_updates_of(&mut self, earlier: &Self) {
-        for (viewpoint, feed) in &mut self.feeds {
-            for (joined, cohort) in &mut feed.cohorts {
-                let same = earlier.feeds.get(viewpoint).and_then(|feed| feed.cohorts.get(joined));
-                cohort.update = same.filter(|same| same.link == cohort.link).and_then(|same| same.update.clone());
+impl Feeds {
+    /// Follows the observers who have joined or left. A feed lasts for as long as it has any.
+    pub fn follow(&mut self, changes: Vec<ObserverChange>) {
+        for change in changes {
+            match change {
+                ObserverChange::Joined(viewpoint, joined) => {
+                    self.by_viewpoint.entry(viewpoint).or_default().cohorts.entry(joined).or_default().size += 1;
+                }
+                ObserverChange::Left(viewpoint, joined) => self.remove_member(&viewpoint, joined),
             }
         }
     }
 
-    /// The Publish phase. No feed reads another.
-    pub fn publish(&mut self, stage: Stage<'_>, out: &Output) {
+    fn remove_member(&mut self, viewpoint: &Viewpoint, joined: JoinedAt) {
+        let Some(cohorts) = self.by_viewpoint.get_mut(viewpoint).map(|feed| &mut feed.cohorts) else { return };
+        let Some(cohort) = cohorts.get_mut(&joined) else { return };
+        cohort.size -= 1;
+        if cohort.size == 0 && cohorts.remove(&joined).is_some() && cohorts.is_empty() {
+            self.by_viewpoint.remove(viewpoint);
+        }
+    }
+
+    /// Counts each observer in its cohort after a load, and says whether they all have one.
+    pub fn count_members<'a>(&mut self, mut members: impl Iterator<Item = &'a (Viewpoint, JoinedAt)>) -> bool {
+        members.all(|(viewpoint, joined)| {
+            let cohort = self.by_viewpoint.get_mut(viewpoint).and_then(|feed| feed.cohorts.get_mut(joined));
+            cohort.map(|cohort| cohort.size += 1).is_some()
+        })
+    }
+
+    pub fn stream(&self, viewpoint: &Viewpoint, joined: JoinedAt) -> Option<(&Feed, &Cohort)> {
+        let feed = self.by_viewpoint.get(viewpoint)?;
+        Some((feed, feed.cohorts.get(&joined)?))
+    }
+
+    /// Takes over the last step's updates from the feeds as they were before a reload. A save does not hold them.
+    pub fn keep_updates_of(&mut self, earlier: &Self) {
+        for (viewpoint, feed) in &mut self.by_viewpoint {
+            for (&joined, cohort) in &mut feed.cohorts {
+                let same = earlier.stream(viewpoint, joined).filter(|(_, same)| same.link == cohort.link);
+                cohort.update = same.and_then(|(_, same)| same.update.clone());
+            }
+        }
+    }
+
+    /// With `batch_rays`, the rays that the game is to cast for the observers.
+    pub fn batched_rays(&self) -> impl Iterator<Item = Ray> + '_ {
+        self.by_viewpoint.values().flat_map(|feed| &feed.awaited.glances).flat_map(|(_, glance)| glance.rays())
+    }
+
+    /// Takes one answer for each of [`Feeds::batched_rays`].
+    pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
+        for Feed { awaited, .. } in self.by_viewpoint.values_mut() {
+            let count = awaited.glances.iter().map(|(_, glance)| glance.rays().len()).sum();
+            awaited.lights = answers.take(count).collect();
+        }
+    }
+
+    pub fn drop_batched_glances(&mut self) {
+        for feed in self.by_viewpoint.values_mut() {
+            feed.awaited = Awaited::default();
+        }
+    }
+
+    /// The Publish phase. It runs in parallel, and each job writes only its own feeds.
+    pub fn publish(&mut self, view: SimView<'_>, out: &Output) {
         const FEEDS_IN_A_JOB: usize = 8;
-        if self.is_empty() {
+        if view.state.observers.is_empty() {
             return;
         }
-        let scene = look::Scene::new(stage);
-        let mut feeds: Vec<_> = self.feeds.iter_mut().collect();
+        let scene = look::Scene::new(view, &self.fixtures);
+        let mut feeds: Vec<_> = self.by_viewpoint.iter_mut().collect();
         // A feed of a large world is a job's worth of work by itself.
-        let size = if stage.state.agents.len() > 512 { 1 } else { FEEDS_IN_A_JOB };
-        stage.setup.workers.each(feeds.chunks_mut(size), |feeds| {
-            feeds.iter_mut().for_each(|(viewpoint, feed)| feed.publish(look::Side::new(&scene, viewpoint), out));
+        let size = if view.state.agents.slot_count() > 512 { 1 } else { FEEDS_IN_A_JOB };
+        view.setup.workers.each(feeds.chunks_mut(size), |feeds| {
+            for (viewpoint, feed) in feeds {
+                feed.publish(look::Side::new(&scene, viewpoint), out);
+            }
         });
     }
 }

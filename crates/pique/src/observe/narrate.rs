@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pique_core::action::Audience;
 use pique_core::{AgentId, Name};
 
+use super::Thing;
 use super::look::Side;
 use super::shown::Picture;
 use super::update::Mention;
-use super::{Subject, Thing, Viewpoint};
-use crate::api::Untimed;
-use crate::sim::{Aside, Output, Veil, Version};
-use crate::{AgentRef, Audience, Event, EventKind, InterestId, InterestRef};
+use crate::api::{AgentRef, Event, EventKind, InterestId, InterestRef, Subject, Untimed, Viewpoint};
+use crate::sim::host::View;
+use crate::sim::output::{ObserverHint, Output};
+use crate::sim::state::{LineRedaction, LineVersion};
 
 /// Events whose ids are [`Mention`]s, and the things that those mention in passing.
 #[derive(Default)]
@@ -43,12 +45,14 @@ impl<'a> Narrator<'a> {
     ) -> Narration {
         let (heard, own, attended, told) = Default::default();
         let mut narrator = Self { side, now, ended, heard, own, attended, told };
-        let (events, mut veils, mut sounds) =
+        let (events, mut redactions, mut sounds) =
             ((0..).zip(&out.events).skip(first as usize), BTreeMap::new(), Vec::new());
-        for (index, aside) in out.asides.iter().filter(|(index, _)| *index >= first) {
-            match aside {
-                Aside::Veiled(veil, is_first) => _ = veils.insert(*index, (&**veil, *is_first)),
-                Aside::Sound(interest, at, range) => {
+        for (index, hint) in out.hints.iter().filter(|(index, _)| *index >= first) {
+            match hint {
+                ObserverHint::RedactedLine(redaction, is_first) => {
+                    _ = redactions.insert(*index, (&**redaction, *is_first))
+                }
+                ObserverHint::Sound(interest, at, range) => {
                     if !side.is_hidden_by_game(Subject::Interest(interest.id)) && side.hears(*at, *range) {
                         narrator.heard.insert(interest.id);
                         sounds.push((interest, *at));
@@ -60,7 +64,7 @@ impl<'a> Narrator<'a> {
             events.clone().for_each(|(_, event)| narrator.note_dealings(event));
         }
         for (index, event) in events {
-            let told = narrator.tell(event, veils.get(&index).copied());
+            let told = narrator.tell(event, redactions.get(&index).copied());
             narrator.told.events.extend(told);
         }
         for (interest, at) in sounds {
@@ -75,7 +79,7 @@ impl<'a> Narrator<'a> {
         let mut dealers: Vec<AgentId> = event.agent.iter().map(|agent| agent.id).collect();
         let mut former = None;
         if let EventKind::Retargeted { from } = event.kind {
-            let instance = crate::View(self.side.stage).interest(interest);
+            let instance = View(self.side.view).interest(interest);
             dealers.extend(instance.into_iter().flat_map(|instance| instance.participants()).map(|(id, _)| id));
             former = Some(from);
         }
@@ -103,8 +107,14 @@ impl<'a> Narrator<'a> {
     /// The replica has the names of what it holds.
     fn mention_agent(&mut self, agent: &AgentRef) -> AgentRef {
         let mention = self.mention(Thing::agent(agent.id));
-        let own_name =
-            || self.side.stage.state.in_slot(agent.id).map_or(agent.name.clone(), |it| self.side.name_of(it));
+        let own_name = || {
+            self.side
+                .view
+                .state
+                .agents
+                .get_even_if_gone(agent.id)
+                .map_or(agent.name.clone(), |it| self.side.name_of(it))
+        };
         let name = if matches!(mention, Mention::Passing(_)) { own_name() } else { Name::default() };
         AgentRef { id: AgentId::from_bits(mention.to_bits()), name }
     }
@@ -127,9 +137,9 @@ impl<'a> Narrator<'a> {
         self.senses_interest(id) || self.own.contains(&id)
     }
 
-    fn tell(&mut self, event: &Event, veil: Option<(&Veil, bool)>) -> Option<Untimed> {
+    fn tell(&mut self, event: &Event, redaction: Option<(&LineRedaction, bool)>) -> Option<Untimed> {
         let mut kind = match (&event.kind, &event.agent) {
-            (EventKind::Said { .. }, Some(speaker)) => self.line(&event.kind, speaker.id, veil)?,
+            (EventKind::Said { .. }, Some(speaker)) => self.line(&event.kind, speaker.id, redaction)?,
             (kind, _) if self.side.is_spectator() => kind.clone(),
             (EventKind::Door { .. } | EventKind::Light { .. }, _) => self.of_fixture(&event.kind)?,
             (_, Some(agent)) => self.of_agent(event, agent.id)?,
@@ -151,7 +161,7 @@ impl<'a> Narrator<'a> {
     }
 
     fn of_fixture(&self, kind: &EventKind) -> Option<EventKind> {
-        let level = self.side.stage.setup.level()?;
+        let level = self.side.view.setup.level()?;
         let thing = match kind {
             EventKind::Door { name, .. } => Thing::Door(level.door_named(name)?.0),
             EventKind::Light { name, .. } => Thing::Light(level.light_named(name)?.0),
@@ -196,7 +206,7 @@ impl<'a> Narrator<'a> {
             EventKind::Saw { target } if !self.sees_agent(target.id) => return None,
             EventKind::Lost { target, .. } if is_own => _ = target.take_if(|target| !self.sees_agent(target.id)),
             // Its context may be where a hidden agent stands who set it off.
-            EventKind::Signal { at, .. } => *at = self.side.stage.position(id).into(),
+            EventKind::Signal { at, .. } => *at = self.side.view.position(id).into(),
             _ if is_own => {}
             // What follows is in another's mind, and is not told at all if its other party is hidden.
             EventKind::Lost { target, at } => *at = place_of(Thing::agent(target.as_ref()?.id))?,
@@ -215,11 +225,15 @@ impl<'a> Narrator<'a> {
 
     /// What the side is to a speaker.
     fn audience_to(&self, speaker: AgentId) -> Option<Audience> {
-        let (side, stage) = (self.side, self.side.stage);
+        let (side, view) = (self.side, self.side.view);
         Some(match side.viewpoint {
             Viewpoint::Spectator => Audience::Spectators,
             Viewpoint::Agent(own) if *own == speaker => Audience::Speaker,
-            _ if stage.content.factions.are_allies(stage.state.in_slot(speaker)?.faction, side.faction?) => {
+            _ if view
+                .content
+                .factions
+                .are_allies(view.state.agents.get_even_if_gone(speaker)?.faction, side.faction?) =>
+            {
                 Audience::Allies
             }
             _ => Audience::Enemies,
@@ -227,18 +241,19 @@ impl<'a> Narrator<'a> {
     }
 
     /// The line that the side hears, which for another side is picked against what that side perceives.
-    fn line(&self, said: &EventKind, speaker: AgentId, veil: Option<(&Veil, bool)>) -> Option<EventKind> {
+    fn line(&self, said: &EventKind, speaker: AgentId, redaction: Option<(&LineRedaction, bool)>) -> Option<EventKind> {
         let EventKind::Said { audience, .. } = said else { return None };
         let own = self.audience_to(speaker).filter(|_| self.sees_agent(speaker))?;
-        let is_other_side = self.side.stage.state.in_slot(speaker).map(|it| it.faction) != self.side.faction;
-        if let Some((veil, is_first)) = veil.filter(|_| is_other_side) {
-            let hidden = veil
+        let is_other_side =
+            self.side.view.state.agents.get_even_if_gone(speaker).map(|it| it.faction) != self.side.faction;
+        if let Some((redaction, is_first)) = redaction.filter(|_| is_other_side) {
+            let hidden = redaction
                 .parties
                 .iter()
                 .rev()
                 .fold(0usize, |bits, &id| bits.saturating_mul(2) | usize::from(!self.sees_agent(id)));
             if hidden != 0
-                && let Version::Other(lines) = veil.versions.get(hidden - 1)?
+                && let LineVersion::Other(lines) = redaction.versions.get(hidden - 1)?
             {
                 let line = lines.iter().find(|line| is_first && line.audience.contains(&own))?;
                 return Some(EventKind::Said {

@@ -6,9 +6,7 @@ use pique_core::{AgentId, Name, Rate, Tick};
 
 use super::entity::Entity;
 use super::update::{Basis, Body, Mention, Piece, Update, UpdateError};
-use super::{EntityId, EntityKind};
-use crate::api::Untimed;
-use crate::{AgentRef, Event, EventKind, InterestId, InterestRef};
+use crate::api::{AgentRef, EntityId, EntityKind, Event, EventKind, InterestId, InterestRef, Untimed};
 
 /// What one observer can see, kept up by its [`Update`]s. It needs no pack and no world.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,7 +29,7 @@ impl Ranks {
     fn of(entities: &[Entity]) -> Option<Self> {
         let mut ranks: Vec<_> = entities.iter().map(Entity::id).zip(0..).collect();
         ranks.sort_unstable();
-        ranks.windows(2).all(|pair| pair[0].0 != pair[1].0).then_some(Self(ranks))
+        ranks.windows(2).all(|candidate| candidate[0].0 != candidate[1].0).then_some(Self(ranks))
     }
 
     fn get(&self, id: EntityId) -> Option<usize> {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use pique_core::{AgentId, Name, Random, key_of};
 use pique_level::{DoorId, LightId};
 
+use super::Thing;
 use super::entity::{Figure, Traits};
 use super::look::Side;
-use super::{Subject, Thing};
-use crate::sim::{Agent, Life, degrees, light_name, state_name};
-use crate::{AgentView, InterestView};
+use crate::api::Subject;
+use crate::sim::host::{AgentView, InterestView};
+use crate::sim::state::{Agent, Life, degrees, door_state_name, light_state_name};
 
 #[derive(Clone)]
 pub(crate) struct Shown {
@@ -69,7 +70,7 @@ impl Side<'_> {
         // Slots and numbers depend on what is hidden, so they only part things that look alike and stand in one place.
         shown.sort_by_cached_key(|Shown { thing, figure, .. }| {
             let age = match thing {
-                Thing::Subject(Subject::Agent(id)) => self.stage.state.agents[id.index()].number,
+                Thing::Subject(Subject::Agent(id)) => self.view.state.agents[*id].number,
                 _ => 0,
             };
             (figure.kind, key_of(figure.name.as_str()), figure.position.map(f32::to_bits), age, *thing)
@@ -80,13 +81,13 @@ impl Side<'_> {
     /// A name that was made from the count of agents would tell a side how many there are.
     pub fn name_of(self, agent: &Agent) -> Name {
         match agent.is_anonymous && !self.is_spectator() {
-            true => self.stage.content.names.archetypes[agent.archetype.index()].clone(),
+            true => self.view.content.names.archetypes[agent.archetype.index()].clone(),
             false => agent.name.clone(),
         }
     }
 
     fn show(self, thing: Thing, before: Option<&Shown>, is_in_view: impl Fn(Thing) -> bool) -> Option<Shown> {
-        let (stage, state) = (self.stage, self.stage.state);
+        let (view, state) = (self.view, self.view.state);
         let shown = |name: &dyn Fn() -> Name, at: glam::Vec3, facing, link, stamp: u64, traits: &dyn Fn() -> Traits| {
             let kept = before.filter(|before| before.stamp == stamp | 1).map(|before| &before.figure);
             let traits = kept.and_then(|kept| kept.traits.clone()).unwrap_or_else(|| Arc::new(traits()));
@@ -101,46 +102,46 @@ impl Side<'_> {
         };
         match thing {
             Thing::Subject(Subject::Agent(id)) => {
-                let agent = state.agent(id)?;
-                let casting = agent.parts().next().and_then(|(_, part)| stage.casting(part));
-                let link = casting.map(|it| Thing::interest(it.instance.id)).filter(|&link| is_in_view(link));
+                let agent = state.agents.get(id)?;
+                let held = agent.main_role().and_then(|assignment| view.role_view(assignment));
+                let link = held.map(|it| Thing::interest(it.instance.id)).filter(|&link| is_in_view(link));
                 let is_known = link.is_some() || self.is_spectator() || self.has_member(id);
-                let role = casting.filter(|_| is_known).map(|casting| &casting.role.name);
+                let role = held.filter(|_| is_known).map(|held| &held.role.name);
                 let bearing = [agent.alert.0.into(), agent.stance as u64, agent.life as u64];
                 let marks = agent.tags.iter().map(|tag| tag.0.into()).chain(role.map(|role| key_of(role.as_str())));
                 let stamp = stamp_of(&agent.facts, bearing.into_iter().chain(marks));
                 let facing = degrees(state.bodies.facings()[id.index()]);
-                shown(&|| self.name_of(agent), stage.position(id), facing, link, stamp, &|| self.traits(id, role))
+                shown(&|| self.name_of(agent), view.position(id), facing, link, stamp, &|| self.traits(id, role))
             }
             Thing::Subject(Subject::Interest(id)) => {
-                let instance = state.live(*state.by_id.get(&id)?)?;
+                let instance = state.instances.with_id(id)?;
                 let stamp = stamp_of(&instance.facts, [instance.labels.len().min(1) as u64]);
                 let traits = || Traits {
                     label: instance.labels.first().cloned(),
-                    facts: InterestView::new(stage, instance).facts().map(|(name, it)| (name.into(), it)).collect(),
+                    facts: InterestView::new(view, instance).facts().map(|(name, it)| (name.into(), it)).collect(),
                     ..Traits::default()
                 };
-                let name = || stage.definition(instance).name.clone();
+                let name = || view.definition(instance).name.clone();
                 shown(&name, instance.position, degrees(instance.facing), None, stamp, &traits)
             }
             Thing::Subject(Subject::Dependent(id)) => {
-                let (dependent, at) = (state.dependents.get(&id)?, self.scene.position_of(id)?);
+                let (dependent, at) = (state.dependents.get(id)?, self.scene.position_of(id)?);
                 shown(&|| dependent.name.clone(), at, 0.0, Some(Thing::Subject(dependent.owner)), 0, &Traits::default)
             }
             Thing::Door(index) => {
-                let (view, door) = (stage.level()?, stage.setup.level()?.doors().get(index as usize)?);
-                in_state(&door.name, door.centre(), state_name(view.state.door(DoorId(index))))
+                let (level, door) = (view.level()?, view.setup.level()?.doors().get(index as usize)?);
+                in_state(&door.name, door.centre(), door_state_name(level.state.door(DoorId(index))))
             }
             Thing::Light(index) => {
-                let (view, light) = (stage.level()?, stage.setup.level()?.lights().get(index as usize)?);
-                in_state(&light.name, light.position, light_name(view.state.light(LightId(index))))
+                let (level, light) = (view.level()?, view.setup.level()?.lights().get(index as usize)?);
+                in_state(&light.name, light.position, light_state_name(level.state.light(LightId(index))))
             }
         }
     }
 
     fn traits(self, id: AgentId, role: Option<&Name>) -> Traits {
-        let (agent, names) = (&self.stage.state.agents[id.index()], &self.stage.content.names);
-        let facts = AgentView::new(self.stage, id).into_iter().flat_map(AgentView::facts);
+        let (agent, names) = (&self.view.state.agents[id], &self.view.content.names);
+        let facts = AgentView::new(self.view, id).into_iter().flat_map(AgentView::facts);
         Traits {
             archetype: names.archetypes[agent.archetype.index()].clone(),
             faction: names.factions[agent.faction.index()].clone(),

@@ -1,70 +1,20 @@
 //! Replays: a starting state, and everything that came from the game after it.
 
-mod tape;
+mod recording;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use pique_perception::OpenAir;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-pub(crate) use tape::{Question, Tape};
-
-use crate::pack::Bundle;
-use crate::save::Envelope;
-use crate::{Command, Error, Extensions, Level, Pack, Save, Settings, Snapshot, Threads, World};
+use crate::api::{Command, Error, Level, Settings, Threads};
+use crate::pack::{Bundle, Extensions, Pack};
+use crate::save::{Envelope, Save};
+use crate::sim::host::call_log::HostCallLog;
+use crate::world::{Input, Snapshot, StepCheck, World};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PIQUEREP", format: 1, noun: "replay" };
-
-/// One thing that a game did. New kinds go at the end.
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Input {
-    Call(Command),
-    Rays(Vec<Option<f32>>),
-    /// With the commands that other threads had sent, and whether the game lent its surroundings.
-    Step {
-        commands: Vec<Command>,
-        is_lent: bool,
-        check: Check,
-    },
-    Reload(Bundle),
-    /// It restored a snapshot: the pack, if that changed with it, and the state as a save.
-    Become(Option<Bundle>, Vec<u8>),
-}
-
-/// Hashes of how a step came out.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Check {
-    pub events: u64,
-    pub positions: u64,
-    pub state: Option<u64>,
-}
-
-/// A replay's content as it grows: the pack, the starting save, and then each input with the answers that it drew.
-pub(crate) struct Recorder {
-    ticks: std::ops::Range<u64>,
-    bytes: Vec<u8>,
-}
-
-impl Recorder {
-    pub fn new(bundle: &Bundle, start: &Save) -> Self {
-        Self {
-            ticks: start.tick()..start.tick(),
-            bytes: postcard::to_stdvec(&(bundle, start.as_bytes())).unwrap_or_default(),
-        }
-    }
-
-    pub fn add(&mut self, input: Input, tape: &Tape, next_tick: u64) {
-        self.ticks.end = self.ticks.end.max(next_tick);
-        self.bytes.extend(postcard::to_stdvec(&(input, tape.take())).unwrap_or_default());
-    }
-
-    pub fn replay(&self) -> Replay {
-        let head = postcard::to_stdvec(&(self.ticks.start, self.ticks.end)).unwrap_or_default();
-        Replay { bytes: ENVELOPE.seal(&[&head, &self.bytes]).into(), ticks: self.ticks.clone() }
-    }
-}
 
 fn take<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
     postcard::take_from_bytes(bytes).map_err(|_| ENVELOPE.damaged("its content makes no sense"))
@@ -85,7 +35,7 @@ impl Replay {
         Ok(Self { bytes: bytes.into(), ticks: first..end })
     }
 
-    /// Its bytes, which are the same on every target.
+    /// The replay's bytes, which are the same on every target.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -106,33 +56,33 @@ impl Replay {
     }
 
     /// The pack, the starting save, and how many bytes of inputs follow them.
-    fn opening(&self) -> Result<(Bundle, Vec<u8>, usize), Error> {
+    fn read_start(&self) -> Result<(Bundle, Vec<u8>, usize), Error> {
         let ((_, _, bundle, start), rest) = take::<(u64, u64, _, _)>(Envelope::content(&self.bytes))?;
         Ok((bundle, start, rest.len()))
     }
 
     /// Stand-ins for the game's extensions, with which its packs load for [`Replay::play_with`].
     pub fn extensions(&self) -> Result<Extensions, Error> {
-        Ok(self.opening()?.0.extensions.stand_ins())
+        Ok(self.read_start()?.0.extensions.stand_ins())
     }
 
-    /// Stands at its start.
+    /// Starts a playback.
     pub fn play(&self, threads: Threads) -> Result<Playback, Error> {
         self.start(None, threads)
     }
 
-    /// Stands at its start, with another version of its pack, to find the first tick that a patch changes.
+    /// Starts a playback with another version of the replay's pack, to find the first tick that a patch changes.
     pub fn play_with(&self, pack: &Pack, threads: Threads) -> Result<Playback, Error> {
         self.start(Some(pack.clone()), threads)
     }
 
     fn start(&self, patched: Option<Pack>, threads: Threads) -> Result<Playback, Error> {
-        let (bundle, start, left) = self.opening()?;
-        let (start, tape) = (Save::from_bytes(&start)?, Arc::new(Tape::default()));
-        let stage = Staging::new(&bundle, patched.as_ref())?;
-        tape.play(Default::default());
-        let world = World::resume(&stage.pack, &start, stage.settings(&start, &threads), tape.clone())?;
-        Ok(Playback { replay: self.clone(), left, world, tape, stage, patched, threads })
+        let (bundle, start, bytes_left) = self.read_start()?;
+        let (start, host_log) = (Save::from_bytes(&start)?, Arc::new(HostCallLog::default()));
+        let assets = Assets::new(&bundle, patched.as_ref())?;
+        host_log.play(Default::default());
+        let world = World::from_save(&assets.pack, &start, assets.settings(&start, &threads), host_log.clone())?;
+        Ok(Playback { replay: self.clone(), bytes_left, world, host_log, assets, patched, threads })
     }
 }
 
@@ -144,12 +94,12 @@ impl std::fmt::Debug for Replay {
 
 /// The pack and the level that a playback is on.
 #[derive(Clone)]
-struct Staging {
+struct Assets {
     pack: Pack,
     level: Option<Level>,
 }
 
-impl Staging {
+impl Assets {
     fn new(bundle: &Bundle, patched: Option<&Pack>) -> Result<Self, Error> {
         let level = bundle.level()?;
         Ok(Self { pack: patched.cloned().map_or_else(|| bundle.pack(level.clone()), Ok)?, level })
@@ -164,10 +114,10 @@ impl Staging {
 pub struct Playback {
     replay: Replay,
     /// How many bytes of inputs are still to come.
-    left: usize,
+    bytes_left: usize,
     world: World,
-    tape: Arc<Tape>,
-    stage: Staging,
+    host_log: Arc<HostCallLog>,
+    assets: Assets,
     patched: Option<Pack>,
     threads: Threads,
 }
@@ -176,8 +126,8 @@ pub struct Playback {
 #[derive(Clone)]
 pub struct Bookmark {
     snapshot: Snapshot,
-    left: usize,
-    stage: Staging,
+    bytes_left: usize,
+    assets: Assets,
 }
 
 impl Playback {
@@ -189,39 +139,41 @@ impl Playback {
     /// Plays up to the end of the next step, and says whether there was one. If that step comes out otherwise than it
     /// was recorded, the error is [`Error::Diverged`], and the playback can still go on.
     pub fn step(&mut self) -> Result<bool, Error> {
-        while self.left > 0 {
+        while self.bytes_left > 0 {
             let content = Envelope::content(&self.replay.bytes);
-            let ((input, answers), rest) = take(&content[content.len() - self.left..])?;
-            self.left = rest.len();
-            self.tape.play(answers);
+            let ((input, answers), rest) = take(&content[content.len() - self.bytes_left..])?;
+            self.bytes_left = rest.len();
+            self.host_log.play(answers);
             match input {
                 // What was refused then is refused now, and anything else shows in the step's check.
                 Input::Call(command) => drop(self.world.call(command)),
                 Input::Rays(lights) => drop(self.world.answer_rays(&lights)),
-                Input::Reload(bundle) => self.turn_into(Some(&bundle), &self.world.save())?,
-                Input::Become(bundle, save) => self.turn_into(bundle.as_ref(), &Save::from_bytes(&save)?)?,
+                Input::Reload(bundle) => self.replace_world(Some(&bundle), &self.world.save())?,
+                Input::Restore(bundle, save) => self.replace_world(bundle.as_ref(), &Save::from_bytes(&save)?)?,
                 Input::Step { commands, is_lent, check } => return self.run(commands, is_lent, check).map(|()| true),
             }
         }
         Ok(false)
     }
 
-    fn turn_into(&mut self, bundle: Option<&Bundle>, save: &Save) -> Result<(), Error> {
+    fn replace_world(&mut self, bundle: Option<&Bundle>, save: &Save) -> Result<(), Error> {
         if let Some(bundle) = bundle {
-            self.stage = Staging::new(bundle, self.patched.as_ref())?;
+            self.assets = Assets::new(bundle, self.patched.as_ref())?;
         }
-        self.world.replace_with(&self.stage.pack, save, self.stage.settings(save, &self.threads))
+        self.world.replace_with(&self.assets.pack, save, self.assets.settings(save, &self.threads))
     }
 
-    fn run(&mut self, commands: Vec<Command>, is_lent: bool, recorded: Check) -> Result<(), Error> {
+    fn run(&mut self, commands: Vec<Command>, is_lent: bool, recorded: StepCheck) -> Result<(), Error> {
         let (tick, remote) = (self.world.tick(), self.world.remote());
-        commands.into_iter().for_each(|command| _ = remote.send(command));
+        for command in commands {
+            remote.send(command);
+        }
         if is_lent {
             self.world.step_with(&OpenAir)
         } else {
             self.world.step()
         }
-        let found = self.world.check(Some(recorded.state.is_some()));
+        let found = self.world.step_check(Some(recorded.state.is_some()));
         let differences = [
             (found.events != recorded.events, "the events"),
             (found.positions != recorded.positions, "the positions"),
@@ -235,13 +187,13 @@ impl Playback {
 
     /// Marks the present place.
     pub fn bookmark(&self) -> Bookmark {
-        Bookmark { snapshot: self.world.snapshot(), left: self.left, stage: self.stage.clone() }
+        Bookmark { snapshot: self.world.snapshot(), bytes_left: self.bytes_left, assets: self.assets.clone() }
     }
 
-    /// Goes back, or forward, to one of its own bookmarks.
+    /// Goes back, or forward, to one of this playback's own bookmarks.
     pub fn go_to(&mut self, bookmark: &Bookmark) -> Result<(), Error> {
         self.world.restore(&bookmark.snapshot)?;
-        (self.left, self.stage) = (bookmark.left, bookmark.stage.clone());
+        (self.bytes_left, self.assets) = (bookmark.bytes_left, bookmark.assets.clone());
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
-//! The means by which the layout is written down: each type says how it is put and taken, field by field.
+//! The tools with which the layout is written down: each type says how it is put and taken, field by field.
 //!
 //! Numbers and lengths are postcard's. Anything of the pack's goes by name, and a name is spelt out only the first time.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use glam::{Vec2, Vec3};
@@ -13,31 +14,31 @@ use smallvec::SmallVec;
 
 use super::ENVELOPE;
 use super::minds::SavedTree;
-use super::take_up::Endings;
-use crate::Error;
+use super::rebuild::Fixups;
+use crate::api::Error;
 use crate::pack::PackMigrator;
-use crate::sim::Stage;
+use crate::sim::query::SimView;
 
-/// No count or tick gets near this, and below it nothing that is added to one can overflow.
+/// No real count or tick gets near this limit, and one that is below it cannot overflow when it is added to.
 pub(super) const LARGEST_COUNT: u64 = 1 << 60;
-/// Well past any coordinate, distance, angle or factor.
+/// This limit is well past any real coordinate, distance, angle or factor.
 const LARGEST_FLOAT: f32 = 1e8;
 
-pub(super) struct Writer<'a> {
-    pub stage: Stage<'a>,
-    /// Whether it is for the state hash, which leaves out what the world's future does not depend on.
+pub(super) struct SaveWriter<'a> {
+    pub view: SimView<'a>,
+    /// Whether the bytes are for the state hash, which leaves out what the world's future does not depend on.
     pub is_hash: bool,
     pub bytes: Vec<u8>,
     names: HashMap<Name, u32>,
     pub listings: HashMap<Listing, u32>,
-    pub editions: HashMap<DefinitionId, u32>,
+    pub definition_versions: HashMap<DefinitionId, u32>,
     pub trees: HashMap<u32, u32>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(stage: Stage<'a>, is_hash: bool) -> Self {
-        let (bytes, names, listings, editions, trees) = Default::default();
-        Self { stage, is_hash, bytes, names, listings, editions, trees }
+impl<'a> SaveWriter<'a> {
+    pub fn new(view: SimView<'a>, is_hash: bool) -> Self {
+        let (bytes, names, listings, definition_versions, trees) = Default::default();
+        Self { view, is_hash, bytes, names, listings, definition_versions, trees }
     }
 
     #[inline]
@@ -52,17 +53,20 @@ impl<'a> Writer<'a> {
 
     pub fn each<T>(&mut self, items: impl Iterator<Item = T> + Clone, mut put: impl FnMut(&mut Self, T)) {
         self.plain(&(items.clone().count() as u64));
-        items.for_each(|item| put(self, item));
+        for item in items {
+            put(self, item);
+        }
     }
 
-    /// Bytes that have a layout of their own.
+    /// Writes bytes that have a layout of their own.
     pub fn blob(&mut self, bytes: &[u8]) {
         self.plain(&(bytes.len() as u64));
         self.bytes.extend_from_slice(bytes);
     }
 
-    /// Writes the number of something that has been written before, or else 0. Says whether it must now be spelt out.
-    pub fn is_new<K: Clone + Eq + std::hash::Hash>(
+    /// Writes the number of a name or a text that has been written before, or else 0. It says whether this is the first
+    /// mention, which the caller must then spell out.
+    pub fn is_first_mention<K: Clone + Eq + std::hash::Hash>(
         &mut self,
         table: fn(&mut Self) -> &mut HashMap<K, u32>,
         key: &K,
@@ -77,33 +81,45 @@ impl<'a> Writer<'a> {
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct SaveReader<'a> {
     bytes: &'a [u8],
-    pub amender: PackMigrator<'a>,
+    pub migrator: PackMigrator<'a>,
     pub level: Option<&'a pique_level::Level>,
     pub now: Tick,
     pub agent_count: u32,
-    pub endings: Endings,
+    pub fixups: Fixups,
     names: Vec<Name>,
     pub listings: Vec<Steps>,
-    pub editions: Vec<DefinitionId>,
+    pub definition_versions: Vec<DefinitionId>,
     pub trees: Vec<SavedTree>,
     pub removed_interests: BTreeMap<Name, DefinitionId>,
 }
 
-/// What a save with a good checksum has if it was not written by Pique.
-pub(super) fn nonsense() -> Error {
+/// The error for a save that has a good checksum, but that Pique cannot have written.
+pub(super) fn corrupt() -> Error {
     ENVELOPE.damaged("its content makes no sense")
 }
 
 pub(super) fn require(holds: bool) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(nonsense()) }
+    if holds { Ok(()) } else { Err(corrupt()) }
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8], amender: PackMigrator<'a>, level: Option<&'a pique_level::Level>, now: Tick) -> Self {
-        let (agent_count, endings, names, listings, editions, trees, removed_interests) = Default::default();
-        Self { bytes, amender, level, now, agent_count, endings, names, listings, editions, trees, removed_interests }
+impl<'a> SaveReader<'a> {
+    pub fn new(bytes: &'a [u8], migrator: PackMigrator<'a>, level: Option<&'a pique_level::Level>, now: Tick) -> Self {
+        let (agent_count, fixups, names, listings, definition_versions, trees, removed_interests) = Default::default();
+        Self {
+            bytes,
+            migrator,
+            level,
+            now,
+            agent_count,
+            fixups,
+            names,
+            listings,
+            definition_versions,
+            trees,
+            removed_interests,
+        }
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -113,7 +129,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn plain<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
         let value;
-        (value, self.bytes) = postcard::take_from_bytes(self.bytes).map_err(|_| nonsense())?;
+        (value, self.bytes) = postcard::take_from_bytes(self.bytes).map_err(|_| corrupt())?;
         Ok(value)
     }
 
@@ -121,86 +137,93 @@ impl<'a> Reader<'a> {
         T::take(self)
     }
 
-    /// Memory is taken as the bytes come, and never on the word of a length.
-    pub fn each<T, C: FromIterator<T>>(
+    /// Reads a list. Memory is allocated as the items come, since a damaged length could ask for any amount.
+    pub fn each<T, C: Default + Extend<T>>(
         &mut self,
         mut take: impl FnMut(&mut Self) -> Result<T, Error>,
     ) -> Result<C, Error> {
-        (0..self.plain::<u64>()?).map(|_| take(self)).collect()
+        let mut items = C::default();
+        for _ in 0..self.plain::<u64>()? {
+            items.extend(std::iter::once(take(self)?));
+        }
+        Ok(items)
     }
 
-    /// A list, without the items that refer to something that has gone.
-    pub fn surviving<T, C: FromIterator<T>>(
+    /// Reads a list, without the items that refer to something that the pack or the level no longer has.
+    pub fn each_that_remains<T, C: Default + Extend<T>>(
         &mut self,
         take: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
     ) -> Result<C, Error> {
-        Ok(self.each::<_, Vec<_>>(take)?.into_iter().flatten().collect())
+        let mut items = C::default();
+        items.extend(self.each::<_, Vec<_>>(take)?.into_iter().flatten());
+        Ok(items)
     }
 
     pub fn blob(&mut self) -> Result<&'a [u8], Error> {
-        let (length, blob) = (usize::try_from(self.plain::<u64>()?).map_err(|_| nonsense())?, self.bytes);
-        self.bytes = blob.get(length..).ok_or_else(nonsense)?;
+        let (length, blob) = (usize::try_from(self.plain::<u64>()?).map_err(|_| corrupt())?, self.bytes);
+        self.bytes = blob.get(length..).ok_or_else(corrupt)?;
         Ok(&blob[..length])
     }
 
-    /// The reverse of [`Writer::is_new`].
-    pub fn once<T: Clone>(
+    /// The reverse of [`SaveWriter::is_first_mention`].
+    pub fn mention<T: Clone>(
         &mut self,
         table: fn(&mut Self) -> &mut Vec<T>,
         spelt_out: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         match self.plain::<u32>()?.checked_sub(1) {
-            Some(index) => table(self).get(index as usize).cloned().ok_or_else(nonsense),
+            Some(index) => table(self).get(index as usize).cloned().ok_or_else(corrupt),
             None => spelt_out(self).inspect(|value| table(self).push(value.clone())),
         }
     }
 }
 
+/// A type that has a place in the layout.
 pub(super) trait Stored: Sized {
-    fn put(&self, out: &mut Writer<'_>);
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error>;
+    fn put(&self, out: &mut SaveWriter<'_>);
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error>;
 }
 
-/// Types that are written as serde has them. After a colon comes what must hold of a value that is read.
+/// Declares types that are written as serde has them. After a colon comes what must hold of a value that is read.
 macro_rules! plain {
-    ($($type:ty $(: |$value:ident, $from:pat_param| $is_sound:expr)?,)*) => {$(
+    ($($type:ty $(: |$value:ident, $from:pat_param| $is_valid:expr)?,)*) => {$(
         impl Stored for $type {
-            fn put(&self, out: &mut Writer<'_>) {
+            fn put(&self, out: &mut SaveWriter<'_>) {
                 out.plain(self);
             }
 
-            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+            fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
                 let value: Self = from.plain()?;
-                $(let ($value, $from) = (&value, &*from); require($is_sound)?;)?
+                $(let ($value, $from) = (&value, &*from); require($is_valid)?;)?
                 Ok(value)
             }
         }
     )*};
 }
 
-/// A struct's fields in the order of the file. After `derived` come those that are not written, and after `where` what
+/// Declares a struct's fields in the order of the file. After `derived` come those that are not written, and after `where` what
 /// must hold of a value that is read. A field that is added to the struct and not here does not compile.
 macro_rules! record {
-    ($type:ident { $($field:ident),* $(,)? } $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_sound:expr)?) => {
+    ($type:ident { $($field:ident),* $(,)? } $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_valid:expr)?) => {
         impl Stored for $type {
-            fn put(&self, out: &mut Writer<'_>) {
+            fn put(&self, out: &mut SaveWriter<'_>) {
                 $(self.$field.put(out);)*
             }
 
-            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+            fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
                 let value = Self { $($field: from.take()?,)* $($($derived: Default::default(),)*)? };
-                $(let ($value, $from) = (&value, &*from); require($is_sound)?;)?
+                $(let ($value, $from) = (&value, &*from); require($is_valid)?;)?
                 Ok(value)
             }
         }
     };
 }
 
-/// An enum's variants, each with its number in the file.
+/// Declares an enum's variants, each with its number in the file.
 macro_rules! choice {
     ($type:ident { $($number:literal => $variant:ident $(($($item:ident),*))? $({$($field:ident),*})?,)* }) => {
         impl Stored for $type {
-            fn put(&self, out: &mut Writer<'_>) {
+            fn put(&self, out: &mut SaveWriter<'_>) {
                 match self {$(
                     Self::$variant $(($($item),*))? $({$($field),*})? => {
                         out.bytes.push($number);
@@ -209,23 +232,33 @@ macro_rules! choice {
                 )*}
             }
 
-            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+            fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
                 match from.plain::<u8>()? {
                     $($number => {
                         $($(let $item = from.take()?;)*)? $($(let $field = from.take()?;)*)?
                         Ok(Self::$variant $(($($item),*))? $({$($field),*})?)
                     })*
-                    _ => Err(nonsense()),
+                    _ => Err(corrupt()),
                 }
             }
         }
     };
 }
 
-pub(super) use {choice, plain, record};
+/// Writes these variables, in order.
+macro_rules! put_all {
+    ($out:ident: $($value:ident),*) => { $($value.put($out);)* };
+}
+
+/// Reads values into new variables with these names, in order.
+macro_rules! take_all {
+    ($from:ident: $($value:ident),*) => { $(let $value = $from.take()?;)* };
+}
+
+pub(super) use {choice, plain, put_all, record, take_all};
 
 plain! {
-    bool, u8, u32, i32, u64, Handle, pique_core::Random,
+    bool, u8, u32, i32, u64, pique_core::Random,
     f32: |value, _| value.abs() <= LARGEST_FLOAT,
     f64: |value, _| value.is_finite(),
     Vec2: |value, _| value.abs().cmple(Vec2::splat(LARGEST_FLOAT)).all(),
@@ -234,66 +267,99 @@ plain! {
     AgentId: |id, from| id.slot() < from.agent_count,
 }
 
+impl<T> Stored for Handle<T> {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.plain(self);
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        from.plain()
+    }
+}
+
+impl<T: Stored + Clone> Stored for Cow<'_, T> {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        T::put(self, out);
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        from.take().map(Cow::Owned)
+    }
+}
+
+impl<T: Stored> Stored for Box<[T]> {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.each(self.iter(), |out, item| item.put(out));
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        from.take().map(Vec::into_boxed_slice)
+    }
+}
+
 impl Stored for Name {
-    fn put(&self, out: &mut Writer<'_>) {
-        if out.is_new(|out| &mut out.names, self) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        if out.is_first_mention(|out| &mut out.names, self) {
             out.plain(self);
         }
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
-        from.once(|from| &mut from.names, Reader::plain)
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        from.mention(|from| &mut from.names, SaveReader::plain)
     }
 }
 
 impl<T: Stored> Stored for Option<T> {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         out.put(&self.is_some());
-        self.iter().for_each(|value| value.put(out));
+        if let Some(value) = self {
+            value.put(out);
+        }
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         from.take::<bool>()?.then(|| from.take()).transpose()
     }
 }
 
 impl<T: Stored> Stored for Box<T> {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         T::put(self, out);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         from.take().map(Box::new)
     }
 }
 
 impl<T: Stored> Stored for std::sync::Arc<T> {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         T::put(self, out);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         from.take().map(Self::new)
     }
 }
 
 impl<T: Stored> Stored for [T; 2] {
-    fn put(&self, out: &mut Writer<'_>) {
-        self.iter().for_each(|value| value.put(out));
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        self[0].put(out);
+        self[1].put(out);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         Ok([from.take()?, from.take()?])
     }
 }
 
 impl<A: Stored, B: Stored> Stored for (A, B) {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         self.0.put(out);
         self.1.put(out);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         Ok((from.take()?, from.take()?))
     }
 }
@@ -301,11 +367,11 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
 macro_rules! lists {
     ($([$($generics:tt)*] $type:ty,)*) => {$(
         impl<$($generics)*> Stored for $type {
-            fn put(&self, out: &mut Writer<'_>) {
+            fn put(&self, out: &mut SaveWriter<'_>) {
                 out.each(self.iter(), |out, item| item.put(out));
             }
 
-            fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+            fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
                 from.each(T::take)
             }
         }
@@ -314,33 +380,32 @@ macro_rules! lists {
 
 lists! {
     [T: Stored] Vec<T>,
-    [T: Stored] Box<[T]>,
     [T: Stored] VecDeque<T>,
     [T: Stored + Ord] BTreeSet<T>,
     [T: Stored, const N: usize] SmallVec<[T; N]>,
 }
 
 impl<K: Stored + Ord, V: Stored> Stored for BTreeMap<K, V> {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         out.each(self.iter(), |out, (key, value)| {
             key.put(out);
             value.put(out);
         });
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         from.each(<(K, V)>::take)
     }
 }
 
 impl<T: Stored> Stored for Slots<T> {
-    fn put(&self, out: &mut Writer<'_>) {
+    fn put(&self, out: &mut SaveWriter<'_>) {
         let (entries, free) = self.parts();
         out.each(entries.iter(), |out, entry| entry.put(out));
         out.each(free.iter(), |out, slot| slot.put(out));
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
-        Self::from_parts(from.take()?, from.take()?).ok_or_else(nonsense)
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        Self::from_parts(from.take()?, from.take()?).ok_or_else(corrupt)
     }
 }

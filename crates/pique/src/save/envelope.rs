@@ -1,5 +1,5 @@
-//! What is round the content of a save or a replay: eight bytes that say which it is, the number of its format, the
-//! content's length, and at the end a checksum of all that.
+//! The file wrapper of a save or a replay: eight bytes that say which it is, the number of its format, the content's
+//! length, the content, and a checksum of all that.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -7,7 +7,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Error;
+use crate::api::Error;
 
 const HEAD: usize = 8 + 4 + 8;
 const TAIL: usize = 8;
@@ -27,7 +27,9 @@ impl Envelope {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         let mut bytes = Vec::with_capacity(HEAD + length + TAIL);
         let head = [&self.magic[..], &self.format.to_le_bytes(), &(length as u64).to_le_bytes()];
-        head.iter().chain(parts).for_each(|part| bytes.extend_from_slice(part));
+        for part in head.iter().chain(parts) {
+            bytes.extend_from_slice(part);
+        }
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes
     }
@@ -100,10 +102,12 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // It is made as any file is, and not for its owner alone.
+    // The file gets the usual permissions, and not those of a temporary file, which only its owner can read.
     let create = |path: &Path| File::create_new(path);
     let mut new = tempfile::Builder::new().prefix(".pique").suffix(".part").make_in(folder, create)?;
-    old.into_iter().try_for_each(|old| new.as_file().set_permissions(old.permissions()))?;
+    if let Some(old) = old {
+        new.as_file().set_permissions(old.permissions())?;
+    }
     new.write_all(bytes)?;
     new.as_file().sync_all()?;
     new.persist(&path).map(drop).map_err(|failure| failure.error)

@@ -1,60 +1,48 @@
-//! Saves. The modules below are the format: each lists what is written, in order, whatever memory looks like.
+//! Saves, and the state hash.
 //!
-//! The state hash is taken of the same bytes, so that neither depends on how a pack's names were numbered.
+//! The modules below are the format. Each lists what is written, in order, whatever the stores look like in memory. The
+//! hash is taken of the same bytes, so that neither depends on how a pack's names happened to be numbered.
+#![deny(unused_variables, reason = "a field that is named here and not written would be missing from saves and hashes")]
 
 mod actions;
 mod agents;
 mod codec;
+mod consistency;
 mod envelope;
+mod header;
 mod interests;
+mod layout;
+mod load;
 mod minds;
 mod names;
 mod observers;
-mod soundness;
-mod take_up;
-mod world;
+mod rebuild;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use pique_core::{AgentId, Name};
-use serde::{Deserialize, Serialize};
-
-use codec::{Reader, Writer, nonsense, require};
+use codec::{SaveWriter, corrupt, require};
 pub(crate) use envelope::Envelope;
+use header::Header;
+pub(crate) use load::{Loaded, load};
+pub(crate) use rebuild::{rebuild_after_load, reissue_open_requests};
 
-use crate::pack::PackMigrator;
-use crate::pack::Plan;
-use crate::replay::Tape;
-use crate::sim::{Minds, Output, Setup, Stage, State};
-use crate::{Body, Error, Pack, Settings};
+use crate::api::{Error, Settings};
+use crate::observe::Feeds;
+use crate::sim::output::Output;
+use crate::sim::query::SimView;
+use crate::sim::state::Minds;
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PIQUESAV", format: 1, noun: "save" };
 
-/// Everything that is saved of a world.
+/// Everything of a world that is saved.
 #[derive(Clone, Copy)]
-pub(crate) struct Whole<'a> {
-    pub stage: Stage<'a>,
+pub(crate) struct WorldParts<'a> {
+    pub view: SimView<'a>,
     pub minds: &'a Minds,
-    pub pending: &'a Output,
-}
-
-/// What comes first, and can be read with no pack.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Header {
-    tick: u64,
-    scenario: Option<Name>,
-    level_digest: Option<u64>,
-    rate: f64,
-    seed: u64,
-    bodies: Body,
-    avoidance: bool,
-    ray_budget: Option<u32>,
-    batch_rays: bool,
-    path_budget: u32,
-    ticket_timeout: f64,
-    detail_ranges: Option<[f32; 2]>,
+    pub feeds: &'a Feeds,
+    /// What calls between steps have caused, and the next step has yet to report.
+    pub unreported: &'a Output,
 }
 
 /// A saved world, from [`World::save`](crate::World::save). Its version and checksum have been checked. A clone is cheap.
@@ -65,47 +53,20 @@ pub struct Save {
 }
 
 impl Save {
-    pub(crate) fn of(whole: Whole<'_>) -> Self {
-        let setup = whole.stage.setup;
-        let Settings {
-            rate,
-            seed,
-            bodies,
-            avoidance,
-            ray_budget,
-            batch_rays,
-            path_budget,
-            ticket_timeout,
-            detail_ranges,
-            ..
-        } = setup.settings;
-        let header = Header {
-            tick: whole.stage.state.tick,
-            scenario: setup.plan.as_ref().map(|plan| plan.name.clone()),
-            level_digest: setup.level().map(pique_level::Level::digest),
-            rate,
-            seed,
-            bodies,
-            avoidance,
-            ray_budget,
-            batch_rays,
-            path_budget,
-            ticket_timeout,
-            detail_ranges,
-        };
-        let mut out = Writer::new(whole.stage, false);
+    pub(crate) fn of(world: WorldParts<'_>) -> Self {
+        let (header, mut out) = (Header::of(world.view), SaveWriter::new(world.view, false));
         out.plain(&header);
-        world::write(&mut out, whole);
+        layout::write(&mut out, world);
         Self { header, bytes: ENVELOPE.seal(&[&out.bytes]).into() }
     }
 
     /// Checks the bytes that [`Save::as_bytes`] gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let header: Header = postcard::from_bytes(ENVELOPE.open(bytes)?).map_err(|_| nonsense())?;
-        require(pique_core::Rate::new(header.rate).is_some()).map(|()| Self { header, bytes: bytes.into() })
+        let header: Header = postcard::from_bytes(ENVELOPE.open(bytes)?).map_err(|_| corrupt())?;
+        require(pique_core::Rate::new(header.settings.rate).is_some()).map(|()| Self { header, bytes: bytes.into() })
     }
 
-    /// Its bytes, which are the same on every target.
+    /// The save's bytes, which are the same on every target.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -125,37 +86,14 @@ impl Save {
         self.header.tick
     }
 
-    /// The name of the scenario that the world was made from, if it was.
+    /// The name of the scenario that the world was made from, if it was made from one.
     pub fn scenario(&self) -> Option<&str> {
         self.header.scenario.as_deref()
     }
 
     /// The settings that the world had, apart from its level, threads and profiling.
     pub fn settings(&self) -> Settings {
-        let Header {
-            rate,
-            seed,
-            bodies,
-            avoidance,
-            ray_budget,
-            batch_rays,
-            path_budget,
-            ticket_timeout,
-            detail_ranges,
-            ..
-        } = self.header;
-        Settings {
-            rate,
-            seed,
-            bodies,
-            avoidance,
-            ray_budget,
-            batch_rays,
-            path_budget,
-            ticket_timeout,
-            detail_ranges,
-            ..Settings::default()
-        }
+        self.header.settings.to_settings()
     }
 }
 
@@ -165,83 +103,9 @@ impl std::fmt::Debug for Save {
     }
 }
 
-pub(crate) fn hash(whole: Whole<'_>) -> u64 {
-    let mut out = Writer::new(whole.stage, true);
-    out.put(&whole.stage.state.tick);
-    world::write(&mut out, whole);
+pub(crate) fn state_hash(world: WorldParts<'_>) -> u64 {
+    let mut out = SaveWriter::new(world.view, true);
+    out.put(&world.view.state.tick);
+    layout::write(&mut out, world);
     xxhash_rust::xxh3::xxh3_64(&out.bytes)
-}
-
-/// A save that has been read, and is still to be [taken up](crate::sim::Sim::take_up).
-pub(crate) struct Loaded {
-    pub setup: Setup,
-    pub state: State,
-    pub minds: Minds,
-    pub pending: Output,
-    pub endings: take_up::Endings,
-}
-
-pub(crate) fn read(save: &Save, pack: &Pack, settings: Settings, tape: Arc<Tape>) -> Result<Loaded, Error> {
-    let (header, mut amender) = (&save.header, PackMigrator::new(&pack.content));
-    let plan = header.scenario.as_ref().and_then(|name| {
-        let found = pack.scenario(name).map(|scenario| scenario.plan.clone());
-        found
-            .map_err(|_| {
-                amender.report(format!("the scenario `{name}` is no longer in the pack, so its script has stopped"))
-            })
-            .ok()
-    });
-    let level = plan.as_ref().map(|plan| plan.level.clone()).or(settings.level);
-    let mut setup = Setup::new(
-        pack.content.clone(),
-        plan,
-        Settings { level, rate: header.rate, seed: header.seed, ..settings },
-        tape,
-    )?;
-    let has_level_changed = setup.level().map(pique_level::Level::digest) != header.level_digest;
-    if header.level_digest.is_some() && setup.level().is_none() {
-        amender.report("the world was saved with a level, and has been loaded with none".to_owned());
-    }
-    let mut from = Reader::new(Envelope::content(&save.bytes), amender, setup.level(), header.tick);
-    from.plain::<Header>()?;
-    let (mut state, minds, mut pending) = world::read(&mut from, setup.rate, has_level_changed)?;
-    let Reader { amender, mut endings, .. } = from;
-    (setup.content, pending.faults) = amender.finish();
-    require(soundness::is_sound(&state, &setup.content))?;
-    if !setup.settings.batch_rays {
-        state.pending_looks.clear();
-        state.observers.feeds.values_mut().for_each(|feed| feed.awaited = Default::default());
-    }
-    setup.stand_ins = setup.plan.as_ref().map(|plan| stand_ins(plan, &state, pack)).unwrap_or_default();
-    endings.own_counts = (pack.content.archetypes.len(), pack.content.interests.len());
-    Ok(Loaded { setup, state, minds, pending, endings })
-}
-
-/// A scenario knows its agents by their slots, which a patch that adds or reorders them has moved. Their names have not.
-fn stand_ins(plan: &Plan, state: &State, pack: &Pack) -> BTreeMap<AgentId, Option<AgentId>> {
-    let members = plan.crowds.iter().flat_map(|crowd| {
-        let kind = &pack.content.names.archetypes[crowd.archetype.index()];
-        (crowd.first..crowd.first + crowd.count).map(move |index| format!("{kind}#{index}"))
-    });
-    let mut by_name = None;
-    let planned = plan.agents.iter().map(|agent| agent.name.to_string()).chain(members).zip(0..);
-    let moved = planned.filter_map(|(name, slot)| {
-        let (id, holder) = (AgentId::new(slot, 0), state.agents.get(slot as usize));
-        if holder.is_some_and(|agent| agent.generation == 0 && agent.name == name.as_str()) {
-            return None;
-        }
-        let by_name = by_name.get_or_insert_with(|| {
-            let firsts = state.agents.iter().zip(0..).filter(|(agent, _)| agent.generation == 0 && !agent.is_anonymous);
-            firsts
-                .map(|(agent, slot)| (agent.name.as_str(), AgentId::new(slot, 0)))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .collect::<BTreeMap<_, _>>()
-        });
-        let found = by_name.get(name.as_str()).copied();
-        // One whose slot has been used again has despawned, and its stale handle still says so.
-        (found.is_some() || holder.is_none_or(|agent| agent.generation == 0)).then_some((id, found))
-    });
-    moved.collect()
 }

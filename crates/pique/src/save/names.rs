@@ -2,16 +2,18 @@
 
 use pique_core::action::{Listing, Steps};
 use pique_core::{AlertId, DefinitionId, FactId, Facts, Name, Names, TagId, TagSet, Value};
+use pique_level::DoorId;
 
-use super::codec::{Reader, Stored, Writer, nonsense, plain, require};
-use crate::Error;
+use super::codec::{SaveReader, SaveWriter, Stored, corrupt, plain, require};
+use crate::api::Error;
 use crate::pack::DefinitionSnapshot;
 
 plain! { Listing, }
 
-impl Writer<'_> {
-    /// The facts of one owner. The hash leaves out those that are as they started, so that declaring one changes nothing.
-    pub fn facts(&mut self, declared: &Facts, codes: &[f64], start: impl Fn(usize) -> f64 + Copy) {
+impl SaveWriter<'_> {
+    /// Writes one owner's facts. The hash leaves out those that still have their `start` value, so that declaring a new
+    /// fact changes no hash.
+    pub fn facts(&mut self, declared: &Facts, codes: &[f64], start: &dyn Fn(usize) -> f64) {
         let is_hash = self.is_hash;
         let facts = declared
             .all()
@@ -21,25 +23,25 @@ impl Writer<'_> {
             .filter(move |&(index, (_, &code))| !is_hash || code != start(index));
         self.each(facts, |out, (_, (fact, &code))| {
             out.put(&fact.name);
-            out.put(&out.stage.value(fact.start.kind(), code));
+            out.put(&out.view.value(fact.start.kind(), code));
         });
     }
 
-    /// A door or a light, which may have no name.
+    /// Writes a door or a light: by name, or by index if it has none.
     pub fn fixture(&mut self, name: Option<&String>, index: u32) {
         self.put(&(Name::from(name.map_or("", String::as_str)), name.is_some_and(String::is_empty).then_some(index)));
     }
 
-    pub fn door(&mut self, door: u32) {
-        self.fixture(self.stage.setup.level().and_then(|level| Some(&level.doors().get(door as usize)?.name)), door);
+    pub fn door(&mut self, DoorId(door): DoorId) {
+        self.fixture(self.view.setup.level().and_then(|level| Some(&level.doors().get(door as usize)?.name)), door);
     }
 
-    /// The version of an interest that an activation is played by. A save carries its text.
-    pub fn edition(&mut self, kind: DefinitionId, edition: DefinitionId) {
-        let DefinitionSnapshot { texts, script, digest } = &*self.stage.content.definition_snapshots[edition.index()];
+    /// Writes the version of an interest that an activation is played by. A save carries its text.
+    pub fn definition_version(&mut self, kind: DefinitionId, version: DefinitionId) {
+        let DefinitionSnapshot { texts, script, digest } = &*self.view.content.definition_snapshots[version.index()];
         if self.is_hash {
-            self.put(&(kind != edition).then_some(*digest));
-        } else if self.is_new(|out| &mut out.editions, &edition) {
+            self.put(&(kind != version).then_some(*digest));
+        } else if self.is_first_mention(|out| &mut out.definition_versions, &version) {
             self.put(digest);
             self.put(texts);
             self.plain(script);
@@ -47,22 +49,22 @@ impl Writer<'_> {
     }
 }
 
-impl Reader<'_> {
-    /// The id of a name. `what` and `outcome` are for the report if it has gone.
+impl SaveReader<'_> {
+    /// Reads a name, and gives its id. `what` and `outcome` are for the report if the pack no longer has it.
     pub fn named<Id: From<u32>>(&mut self, names: &Names, what: &str, outcome: &str) -> Result<Option<Id>, Error> {
         let name: Name = self.take()?;
         let id = names.find(&name);
         if id.is_none() {
-            self.amender.report(format!("the {what} `{name}` is no longer in the pack, so {outcome}"));
+            self.migrator.report(format!("the {what} `{name}` is no longer in the pack, so {outcome}"));
         }
         Ok(id)
     }
 
-    /// The value of a fact that is still declared with that type.
+    /// Reads a fact and its value. The inner error is the fact's name, if it is no longer declared with that type.
     pub fn fact(&mut self, declared: &Facts) -> Result<Result<(FactId, Value), Name>, Error> {
         let (name, value): (Name, Value) = self.take()?;
         if let Value::Text(text) = &value {
-            self.endings.texts.insert(text.clone());
+            self.fixups.texts.insert(text.clone());
         }
         let found = declared.find(&name).filter(|(_, fact)| fact.start.kind() == value.kind());
         Ok(found.map(|(id, _)| (id, value)).ok_or(name))
@@ -75,7 +77,7 @@ impl Reader<'_> {
             match from.fact(declared.unwrap_or(&none))? {
                 Ok((fact, value)) => codes[fact.index()] = value.code(),
                 Err(name) if declared.is_some() => {
-                    from.amender.report(format!(
+                    from.migrator.report(format!(
                         "the fact `{name}` is no longer declared with the type that it had, so its values were dropped"
                     ));
                 }
@@ -85,91 +87,93 @@ impl Reader<'_> {
         })
     }
 
-    /// The index of a door or a light, given how many there are and how they are found.
+    /// Reads the index of a door or a light, given how many there are and how they are found.
     pub fn fixture(&mut self, count: usize, find: impl FnOnce(&str) -> Option<u32>) -> Result<Option<u32>, Error> {
         let (name, index): (Name, Option<u32>) = self.take()?;
         Ok(if name.is_empty() { index.filter(|&index| (index as usize) < count) } else { find(&name) })
     }
 
-    pub fn door(&mut self) -> Result<Option<u32>, Error> {
+    pub fn door(&mut self) -> Result<Option<DoorId>, Error> {
         let level = self.level;
-        self.fixture(level.map_or(0, |level| level.doors().len()), |name| Some(level?.door_named(name)?.0))
+        let count = level.map_or(0, |level| level.doors().len());
+        Ok(self.fixture(count, |name| Some(level?.door_named(name)?.0))?.map(DoorId))
     }
 
-    pub fn edition(&mut self, kind: DefinitionId) -> Result<DefinitionId, Error> {
-        let edition = self.once(
-            |from| &mut from.editions,
+    pub fn definition_version(&mut self, kind: DefinitionId) -> Result<DefinitionId, Error> {
+        let version = self.mention(
+            |from| &mut from.definition_versions,
             |from| {
-                let edition = DefinitionSnapshot { digest: from.take()?, texts: from.take()?, script: from.plain()? };
+                let version = DefinitionSnapshot { digest: from.take()?, texts: from.take()?, script: from.plain()? };
                 if from
-                    .amender
+                    .migrator
                     .pack
                     .definition_snapshots
                     .get(kind.index())
-                    .is_some_and(|own| own.digest == edition.digest)
+                    .is_some_and(|own| own.digest == version.digest)
                 {
                     return Ok(kind);
                 }
-                from.amender.edition(kind, edition).ok_or_else(nonsense)
+                from.migrator.edition(kind, version).ok_or_else(corrupt)
             },
         )?;
-        let interests = &self.amender.content.interests;
-        require(interests[edition.index()].name == interests[kind.index()].name).map(|()| edition)
+        let interests = &self.migrator.content.interests;
+        require(interests[version.index()].name == interests[kind.index()].name).map(|()| version)
     }
 }
 
 impl Stored for TagSet {
-    fn put(&self, out: &mut Writer<'_>) {
-        let names = &out.stage.content.names.tags;
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        let names = &out.view.content.names.tags;
         out.each(self.iter().collect::<smallvec::SmallVec<[_; 8]>>().iter(), |out, tag| out.put(&names[tag.index()]));
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
-        let names = &from.amender.pack.names.tags;
-        from.surviving(|from| from.named::<TagId>(names, "tag", "nobody has it"))
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        let names = &from.migrator.pack.names.tags;
+        from.each_that_remains(|from| from.named::<TagId>(names, "tag", "nobody has it"))
     }
 }
 
 impl Stored for AlertId {
-    fn put(&self, out: &mut Writer<'_>) {
-        out.put(&out.stage.content.names.alerts[self.index()]);
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.put(&out.view.content.names.alerts[self.index()]);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         let level =
-            from.named(&from.amender.pack.names.alerts, "alert level", "those who were at it are now at the lowest")?;
+            from.named(&from.migrator.pack.names.alerts, "alert level", "those who were at it are now at the lowest")?;
         Ok(level.unwrap_or_default())
     }
 }
 
 impl Stored for DefinitionId {
-    fn put(&self, out: &mut Writer<'_>) {
-        out.put(&out.stage.content.interests[self.index()].name);
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.put(&out.view.content.interests[self.index()].name);
     }
 
-    fn take(from: &mut Reader<'_>) -> Result<Self, Error> {
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         let name: Name = from.take()?;
-        if let Some(id) = from.amender.pack.names.interests.find(&name).or(from.removed_interests.get(&name).copied()) {
+        if let Some(id) = from.migrator.pack.names.interests.find(&name).or(from.removed_interests.get(&name).copied())
+        {
             return Ok(id);
         }
-        let id = from.amender.removed_interest(&name).ok_or_else(nonsense)?;
+        let id = from.migrator.removed_interest(&name).ok_or_else(corrupt)?;
         from.removed_interests.insert(name, id);
         Ok(id)
     }
 }
 
-impl Writer<'_> {
-    /// The rest of a list of actions, in the pack's own language.
+impl SaveWriter<'_> {
+    /// Writes the rest of a list of actions, in the pack's own language.
     pub fn steps(&mut self, steps: &Steps, first: u32) {
         let listing = steps.listing(first as usize);
-        if self.is_new(|out| &mut out.listings, &listing) {
+        if self.is_first_mention(|out| &mut out.listings, &listing) {
             self.put(&listing);
         }
     }
 }
 
-impl Reader<'_> {
+impl SaveReader<'_> {
     pub fn steps(&mut self) -> Result<Steps, Error> {
-        self.once(|from| &mut from.listings, |from| from.take().map(|listing| from.amender.actions(&listing)))
+        self.mention(|from| &mut from.listings, |from| from.take().map(|listing| from.migrator.actions(&listing)))
     }
 }

@@ -1,85 +1,161 @@
 //! One tick, as the list of its phases.
+//!
+//! This is the only place where the stores are lent out one by one. So the call to a parallel step shows all that it
+//! reads, as a view, and all that it writes, as `&mut`. A step that takes the whole [`Sim`] runs in order.
 
 use std::time::{Duration, Instant};
 
-use pique_core::{AlertId, Workers};
+use pique_core::Workers;
 
-use super::Sim;
-use super::state::Timer;
-use crate::Profile;
+use super::ordered::Sim;
+use super::output::Output;
+use super::query::{SenseView, SimView};
+use super::state::ObserverChange;
+use super::{act, actions, claim, dialogue, lifecycle, motion, perceive};
+use crate::api::Profile;
 
-impl Sim<'_> {
-    pub fn tick(&mut self) -> Profile {
-        if !self.setup.settings.profile {
-            return self.run_phases(Duration::default);
-        }
-        let start = Instant::now();
-        let mut last = start;
-        let lap = || std::mem::replace(&mut last, Instant::now()).elapsed();
-        let (profile, shared) = Workers::time_shared(|| self.run_phases(lap));
-        Profile { ordered: start.elapsed().saturating_sub(shared), ..profile }
+/// The outputs of the parallel jobs. They are empty between ticks, and are kept so that they are not allocated again.
+#[derive(Default)]
+pub(crate) struct JobBuffers {
+    sense: Vec<perceive::SenseJob>,
+    hearing: Vec<perceive::HearingJob>,
+    claim: claim::VacancySearch,
+    think: Vec<act::ThinkJob>,
+    moved: Vec<Vec<u32>>,
+}
+
+/// The Publish phase. The world supplies it, because the simulation knows nothing of what observers are sent.
+pub(crate) type Publish<'a> = &'a mut (dyn FnMut(SimView<'_>, &Output, Vec<ObserverChange>) + Send);
+
+/// Runs one tick, and times its phases if the settings ask for that.
+pub(crate) fn run(sim: &mut Sim<'_>, buffers: &mut JobBuffers, publish: Publish<'_>) -> Profile {
+    if !sim.setup.settings.profile {
+        return run_phases(sim, buffers, publish, &mut Duration::default);
     }
+    let start = Instant::now();
+    let mut last = start;
+    let mut lap = || std::mem::replace(&mut last, Instant::now()).elapsed();
+    let (profile, shared) = Workers::time_shared(|| run_phases(sim, buffers, publish, &mut lap));
+    Profile { ordered: start.elapsed().saturating_sub(shared), ..profile }
+}
 
-    /// `lap` gives the time since it was last called.
-    fn run_phases(&mut self, mut lap: impl FnMut() -> Duration) -> Profile {
-        self.state.was_lent_surroundings = self.host.is_some();
-        self.settle();
-        self.run_timers();
-        self.run_due_actions();
-        self.run_cues();
-        let commands = lap();
+/// `lap` gives the time since it was last called.
+fn run_phases(
+    sim: &mut Sim<'_>,
+    buffers: &mut JobBuffers,
+    publish: Publish<'_>,
+    lap: &mut dyn FnMut() -> Duration,
+) -> Profile {
+    commands_phase(sim);
+    let commands = lap();
 
-        self.sense();
-        let sense = lap();
+    sense_phase(sim, buffers);
+    let sense = lap();
 
-        self.cast();
-        let cast = lap();
+    claim_phase(sim, buffers);
+    let cast = lap();
 
-        self.think();
-        let think = lap();
+    think_phase(sim, buffers);
+    let think = lap();
 
-        self.commit();
-        self.talk();
-        let commit = lap();
+    commit_phase(sim, buffers);
+    let commit = lap();
 
-        self.move_bodies();
-        self.shut_waiting_doors();
-        self.settle();
-        let movement = lap();
+    move_phase(sim, buffers);
+    let movement = lap();
 
-        self.run_later_actions();
-        self.reply();
-        self.sweep();
-        self.state.rolls.clear();
-        let commit = commit + lap();
-        self.publish();
-        self.state.tick += 1;
-        Profile { commands, sense, cast, think, commit, movement, publish: lap(), ordered: Duration::ZERO }
+    late_phase(sim);
+    let commit = commit + lap();
+
+    let joined_or_left = sim.state.observers.take_changes();
+    publish(sim.view(), sim.out, joined_or_left);
+    sim.out.hints.clear();
+    sim.state.tick += 1;
+    Profile { commands, sense, cast, think, commit, movement, publish: lap(), ordered: Duration::ZERO }
+}
+
+/// Commands: runs what the game has sent, and whatever has fallen due.
+fn commands_phase(sim: &mut Sim<'_>) {
+    sim.state.sense_queue.set_host_lent_surroundings(sim.host.is_some());
+    actions::flush_hooks(sim);
+    actions::run_timers(sim);
+    actions::run_delayed_actions(sim);
+    actions::run_cues(sim);
+}
+
+/// Sense: agents see, hear and touch things, and remember them.
+fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    let jobs = &mut buffers.sense;
+    motion::move_attached_instances(&mut sim.state.instances, &mut sim.state.spatial, &sim.state.bodies, sim.content);
+    perceive::plan_looks(sim.view(), jobs);
+
+    let state = &mut *sim.state;
+    if let Some(budget) = sim.setup.settings.ray_budget {
+        perceive::apply_ray_budget(budget, state.tick, &mut state.sense_queue, &mut state.counters, jobs);
     }
-
-    fn publish(&mut self) {
-        let mut observers = std::mem::take(&mut self.state.observers);
-        observers.publish(self.stage(), self.out);
-        self.state.observers = observers;
-        self.out.asides.clear();
+    if sim.setup.settings.batch_rays {
+        perceive::exchange_looks_with_game(&mut state.sense_queue, jobs);
+    } else {
+        perceive::cast_rays(sim.view(), jobs);
     }
+    sim.state.counters.rays += perceive::count_rays(jobs);
 
-    fn run_timers(&mut self) {
-        while let Some((_, timer)) = self.state.timers.first().copied().filter(|&(tick, _)| tick <= self.state.tick) {
-            self.state.timers.pop_first();
-            match timer {
-                Timer::FreeSlot(slot) => self.state.free_slots.push(slot),
-                Timer::AlertDecay(id) => {
-                    let below = AlertId(self.state.agents[id.index()].alert.0.saturating_sub(1));
-                    self.set_alert(id, below, None);
-                }
-                Timer::Ticket(id, number) => self.time_out(id, number),
-                Timer::RepeatSound(id) => {
-                    self.state.by_id.get(&id).copied().into_iter().for_each(|it| self.make_sound(it))
-                }
-                Timer::Reconsider(instance) => self.state.unsettled.push(instance),
-            }
-        }
-        self.settle();
-    }
+    // The view that this step reads has no percepts in it, since they are being written.
+    let state = &mut *sim.state;
+    let view = SenseView {
+        setup: sim.setup,
+        content: sim.content,
+        tick: state.tick,
+        agents: &state.agents,
+        bodies: &state.bodies,
+        instances: &state.instances,
+    };
+    perceive::update_memories(view, &mut state.percepts, jobs);
+
+    perceive::find_listeners(sim.view(), &mut buffers.hearing);
+    perceive::deliver_sounds(sim, &mut buffers.hearing);
+    perceive::apply_sense_events(sim, jobs);
+    actions::flush_hooks(sim);
+}
+
+/// Claim: agents take roles in the interests that they know of. The profile calls this phase `cast`.
+fn claim_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    lifecycle::retarget_to_newer_instances(sim);
+    buffers.claim.gather_instances(&mut sim.state.claim_queue, &sim.state.percepts);
+    claim::find_vacancies(sim.view(), &mut buffers.claim);
+    claim::fill_vacancies(sim, &mut buffers.claim);
+    // Lifespans end after the roles are given out, so that even the briefest instance has had its chance.
+    lifecycle::expire_instances(sim);
+    actions::flush_hooks(sim);
+}
+
+/// Think: each agent's state trees run, and leave intents.
+fn think_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    let (view, minds) = sim.view_and_minds();
+    act::think(view, minds, &mut buffers.think);
+}
+
+/// Commit: the intents are carried out, which is where most roles finish, and conversations move on.
+fn commit_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    act::commit_intents(sim, &mut buffers.think);
+    dialogue::advance_conversations(sim);
+}
+
+/// Move: built-in bodies walk.
+fn move_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    let state = &mut *sim.state;
+    motion::step_bodies(sim.setup, &state.environment, &mut state.bodies);
+    motion::reindex_moved_agents(sim.setup, &state.agents, &state.bodies, &mut state.spatial, &mut buffers.moved);
+    motion::handle_body_events(sim);
+    motion::shut_waiting_doors(sim);
+    actions::flush_hooks(sim);
+}
+
+/// The end of the tick: `Later` actions and replies run, and what nothing refers to any more is freed.
+fn late_phase(sim: &mut Sim<'_>) {
+    actions::run_later_actions(sim);
+    dialogue::offer_replies(sim);
+    sim.state.actions.end_tick();
+    sim.state.instances.free_unreferenced(&mut sim.state.families);
+    sim.state.families.free_unreferenced();
 }

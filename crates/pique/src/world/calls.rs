@@ -3,16 +3,16 @@
 use pique_core::action::Stance;
 use pique_core::{AgentId, Value};
 
-use crate::api::{facing, find, point};
-use crate::replay::Input;
-use crate::sim::Sim;
-use crate::{
+use super::{Input, Subscription, Topic, World};
+use crate::api::{
     ActionContext, Actions, AgentSpec, Command, Detail, Error, FactOwner, InterestId, InterestSpec, Outcome, Situation,
-    Subscription, Ticket, Topic, World,
+    Ticket, facing, find, point,
 };
+use crate::sim::actions;
+use crate::sim::ordered::Sim;
 
 impl World {
-    /// Makes the change that `command` describes, and runs the hooks that follow from it.
+    /// Makes a change, and runs the hooks that follow from it. `command` gives the change as a recording holds it.
     pub(super) fn change<A: Clone, T>(
         &mut self,
         argument: A,
@@ -20,21 +20,25 @@ impl World {
         change: impl FnOnce(&mut Sim<'_>, A) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let recorded = self.recorder.is_some().then(|| command(argument.clone()));
-        let mut sim = self.sim(None);
-        let result = change(&mut sim, argument);
-        sim.settle();
-        recorded.into_iter().for_each(|command| self.record(|_| Input::Call(command)));
+        let result = self.change_between_steps(|sim| {
+            let result = change(sim, argument);
+            actions::flush_hooks(sim);
+            result
+        });
+        if let Some(command) = recorded {
+            self.record(|_| Input::Call(command));
+        }
         result
     }
 
     /// Carries out a command now.
     pub fn call(&mut self, command: Command) -> Result<(), Error> {
-        self.change(command, |command| command, |sim, command| sim.obey(command))
+        self.change(command, |command| command, actions::apply_command)
     }
 
     /// Adds an agent.
     pub fn spawn_agent(&mut self, spec: AgentSpec) -> Result<AgentId, Error> {
-        self.change(spec, Command::SpawnAgent, |sim, spec| sim.add_agent(spec))
+        self.change(spec, Command::SpawnAgent, actions::add_agent)
     }
 
     /// Takes an agent out of the world. It leaves its roles first.
@@ -42,9 +46,9 @@ impl World {
         self.call(Command::Despawn(agent))
     }
 
-    /// Adds an instance of an interest. If it is merged into a like one, this gives that one.
+    /// Adds an instance of an interest. If it is merged into an existing one, this gives that one.
     pub fn spawn_interest(&mut self, spec: InterestSpec) -> Result<InterestId, Error> {
-        self.change(spec, Command::SpawnInterest, |sim, spec| sim.add_interest(spec))
+        self.change(spec, Command::SpawnInterest, actions::add_interest)
     }
 
     /// Removes an instance, and cancels its activation.
@@ -64,10 +68,14 @@ impl World {
 
     /// Raises a situation for the context's agent, and runs the rule that answers it, if one does.
     pub fn raise(&mut self, situation: &Situation, context: ActionContext) -> Result<(), Error> {
-        if !self.sim(None).check_situation(situation, context)? {
+        if !actions::check_situation(self.sim_view(), situation, context)? {
             return Ok(());
         }
-        self.change(situation, |it| Command::Raise(it.clone(), context), |sim, it| sim.raise_for_game(it, context))
+        self.change(
+            situation,
+            |it| Command::Raise(it.clone(), context),
+            |sim, it| actions::raise_for_game(sim, it, context),
+        )
     }
 
     /// Names the box between two corners, for `inside`. If they are level with each other, it takes in every height.
@@ -108,7 +116,7 @@ impl World {
     ) -> Result<(), Error> {
         let mut poses = poses.into_iter();
         for (agent, position, degrees) in poses.clone() {
-            self.sim(None).known_agent(agent).and(point(position.into())).and(facing(degrees))?;
+            actions::known_agent(&self.state, agent).and(point(position.into())).and(facing(degrees))?;
         }
         poses.try_for_each(|(agent, position, degrees)| self.set_pose(agent, position, degrees))
     }
@@ -173,7 +181,7 @@ impl World {
     /// Subscribes to the events of one instance or one definition, from the next step on.
     pub fn subscribe(&mut self, topic: Topic) -> Result<Subscription, Error> {
         match &topic {
-            Topic::Instance(id) => self.sim(None).known_interest(*id).map(drop),
+            Topic::Instance(id) => actions::known_interest(&self.state, *id).map(drop),
             Topic::Definition(name) => find::<u32>("interest", &self.setup.content.names.interests, name).map(drop),
         }?;
         Ok(self.subscribers.add(topic))

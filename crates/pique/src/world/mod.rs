@@ -1,33 +1,35 @@
 //! The world: handles in, one `step`, and ordered events out.
 
 mod calls;
-mod obey;
 mod observers;
-mod recording;
+mod recorder;
 mod saving;
 mod subscription;
-mod view;
 mod why;
 
 use std::sync::Arc;
 
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use pique_core::AgentId;
-use pique_level::LevelState;
 use pique_perception::{Ray, Surroundings};
 
+pub(crate) use recorder::{Input, Recorder, StepCheck};
 pub use saving::Snapshot;
 pub use subscription::{Subscription, Topic};
-pub use view::{AgentView, InterestView, View};
 
-use crate::api::{Body, Command, Counters, Profile, Remote, Settings, within};
-use crate::pack::Content;
-use crate::pack::Plan;
-use crate::replay::{Input, Recorder};
-use crate::sim::{Indices, Minds, Output, Scratch, Setup, Sim, Stage, State};
-use crate::{Diagnostic, Error, Event, Pack, Request, Scenario};
+use crate::api::{Body, Command, Counters, Diagnostic, Error, Event, Profile, Remote, Request, Settings, within};
+use crate::observe::Feeds;
+use crate::pack::{Content, Pack, Plan, Scenario};
+use crate::sim::host::{AgentView, View};
+use crate::sim::lifecycle;
+use crate::sim::ordered::Sim;
+use crate::sim::output::Output;
+use crate::sim::query::SimView;
+use crate::sim::setup::Setup;
+use crate::sim::state::{Environment, Minds, Pending, State, WorldFacts};
+use crate::sim::tick::{self, JobBuffers};
 
-/// Below this many agents a step stays on the calling thread, unless one of its phases has a great deal to do.
+/// Up to this many agents, a step stays on the calling thread, unless one of its phases has a great deal to do.
 const FEW_AGENTS: usize = 512;
 
 /// Agents and interests, and everything that they are doing.
@@ -37,72 +39,90 @@ const FEW_AGENTS: usize = 512;
 pub struct World {
     setup: Arc<Setup>,
     state: State,
-    pub(crate) minds: Minds,
-    index: Indices,
-    scratch: Scratch,
-    /// What the next step will report, and what the last one did.
-    pending: Output,
+    minds: Minds,
+    /// What each observer has been sent.
+    feeds: Feeds,
+    pending: Pending,
+    buffers: JobBuffers,
+    /// What the next step will report.
+    unreported: Output,
+    /// What the last step reported.
     reported: Output,
     diagnostics: Vec<Diagnostic>,
     profile: Profile,
+    /// The commands that other threads have sent.
     mailbox: (Sender<Command>, Receiver<Command>),
     subscribers: subscription::Subscribers,
-    recorder: Option<Recorder>,
+    pub(crate) recorder: Option<Recorder>,
 }
 
 impl World {
     /// An empty world.
     pub fn new(pack: &Pack, settings: Settings) -> Result<Self, Error> {
-        Self::set_up(pack.content.clone(), None, settings)
+        Self::empty(pack.content.clone(), None, settings)
     }
 
     /// A world with a scenario's agents and interests in it, that runs its script. Its level is always the scenario's.
     pub fn from_scenario(scenario: &Scenario, settings: Settings) -> Result<Self, Error> {
         let settings = Settings { level: Some(scenario.plan.level.clone()), ..settings };
-        let mut world = Self::set_up(scenario.content.clone(), Some(scenario.plan.clone()), settings)?;
-        world.sim(None).populate(&scenario.plan);
+        let mut world = Self::empty(scenario.content.clone(), Some(scenario.plan.clone()), settings)?;
+        world.change_between_steps(|sim| lifecycle::populate(sim, &scenario.plan));
         Ok(world)
     }
 
-    fn set_up(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
+    fn empty(content: Arc<Content>, plan: Option<Arc<Plan>>, settings: Settings) -> Result<Self, Error> {
         let setup = Setup::new(content, plan, settings, Default::default())?;
-        // Or the first tick that needs a navmesh would wait for it.
-        if let Some((level, plan)) =
-            setup.level().zip(setup.plan.as_ref()).filter(|_| setup.settings.bodies == Body::BuiltIn)
-        {
-            let archetypes =
-                plan.agents.iter().map(|agent| agent.archetype).chain(plan.crowds.iter().map(|crowd| crowd.archetype));
-            archetypes.for_each(|archetype| level.prepare(setup.content.archetypes[archetype.index()].radius));
+        // The navmeshes are built now, or the first tick that needs one would have to wait for it.
+        if let (Some(level), Some(plan), Body::BuiltIn) = (setup.level(), &setup.plan, setup.settings.bodies) {
+            let of_agents = plan.agents.iter().map(|agent| agent.archetype);
+            for archetype in of_agents.chain(plan.crowds.iter().map(|crowd| crowd.archetype)) {
+                level.prepare(setup.content.archetypes[archetype.index()].radius);
+            }
         }
-        let state = State {
-            facts: setup.content.names.world_facts.starting_codes(),
-            level: setup.level().map(LevelState::new),
-            ..State::default()
-        };
-        Ok(Self::assemble(setup, state, Minds::default(), Output::default()))
+        let (facts, environment) = (WorldFacts::new(&setup.content), Environment::new(setup.level()));
+        Ok(Self { state: State { facts, environment, ..State::default() }, ..Self::blank(setup) })
     }
 
-    pub(crate) fn assemble(setup: Setup, state: State, minds: Minds, pending: Output) -> Self {
-        let (index, scratch, reported, diagnostics, profile, subscribers, recorder) = Default::default();
+    /// A world in which every store is at its default, for the caller to fill.
+    pub(crate) fn blank(setup: Setup) -> Self {
         Self {
             setup: setup.into(),
-            state,
-            minds,
-            index,
-            scratch,
-            pending,
-            reported,
-            diagnostics,
-            profile,
+            state: State::default(),
+            minds: Minds::default(),
+            feeds: Feeds::default(),
+            pending: Pending::default(),
+            buffers: JobBuffers::default(),
+            unreported: Output::default(),
+            reported: Output::default(),
+            diagnostics: Vec::new(),
+            profile: Profile::default(),
             mailbox: unbounded(),
-            subscribers,
-            recorder,
+            subscribers: subscription::Subscribers::default(),
+            recorder: None,
         }
     }
 
-    fn sim<'a>(&'a mut self, host: Option<&'a dyn Surroundings>) -> Sim<'a> {
-        let Self { setup, state, minds, index, scratch, pending, .. } = self;
-        Sim { setup, content: &setup.content, state, minds, index, out: pending, scratch, host }
+    /// Lends the simulation out, with the two things that the world keeps beside it.
+    fn sim<'a>(&'a mut self, host: Option<&'a dyn Surroundings>) -> (Sim<'a>, &'a mut Feeds, &'a mut JobBuffers) {
+        let Self { setup, state, minds, feeds, pending, buffers, unreported, .. } = self;
+        (Sim { setup, content: &setup.content, state, minds, pending, out: unreported, host }, feeds, buffers)
+    }
+
+    /// Changes the simulation, and has the feeds follow any observers that have come or gone.
+    fn change_between_steps<T>(&mut self, change: impl FnOnce(&mut Sim<'_>) -> T) -> T {
+        let (mut sim, feeds, _) = self.sim(None);
+        let result = change(&mut sim);
+        feeds.follow(sim.state.observers.take_changes());
+        result
+    }
+
+    pub(crate) fn sim_view(&self) -> SimView<'_> {
+        SimView::new(&self.setup, &self.state, None)
+    }
+
+    #[cfg(feature = "unstable")]
+    pub(crate) fn minds(&self) -> &Minds {
+        &self.minds
     }
 
     /// Runs one tick. The first is tick 0.
@@ -118,29 +138,39 @@ impl World {
     fn step_in(&mut self, host: Option<&dyn Surroundings>) {
         let sent: Vec<Command> = self.mailbox.1.try_iter().take(self.mailbox.1.len()).collect();
         let recorded = self.recorder.is_some().then(|| sent.clone());
-        self.scratch.commands.extend(sent);
-        let (setup, is_small) = (self.setup.clone(), self.state.agents.len() <= FEW_AGENTS);
-        let mut sim = self.sim(host);
-        self.profile = if is_small { sim.tick() } else { setup.workers.enter(|| sim.tick()) };
+        self.pending.queue_commands(sent);
 
-        std::mem::swap(&mut self.pending, &mut self.reported);
-        // A world's first tick reports everything that was placed, and the room for that is not needed again.
-        if self.pending.events.capacity() > 4096 + 8 * self.pending.events.len().max(self.reported.events.len()) {
-            self.pending.events = Vec::new();
-        }
-        self.pending.events.clear();
-        self.pending.requests.clear();
-        self.diagnostics.clear();
-        self.reported.faults.sort();
-        self.diagnostics.extend(self.reported.faults.drain(..).map(|fault| setup.content.sources.diagnostic(fault)));
-        // An instance that its own activation removed has events yet to come.
-        let state = &self.state;
-        let is_played =
-            |id| state.activations.iter().any(|(_, it)| state.instances.get(it.instance).is_some_and(|it| it.id == id));
-        self.subscribers.publish(&self.reported.events, |id| !state.by_id.contains_key(&id) && !is_played(id));
+        let (mut sim, feeds, buffers) = self.sim(host);
+        let (workers, is_small) = (&sim.setup.workers, sim.state.agents.slot_count() <= FEW_AGENTS);
+        let mut run_tick = || {
+            tick::run(&mut sim, buffers, &mut |view, output, joined_or_left| {
+                feeds.follow(joined_or_left);
+                feeds.publish(view, output);
+            })
+        };
+        self.profile = if is_small { run_tick() } else { workers.enter(run_tick) };
+
+        self.report();
         if let Some(commands) = recorded {
-            self.record(|world| Input::Step { commands, is_lent: host.is_some(), check: world.check(None) });
+            self.record(|world| Input::Step { commands, is_lent: host.is_some(), check: world.step_check(None) });
         }
+    }
+
+    /// Makes the output of the tick that has just run available to the game.
+    fn report(&mut self) {
+        let Self { setup, state, unreported, reported, diagnostics, subscribers, .. } = self;
+        std::mem::swap(unreported, reported);
+        // A world's first tick reports everything that was placed, and the room for that is not needed again.
+        if unreported.events.capacity() > 4096 + 8 * unreported.events.len().max(reported.events.len()) {
+            unreported.events = Vec::new();
+        }
+        unreported.events.clear();
+        unreported.requests.clear();
+        diagnostics.clear();
+        diagnostics.extend(reported.warnings.drain_sorted().map(|warning| setup.content.sources.diagnostic(warning)));
+        // An instance that its own activation has removed still has events to come.
+        let has_ended = |id| state.instances.handle_of(id).is_none() && !state.played_instances().any(|it| it == id);
+        subscribers.publish(&reported.events, has_ended);
     }
 
     /// What happened in the last step, in order.
@@ -153,19 +183,14 @@ impl World {
         &self.reported.requests
     }
 
-    /// The faults of the pack's that the last step went past, such as a division by zero.
+    /// The mistakes in the pack that the last step ran past, such as a division by zero.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
     /// With [`Settings::batch_rays`], the rays to cast before the next step.
     pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        let of_observers = self.state.observers.feeds.values().flat_map(|feed| &feed.awaited.glances);
-        self.state
-            .pending_looks
-            .iter()
-            .flat_map(|looks| looks.rays())
-            .chain(of_observers.flat_map(|(_, glance)| glance.rays()))
+        self.state.sense_queue.batched_rays().chain(self.feeds.batched_rays())
     }
 
     /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays that
@@ -178,28 +203,17 @@ impl World {
         answers.iter().flatten().try_for_each(|&light| within("a light", light, 0.0..=1.0).map(drop))?;
         self.record(|_| Input::Rays(answers.to_vec()));
         let mut answers = answers.iter().copied();
-        for looks in &mut self.state.pending_looks {
-            looks.lights = answers.by_ref().take(looks.rays().count()).collect();
-        }
-        for awaited in self.state.observers.feeds.values_mut().map(|feed| &mut feed.awaited) {
-            let count = awaited.glances.iter().map(|(_, glance)| glance.rays().len()).sum();
-            awaited.lights = answers.by_ref().take(count).collect();
-        }
+        self.state.sense_queue.answer_batched_rays(&mut answers);
+        self.feeds.answer_batched_rays(&mut answers);
         Ok(())
     }
 
-    /// For reading agents, interests and facts.
+    /// A view for reading agents, interests and facts.
     pub fn view(&self) -> View<'_> {
-        View(Stage {
-            setup: &self.setup,
-            content: &self.setup.content,
-            state: &self.state,
-            index: &self.index,
-            host: None,
-        })
+        View(self.sim_view())
     }
 
-    /// What it was set up with.
+    /// The settings that the world was made with.
     pub fn settings(&self) -> &Settings {
         &self.setup.settings
     }
@@ -214,7 +228,7 @@ impl World {
         self.setup.rate.tick_at(seconds)
     }
 
-    /// For sending commands from other threads.
+    /// A handle for sending commands from other threads.
     pub fn remote(&self) -> Remote {
         Remote(self.mailbox.0.clone())
     }
@@ -238,7 +252,7 @@ impl World {
     /// The agents that the world's scenario lists by name, and that still exist. Crowds are not among them.
     pub fn listed_agents(&self) -> impl Iterator<Item = AgentView<'_>> {
         let slots = 0..self.setup.plan.as_ref().map_or(0, |plan| plan.agents.len() as u32);
-        slots.filter_map(|slot| self.view().agent(self.setup.planned(AgentId::new(slot, 0))?))
+        slots.filter_map(|slot| self.view().agent(self.setup.scenario_agent(AgentId::new(slot, 0))?))
     }
 }
 

@@ -1,14 +1,14 @@
 //! The calls for observers and dependents.
 
-use crate::observe::{Cohort, Feed};
-use crate::{
-    Command, DependentId, DependentSpec, Entity, Error, ObserverId, Subject, Update, Viewpoint, Visibility, World,
-};
+use super::World;
+use crate::api::{Command, DependentId, DependentSpec, Error, ObserverId, Subject, Viewpoint, Visibility};
+use crate::observe::{Cohort, Entity, Feed, Update};
+use crate::sim::actions;
 
 impl World {
     /// Adds an observer. Its first update, from the next step, holds its whole view and no earlier events.
     pub fn add_observer(&mut self, viewpoint: Viewpoint) -> Result<ObserverId, Error> {
-        self.change(viewpoint, Command::AddObserver, |sim, viewpoint| sim.add_observer(viewpoint))
+        self.change(viewpoint, Command::AddObserver, actions::add_observer)
     }
 
     /// Removes an observer.
@@ -18,12 +18,16 @@ impl World {
 
     /// One of the observers that the world's scenario lists.
     pub fn observer_named(&self, name: &str) -> Result<ObserverId, Error> {
-        let named = &self.state.observers.named;
+        let named = self.state.observers.named();
         named.get(name).copied().ok_or_else(|| Error::unknown("observer", name, named.keys().map(|name| name.as_str())))
     }
 
     fn stream(&self, observer: ObserverId) -> Result<(&Feed, &Cohort), Error> {
-        self.state.observers.stream(observer).ok_or(Error::StaleObserver)
+        self.state
+            .observers
+            .get(observer)
+            .and_then(|(viewpoint, joined)| self.feeds.stream(viewpoint, *joined))
+            .ok_or(Error::StaleObserver)
     }
 
     /// What the last step changed in an observer's view. If it changed nothing, there is nothing to send.
@@ -34,7 +38,7 @@ impl World {
     /// An observer's whole view as of the last step, with no events, for a client that has lost its place. Its stream
     /// goes on from there unchanged. There is none before its first step.
     pub fn catch_up(&self, observer: ObserverId) -> Result<Option<Update>, Error> {
-        self.stream(observer).map(|(feed, cohort)| feed.catch_up(cohort, self.view().0))
+        self.stream(observer).map(|(feed, cohort)| feed.catch_up(cohort, self.sim_view()))
     }
 
     /// What an observer could see at the end of the last step, as its replica holds it. With each entity comes what it
@@ -54,7 +58,7 @@ impl World {
 
     /// Adds a dependent. It lasts until it, or its owner, is removed.
     pub fn add_dependent(&mut self, spec: DependentSpec) -> Result<DependentId, Error> {
-        self.change(spec, Command::AddDependent, |sim, spec| sim.add_checked_dependent(spec))
+        self.change(spec, Command::AddDependent, actions::add_dependent)
     }
 
     /// Removes a dependent, and those that it owns.

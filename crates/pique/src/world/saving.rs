@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use super::World;
-use crate::pack::Bundle;
-use crate::replay::{Input, Tape};
-use crate::save::{self, Whole};
-use crate::sim::{Indices, Minds, Output, Setup, State};
-use crate::{Error, Pack, Save, Settings};
+use super::{Input, World};
+use crate::api::{Error, Settings};
+use crate::observe::Feeds;
+use crate::pack::Pack;
+use crate::save::{self, Loaded, Save, WorldParts};
+use crate::sim::host::call_log::HostCallLog;
+use crate::sim::output::Output;
+use crate::sim::setup::Setup;
+use crate::sim::state::{Minds, State};
 
 /// A world's whole state at one moment, in memory, with the pack that it then had. It can be restored into the world
 /// that it came from.
@@ -16,12 +19,12 @@ pub struct Snapshot {
     setup: Arc<Setup>,
     state: State,
     minds: Minds,
-    index: Indices,
-    pending: Output,
+    feeds: Feeds,
+    unreported: Output,
 }
 
 impl Snapshot {
-    /// The next tick that a world restored to it will run.
+    /// The next tick that a world restored to this snapshot will run.
     pub fn tick(&self) -> u64 {
         self.state.tick
     }
@@ -34,32 +37,45 @@ impl std::fmt::Debug for Snapshot {
 }
 
 impl World {
-    fn whole(&self) -> Whole<'_> {
-        Whole { stage: self.view().0, minds: &self.minds, pending: &self.pending }
+    fn parts(&self) -> WorldParts<'_> {
+        // Every field is named, so that a new one has to be saved, or listed here as one that need not be.
+        let Self {
+            setup: _,
+            state: _,
+            minds,
+            feeds,
+            unreported,
+            // These are empty between calls, report on the last step, or tie the world to the running game.
+            pending: _,
+            buffers: _,
+            reported: _,
+            diagnostics: _,
+            profile: _,
+            mailbox: _,
+            subscribers: _,
+            recorder: _,
+        } = self;
+        WorldParts { view: self.sim_view(), minds, feeds, unreported }
     }
 
     /// A hash of everything that decides what happens next. Observers, and definitions that are not in use, are no
     /// part of it.
     pub fn state_hash(&self) -> u64 {
-        save::hash(self.whole())
+        save::state_hash(self.parts())
     }
 
     /// A copy of the whole state, for rollback. It is much quicker than a save.
     pub fn snapshot(&self) -> Snapshot {
-        let Self { setup, state, minds, index, pending, .. } = self;
-        Snapshot {
-            setup: setup.clone(),
-            state: state.clone(),
-            minds: minds.clone(),
-            index: index.clone(),
-            pending: pending.clone(),
-        }
+        let WorldParts { view, minds, feeds, unreported } = self.parts();
+        let (setup, state) = (self.setup.clone(), view.state.clone());
+        Snapshot { setup, state, minds: minds.clone(), feeds: feeds.clone(), unreported: unreported.clone() }
     }
 
-    /// Goes back, or forward, to one of its own snapshots. No request is issued again: the game restores its own side.
+    /// Goes back, or forward, to one of the world's own snapshots. No request is issued again, since the game restores
+    /// its own side.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        // A world keeps its tape for life.
-        if !Arc::ptr_eq(&self.setup.tape, &snapshot.setup.tape) {
+        // A world keeps one log for life, even through a reload, so the log identifies it.
+        if !Arc::ptr_eq(&self.setup.host_log, &snapshot.setup.host_log) {
             return Err(Error::BadValue("that snapshot is of another world".to_owned()));
         }
         let is_same_pack = Arc::ptr_eq(&self.setup, &snapshot.setup);
@@ -67,25 +83,18 @@ impl World {
             setup: self.setup,
             state: self.state,
             minds: self.minds,
-            index: self.index,
-            pending: self.pending,
+            feeds: self.feeds,
+            unreported: self.unreported,
         } = snapshot.clone();
-        self.scratch.forget();
+        self.pending.clear_leftovers();
         (self.reported, self.diagnostics) = Default::default();
-        self.record(|world| {
-            Input::Become(
-                (!is_same_pack).then(|| {
-                    Bundle::of(&world.setup.content, world.setup.plan.as_deref(), world.setup.settings.level.as_ref())
-                }),
-                world.save().as_bytes().to_vec(),
-            )
-        });
+        self.record(|world| Input::Restore((!is_same_pack).then(|| world.bundle()), world.save().as_bytes().to_vec()));
         Ok(())
     }
 
     /// The whole world, in a form that any later version of the pack, and of Pique, can load on any target.
     pub fn save(&self) -> Save {
-        Save::of(self.whole())
+        Save::of(self.parts())
     }
 
     /// The world that was saved, going on under `pack`, which may have been patched since.
@@ -94,40 +103,40 @@ impl World {
     /// scenario's if the world had one. With the first step come the requests that had not been answered, the events
     /// of whatever the patch has removed, and a diagnostic for each such thing.
     pub fn load(pack: &Pack, save: &Save, settings: Settings) -> Result<Self, Error> {
-        let mut world = Self::resume(pack, save, settings, Default::default())?;
-        world.sim(None).ask_again();
+        let mut world = Self::from_save(pack, save, settings, Default::default())?;
+        world.change_between_steps(save::reissue_open_requests);
         Ok(world)
     }
 
-    pub(crate) fn resume(pack: &Pack, save: &Save, settings: Settings, tape: Arc<Tape>) -> Result<Self, Error> {
-        let loaded = save::read(save, pack, settings, tape)?;
-        let mut world = Self::assemble(loaded.setup, loaded.state, loaded.minds, loaded.pending);
-        world.sim(None).take_up(loaded.endings);
+    pub(crate) fn from_save(
+        pack: &Pack,
+        save: &Save,
+        settings: Settings,
+        log: Arc<HostCallLog>,
+    ) -> Result<Self, Error> {
+        let Loaded { setup, state, minds, feeds, unreported, fixups } = save::load(save, pack, settings, log)?;
+        let mut world = Self { state, minds, feeds, unreported, ..Self::blank(setup) };
+        let (mut sim, feeds, _) = world.sim(None);
+        save::rebuild_after_load(&mut sim, feeds, fixups);
         Ok(world)
     }
 
-    /// Goes on under another version of its pack. Running activations finish on their old definitions, and an agent
-    /// whose tree has changed leaves its states and selects again. Handles stay good. What has been removed ends, and
-    /// is reported, with the next step.
+    /// Goes on under another version of the world's pack. Running activations finish on their old definitions, and an
+    /// agent whose tree has changed leaves its states and selects again. Handles stay good. What has been removed ends,
+    /// and is reported, with the next step.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
         self.replace_with(pack, &self.save(), self.setup.settings.clone())?;
-        self.record(|world| {
-            Input::Reload(Bundle::of(
-                &world.setup.content,
-                world.setup.plan.as_deref(),
-                world.setup.settings.level.as_ref(),
-            ))
-        });
+        self.record(|world| Input::Reload(world.bundle()));
         Ok(())
     }
 
-    /// Becomes a saved world, and keeps its own ties to the game.
+    /// Turns into a saved world, and keeps its own ties to the game.
     pub(crate) fn replace_with(&mut self, pack: &Pack, save: &Save, settings: Settings) -> Result<(), Error> {
-        let Self { setup, mut state, minds, index, scratch, pending, .. } =
-            Self::resume(pack, save, settings, self.setup.tape.clone())?;
-        state.observers.keep_updates_of(&self.state.observers);
-        (self.setup, self.state, self.minds, self.index, self.scratch) = (setup, state, minds, index, scratch);
-        self.pending = pending;
+        let Self { setup, state, minds, mut feeds, pending, buffers, unreported, .. } =
+            Self::from_save(pack, save, settings, self.setup.host_log.clone())?;
+        feeds.keep_updates_of(&self.feeds);
+        (self.setup, self.state, self.minds, self.feeds) = (setup, state, minds, feeds);
+        (self.pending, self.buffers, self.unreported) = (pending, buffers, unreported);
         Ok(())
     }
 }

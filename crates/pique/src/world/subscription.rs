@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use pique_core::Name;
 
-use crate::{Event, EventKind, InterestId};
+use crate::api::{Event, EventKind, InterestId};
 
 /// Which events a subscription gets.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Topic {
-    /// Those about one instance, and the `retargeted` that takes its activation away.
+    /// The events about one instance, and the `retargeted` that takes its activation away.
     Instance(InterestId),
-    /// Those about any instance of the definition with this name.
+    /// The events about any instance of the definition with this name.
     Definition(Name),
 }
 

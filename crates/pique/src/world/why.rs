@@ -2,29 +2,32 @@
 
 use pique_core::AgentId;
 
-use crate::sim::Moment;
-use crate::{Error, Explanation, Question, World};
+use super::World;
+use crate::api::Error;
+use crate::sim::actions::{check_facts, known_agent, known_interest, passed_facts};
+use crate::sim::state::RuleContext;
+use crate::why::{Explanation, Question, explain_interest, explain_situation, explain_state};
 
 impl World {
     /// Follows the whole way from an agent to an interest, a state or a rule, as things stand, with the actual values.
     /// It changes nothing. Lines of sight are the level's, since a game's own can be asked only during a step.
     pub fn why(&self, agent: AgentId, question: Question) -> Result<Explanation, Error> {
-        let stage = self.view().0;
-        stage.state.agent(agent).ok_or(Error::StaleAgent)?;
+        let (view, names) = (self.sim_view(), &self.setup.content.names);
+        known_agent(view.state, agent)?;
         let explanation = match question {
             Question::Interest(id) => {
-                stage.state.by_id.get(&id).map(|&handle| stage.why_interest(agent, handle)).ok_or(Error::StaleInterest)
+                known_interest(view.state, id).map(|handle| explain_interest(view, agent, handle))
             }
-            Question::State(name) => stage.why_state(agent, &self.minds.minds[agent.index()], &name),
+            Question::State(name) => explain_state(view, agent, &self.minds[agent], &name),
             Question::Situation(situation, target) => {
-                situation.check_facts(&stage.content.names)?;
-                target.map(|id| stage.state.agent(id).ok_or(Error::StaleAgent)).transpose()?;
-                let moment = Moment::of(agent, situation.passed(&stage.content.names));
-                Ok(stage.why_situation(agent, situation.trigger, target, &moment))
+                check_facts(&situation, names)?;
+                target.map(|id| known_agent(view.state, id)).transpose()?;
+                let rule = RuleContext::with_facts(agent, passed_facts(&situation, names));
+                Ok(explain_situation(view, agent, situation.trigger, target, &rule))
             }
         };
-        // What the game's code answered here is no part of a recording.
-        self.setup.tape.take();
+        // What the game's code has answered here is no part of a recording.
+        self.setup.host_log.take_answers();
         explanation
     }
 }

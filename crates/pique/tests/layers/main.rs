@@ -15,21 +15,53 @@ use modules::Crate;
 ///
 /// An entry is a folder or a file under `src`, and the longest entry that matches a file decides its layer. A file that
 /// holds only `mod` and `use` declarations needs no layer, because imports are followed through it.
-const LAYERS: &[(&str, Layers)] = &[(
-    "pique-level",
-    &[
-        &["bytes.rs", "error.rs", "geometry.rs"],
-        &["cell_index.rs", "parts.rs", "validate.rs"],
-        &["nav"],
-        &["terrain.rs", "level_data.rs"],
-        &["import", "occluders.rs"],
-        &["level.rs"],
-        &["builder.rs", "recipe.rs", "state"],
-        &["view.rs"],
-        &["senses"],
-        &["bodies"],
-    ],
-)];
+const LAYERS: &[(&str, Layers)] = &[
+    (
+        "pique",
+        &[
+            &["api"],
+            &["pack"],
+            &["sim/state"],
+            &["sim/output.rs", "sim/setup.rs", "sim/host/call_log.rs"],
+            &["sim/query", "sim/host"],
+            &["sim/ordered.rs"],
+            // These call each other, because a hook can run any action, and an action can make any change.
+            &[
+                "sim/perceive",
+                "sim/claim",
+                "sim/act",
+                "sim/complete",
+                "sim/lifecycle",
+                "sim/actions",
+                "sim/dialogue",
+                "sim/motion",
+            ],
+            &["sim/tick.rs"],
+            &["observe"],
+            &["why"],
+            &["save"],
+            &["world"],
+            &["replay"],
+            &["judge"],
+            &["unstable"],
+        ],
+    ),
+    (
+        "pique-level",
+        &[
+            &["bytes.rs", "error.rs", "geometry.rs"],
+            &["cell_index.rs", "parts.rs", "validate.rs"],
+            &["nav"],
+            &["terrain.rs", "level_data.rs"],
+            &["import", "occluders.rs"],
+            &["level.rs"],
+            &["builder.rs", "recipe.rs", "state"],
+            &["view.rs"],
+            &["senses"],
+            &["bodies"],
+        ],
+    ),
+];
 
 /// The crates in which files may not import each other in a cycle, even within one layer.
 const ACYCLIC: &[&str] = &["pique-level", "pique-perception"];

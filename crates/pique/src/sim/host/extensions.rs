@@ -12,9 +12,9 @@ use pique_core::{Kind, Signature};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::views::{AgentView, InterestView, View};
 use crate::api::{ActionContext, Command, Event};
 use crate::pack::{BoundExtension, Extensions};
-use crate::world::{AgentView, InterestView, View};
 
 /// One call of a game's action.
 #[derive(Debug)]

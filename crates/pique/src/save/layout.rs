@@ -1,0 +1,255 @@
+//! The layout of a save's content, from first to last. The state hash is taken of the same bytes.
+//!
+//! [`write()`] takes the state and each store's record apart by naming every field, and [`read`] builds them again. So a
+//! new field does not compile until it has a place in both, or is marked as derived.
+
+use std::borrow::Cow::{self, Owned};
+use std::collections::BTreeMap;
+
+use pique_core::{AgentId, FactId, Name, Rate};
+use pique_level::{Bodies, DoorId, LevelState};
+
+use super::codec::{LARGEST_COUNT, SaveReader, SaveWriter, Stored, put_all, record, require, take_all};
+use super::{ENVELOPE, WorldParts};
+use crate::api::{Counters, Error, Request, Untimed};
+use crate::observe::Feeds;
+use crate::sim::output::{Output, Warnings};
+use crate::sim::state::{
+    ActionQueue, Activations, Agent, Agents, Chain, ClaimQueue, ClosingDoor, Dependents, Dialogue, Environment,
+    Families, InstanceHandle, Instances, Minds, Observers, OpenRequests, Percepts, SavedActionQueue, SavedActivations,
+    SavedAgents, SavedClaimQueue, SavedDependents, SavedDialogue, SavedEnvironment, SavedFamilies, SavedInstances,
+    SavedMinds, SavedObservers, SavedOpenRequests, SavedPercepts, SavedSenseQueue, SavedSerials, SavedTimers,
+    SavedWorldFacts, SenseQueue, Serials, Spatial, State, Timers, WorldFacts,
+};
+
+record!(ClosingDoor { locks, by, origin });
+// The bodies keep their own counters of paths.
+record!(
+    Counters { agents_spawned, rays, longest_look_wait, sounds, activations, interrupts, completions }
+    derived { paths, path_searches, longest_path_wait }
+    where |it, _| [it.agents_spawned, it.rays, it.sounds, it.activations, it.interrupts, it.completions].iter().all(|&count| count < LARGEST_COUNT)
+);
+
+pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
+    let WorldParts { view, minds: all_minds, feeds, unreported } = world;
+    let state = view.state;
+    // The tick is in the header, and the spatial index is derived.
+    let State {
+        tick: _,
+        spatial: _,
+        serials,
+        counters,
+        timers,
+        facts,
+        environment,
+        agents,
+        bodies,
+        percepts,
+        open_requests,
+        dependents,
+        instances,
+        activations,
+        families,
+        sense_queue,
+        claim_queue,
+        actions,
+        dialogue,
+        observers,
+    } = state;
+    let SavedSerials { last: serial } = serials.to_saved();
+    let SavedTimers { queue: timers } = timers.to_saved();
+    let SavedWorldFacts { codes: fact_codes, writers: fact_writers, texts } = facts.to_saved();
+    let SavedEnvironment { level, closing_doors, door_children, regions } = environment.to_saved();
+    let SavedAgents { records: agents, free_slots } = agents.to_saved();
+    let SavedPercepts { memories } = percepts.to_saved();
+    let SavedOpenRequests { by_agent: open_requests } = open_requests.to_saved();
+    let SavedDependents { by_id: dependents, last_id: last_dependent } = dependents.to_saved();
+    let SavedInstances { slots: instances, last_id: last_instance, trails, removed: removed_instances } =
+        instances.to_saved();
+    let SavedActivations { slots: activations } = activations.to_saved();
+    let SavedFamilies { slots: families, unreferenced: unreferenced_families } = families.to_saved();
+    let SavedSenseQueue { sounds, overdue_looks, batched_looks, host_lent_surroundings } = sense_queue.to_saved();
+    let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, rechecks } =
+        claim_queue.to_saved();
+    let SavedActionQueue { delayed, later, carried_over, chains, rolls } = actions.to_saved();
+    let SavedDialogue { conversations, script_globals, shared_uses, reply_offers } = dialogue.to_saved();
+    let SavedObservers { last_id: last_observer, members: observers, named: named_observers, overrides } =
+        observers.to_saved();
+    let SavedMinds { minds, sleep, changed_for_all } = all_minds.to_saved();
+    // Warnings name places in the pack's files, which may have changed by the time of a load.
+    let Output { events, requests, hints, warnings: _ } = unreported;
+
+    out.put(&(agents.len() as u32));
+    put_all!(out: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
+    put_all!(out: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
+    put_all!(out: freed_agents, rechecks, delayed, later, carried_over, rolls, conversations, script_globals);
+    put_all!(out: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
+    out.activations(&activations, &instances);
+    for ((mind, sleep), agent) in minds.iter().zip(sleep.iter()).zip(agents.iter()) {
+        out.mind(mind, agent);
+        out.put(sleep);
+    }
+    out.put(&changed_for_all);
+    out.looks(&batched_looks);
+
+    let declared = &view.content.names.world_facts;
+    out.facts(declared, &fact_codes, &|fact| declared.all()[fact].start.code());
+    out.each(fact_writers.iter(), |out, (fact, writer)| out.put(&(declared.names()[fact.index()].clone(), *writer)));
+    let stopped_chains = chains.iter().filter(|(_, chain)| chain.is_stopped && chain.waiting > 0);
+    out.each(stopped_chains, |out, (serial, _)| out.put(serial));
+    out.each(closing_doors.iter(), |out, (&door, closing)| {
+        out.door(DoorId(door));
+        out.put(closing);
+    });
+    out.each(door_children.iter(), |out, (&door, children)| {
+        out.door(DoorId(door));
+        out.put(children);
+    });
+    let open_requests = open_requests.iter().flat_map(|(&id, open)| open.iter().map(move |request| (id, request)));
+    let awaited = open_requests
+        .filter(|&(id, &(number, _))| OpenRequests::is_awaited(&state.agents[id], &all_minds[id], number, state.tick));
+    out.each(awaited, |out, (id, request)| {
+        out.put(&id);
+        out.put(request);
+    });
+    out.blob(&bodies.to_saved());
+    let level = Option::as_ref(&level).zip(view.setup.level());
+    out.blob(&level.map(|(doors_and_lights, level)| doors_and_lights.to_saved(level)).unwrap_or_default());
+
+    // Nothing that happens next depends on the rest, so the hash leaves it out.
+    if !out.is_hash {
+        out.each(texts.values(), |out, text| out.put(text));
+        out.put(&last_observer);
+        out.put(&observers);
+        out.put(&named_observers);
+        out.put(feeds);
+        out.each(events.iter(), |out, event| out.put(&Untimed::from(event)));
+        out.put(requests);
+        out.put(hints);
+    }
+}
+
+/// What a save's content holds. The derived fields are still empty.
+pub(super) struct Contents {
+    pub state: State,
+    pub minds: Minds,
+    pub feeds: Feeds,
+    pub unreported: Output,
+}
+
+pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: bool) -> Result<Contents, Error> {
+    from.agent_count = from.take()?;
+    take_all!(from: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
+    take_all!(from: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
+    take_all!(from: freed_agents, rechecks, delayed, later, carried_over, rolls, conversations, script_globals);
+    take_all!(from: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
+    let agents = SavedAgents { records: agents, free_slots };
+    let percepts = SavedPercepts { memories };
+    require([agents.records.len(), percepts.memories.len()] == [from.agent_count as usize; 2])?;
+    let instances = SavedInstances { slots: instances, last_id: last_instance, trails, removed: removed_instances };
+    let activations = SavedActivations { slots: Owned(from.activations(&instances.slots)?) };
+    let minds = read_minds(from, &agents.records)?;
+    let batched_looks = Owned(from.looks()?);
+    let facts = read_world_facts(from)?;
+    let chains = Owned(from.each(|from| Ok((from.take()?, Chain { waiting: 0, is_stopped: true })))?);
+    let closing_doors = Owned(from.each_that_remains(|from| Ok(from.door()?.map(|it| it.0).zip(Some(from.take()?))))?);
+    let door_children = Owned(read_door_children(from)?);
+    let open_requests = read_open_requests(from)?;
+    let bodies =
+        Bodies::from_saved(from.blob()?, from.level, has_level_changed).map_err(|how| ENVELOPE.damaged(&how))?;
+    let level = Owned(read_doors_and_lights(from)?);
+
+    let texts: Vec<Name> = from.take()?;
+    from.fixups.texts.extend(texts);
+    let observers = SavedObservers { last_id: from.take()?, members: from.take()?, named: from.take()?, overrides };
+    let mut feeds: Feeds = from.take()?;
+    require(*observers.last_id < LARGEST_COUNT && feeds.count_members(observers.members.values()))?;
+    let events = from.each(|from| Ok(from.take::<Untimed>()?.at(from.now, rate)))?;
+    let requests: Vec<Request> = from.take()?;
+    let unreported = Output { events, requests, hints: from.take()?, warnings: Warnings::default() };
+    require(from.is_at_end())?;
+
+    let state = State {
+        tick: from.now,
+        spatial: Spatial::default(),
+        serials: Serials::from_saved(SavedSerials { last: serial }),
+        counters,
+        timers: Timers::from_saved(SavedTimers { queue: timers }),
+        facts: WorldFacts::from_saved(facts),
+        environment: Environment::from_saved(SavedEnvironment { level, closing_doors, door_children, regions }),
+        agents: Agents::from_saved(agents),
+        bodies,
+        percepts: Percepts::from_saved(percepts),
+        open_requests: OpenRequests::from_saved(open_requests),
+        dependents: Dependents::from_saved(SavedDependents { by_id: dependents, last_id: last_dependent }),
+        instances: Instances::from_saved(instances),
+        activations: Activations::from_saved(activations),
+        families: Families::from_saved(SavedFamilies { slots: families, unreferenced: unreferenced_families }),
+        sense_queue: SenseQueue::from_saved(SavedSenseQueue {
+            sounds,
+            overdue_looks,
+            batched_looks,
+            host_lent_surroundings,
+        }),
+        claim_queue: ClaimQueue::from_saved(SavedClaimQueue {
+            instances: instances_to_fill,
+            retarget_offers,
+            freed_agents,
+            rechecks,
+        }),
+        actions: ActionQueue::from_saved(SavedActionQueue { delayed, later, carried_over, chains, rolls }),
+        dialogue: Dialogue::from_saved(SavedDialogue { conversations, script_globals, shared_uses, reply_offers }),
+        observers: Observers::from_saved(observers),
+    };
+    Ok(Contents { state, minds: Minds::from_saved(minds), feeds, unreported })
+}
+
+fn read_minds(from: &mut SaveReader<'_>, agents: &[Agent]) -> Result<SavedMinds<'static>, Error> {
+    let (mut minds, mut sleep) = (Vec::new(), Vec::new());
+    for (agent, slot) in agents.iter().zip(0..) {
+        minds.push(from.mind(AgentId::new(slot, agent.generation), agent)?);
+        sleep.push(from.take()?);
+    }
+    Ok(SavedMinds { minds: Owned(minds), sleep: Owned(sleep), changed_for_all: from.take()? })
+}
+
+fn read_world_facts(from: &mut SaveReader<'_>) -> Result<SavedWorldFacts<'static>, Error> {
+    let declared = &from.migrator.pack.names.world_facts;
+    let mut codes = declared.starting_codes();
+    from.facts(Some(declared), &mut codes)?;
+    let writers = from.each_that_remains(|from| {
+        from.take().map(|(name, writer): (Name, _)| Some((declared.names().find::<FactId>(&name)?, writer)))
+    })?;
+    // The texts are added by `rebuild_after_load`, since which of them the pack itself holds may have changed.
+    Ok(SavedWorldFacts { codes: Owned(codes), writers: Owned(writers), texts: Cow::default() })
+}
+
+fn read_door_children(from: &mut SaveReader<'_>) -> Result<BTreeMap<u32, Vec<InstanceHandle>>, Error> {
+    let mut by_door = BTreeMap::<_, Vec<_>>::new();
+    from.each::<_, ()>(|from| {
+        let (door, children): (_, Vec<InstanceHandle>) = (from.door()?, from.take()?);
+        door.map_or(&mut from.fixups.orphans, |door| by_door.entry(door.0).or_default()).extend(children);
+        Ok(())
+    })?;
+    Ok(by_door)
+}
+
+fn read_open_requests(from: &mut SaveReader<'_>) -> Result<SavedOpenRequests<'static>, Error> {
+    let mut by_agent = BTreeMap::<_, Vec<_>>::new();
+    from.each::<_, ()>(|from| from.take().map(|(id, request)| by_agent.entry(id).or_default().push(request)))?;
+    Ok(SavedOpenRequests { by_agent: Owned(by_agent) })
+}
+
+fn read_doors_and_lights(from: &mut SaveReader<'_>) -> Result<Option<LevelState>, Error> {
+    Ok(match (from.blob()?, from.level) {
+        (_, None) => None,
+        ([], Some(level)) => Some(LevelState::new(level)),
+        (bytes, Some(level)) => {
+            let (state, reports) = LevelState::from_saved(bytes, level).map_err(|how| ENVELOPE.damaged(&how))?;
+            for report in reports {
+                from.migrator.report(report);
+            }
+            Some(state)
+        }
+    })
+}

@@ -1,0 +1,120 @@
+//! The tasks and conditions of the one generic `UseInterest` tree, which play whatever a role's data says.
+
+use glam::Vec3Swizzles;
+use pique_core::NEVER;
+use pique_interest::{Approach, Phase, PhaseCondition, PhaseTask, Role, Stint};
+use pique_statetree::{Run, Status, Wake};
+
+use super::intent::Intent;
+use super::task_memory::TaskMemory;
+use super::thinker::Thinker;
+use crate::pack::{Channels, wake_for};
+use crate::sim::claim::PLACE_TOLERANCE;
+use crate::sim::query::Evaluator;
+use crate::sim::state::{InstanceHandle, RoleAssignment, TicketResult};
+
+/// The own number of an Approach task that could not reach the agent's own place, and now goes anywhere near enough.
+const GAVE_UP_PLACE: u32 = 1;
+
+impl Thinker<'_> {
+    pub(super) fn role_condition(&self, condition: PhaseCondition) -> bool {
+        let Some((_, assignment, held)) = self.current_role() else { return false };
+        let (role, walks) = (held.role, held.role.approach.is_some() && !self.agent.is_player);
+        match condition {
+            PhaseCondition::Wants(Phase::React) => role.react.is_some() && !assignment.skips_opening,
+            PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !assignment.skips_opening,
+            PhaseCondition::Wants(Phase::Approach) => walks,
+            PhaseCondition::Wants(phase) => role.stint(phase).is_some(),
+            PhaseCondition::TrailGoesOn => walks && role.drives && self.view.next_trail_mark(held.handle).is_some(),
+        }
+    }
+
+    pub(super) fn run_role_task(&mut self, task: PhaseTask, run: &mut Run<'_>, is_entering: bool) -> Status {
+        let Some((role_run, assignment, held)) = self.current_role() else { return Status::Failed };
+        let PhaseTask::Play(phase) = task else {
+            if assignment.trail_ended {
+                return Status::Succeeded;
+            }
+            self.intend(Intent::FollowTrail(role_run));
+            let try_again_at = self.view.state.tick + self.view.setup.look_period();
+            return Status::Running(Channels::SOURCE.wake() | Wake::at(try_again_at));
+        };
+        if is_entering {
+            self.intend(Intent::BeginPhase(role_run, phase));
+        }
+        match (phase, held.role) {
+            (Phase::Approach, Role { approach: Some(approach), .. }) => {
+                self.approach(*approach, assignment, held.handle, run)
+            }
+            (Phase::Converse, Role { wait_for: Some((cue, seconds)), .. }) => {
+                if is_entering {
+                    run.set_deadline(self.view.after(*seconds));
+                }
+                let is_given = held.activation.cues.iter().any(|given| given == cue.as_str());
+                self.succeed_at(if is_given { 0 } else { run.deadline() }, Channels::SOURCE.wake())
+            }
+            (_, role) => match role.stint(phase) {
+                Some(timed) => self.run_timed_phase(timed, role.timeout, run, is_entering),
+                None => Status::Succeeded,
+            },
+        }
+    }
+
+    /// Plays a phase that lasts for a time, until a condition holds, or for as long as its animation does.
+    fn run_timed_phase(&mut self, phase: &Stint, timeout: f64, run: &mut Run<'_>, is_entering: bool) -> Status {
+        let has_own_end = phase.seconds.is_some() || phase.until.is_some();
+        if is_entering {
+            if let Some(animation) = &phase.animation {
+                self.start_animation(animation, phase.seconds, has_own_end, run);
+            }
+            let is_waiting = phase.until.is_some() || phase.animation.is_some();
+            run.set_deadline(self.view.after(phase.seconds.unwrap_or(if is_waiting { timeout } else { 0.0 })));
+        }
+        let mut wake = Channels::BODY.wake();
+        match &phase.until {
+            // `on_interact` has yet to run, and may well be what makes the condition false.
+            Some(_) if is_entering => wake = Wake::EVERY_TICK,
+            Some(until) if Evaluator::new(self.view, self.bindings()).holds(until, &mut self.job.warnings) => {
+                return Status::Succeeded;
+            }
+            Some(until) => wake |= self.at_own_detail(wake_for(until, &self.view.content.names)),
+            None => {}
+        }
+        match (self.ticket_result(run), self.succeed_at(run.deadline(), wake)) {
+            (Some(TicketResult::Failed), _) => Status::Failed,
+            (Some(_), _) if !has_own_end => Status::Succeeded,
+            // The role's timeout has run out before the condition came true.
+            (_, Status::Succeeded) if phase.seconds.is_none() && phase.until.is_some() => Status::Failed,
+            (_, status) => status,
+        }
+    }
+
+    fn approach(
+        &mut self,
+        approach: Approach,
+        held: &RoleAssignment,
+        handle: InstanceHandle,
+        run: &mut Run<'_>,
+    ) -> Status {
+        let (centre, here) = (self.view.last_known_position(self.id, handle), self.view.position(self.id));
+        let offset = held.offset.filter(|_| run.own_number() != GAVE_UP_PLACE);
+        // A place that the simulation chose can be given up. A seat that the pack laid out cannot.
+        let is_chosen_place = offset.is_some() && held.seat.is_none();
+        let within = if is_chosen_place { PLACE_TOLERANCE } else { approach.within };
+        match self.pursue(offset.map_or(centre, |offset| centre + offset), within, approach.run, run) {
+            None => Status::Running((Channels::BODY | Channels::SOURCE).wake() | Wake::at(run.deadline())),
+            Some(TicketResult::Done) => Status::Succeeded,
+            Some(TicketResult::Crowded) if here.xz().distance(centre.xz()) <= approach.within => Status::Succeeded,
+            Some(_) if is_chosen_place && run.deadline() == NEVER => {
+                self.release_ticket(run);
+                run.set_own_number(GAVE_UP_PLACE);
+                self.approach(approach, held, handle, run)
+            }
+            Some(TicketResult::Crowded) => Status::Succeeded,
+            Some(TicketResult::Failed) => {
+                self.tickets.walk_failed = true;
+                Status::Failed
+            }
+        }
+    }
+}

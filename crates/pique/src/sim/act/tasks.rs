@@ -1,0 +1,138 @@
+//! The tasks that a pack's trees can use. Those that walk are in `walking`, and those that play a role in `role_phases`.
+
+use glam::Vec3Swizzles;
+use pique_core::{NEVER, Name, Tick};
+use pique_interest::Phase;
+use pique_statetree::{Run, Status, Value, Wake};
+
+use super::intent::Intent;
+use super::task_memory::TaskMemory;
+use super::thinker::Thinker;
+use crate::pack::{Channels, Task};
+use crate::sim::host::call_log::HostCall;
+use crate::sim::host::{AgentView, TaskRun, TaskStatus, View};
+use crate::sim::state::{Layer, TicketResult};
+
+impl Thinker<'_> {
+    pub(super) fn run_task(&mut self, task: &Task, run: &mut Run<'_>, is_entering: bool) -> Status {
+        match task {
+            Task::Role(task) => self.run_role_task(*task, run, is_entering),
+            Task::UseInterest if self.role_run().is_none() && self.agent.role(Layer::Body).is_some() => {
+                Status::Running(Channels::ROLE.wake())
+            }
+            Task::UseInterest => Status::Succeeded,
+            Task::HoldPost => self.hold_post(run, is_entering),
+            Task::Patrol => self.patrol(run, is_entering),
+            Task::Priority(_) | Task::OnExit(_) => Status::Running(Wake::NEVER),
+            Task::Do(index) => {
+                // The task takes a tick, so that whatever comes next sees what its actions did.
+                if is_entering {
+                    self.intend(Intent::RunActions { index: *index, role: self.role_run() });
+                    run.set_deadline(self.view.state.tick + 1);
+                }
+                self.succeed_at(run.deadline(), Wake::NEVER)
+            }
+            Task::Wait(seconds) => {
+                if is_entering {
+                    run.set_deadline(self.view.after(*seconds));
+                }
+                self.succeed_at(run.deadline(), Wake::NEVER)
+            }
+            Task::Until(test) if self.evaluate_test(test, &run.view()) == Value::Bool(true) => Status::Succeeded,
+            Task::Until(test) => Status::Running(self.at_own_detail(test.wake)),
+            Task::Store(key, test) => {
+                let value = self.evaluate_test(test, &run.view());
+                run.set(*key, value);
+                Status::Succeeded
+            }
+            Task::GoTo { to, within, run: hurries } => self.go_to(*to, *within, *hurries, run, is_entering),
+            Task::Face(goal) => {
+                let Some(point) = self.goal_position(*goal) else { return Status::Failed };
+                self.intend(Intent::Face((point - self.view.position(self.id)).xz()));
+                Status::Succeeded
+            }
+            Task::Animate { animation, seconds } => {
+                if is_entering {
+                    self.start_animation(animation, *seconds, seconds.is_some(), run);
+                    run.set_deadline(seconds.map_or(NEVER, |seconds| self.view.after(seconds)));
+                }
+                match self.ticket_result(run) {
+                    Some(TicketResult::Failed) => Status::Failed,
+                    Some(_) if seconds.is_none() => Status::Succeeded,
+                    _ => self.succeed_at(run.deadline(), Channels::BODY.wake()),
+                }
+            }
+            Task::Interact => {
+                let Some(role) = self.role_run() else { return Status::Failed };
+                self.intend(Intent::BeginPhase(role, Phase::Interact));
+                Status::Succeeded
+            }
+            Task::Game(task) => {
+                let call = |run: &mut TaskRun<'_>| if is_entering { task.enter_task(run) } else { task.tick_task(run) };
+                match self.call_game_task(run, call).unwrap_or(TaskStatus::Failed) {
+                    TaskStatus::Running => Status::Running(Wake::EVERY_TICK),
+                    TaskStatus::Sleeping(seconds) => Status::Running(Wake::at(self.view.after(seconds))),
+                    TaskStatus::Succeeded => Status::Succeeded,
+                    TaskStatus::Failed => Status::Failed,
+                }
+            }
+        }
+    }
+
+    pub(super) fn exit_task(&mut self, task: &Task, run: &mut Run<'_>) {
+        match task {
+            Task::OnExit(index) => self.intend(Intent::RunActions { index: *index, role: self.role_run() }),
+            Task::Game(task) => _ = self.call_game_task(run, |run| task.exit_task(run)),
+            _ => self.release_ticket(run),
+        }
+    }
+
+    /// Calls a task of the game's own. It gives `None` in a replay that has no recorded answer.
+    fn call_game_task<T: serde::Serialize + serde::de::DeserializeOwned>(
+        &mut self,
+        run: &mut Run<'_>,
+        call: impl FnOnce(&mut TaskRun<'_>) -> T,
+    ) -> Option<T> {
+        let (world, agent) = (View(self.view), AgentView::new(self.view, self.id)?);
+        let ask = || {
+            let (mut memory, mut commands) = (run.memory, Vec::new());
+            let result = call(&mut TaskRun { world, agent, memory: &mut memory, commands: &mut commands });
+            (Some(result), memory, commands)
+        };
+        let (result, memory, commands) = self.view.setup.host_log.call_host(|| HostCall::Task(self.id), ask);
+        run.memory = memory;
+        for command in commands {
+            self.intend(Intent::Command(command.into()));
+        }
+        result
+    }
+
+    /// Succeeds at a deadline. Until then the task sleeps, and also wakes for `wake`.
+    pub(super) fn succeed_at(&self, deadline: Tick, wake: Wake) -> Status {
+        if self.view.state.tick >= deadline { Status::Succeeded } else { Status::Running(Wake::at(deadline) | wake) }
+    }
+
+    pub(super) fn ticket_result(&mut self, run: &Run<'_>) -> Option<TicketResult> {
+        self.tickets.get_mut(run.ticket())?.result
+    }
+
+    /// Lets go of the task's ticket, and withdraws the request if it has not been answered.
+    pub(super) fn release_ticket(&mut self, run: &mut Run<'_>) {
+        if let Some(open) = self.tickets.close(run.ticket()).filter(|ticket| ticket.result.is_none()) {
+            self.intend(Intent::Withdraw(open));
+        }
+        run.set_ticket(0);
+    }
+
+    pub(super) fn start_animation(
+        &mut self,
+        animation: &Name,
+        seconds: Option<f64>,
+        is_open_ended: bool,
+        run: &mut Run<'_>,
+    ) {
+        let (ticket, role) = (self.tickets.open(false), self.role_run());
+        self.intend(Intent::Animate { ticket, animation: animation.clone(), seconds, is_open_ended, role });
+        run.set_ticket(ticket);
+    }
+}

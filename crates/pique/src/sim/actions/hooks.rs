@@ -1,0 +1,118 @@
+//! Queues the hooks that a change sets off, and runs them once the change is whole.
+
+use pique_core::action::Steps;
+use pique_core::source::Span;
+
+use super::commands::apply_queued_commands;
+use super::contexts::activation_context;
+use super::interpreter::{carry_over, run_actions};
+use crate::sim::host::View;
+use crate::sim::ordered::Sim;
+use crate::sim::state::{ActionRun, ActivationHandle, Context, Credit, Frame, Lineage, Precondition, RuleContext};
+use crate::sim::{complete, dialogue};
+
+/// How many times in a row hooks, `Later` actions or ejections may set off more of themselves in one tick.
+pub(super) const ROUNDS_IN_A_TICK: u32 = 64;
+
+/// Queues a list of actions, to run once the present change is whole.
+pub(crate) fn queue_hook(sim: &mut Sim<'_>, steps: &Steps, context: Context) {
+    queue(sim, steps, context, Precondition::None, None);
+}
+
+/// Queues `on_join`. If the agent leaves before it starts, neither it nor `on_leave` runs.
+pub(crate) fn queue_join_hook(sim: &mut Sim<'_>, steps: &Steps, context: Context) {
+    queue(sim, steps, context, Precondition::IsJoining, None);
+}
+
+pub(crate) fn queue_rule_actions(sim: &mut Sim<'_>, steps: &Steps, context: Context, rule: RuleContext) {
+    queue(sim, steps, context, Precondition::None, Some(rule));
+}
+
+/// Queues one of an interest's own hooks, with the activation's lead as `self`.
+pub(crate) fn queue_interest_hook(sim: &mut Sim<'_>, activation: ActivationHandle, steps: &Steps) {
+    if let Some((_, lead)) = sim.state.activations.get(activation).and_then(|running| running.lead)
+        && !steps.is_empty()
+    {
+        let context = activation_context(sim, lead, activation);
+        queue_hook(sim, steps, context);
+    }
+}
+
+fn queue(sim: &mut Sim<'_>, steps: &Steps, context: Context, precondition: Precondition, rule: Option<RuleContext>) {
+    if steps.is_empty() {
+        return;
+    }
+    // Whatever the running action sets off counts as the doing of that action's activation too.
+    let activation = context.credit.activation;
+    let origin = sim.pending.credit().iter().find(|&other| Some(other) != activation);
+    let context = Context { credit: Credit { activation, origin }, lineage: sim.pending.lineage().next(), ..context };
+    sim.pending.push_hook(Frame { precondition, rule: rule.map(Into::into), ..Frame::new(steps, context) });
+}
+
+/// Runs everything that has been queued, and everything that follows from it: hooks, situations, the game's behaviours
+/// and commands, and the checks that participants are still eligible.
+pub(crate) fn flush_hooks(sim: &mut Sim<'_>) {
+    if !has_work(sim) {
+        return;
+    }
+    // What runs here was set off by a change, and is no part of the rule that may have made that change.
+    let rule = sim.pending.replace_rule(None);
+    let has_finished = (0..ROUNDS_IN_A_TICK).any(|_| {
+        let is_idle = !has_work(sim);
+        if !is_idle {
+            run_one_round(sim);
+        }
+        is_idle
+    });
+    if !has_finished {
+        put_off_the_rest(sim);
+    }
+    sim.pending.replace_rule(rule);
+}
+
+fn has_work(sim: &Sim<'_>) -> bool {
+    sim.pending.has_work() || !sim.state.claim_queue.rechecks().is_empty()
+}
+
+fn run_one_round(sim: &mut Sim<'_>) {
+    run_queued_hooks(sim);
+    // Each rule runs before the next is picked, so that none is charged for a line that is then dropped.
+    for (trigger, context) in sim.pending.take_situations() {
+        sim.pending.set_lineage(context.lineage);
+        dialogue::raise_situation(sim, trigger, &context, &mut std::iter::empty(), Span::NOWHERE);
+        sim.pending.set_lineage(Lineage::default());
+        run_queued_hooks(sim);
+    }
+    for (definition, event) in sim.pending.take_behaviour_events() {
+        if let Some(behaviour) = &sim.content.behaviours[definition.index()] {
+            let world = View(sim.view());
+            let commands = sim.setup.host_log.ask_for_commands(|commands| behaviour.on_event(&event, world, commands));
+            sim.pending.queue_commands(commands);
+        }
+    }
+    apply_queued_commands(sim);
+    let due = sim.state.claim_queue.rechecks().len();
+    for index in 0..due {
+        complete::eject_if_ineligible(sim, sim.state.claim_queue.rechecks()[index]);
+    }
+    sim.state.claim_queue.finish_rechecks(due);
+}
+
+fn run_queued_hooks(sim: &mut Sim<'_>) {
+    let mut hooks = sim.pending.take_hooks();
+    for frame in hooks.drain(..) {
+        run_actions(sim, frame);
+    }
+    sim.pending.recycle(hooks);
+}
+
+/// After the last round, drops the situations that are left, and carries the hooks over to the next tick.
+fn put_off_the_rest(sim: &mut Sim<'_>) {
+    if !sim.pending.take_situations().is_empty() {
+        sim.warn(Span::NOWHERE, "rules keep setting off the situations that raise them, and were stopped");
+    }
+    for mut frame in sim.pending.take_hooks() {
+        frame.context.lineage.chain = sim.state.serials.next();
+        carry_over(sim, ActionRun { stack: vec![frame], ..ActionRun::default() });
+    }
+}

@@ -1,0 +1,29 @@
+//! Actions: the one vocabulary in which hooks, rules, trees, scenarios and the game all change the world.
+//!
+//! A change never runs an action in its middle. It calls [`queue_hook`], and [`flush_hooks`] runs the queue once the
+//! change is whole.
+
+mod changes;
+mod commands;
+mod contexts;
+mod cues;
+mod delayed;
+mod effects;
+mod hooks;
+mod interpreter;
+mod timers;
+
+pub(crate) use changes::{
+    change_post, give_cue, raise_alert, record_agent_change, refresh_role_tags, set_agent_fact, set_instance_fact,
+    set_world_fact, store_value,
+};
+pub(crate) use commands::{
+    add_agent, add_dependent, add_interest, add_observer, apply_command, check_facts, check_situation, known_agent,
+    known_interest, passed_facts, raise_for_game,
+};
+pub(crate) use contexts::{activation_context, instance_context, role_context};
+pub(crate) use cues::{run_cues, schedule_cues};
+pub(crate) use delayed::{retain_context, run_delayed_actions, run_later_actions};
+pub(crate) use effects::signal;
+pub(crate) use hooks::{flush_hooks, queue_hook, queue_interest_hook, queue_join_hook, queue_rule_actions};
+pub(crate) use timers::run_timers;

@@ -1,0 +1,16 @@
+//! Step 2, claim: agents take roles in the instances that they know of.
+//!
+//! [`find_vacancies`] searches in parallel. [`fill_vacancies`] then takes the instances in order, chooses an agent for
+//! each role, and has each one [`join()`] it. Every way into a role ends in that function.
+
+mod choosing;
+mod forced_use;
+mod join;
+mod placement;
+mod vacancies;
+
+pub(crate) use choosing::{Applicant, Assignments, applicants, choose_agents, openings};
+pub(crate) use forced_use::use_instance;
+pub(crate) use join::join;
+pub(crate) use placement::{PLACE_TOLERANCE, choose_place};
+pub(crate) use vacancies::{VacancySearch, fill_vacancies, find_vacancies, reconsider_at, start_gathering};

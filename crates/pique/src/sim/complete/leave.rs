@@ -1,0 +1,96 @@
+//! Takes an agent out of a role. Nothing here runs an action: hooks are queued, and run once the change is whole.
+
+use pique_core::AgentId;
+use pique_interest::Reuse;
+
+use super::refill::refill_or_cancel;
+use crate::api::{EventKind, LeaveReason};
+use crate::sim::ordered::Sim;
+use crate::sim::state::{ActivationHandle, InstanceHandle, Layer};
+use crate::sim::{act, actions, claim, dialogue, lifecycle};
+
+/// Takes an agent out of its role in a layer, if it has one. This is the only way out of a role.
+///
+/// It gives the activation, which the caller must then pass to `refill_or_cancel` or `end_activation`.
+pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveReason) -> Option<ActivationHandle> {
+    let held = sim.state.agents[id].role(layer)?;
+    let (activation, (handle, instance)) = (held.activation, sim.state.instance_of(held.activation)?);
+    let role = &instance.played_definition(sim.content).roles[held.role as usize];
+
+    // The tree's states exit while the agent still holds the role, so that their actions run in its context.
+    act::stop_role_tree(sim, id, layer);
+    let held = sim.state.agents.take_role(id, layer)?;
+    sim.state.activations.remove_member(activation, held.role, id);
+    if !held.is_finished {
+        sim.state.activations.discount_unfinished(activation, role.drives);
+    }
+    dialogue::cut_conversation_line(sim, id, activation);
+    sim.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
+
+    let context = actions::role_context(sim, id, activation, held.serial);
+    actions::refresh_role_tags(sim, id, role, activation);
+    if !held.awaits_on_join {
+        actions::queue_hook(sim, &role.hooks.on_leave, context);
+    }
+    if layer == Layer::Body {
+        sim.state.bodies.anchor(id.slot(), sim.state.agents[id].is_player);
+        lifecycle::wait_for_tree(sim, id);
+    }
+    sim.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
+    record_leaving(sim, id, handle, reason);
+    sim.minds.force_wake(id);
+    lifecycle::mark_free(sim, id);
+    Some(activation)
+}
+
+/// Takes an agent out of its role in a layer, and then refills or cancels the activation.
+pub(crate) fn leave_and_refill(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveReason) {
+    if let Some(activation) = leave(sim, id, layer, reason) {
+        refill_or_cancel(sim, activation, reason);
+    }
+}
+
+/// The `Leave` action. With the serial of a role assignment, the agent leaves that role, and never one that it has
+/// taken since. With none, it leaves whatever it holds.
+pub(crate) fn quit_role(sim: &mut Sim<'_>, id: AgentId, serial: Option<u64>) {
+    let held = sim.state.agents[id].held_roles().find(|(_, held)| serial.is_none_or(|serial| held.serial == serial));
+    if let Some((layer, _)) = held {
+        leave_and_refill(sim, id, layer, LeaveReason::Quit);
+    }
+}
+
+/// Takes an agent out of each role that it is no longer eligible for.
+pub(crate) fn eject_if_ineligible(sim: &mut Sim<'_>, id: AgentId) {
+    for layer in Layer::ALL {
+        let (view, warnings) = sim.view_and_warnings();
+        let held = view.state.agents.get(id).and_then(|agent| agent.role(layer));
+        if held.is_some_and(|held| !view.still_fits(id, held, warnings)) {
+            leave_and_refill(sim, id, layer, LeaveReason::Ineligible);
+        }
+    }
+}
+
+/// Has the instance remember that an agent is done with it, or else how long to wait before offering it again.
+fn record_leaving(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, reason: LeaveReason) {
+    let state = &mut *sim.state;
+    let Some(definition) = state.instances.live(handle).map(|it| it.played_definition(sim.content)) else { return };
+    state.instances.prune_past_users(handle, &state.agents);
+    match reason {
+        LeaveReason::Promoted => {}
+        LeaveReason::Completed => state.instances.mark_done_by(handle, id, definition.reuse == Reuse::OncePerAgent),
+        LeaveReason::Despawned => state.instances.mark_done_by(handle, id, false),
+        _ => {
+            let earlier = state.instances.get(handle).and_then(|instance| instance.back_offs.get(&id));
+            let mut back_off = earlier.copied().unwrap_or_default();
+            let mut wait = sim.setup.rate.ticks(definition.retry).max(1);
+            // The wait doubles each time that the agent finds no way there.
+            if reason == LeaveReason::Unreachable {
+                wait = wait.saturating_mul(1 << back_off.times_unreachable.min(40));
+                back_off.times_unreachable += 1;
+            }
+            back_off.until = state.tick.saturating_add(wait);
+            state.instances.set_back_off(handle, id, back_off);
+            claim::reconsider_at(sim, back_off.until, handle);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Agents spawn, are knocked out, wake up and despawn.
+
+use glam::Vec3;
+use pique_core::action::{Stance, Steps};
+use pique_core::{AgentId, AlertId, ArchetypeId, FactId, NEVER, Name, TagSet, key_of};
+use pique_level::Driver;
+use smallvec::SmallVec;
+
+use super::instances::remove_instance;
+use crate::api::{Detail, EventKind, LeaveReason, RemoveReason, Subject};
+use crate::sim::ordered::Sim;
+use crate::sim::state::{Agent, Changed, Layer, Life, OwnChange, Post, Route, Speech, Timer, UNDECIDED, direction};
+use crate::sim::{act, actions, complete, dialogue, perceive};
+
+/// An agent to spawn, with its names resolved and its values checked.
+pub(crate) struct NewAgent {
+    pub name: Option<Name>,
+    pub archetype: ArchetypeId,
+    pub position: Vec3,
+    pub facing: f32,
+    pub tags: TagSet,
+    pub facts: Vec<(FactId, f64)>,
+    pub route: Route,
+    pub is_hosted: bool,
+}
+
+pub(crate) fn spawn_agent(sim: &mut Sim<'_>, new: NewAgent) -> AgentId {
+    let NewAgent { name, position, mut tags, route, is_hosted, .. } = new;
+    let (state, archetype) = (&mut *sim.state, &sim.content.archetypes[new.archetype.index()]);
+    let (number, is_anonymous, facing) = (state.counters.agents_spawned, name.is_none(), direction(new.facing));
+    let name =
+        name.unwrap_or_else(|| format!("{}#{number}", &sim.content.names.archetypes[new.archetype.index()]).into());
+    tags.extend(archetype.tags.iter());
+    let mut facts = SmallVec::from_slice(&archetype.facts);
+    for (fact, code) in new.facts {
+        facts[fact.index()] = code;
+    }
+    let id = state.agents.insert(Agent {
+        generation: 0,
+        life: Life::Awake,
+        number,
+        is_anonymous,
+        random_key: key_of(name.as_str()),
+        name,
+        archetype: new.archetype,
+        faction: archetype.faction,
+        is_player: archetype.is_player,
+        is_hosted,
+        own_tags: tags.clone(),
+        tags,
+        facts,
+        alert: AlertId(0),
+        alert_decays_at: NEVER,
+        stance: Stance::Standing,
+        acuity: 1.0,
+        detail: Detail::Full,
+        fixed_detail: None,
+        post: Post { position, facing: Some(facing), route, is_ordered: false, run: false, version: 0 },
+        roles: [None, None],
+        tree_priority: None,
+        walk_ticket: None,
+        speech: Speech::default(),
+        rule_uses: Default::default(),
+        claimable_from: [0; 2],
+        freed_at: 0,
+    });
+    state.percepts.insert(id, state.tick);
+    sim.minds.insert(id);
+    let driver = if is_hosted { Driver::Host } else { Driver::BuiltIn };
+    state.bodies.insert(id.slot(), position, facing, archetype.radius, driver);
+    state.bodies.anchor(id.slot(), archetype.is_player);
+    state.spatial.set_agent(id, position, &state.agents[id]);
+    state.counters.agents_spawned += 1;
+    wait_for_tree(sim, id);
+    id
+}
+
+/// Keeps an agent from claiming a role until its tree has chosen a state, which may be one that no interest outranks.
+pub(crate) fn wait_for_tree(sim: &mut Sim<'_>, id: AgentId) {
+    if sim.state.agents[id].own_tree(sim.content).has_priorities {
+        sim.state.agents.set_tree_priority(id, Some(UNDECIDED));
+    }
+}
+
+/// Has the Claim phase offer an agent everything that it remembers again.
+pub(crate) fn mark_free(sim: &mut Sim<'_>, id: AgentId) {
+    sim.state.agents.set_freed_at(id, sim.state.tick);
+    sim.state.claim_queue.add_freed_agent(id);
+}
+
+pub(crate) fn knock_out(sim: &mut Sim<'_>, id: AgentId) {
+    if sim.state.agents[id].is_awake() {
+        sim.emit(Some(id), None, EventKind::KnockedOut);
+        stop_everything(sim, id, LeaveReason::KnockedOut);
+        set_knocked_out(sim, id, true);
+        perceive::close_eyes(sim, id);
+    }
+}
+
+pub(crate) fn wake_up(sim: &mut Sim<'_>, id: AgentId) {
+    if sim.state.agents[id].life == Life::KnockedOut {
+        set_knocked_out(sim, id, false);
+        sim.minds.force_wake(id);
+        wait_for_tree(sim, id);
+        sim.emit(Some(id), None, EventKind::WokeUp);
+    }
+}
+
+fn set_knocked_out(sim: &mut Sim<'_>, id: AgentId, is_out: bool) {
+    sim.state.agents.set_life(id, if is_out { Life::KnockedOut } else { Life::Awake });
+    let change = OwnChange { what: Changed::KnockedOut, before: (!is_out).into(), after: is_out.into() };
+    actions::record_agent_change(sim, id, change);
+    sim.state.bodies.set_solid(id.slot(), !is_out);
+}
+
+pub(crate) fn despawn(sim: &mut Sim<'_>, id: AgentId) {
+    let hooks_before = sim.pending.hook_count();
+    stop_everything(sim, id, LeaveReason::Despawned);
+    if sim.pending.hook_count() > hooks_before {
+        // The hooks of the agent's leaving need it as `self`, so it despawns after them. It cannot act meanwhile.
+        sim.state.agents.set_life(id, Life::KnockedOut);
+        return actions::queue_hook(sim, &Steps::despawn(), sim.view().agent_context(id));
+    }
+    perceive::close_eyes(sim, id);
+    let mut attached: Vec<_> = sim.state.instances.attached_to(id).collect();
+    attached.sort_by_key(|&handle| sim.state.instances.get(handle).map(|instance| instance.id));
+    for handle in attached {
+        remove_instance(sim, handle, RemoveReason::ParentEnded);
+    }
+    sim.state.dependents.remove_owned_by(Subject::Agent(id));
+    sim.emit(Some(id), None, EventKind::Despawned);
+
+    perceive::forget_everything(sim, id);
+    let state = &mut *sim.state;
+    state.agents.set_life(id, Life::Gone);
+    state.timers.cancel(state.agents[id].alert_decays_at, Timer::AlertDecay(id));
+    state.bodies.remove(id.slot());
+    state.open_requests.remove_agent(id);
+    state.spatial.remove_agent(id);
+    // The slot is kept for a while, because the `lost` events of those who were watching still need the agent's name.
+    state.timers.set(state.tick + sim.setup.look_period_at(Detail::Low) + 2, Timer::FreeSlot(id.slot()));
+}
+
+/// Stops an agent's roles, its own tree and its line, at once.
+fn stop_everything(sim: &mut Sim<'_>, id: AgentId, reason: LeaveReason) {
+    for layer in Layer::ALL {
+        complete::leave_and_refill(sim, id, layer, reason);
+    }
+    act::stop_own_tree(sim, id);
+    dialogue::stop_speaking(sim, id);
+    sim.state.agents.set_tree_priority(id, None);
+    sim.minds.suspend(id);
+}

@@ -1,0 +1,14 @@
+//! How agents and instances come and go, and how an activation moves from one instance to another.
+
+mod agents;
+mod instances;
+mod populate;
+mod retarget;
+
+pub(crate) use agents::{NewAgent, despawn, knock_out, mark_free, spawn_agent, wait_for_tree, wake_up};
+pub(crate) use instances::{
+    NewInstance, attach_activation, bind_to_parent, detach_activation, expire_instances, make_sound, record_in_family,
+    remove_instance, restart_lifespan, spawn_instance,
+};
+pub(crate) use populate::{USUAL_RADIUS, populate, random_position};
+pub(crate) use retarget::{retarget, retarget_to_newer_instances};

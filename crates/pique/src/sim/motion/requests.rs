@@ -1,0 +1,187 @@
+//! The one way in which minds drive bodies, whether those are built in or the game's: a request with a ticket.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use pique_core::{AgentId, NEVER, Name, Tick};
+
+use crate::api::{EventKind, Outcome, Request, RequestKind, Ticket};
+use crate::pack::Channels;
+use crate::sim::ordered::Sim;
+use crate::sim::state::{OpenRequests, OpenTicket, TicketResult, Timer, degrees, direction};
+use crate::sim::{actions, dialogue};
+
+/// How long a built-in body takes over an animation that is given no length.
+const BUILT_IN_ANIMATION_SECONDS: f64 = 1.0;
+
+/// Passes a request to the game, if it owns the body.
+pub(crate) fn send_request(sim: &mut Sim<'_>, id: AgentId, number: u32, kind: RequestKind) {
+    let (state, mind) = (&mut *sim.state, &sim.minds[id]);
+    let agent = &state.agents[id];
+    if !agent.is_hosted {
+        return;
+    }
+    let request = Request { ticket: Ticket::new(id, number), kind };
+    if matches!(request.kind, RequestKind::Move { .. } | RequestKind::Animate { .. } | RequestKind::Speak { .. }) {
+        state.open_requests.add(&request, |earlier| OpenRequests::is_awaited(agent, mind, earlier, state.tick));
+    }
+    sim.out.requests.push(request);
+}
+
+/// Makes a request that no task waits on, and gives its ticket's number.
+pub(crate) fn send_new_request(sim: &mut Sim<'_>, id: AgentId, kind: RequestKind) -> u32 {
+    let number = sim.minds.tickets_mut(id).next_number();
+    send_request(sim, id, number, kind);
+    number
+}
+
+/// Starts a ticket's timer, and says whether its task still waits on it.
+fn start_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, deadline: Tick) -> bool {
+    let Some(ticket) = sim.minds.tickets_mut(id).get_mut(number) else { return false };
+    ticket.deadline = deadline;
+    if deadline != NEVER {
+        sim.state.timers.set(deadline, Timer::Ticket(id, number));
+    }
+    true
+}
+
+pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within: f32, speed: f32) {
+    let is_hosted = sim.state.agents[id].is_hosted;
+    // A long way takes long, so the game gets twice the time of a straight walk on top of its usual allowance.
+    let straight_seconds = f64::from(sim.view().position(id).distance(to) / speed.max(0.1));
+    let deadline =
+        if is_hosted { sim.after(sim.setup.settings.ticket_timeout + 2.0 * straight_seconds) } else { NEVER };
+    if !start_ticket(sim, id, number, deadline) {
+        return;
+    }
+    if let Some(replaced) = sim.state.agents.replace_walk_ticket(id, Some(number)) {
+        send_request(sim, id, replaced, RequestKind::Withdraw);
+        end_ticket(sim, id, replaced, TicketResult::Failed);
+    }
+    send_request(sim, id, number, RequestKind::Move { to: to.into(), within, speed });
+    if !is_hosted {
+        sim.state.bodies.go(id.slot(), to, within, speed);
+    }
+}
+
+/// Plays an animation that a task waits on. An open-ended one lasts until the task withdraws it.
+pub(crate) fn animate_for_task(
+    sim: &mut Sim<'_>,
+    id: AgentId,
+    number: u32,
+    is_open_ended: bool,
+    mut request: RequestKind,
+) {
+    let is_hosted = sim.state.agents[id].is_hosted;
+    let limit = if is_hosted { sim.setup.settings.ticket_timeout } else { BUILT_IN_ANIMATION_SECONDS };
+    // A phase of no length has closed its ticket already, and its animation is still played.
+    start_ticket(sim, id, number, if is_open_ended { NEVER } else { sim.after(limit) });
+    if let RequestKind::Animate { animation, .. } = &mut request {
+        *animation = dialogue::swap_animation(sim, id, animation.clone(), None);
+        sim.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
+    }
+    send_request(sim, id, number, request);
+}
+
+/// Plays an animation that nothing waits on. With `align`, the body is first put at that position and facing.
+pub(crate) fn animate(
+    sim: &mut Sim<'_>,
+    id: AgentId,
+    animation: Name,
+    target: Option<AgentId>,
+    align: Option<(Vec3, f32)>,
+) {
+    let Some(agent) = sim.state.agents.awake(id) else { return };
+    if let Some((position, facing)) = align.filter(|_| !agent.is_hosted) {
+        place_body(sim, id, position);
+        sim.state.bodies.face(id.slot(), direction(facing));
+    }
+    let animation = dialogue::swap_animation(sim, id, animation, target);
+    sim.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
+    let align = align.map(|(position, facing)| (position.into(), facing));
+    send_new_request(sim, id, RequestKind::Animate { animation, seconds: None, align });
+}
+
+/// The `Duet` action: turns two agents to each other, and starts an animation on each. Unless both can, neither does.
+pub(crate) fn animate_pair(sim: &mut Sim<'_>, pair: [(AgentId, &Name); 2]) {
+    let [(first, _), (second, _)] = pair;
+    if first == second || sim.state.agents.awake(first).is_none() || sim.state.agents.awake(second).is_none() {
+        return;
+    }
+    for ((id, animation), partner) in pair.into_iter().zip([second, first]) {
+        face(sim, id, (sim.view().position(partner) - sim.view().position(id)).xz());
+        animate(sim, id, animation.clone(), Some(partner), None);
+    }
+}
+
+pub(crate) fn face(sim: &mut Sim<'_>, id: AgentId, toward: Vec2) {
+    let Some(toward) = toward.try_normalize() else { return };
+    if !sim.state.agents[id].is_hosted {
+        sim.state.bodies.face(id.slot(), toward);
+    } else if sim.view().facing(id).distance(toward) > 0.01 {
+        send_new_request(sim, id, RequestKind::Face { facing: degrees(toward) });
+    }
+}
+
+/// Calls off what a task had asked for.
+pub(crate) fn withdraw(sim: &mut Sim<'_>, id: AgentId, ticket: OpenTicket) {
+    sim.state.timers.cancel(ticket.deadline, Timer::Ticket(id, ticket.number));
+    if !ticket.is_walk || stop_walk(sim, id, ticket.number) {
+        send_request(sim, id, ticket.number, RequestKind::Withdraw);
+    }
+}
+
+/// Stops the body if it is on the walk with this ticket, and says whether it was.
+fn stop_walk(sim: &mut Sim<'_>, id: AgentId, number: u32) -> bool {
+    let is_on_it = sim.state.agents[id].walk_ticket == Some(number);
+    if is_on_it {
+        sim.state.agents.replace_walk_ticket(id, None);
+        sim.state.bodies.stop(id.slot());
+    }
+    is_on_it
+}
+
+/// Gives the waiting task its result. A late or repeated answer finds no open ticket, and is ignored.
+pub(super) fn end_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, result: TicketResult) {
+    stop_walk(sim, id, number);
+    if let Some(ticket) = sim.minds.tickets_mut(id).get_mut(number).filter(|ticket| ticket.result.is_none()) {
+        ticket.result = Some(result);
+        sim.state.timers.cancel(ticket.deadline, Timer::Ticket(id, number));
+        sim.minds.notify(id, Channels::BODY);
+    }
+}
+
+/// Takes the game's answer to a request.
+pub(crate) fn answer_ticket(sim: &mut Sim<'_>, Ticket { agent: id, number }: Ticket, outcome: Outcome) {
+    if sim.state.agents.get(id).is_some_and(|agent| agent.is_hosted) {
+        let speech = sim.state.agents.speech_mut(id);
+        if speech.ticket == number {
+            speech.until = 0;
+        }
+        end_ticket(sim, id, number, if outcome == Outcome::Done { TicketResult::Done } else { TicketResult::Failed });
+    }
+}
+
+/// Ends a ticket whose time is up. A walk has then failed, and an animation counts as played.
+pub(crate) fn time_out_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32) {
+    if sim.state.agents.exists(id)
+        && let Some(&mut OpenTicket { is_walk, .. }) = sim.minds.tickets_mut(id).get_mut(number)
+    {
+        send_request(sim, id, number, RequestKind::Withdraw);
+        end_ticket(sim, id, number, if is_walk { TicketResult::Failed } else { TicketResult::Done });
+    }
+}
+
+/// Puts a body somewhere at once.
+pub(crate) fn place_body(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
+    let state = &mut *sim.state;
+    state.bodies.set_position(id.slot(), position);
+    if state.spatial.has_drifted(id.index(), position) {
+        state.spatial.set_agent(id, position, &state.agents[id]);
+    }
+}
+
+/// Puts a body, and its agent's post, somewhere at once.
+pub(crate) fn teleport(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
+    place_body(sim, id, position);
+    send_new_request(sim, id, RequestKind::Teleport { to: position.into() });
+    actions::change_post(sim, id, |post| (post.position, post.is_ordered) = (position, false));
+}

@@ -1,0 +1,43 @@
+//! What one job of Sense hands from each of its steps to the next.
+
+use pique_core::AgentId;
+
+use crate::api::Sense;
+use crate::sim::output::Warnings;
+use crate::sim::state::{InstanceHandle, Looks};
+
+/// The work of one job's agents.
+#[derive(Default)]
+pub(crate) struct SenseJob {
+    pub(super) looks: Looks,
+    /// The instances that were touched or felt nearby, which takes no ray.
+    pub(super) felt: Vec<(AgentId, InstanceHandle, Sense)>,
+    /// The agents who have something to forget, each with whether it is their turn for a full check.
+    pub(super) to_forget: Vec<(AgentId, bool)>,
+    pub(super) events: Vec<SenseEvent>,
+    pub(super) warnings: Warnings,
+}
+
+/// Something that a parallel step of Sense has found, and that has to be acted on in order.
+pub(super) enum SenseEvent {
+    /// An agent has sensed an instance, perhaps for the first time.
+    Sensed {
+        agent: AgentId,
+        instance: InstanceHandle,
+        sense: Sense,
+        is_first: bool,
+    },
+    Forgot(AgentId, InstanceHandle),
+    /// The first agent has spotted the second.
+    SawEnemy(AgentId, AgentId),
+    /// The first agent has lost sight of the second, who was last seen at this position.
+    LostEnemy(AgentId, AgentId, [f32; 3]),
+    /// What an agent knows of its enemies has changed, which its trees may be waiting for.
+    EnemiesChanged(AgentId),
+    /// Someone is touching an instance, and so may be able to claim a role in it.
+    Touched(InstanceHandle),
+    /// An agent is no longer eligible for a role that it holds.
+    Ineligible(AgentId),
+    /// An agent's level of detail has to change.
+    DetailChanged(AgentId),
+}

@@ -1,0 +1,136 @@
+//! What follows, in order, when an agent notices something: events, alert, barks, and a chance to claim a role.
+
+use glam::Vec3;
+use pique_core::AgentId;
+use pique_voice::rules::Trigger;
+
+use super::detail::update_detail;
+use super::job::{SenseEvent, SenseJob};
+use crate::api::{EventKind, Sense};
+use crate::pack::Channels;
+use crate::sim::ordered::Sim;
+use crate::sim::state::{Context, Credit, InstanceHandle};
+use crate::sim::{actions, claim, dialogue};
+
+/// Acts on what the parallel steps of Sense have found, in job order.
+pub(crate) fn apply_sense_events(sim: &mut Sim<'_>, jobs: &mut [SenseJob]) {
+    for job in jobs {
+        sim.out.warnings.append(&mut job.warnings);
+        for event in job.events.drain(..) {
+            apply(sim, event);
+        }
+    }
+}
+
+fn apply(sim: &mut Sim<'_>, event: SenseEvent) {
+    match event {
+        SenseEvent::Sensed { agent, instance, sense, is_first } => on_sensed(sim, agent, instance, sense, is_first),
+        SenseEvent::Forgot(id, instance) => sim.state.instances.remove_knower(instance, id),
+        SenseEvent::SawEnemy(id, enemy) => {
+            sim.emit(Some(id), None, EventKind::Saw { target: sim.view().agent_ref(enemy) });
+            queue_remark(sim, id, enemy, Trigger::Saw);
+        }
+        SenseEvent::LostEnemy(id, enemy, at) => {
+            sim.emit(Some(id), None, EventKind::Lost { target: Some(sim.view().agent_ref(enemy)), at });
+            queue_remark(sim, id, enemy, Trigger::Lost);
+        }
+        SenseEvent::EnemiesChanged(id) => sim.minds.notify(id, Channels::ENEMIES),
+        SenseEvent::Touched(instance) => sim.state.claim_queue.add_instance(instance),
+        SenseEvent::DetailChanged(id) => update_detail(sim, id),
+        SenseEvent::Ineligible(id) => sim.state.claim_queue.add_recheck(id),
+    }
+}
+
+fn queue_remark(sim: &mut Sim<'_>, id: AgentId, enemy: AgentId, trigger: Trigger<'_>) {
+    dialogue::queue_situation(sim, id, trigger, Context { target: Some(enemy), ..sim.view().agent_context(id) });
+}
+
+/// Tells an agent of an instance by sound or by word. The news seems to come from `apparent`.
+pub(super) fn inform(
+    sim: &mut Sim<'_>,
+    id: AgentId,
+    handle: InstanceHandle,
+    sense: Sense,
+    position: Vec3,
+    apparent: Vec3,
+) {
+    let is_first = sim.state.percepts.memory_mut(id).interests.learn(handle, position, apparent, sim.state.tick);
+    // Each sound is a perception of its own, even from an instance that the agent knows.
+    on_sensed(sim, id, handle, sense, is_first || sense == Sense::Sound);
+}
+
+/// Makes an instance known to an agent without its senses, if it is one that the agent would take notice of.
+pub(crate) fn notify_of(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
+    let (view, warnings) = sim.view_and_warnings();
+    if let Some(position) = view.state.instances.live(handle).map(|instance| instance.position)
+        && view.candidate(id, handle).is_some_and(|candidate| candidate.can_perceive(Sense::Notified, warnings))
+    {
+        inform(sim, id, handle, Sense::Notified, position, position);
+    }
+}
+
+/// Makes sure that a participant knows where its instance is. It causes no event.
+pub(crate) fn ensure_known(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
+    if let Some(position) = sim.state.instances.get(handle).map(|instance| instance.position)
+        && !sim.state.percepts[id].has_noticed(handle)
+    {
+        sim.state.percepts.memory_mut(id).interests.learn(handle, position, position, sim.state.tick);
+        sim.state.instances.add_knower(handle, id);
+    }
+}
+
+fn on_sensed(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, sense: Sense, is_first: bool) {
+    let Some(instance) = sim.state.instances.live(handle) else { return };
+    let (definition, activation, position) =
+        (instance.played_definition(sim.content), instance.activation, instance.position);
+    sim.state.instances.add_knower(handle, id);
+    let Some(candidate) = sim.view().candidate(id, handle) else { return };
+    let (is_news, takes_part) = (is_first && candidate.is_news(), candidate.takes_part());
+    if takes_part {
+        sim.minds.notify(id, Channels::SOURCE);
+    }
+    if is_news {
+        let apparent = sim.state.percepts[id].interests.get(handle).map_or(position.into(), |contact| contact.apparent);
+        sim.emit(Some(id), Some(handle), EventKind::Perceived { sense, apparent });
+        sim.state.claim_queue.add_instance(handle);
+        if activation.is_none() {
+            claim::start_gathering(sim, handle);
+            if definition.gives_way() {
+                offer_as_retarget(sim, id, handle);
+            }
+        }
+    }
+    if let Some(level) = definition.alert {
+        sim.with_credit(Credit::to(activation), |sim| actions::raise_alert(sim, id, level));
+    }
+}
+
+/// If the agent is busy with another instance of the same interest, offers that activation this newer one.
+fn offer_as_retarget(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
+    let state = &*sim.state;
+    let kind = state.instances.get(handle).map(|instance| instance.definition);
+    let is_same_kind =
+        |&activation: &_| state.instance_of(activation).is_some_and(|(_, it)| Some(it.definition) == kind);
+    let same_kind = state.agents[id].held_roles().map(|(_, assignment)| assignment.activation).find(is_same_kind);
+    if let Some(activation) = same_kind {
+        sim.state.claim_queue.offer_retarget(activation, handle);
+    }
+}
+
+/// Makes an agent lose sight of everything, as when it is knocked out or despawns.
+pub(crate) fn close_eyes(sim: &mut Sim<'_>, id: AgentId) {
+    let (memory, mut lost) = (sim.state.percepts.memory_mut(id), Vec::new());
+    memory.enemies.end_look(1.0, |enemy| lost.push(SenseEvent::LostEnemy(id, enemy.subject, enemy.position)));
+    memory.interests.end_look(1.0, |_| {});
+    for event in lost {
+        apply(sim, event);
+    }
+}
+
+/// Empties the memory of an agent that is despawning.
+pub(crate) fn forget_everything(sim: &mut Sim<'_>, id: AgentId) {
+    for contact in std::mem::take(sim.state.percepts.memory_mut(id)).interests.contacts() {
+        sim.state.instances.remove_knower(contact.subject, id);
+    }
+    sim.state.sense_queue.drop_overdue_look(id);
+}

@@ -1,0 +1,325 @@
+//! Evaluates the pack's expressions against the world.
+
+use std::cell::Cell;
+
+use glam::Vec3;
+use pique_core::action::Stance;
+use pique_core::expression::{
+    Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
+};
+use pique_core::source::Span;
+use pique_core::{AgentId, FactId, Kind, Name, text_code};
+use pique_statetree::{Key, Value, View};
+use pique_voice::rules::USUAL_NEARNESS;
+
+use super::SimView;
+use crate::sim::host::call_log::HostCall;
+use crate::sim::host::{AgentView, Argument};
+use crate::sim::output::Warnings;
+use crate::sim::state::{Agent, Changed, Context, Instance, InstanceHandle, Life, OwnChanges, RuleContext};
+
+/// What `self`, `target`, `source` and `here` stand for.
+#[derive(Clone, Copy)]
+pub(crate) struct Bindings {
+    pub own: Option<AgentId>,
+    pub target: Option<AgentId>,
+    pub source: Option<InstanceHandle>,
+    pub here: Vec3,
+}
+
+impl Bindings {
+    pub fn of_action(context: &Context) -> Self {
+        Self { own: context.agent, target: context.target, source: context.source, here: context.position }
+    }
+
+    /// In a role, and when an agent is considered for one, the target is whoever carries the instance.
+    pub fn in_role(id: AgentId, handle: InstanceHandle, instance: &Instance) -> Self {
+        Self { own: Some(id), target: instance.carrier(), source: Some(handle), here: instance.position }
+    }
+}
+
+/// The world as one expression sees it.
+pub(crate) struct Evaluator<'a> {
+    view: SimView<'a>,
+    bindings: Bindings,
+    /// Changes that are read as if they had not been made: those to `self`, and those to anything else.
+    ignored_changes: Option<(&'a OwnChanges, &'a OwnChanges)>,
+    /// A tree's blackboard, with the keys of the entries that the expression reads.
+    pub blackboard: Option<(&'a View<'a>, &'a [Key])>,
+    rule: Option<&'a RuleContext>,
+    /// The metres within which `ally` and `enemy` are looked for.
+    pub near: f32,
+    /// Whether a target that `self`'s side does not perceive counts as absent, as it does in a rule's condition.
+    pub hides_unseen_target: bool,
+    /// Whether such a target's name, archetype and faction can still be read, as when it has just been lost from sight.
+    pub recalls_target: bool,
+    /// Who each of [`Who::OTHERS`] has turned out to be. Finding out may take rays, so it waits until it is needed.
+    others: [Cell<Option<Option<AgentId>>>; 4],
+    /// The first arithmetic error of the evaluation under way.
+    error: Cell<Option<(Fault, Span)>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(view: SimView<'a>, bindings: Bindings) -> Self {
+        Self {
+            view,
+            bindings,
+            ignored_changes: None,
+            blackboard: None,
+            rule: None,
+            near: USUAL_NEARNESS,
+            hides_unseen_target: false,
+            recalls_target: false,
+            others: Default::default(),
+            error: Cell::new(None),
+        }
+    }
+
+    /// An evaluator for an action, which may be one of a rule's.
+    pub fn for_action(view: SimView<'a>, context: &Context, rule: Option<&'a RuleContext>) -> Self {
+        let near = rule.map_or(USUAL_NEARNESS, |rule| rule.near);
+        Self { rule, near, ..Self::new(view, Bindings::of_action(context)) }
+    }
+
+    pub fn ignoring_changes(self, to_self: &'a OwnChanges, to_others: &'a OwnChanges) -> Self {
+        Self { ignored_changes: Some((to_self, to_others)), ..self }
+    }
+
+    /// The agent that a word such as `target` stands for, unless that agent is absent.
+    pub fn id_of(&self, who: Who) -> Option<AgentId> {
+        let (view, own) = (self.view, self.bindings.own);
+        match who {
+            Who::Own => return own.filter(|&id| view.state.agents.exists(id)),
+            Who::Target if !self.hides_unseen_target => {
+                return self.bindings.target.filter(|&id| view.state.agents.exists(id));
+            }
+            _ => {}
+        }
+        let found = self.others[who as usize - 1].get().unwrap_or_else(|| match who {
+            Who::Ally | Who::Enemy => view.nearest_perceived(own?, who == Who::Ally, self.near),
+            _ => {
+                let side = view.state.agents.get(own?)?.faction;
+                self.id_even_if_unseen(who).filter(|&id| view.side_perceives(side, id))
+            }
+        });
+        self.assume(who, found);
+        found
+    }
+
+    fn id_even_if_unseen(&self, who: Who) -> Option<AgentId> {
+        match who {
+            Who::Target => self.bindings.target,
+            Who::Subject => self.rule?.subject,
+            _ => self.id_of(who),
+        }
+    }
+
+    /// Fixes who one of [`Who::OTHERS`] is.
+    pub fn assume(&self, who: Who, id: Option<AgentId>) {
+        self.others[who as usize - 1].set(Some(id));
+    }
+
+    /// The agents other than `self` that have been asked about so far.
+    pub fn parties_read(&self) -> impl Iterator<Item = AgentId> + '_ {
+        self.others.iter().filter_map(|other| other.get()?)
+    }
+
+    /// The code of an expression's value. It is `None` if the expression needs someone who is absent.
+    pub fn value(&self, expression: &Expression, warnings: &mut Warnings) -> Option<f64> {
+        let value = expression.evaluate(self);
+        if let Some((error, span)) = self.error.take() {
+            let message = match error {
+                Fault::DivisionByZero => "division by zero: the result was taken as 0",
+                Fault::Overflow => "this result is too large: it was taken as the largest number",
+                Fault::NotFinite => "a game's function gave no finite number: it was taken as 0",
+            };
+            warnings.add(span, message);
+        }
+        value
+    }
+
+    pub fn holds(&self, expression: &Expression, warnings: &mut Warnings) -> bool {
+        self.value(expression, warnings).is_some_and(|code| code != 0.0)
+    }
+
+    /// The text behind a code. An agent's name is in no table until a fact comes to hold it, so this tries those too.
+    pub fn text(&self, code: f64) -> Option<&'a Name> {
+        let agents = [self.bindings.own, self.bindings.target].into_iter().flatten().chain(self.parties_read());
+        let names = agents.filter_map(|id| Some(&self.view.state.agents.get(id)?.name));
+        let passed = self.rule.into_iter().flat_map(|rule| &rule.facts).filter_map(|(_, _, value)| match value {
+            pique_core::Value::Text(text) => Some(text),
+            _ => None,
+        });
+        self.view.text(code).or_else(|| names.chain(passed).find(|name| text_code(name) == code))
+    }
+
+    /// The id of one of the source's facts, if its definition declares it with this type.
+    pub fn source_fact(&self, name: &str, kind: Kind) -> Option<FactId> {
+        let (id, fact) = self.view.content.names.interest_facts[self.source()?.definition.index()].find(name)?;
+        (fact.start.kind() == kind).then_some(id)
+    }
+
+    fn agent(&self, who: Who) -> Option<(AgentId, &'a Agent)> {
+        let id = self.id_of(who)?;
+        Some((id, self.view.state.agents.get(id)?))
+    }
+
+    fn source(&self) -> Option<&'a Instance> {
+        self.view.state.instances.get(self.bindings.source?)
+    }
+
+    fn position(&self, party: Party) -> Option<Vec3> {
+        match party {
+            Party::Agent(who) => Some(self.view.position(self.agent(who)?.0)),
+            Party::Source => Some(self.source()?.position),
+            Party::Here => Some(self.bindings.here),
+        }
+    }
+
+    /// A value of an agent's, or with `None` of the world's or the source's, as it would be without the ignored changes.
+    fn unchanged(&self, owner: Option<AgentId>, what: Changed, now: f64) -> f64 {
+        match self.ignored_changes {
+            None => now,
+            Some((to_self, _)) if owner.is_some() && owner == self.bindings.own => to_self.value_without(what, now),
+            Some((_, to_others)) => to_others.value_without(what, now),
+        }
+    }
+
+    /// A target that has just been lost from sight. It may even have despawned, which `self` cannot know.
+    fn recalled_target(&self, who: Who, property: Property) -> Option<(AgentId, &'a Agent)> {
+        let is_lasting = matches!(property, Property::Name | Property::Archetype | Property::Faction);
+        let id = self.bindings.target.filter(|_| self.recalls_target && who == Who::Target && is_lasting)?;
+        Some((id, self.view.state.agents.get_even_if_gone(id)?))
+    }
+
+    fn fact(&self, variable: &Variable) -> Option<f64> {
+        let passed_or = |owner, fact, what, code| {
+            self.rule
+                .and_then(|rule| rule.passed_fact(owner, fact))
+                .unwrap_or_else(|| self.unchanged(owner, what, code))
+        };
+        Some(match *variable {
+            Variable::Agent(who, fact) => {
+                let (id, agent) = self.agent(who)?;
+                passed_or(Some(id), fact, Changed::AgentFact(fact), agent.facts[fact.index()])
+            }
+            Variable::World(fact) => {
+                passed_or(None, fact, Changed::WorldFact(fact), self.view.state.facts.codes()[fact.index()])
+            }
+            Variable::Source(ref name, kind) => {
+                let fact = self.source_fact(name, kind)?;
+                self.unchanged(None, Changed::SourceFact(fact), self.source()?.facts[fact.index()])
+            }
+        })
+    }
+
+    fn property(&self, who: Who, property: Property) -> Option<f64> {
+        let ((id, agent), view) = (self.agent(who).or_else(|| self.recalled_target(who, property))?, self.view);
+        let (names, memory) = (&view.content.names, &view.state.percepts[id]);
+        let role = || view.role_view(agent.main_role()?);
+        Some(match property {
+            Property::Name => text_code(&agent.name),
+            Property::Archetype => text_code(&names.archetypes[agent.archetype.index()]),
+            Property::Faction => text_code(&names.factions[agent.faction.index()]),
+            Property::Alert => self.unchanged(Some(id), Changed::Alert, agent.alert.0.into()),
+            Property::Player => agent.is_player.into(),
+            Property::KnockedOut => {
+                self.unchanged(Some(id), Changed::KnockedOut, (agent.life == Life::KnockedOut).into())
+            }
+            Property::Crouching => (agent.stance != Stance::Standing).into(),
+            Property::Moving => (view.state.bodies.velocities()[id.index()] != glam::Vec2::ZERO).into(),
+            Property::Role => text_code(role().map_or("", |held| &held.role.name)),
+            Property::Interest => text_code(role().map_or("", |held| &held.definition.name)),
+            Property::SeesEnemy => memory.enemies.contacts().iter().any(|enemy| enemy.in_sight).into(),
+            Property::RemembersEnemy => memory.enemies.contacts().iter().any(|enemy| enemy.noticed).into(),
+            Property::Awareness => memory.highest_awareness().into(),
+        })
+    }
+
+    fn source_property(&self, property: SourceProperty) -> Option<f64> {
+        let (source, state) = (self.source()?, self.view.state);
+        Some(match property {
+            SourceProperty::Interest => text_code(&self.view.definition(source).name),
+            SourceProperty::Age => self.view.setup.rate.seconds(state.tick - source.spawned_at),
+            SourceProperty::Count => source.count.into(),
+            SourceProperty::Participants => {
+                let roles = state.activation_of(source).into_iter().flat_map(|activation| &activation.members);
+                roles.map(|members| members.len()).sum::<usize>() as f64
+            }
+        })
+    }
+}
+
+impl Scope for Evaluator<'_> {
+    fn read(&self, read: &Read) -> Option<f64> {
+        let (view, percepts) = (self.view, &self.view.state.percepts);
+        Some(match read {
+            Read::Fact(variable) => self.fact(variable)?,
+            Read::Tag(who, tag) => {
+                let (id, agent) = self.agent(*who)?;
+                self.unchanged(Some(id), Changed::Tag(*tag), agent.tags.contains(*tag).into())
+            }
+            Read::Property(who, property) => self.property(*who, *property)?,
+            Read::Source(property) => self.source_property(*property)?,
+            Read::Agent(who) => self.agent(*who)?.0.slot().into(),
+            Read::Present(Party::Source) => self.source().is_some_and(|source| !source.is_removed).into(),
+            Read::Present(party) => self.position(*party).is_some().into(),
+            Read::Distance(from, to) => self.position(*from)?.distance(self.position(*to)?).into(),
+            Read::Sees(from, to) => percepts[self.agent(*from)?.0].enemies.sees(self.agent(*to)?.0).into(),
+            Read::Enemies(from, to) => {
+                view.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into()
+            }
+            Read::Remembers(from, to) => {
+                let enemies = &percepts[self.id_of(*from)?].enemies;
+                enemies.get(self.id_even_if_unseen(*to)?).is_some_and(|enemy| enemy.noticed).into()
+            }
+            Read::Knows(who, definition) => {
+                let known = percepts[self.id_of(*who)?].noticed_interests();
+                let mut known = known.filter_map(|contact| view.state.instances.get(contact.subject));
+                known.any(|instance| instance.definition == *definition).into()
+            }
+            Read::Inside(party, region) => view.is_inside(self.position(*party)?, region).into(),
+            Read::Light(party) => {
+                let at = self.position(*party)? + Vec3::Y;
+                let light = view.with_surroundings(|surroundings| surroundings.light(at.into()));
+                if light > 0.0 { light.min(1.0).into() } else { 0.0 }
+            }
+            Read::Entry(index) => {
+                let (blackboard, keys) = self.blackboard?;
+                match blackboard.get(*keys.get(*index as usize)?) {
+                    Value::Number(number) => number,
+                    Value::Bool(truth) => truth.into(),
+                    Value::Text(text) => text_code(&text),
+                    _ => return None,
+                }
+            }
+            Read::Time => view.setup.rate.seconds(view.state.tick),
+        })
+    }
+
+    fn call(&self, function: u32, codes: &[f64], texts: &[Name]) -> Option<f64> {
+        let (view, extensions) = (self.view, &self.view.content.extensions);
+        let kinds = &extensions.signature(function)?.parameters;
+        let mut arguments = [Argument::Number(0.0); MAX_ARGUMENTS];
+        for ((argument, &code), kind) in arguments.iter_mut().zip(codes).zip(kinds) {
+            *argument = match kind {
+                Kind::Bool => Argument::Bool(code != 0.0),
+                Kind::Text => {
+                    let literal = texts.iter().find(|text| text_code(text) == code);
+                    Argument::Text(literal.or_else(|| self.text(code)).map_or("", Name::as_str))
+                }
+                Kind::Alert => Argument::Text(&view.content.names.alerts[code as usize]),
+                Kind::Agent => Argument::Agent(AgentView::new(view, view.state.agents.at_slot(code as u32)?.0)?),
+                _ => Argument::Number(code),
+            };
+        }
+        Some(view.setup.host_log.call_host(
+            || HostCall::Function(function, self.bindings.own, codes),
+            || extensions.call_function(function, &arguments[..codes.len()]),
+        ))
+    }
+
+    fn fault(&self, error: Fault, span: Span) {
+        self.error.set(self.error.get().or(Some((error, span))));
+    }
+}

@@ -1,0 +1,129 @@
+//! The read-only view of the world, and the questions that the phases ask of it.
+
+mod eligibility;
+mod expressions;
+mod nearby;
+mod roles;
+mod sound;
+mod visibility;
+
+use glam::Vec3;
+use pique_core::{AgentId, Kind, Name, Random, Tick, Value};
+use pique_interest::Definition;
+use pique_level::{Bodies, LevelView};
+use pique_perception::{OpenAir, Surroundings};
+
+pub(crate) use eligibility::{Blocker, Candidate, Check, RoleSet};
+pub(crate) use expressions::{Bindings, Evaluator};
+pub(crate) use roles::RoleView;
+
+use super::setup::Setup;
+use super::state::{Agent, Agents, Context, Instance, Instances, State};
+use crate::api::{AgentRef, InterestRef};
+use crate::pack::Content;
+
+/// A list of what is near a point, which is seldom too long for the stack.
+pub(crate) type ShortList<T> = smallvec::SmallVec<[T; 32]>;
+
+/// The whole world but the minds, for reading. Threads share it in the parallel phases.
+#[derive(Clone, Copy)]
+pub(crate) struct SimView<'a> {
+    pub setup: &'a Setup,
+    pub content: &'a Content,
+    pub state: &'a State,
+    /// The game's own line of sight, light and sound routes, while it lends them for a step.
+    pub host: Option<&'a dyn Surroundings>,
+}
+
+/// All that Sense can read while it writes the percepts.
+#[derive(Clone, Copy)]
+pub(crate) struct SenseView<'a> {
+    pub setup: &'a Setup,
+    pub content: &'a Content,
+    pub tick: Tick,
+    pub agents: &'a Agents,
+    pub bodies: &'a Bodies,
+    pub instances: &'a Instances,
+}
+
+impl<'a> SimView<'a> {
+    pub fn new(setup: &'a Setup, state: &'a State, host: Option<&'a dyn Surroundings>) -> Self {
+        Self { setup, content: &setup.content, state, host }
+    }
+
+    pub fn without_percepts(self) -> SenseView<'a> {
+        let Self { setup, content, state: State { tick, agents, bodies, instances, .. }, .. } = self;
+        SenseView { setup, content, tick: *tick, agents, bodies, instances }
+    }
+
+    pub fn level(self) -> Option<LevelView<'a>> {
+        self.state.environment.level_view(self.setup.level())
+    }
+
+    /// Asks about walls, light or sound: of the game if it has lent its surroundings, and otherwise of the level.
+    pub fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
+        let (logged, level);
+        ask(match self.host {
+            Some(host) if self.setup.host_log.is_running() => {
+                logged = self.setup.host_log.logged(host);
+                &logged
+            }
+            Some(host) => host,
+            None => {
+                level = self.level();
+                level.as_ref().map_or(&OpenAir, |level| level)
+            }
+        })
+    }
+
+    /// The tick that comes this many seconds from now.
+    pub fn after(self, seconds: f64) -> Tick {
+        self.setup.rate.after(self.state.tick, seconds)
+    }
+
+    pub fn position(self, id: AgentId) -> Vec3 {
+        self.state.bodies.positions()[id.index()]
+    }
+
+    pub fn facing(self, id: AgentId) -> glam::Vec2 {
+        self.state.bodies.facings()[id.index()]
+    }
+
+    /// The version of its definition that an instance is played by.
+    pub fn definition(self, instance: &Instance) -> &'a Definition {
+        instance.played_definition(self.content)
+    }
+
+    pub fn agent_ref(self, id: AgentId) -> AgentRef {
+        AgentRef { id, name: self.state.agents[id].name.clone() }
+    }
+
+    pub fn interest_ref(self, instance: &Instance) -> InterestRef {
+        let (name, label) = (self.definition(instance).name.clone(), instance.labels.first().cloned());
+        InterestRef { id: instance.id, name, label }
+    }
+
+    /// The context of something that an agent does by itself, outside any role.
+    pub fn agent_context(self, id: AgentId) -> Context {
+        Context { agent: Some(id), cause: Some(id), ..Context::at(self.position(id)) }
+    }
+
+    /// The random stream for one purpose, which belongs to an agent or else to the world.
+    pub fn random_stream(self, agent: Option<&Agent>, purpose: u64) -> Random {
+        Random::new(self.setup.settings.seed).keyed(agent.map_or(0, |agent| agent.random_key)).keyed(purpose)
+    }
+
+    /// The text behind a fact's code.
+    pub fn text(self, code: f64) -> Option<&'a Name> {
+        self.state.facts.text(code, self.content)
+    }
+
+    /// The value that a fact's code stands for.
+    pub fn value(self, kind: Kind, code: f64) -> Value {
+        match kind {
+            Kind::Bool => (code != 0.0).into(),
+            Kind::Text => Value::Text(self.text(code).cloned().unwrap_or_default()),
+            _ => code.into(),
+        }
+    }
+}

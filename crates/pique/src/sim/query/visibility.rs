@@ -1,0 +1,138 @@
+//! Questions about sight: what is within an agent's cones, what a ray meets, and what a whole side can see.
+//!
+//! Sense, rules, observers and `why` all cast their rays through a [`RayCaster`]. Only the looks of Sense count toward
+//! `Counters::rays` and the ray budget, because the counters are hashed, and adding an observer or asking why must not
+//! change a world's hash.
+
+use glam::Vec3;
+use pique_core::action::Stance;
+use pique_core::{AgentId, FactionId};
+use pique_perception::{Glance, Ray, Surroundings, Target, Viewer};
+use smallvec::SmallVec;
+
+use super::SimView;
+use crate::api::{Subject, Viewpoint};
+use crate::pack::Factions;
+use crate::sim::state::{Agent, Instance};
+
+const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
+
+/// Casts rays against the level, or against the game's own surroundings.
+#[derive(Clone, Copy)]
+pub(crate) struct RayCaster<'a>(&'a dyn Surroundings);
+
+impl RayCaster<'_> {
+    /// The light at the end of a ray, or `None` if it is blocked.
+    pub fn cast(self, ray: Ray) -> Option<f32> {
+        self.0.clear_line(ray.from, ray.to).then(|| self.0.light(ray.to))
+    }
+
+    /// Casts a glance's rays one by one, as the results are asked for.
+    pub fn cast_glance(self, glance: &Glance) -> impl Iterator<Item = Option<f32>> {
+        glance.rays().map(move |ray| self.cast(ray))
+    }
+}
+
+impl SimView<'_> {
+    pub fn with_rays<T>(self, cast: impl FnOnce(RayCaster<'_>) -> T) -> T {
+        self.with_surroundings(|surroundings| cast(RayCaster(surroundings)))
+    }
+
+    /// How tall an agent is in its present stance, and how easy that makes it to notice.
+    fn silhouette(self, agent: &Agent) -> (f32, f32) {
+        let (share, visibility) = match if agent.is_awake() { agent.stance } else { Stance::Prone } {
+            Stance::Crouching => (0.55, 0.6),
+            Stance::Prone => (0.2, 0.5),
+            _ => (1.0, 1.0),
+        };
+        (agent.archetype(self.content).height * share, visibility)
+    }
+
+    /// An agent as one who looks.
+    pub fn viewer(self, id: AgentId, agent: &Agent) -> Viewer {
+        let facing = self.facing(id);
+        let mut viewer = Viewer::new(self.position(id), [facing.x, 0.0, facing.y]);
+        viewer.eye_height = self.silhouette(agent).0 * EYE_SHARE_OF_HEIGHT;
+        viewer.acuity = agent.acuity * self.content.alerts[agent.alert.index()].acuity;
+        viewer
+    }
+
+    /// An agent as something to be looked at.
+    pub fn agent_target(self, id: AgentId) -> Target {
+        let mut target = Target::person(self.position(id));
+        (target.height, target.visibility) = self.silhouette(&self.state.agents[id]);
+        target.speed = self.state.bodies.velocities()[id.index()].length();
+        target
+    }
+
+    /// An instance as something to be looked at.
+    pub fn instance_target(self, instance: &Instance) -> Target {
+        let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
+        target.range = instance.effective_range(senses.sight).unwrap_or(f32::INFINITY);
+        target.height = senses.height.unwrap_or(target.height);
+        target.visibility *= senses.visibility.unwrap_or(1.0);
+        target
+    }
+
+    /// Whether a viewer who stands at `from` recognises an agent as an enemy. A disguise may prevent that.
+    pub fn recognises_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> bool {
+        let (other, factions) = (&self.state.agents[id], &self.content.factions);
+        factions.are_enemies(viewer.faction, other.faction)
+            && !factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(self.position(id)))
+    }
+
+    /// Tests a target against an agent's range and cones. An agent who is not awake sees nothing.
+    fn glance(self, id: AgentId, target: &Target) -> Option<Glance> {
+        let agent = self.state.agents.awake(id)?;
+        agent.archetype(self.content).sight.glance(&self.viewer(id, agent), target, false)
+    }
+
+    /// Whether a faction has an agent in view: it is a member, the game has revealed it, or a member can see it. This
+    /// goes by what is visible at this moment, and not by what the members have had time to notice.
+    pub fn side_perceives(self, side: FactionId, id: AgentId) -> bool {
+        let Some(agent) = self.state.agents.get(id) else { return false };
+        if agent.faction == side {
+            return true;
+        }
+        let viewpoint = Viewpoint::Faction(self.content.names.factions[side.index()].clone());
+        let overrides = self.state.observers.overrides_for(&viewpoint);
+        if let Some(&is_revealed) = overrides.and_then(|overrides| overrides.get(&Subject::Agent(id))) {
+            return is_revealed;
+        }
+        // When only the game can cast rays and it cannot be asked now, what the members saw at their last look has to do.
+        let can_cast =
+            self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings());
+        let mut members = SmallVec::<[AgentId; 16]>::new();
+        self.agents_near(self.position(id), self.content.longest_sight, Factions::layer(side), |member| {
+            if self.state.agents[member].faction == side {
+                members.push(member);
+            }
+        });
+        members.sort_unstable();
+        let target = self.agent_target(id);
+        members.into_iter().any(|member| match self.glance(member, &target) {
+            Some(glance) if can_cast => self.with_rays(|rays| glance.rate(rays.cast_glance(&glance)) > 0.0),
+            Some(_) if !self.content.factions.are_enemies(side, agent.faction) => true,
+            _ => !can_cast && self.state.percepts[member].enemies.sees(id),
+        })
+    }
+
+    /// The nearest ally, or enemy, within `metres` who is awake and whom an agent's side perceives.
+    pub fn nearest_perceived(self, id: AgentId, wants_ally: bool, metres: f32) -> Option<AgentId> {
+        let (own, here, factions) = (self.state.agents.get(id)?, self.position(id), &self.content.factions);
+        let mut found = SmallVec::<[(u32, AgentId); 16]>::new();
+        let layers = if wants_ally { u32::MAX } else { factions.enemy_layers(own.faction) };
+        self.agents_near(here, metres, layers, |other| {
+            let agent = &self.state.agents[other];
+            let fits = match wants_ally {
+                true => factions.are_allies(own.faction, agent.faction),
+                false => self.recognises_enemy(own, here, other),
+            };
+            if fits && other != id && agent.is_awake() {
+                found.push((here.distance_squared(self.position(other)).to_bits(), other));
+            }
+        });
+        found.sort_unstable();
+        found.into_iter().map(|(_, other)| other).find(|&other| self.side_perceives(own.faction, other))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a world was made with: its content, its scenario and its settings.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pique_core::{AgentId, Rate, Tick, Workers};
+
+use super::host::call_log::HostCallLog;
+use crate::api::{Detail, Error, Settings, within};
+use crate::pack::{Content, Plan};
+
+/// The part of a world that no tick changes. A reload replaces it whole.
+pub(crate) struct Setup {
+    pub content: Arc<Content>,
+    /// The scenario, if the world was made from one.
+    pub plan: Option<Arc<Plan>>,
+    pub settings: Settings,
+    pub rate: Rate,
+    pub workers: Workers,
+    /// A scenario names its agents by slot, and a patch that adds or reorders them moves the slots. After a load, this
+    /// maps each handle that has moved to the agent that it now means, if that agent exists.
+    pub moved_agents: BTreeMap<AgentId, Option<AgentId>>,
+    /// Every call to the game's own code goes through this log, so that a replay can do without the game.
+    pub host_log: Arc<HostCallLog>,
+}
+
+impl Setup {
+    pub fn new(
+        content: Arc<Content>,
+        plan: Option<Arc<Plan>>,
+        settings: Settings,
+        host_log: Arc<HostCallLog>,
+    ) -> Result<Self, Error> {
+        let rate = Rate::new(within("`rate`", settings.rate, Rate::RANGE)?).unwrap_or_default();
+        within("`ticket_timeout`", settings.ticket_timeout, 0.001..=pique_core::MAX_SECONDS)?;
+        if let Some([reduced, low]) = settings.detail_ranges {
+            within("the range of full detail", reduced, 0.0..=pique_core::MAX_METRES)?;
+            within("the range of reduced detail", low, reduced.into()..=pique_core::MAX_METRES)?;
+        }
+        let workers = settings.threads.0.clone();
+        Ok(Self { content, plan, settings, rate, workers, moved_agents: BTreeMap::new(), host_log })
+    }
+
+    /// The ticks between two looks of an agent at full detail: at most a fifth of a second, where the rate allows.
+    pub fn look_period(&self) -> Tick {
+        ((self.rate.per_second() / 5.0) as Tick).max(1)
+    }
+
+    /// The ticks between two looks of an agent at a level of detail.
+    pub fn look_period_at(&self, detail: Detail) -> Tick {
+        self.look_period() * Tick::from(detail.factor())
+    }
+
+    /// The agent that the scenario means by a handle.
+    pub fn scenario_agent(&self, id: AgentId) -> Option<AgentId> {
+        self.moved_agents.get(&id).copied().unwrap_or(Some(id))
+    }
+
+    pub fn level(&self) -> Option<&pique_level::Level> {
+        self.settings.level.as_ref().map(|level| &*level.0)
+    }
+}

@@ -1,0 +1,181 @@
+//! The store of agents.
+
+use std::ops::Index;
+
+use pique_core::action::Stance;
+use pique_core::{AgentId, AlertId, FactId, TagId, Tick};
+use pique_voice::rules::OwnUses;
+
+use super::store::store;
+use super::{Agent, Layer, Life, Post, RoleAssignment, Speech};
+use crate::api::Detail;
+
+store! {
+    /// Every agent, by slot. Percepts, minds and bodies use the same slots.
+    pub(crate) struct Agents, saved as SavedAgents {
+        saved {
+            records: Vec<Agent>,
+            /// The slots that can be used again. The last one is used first.
+            free_slots: Vec<u32>,
+        }
+    }
+}
+
+/// Gives whoever is in the handle's slot. Use [`Agents::get`] if the handle may be stale.
+impl Index<AgentId> for Agents {
+    type Output = Agent;
+
+    fn index(&self, id: AgentId) -> &Agent {
+        &self.records[id.index()]
+    }
+}
+
+impl Agents {
+    /// An agent that has not despawned.
+    pub fn get(&self, id: AgentId) -> Option<&Agent> {
+        self.get_even_if_gone(id).filter(|agent| agent.life != Life::Gone)
+    }
+
+    /// An agent that has not despawned and is not knocked out.
+    pub fn awake(&self, id: AgentId) -> Option<&Agent> {
+        self.get_even_if_gone(id).filter(|agent| agent.is_awake())
+    }
+
+    /// An agent that may have despawned, for as long as its slot has not been used again.
+    pub fn get_even_if_gone(&self, id: AgentId) -> Option<&Agent> {
+        self.records.get(id.index()).filter(|agent| agent.generation == id.generation())
+    }
+
+    pub fn exists(&self, id: AgentId) -> bool {
+        self.get(id).is_some()
+    }
+
+    /// The agent in a slot, unless it has despawned.
+    pub fn at_slot(&self, slot: u32) -> Option<(AgentId, &Agent)> {
+        let agent = self.records.get(slot as usize).filter(|agent| agent.life != Life::Gone)?;
+        Some((AgentId::new(slot, agent.generation), agent))
+    }
+
+    /// The agents that have not despawned, by slot.
+    pub fn iter(&self) -> impl Iterator<Item = (AgentId, &Agent)> {
+        (0..self.records.len() as u32).filter_map(|slot| self.at_slot(slot))
+    }
+
+    /// How many slots there are, vacant ones included.
+    pub fn slot_count(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn reserve(&mut self, count: usize) {
+        self.records.reserve_exact(count);
+    }
+
+    /// Puts an agent in a free slot, and sets its generation.
+    pub fn insert(&mut self, mut agent: Agent) -> AgentId {
+        let slot = self.free_slots.pop().unwrap_or(self.records.len() as u32);
+        agent.generation = self.records.get(slot as usize).map_or(0, |gone| gone.generation.wrapping_add(1));
+        let id = AgentId::new(slot, agent.generation);
+        set_or_push(&mut self.records, id, agent);
+        id
+    }
+
+    /// Lets the slot of a despawned agent be used again.
+    pub fn free_slot(&mut self, slot: u32) {
+        self.free_slots.push(slot);
+    }
+
+    fn record(&mut self, id: AgentId) -> &mut Agent {
+        &mut self.records[id.index()]
+    }
+
+    pub fn set_life(&mut self, id: AgentId, life: Life) {
+        self.record(id).life = life;
+    }
+
+    pub fn set_own_tag(&mut self, id: AgentId, tag: TagId, present: bool) {
+        self.record(id).own_tags.set(tag, present);
+    }
+
+    /// Sets a tag in the set that combines the agent's own tags and its roles'.
+    pub fn set_combined_tag(&mut self, id: AgentId, tag: TagId, present: bool) {
+        self.record(id).tags.set(tag, present);
+    }
+
+    /// Sets a fact, and gives its old value.
+    pub fn replace_fact(&mut self, id: AgentId, fact: FactId, code: f64) -> f64 {
+        std::mem::replace(&mut self.record(id).facts[fact.index()], code)
+    }
+
+    pub fn set_alert(&mut self, id: AgentId, level: AlertId, decays_at: Tick) {
+        let agent = self.record(id);
+        (agent.alert, agent.alert_decays_at) = (level, decays_at);
+    }
+
+    pub fn set_stance(&mut self, id: AgentId, stance: Stance) {
+        self.record(id).stance = stance;
+    }
+
+    pub fn set_acuity(&mut self, id: AgentId, acuity: f32) {
+        self.record(id).acuity = acuity;
+    }
+
+    pub fn set_detail(&mut self, id: AgentId, detail: Detail) {
+        self.record(id).detail = detail;
+    }
+
+    pub fn set_fixed_detail(&mut self, id: AgentId, detail: Option<Detail>) {
+        self.record(id).fixed_detail = detail;
+    }
+
+    pub fn set_tree_priority(&mut self, id: AgentId, priority: Option<i32>) {
+        self.record(id).tree_priority = priority;
+    }
+
+    pub fn set_freed_at(&mut self, id: AgentId, now: Tick) {
+        self.record(id).freed_at = now;
+    }
+
+    /// Sets the ticket of the walk that the body is on, and gives the old one.
+    pub fn replace_walk_ticket(&mut self, id: AgentId, ticket: Option<u32>) -> Option<u32> {
+        std::mem::replace(&mut self.record(id).walk_ticket, ticket)
+    }
+
+    pub fn post_mut(&mut self, id: AgentId) -> &mut Post {
+        &mut self.record(id).post
+    }
+
+    pub fn speech_mut(&mut self, id: AgentId) -> &mut Speech {
+        &mut self.record(id).speech
+    }
+
+    pub fn rule_uses_mut(&mut self, id: AgentId) -> &mut OwnUses {
+        &mut self.record(id).rule_uses
+    }
+
+    /// Gives an agent a role. Only `claim::join` calls this.
+    pub fn assign_role(&mut self, id: AgentId, layer: Layer, assignment: RoleAssignment, now: Tick) {
+        let agent = self.record(id);
+        (agent.roles[layer], agent.claimable_from[layer]) = (Some(Box::new(assignment)), now + 1);
+    }
+
+    /// Takes a role from an agent. Only `complete::leave` calls this.
+    pub fn take_role(&mut self, id: AgentId, layer: Layer) -> Option<Box<RoleAssignment>> {
+        self.record(id).roles[layer].take()
+    }
+
+    pub fn role_mut(&mut self, id: AgentId, layer: Layer) -> Option<&mut RoleAssignment> {
+        self.record(id).roles[layer].as_deref_mut()
+    }
+
+    pub fn held_roles_mut(&mut self, id: AgentId) -> impl Iterator<Item = &mut RoleAssignment> {
+        self.record(id).roles.iter_mut().filter_map(|role| role.as_deref_mut())
+    }
+}
+
+/// Writes an agent's entry in a list by slot. A new slot is always the next one.
+pub(super) fn set_or_push<T>(list: &mut Vec<T>, id: AgentId, value: T) {
+    match list.get_mut(id.index()) {
+        Some(entry) => *entry = value,
+        None => list.push(value),
+    }
+}

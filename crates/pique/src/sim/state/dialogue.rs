@@ -1,0 +1,129 @@
+//! The store of running conversations, and of what contextual rules have used up or left open for a reply.
+
+use std::collections::BTreeMap;
+
+use pique_core::action::Line;
+use pique_core::{AgentId, Name, Random, Tick};
+use pique_voice::rules::SharedUses;
+use pique_voice::script::{Conversation, Globals};
+use smallvec::SmallVec;
+
+use super::store::store;
+use super::{ActivationHandle, Context, RuleContext};
+
+/// The conversation of one activation.
+#[derive(Clone, Debug)]
+pub(crate) struct ActiveConversation {
+    /// The place in the script. It is `None` until the script has started.
+    pub progress: Option<Conversation>,
+    pub turn: Turn,
+    pub random: Random,
+    /// The last speaker is `self` in the script's actions.
+    pub last_speaker: Option<AgentId>,
+}
+
+/// What a conversation is waiting for.
+#[derive(Clone, Debug)]
+pub(crate) enum Turn {
+    /// The script can go on.
+    Ready,
+    /// A role has a line, which waits until these cues have been given and nobody is speaking.
+    LineDue {
+        role: u32,
+        line: Line,
+        cues: Vec<Name>,
+        gives_up_at: Tick,
+        /// The participants that the script asked about on its way to the line.
+        depends_on: SmallVec<[AgentId; 2]>,
+    },
+    /// An agent is speaking the line with this ticket.
+    Speaking(AgentId, u32),
+    Choosing {
+        player: AgentId,
+        gives_up_at: Tick,
+    },
+}
+
+/// A rule that has run, and that another agent may reply to once its line has ended.
+#[derive(Clone, Debug)]
+pub(crate) struct ReplyOffer {
+    pub speaker: AgentId,
+    /// The triggers of the replies, with the most specific first.
+    pub triggers: SmallVec<[u64; 2]>,
+    /// The metres from which the furthest reply can be made.
+    pub reach: f32,
+    /// These two are what a reply is raised with.
+    pub context: Context,
+    pub rule: RuleContext,
+    pub stage: ReplyStage,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ReplyStage {
+    /// The rule ran in this tick. The line that its speaker spoke before it had this ticket.
+    JustRan(u32),
+    /// The rule's line is being spoken, with this ticket, to these audiences, until this tick.
+    Speaking(u32, u8, Tick),
+}
+
+store! {
+    pub(crate) struct Dialogue, saved as SavedDialogue {
+        saved {
+            conversations: BTreeMap<ActivationHandle, ActiveConversation>,
+            /// The `global.` variables that all scripts share.
+            script_globals: Globals,
+            /// The limits and cooldowns that belong to a faction, an area or the world.
+            shared_uses: SharedUses,
+            reply_offers: Vec<ReplyOffer>,
+        }
+    }
+}
+
+impl Dialogue {
+    pub fn conversation(&self, activation: ActivationHandle) -> Option<&ActiveConversation> {
+        self.conversations.get(&activation)
+    }
+
+    pub fn conversation_mut(&mut self, activation: ActivationHandle) -> Option<&mut ActiveConversation> {
+        self.conversations.get_mut(&activation)
+    }
+
+    /// The activations that have a conversation.
+    pub fn talking_activations(&self) -> impl Iterator<Item = ActivationHandle> + '_ {
+        self.conversations.keys().copied()
+    }
+
+    pub fn insert_conversation(&mut self, activation: ActivationHandle, conversation: ActiveConversation) {
+        self.conversations.insert(activation, conversation);
+    }
+
+    pub fn remove_conversation(&mut self, activation: ActivationHandle) -> Option<ActiveConversation> {
+        self.conversations.remove(&activation)
+    }
+
+    pub fn script_globals_mut(&mut self) -> &mut Globals {
+        &mut self.script_globals
+    }
+
+    pub fn shared_uses(&self) -> &SharedUses {
+        &self.shared_uses
+    }
+
+    pub fn shared_uses_mut(&mut self) -> &mut SharedUses {
+        &mut self.shared_uses
+    }
+
+    pub fn add_reply_offer(&mut self, offer: ReplyOffer) {
+        self.reply_offers.push(offer);
+    }
+
+    pub fn take_reply_offers(&mut self) -> Vec<ReplyOffer> {
+        std::mem::take(&mut self.reply_offers)
+    }
+
+    /// Puts back the offers whose lines are still being spoken, ahead of any newer ones.
+    pub fn return_reply_offers(&mut self, mut waiting: Vec<ReplyOffer>) {
+        waiting.append(&mut self.reply_offers);
+        self.reply_offers = waiting;
+    }
+}

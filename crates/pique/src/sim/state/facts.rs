@@ -1,0 +1,59 @@
+//! The store of the world's own facts. An agent's and an instance's facts are in their records.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use pique_core::{FactId, Name};
+
+use super::Credit;
+use super::store::store;
+use crate::pack::Content;
+
+store! {
+    /// Every fact is held as a number, its code. The code of a text is 53 bits of its hash.
+    pub(crate) struct WorldFacts, saved as SavedWorldFacts {
+        saved {
+            codes: Vec<f64>,
+            /// The activations whose action last wrote each fact.
+            writers: BTreeMap<FactId, Credit>,
+            /// The texts that any fact has come to hold and that the pack does not contain, by the bits of their codes.
+            texts: BTreeMap<u64, Name>,
+        }
+    }
+}
+
+impl WorldFacts {
+    /// Every fact at its starting value.
+    pub fn new(content: &Content) -> Self {
+        let codes = Cow::Owned(content.names.world_facts.starting_codes());
+        Self::from_saved(SavedWorldFacts { codes, writers: Cow::default(), texts: Cow::default() })
+    }
+
+    /// The code of each fact, by id.
+    pub fn codes(&self) -> &[f64] {
+        &self.codes
+    }
+
+    /// Sets a fact, and gives its old value.
+    pub fn replace(&mut self, fact: FactId, code: f64) -> f64 {
+        std::mem::replace(&mut self.codes[fact.index()], code)
+    }
+
+    /// Records who has written a fact, and gives who wrote it before.
+    pub fn replace_writer(&mut self, fact: FactId, writer: Credit) -> Credit {
+        self.writers.insert(fact, writer).unwrap_or_default()
+    }
+
+    /// The text behind a code.
+    pub fn text<'a>(&'a self, code: f64, content: &'a Content) -> Option<&'a Name> {
+        content.texts.get(&code.to_bits()).or_else(|| self.texts.get(&code.to_bits()))
+    }
+
+    /// Keeps a text, so that a fact that holds its code can be read back.
+    pub fn intern(&mut self, text: &Name, content: &Content) {
+        let code = pique_core::text_code(text);
+        if self.text(code, content).is_none() {
+            self.texts.insert(code.to_bits(), text.clone());
+        }
+    }
+}

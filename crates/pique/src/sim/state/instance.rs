@@ -1,0 +1,119 @@
+//! The record of one instance of an interest: a particular noise, chair or corpse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{Vec2, Vec3};
+use pique_core::{AgentId, DefinitionId, Name, Tick};
+use pique_interest::Definition;
+use pique_level::DoorId;
+
+use super::{ActivationHandle, Agent, FamilyHandle, InstanceHandle};
+use crate::api::{InterestId, Sense};
+use crate::pack::Content;
+
+/// What an instance is attached to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Agent(AgentId),
+    Door(DoorId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Instance {
+    pub id: InterestId,
+    /// The kind of interest that this is.
+    pub definition: DefinitionId,
+    /// The version of the definition that is played. It differs while an activation from before a reload finishes.
+    pub version: DefinitionId,
+    /// The instance's own label, and then the labels of the spawns that were merged into it.
+    pub labels: Vec<Name>,
+    pub position: Vec3,
+    pub facing: Vec2,
+    /// These three override the definition's priority, the range of each of its senses, and its lifespan.
+    pub priority: Option<i32>,
+    pub range: Option<f32>,
+    pub lifespan: Option<f64>,
+    pub facts: Vec<f64>,
+    pub spawned_at: Tick,
+    /// How many spawns have been merged into this instance, counting its own.
+    pub count: u32,
+    pub cause: Option<AgentId>,
+    pub owner: Option<Owner>,
+
+    pub family: Option<FamilyHandle>,
+    /// Whether the instance inherited no history. A family never hides its root.
+    pub is_root: bool,
+    pub was_activated: bool,
+    /// The children that `on_spawn` bound to the instance itself, which are removed with it.
+    pub children: Vec<InstanceHandle>,
+
+    /// An instance with no activation is dormant.
+    pub activation: Option<ActivationHandle>,
+    pub expires_at: Option<Tick>,
+    pub next_sound_at: Option<Tick>,
+    /// No activation begins before this tick, because of `reuse`.
+    pub ready_at: Tick,
+    /// When the wait of `gather` ends, once it has begun.
+    pub gather_ends_at: Option<Tick>,
+    /// The agents who remember this instance.
+    pub known_by: BTreeSet<AgentId>,
+    pub used_by: BTreeSet<AgentId>,
+    pub back_offs: BTreeMap<AgentId, BackOff>,
+
+    /// A removed instance stays in its slot while an activation or a waiting action still refers to it.
+    pub is_removed: bool,
+    /// How many waiting actions have this instance as their source.
+    pub ref_count: u32,
+}
+
+impl Instance {
+    /// The version of the definition that is played.
+    pub fn played_definition<'a>(&self, content: &'a Content) -> &'a Definition {
+        &content.interests[self.version.index()]
+    }
+
+    pub fn effective_priority(&self, content: &Content) -> i32 {
+        self.priority.unwrap_or(self.played_definition(content).priority)
+    }
+
+    /// The range of a sense, given the definition's range for it. It is `None` if the definition lacks that sense.
+    pub fn effective_range(&self, of_definition: Option<f32>) -> Option<f32> {
+        of_definition.map(|range| self.range.unwrap_or(range))
+    }
+
+    /// The range of the instance's sound, if it makes one.
+    pub fn sound_range(&self, content: &Content) -> Option<f32> {
+        self.effective_range(self.played_definition(content).senses.sound.map(|sound| sound.range))
+    }
+
+    /// Whether a point is in range of the instance's `touch`, or for any other sense, of its `nearby`.
+    pub fn is_felt_at(&self, content: &Content, sense: Sense, point: Vec3) -> bool {
+        let senses = &self.played_definition(content).senses;
+        let range = self.effective_range(if sense == Sense::Touch { senses.touch } else { senses.nearby });
+        range.is_some_and(|range| self.position.distance_squared(point) <= range * range)
+    }
+
+    /// Whether the instance counts for an agent only while the agent touches it.
+    pub fn needs_touch(&self, content: &Content, agent: &Agent) -> bool {
+        let senses = &self.played_definition(content).senses;
+        agent.is_player
+            || senses.touch.is_some() && senses.sight.is_none() && senses.sound.is_none() && senses.nearby.is_none()
+    }
+
+    /// Whether the instance is dormant, and `reuse` keeps it from being used again yet.
+    pub fn is_cooling_down(&self, now: Tick) -> bool {
+        self.activation.is_none() && self.ready_at > now
+    }
+
+    /// The agent that the instance is attached to.
+    pub fn carrier(&self) -> Option<AgentId> {
+        if let Some(Owner::Agent(agent)) = self.owner { Some(agent) } else { None }
+    }
+}
+
+/// How long an instance is kept from an agent that left it unfinished.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct BackOff {
+    pub until: Tick,
+    pub times_unreachable: u32,
+}

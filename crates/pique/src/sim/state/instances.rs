@@ -1,0 +1,353 @@
+//! The store of instances, with its indices by id, label, carrier, expiry and trail.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use pique_core::{AgentId, DefinitionId, FactId, Name, Slots, Tick};
+
+use super::store::store;
+use super::{ActivationHandle, Agents, BackOff, Families, FamilyHandle, Instance, InstanceHandle};
+use crate::api::InterestId;
+use crate::pack::Content;
+
+/// The live marks of one definition with one cause, such as one agent's footprints.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trail {
+    pub marks: BTreeMap<InterestId, InstanceHandle>,
+    /// The agents who have followed the trail to its end since it last grew.
+    pub followed_by: BTreeSet<AgentId>,
+}
+
+store! {
+    pub(crate) struct Instances, saved as SavedInstances {
+        saved {
+            slots: Slots<Instance>,
+            last_id: u64,
+            trails: BTreeMap<(DefinitionId, Option<AgentId>), Trail>,
+            /// Removed instances, which are kept to the end of the tick for the hooks that still read them.
+            removed: Vec<InstanceHandle>,
+        }
+        derived {
+            /// [`Instances::rebuild_indices`] fills in these four, and the marks of the trails. They list live instances.
+            by_id: BTreeMap<InterestId, InstanceHandle>,
+            by_label: BTreeSet<(Name, InterestId)>,
+            by_carrier: BTreeSet<(AgentId, InstanceHandle)>,
+            by_expiry: BTreeSet<(Tick, InterestId)>,
+        }
+    }
+}
+
+// Reading.
+impl Instances {
+    /// An instance that may have been removed, for as long as it is still in its slot.
+    pub fn get(&self, handle: InstanceHandle) -> Option<&Instance> {
+        self.slots.get(handle)
+    }
+
+    /// An instance that has not been removed.
+    pub fn live(&self, handle: InstanceHandle) -> Option<&Instance> {
+        self.get(handle).filter(|instance| !instance.is_removed)
+    }
+
+    pub fn at_slot(&self, slot: u32) -> Option<(InstanceHandle, &Instance)> {
+        self.slots.at(slot)
+    }
+
+    /// The handle of a live instance.
+    pub fn handle_of(&self, id: InterestId) -> Option<InstanceHandle> {
+        self.by_id.get(&id).copied()
+    }
+
+    /// The live instance with an id.
+    pub fn with_id(&self, id: InterestId) -> Option<&Instance> {
+        self.live(self.handle_of(id)?)
+    }
+
+    /// The newest live instance with a label.
+    pub fn with_label(&self, label: &Name) -> Option<InstanceHandle> {
+        let all = (label.clone(), InterestId(0))..=(label.clone(), InterestId(u64::MAX));
+        self.handle_of(self.by_label.range(all).next_back()?.1)
+    }
+
+    /// The live instances, oldest first.
+    pub fn iter_live(&self) -> impl Iterator<Item = (InstanceHandle, &Instance)> {
+        self.by_id.values().filter_map(|&handle| Some((handle, self.live(handle)?)))
+    }
+
+    /// The instances by slot, with the removed ones that are still stored.
+    pub fn iter_stored(&self) -> impl Iterator<Item = (InstanceHandle, &Instance)> {
+        self.slots.iter()
+    }
+
+    pub fn live_count(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn stored_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many slots there are, vacant ones included.
+    pub fn slot_count(&self) -> usize {
+        self.slots.slot_count()
+    }
+
+    /// The id that the next new instance gets.
+    pub fn next_id(&self) -> InterestId {
+        InterestId(self.last_id + 1)
+    }
+
+    pub fn attached_to(&self, id: AgentId) -> impl Iterator<Item = InstanceHandle> + '_ {
+        let from_first = self.by_carrier.range((id, InstanceHandle::FIRST)..);
+        from_first.take_while(move |(carrier, _)| *carrier == id).map(|&(_, handle)| handle)
+    }
+
+    /// The instances whose lifespans have run out, in the order in which they did.
+    pub fn expired(&self, now: Tick) -> impl Iterator<Item = InterestId> + '_ {
+        self.by_expiry.range(..(now + 1, InterestId(0))).map(|&(_, id)| id)
+    }
+
+    /// The trail that an instance is a mark of.
+    pub fn trail_of(&self, instance: &Instance) -> Option<&Trail> {
+        self.trails.get(&(instance.definition, instance.cause))
+    }
+}
+
+// Adding and removing.
+impl Instances {
+    /// Stores a new instance, whose id must be [`Instances::next_id`].
+    pub fn insert(&mut self, instance: Instance, content: &Content) -> InstanceHandle {
+        let trail = (instance.definition, instance.cause);
+        self.last_id = instance.id.0;
+        let handle = self.slots.insert(instance);
+        self.add_to_indices(handle, content);
+        if let Some(trail) = self.trails.get_mut(&trail) {
+            trail.followed_by.clear();
+        }
+        handle
+    }
+
+    fn add_to_indices(&mut self, handle: InstanceHandle, content: &Content) {
+        let Some(instance) = self.slots.get(handle).filter(|instance| !instance.is_removed) else { return };
+        self.by_id.insert(instance.id, handle);
+        for label in &instance.labels {
+            self.by_label.insert((label.clone(), instance.id));
+        }
+        if let Some(carrier) = instance.carrier() {
+            self.by_carrier.insert((carrier, handle));
+        }
+        if let Some(tick) = instance.expires_at {
+            self.by_expiry.insert((tick, instance.id));
+        }
+        if content.interests[instance.definition.index()].trail_gap.is_some() {
+            self.trails.entry((instance.definition, instance.cause)).or_default().marks.insert(instance.id, handle);
+        }
+    }
+
+    /// Fills in the indices after a load.
+    pub fn rebuild_indices(&mut self, content: &Content) {
+        for handle in self.slots.iter().map(|(handle, _)| handle).collect::<Vec<_>>() {
+            self.add_to_indices(handle, content);
+        }
+        self.trails.retain(|_, trail| !trail.marks.is_empty());
+    }
+
+    /// Counts one more spawn in an existing instance, which takes over its cause and its label.
+    pub fn merge(&mut self, handle: InstanceHandle, cause: Option<AgentId>, label: Option<Name>, content: &Content) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        instance.count = instance.count.saturating_add(1);
+        // A trail's marks are indexed by their cause, so a mark keeps the cause that it has.
+        if content.interests[instance.definition.index()].trail_gap.is_none() {
+            instance.cause = cause;
+        }
+        if let Some(label) = label
+            && self.by_label.insert((label.clone(), instance.id))
+        {
+            instance.labels.push(label);
+        }
+    }
+
+    /// Marks a live instance as removed, takes it out of the indices, and gives the children that were bound to it.
+    pub fn mark_removed(&mut self, handle: InstanceHandle) -> Vec<InstanceHandle> {
+        self.set_expiry(handle, None);
+        let Some(instance) = self.slots.get_mut(handle) else { return Vec::new() };
+        instance.is_removed = true;
+        instance.known_by.clear();
+        self.by_id.remove(&instance.id);
+        for label in &instance.labels {
+            self.by_label.remove(&(label.clone(), instance.id));
+        }
+        if let Some(carrier) = instance.carrier() {
+            self.by_carrier.remove(&(carrier, handle));
+        }
+        let key = (instance.definition, instance.cause);
+        if let Some(trail) = self.trails.get_mut(&key)
+            && trail.marks.remove(&instance.id).is_some()
+            && trail.marks.is_empty()
+        {
+            self.trails.remove(&key);
+        }
+        self.removed.push(handle);
+        std::mem::take(&mut instance.children)
+    }
+
+    /// Keeps an instance in its slot for a waiting action, even if it is removed meanwhile.
+    pub fn retain(&mut self, handle: InstanceHandle) {
+        if let Some(instance) = self.slots.get_mut(handle) {
+            instance.ref_count += 1;
+        }
+    }
+
+    /// Undoes [`Instances::retain`].
+    pub fn release(&mut self, handle: InstanceHandle) {
+        if let Some(instance) = self.slots.get_mut(handle) {
+            instance.ref_count = instance.ref_count.saturating_sub(1);
+            if instance.is_removed && instance.ref_count == 0 {
+                self.removed.push(handle);
+            }
+        }
+    }
+
+    /// Frees the slots of the removed instances that nothing refers to any more.
+    pub fn free_unreferenced(&mut self, families: &mut Families) {
+        let is_free = |it: &Instance| it.is_removed && it.ref_count == 0 && it.activation.is_none();
+        while let Some(handle) = self.removed.pop() {
+            if self.slots.get(handle).is_some_and(is_free)
+                && let Some(family) = self.slots.remove(handle).and_then(|instance| instance.family)
+            {
+                families.release(family);
+            }
+        }
+    }
+}
+
+// Changing one instance. Each of these does nothing if the handle is stale.
+impl Instances {
+    fn change(&mut self, handle: InstanceHandle, change: impl FnOnce(&mut Instance)) {
+        if let Some(instance) = self.slots.get_mut(handle) {
+            change(instance);
+        }
+    }
+
+    /// Moves an instance, and gives it if it was anywhere else, so that the caller can update the spatial index.
+    pub fn set_position(&mut self, handle: InstanceHandle, position: Vec3) -> Option<&Instance> {
+        let instance = self.slots.get_mut(handle).filter(|instance| instance.position != position)?;
+        instance.position = position;
+        Some(instance)
+    }
+
+    /// Moves each attached instance to where its carrier is, and calls `moved` for those that were anywhere else.
+    pub fn move_attached(
+        &mut self,
+        position_of: impl Fn(AgentId) -> Vec3,
+        mut moved: impl FnMut(InstanceHandle, &Instance),
+    ) {
+        for &(carrier, handle) in &self.by_carrier {
+            let position = position_of(carrier);
+            if let Some(instance) = self.slots.get_mut(handle).filter(|instance| instance.position != position) {
+                instance.position = position;
+                moved(handle, instance);
+            }
+        }
+    }
+
+    pub fn set_version(&mut self, handle: InstanceHandle, version: DefinitionId) {
+        self.change(handle, |instance| instance.version = version);
+    }
+
+    /// Sets a fact, and gives its old value.
+    pub fn replace_fact(&mut self, handle: InstanceHandle, fact: FactId, code: f64) -> Option<f64> {
+        Some(std::mem::replace(&mut self.slots.get_mut(handle)?.facts[fact.index()], code))
+    }
+
+    pub fn set_expiry(&mut self, handle: InstanceHandle, expires_at: Option<Tick>) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        if let Some(earlier) = std::mem::replace(&mut instance.expires_at, expires_at) {
+            self.by_expiry.remove(&(earlier, instance.id));
+        }
+        if let Some(tick) = expires_at {
+            self.by_expiry.insert((tick, instance.id));
+        }
+    }
+
+    pub fn set_next_sound(&mut self, handle: InstanceHandle, tick: Option<Tick>) {
+        self.change(handle, |instance| instance.next_sound_at = tick);
+    }
+
+    pub fn set_ready_at(&mut self, handle: InstanceHandle, tick: Tick) {
+        self.change(handle, |instance| instance.ready_at = tick);
+    }
+
+    pub fn start_gathering(&mut self, handle: InstanceHandle, ends_at: Tick) {
+        self.change(handle, |instance| instance.gather_ends_at = Some(ends_at));
+    }
+
+    pub fn bind_child(&mut self, handle: InstanceHandle, child: InstanceHandle) {
+        self.change(handle, |instance| instance.children.push(child));
+    }
+
+    /// An instance's family. A root is given one when it first needs it.
+    pub fn family_or_new(&mut self, handle: InstanceHandle, families: &mut Families) -> Option<FamilyHandle> {
+        Some(*self.slots.get_mut(handle)?.family.get_or_insert_with(|| families.start()))
+    }
+
+    /// Ties an activation to a dormant instance. A root that has been used before leaves its family, to start a new one.
+    pub fn attach_activation(&mut self, handle: InstanceHandle, activation: ActivationHandle, families: &mut Families) {
+        self.change(handle, |instance| {
+            (instance.activation, instance.gather_ends_at) = (Some(activation), None);
+            let is_reused = std::mem::replace(&mut instance.was_activated, true);
+            if let Some(old) = instance.family.take_if(|_| instance.is_root && is_reused) {
+                families.release(old);
+            }
+        });
+    }
+
+    /// Makes an instance dormant. If it has been removed, its slot can now be freed.
+    pub fn detach_activation(&mut self, handle: InstanceHandle) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        instance.activation = None;
+        if instance.is_removed {
+            self.removed.push(handle);
+        }
+    }
+
+    pub fn add_knower(&mut self, handle: InstanceHandle, id: AgentId) {
+        self.change(handle, |instance| _ = instance.known_by.insert(id));
+    }
+
+    /// Records that an agent has forgotten an instance. When the last one does, the wait of `gather` is called off.
+    pub fn remove_knower(&mut self, handle: InstanceHandle, id: AgentId) {
+        self.change(handle, |instance| {
+            instance.known_by.remove(&id);
+            if instance.known_by.is_empty() {
+                instance.gather_ends_at = None;
+            }
+        });
+    }
+
+    /// An instance may outlast any number of agents, so its lists drop the dead ones each time that they have doubled.
+    pub fn prune_past_users(&mut self, handle: InstanceHandle, agents: &Agents) {
+        self.change(handle, |instance| {
+            if (instance.used_by.len() + instance.back_offs.len() + 1).is_power_of_two() {
+                instance.used_by.retain(|&id| agents.get_even_if_gone(id).is_some());
+                instance.back_offs.retain(|&id, _| agents.get_even_if_gone(id).is_some());
+            }
+        });
+    }
+
+    /// Records that an agent is done with an instance and its trail. With `is_used_up`, it can never use it again.
+    pub fn mark_done_by(&mut self, handle: InstanceHandle, id: AgentId, is_used_up: bool) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        instance.back_offs.remove(&id);
+        if is_used_up {
+            instance.used_by.insert(id);
+        }
+        if let Some(trail) = self.trails.get_mut(&(instance.definition, instance.cause)) {
+            trail.followed_by.insert(id);
+        }
+    }
+
+    pub fn set_back_off(&mut self, handle: InstanceHandle, id: AgentId, back_off: BackOff) {
+        self.change(handle, |instance| _ = instance.back_offs.insert(id, back_off));
+    }
+}

@@ -1,0 +1,201 @@
+//! The store of minds: each agent's running state trees, and what those wait for.
+
+use std::ops::Index;
+
+use glam::Vec3;
+use pique_core::{AgentId, NEVER, Tick};
+use pique_statetree::{Instance as TreeInstance, Wake};
+use smallvec::SmallVec;
+
+use super::AGENTS_PER_JOB;
+use super::agents::set_or_push;
+use super::store::store;
+use crate::pack::{Channels, Content, Tree};
+
+/// What is private to one agent's thinking.
+#[derive(Clone, Default)]
+pub(crate) struct Mind {
+    /// The agent's own tree.
+    pub tree: TreeInstance,
+    /// The tree of the role in each layer.
+    pub roles: [Option<Box<RoleRun>>; 2],
+    pub tickets: BodyTickets,
+}
+
+/// One run of the tree that plays a role.
+#[derive(Clone)]
+pub(crate) struct RoleRun {
+    pub run_serial: u64,
+    /// The index of the role's own tree, or `None` if the generic `UseInterest` tree plays it.
+    pub custom_tree: Option<u32>,
+    pub tree: TreeInstance,
+    /// The tick at which a custom tree is given up.
+    pub deadline: Tick,
+}
+
+impl RoleRun {
+    /// The tree that this is a run of.
+    pub fn definition<'a>(&self, content: &'a Content) -> &'a Tree {
+        self.custom_tree.map_or(&content.use_interest, |index| &content.trees[index as usize].tree)
+    }
+}
+
+/// What an agent's tasks have asked of its body, and how far they have got.
+#[derive(Clone, Default)]
+pub(crate) struct BodyTickets {
+    pub last_number: u32,
+    /// The tickets that tasks are waiting on.
+    pub open: SmallVec<[OpenTicket; 1]>,
+    /// Where the latest walk leads.
+    pub walk_goal: Vec3,
+    /// How many legs of its patrol or its wandering the agent has done.
+    pub legs_walked: u32,
+    /// Whether the latest walk failed. If a role's tree then fails, the interest is taken to be unreachable.
+    pub walk_failed: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct OpenTicket {
+    pub number: u32,
+    pub result: Option<TicketResult>,
+    /// The tick of the ticket's timer.
+    pub deadline: Tick,
+    pub is_walk: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TicketResult {
+    Done,
+    /// Other bodies fill the goal, and this one has stopped beside them.
+    Crowded,
+    Failed,
+}
+
+impl BodyTickets {
+    /// A number for a request. It is never 0, which tasks take to mean that they have no ticket.
+    pub fn next_number(&mut self) -> u32 {
+        self.last_number = self.last_number.wrapping_add(1).max(1);
+        self.last_number
+    }
+
+    /// Opens a ticket for a task to wait on.
+    pub fn open(&mut self, is_walk: bool) -> u32 {
+        let number = self.next_number();
+        self.open.push(OpenTicket { number, result: None, deadline: NEVER, is_walk });
+        number
+    }
+
+    pub fn get_mut(&mut self, number: u32) -> Option<&mut OpenTicket> {
+        self.open.iter_mut().find(|ticket| ticket.number == number)
+    }
+
+    pub fn close(&mut self, number: u32) -> Option<OpenTicket> {
+        self.open.iter().position(|ticket| ticket.number == number).map(|index| self.open.remove(index))
+    }
+}
+
+/// What a sleeping agent waits for, and what has changed since it last thought.
+#[derive(Clone, Copy)]
+pub(crate) struct Sleep {
+    pub wake: Wake,
+    pub changed: Channels,
+}
+
+store! {
+    /// Every agent's mind, by slot.
+    pub(crate) struct Minds, saved as SavedMinds {
+        saved {
+            minds: Vec<Mind>,
+            /// This is apart from the minds, so that skipping the sleeping agents reads little memory.
+            sleep: Vec<Sleep>,
+            changed_for_all: Channels,
+        }
+    }
+}
+
+impl Index<AgentId> for Minds {
+    type Output = Mind;
+
+    fn index(&self, id: AgentId) -> &Mind {
+        &self.minds[id.index()]
+    }
+}
+
+impl Minds {
+    pub fn reserve(&mut self, count: usize) {
+        self.minds.reserve_exact(count);
+        self.sleep.reserve_exact(count);
+    }
+
+    /// Gives a new agent an empty mind, which thinks at the next chance.
+    pub fn insert(&mut self, id: AgentId) {
+        set_or_push(&mut self.minds, id, Mind::default());
+        set_or_push(&mut self.sleep, id, Sleep { wake: Wake::EVERY_TICK, changed: Channels::empty() });
+    }
+
+    pub fn mind_mut(&mut self, id: AgentId) -> &mut Mind {
+        &mut self.minds[id.index()]
+    }
+
+    pub fn tickets_mut(&mut self, id: AgentId) -> &mut BodyTickets {
+        &mut self.mind_mut(id).tickets
+    }
+
+    /// Wakes an agent if its trees wait for one of these changes.
+    pub fn notify(&mut self, id: AgentId, channels: Channels) {
+        self.sleep[id.index()].changed |= channels;
+    }
+
+    pub fn notify_all(&mut self, channels: Channels) {
+        self.changed_for_all |= channels;
+    }
+
+    /// Makes an agent think at the next chance, whatever it is waiting for.
+    pub fn force_wake(&mut self, id: AgentId) {
+        let sleep = &mut self.sleep[id.index()];
+        sleep.wake |= Wake::EVERY_TICK;
+        sleep.changed |= Channels::ROLE;
+    }
+
+    /// Keeps an agent from thinking until [`Minds::force_wake`].
+    pub fn suspend(&mut self, id: AgentId) {
+        self.sleep[id.index()].wake = Wake::NEVER;
+    }
+
+    /// Divides the minds among the jobs of Think, and hands them the changes that concern everyone.
+    pub fn chunks_mut(&mut self) -> impl ExactSizeIterator<Item = MindsChunk<'_>> {
+        let changed_for_all = std::mem::take(&mut self.changed_for_all);
+        let columns = self.minds.chunks_mut(AGENTS_PER_JOB).zip(self.sleep.chunks_mut(AGENTS_PER_JOB));
+        columns.enumerate().map(move |(job, (minds, sleep))| MindsChunk {
+            first_slot: (job * AGENTS_PER_JOB) as u32,
+            minds,
+            sleep,
+            changed_for_all,
+        })
+    }
+}
+
+/// The minds of one job's agents.
+pub(crate) struct MindsChunk<'a> {
+    first_slot: u32,
+    minds: &'a mut [Mind],
+    sleep: &'a mut [Sleep],
+    changed_for_all: Channels,
+}
+
+impl MindsChunk<'_> {
+    /// Calls `think` with the slot, the mind and the changes of each agent that is due. It gives what to wait for next.
+    #[inline]
+    pub fn wake_due(self, now: Tick, mut think: impl FnMut(u32, &mut Mind, Channels) -> Wake) {
+        for (offset, sleep) in self.sleep.iter_mut().enumerate() {
+            let mut changed = self.changed_for_all;
+            // Writing only when something has changed keeps the cache lines of sleeping agents clean.
+            if !sleep.changed.is_empty() {
+                changed |= std::mem::take(&mut sleep.changed);
+            }
+            if sleep.wake.is_due(now, changed.bits()) {
+                sleep.wake = think(self.first_slot + offset as u32, &mut self.minds[offset], changed);
+            }
+        }
+    }
+}

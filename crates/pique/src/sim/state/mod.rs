@@ -1,0 +1,163 @@
+//! The stores: one struct for each kind of state.
+//!
+//! A store's fields are private, and it keeps its own indices up to date. It lends its records out for reading, and
+//! changes them in its methods. Stores use ordered maps and sets throughout, so that no result depends on a hasher.
+
+mod action_queue;
+mod activations;
+mod agent;
+mod agents;
+mod claim_queue;
+mod context;
+mod dependents;
+mod dialogue;
+mod environment;
+mod facts;
+mod families;
+mod instance;
+mod instances;
+mod minds;
+mod observers;
+mod own_changes;
+mod pending;
+mod percepts;
+mod requests;
+mod rule_context;
+mod sense_queue;
+mod spatial;
+mod sphere_grid;
+mod store;
+mod timers;
+
+use glam::Vec2;
+use pique_core::{Handle, Tick};
+use pique_level::Bodies;
+
+pub(crate) use action_queue::{ActionQueue, ActionRun, Chain, Frame, Precondition, SavedActionQueue};
+pub(crate) use activations::{Activation, Activations, SavedActivations};
+pub(crate) use agent::{Agent, Layer, Life, Post, RoleAssignment, Route, Speech, UNDECIDED};
+pub(crate) use agents::{Agents, SavedAgents};
+pub(crate) use claim_queue::{ClaimQueue, SavedClaimQueue};
+pub(crate) use context::{Context, Credit, Lineage, Parent};
+pub(crate) use dependents::{Dependents, SavedDependents};
+pub(crate) use dialogue::{ActiveConversation, Dialogue, ReplyOffer, ReplyStage, SavedDialogue, Turn};
+pub(crate) use environment::{ClosingDoor, Environment, SavedEnvironment, door_state_name, light_state_name};
+pub(crate) use facts::{SavedWorldFacts, WorldFacts};
+pub(crate) use families::{Families, SavedFamilies};
+pub(crate) use instance::{BackOff, Instance, Owner};
+pub(crate) use instances::{Instances, SavedInstances, Trail};
+pub(crate) use minds::{BodyTickets, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, TicketResult};
+pub(crate) use observers::{JoinedAt, ObserverChange, Observers, SavedObservers};
+pub(crate) use own_changes::{Changed, OwnChange, OwnChanges};
+pub(crate) use pending::Pending;
+pub(crate) use percepts::{AgentMemory, Percepts, PerceptsChunk, SavedPercepts};
+pub(crate) use requests::{OpenRequests, SavedOpenRequests};
+pub(crate) use rule_context::{LineRedaction, LineVersion, MAX_RULE_DEPTH, RuleContext};
+pub(crate) use sense_queue::{LookTarget, Looks, SavedSenseQueue, SenseQueue, SoundSource};
+pub(crate) use spatial::Spatial;
+pub(crate) use timers::{SavedTimers, Timer, Timers};
+
+use crate::api::{Counters, InterestId, Subject};
+
+pub(crate) type InstanceHandle = Handle<Instance>;
+pub(crate) type ActivationHandle = Handle<Activation>;
+pub(crate) type FamilyHandle = Handle<pique_interest::Family>;
+
+/// The agents in one job of a parallel phase. It is fixed, so that results do not depend on the number of threads.
+pub(crate) const AGENTS_PER_JOB: usize = 512;
+
+/// Everything that decides what a world does next, apart from the [`Minds`], which Think writes while it reads this.
+///
+/// `save/layout.rs` names every field, so a new one does not compile until it is saved or marked as derived there.
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    /// The tick that is running, or between steps the next to run.
+    pub tick: Tick,
+    pub serials: Serials,
+    pub counters: Counters,
+    pub timers: Timers,
+    pub facts: WorldFacts,
+    pub environment: Environment,
+    pub spatial: Spatial,
+
+    pub agents: Agents,
+    pub bodies: Bodies,
+    pub percepts: Percepts,
+    pub open_requests: OpenRequests,
+    pub dependents: Dependents,
+
+    pub instances: Instances,
+    pub activations: Activations,
+    pub families: Families,
+
+    pub sense_queue: SenseQueue,
+    pub claim_queue: ClaimQueue,
+    pub actions: ActionQueue,
+    pub dialogue: Dialogue,
+    pub observers: Observers,
+}
+
+impl State {
+    /// Whether an agent, an instance or a dependent is still in the world.
+    pub fn contains(&self, subject: Subject) -> bool {
+        subject_exists(subject, &self.agents, &self.instances, &self.dependents)
+    }
+
+    /// The activation that is running on an instance.
+    pub fn activation_of(&self, instance: &Instance) -> Option<&Activation> {
+        self.activations.get(instance.activation?)
+    }
+
+    /// The ids of the instances that have an activation, removed ones included.
+    pub fn played_instances(&self) -> impl Iterator<Item = InterestId> + '_ {
+        self.activations.iter().filter_map(|(_, activation)| Some(self.instances.get(activation.instance)?.id))
+    }
+
+    /// The instance that an activation is running on. It may have been removed.
+    pub fn instance_of(&self, activation: ActivationHandle) -> Option<(InstanceHandle, &Instance)> {
+        let handle = self.activations.get(activation)?.instance;
+        Some((handle, self.instances.get(handle)?))
+    }
+}
+
+/// [`State::contains`], for a caller that is changing one of the other stores.
+pub(crate) fn subject_exists(
+    subject: Subject,
+    agents: &Agents,
+    instances: &Instances,
+    dependents: &Dependents,
+) -> bool {
+    match subject {
+        Subject::Agent(id) => agents.exists(id),
+        Subject::Interest(id) => instances.handle_of(id).is_some(),
+        Subject::Dependent(id) => dependents.get(id).is_some(),
+    }
+}
+
+store::store! {
+    /// Numbers activations, role assignments and delayed actions in the order in which they began. Ties are broken by
+    /// these numbers, because slots depend on what else there has been.
+    pub(crate) struct Serials, saved as SavedSerials {
+        saved {
+            last: u64,
+        }
+    }
+}
+
+impl Serials {
+    pub fn next(&mut self) -> u64 {
+        self.last += 1;
+        self.last
+    }
+}
+
+/// The unit vector over X and Z of a facing in degrees.
+pub(crate) fn direction(degrees: f32) -> Vec2 {
+    let radians = f64::from(degrees).to_radians();
+    Vec2::new(libm::cos(radians) as f32, libm::sin(radians) as f32)
+}
+
+/// The facing in degrees, from 0 to 360, of a vector over X and Z.
+pub(crate) fn degrees(direction: Vec2) -> f32 {
+    (libm::atan2f(direction.y, direction.x).to_degrees() + 360.0) % 360.0
+}

@@ -1,0 +1,139 @@
+//! The store of work that waits for the next Sense phase: sounds, and looks that have no rays yet.
+
+use std::collections::BTreeMap;
+
+use pique_core::{AgentId, Tick};
+use pique_perception::{Glance, Ray};
+
+use super::InstanceHandle;
+use super::store::store;
+use crate::api::InterestId;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SoundSource {
+    Instance(InstanceHandle),
+    /// An agent passes on what it knows to its allies within this many metres, by the `Tell` action.
+    Tell(AgentId, f32),
+}
+
+/// What an agent looks at. An instance sorts by its id, because its slot depends on what else there has been.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LookTarget {
+    Enemy(AgentId),
+    Interest(InterestId, InstanceHandle),
+}
+
+/// The planned looks of one job's agents. A look is made of glances, one for each target within range and cone.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Looks {
+    /// Each agent that looks, with the index at which its glances end. They start where the previous agent's end.
+    pub lookers: Vec<(AgentId, u32)>,
+    pub glances: Vec<(LookTarget, Glance)>,
+    /// For each ray in order, the light at its end, or `None` if it is blocked.
+    pub lights: Vec<Option<f32>>,
+}
+
+impl Looks {
+    pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
+        self.glances.iter().flat_map(|(_, glance)| glance.rays())
+    }
+
+    /// Each agent that looks, with its glances.
+    pub fn by_looker(&self) -> impl Iterator<Item = (AgentId, &[(LookTarget, Glance)])> {
+        let starts = [0].into_iter().chain(self.lookers.iter().map(|&(_, end)| end));
+        self.lookers.iter().zip(starts).map(|(&(id, end), start)| (id, &self.glances[start as usize..end as usize]))
+    }
+
+    pub fn retain_lookers(&mut self, keeps: impl Fn(AgentId) -> bool) {
+        let mut kept = Self::default();
+        for (id, glances) in self.by_looker().filter(|&(id, _)| keeps(id)) {
+            kept.glances.extend_from_slice(glances);
+            kept.lookers.push((id, kept.glances.len() as u32));
+        }
+        *self = kept;
+    }
+
+    pub fn clear(&mut self) {
+        self.lookers.clear();
+        self.glances.clear();
+        self.lights.clear();
+    }
+}
+
+store! {
+    pub(crate) struct SenseQueue, saved as SavedSenseQueue {
+        saved {
+            /// The sounds made since Sense last ran.
+            sounds: Vec<SoundSource>,
+            /// The agents whose looks the ray budget has put off, by slot, each with the tick at which it was due.
+            overdue_looks: BTreeMap<u32, Tick>,
+            /// With `batch_rays`, each job's looks that wait for the game to cast their rays.
+            batched_looks: Vec<Looks>,
+            /// Whether the game lent its own surroundings for the last step. They cannot be asked between steps.
+            host_lent_surroundings: bool,
+        }
+    }
+}
+
+impl SenseQueue {
+    pub fn add_sound(&mut self, sound: SoundSource) {
+        self.sounds.push(sound);
+    }
+
+    pub fn sounds(&self) -> &[SoundSource] {
+        &self.sounds
+    }
+
+    pub fn clear_sounds(&mut self) {
+        self.sounds.clear();
+    }
+
+    pub fn has_overdue_looks(&self) -> bool {
+        !self.overdue_looks.is_empty()
+    }
+
+    /// The tick at which an agent's look was due, if the ray budget has put it off.
+    pub fn look_overdue_since(&self, id: AgentId) -> Option<Tick> {
+        self.overdue_looks.get(&id.slot()).copied()
+    }
+
+    /// Replaces the overdue looks with these slots and ticks.
+    pub fn set_overdue_looks(&mut self, looks: impl Iterator<Item = (u32, Tick)>) {
+        self.overdue_looks = looks.collect();
+    }
+
+    pub fn drop_overdue_look(&mut self, id: AgentId) {
+        self.overdue_looks.remove(&id.slot());
+    }
+
+    /// Keeps each job's new looks for the game to cast, and gives the job its last looks back, with the answers.
+    pub fn swap_batched_looks<'a>(&mut self, jobs: impl ExactSizeIterator<Item = &'a mut Looks>) {
+        self.batched_looks.resize_with(jobs.len(), Looks::default);
+        for (new, answered) in jobs.zip(&mut self.batched_looks) {
+            std::mem::swap(new, answered);
+        }
+    }
+
+    pub fn batched_rays(&self) -> impl Iterator<Item = Ray> + '_ {
+        self.batched_looks.iter().flat_map(Looks::rays)
+    }
+
+    /// Takes one answer for each of [`SenseQueue::batched_rays`].
+    pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
+        for looks in &mut self.batched_looks {
+            looks.lights = answers.take(looks.rays().count()).collect();
+        }
+    }
+
+    pub fn drop_batched_looks(&mut self) {
+        self.batched_looks.clear();
+    }
+
+    pub fn host_lent_surroundings(&self) -> bool {
+        self.host_lent_surroundings
+    }
+
+    pub fn set_host_lent_surroundings(&mut self, is_lent: bool) {
+        self.host_lent_surroundings = is_lent;
+    }
+}

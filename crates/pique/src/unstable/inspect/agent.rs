@@ -1,0 +1,136 @@
+//! Everything about one agent: its trees, tags and memory.
+
+use pique_core::action::Stance;
+use pique_core::{AgentId, Value};
+use pique_interest::Phase;
+use pique_perception::Contact;
+use pique_statetree::Instance;
+use serde::Serialize;
+
+use super::{Link, link_to, since, until};
+use crate::pack::Tree;
+use crate::sim::query::SimView;
+use crate::sim::state::{Layer, UNDECIDED};
+use crate::world::World;
+
+/// Of each kind of memory, the most recent.
+const MOST_MEMORIES: usize = 24;
+
+#[derive(Serialize)]
+struct Agent<'a> {
+    id: u64,
+    name: &'a str,
+    archetype: &'a str,
+    faction: &'a str,
+    at: [f32; 3],
+    light: f32,
+    stance: Stance,
+    is_knocked_out: bool,
+    alert: &'a str,
+    alert_decays_in: Option<f64>,
+    /// What an interest must pass to take its body.
+    priority: Option<i32>,
+    tags: Vec<&'a str>,
+    facts: Vec<(&'a str, Value)>,
+    states: Vec<State<'a>>,
+    roles: Vec<Role<'a>>,
+    enemies: Vec<Memory<'a>>,
+    things: Vec<Memory<'a>>,
+}
+
+#[derive(Serialize)]
+struct State<'a> {
+    name: &'a str,
+    depth: usize,
+    is_active: bool,
+    priority: Option<i32>,
+}
+
+#[derive(Serialize)]
+struct Role<'a> {
+    name: &'a str,
+    interest: Link<'a>,
+    phase: Option<Phase>,
+    is_overlay: bool,
+    states: Vec<State<'a>>,
+}
+
+#[derive(Serialize)]
+struct Memory<'a> {
+    subject: Link<'a>,
+    awareness: f32,
+    in_sight: bool,
+    noticed: bool,
+    at: [f32; 3],
+    age: f64,
+}
+
+fn states<'a>(tree: &'a Tree, running: &Instance, priorities: &[Option<i32>]) -> Vec<State<'a>> {
+    let active = running.active(tree);
+    let priority = |state: pique_statetree::StateId| priorities.get(state.index()).copied().flatten();
+    let states = tree.states().map(|state| State {
+        name: tree.state_name(state),
+        depth: tree.path(state).len().saturating_sub(1),
+        is_active: active.contains(&state),
+        priority: priority(state).filter(|&own| tree.parent(state).and_then(priority) != Some(own)),
+    });
+    states.collect()
+}
+
+fn memories<'a, K: Copy>(
+    view: SimView<'a>,
+    contacts: &[Contact<K>],
+    link: impl Fn(K) -> Option<Link<'a>>,
+) -> Vec<Memory<'a>> {
+    let mut recent: Vec<_> = contacts.iter().collect();
+    recent.sort_by_key(|contact| std::cmp::Reverse(contact.sensed_at));
+    let memories = recent.into_iter().filter_map(|contact| {
+        let Contact { awareness, in_sight, noticed, position: at, .. } = *contact;
+        let age = since(view, contact.sensed_at);
+        Some(Memory { subject: link(contact.subject)?, awareness, in_sight, noticed, at, age })
+    });
+    let mut memories: Vec<_> = memories.take(MOST_MEMORIES).collect();
+    memories.sort_by_key(|memory| memory.subject.id);
+    memories
+}
+
+pub fn agent(world: &World, id: AgentId) -> Option<impl Serialize> {
+    let (view, public) = (world.sim_view(), world.view().agent(id)?);
+    let (agent, content) = (view.state.agents.get(id)?, view.content);
+    let (mind, percepts) = (&world.minds()[id], &view.state.percepts[id]);
+    let own = agent.own_tree(content);
+    let roles = agent.held_roles().filter_map(|(layer, assignment)| {
+        let held = view.role_view(assignment)?;
+        let states = mind.roles[layer].as_ref().map(|run| states(run.definition(content), &run.tree, &[]));
+        Some(Role {
+            name: &held.role.name,
+            interest: Link { id: held.instance.id.0, name: &view.definition(held.instance).name },
+            phase: assignment.phase,
+            is_overlay: held.role.overlay,
+            states: states.unwrap_or_default(),
+        })
+    });
+    let thing = |handle| {
+        let instance = view.state.instances.get(handle)?;
+        Some(Link { id: instance.id.0, name: &view.definition(instance).name })
+    };
+    Some(Agent {
+        id: id.to_bits(),
+        name: public.name(),
+        archetype: public.archetype(),
+        faction: public.faction(),
+        at: public.position(),
+        light: super::light_on(world, id),
+        stance: public.stance(),
+        is_knocked_out: public.is_knocked_out(),
+        alert: public.alert(),
+        alert_decays_in: until(view, agent.alert_decays_at),
+        priority: agent.priority_to_beat(Layer::Body, view.state.tick).filter(|&priority| priority != UNDECIDED),
+        tags: public.tags().collect(),
+        facts: public.facts().collect(),
+        states: states(&own.tree, &mind.tree, &own.priorities),
+        roles: roles.collect(),
+        enemies: memories(view, percepts.enemies.contacts(), |enemy| link_to(view, enemy)),
+        things: memories(view, percepts.interests.contacts(), thing),
+    })
+}

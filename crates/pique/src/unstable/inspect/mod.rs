@@ -1,0 +1,101 @@
+//! Read-only access to a world's insides, for `pique-inspector`. It is no part of the API, and may change in any release.
+//!
+//! Agents are given by [`AgentId::to_bits`], and lengths of time in seconds.
+#![allow(missing_docs, reason = "the fields are those that the inspector's page reads")]
+
+mod agent;
+mod figures;
+mod instance;
+mod reach;
+mod scene;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pique_core::AgentId;
+use pique_core::source::Span;
+pub use pique_core::source::{decode_text, write_ron};
+use serde::Serialize;
+
+pub use agent::agent;
+pub use figures::{Figure, Marker, Sound, SoundField, close_up, figures, fixtures, markers, sound_field, sounds};
+pub use instance::instance;
+pub use reach::{Usable, can_walk, flight, is_clear, is_player, light_on, reach, usable};
+pub use scene::{scene, vocabulary};
+
+use crate::api::{FIELDS, Level, OBSERVERS_OWN};
+use crate::pack::{Content, Extensions, Pack};
+use crate::sim::query::SimView;
+use crate::sim::setup::Setup;
+use crate::world::World;
+
+/// An agent or an instance, as a link to it.
+#[derive(Serialize)]
+struct Link<'a> {
+    id: u64,
+    name: &'a str,
+}
+
+fn link_to(view: SimView<'_>, id: AgentId) -> Option<Link<'_>> {
+    Some(Link { id: id.to_bits(), name: &view.state.agents.get_even_if_gone(id)?.name })
+}
+
+/// The seconds until a tick, if it is still to come.
+fn until(view: SimView<'_>, tick: u64) -> Option<f64> {
+    (tick > view.state.tick && tick != pique_core::NEVER).then(|| view.setup.rate.seconds(tick - view.state.tick))
+}
+
+fn since(view: SimView<'_>, tick: u64) -> f64 {
+    view.setup.rate.seconds(view.state.tick.saturating_sub(tick))
+}
+
+/// The pack and the level that a world had at one time, for telling when its `scene` is out of date.
+pub struct Backdrop(Arc<Content>, Option<Level>);
+
+impl Backdrop {
+    pub fn of(world: &World) -> Self {
+        Self(world.sim_view().setup.content.clone(), world.settings().level.clone())
+    }
+
+    pub fn is_behind(&self, world: &World) -> bool {
+        let address = |level: &Option<Level>| level.as_ref().map(|level| Arc::as_ptr(&level.0));
+        Arc::ptr_eq(&self.0, &world.sim_view().setup.content) && address(&self.1) == address(&world.settings().level)
+    }
+}
+
+/// Whether a world is on this very load of a pack.
+pub fn is_on(world: &World, pack: &Pack) -> bool {
+    Arc::ptr_eq(&world.sim_view().content.identity, &pack.content.identity)
+}
+
+/// An empty world into which another's snapshots can be restored, to be looked at. It must never be stepped.
+pub fn twin(world: &World) -> Option<World> {
+    let setup = world.sim_view().setup;
+    let setup = Setup::new(setup.content.clone(), None, setup.settings.clone(), setup.host_log.clone()).ok()?;
+    Some(World::blank(setup))
+}
+
+/// How many agents and instances a snapshot would copy.
+pub fn population(world: &World) -> usize {
+    let state = world.sim_view().state;
+    state.agents.slot_count() + state.instances.live_count()
+}
+
+/// What a pack was loaded with.
+pub fn extensions(pack: &Pack) -> &Extensions {
+    &pack.content.extensions
+}
+
+/// The path and the text of each file, by pack. Used packs come first.
+pub fn layers(pack: &Pack) -> Vec<Vec<(&Path, &str)>> {
+    let file = |&number: &u32| {
+        let file = pack.content.sources.file(Span::new(number, 0..0))?;
+        Some((file.path.as_path(), &*file.text))
+    };
+    pack.content.layers.iter().map(|layer| layer.iter().filter_map(file).collect()).collect()
+}
+
+/// The kinds of event that a world reports.
+pub fn event_kinds() -> impl Iterator<Item = &'static str> {
+    FIELDS.iter().map(|kind| kind.0).filter(|kind| !OBSERVERS_OWN.contains(kind))
+}

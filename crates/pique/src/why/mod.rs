@@ -1,0 +1,118 @@
+//! Answers "why?" by making the simulation's own tests one at a time, and saying what each found.
+
+mod interest;
+mod rules;
+mod senses;
+mod state;
+mod values;
+
+use std::fmt;
+
+use pique_core::source::Span;
+use pique_core::{AgentId, Name, Tick};
+use serde::Serialize;
+
+pub(crate) use interest::explain_interest;
+pub(crate) use rules::explain_situation;
+pub(crate) use state::explain_state;
+
+use crate::api::{InterestId, Location, Situation};
+use crate::sim::query::SimView;
+
+/// What to ask [`World::why`](crate::World::why) about an agent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Question {
+    /// Why the agent is, or is not, in this instance.
+    Interest(InterestId),
+    /// Why the agent is, or is not, in the state of this name: of its own tree, or of its role's.
+    State(Name),
+    /// Which rule would answer this situation, with that target, and why no other. A situation that the simulation
+    /// raises can be asked about by its name too.
+    Situation(Situation, Option<AgentId>),
+}
+
+/// One test on the way.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Whether the test lets the agent through.
+    pub passed: bool,
+    /// Which test it is, such as `range`, `tag` or `quorum`. `docs/why.md` lists them.
+    pub check: &'static str,
+    /// What the test found, with the values.
+    pub text: String,
+    /// Where the pack asks for the test, if that is known.
+    pub location: Option<Location>,
+}
+
+/// The answer to a [`Question`]. It prints as its verdict, and then one finding a line.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Whether the agent is in the interest or the state, or has a rule that would run.
+    pub holds: bool,
+    /// The answer in one sentence.
+    pub verdict: String,
+    /// Every test, in order. Those after one that fails are made too, so that one answer shows all that is in the way.
+    pub findings: Vec<Finding>,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", if self.passed { "ok " } else { "NO " }, self.text)?;
+        self.location.iter().try_for_each(|location| write!(formatter, " ({location})"))
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.verdict)?;
+        self.findings.iter().try_for_each(|finding| write!(formatter, "\n  {finding}"))
+    }
+}
+
+/// The findings of one answer, as they are collected.
+struct Report<'a> {
+    view: SimView<'a>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Report<'a> {
+    fn new(view: SimView<'a>) -> Self {
+        Self { view, findings: Vec::new() }
+    }
+
+    fn add(&mut self, span: Span, passed: bool, check: &'static str, text: String) -> bool {
+        self.findings.push(Finding { passed, check, text, location: self.view.content.sources.locate(span) });
+        passed
+    }
+
+    fn pass(&mut self, check: &'static str, text: String) -> bool {
+        self.add(Span::NOWHERE, true, check, text)
+    }
+
+    fn fail(&mut self, check: &'static str, text: String) -> bool {
+        self.add(Span::NOWHERE, false, check, text)
+    }
+
+    /// Of several alternatives, keeps the findings of those that pass, or if none does, of all. It says whether any passes.
+    fn any_of(&mut self, ways: Vec<Self>) -> bool {
+        let is_open = |way: &Self| way.findings.iter().all(|finding| finding.passed);
+        let has_open = ways.iter().any(is_open);
+        self.findings.extend(ways.into_iter().filter(|way| !has_open || is_open(way)).flat_map(|way| way.findings));
+        has_open
+    }
+
+    fn first_failure(&self) -> Option<&str> {
+        self.findings.iter().find(|finding| !finding.passed).map(|finding| finding.text.as_str())
+    }
+
+    fn conclude(self, holds: bool, verdict: String) -> Explanation {
+        Explanation { holds, verdict, findings: self.findings }
+    }
+
+    fn time(&self, tick: Tick) -> String {
+        format!("{:.2} s", self.view.setup.rate.seconds(tick))
+    }
+}

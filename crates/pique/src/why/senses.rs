@@ -1,0 +1,134 @@
+//! Why an agent does, or does not, perceive an instance.
+
+use glam::Vec3Swizzles;
+
+use super::Report;
+use crate::api::Sense;
+use crate::sim::query::Candidate;
+use crate::sim::state::SoundSource;
+
+impl<'a> Report<'a> {
+    pub(super) fn perception(&mut self, candidate: Candidate<'a>) -> bool {
+        let (view, senses) = (self.view, &candidate.definition.senses);
+        let known = view.state.percepts[candidate.id].interests.get(candidate.handle).filter(|thing| thing.noticed);
+        if let Some(thing) = known.filter(|_| !candidate.needs_touch()) {
+            return self
+                .pass("perceived", format!("knows of it, and last sensed it at {}", self.time(thing.sensed_at)));
+        }
+        let mut ways = Vec::new();
+        let mut try_way = |has_it: bool, test: &dyn Fn(&mut Self) -> bool| {
+            if has_it {
+                let mut way = Self::new(view);
+                test(&mut way);
+                ways.push(way);
+            }
+        };
+        let is_npc = !candidate.agent.is_player;
+        try_way(is_npc && senses.sight.is_some(), &|way| way.sight(candidate));
+        try_way(is_npc && senses.sound.is_some(), &|way| way.sound(candidate));
+        try_way(is_npc && senses.nearby.is_some(), &|way| way.nearness(candidate, Sense::Nearby, senses.nearby));
+        try_way(senses.touch.is_some(), &|way| way.nearness(candidate, Sense::Touch, senses.touch));
+        match (ways.is_empty(), is_npc) {
+            (true, true) => {
+                self.fail("senses", "it has no senses, and nobody has notified this agent of it".to_owned())
+            }
+            (true, false) => self.fail("player", "a player is never cast, and has not chosen to `Use` it".to_owned()),
+            (false, _) => self.any_of(ways),
+        }
+    }
+
+    fn nearness(&mut self, candidate: Candidate<'a>, sense: Sense, range: Option<f32>) -> bool {
+        let (distance, name) = (self.view.position(candidate.id).distance(candidate.instance.position), sense.name());
+        let range = candidate.instance.effective_range(range).unwrap_or_default();
+        match candidate.instance.is_felt_at(self.view.content, sense, self.view.position(candidate.id)) {
+            true => self.pass("range", format!("it is {distance:.1} m away, within its {name} range of {range} m")),
+            false => self
+                .fail("range", format!("out of range: it is {distance:.1} m away, and its {name} range is {range} m")),
+        }
+    }
+
+    fn sight(&mut self, candidate: Candidate<'a>) -> bool {
+        let (view, sight) = (self.view, &self.view.content.archetypes[candidate.agent.archetype.index()].sight);
+        let (viewer, target) = (view.viewer(candidate.id, candidate.agent), view.instance_target(candidate.instance));
+        let (offset, cones) = (candidate.instance.position - view.position(candidate.id), &sight.settings().cones);
+        let (distance, things) = (offset.length(), &view.state.percepts[candidate.id].interests);
+        let Some(glance) = sight.glance(&viewer, &target, things.sees(candidate.handle)) else {
+            let own = cones.iter().map(|cone| cone.range).fold(0.0, f32::max);
+            if distance > own.min(target.range) {
+                let limits = format!("it can be seen from {} m, and this agent sees to {own} m", target.range);
+                return self.fail("range", format!("out of range of sight: it is {distance:.1} m away; {limits}"));
+            }
+            let facing = view.facing(candidate.id);
+            let aside = libm::atan2f(facing.perp_dot(offset.xz()), facing.dot(offset.xz())).abs().to_degrees();
+            let widest =
+                cones.iter().filter(|cone| distance <= cone.range).map(|cone| cone.angle / 2.0).fold(0.0, f32::max);
+            let cause = match aside > widest {
+                true => format!(
+                    "it is {aside:.0}° to the side, and at {distance:.1} m this agent sees {widest:.0}° either way"
+                ),
+                false => format!("it is {:.1} m above the eyes, which is too steep", offset.y - viewer.eye_height),
+            };
+            return self.fail("cone", format!("outside the cone of sight: {cause}"));
+        };
+        self.pass("range", format!("it is {distance:.1} m away, within range and cone of sight"));
+        let lights: Vec<Option<f32>> = view.with_rays(|rays| rays.cast_glance(&glance).collect());
+        let Some(light) = lights.iter().flatten().copied().reduce(f32::max) else {
+            return self.fail("blocked", "the line of sight is blocked by a wall, a shut door or cover".to_owned());
+        };
+        let (rate, least) = (glance.rate(lights), sight.settings().min_light);
+        if rate > 0.0 {
+            let awareness = things.get(candidate.handle).map_or(0.0, |thing| thing.awareness);
+            self.pass(
+                "awareness",
+                format!("it is in plain view: awareness is {awareness:.2} of 1, and would gain {rate:.2} a second"),
+            )
+        } else if light <= least {
+            self.fail(
+                "light",
+                format!("too dark: the light there is {light:.2}, and this agent needs more than {least}"),
+            )
+        } else {
+            let factors = format!("acuity is {}, and its visibility is {}", viewer.acuity, target.visibility);
+            self.fail("awareness", format!("awareness of it cannot build: {factors}"))
+        }
+    }
+
+    fn sound(&mut self, candidate: Candidate<'a>) -> bool {
+        let (view, instance, here) = (self.view, candidate.instance, self.view.position(candidate.id));
+        let range = instance.sound_range(view.content).unwrap_or_default();
+        let hearing = view.content.archetypes[candidate.agent.archetype.index()].hearing;
+        let (straight, carries) = (here.distance(instance.position), range * hearing);
+        let limit = if hearing == 1.0 {
+            format!("{range} m")
+        } else {
+            format!("{carries} m, being {range} m times a hearing of {hearing}")
+        };
+        if straight > carries || hearing == 0.0 {
+            return self
+                .fail("range", format!("out of range of its sound: it is {straight:.1} m away, and carries {limit}"));
+        }
+        // The search goes on well past the range, to tell a long way round from none.
+        let Some(route) = view.sound_routes(instance.position, 4.0 * carries + 50.0, &[candidate.id])[0] else {
+            return self.fail(
+                "blocked",
+                format!("its sound is blocked: it is {straight:.1} m away, behind walls with no way round"),
+            );
+        };
+        let (length, masking) = (route.length, view.masking_at(candidate.id));
+        if !route.is_heard(range, hearing, masking) {
+            let noise = if masking > 0.0 { format!(", noise here adds {masking:.1} m") } else { String::new() };
+            let way =
+                format!("round walls and through doors its route is {length:.1} m{noise}, and it carries {limit}");
+            return self.fail("range", format!("out of range of its sound: {way}"));
+        }
+        self.pass("range", format!("its sound's route is {length:.1} m, and it carries {limit}"));
+        let is_sounding = view.state.sense_queue.sounds().contains(&SoundSource::Instance(candidate.handle));
+        // In its own tick, what kept a sound from an agent in range is among the other findings.
+        if instance.next_sound_at.is_none() && !is_sounding && instance.spawned_at + 1 < view.state.tick {
+            let when = self.time(instance.spawned_at);
+            return self
+                .fail("silent", format!("it sounded once, at {when}, and this agent missed it or has forgotten"));
+        }
+        true
+    }
+}

@@ -1,0 +1,81 @@
+//! Writes down everything that comes from the game, while a recording is being made. `replay` plays it back.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::World;
+use crate::api::{Command, Untimed};
+use crate::pack::Bundle;
+
+/// A recording hashes the whole state at every tick up to this many agents and interests, and beyond that less often.
+const HASHED_IN_A_TICK: usize = 1000;
+
+/// One thing that the game did. Replays hold an input by its place in this list, so new kinds go at the end.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Input {
+    Call(Command),
+    Rays(Vec<Option<f32>>),
+    /// The game stepped the world, with the commands that other threads had sent, and perhaps with its own surroundings.
+    Step {
+        commands: Vec<Command>,
+        is_lent: bool,
+        check: StepCheck,
+    },
+    Reload(Bundle),
+    /// The game restored a snapshot. This has the pack, if that changed with it, and the state as a save.
+    Restore(Option<Bundle>, Vec<u8>),
+}
+
+/// Hashes of how a step came out, which a replay has to match.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct StepCheck {
+    pub events: u64,
+    pub positions: u64,
+    pub state: Option<u64>,
+}
+
+/// A replay's content as it grows: the pack, the starting save, and then each input with the game's answers during it.
+pub(crate) struct Recorder {
+    pub ticks: Range<u64>,
+    pub bytes: Vec<u8>,
+}
+
+impl Recorder {
+    pub fn starting_from(world: &World) -> Self {
+        let bytes = postcard::to_stdvec(&(world.bundle(), world.save().as_bytes())).unwrap_or_default();
+        Self { ticks: world.tick()..world.tick(), bytes }
+    }
+}
+
+impl World {
+    /// The pack and the level, as a replay carries them.
+    pub(super) fn bundle(&self) -> Bundle {
+        Bundle::of(&self.setup.content, self.setup.plan.as_deref(), self.setup.settings.level.as_ref())
+    }
+
+    /// Adds an input to the recording, if one is being made.
+    pub(super) fn record(&mut self, input: impl FnOnce(&Self) -> Input) {
+        if let Some(mut recorder) = self.recorder.take() {
+            let entry = (input(self), self.setup.host_log.take_answers());
+            recorder.ticks.end = recorder.ticks.end.max(self.tick());
+            recorder.bytes.extend(postcard::to_stdvec(&entry).unwrap_or_default());
+            self.recorder = Some(recorder);
+        }
+    }
+
+    /// The hashes of the last step. `hashes_state` says whether the whole state is hashed. With `None`, its size decides.
+    pub(crate) fn step_check(&self, hashes_state: Option<bool>) -> StepCheck {
+        let population = self.state.agents.slot_count() + self.state.instances.live_count();
+        let period = population.div_ceil(HASHED_IN_A_TICK).max(1) as u64;
+        let events: Vec<Untimed> = self.events().iter().map(Untimed::from).collect();
+        let requests: Vec<_> = self.requests().iter().map(|request| (request.ticket, &request.kind)).collect();
+        let hash = |bytes: postcard::Result<Vec<u8>>| xxh3_64(&bytes.unwrap_or_default());
+        StepCheck {
+            events: hash(postcard::to_stdvec(&(events, requests))),
+            positions: hash(postcard::to_stdvec(self.state.bodies.positions())),
+            state: hashes_state.unwrap_or(self.tick().is_multiple_of(period)).then(|| self.state_hash()),
+        }
+    }
+}
