@@ -101,6 +101,27 @@ impl<K: Copy + Ord> Memory<K> {
         self.contacts.retain(|contact| !is_forgotten(contact));
     }
 
+    /// Returns each contact as the arguments of `restore`, for saving. The patterns name every field, so that a new
+    /// field does not compile until it is saved or marked as derived.
+    #[doc(hidden)]
+    pub fn saved_contacts(&self) -> impl Clone + Iterator<Item = (K, (f32, bool, bool), [[f32; 3]; 2], u64)> {
+        let Self { contacts } = self;
+        contacts.iter().map(|contact| {
+            let Contact {
+                subject,
+                awareness,
+                in_sight,
+                noticed,
+                position,
+                apparent,
+                sensed_at,
+                // `end_look` clears this flag, and no save is made during a look.
+                glimpsed: _,
+            } = *contact;
+            (subject, (awareness, in_sight, noticed), [position, apparent], sensed_at)
+        })
+    }
+
     /// Restores a saved contact: its awareness, whether it was in sight and noticed, and its two positions.
     #[doc(hidden)]
     pub fn restore(

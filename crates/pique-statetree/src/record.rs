@@ -3,6 +3,8 @@
 //!
 //! A record holds nothing that depends on the platform, and no memory that is no longer in use. It is checked against a
 //! tree when the instance is first used with that tree.
+//!
+//! The patterns here name every field, so that a new field does not compile until it is saved or marked as derived.
 
 use std::borrow::Cow;
 
@@ -44,7 +46,9 @@ enum Stage {
 
 impl Serialize for Instance {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Core { wake, fingerprint, progress, leaf: StateId(leaf), completion, ref store } = self.core;
+        let Self { core, words } = self;
+        let Core { wake, fingerprint, progress, leaf: StateId(leaf), completion, ref store } = *core;
+        let (values, events, delayed) = store.parts();
         let stage = match (progress, completion) {
             (Progress::Starting, _) => Stage::Starting,
             (Progress::Running, None) => Stage::Running { leaf },
@@ -60,10 +64,10 @@ impl Serialize for Instance {
             stage,
             deadline: Some(wake.deadline()).filter(|&deadline| deadline != NEVER),
             channels: wake.channels(),
-            words: Cow::Borrowed(&self.words),
-            values: store.values().into(),
-            events: store.events().iter().map(|event| (event.id, event.payload.clone())).collect(),
-            delayed: store.delayed().into(),
+            words: Cow::Borrowed(words),
+            values: values.into(),
+            events: events.iter().map(|Event { id, payload }| (*id, payload.clone())).collect(),
+            delayed: delayed.into(),
         };
         record.serialize(serializer)
     }

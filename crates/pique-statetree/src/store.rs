@@ -34,6 +34,17 @@ impl Store {
         Self(needed.then(|| Box::new(Stored { values, events, delayed })))
     }
 
+    /// Returns what [`new`](Self::new) takes, for saving. The pattern names every field so that none is forgotten.
+    pub fn parts(&self) -> (&[Value], &[Event], &[(u32, Value)]) {
+        match self {
+            Self(Some(stored)) => {
+                let Stored { values, events, delayed } = &**stored;
+                (values, events, delayed)
+            }
+            Self(None) => (&[], &[], &[]),
+        }
+    }
+
     #[inline]
     pub fn matches(&self, shape: &Shape) -> bool {
         let Some(stored) = &self.0 else { return shape.initial.is_empty() };

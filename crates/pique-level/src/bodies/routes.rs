@@ -36,7 +36,9 @@ impl Routes {
 
     /// Returns a route's corners in the order in which they are reached.
     pub fn of(&self, span: Span) -> impl Iterator<Item = Vec2> {
-        self.corners[span.start as usize..span.end as usize].iter().rev().copied()
+        // Saves read routes through here, so the patterns name every field. `limit` only decides when to compact.
+        let (Self { corners, limit: _ }, Span { start, end }) = (self, span);
+        corners[start as usize..end as usize].iter().rev().copied()
     }
 
     /// Removes and returns a route's next corner.

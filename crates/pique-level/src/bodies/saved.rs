@@ -1,6 +1,10 @@
 //! The save format of bodies: a header, a record for each slot, and the path queue.
 //!
 //! The records here define the format. They hold everything that can affect a later step or a getter, and nothing else.
+//!
+//! The patterns here name every field, so that a new field does not compile until it is saved or marked as derived.
+
+use std::collections::VecDeque;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -9,8 +13,8 @@ use smallvec::SmallVec;
 use super::body::{AvoidanceMode, Body, MAX_SPEED, Mode, SLOTS_PER_JOB, Trip};
 use super::path_results::PathCounters;
 use super::rank::{Rank, RankClass};
-use super::routes::Routes;
-use super::store::Bodies;
+use super::routes::{Routes, Span};
+use super::store::{Bodies, Scratch};
 use super::yielding::{Home, YieldState};
 use crate::bytes::{read, read_last, read_version, require, write};
 use crate::geometry::{Rect, at_height, flat};
@@ -137,16 +141,36 @@ impl Bodies {
     /// Serialises the bodies to bytes that are the same on every target. [`events`](Self::events) and
     /// [`moved`](Self::moved) are left out.
     pub fn to_saved(&self) -> Vec<u8> {
-        let PathCounters { requests, searches, work, longest_wait } = self.counters;
+        let Self {
+            ref positions,
+            ref facings,
+            ref velocities,
+            ref bodies,
+            ref trips,
+            ref yielding,
+            ref routes,
+            ref queue,
+            steps,
+            lock_count,
+            counters: PathCounters { requests, searches, work, longest_wait },
+            // The flag only saves work, and the next step sets it again.
+            all_at_rest: _,
+            // The events are the output of the last step, and the next step replaces them.
+            events: _,
+            // Nothing in the buffers affects the next step.
+            scratch: _,
+        } = *self;
         let counters = [requests, searches, work, longest_wait];
-        let header = Header { slots: self.slots() as u32, steps: self.steps, lock_count: self.lock_count, counters };
+        let header = Header { slots: self.slots() as u32, steps, lock_count, counters };
         let mut bytes = Vec::with_capacity(64 + 128 * self.slots());
         write(&mut bytes, &(FORMAT_VERSION, header));
         for slot in 0..self.slots() {
-            let (position, facing) = (self.positions[slot].into(), self.facings[slot].into());
-            write(&mut bytes, &SlotRecord { position, facing, body: self.record(slot) });
+            let (position, facing) = (positions[slot].into(), facings[slot].into());
+            let routes = &routes[slot / SLOTS_PER_JOB];
+            let body = BodyRecord::of(&bodies[slot], &trips[slot], &yielding[slot], velocities[slot], routes);
+            write(&mut bytes, &SlotRecord { position, facing, body });
         }
-        let queue: QueueRecord = self.queue.iter().map(|&(slot, asked)| (slot, self.steps - asked)).collect();
+        let queue: QueueRecord = queue.iter().map(|&(slot, asked)| (slot, steps - asked)).collect();
         write(&mut bytes, &queue);
         bytes
     }
@@ -165,58 +189,30 @@ impl Bodies {
         Ok(bodies)
     }
 
-    fn record(&self, slot: usize) -> Option<BodyRecord> {
-        let (body, trip, yielding) = (&self.bodies[slot], &self.trips[slot], &self.yielding[slot]);
-        let goal = at_height(body.goal, trip.goal_height);
-        let goal_record = GoalRecord {
-            goal: goal.is_finite().then_some(goal.into()),
-            within: body.within,
-            speed: body.speed,
-            returning: body.returning,
-            stalled: trip.stalled,
-        };
-        let mode = match body.mode {
-            Mode::Absent => return None,
-            Mode::Hosted => ModeRecord::Hosted,
-            Mode::Resting | Mode::Stopping => ModeRecord::Standing {
-                stopping: body.mode == Mode::Stopping,
-                crowded_goal: yielding.stopped_in_crowd.then_some(body.goal.into()),
-            },
-            Mode::Waiting => ModeRecord::Waiting(goal_record),
-            Mode::Walking => ModeRecord::Walking(
-                goal_record,
-                RouteRecord {
-                    corners: self.route(slot as u32).map(Into::into).collect(),
-                    length_after_corner: body.length_after_corner,
-                    end_height: trip.end_height,
-                    needs_mesh_checks: body.needs_mesh_checks,
-                    off_mesh: body.off_mesh,
-                    out_of_date: trip.wants_path,
-                },
-            ),
-        };
-        let velocity = self.velocities[slot].to_array();
-        Some(BodyRecord {
-            radius: body.radius,
-            anchored: body.anchored,
-            solid: body.solid,
-            steering_period: body.steering_period,
-            congested: body.congested,
-            avoidance: index_in(&AVOIDANCE_MODES, body.avoidance),
-            velocity: (velocity.map(f32::to_bits) != [0; 2]).then_some(velocity),
-            polygon: body.polygon.wrapping_add(1),
-            mode,
-            yielding: YieldRecord::of(yielding),
-        })
-    }
-
     fn read(mut bytes: &[u8], area: Option<Rect>) -> Result<Self, String> {
         read_version(&mut bytes, FORMAT_VERSION)?;
         let Header { slots, steps, lock_count, counters } = read(&mut bytes)?;
         require(counters.iter().chain([&steps]).all(|&count| count <= MAX_COUNT), "a count is too large")?;
         let [requests, searches, work, longest_wait] = counters;
         let counters = PathCounters { requests, searches, work, longest_wait };
-        let mut bodies = Self { steps, lock_count, counters, ..Self::default() };
+        let mut bodies = Self {
+            steps,
+            lock_count,
+            counters,
+            // The loops below fill the columns and the queue.
+            positions: Vec::new(),
+            facings: Vec::new(),
+            velocities: Vec::new(),
+            bodies: Vec::new(),
+            trips: Vec::new(),
+            yielding: Vec::new(),
+            routes: Vec::new(),
+            queue: VecDeque::new(),
+            // The remaining fields are not saved.
+            all_at_rest: false,
+            events: Vec::new(),
+            scratch: Scratch::default(),
+        };
         for slot in 0..slots {
             let added = read(&mut bytes).and_then(|record| bodies.add(record, area));
             added.map_err(|cause| format!("slot {slot}: {cause}"))?;
@@ -237,13 +233,24 @@ impl Bodies {
         self.grow_to(slot + 1);
         (self.positions[slot], self.facings[slot]) = pose(record.position, record.facing)?;
         let Some(record) = record.body else { return Ok(()) };
-        let BodyRecord { radius, anchored, solid, steering_period, congested, .. } = record;
+        let BodyRecord {
+            radius,
+            anchored,
+            solid,
+            steering_period,
+            congested,
+            avoidance,
+            velocity,
+            polygon,
+            mode,
+            yielding,
+        } = record;
         require(RADIUS_RANGE.contains(&radius), "its radius is out of range")?;
         require(steering_period > 0, "its steering period is 0")?;
-        let velocity = record.velocity.unwrap_or_default();
+        let velocity = velocity.unwrap_or_default();
         finite("velocity", &velocity)?;
         self.velocities[slot] = velocity.into();
-        self.yielding[slot] = record.yielding.map_or(Ok(YieldState::default()), YieldRecord::restore)?;
+        self.yielding[slot] = yielding.map_or(Ok(YieldState::default()), YieldRecord::restore)?;
 
         let (body, trip) = (&mut self.bodies[slot], &mut self.trips[slot]);
         *body = Body {
@@ -252,11 +259,28 @@ impl Bodies {
             solid,
             steering_period,
             congested,
-            polygon: record.polygon.wrapping_sub(1),
-            ..*body
+            avoidance: *AVOIDANCE_MODES.get(usize::from(avoidance)).ok_or("its gait is of no known kind")?,
+            polygon: polygon.wrapping_sub(1),
+            // The mode's record sets those of the remaining fields that the mode uses, and likewise the trip's.
+            mode: Mode::Absent,
+            goal: Vec2::ZERO,
+            within: 0.0,
+            speed: 0.0,
+            returning: false,
+            corner: Vec2::ZERO,
+            length_after_corner: 0.0,
+            needs_mesh_checks: false,
+            off_mesh: false,
         };
-        body.avoidance = *AVOIDANCE_MODES.get(usize::from(record.avoidance)).ok_or("its gait is of no known kind")?;
-        body.mode = match record.mode {
+        *trip = Trip {
+            goal_height: 0.0,
+            end_height: 0.0,
+            corners: Span::default(),
+            wants_path: false,
+            queued: false,
+            stalled: 0.0,
+        };
+        body.mode = match mode {
             ModeRecord::Hosted => Mode::Hosted,
             ModeRecord::Standing { stopping, crowded_goal } => {
                 finite("goal", &crowded_goal.unwrap_or_default())?;
@@ -275,6 +299,75 @@ impl Bodies {
             }
         };
         Ok(())
+    }
+}
+
+impl BodyRecord {
+    /// Returns the record of a body, or `None` for an empty slot.
+    fn of(body: &Body, trip: &Trip, yielding: &YieldState, velocity: Vec2, routes: &Routes) -> Option<Self> {
+        let Body {
+            mode,
+            avoidance,
+            anchored,
+            solid,
+            needs_mesh_checks,
+            off_mesh,
+            returning,
+            steering_period,
+            congested,
+            radius,
+            speed,
+            corner,
+            length_after_corner,
+            goal,
+            within,
+            polygon,
+        } = *body;
+        let Trip {
+            goal_height,
+            end_height,
+            corners,
+            wants_path,
+            stalled,
+            // Loading sets this flag from the saved path queue.
+            queued: _,
+        } = *trip;
+        let goal_point = at_height(goal, goal_height);
+        let goal_record =
+            GoalRecord { goal: goal_point.is_finite().then_some(goal_point.into()), within, speed, returning, stalled };
+        let mode = match mode {
+            Mode::Absent => return None,
+            Mode::Hosted => ModeRecord::Hosted,
+            Mode::Resting | Mode::Stopping => ModeRecord::Standing {
+                stopping: mode == Mode::Stopping,
+                crowded_goal: yielding.stopped_in_crowd.then_some(goal.into()),
+            },
+            Mode::Waiting => ModeRecord::Waiting(goal_record),
+            Mode::Walking => ModeRecord::Walking(
+                goal_record,
+                RouteRecord {
+                    corners: std::iter::once(corner).chain(routes.of(corners)).map(Into::into).collect(),
+                    length_after_corner,
+                    end_height,
+                    needs_mesh_checks,
+                    off_mesh,
+                    out_of_date: wants_path,
+                },
+            ),
+        };
+        let velocity = velocity.to_array();
+        Some(Self {
+            radius,
+            anchored,
+            solid,
+            steering_period,
+            congested,
+            avoidance: index_in(&AVOIDANCE_MODES, avoidance),
+            velocity: (velocity.map(f32::to_bits) != [0; 2]).then_some(velocity),
+            polygon: polygon.wrapping_add(1),
+            mode,
+            yielding: YieldRecord::of(yielding),
+        })
     }
 }
 
@@ -321,13 +414,15 @@ impl YieldRecord {
             gained,
             time_held,
             time_jammed,
-            ..
+            // The record of a standing body holds this flag as `crowded_goal`.
+            stopped_in_crowd: _,
         } = *yielding;
         (YieldState { stopped_in_crowd: false, ..*yielding } != YieldState::default()).then(|| Self {
             lane: lane.into(),
-            inherited_rank: inherited_rank
-                .map(|rank| (index_in(&CLASSES, rank.class), rank.centimetres, rank.slot, rank.pushes)),
-            home: home.map(|home| (home.position.into(), home.facing.into())),
+            inherited_rank: inherited_rank.map(|Rank { class, centimetres, slot, pushes }| {
+                (index_in(&CLASSES, class), centimetres, slot, pushes)
+            }),
+            home: home.map(|Home { position, facing }| (position.into(), facing.into())),
             timers: [time_undisturbed, defer_time, time_queued, time_held, time_jammed].map(unless_zero),
             progress: [credit, behind, gained].map(unless_zero),
         })

@@ -1,11 +1,13 @@
 //! The save format of doors and lights. They are matched by name, so that a save still loads after the level changes.
+//!
+//! The patterns here name every field, so that a new field does not compile until it is saved or marked as derived.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::LevelState;
+use super::{LevelState, RegionCache};
 use crate::bytes::{read_last, read_version, to_bytes};
 use crate::level::Level;
 use crate::parts::DoorState;
@@ -78,16 +80,22 @@ fn match_saved(saved: Vec<Key>, keys: Vec<Key>, noun: &str, warnings: &mut Vec<S
 impl LevelState {
     /// Serialises the state. `level` must be the level that the state was made for.
     pub fn to_saved(&self, level: &Level) -> Vec<u8> {
-        let doors = self.doors.iter().map(|state| match state {
+        let Self {
+            ref doors,
+            ref lights,
+            lock_count,
+            // Loading counts the locked doors again.
+            locked: _,
+            // The cache is rebuilt from the doors when it is next needed.
+            regions: _,
+        } = *self;
+        let doors = doors.iter().map(|state| match state {
             DoorState::Open => DoorRecord::Open,
             DoorState::Shut => DoorRecord::Shut,
             DoorState::Locked => DoorRecord::Locked,
         });
-        let lights = light_keys(level).zip(self.lights.iter().copied()).collect();
-        to_bytes(&(
-            FORMAT_VERSION,
-            StateRecord { doors: door_keys(level).zip(doors).collect(), lights, lock_count: self.lock_count },
-        ))
+        let lights = light_keys(level).zip(lights.iter().copied()).collect();
+        to_bytes(&(FORMAT_VERSION, StateRecord { doors: door_keys(level).zip(doors).collect(), lights, lock_count }))
     }
 
     /// Reads what [`to_saved`](Self::to_saved) wrote, for a level that may have changed since.
@@ -98,7 +106,10 @@ impl LevelState {
         let saved: StateRecord = read_version(&mut bytes, FORMAT_VERSION)
             .and_then(|()| read_last(bytes))
             .map_err(|cause| format!("cannot read the state of the doors and lights: {cause}"))?;
-        let (mut state, mut warnings) = (Self { lock_count: saved.lock_count, ..Self::new(level) }, Vec::new());
+        let Self { doors, lights, .. } = Self::new(level);
+        let mut state =
+            Self { doors, lights, locked: 0, lock_count: saved.lock_count, regions: RegionCache::default() };
+        let mut warnings = Vec::new();
         let (keys, doors): (_, Vec<_>) = saved.doors.into_iter().unzip();
         let indices = match_saved(keys, door_keys(level).collect(), "door", &mut warnings);
         for (door, index) in state.doors.iter_mut().zip(indices) {

@@ -174,10 +174,11 @@ impl Stored for SharedUses {
 
 impl<K: Stored + Copy + Ord> Stored for Memory<K> {
     fn put(&self, out: &mut SaveWriter<'_>) {
-        out.each(self.contacts().iter(), |out, contact| {
-            out.put(&((contact.subject, contact.awareness), [contact.in_sight, contact.noticed]));
-            out.put(&(Vec3::from(contact.position), contact.sensed_at));
-            out.put(&(contact.apparent != contact.position).then_some(Vec3::from(contact.apparent)));
+        out.each(self.saved_contacts(), |out, (subject, state, [position, apparent], sensed_at)| {
+            let (awareness, in_sight, noticed) = state;
+            out.put(&((subject, awareness), [in_sight, noticed]));
+            out.put(&(Vec3::from(position), sensed_at));
+            out.put(&(apparent != position).then_some(Vec3::from(apparent)));
         });
     }
 
