@@ -1,6 +1,6 @@
 //! Everything that a pack's expressions and actions may name.
 
-use crate::action::Passed;
+use crate::action::OverriddenFact;
 use crate::{Facts, Kind, Name, Names};
 
 /// The parameter types and the result type of a game's function.
@@ -43,11 +43,11 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     /// Looks up a fact that a situation overrides. An agent's fact is tried first, and then a fact of the world.
-    pub fn passed_fact(&self, name: &str) -> Option<(Passed, Kind)> {
+    pub fn passed_fact(&self, name: &str) -> Option<(OverriddenFact, Kind)> {
         let of_agent = || self.agent_facts.find(name.strip_prefix("self.").unwrap_or(name));
         let of_world = || self.world_facts.find(name.strip_prefix("world.").unwrap_or(name));
-        (of_agent().map(|(id, fact)| (Passed::Agent(id), fact.start.kind())))
-            .or_else(|| of_world().map(|(id, fact)| (Passed::World(id), fact.start.kind())))
+        (of_agent().map(|(id, fact)| (OverriddenFact::Agent(id), fact.start.kind())))
+            .or_else(|| of_world().map(|(id, fact)| (OverriddenFact::World(id), fact.start.kind())))
     }
 
     /// Returns the names of the facts that a situation can override.

@@ -12,7 +12,7 @@ type ByCandidate<T> = SmallVec<[T; 16]>;
 
 /// The roles that one candidate could take.
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+pub struct EligibleRoles {
     /// A bit mask with a bit set for each role that the candidate could take.
     pub roles: u64,
 }
@@ -30,9 +30,9 @@ pub struct Opening {
 /// the required seats cannot all be filled.
 ///
 /// `rank` sorts a role's candidates, best first.
-pub fn cast(
+pub fn match_roles(
     openings: &[Opening],
-    candidates: &[Candidate],
+    candidates: &[EligibleRoles],
     mut rank: impl FnMut(usize, &mut [usize]),
 ) -> Option<SmallVec<[(usize, usize); 8]>> {
     if openings.iter().map(|opening| u64::from(opening.needed)).sum::<u64>() > candidates.len() as u64 {

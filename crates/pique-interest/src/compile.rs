@@ -9,7 +9,7 @@ use crate::source::{
 };
 use crate::{
     Approach, Definition, Eligibility, Hooks, MAX_ROLES, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses,
-    Sound, Stint,
+    Sound, TimedPhase,
 };
 
 const DEFAULT_RETRY: f64 = 5.0;
@@ -168,7 +168,7 @@ impl Compiler<'_, '_> {
         self.check_shape(source);
         let on_interact = self.hook(&source.on_interact);
         // An `on_interact` hook implies an Interact phase. Without the phase, the hook would silently never run.
-        let implied_interact = (!on_interact.is_empty()).then(Stint::default);
+        let implied_interact = (!on_interact.is_empty()).then(TimedPhase::default);
         Role {
             name: Name::from(&source.name),
             span: source.name.span,
@@ -258,8 +258,8 @@ impl Compiler<'_, '_> {
         self.actions.problems.error(span, format!("the role `{}` is impossible: {reason}", role.name.value));
     }
 
-    fn timed_phase(&mut self, source: &TimedPhaseSource) -> Stint {
-        Stint {
+    fn timed_phase(&mut self, source: &TimedPhaseSource) -> TimedPhase {
+        TimedPhase {
             seconds: self.seconds(&source.seconds),
             until: source.until.as_ref().map(|until| self.actions.expression(until, Kind::Bool)),
             animation: source.animation.as_ref().map(Name::from),

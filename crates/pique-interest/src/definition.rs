@@ -55,7 +55,7 @@ pub struct Definition {
 impl Definition {
     /// Whether an activation is retargeted to a newer instance that a participant perceives. This is false for a trail,
     /// which moves to its next mark by a rule of its own.
-    pub fn gives_way(&self) -> bool {
+    pub fn retargets_to_newer(&self) -> bool {
         !self.tangible && self.trail_gap.is_none()
     }
 }
@@ -160,15 +160,15 @@ pub struct Role {
     /// Where each member stands, if the role gives positions.
     pub seats: Vec<Seat>,
     /// The React phase, in which the agent turns toward the interest.
-    pub react: Option<Stint>,
+    pub react: Option<TimedPhase>,
     /// The cue that the agent waits for after reacting, and the longest time that it waits.
     pub wait_for: Option<(Text, f64)>,
     /// The Approach phase, in which the agent goes to the interest.
     pub approach: Option<Approach>,
     /// The Interact phase, in which the agent uses the interest.
-    pub interact: Option<Stint>,
+    pub interact: Option<TimedPhase>,
     /// The Conclude phase, in which the agent finishes off.
-    pub conclude: Option<Stint>,
+    pub conclude: Option<TimedPhase>,
     /// The index of the tree that the role runs in place of `UseInterest`.
     pub tree: Option<u32>,
     /// The time limit for any wait that has no limit of its own.
@@ -179,7 +179,7 @@ pub struct Role {
 
 impl Role {
     /// Returns the settings of a phase, if the phase is a timed one and the role has it.
-    pub fn stint(&self, phase: Phase) -> Option<&Stint> {
+    pub fn timed_phase(&self, phase: Phase) -> Option<&TimedPhase> {
         match phase {
             Phase::React => self.react.as_ref(),
             Phase::Interact => self.interact.as_ref(),
@@ -192,7 +192,7 @@ impl Role {
     pub fn protection(&self, phase: Phase) -> Option<Protection> {
         match phase {
             Phase::Approach => self.approach?.protect,
-            _ => self.stint(phase)?.protect,
+            _ => self.timed_phase(phase)?.protect,
         }
     }
 }
@@ -230,7 +230,7 @@ pub struct Seat {
 
 /// A phase that is spent in one place. It ends with whichever of `seconds` and `until` comes first.
 #[derive(Clone, Debug, Default)]
-pub struct Stint {
+pub struct TimedPhase {
     /// How long the phase lasts.
     pub seconds: Option<f64>,
     /// The condition that ends the phase.

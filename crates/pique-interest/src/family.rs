@@ -17,7 +17,7 @@ pub struct Family {
     /// Every other agent that has taken part.
     pub others: BTreeMap<AgentId, OnlyMember>,
     /// How many instances and delayed actions refer to the family. The family is freed when this reaches zero.
-    pub holders: u32,
+    pub ref_count: u32,
 }
 
 impl Family {
@@ -31,17 +31,17 @@ impl Family {
     }
 
     /// Whether an agent ignores a member, because the agent has taken part in a different member.
-    pub fn hides(&self, agent: AgentId, member: u64) -> bool {
-        self.met_by(agent).is_some_and(|only| only != Some(member))
+    pub fn is_ignored_by(&self, agent: AgentId, member: u64) -> bool {
+        self.history_of(agent).is_some_and(|only| only != Some(member))
     }
 
     /// Returns what an agent has taken part in, or `None` if it has not taken part in any member.
-    pub fn met_by(&self, agent: AgentId) -> Option<OnlyMember> {
+    pub fn history_of(&self, agent: AgentId) -> Option<OnlyMember> {
         self.first.filter(|first| first.0 == agent).map(|first| first.1).or_else(|| self.others.get(&agent).copied())
     }
 
     /// Returns every agent that has taken part.
-    pub fn took_part(&self) -> impl Iterator<Item = &AgentId> {
+    pub fn participants(&self) -> impl Iterator<Item = &AgentId> {
         self.first.iter().map(|(first, _)| first).chain(self.others.keys())
     }
 }

@@ -10,10 +10,10 @@ mod family;
 mod source;
 mod use_interest;
 
-pub use assignment::{Candidate, Opening, cast};
+pub use assignment::{EligibleRoles, Opening, match_roles};
 pub use compile::{Links, compile};
 pub use definition::{
-    Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, Stint, Users,
+    Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, TimedPhase, Users,
 };
 pub use eligibility::Eligibility;
 pub use family::Family;

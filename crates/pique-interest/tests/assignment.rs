@@ -1,6 +1,6 @@
 //! A role assignment is found whenever one exists, and each role gets the most preferred candidates that it can.
 
-use pique_interest::{Candidate, Opening, cast};
+use pique_interest::{EligibleRoles, Opening, match_roles};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -41,7 +41,7 @@ proptest! {
         });
 
         let openings: Vec<_> = roles.iter().map(|&(needed, more)| Opening { needed, seats: needed + more }).collect();
-        let candidates: Vec<_> = agents.iter().map(|&(roles, _)| Candidate { roles }).collect();
-        prop_assert_eq!(cast(&openings, &candidates, rank).map(|chosen| chosen.to_vec()), expected);
+        let candidates: Vec<_> = agents.iter().map(|&(roles, _)| EligibleRoles { roles }).collect();
+        prop_assert_eq!(match_roles(&openings, &candidates, rank).map(|chosen| chosen.to_vec()), expected);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::source::{ActionSource, Formula, OverridesSource, SpawnSource};
 use super::{Call, DoorChange, Label, Line, Overrides, Raise, SelfStep, Spawn, Step, Steps, WorldStep};
-use crate::expression::{Expression, Read, Setting, Variable};
+use crate::expression::{Expression, NameScope, Read, Variable};
 use crate::source::{Located, Problem, Raw, Span, Text};
 use crate::{DefinitionId, FactEntries, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
 
@@ -14,7 +14,7 @@ pub type Binder<'a> = &'a dyn Fn(&Text, &Raw) -> Result<Arc<dyn Any + Send + Syn
 
 /// A kind of name that has no declaration, and can be checked only once the whole pack has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mentioned {
+pub enum MentionKind {
     /// A label that a `Spawn` gives to its instance.
     GivenLabel,
     /// A label that an action refers to.
@@ -32,12 +32,12 @@ pub enum Mentioned {
 }
 
 /// One use of a name that has no declaration.
-pub type Mention = (Mentioned, Text);
+pub type Mention = (MentionKind, Text);
 
 /// Compiles the actions and expressions of one definition.
 pub struct ActionCompiler<'a> {
     /// The names that the definition's expressions may use.
-    pub setting: Setting<'a>,
+    pub setting: NameScope<'a>,
     /// The definition's name, which is the key of its random streams.
     pub owner: &'a str,
     /// Parses the parameters of a `Call`.
@@ -63,7 +63,7 @@ impl ActionCompiler<'_> {
         };
         for read in expression.reads() {
             if let Read::Inside(_, region) = read {
-                self.mention(Mentioned::Region, &Text { value: region.to_string(), span: text.span });
+                self.mention(MentionKind::Region, &Text { value: region.to_string(), span: text.span });
             }
         }
         expression
@@ -90,7 +90,7 @@ impl ActionCompiler<'_> {
         if label.starts_with('$') {
             self.problems.error(label.span, "a label cannot start with `$`, which is kept for `$this` and `$owner`");
         }
-        self.mention(Mentioned::GivenLabel, label)
+        self.mention(MentionKind::GivenLabel, label)
     }
 
     fn one(&mut self, action: &ActionSource) -> Steps {
@@ -195,25 +195,27 @@ impl ActionCompiler<'_> {
 
     fn world_step(&mut self, action: &ActionSource) -> Option<WorldStep> {
         use ActionSource as Source;
-        let mut door = |name, change| WorldStep::Door(self.name_or_special(Mentioned::Door, name, "$owner"), change);
+        let mut door = |name, change| WorldStep::Door(self.name_or_special(MentionKind::Door, name, "$owner"), change);
         Some(match action {
             Source::OpenDoor(name) => door(name, DoorChange::Open),
             Source::CloseDoor(name) => door(name, DoorChange::Close),
             Source::LockDoor(name) => door(name, DoorChange::Lock),
             Source::UnlockDoor(name) => door(name, DoorChange::Unlock),
-            Source::LightOn(name) => WorldStep::Light(self.name_or_special(Mentioned::Light, name, "$nearest"), true),
-            Source::LightOff(name) => WorldStep::Light(self.name_or_special(Mentioned::Light, name, "$nearest"), false),
+            Source::LightOn(name) => WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), true),
+            Source::LightOff(name) => {
+                WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), false)
+            }
             Source::Spawn(spawn) => WorldStep::Spawn(self.spawn(spawn)?.into()),
             Source::RemoveInterest(label) => WorldStep::RemoveInterest(self.label(label)),
             Source::Signal(name) => WorldStep::Signal(name.into()),
-            Source::Cue(name) => WorldStep::Cue(self.mention(Mentioned::GivenCue, name)),
+            Source::Cue(name) => WorldStep::Cue(self.mention(MentionKind::GivenCue, name)),
             _ => return None,
         })
     }
 
     fn raise(&mut self, situation: &Text, entries: &FactEntries) -> SelfStep {
         let names = self.setting.vocabulary;
-        self.mention(Mentioned::Situation, situation);
+        self.mention(MentionKind::Situation, situation);
         self.problems.distinct("fact", entries.0.iter().map(|(name, _)| name));
         let facts = entries.0.iter().filter_map(|(name, value)| {
             let Some((fact, kind)) = names.passed_fact(name) else {
@@ -287,11 +289,11 @@ impl ActionCompiler<'_> {
     }
 
     fn label(&mut self, label: &Text) -> Label {
-        self.name_or_special(Mentioned::Label, label, "$this").map_or(Label::This, Label::Named)
+        self.name_or_special(MentionKind::Label, label, "$this").map_or(Label::This, Label::Named)
     }
 
     /// Returns the name, or `None` for the `special` word, such as `$this`, which refers to the action's context.
-    fn name_or_special(&mut self, kind: Mentioned, name: &Text, special: &str) -> Option<Name> {
+    fn name_or_special(&mut self, kind: MentionKind, name: &Text, special: &str) -> Option<Name> {
         if !name.starts_with('$') {
             return Some(self.mention(kind, name));
         }
@@ -301,7 +303,7 @@ impl ActionCompiler<'_> {
         None
     }
 
-    fn mention(&mut self, kind: Mentioned, name: &Text) -> Name {
+    fn mention(&mut self, kind: MentionKind, name: &Text) -> Name {
         self.mentions.push((kind, name.clone()));
         name.into()
     }

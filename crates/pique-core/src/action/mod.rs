@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use compile::{ActionCompiler, Binder, Mention, Mentioned};
+pub use compile::{ActionCompiler, Binder, Mention, MentionKind};
 pub use source::{ActionSource, OverridesSource};
 pub use steps::{Listing, Steps};
 
@@ -113,14 +113,14 @@ pub struct Raise {
     /// The hash of the situation's name.
     pub key: u64,
     /// The values that override facts while this one situation is handled.
-    pub facts: Vec<(Passed, Value)>,
+    pub facts: Vec<(OverriddenFact, Value)>,
     /// Where the name was written.
     pub span: Span,
 }
 
 /// A fact whose value is overridden while a situation is handled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passed {
+pub enum OverriddenFact {
     /// A fact of the agent that the situation is raised for.
     Agent(FactId),
     /// A fact of the world.

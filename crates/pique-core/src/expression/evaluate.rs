@@ -9,7 +9,7 @@ use crate::source::Span;
 
 /// An error during evaluation. The expression carries on with a fallback value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fault {
+pub enum EvalError {
     /// A division or a remainder had a divisor of zero. The result was taken as 0.
     DivisionByZero,
     /// A result was too large. It was taken as the largest finite number of its sign.
@@ -27,7 +27,7 @@ pub trait Scope {
     fn call(&self, function: u32, arguments: &[f64], texts: &[Name]) -> Option<f64>;
 
     /// Records an error in the expression that is written at `span`.
-    fn fault(&self, fault: Fault, span: Span);
+    fn report_error(&self, error: EvalError, span: Span);
 }
 
 impl Expression {
@@ -82,13 +82,13 @@ impl<S: Scope> Evaluation<'_, S> {
             Operator::Add => left + right,
             Operator::Subtract => left - right,
             Operator::Multiply => left * right,
-            Operator::Divide | Operator::Remainder if right == 0.0 => self.fall_back(Fault::DivisionByZero, 0.0),
+            Operator::Divide | Operator::Remainder if right == 0.0 => self.fall_back(EvalError::DivisionByZero, 0.0),
             Operator::Divide => left / right,
             Operator::Remainder => left % right,
         };
         // The bit pattern of NaN differs between targets. Infinities are clamped here, so that none can produce a NaN
         // later.
-        if result.is_finite() { result } else { self.fall_back(Fault::Overflow, f64::MAX.copysign(result)) }
+        if result.is_finite() { result } else { self.fall_back(EvalError::Overflow, f64::MAX.copysign(result)) }
     }
 
     fn call(&self, function: Function, arguments: &[f64; MAX_ARGUMENTS], count: usize) -> Option<f64> {
@@ -106,14 +106,14 @@ impl<S: Scope> Evaluation<'_, S> {
             Function::Clamp => lesser(greater(first, second), third),
             Function::Game(index) => match self.scope.call(index, &arguments[..count], &self.expression.texts)? {
                 result if result.is_finite() => result,
-                _ => self.fall_back(Fault::NotFinite, 0.0),
+                _ => self.fall_back(EvalError::NotFinite, 0.0),
             },
         })
     }
 
     #[cold]
-    fn fall_back(&self, fault: Fault, value: f64) -> f64 {
-        self.scope.fault(fault, self.expression.span);
+    fn fall_back(&self, error: EvalError, value: f64) -> f64 {
+        self.scope.report_error(error, self.expression.span);
         value
     }
 }

@@ -7,9 +7,9 @@ mod lexer;
 mod parser;
 mod resolve;
 
-pub use evaluate::{Fault, Scope};
+pub use evaluate::{EvalError, Scope};
 pub use lexer::is_word;
-pub use resolve::Setting;
+pub use resolve::NameScope;
 
 use crate::source::{Problem, Span, Text};
 use crate::{DefinitionId, FactId, Kind, Name, TagId};
@@ -132,7 +132,7 @@ pub enum Read {
     Inside(Party, Name),
     /// `light(party)`.
     Light(Party),
-    /// `tree.name`, as an index into [`Setting::entries`].
+    /// `tree.name`, as an index into [`NameScope::entries`].
     Entry(u32),
     /// `time`, in seconds.
     Time,
@@ -214,7 +214,7 @@ pub struct Expression {
 
 impl Expression {
     /// Compiles `text`, which must give a value of type `kind`.
-    pub fn compile(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Self, Problem> {
+    pub fn compile(text: &Text, kind: Kind, setting: NameScope<'_>) -> Result<Self, Problem> {
         parser::parse(text, kind, setting)
     }
 
@@ -244,7 +244,7 @@ impl Expression {
 
 impl Variable {
     /// Compiles the name of a fact to write, such as `self.score`. Also returns the fact's type.
-    pub fn compile(text: &Text, setting: Setting<'_>) -> Result<(Self, Kind), Problem> {
+    pub fn compile(text: &Text, setting: NameScope<'_>) -> Result<(Self, Kind), Problem> {
         parser::parse_variable(text, setting)
     }
 }

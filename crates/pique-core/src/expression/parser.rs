@@ -1,7 +1,7 @@
 //! The recursive-descent parser of expressions, with one function for each level of precedence.
 
 use super::lexer::{Token, tokens};
-use super::resolve::{Form, Setting, Term};
+use super::resolve::{Form, NameScope, Term};
 use super::{Comparison, Expression, Node, Operator, Read, Variable};
 use crate::Kind;
 use crate::source::{MAX_NESTING, Problem, Span, Text};
@@ -20,7 +20,7 @@ const SUMS: [(&str, Operator); 2] = [("+", Operator::Add), ("-", Operator::Subtr
 const PRODUCTS: [(&str, Operator); 3] =
     [("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)];
 
-pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Expression, Problem> {
+pub(super) fn parse(text: &Text, kind: Kind, setting: NameScope<'_>) -> Result<Expression, Problem> {
     let term = Parser::parse_all(text, setting)?;
     let quoted = |(token, _)| if let Token::Quoted(text) = token { Some(text.into()) } else { None };
     Ok(Expression {
@@ -30,7 +30,7 @@ pub(super) fn parse(text: &Text, kind: Kind, setting: Setting<'_>) -> Result<Exp
     })
 }
 
-pub(super) fn parse_variable(text: &Text, setting: Setting<'_>) -> Result<(Variable, Kind), Problem> {
+pub(super) fn parse_variable(text: &Text, setting: NameScope<'_>) -> Result<(Variable, Kind), Problem> {
     match Parser::parse_all(text, setting)?.form {
         Form::Value(Node::Read(Read::Fact(variable)), kind) => Ok((variable, kind)),
         _ => Err(Problem::error(text.span, format!("`{}` is not a fact, so it cannot be set", text.value))
@@ -42,11 +42,11 @@ struct Parser<'a> {
     tokens: Vec<(Token<'a>, Span)>,
     next: usize,
     depth: usize,
-    setting: Setting<'a>,
+    setting: NameScope<'a>,
 }
 
 impl<'a> Parser<'a> {
-    fn parse_all(text: &'a Text, setting: Setting<'a>) -> Parsed<'a> {
+    fn parse_all(text: &'a Text, setting: NameScope<'a>) -> Parsed<'a> {
         let mut parser = Self { tokens: tokens(text)?, next: 0, depth: 0, setting };
         let term = parser.disjunction()?;
         parser.expect(Token::End, "an operator")?;

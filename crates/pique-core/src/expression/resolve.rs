@@ -6,7 +6,7 @@ use crate::{AlertId, DefinitionId, Facts, Kind, Names, TagId, Vocabulary, text_c
 
 /// The names that an expression may use, which depend on where it is written.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting<'a> {
+pub struct NameScope<'a> {
     /// The pack's names.
     pub vocabulary: &'a Vocabulary,
     /// The interest that `source` refers to, if that is known at load.
@@ -123,7 +123,7 @@ impl Term<'_> {
     }
 }
 
-impl Setting<'_> {
+impl NameScope<'_> {
     /// Converts a term to a value of the type `wanted`.
     pub(super) fn value(self, term: Term<'_>, wanted: Kind) -> Result<Node, Problem> {
         let found = term.kind();

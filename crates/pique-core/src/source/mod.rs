@@ -12,4 +12,4 @@ pub use located::{Located, Raw, Text};
 pub use ordered_map::OrderedMap;
 pub use parse::{MAX_NESTING, compact_ron, parse_ron, write_ron};
 pub use problem::{Problem, Severity, Span, line_and_column, nearest};
-pub use recovery::{Salvaged, salvage_ron, split_list};
+pub use recovery::{Recovered, parse_ron_with_recovery, split_list};

@@ -15,7 +15,7 @@ const MAX_TRIES: usize = 200;
 const MAX_BYTES: usize = 32 << 20;
 
 /// The result of parsing a value with error recovery.
-pub struct Salvaged<T> {
+pub struct Recovered<T> {
     /// The value without its invalid parts, or `None` if it cannot be built without them.
     pub value: Option<T>,
     /// Every error that was found.
@@ -27,7 +27,7 @@ pub struct Salvaged<T> {
 }
 
 /// Parses the value at `part` of a file's `text`, and collects every error in it.
-pub fn salvage_ron<T: DeserializeOwned>(text: &str, part: Span) -> Salvaged<T> {
+pub fn parse_ron_with_recovery<T: DeserializeOwned>(text: &str, part: Span) -> Recovered<T> {
     let mut source = std::borrow::Cow::from(text.get(part.range()).unwrap_or_default());
     let (mut problems, mut lost, mut suggested_fields) = (Vec::new(), Vec::new(), Vec::new());
     // This lists the fields that were left out or misspelt, each with the offset of its struct's opening bracket, so
@@ -35,7 +35,7 @@ pub fn salvage_ron<T: DeserializeOwned>(text: &str, part: Span) -> Salvaged<T> {
     let mut already_reported: Vec<(usize, String)> = Vec::new();
     for _ in 0..(MAX_BYTES / source.len().max(1)).clamp(1, MAX_TRIES) {
         let ParseError { mut problem, missing_field, suggested_field } = match parse_part(&source, part) {
-            Ok(value) => return Salvaged { value: Some(value), problems, lost, meant: suggested_fields },
+            Ok(value) => return Recovered { value: Some(value), problems, lost, meant: suggested_fields },
             Err(error) => *error,
         };
         let at = if missing_field.is_some() { problem.span.end } else { problem.span.start };
@@ -61,7 +61,7 @@ pub fn salvage_ron<T: DeserializeOwned>(text: &str, part: Span) -> Salvaged<T> {
         lost.push(part.within(item.range.clone()));
         source.to_mut().replace_range(item.range.clone(), &" ".repeat(item.range.len()));
     }
-    Salvaged { value: None, problems, lost: vec![part], meant: suggested_fields }
+    Recovered { value: None, problems, lost: vec![part], meant: suggested_fields }
 }
 
 /// Splits a RON list into its items by brackets and commas alone, and reports the commas that are missing between them.

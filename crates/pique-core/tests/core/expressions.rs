@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use pique_core::expression::{Expression, Fault, Property, Read, Scope, Setting, Variable, Who};
+use pique_core::expression::{EvalError, Expression, NameScope, Property, Read, Scope, Variable, Who};
 use pique_core::source::{Problem, Span, Text};
 use pique_core::{Kind, Signature, Vocabulary, text_code};
 use proptest::prelude::*;
@@ -26,7 +26,7 @@ fn vocabulary() -> Vocabulary {
 #[derive(Default)]
 struct TestScope {
     has_target: bool,
-    errors: RefCell<Vec<Fault>>,
+    errors: RefCell<Vec<EvalError>>,
 }
 
 impl Scope for TestScope {
@@ -46,14 +46,14 @@ impl Scope for TestScope {
         Some(arguments[0] * 2.0)
     }
 
-    fn fault(&self, fault: Fault, _span: Span) {
-        self.errors.borrow_mut().push(fault);
+    fn report_error(&self, error: EvalError, _span: Span) {
+        self.errors.borrow_mut().push(error);
     }
 }
 
 fn compile(text: &str, kind: Kind) -> Result<Expression, Problem> {
     let text = Text { value: text.to_owned(), span: Span::new(0, 0..text.len() + 2) };
-    Expression::compile(&text, kind, Setting { vocabulary: &vocabulary(), source: None, entries: &[] })
+    Expression::compile(&text, kind, NameScope { vocabulary: &vocabulary(), source: None, entries: &[] })
 }
 
 fn number(text: &str) -> f64 {
@@ -99,7 +99,7 @@ fn dividing_by_zero_gives_zero_and_an_error() {
     assert_eq!(compile("1e308 * 10 - 1e308 * 10", Kind::Number).unwrap().evaluate(&scope), Some(0.0));
     assert_eq!(
         *scope.errors.borrow(),
-        [Fault::DivisionByZero, Fault::DivisionByZero, Fault::Overflow, Fault::Overflow]
+        [EvalError::DivisionByZero, EvalError::DivisionByZero, EvalError::Overflow, EvalError::Overflow]
     );
 }
 

@@ -9,7 +9,7 @@ use pique_core::{Kind, MAX_METRES, Number, Problems, Random, key_of};
 use smallvec::SmallVec;
 
 use super::source::{RuleSource, RulesSource, ScopeSource, SituationSource, TriggerSource};
-use super::{Pick, Quota, Rule, Scope, Situation, Trigger, USUAL_NEARNESS};
+use super::{DEFAULT_NEAR_RANGE, Pick, Quota, Rule, Scope, Situation, Trigger};
 
 /// How many earlier rules each rule is compared with, to find one that shadows it. Comparing every pair would take
 /// quadratic time.
@@ -67,7 +67,7 @@ fn situation(
         trigger: trigger.key(),
         pick: source.pick,
         quota: quota(keys.bits(), &source.limit, &source.cooldown, source.scope.as_ref(), actions.problems),
-        near: source.near.as_ref().map_or(USUAL_NEARNESS, |near| actions.problems.metres("`near`", near)),
+        near: source.near.as_ref().map_or(DEFAULT_NEAR_RANGE, |near| actions.problems.metres("`near`", near)),
         speaks: rules.iter().try_fold(i32::MIN, |highest, rule| Some(highest.max(rule.speaks?))),
         parties: Who::OTHERS.into_iter().filter(is_party).collect(),
         rules,
@@ -179,7 +179,7 @@ fn warn_of_unreachable(situation: &Situation, problems: &mut Problems) {
                 Some(own) => own.includes(when),
                 None => when.term_count() == 0,
             });
-            situation.pick != Pick::Random && earlier.quota.is_boundless() && always_matches
+            situation.pick != Pick::Random && earlier.quota.is_unlimited() && always_matches
         };
         let cause = if situation.quota.limit == Some(0) || rule.quota.limit == Some(0) {
             "its limit is 0".to_owned()

@@ -13,10 +13,10 @@ use smallvec::SmallVec;
 
 pub use compile::{compile, link_replies};
 pub use source::RulesSource;
-pub use usage::{Caller, Holder, OwnUses, Quota, Scope, SharedUses, Use};
+pub use usage::{AgentUsage, Caller, Quota, Scope, SharedUsage, UsageOwner, Use};
 
 /// The default range, in metres, within which `ally` and `enemy` are looked for and a reply is given.
-pub const USUAL_NEARNESS: f32 = 10.0;
+pub const DEFAULT_NEAR_RANGE: f32 = 10.0;
 
 /// The event that raises a situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -47,11 +47,11 @@ pub struct Use {
 
 /// One agent's usage records, sorted by key.
 #[derive(Clone, Debug, Default)]
-pub struct OwnUses(pub Box<[(u64, Use)]>);
+pub struct AgentUsage(pub Box<[(u64, Use)]>);
 
 /// The owner of a shared usage record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Holder {
+pub enum UsageOwner {
     /// The record belongs to the world.
     World,
     /// The record belongs to the faction whose name has this hash.
@@ -62,7 +62,7 @@ pub enum Holder {
 
 /// The usage records of factions, areas and the world.
 #[derive(Clone, Debug, Default)]
-pub struct SharedUses(pub BTreeMap<(u64, Holder), Vec<Use>>);
+pub struct SharedUsage(pub BTreeMap<(u64, UsageOwner), Vec<Use>>);
 
 /// The agent for whom a rule would run.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +75,7 @@ pub struct Caller {
     pub now: Tick,
 }
 
-impl OwnUses {
+impl AgentUsage {
     /// Returns the record with a key.
     pub fn get(&self, key: u64) -> Option<&Use> {
         self.0.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| &self.0[index].1)
@@ -93,23 +93,23 @@ impl OwnUses {
 
 impl Quota {
     /// Whether the quota has neither a limit nor a cooldown.
-    pub fn is_boundless(&self) -> bool {
+    pub fn is_unlimited(&self) -> bool {
         self.limit.is_none() && self.cooldown == 0.0
     }
 
-    fn holder(&self, caller: Caller, [across, down]: [i32; 2]) -> Holder {
+    fn holder(&self, caller: Caller, [across, down]: [i32; 2]) -> UsageOwner {
         match self.scope {
-            Scope::Faction => Holder::Faction(caller.faction),
+            Scope::Faction => UsageOwner::Faction(caller.faction),
             Scope::Area(metres) => {
                 let [x, z] = caller.place.map(|coordinate| (coordinate / metres).floor() as i32);
-                Holder::Square(x.saturating_add(across), z.saturating_add(down))
+                UsageOwner::Square(x.saturating_add(across), z.saturating_add(down))
             }
-            Scope::Agent | Scope::World => Holder::World,
+            Scope::Agent | Scope::World => UsageOwner::World,
         }
     }
 
     /// Returns how many runs count against a caller, and the tick at which the last of their cooldowns ends.
-    pub fn spent(&self, own: &OwnUses, shared: &SharedUses, caller: impl FnOnce() -> Caller) -> (u32, Tick) {
+    pub fn spent(&self, own: &AgentUsage, shared: &SharedUsage, caller: impl FnOnce() -> Caller) -> (u32, Tick) {
         let reach = match self.scope {
             Scope::Agent => return own.get(self.key).map_or((0, 0), |uses| (uses.count, uses.ready_at)),
             Scope::Area(metres) => Some(metres),
@@ -134,8 +134,8 @@ impl Quota {
     }
 
     /// Records a run whose cooldown ends at `ready_at`.
-    pub fn charge(&self, own: &mut OwnUses, shared: &mut SharedUses, caller: Caller, ready_at: Tick) {
-        if self.is_boundless() {
+    pub fn charge(&self, own: &mut AgentUsage, shared: &mut SharedUsage, caller: Caller, ready_at: Tick) {
+        if self.is_unlimited() {
             return;
         }
         let uses = if self.scope == Scope::Agent {

@@ -253,7 +253,7 @@ pub(crate) enum Field<'a> {
 
 /// The name of each kind of event, with its fields other than `tick`, `time` and `event`. An event that has `interest`
 /// also has `id` and `label`.
-pub(crate) const FIELDS: [(&str, &[&str]); 33] = [
+pub(crate) const EVENT_FIELDS: [(&str, &[&str]); 33] = [
     ("spawned", &["interest", "at", "parent"]),
     ("merged", &["interest", "at"]),
     ("perceived", &["agent", "interest", "sense", "apparent"]),
@@ -290,7 +290,7 @@ pub(crate) const FIELDS: [(&str, &[&str]); 33] = [
 ];
 
 /// The kinds of event that appear only in an observer's stream.
-pub(crate) const OBSERVERS_OWN: [&str; 5] = ["heard", "appeared", "moved", "vanished", "placeholder"];
+pub(crate) const OBSERVER_ONLY_KINDS: [&str; 5] = ["heard", "appeared", "moved", "vanished", "placeholder"];
 
 type OwnFields<'a> = smallvec::SmallVec<[(&'static str, Field<'a>); 2]>;
 
@@ -377,19 +377,19 @@ impl Event {
 
 /// An event without its tick and time, which is how updates and saves store it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Untimed {
+pub(crate) struct UntimedEvent {
     pub agent: Option<AgentRef>,
     pub interest: Option<InterestRef>,
     pub kind: EventKind,
 }
 
-impl Untimed {
+impl UntimedEvent {
     pub fn at(self, tick: u64, rate: pique_core::Rate) -> Event {
         Event { tick, time: rate.seconds(tick), agent: self.agent, interest: self.interest, kind: self.kind }
     }
 }
 
-impl From<&Event> for Untimed {
+impl From<&Event> for UntimedEvent {
     fn from(event: &Event) -> Self {
         Self { agent: event.agent.clone(), interest: event.interest.clone(), kind: event.kind.clone() }
     }

@@ -23,7 +23,7 @@ pub use diagnostic::{Diagnostic, LoadError, Location};
 pub use error::Error;
 pub(crate) use error::{facing, find, point, within};
 pub use event::{AgentRef, Event, EventKind, InterestRef, LeaveReason, Refusal, RemoveReason, Sense};
-pub(crate) use event::{FIELDS, Field, OBSERVERS_OWN, Untimed};
+pub(crate) use event::{EVENT_FIELDS, Field, OBSERVER_ONLY_KINDS, UntimedEvent};
 pub use ids::{DependentId, EntityId, EntityKind, EntityRef, InterestId, ObserverId};
 pub use level::Level;
 pub(crate) use region::Region;

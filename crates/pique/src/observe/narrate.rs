@@ -9,7 +9,7 @@ use super::Thing;
 use super::look::Side;
 use super::shown::Picture;
 use super::update::Mention;
-use crate::api::{AgentRef, Event, EventKind, InterestId, InterestRef, Subject, Untimed, Viewpoint};
+use crate::api::{AgentRef, Event, EventKind, InterestId, InterestRef, Subject, UntimedEvent, Viewpoint};
 use crate::sim::host::View;
 use crate::sim::output::{ObserverHint, Output};
 use crate::sim::state::{LineRedaction, LineVersion};
@@ -17,7 +17,7 @@ use crate::sim::state::{LineRedaction, LineVersion};
 /// Events whose ids are [`Mention`]s, and the things that those mention in passing.
 #[derive(Default)]
 pub(super) struct Narration {
-    pub events: Vec<Untimed>,
+    pub events: Vec<UntimedEvent>,
     pub passing: Vec<Thing>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Narrator<'a> {
         }
         for (interest, at) in sounds {
             let interest = Some(narrator.mention_interest(interest));
-            narrator.told.events.push(Untimed { agent: None, interest, kind: EventKind::Heard { at: at.into() } });
+            narrator.told.events.push(UntimedEvent { agent: None, interest, kind: EventKind::Heard { at: at.into() } });
         }
         narrator.told
     }
@@ -137,7 +137,7 @@ impl<'a> Narrator<'a> {
         self.senses_interest(id) || self.own.contains(&id)
     }
 
-    fn tell(&mut self, event: &Event, redaction: Option<(&LineRedaction, bool)>) -> Option<Untimed> {
+    fn tell(&mut self, event: &Event, redaction: Option<(&LineRedaction, bool)>) -> Option<UntimedEvent> {
         let mut kind = match (&event.kind, &event.agent) {
             (EventKind::Said { .. }, Some(speaker)) => self.line(&event.kind, speaker.id, redaction)?,
             (kind, _) if self.side.is_spectator() => kind.clone(),
@@ -157,7 +157,7 @@ impl<'a> Narrator<'a> {
         let is_named = |agent: &&AgentRef| self.sees_agent(agent.id) || matches!(kind, EventKind::Pinged { .. });
         let agent = event.agent.as_ref().filter(is_named).map(|agent| self.mention_agent(agent));
         let interest = event.interest.as_ref().filter(|interest| self.knows_interest(interest.id));
-        Some(Untimed { agent, interest: interest.map(|interest| self.mention_interest(interest)), kind })
+        Some(UntimedEvent { agent, interest: interest.map(|interest| self.mention_interest(interest)), kind })
     }
 
     fn of_fixture(&self, kind: &EventKind) -> Option<EventKind> {

@@ -6,7 +6,7 @@ use pique_core::{AgentId, Name, Rate, Tick};
 
 use super::entity::Entity;
 use super::update::{Basis, Body, Mention, Piece, Update, UpdateError};
-use crate::api::{AgentRef, EntityId, EntityKind, Event, EventKind, InterestId, InterestRef, Untimed};
+use crate::api::{AgentRef, EntityId, EntityKind, Event, EventKind, InterestId, InterestRef, UntimedEvent};
 
 /// What one observer can see, kept up by its [`Update`]s. It needs no pack and no world.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +43,7 @@ struct Next {
     ranks: Ranks,
     /// By old rank, whether it was seen to end.
     has_ended: Vec<bool>,
-    events: Vec<Untimed>,
+    events: Vec<UntimedEvent>,
 }
 
 impl Replica {
@@ -67,7 +67,11 @@ impl Replica {
     }
 
     /// Makes the change, and gives its events: what came and moved, what happened, and then what went.
-    fn take_in(&mut self, Next { entities, ranks, has_ended, events: told }: Next, seen_until: Tick) -> Vec<Untimed> {
+    fn take_in(
+        &mut self,
+        Next { entities, ranks, has_ended, events: told }: Next,
+        seen_until: Tick,
+    ) -> Vec<UntimedEvent> {
         let mut events = Vec::new();
         // An owner's position comes before the dependent that needs it.
         let (placeholders, others): (Vec<_>, Vec<_>) = entities.iter().partition(|entity| entity.is_placeholder());
@@ -141,13 +145,13 @@ impl Replica {
     }
 }
 
-fn about(entity: &Entity, kind: EventKind) -> Untimed {
+fn about(entity: &Entity, kind: EventKind) -> UntimedEvent {
     let interest = (entity.id.kind == EntityKind::Interest).then(|| InterestRef {
         id: InterestId(entity.id.number),
         name: entity.figure.name.clone(),
         label: entity.label().map(Name::from),
     });
-    Untimed { agent: None, interest, kind }
+    UntimedEvent { agent: None, interest, kind }
 }
 
 /// `None` if anything in it is out of range. Its checksum shows only that it arrived as it was sent.
@@ -202,7 +206,7 @@ impl Mentions<'_> {
         self.number(agent.id.to_bits(), &mut agent.name).map(|number| agent.id = AgentId::from_bits(number))
     }
 
-    fn resolve(&self, event: &mut Untimed) -> Option<()> {
+    fn resolve(&self, event: &mut UntimedEvent) -> Option<()> {
         event.agent.iter_mut().try_for_each(|agent| self.agent(agent))?;
         if let Some(interest) = &mut event.interest {
             interest.id.0 = self.number(interest.id.0, &mut interest.name)?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::entity::{Changes, Figure};
-use crate::api::Untimed;
+use crate::api::UntimedEvent;
 
 /// The first byte of an update.
 const FORMAT: u8 = 1;
@@ -63,7 +63,7 @@ pub(super) struct Body {
     pub links: Vec<(u32, Option<u32>)>,
     /// The old ranks of the things that were seen to end.
     pub ended: Vec<u32>,
-    pub events: Vec<Untimed>,
+    pub events: Vec<UntimedEvent>,
 }
 
 /// `skip` counts old ranks from the end of the last piece.

@@ -11,7 +11,7 @@ use super::{Content, Pack, Plan};
 use crate::api::{Error, Level};
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Bundle {
+pub(crate) struct ReplayBundle {
     /// The path and the text of each file, by pack.
     layers: Vec<Vec<(String, String)>>,
     pub extensions: ExtensionManifest,
@@ -20,7 +20,7 @@ pub(crate) struct Bundle {
     level: Option<Vec<u8>>,
 }
 
-impl Bundle {
+impl ReplayBundle {
     pub fn of(content: &Content, plan: Option<&Plan>, level: Option<&Level>) -> Self {
         let file = |&number: &u32| {
             let file = content.sources.file(Span::new(number, 0..0))?;

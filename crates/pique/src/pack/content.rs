@@ -10,7 +10,9 @@ use pique_interest::Definition;
 
 use super::compile::CompileContext;
 use super::snapshot::TreeTexts;
-use super::{Archetype, BoundExtension, CompiledTree, DefinitionSnapshot, Extensions, Factions, Talk, Tree};
+use super::{
+    Archetype, BoundConversation, BoundExtension, CompiledTree, DefinitionSnapshot, Extensions, Factions, Tree,
+};
 use crate::api::{Actions, Error, Sources};
 
 /// One level of alert.
@@ -39,9 +41,9 @@ pub(crate) struct Content {
     /// The game's behaviour for each interest that names one.
     pub behaviours: Vec<Option<BoundExtension>>,
     /// The conversation of each interest that has one.
-    pub talks: Vec<Option<Talk>>,
+    pub conversations: Vec<Option<BoundConversation>>,
     /// For each interest, whether spawning it is certain to spawn it again in the same tick.
-    pub is_endless: Vec<bool>,
+    pub respawns_forever: Vec<bool>,
     /// The named actions.
     pub actions: Vec<Steps>,
     pub situations: Vec<pique_voice::rules::Situation>,
@@ -59,7 +61,7 @@ pub(crate) struct Content {
     /// The longest range of sight of any archetype.
     pub longest_sight: f32,
     /// The greatest `lose_factor` of any archetype.
-    pub loosest_sight: f32,
+    pub max_lose_factor: f32,
     /// The greatest body radius of any archetype.
     pub widest_radius: f32,
     pub extensions: Extensions,

@@ -58,7 +58,7 @@ impl<'a> PackMigrator<'a> {
 
     /// Adds an older version of the interest `kind`, for a running activation to finish with. Returns `None` if the
     /// snapshot's text is invalid.
-    pub fn edition(&mut self, kind: DefinitionId, snapshot: DefinitionSnapshot) -> Option<DefinitionId> {
+    pub fn old_interest(&mut self, kind: DefinitionId, snapshot: DefinitionSnapshot) -> Option<DefinitionId> {
         let name = self.content.interests[kind.index()].name.clone();
         let mut chain = snapshot.texts.iter().map(|text| match parse_ron(NO_FILE, text) {
             Ok(DefinitionSource::Interest(source)) => Some(*source),
@@ -105,8 +105,8 @@ impl<'a> PackMigrator<'a> {
         content.behaviours.push(definition.behaviour.as_ref().and_then(|call| pack.extensions.behaviours.bind(call)));
         content.interests.push(definition);
         content.definition_snapshots.push(snapshot.into());
-        content.talks.push(talk);
-        content.is_endless.push(false);
+        content.conversations.push(talk);
+        content.respawns_forever.push(false);
         content.names.interest_facts.push(facts);
         Some(DefinitionId(content.interests.len() as u32 - 1))
     }

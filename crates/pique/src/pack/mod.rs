@@ -23,16 +23,17 @@ use pique_core::action::Listing;
 use pique_core::source::{Span, parse_ron};
 use serde::de::DeserializeOwned;
 
-pub(crate) use bundle::Bundle;
+pub(crate) use bundle::ReplayBundle;
 pub(crate) use channels::{Channels, wake_for};
 pub(crate) use compile::{
-    Archetype, Binding, CompiledTree, Condition, Effect, Factions, Goal, Talk, Task, Test, Tree, expression_kind,
+    Archetype, BoundConversation, CompiledTree, Condition, Factions, Goal, ScriptEvent, ScriptVariable, Task, Test,
+    Tree, expression_kind,
 };
 pub(crate) use content::Content;
 pub(crate) use extensions::BoundExtension;
 pub use extensions::Extensions;
 #[cfg(feature = "unstable")]
-pub use lint::{Link, Outline, Part, PartKind};
+pub use lint::{ActionGraph, GraphNode, GraphNodeKind, Link};
 pub(crate) use load::Disk;
 #[cfg(feature = "watch")]
 pub use load::PackWatcher;

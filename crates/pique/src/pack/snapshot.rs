@@ -8,7 +8,7 @@ use pique_core::source::{Span, compact_ron};
 use pique_core::{Name, Names, Random, key_of};
 use pique_interest::InterestSource;
 
-use super::Talk;
+use super::BoundConversation;
 use super::compile::{DEFAULT_TREE_TEXT, MergedDefinitions};
 use super::schema::TreeSource;
 use crate::api::Sources;
@@ -29,7 +29,7 @@ pub(crate) struct DefinitionSnapshot {
 }
 
 impl DefinitionSnapshot {
-    pub(super) fn new(source: &InterestSource, talk: Option<&Talk>, sources: &Sources) -> Self {
+    pub(super) fn new(source: &InterestSource, talk: Option<&BoundConversation>, sources: &Sources) -> Self {
         let texts: Vec<Name> = source.origins().map(|span| text_at(span, sources)).collect();
         let keys = texts.iter().map(|text| key_of(text.as_str())).chain(talk.map(|talk| talk.script.fingerprint()));
         Self {
@@ -61,7 +61,7 @@ impl TreeTexts {
     }
 
     /// Returns the text of a tree and of every tree that it uses, directly or not.
-    pub fn edition(&self, tree: u32) -> TreeSnapshot {
+    pub fn snapshot(&self, tree: u32) -> TreeSnapshot {
         let (mut snapshot, mut pending, mut visited) = (Vec::new(), vec![tree], BTreeSet::new());
         visited.insert(tree);
         while let Some((text, links)) = pending.pop().and_then(|next| self.texts.get(next as usize)) {

@@ -9,7 +9,7 @@ use pique_perception::OpenAir;
 use serde::de::DeserializeOwned;
 
 use crate::api::{Command, Error, Level, Settings, Threads};
-use crate::pack::{Bundle, Extensions, Pack};
+use crate::pack::{Extensions, Pack, ReplayBundle};
 use crate::save::{Envelope, Save};
 use crate::sim::host::call_log::HostCallLog;
 use crate::world::{Input, Snapshot, StepCheck, World};
@@ -56,7 +56,7 @@ impl Replay {
     }
 
     /// The pack, the starting save, and how many bytes of inputs follow them.
-    fn read_start(&self) -> Result<(Bundle, Vec<u8>, usize), Error> {
+    fn read_start(&self) -> Result<(ReplayBundle, Vec<u8>, usize), Error> {
         let ((_, _, bundle, start), rest) = take::<(u64, u64, _, _)>(Envelope::content(&self.bytes))?;
         Ok((bundle, start, rest.len()))
     }
@@ -100,7 +100,7 @@ struct Assets {
 }
 
 impl Assets {
-    fn new(bundle: &Bundle, patched: Option<&Pack>) -> Result<Self, Error> {
+    fn new(bundle: &ReplayBundle, patched: Option<&Pack>) -> Result<Self, Error> {
         let level = bundle.level()?;
         Ok(Self { pack: patched.cloned().map_or_else(|| bundle.pack(level.clone()), Ok)?, level })
     }
@@ -156,7 +156,7 @@ impl Playback {
         Ok(false)
     }
 
-    fn replace_world(&mut self, bundle: Option<&Bundle>, save: &Save) -> Result<(), Error> {
+    fn replace_world(&mut self, bundle: Option<&ReplayBundle>, save: &Save) -> Result<(), Error> {
         if let Some(bundle) = bundle {
             self.assets = Assets::new(bundle, self.patched.as_ref())?;
         }

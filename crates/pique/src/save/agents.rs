@@ -5,7 +5,7 @@ use pique_core::action::Stance;
 use pique_core::{AgentId, AlertId, FactId, Facts, Name, TagSet, key_of};
 use pique_interest::Phase;
 use pique_perception::{Glance, Memory};
-use pique_voice::rules::{Holder, OwnUses, SharedUses, Use};
+use pique_voice::rules::{AgentUsage, SharedUsage, UsageOwner, Use};
 
 use super::codec::{
     LARGEST_COUNT, SaveReader, SaveWriter, Stored, choice, corrupt, plain, put_all, record, require, take_all,
@@ -17,7 +17,7 @@ use crate::sim::state::{
 };
 
 plain! {
-    Stance, Phase, Holder,
+    Stance, Phase, UsageOwner,
     Glance: |glance, _| pique_core::is_valid_point(glance.position().map(|metres| metres / 10.0)),
 }
 choice!(Life { 0 => Awake, 1 => KnockedOut, 2 => Gone, });
@@ -152,7 +152,7 @@ impl Stored for AgentMemory {
     }
 }
 
-impl Stored for OwnUses {
+impl Stored for AgentUsage {
     fn put(&self, out: &mut SaveWriter<'_>) {
         out.put(&self.0);
     }
@@ -162,7 +162,7 @@ impl Stored for OwnUses {
     }
 }
 
-impl Stored for SharedUses {
+impl Stored for SharedUsage {
     fn put(&self, out: &mut SaveWriter<'_>) {
         out.put(&self.0);
     }

@@ -23,7 +23,7 @@ choice!(SoundSource { 0 => Instance(handle), 1 => Tell(teller, metres), });
 choice!(Turn { 0 => Ready, 1 => LineDue { role, line, cues, gives_up_at, depends_on }, 2 => Speaking(speaker, ticket), 3 => Choosing { player, gives_up_at }, });
 record!(ActiveConversation { progress, turn, random, last_speaker });
 record!(BackOff { until, times_unreachable } where |back_off, _| back_off.times_unreachable < 1 << 30);
-record!(Family { first, others } derived { holders });
+record!(Family { first, others } derived { ref_count });
 record!(Trail { followed_by } derived { marks });
 
 impl Stored for Instance {

@@ -11,7 +11,7 @@ use pique_level::{Bodies, DoorId, LevelState};
 
 use super::codec::{LARGEST_COUNT, SaveReader, SaveWriter, Stored, put_all, record, require, take_all};
 use super::{ENVELOPE, WorldParts};
-use crate::api::{Counters, Error, Request, Untimed};
+use crate::api::{Counters, Error, Request, UntimedEvent};
 use crate::observe::Feeds;
 use crate::sim::output::{Output, Warnings};
 use crate::sim::state::{
@@ -123,7 +123,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         out.put(&observers);
         out.put(&named_observers);
         out.put(feeds);
-        out.each(events.iter(), |out, event| out.put(&Untimed::from(event)));
+        out.each(events.iter(), |out, event| out.put(&UntimedEvent::from(event)));
         out.put(requests);
         out.put(hints);
     }
@@ -164,7 +164,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
     let observers = SavedObservers { last_id: from.take()?, members: from.take()?, named: from.take()?, overrides };
     let mut feeds: Feeds = from.take()?;
     require(*observers.last_id < LARGEST_COUNT && feeds.count_members(observers.members.values()))?;
-    let events = from.each(|from| Ok(from.take::<Untimed>()?.at(from.now, rate)))?;
+    let events = from.each(|from| Ok(from.take::<UntimedEvent>()?.at(from.now, rate)))?;
     let requests: Vec<Request> = from.take()?;
     let unreported = Output { events, requests, hints: from.take()?, warnings: Warnings::default() };
     require(from.is_at_end())?;

@@ -55,7 +55,7 @@ impl SaveWriter<'_> {
             let texts = &self.view.content.tree_texts;
             self.put(&texts.names[tree as usize]);
             if !self.is_hash {
-                self.put(&texts.edition(tree));
+                self.put(&texts.snapshot(tree));
             }
         }
     }
@@ -82,7 +82,7 @@ impl SaveReader<'_> {
         let read = |from: &mut Self| {
             let (name, snapshot): (Name, TreeSnapshot) = from.take()?;
             let texts = &from.migrator.pack.tree_texts;
-            if let Some(index) = texts.names.find(&name).filter(|&index| texts.edition(index) == snapshot) {
+            if let Some(index) = texts.names.find(&name).filter(|&index| texts.snapshot(index) == snapshot) {
                 return Ok(SavedTree::Kept(index));
             } else if !texts.names.contains(&name) {
                 from.migrator.report(format!(

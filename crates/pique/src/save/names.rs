@@ -113,7 +113,7 @@ impl SaveReader<'_> {
                 {
                     return Ok(kind);
                 }
-                from.migrator.edition(kind, version).ok_or_else(corrupt)
+                from.migrator.old_interest(kind, version).ok_or_else(corrupt)
             },
         )?;
         let interests = &self.migrator.content.interests;

@@ -5,13 +5,13 @@ use pique_level::DoorId;
 use super::codec::{SaveReader, SaveWriter, Stored, choice, corrupt, plain, record};
 use crate::api::{
     Dependent, DependentId, Error, InterestRef, ObserverId, Orbit, Region, Request, RequestKind, Subject, Ticket,
-    Untimed, Viewpoint,
+    UntimedEvent, Viewpoint,
 };
 use crate::observe::{Awaited, Cohort, Feed, Feeds, Figure, Picture, Shown, Thing};
 use crate::sim::output::ObserverHint;
 use crate::sim::state::{LineRedaction, LineVersion};
 
-plain! { DependentId, ObserverId, Figure, Untimed, InterestRef, RequestKind, [u64; 5], }
+plain! { DependentId, ObserverId, Figure, UntimedEvent, InterestRef, RequestKind, [u64; 5], }
 choice!(Viewpoint { 0 => Faction(name), 1 => Agent(id), 2 => Spectator, });
 choice!(Subject { 0 => Agent(id), 1 => Interest(id), 2 => Dependent(id), });
 choice!(LineVersion { 0 => Same, 1 => Other(lines), });

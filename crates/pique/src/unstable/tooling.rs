@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+pub use crate::pack::{ActionGraph, GraphNode, GraphNodeKind, Link};
 use crate::pack::{DefinitionSource, Disk, Pack, resolve_use};
-pub use crate::pack::{Link, Outline, Part, PartKind};
 
 impl Pack {
     /// Returns the pack's definitions and what each one triggers. This serves `pique graph`, and may change in any
     /// version.
     #[doc(hidden)]
-    pub fn outline(&self) -> Outline {
-        Outline::of(self)
+    pub fn outline(&self) -> ActionGraph {
+        ActionGraph::of(self)
     }
 }
 

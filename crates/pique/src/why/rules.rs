@@ -88,7 +88,7 @@ impl Report<'_> {
             Scope::World => "the world".to_owned(),
         };
         match quota.limit.filter(|&limit| count >= limit) {
-            _ if quota.is_boundless() || quota.allows((count, ready_at), self.view.state.tick) => true,
+            _ if quota.is_unlimited() || quota.allows((count, ready_at), self.view.state.tick) => true,
             Some(limit) => {
                 self.add(span, false, "limit", format!("{what} has used up its limit of {limit} for {scope}"))
             }

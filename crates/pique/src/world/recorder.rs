@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::World;
-use crate::api::{Command, Untimed};
-use crate::pack::Bundle;
+use crate::api::{Command, UntimedEvent};
+use crate::pack::ReplayBundle;
 
 /// A recording hashes the whole state at every tick up to this many agents and interests, and beyond that less often.
 const HASHED_IN_A_TICK: usize = 1000;
@@ -23,9 +23,9 @@ pub(crate) enum Input {
         is_lent: bool,
         check: StepCheck,
     },
-    Reload(Bundle),
+    Reload(ReplayBundle),
     /// The game restored a snapshot. This has the pack, if that changed with it, and the state as a save.
-    Restore(Option<Bundle>, Vec<u8>),
+    Restore(Option<ReplayBundle>, Vec<u8>),
 }
 
 /// Hashes of how a step came out, which a replay has to match.
@@ -51,8 +51,8 @@ impl Recorder {
 
 impl World {
     /// The pack and the level, as a replay carries them.
-    pub(super) fn bundle(&self) -> Bundle {
-        Bundle::of(&self.setup.content, self.setup.plan.as_deref(), self.setup.settings.level.as_ref())
+    pub(super) fn bundle(&self) -> ReplayBundle {
+        ReplayBundle::of(&self.setup.content, self.setup.plan.as_deref(), self.setup.settings.level.as_ref())
     }
 
     /// Adds an input to the recording, if one is being made.
@@ -69,7 +69,7 @@ impl World {
     pub(crate) fn step_check(&self, hashes_state: Option<bool>) -> StepCheck {
         let population = self.state.agents.slot_count() + self.state.instances.live_count();
         let period = population.div_ceil(HASHED_IN_A_TICK).max(1) as u64;
-        let events: Vec<Untimed> = self.events().iter().map(Untimed::from).collect();
+        let events: Vec<UntimedEvent> = self.events().iter().map(UntimedEvent::from).collect();
         let requests: Vec<_> = self.requests().iter().map(|request| (request.ticket, &request.kind)).collect();
         let hash = |bytes: postcard::Result<Vec<u8>>| xxh3_64(&bytes.unwrap_or_default());
         StepCheck {

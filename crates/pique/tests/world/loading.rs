@@ -1,10 +1,10 @@
-//! A pack loads whole or not at all, and each fault is named at its place.
+//! A pack loads whole or not at all, and each error is named at its place.
 
 use std::path::Path;
 
 use pique::{Extensions, LoadError, Pack};
 
-/// `§` marks where the fault should be pointed at.
+/// `§` marks where the error should be pointed at.
 const FAULTS: [(&str, &str); 24] = [
     (r#"Archetype(name: "B", §sped: 2)"#, "did you mean `speed`?"),
     (r#"§Intrest(name: "J")"#, "did you mean `Interest`?"),

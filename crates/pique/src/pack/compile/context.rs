@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pique_core::action::{ActionCompiler, ActionSource, Mention, Steps};
-use pique_core::expression::Setting;
+use pique_core::expression::NameScope;
 use pique_core::source::Span;
 use pique_core::{DefinitionId, Kind, Name, Names, Problems, Value, Vocabulary};
 use pique_interest::{Definition, InterestSource, Links};
@@ -50,7 +50,7 @@ impl<'a> CompileContext<'a> {
         compile: impl FnOnce(&mut ActionCompiler<'_>) -> T,
     ) -> T {
         compile(&mut ActionCompiler {
-            setting: Setting { vocabulary: self.names, source, entries },
+            setting: NameScope { vocabulary: self.names, source, entries },
             owner,
             binder: &|name, raw| self.extensions.actions.check("game action", name, raw),
             problems: &mut self.problems,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pique_core::action::Mentioned;
+use pique_core::action::MentionKind;
 use pique_core::source::{Problem, Span, Text};
 use pique_core::{FactId, Facts, Name, NamedActionId};
 use pique_interest::Definition;
@@ -17,18 +17,18 @@ pub(in crate::pack) type Scripts = Table<Option<Arc<Script>>>;
 
 /// A script that has been bound to one interest. Each list is in the same order as the script's own list.
 #[derive(Clone)]
-pub(crate) struct Talk {
+pub(crate) struct BoundConversation {
     pub script: Arc<Script>,
     /// The role of each speaker.
     pub speakers: Vec<usize>,
     /// The binding of each variable, or `None` for a variable that is local to the script.
-    pub variables: Vec<Option<Binding>>,
-    pub events: Vec<Effect>,
+    pub variables: Vec<Option<ScriptVariable>>,
+    pub events: Vec<ScriptEvent>,
 }
 
 /// The value in the world that a script's variable refers to. A `usize` is a role, and refers to its first member.
 #[derive(Clone, Copy)]
-pub(crate) enum Binding {
+pub(crate) enum ScriptVariable {
     Name(usize),
     Present(usize),
     Count(usize),
@@ -39,7 +39,7 @@ pub(crate) enum Binding {
 
 /// What one of a script's events does.
 #[derive(Clone)]
-pub(crate) enum Effect {
+pub(crate) enum ScriptEvent {
     Cue(Name),
     /// Holds the next line until this cue has been given.
     Await(Name),
@@ -53,7 +53,7 @@ pub(in crate::pack) fn bind_conversation(
     facts: &Facts,
     scripts: &Scripts,
     context: &mut CompileContext<'_>,
-) -> Option<Talk> {
+) -> Option<BoundConversation> {
     let name = definition.conversation.as_ref()?;
     // macOS may store the `é` of a file's name as an `e` and an accent.
     let normalised_match = || scripts.iter().find(|(own, _)| own.nfc().eq(name.nfc())).map(|(_, entry)| entry);
@@ -74,7 +74,7 @@ pub(in crate::pack) fn bind_conversation(
         };
         context.problems.ok(roles.iter().position(|role| *role == speaker.name).ok_or_else(unknown))
     });
-    Some(Talk {
+    Some(BoundConversation {
         speakers: speakers.collect(),
         variables: script
             .variables()
@@ -91,7 +91,7 @@ fn bind_variable(
     roles: &[&str],
     own_facts: &Facts,
     names: &pique_core::Vocabulary,
-) -> Result<Option<Binding>, Problem> {
+) -> Result<Option<ScriptVariable>, Problem> {
     let same_name = |left: &str, right: &str| left.to_lowercase() == right.to_lowercase();
     let (owner, field) = variable.name.split_once('.').unwrap_or((&variable.name, ""));
     let fact = |facts: &Facts, others: &[&str]| {
@@ -100,30 +100,30 @@ fn bind_variable(
         found.ok_or_else(|| Problem::unknown(span, "fact", field, facts.names().iter().chain(others.iter().copied())))
     };
     let binding = match roles.iter().position(|role| same_name(role, owner)) {
-        Some(role) if field.is_empty() => Binding::Name(role),
+        Some(role) if field.is_empty() => ScriptVariable::Name(role),
         Some(role) => match fact(&names.agent_facts, &["name", "present", "count"]) {
-            Ok(fact) => Binding::AgentFact(role, fact),
-            Err(_) if same_name(field, "name") => Binding::Name(role),
-            Err(_) if same_name(field, "present") => Binding::Present(role),
-            Err(_) if same_name(field, "count") => Binding::Count(role),
+            Ok(fact) => ScriptVariable::AgentFact(role, fact),
+            Err(_) if same_name(field, "name") => ScriptVariable::Name(role),
+            Err(_) if same_name(field, "present") => ScriptVariable::Present(role),
+            Err(_) if same_name(field, "count") => ScriptVariable::Count(role),
             Err(problem) => return Err(problem),
         },
         None if field.is_empty() => return Ok(None),
-        None if same_name(owner, "world") => Binding::WorldFact(fact(&names.world_facts, &[])?),
-        None if same_name(owner, "source") => Binding::SourceFact(fact(own_facts, &[])?),
+        None if same_name(owner, "world") => ScriptVariable::WorldFact(fact(&names.world_facts, &[])?),
+        None if same_name(owner, "source") => ScriptVariable::SourceFact(fact(own_facts, &[])?),
         None => return Ok(None),
     };
     match (variable.written, binding) {
-        (Some(span), Binding::Name(_) | Binding::Present(_) | Binding::Count(_)) => {
+        (Some(span), ScriptVariable::Name(_) | ScriptVariable::Present(_) | ScriptVariable::Count(_)) => {
             Err(Problem::error(span, format!("`{}` is not a fact, so it cannot be set", variable.name)))
         }
         _ => Ok(Some(binding)),
     }
 }
 
-fn bind_event(event: &Event, context: &mut CompileContext<'_>) -> Option<Effect> {
+fn bind_event(event: &Event, context: &mut CompileContext<'_>) -> Option<ScriptEvent> {
     if !matches!(event.name.as_str(), "Cue" | "Await" | "Run") {
-        return Some(Effect::Signal(event.name.as_str().into()));
+        return Some(ScriptEvent::Signal(event.name.as_str().into()));
     }
     let written = match &event.arguments[..] {
         [only] => {
@@ -138,11 +138,11 @@ fn bind_event(event: &Event, context: &mut CompileContext<'_>) -> Option<Effect>
         return None;
     };
     Some(match event.name.as_str() {
-        "Run" => Effect::Run(context.problems.find("named action", &context.names.actions, &name)?),
-        "Await" => Effect::Await((&name).into()),
+        "Run" => ScriptEvent::Run(context.problems.find("named action", &context.names.actions, &name)?),
+        "Await" => ScriptEvent::Await((&name).into()),
         _ => {
-            context.mentions.push((Mentioned::GivenCue, name.clone()));
-            Effect::Cue((&name).into())
+            context.mentions.push((MentionKind::GivenCue, name.clone()));
+            ScriptEvent::Cue((&name).into())
         }
     })
 }

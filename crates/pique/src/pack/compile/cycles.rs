@@ -63,13 +63,13 @@ pub(super) fn check_cycles(
             Problem::warning(span, message).with_help("a budget stops it at run time; put one `Spawn` in `After`"),
         );
     }
-    let mut is_endless = vec![false; interests.len()];
+    let mut respawns_forever = vec![false; interests.len()];
     for node in find_cycles(&graph, |trigger| trigger.is_certain).into_iter().flat_map(|(cycle, _)| cycle) {
         if let Some(interest) = node.index().checked_sub(actions.len()) {
-            is_endless[interest] = true;
+            respawns_forever[interest] = true;
         }
     }
-    is_endless
+    respawns_forever
 }
 
 /// Adds an edge for each `Run` and `Spawn` in `steps` that is not delayed by an `After`.

@@ -27,7 +27,7 @@ pub(crate) use archetype::Archetype;
 pub(super) use archetype::ArchetypeSource;
 pub(super) use context::CompileContext;
 pub(super) use conversations::bind_conversation;
-pub(crate) use conversations::{Binding, Effect, Talk};
+pub(crate) use conversations::{BoundConversation, ScriptEvent, ScriptVariable};
 pub(super) use cycles::format_cycle;
 pub(crate) use factions::Factions;
 pub(super) use factions::{DisguiseSource, FactionSource};
@@ -113,16 +113,16 @@ fn compile_definitions(
     let interests: Vec<_> = (written.iter().zip(0..))
         .map(|(source, id)| context.interest(source, Some(DefinitionId(id)), &tree_names))
         .collect();
-    let is_endless = cycles::check_cycles(&actions, &interests, names, &mut context.problems);
+    let respawns_forever = cycles::check_cycles(&actions, &interests, names, &mut context.problems);
 
-    let talks = interests
+    let conversations = interests
         .iter()
         .zip(&names.interest_facts)
         .map(|(it, facts)| bind_conversation(it, facts, &all.scripts, context));
-    let talks: Vec<_> = talks.collect();
+    let conversations: Vec<_> = conversations.collect();
     let definition_snapshots = written
         .iter()
-        .zip(&talks)
+        .zip(&conversations)
         .map(|(source, talk)| DefinitionSnapshot::new(source, talk.as_ref(), context.sources).into());
     let definition_snapshots = definition_snapshots.collect();
 
@@ -157,7 +157,7 @@ fn compile_definitions(
         texts: known_texts(context),
         best_hearing: archetypes.iter().map(|archetype| archetype.hearing).fold(0.0, f32::max),
         widest_radius: archetypes.iter().map(|archetype| archetype.radius).fold(0.0, f32::max),
-        loosest_sight: archetypes.iter().map(|archetype| archetype.sight.settings().lose_factor).fold(1.0, f32::max),
+        max_lose_factor: archetypes.iter().map(|archetype| archetype.sight.settings().lose_factor).fold(1.0, f32::max),
         longest_sight: archetypes.iter().map(|archetype| archetype.sight.reach()).fold(0.0, f32::max),
         situations: rules.situations,
         extensions: extensions.clone(),
@@ -166,8 +166,8 @@ fn compile_definitions(
         factions,
         archetypes,
         interests,
-        is_endless,
-        talks,
+        respawns_forever,
+        conversations,
         actions,
         trees,
         tree_actions,

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use pique_core::Problems;
-use pique_core::action::{Mention, Mentioned};
+use pique_core::action::{Mention, MentionKind};
 use pique_core::source::{Severity, Text};
 use pique_interest::Definition;
 
 use crate::pack::Plan;
 
 /// Returns the names of one kind among some mentions.
-fn names_of(mentions: &[Mention], kind: Mentioned) -> impl Iterator<Item = &str> {
+fn names_of(mentions: &[Mention], kind: MentionKind) -> impl Iterator<Item = &str> {
     mentions.iter().filter(move |mention| mention.0 == kind).map(|mention| mention.1.as_str())
 }
 
@@ -29,11 +29,11 @@ fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severit
     let regions: BTreeSet<&str> = plans.iter().flat_map(|plan| plan.regions.keys()).map(|name| name.as_str()).collect();
     for (kind, name) in mentions {
         let (kind, known) = match kind {
-            Mentioned::Label => ("label", labels),
-            Mentioned::Door => ("door", &doors),
-            Mentioned::Light => ("light", &lights),
-            Mentioned::Region => ("region", &regions),
-            Mentioned::GivenLabel | Mentioned::GivenCue | Mentioned::Situation => continue,
+            MentionKind::Label => ("label", labels),
+            MentionKind::Door => ("door", &doors),
+            MentionKind::Light => ("light", &lights),
+            MentionKind::Region => ("region", &regions),
+            MentionKind::GivenLabel | MentionKind::GivenCue | MentionKind::Situation => continue,
         };
         // If the pack has no name of this kind at all, the game presumably supplies them.
         if !known.contains(name.as_str()) && (severity == Severity::Error || !known.is_empty()) {
@@ -53,10 +53,10 @@ pub(super) fn check_all(
     situations: &BTreeSet<&str>,
     problems: &mut Problems,
 ) {
-    let mut all_labels: BTreeSet<&str> = names_of(shared, Mentioned::GivenLabel).collect();
+    let mut all_labels: BTreeSet<&str> = names_of(shared, MentionKind::GivenLabel).collect();
     for (plan, own) in scenarios {
         let labels: BTreeSet<&str> =
-            names_of(shared, Mentioned::GivenLabel).chain(names_of(own, Mentioned::GivenLabel)).collect();
+            names_of(shared, MentionKind::GivenLabel).chain(names_of(own, MentionKind::GivenLabel)).collect();
         check(own, &labels, &[plan], Severity::Error, problems);
         all_labels.extend(labels);
     }
@@ -64,11 +64,11 @@ pub(super) fn check_all(
     check(shared, &all_labels, &plans, Severity::Warning, problems);
 
     let everywhere = || scenarios.iter().map(|(_, own)| &own[..]).chain([shared]);
-    let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| names_of(mentions, Mentioned::GivenCue)).collect();
+    let cues: BTreeSet<&str> = everywhere().flat_map(|mentions| names_of(mentions, MentionKind::GivenCue)).collect();
     let awaited = interests.iter().flat_map(|interest| &interest.roles).filter_map(|role| role.wait_for.as_ref());
     let awaited = awaited.map(|(cue, _)| ("cue", cue, &cues));
     // Raising a situation that has no rules is harmless, and a game may leave its hooks in place for a later pack.
-    let raised = everywhere().flatten().filter(|mention| mention.0 == Mentioned::Situation);
+    let raised = everywhere().flatten().filter(|mention| mention.0 == MentionKind::Situation);
     for (kind, name, known) in awaited.chain(raised.map(|(_, name)| ("situation", name, situations))) {
         if !known.contains(name.as_str()) {
             report_unknown(kind, name, known, Severity::Warning, problems);

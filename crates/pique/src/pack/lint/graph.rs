@@ -4,21 +4,21 @@ use pique_core::action::{Step, Steps, WorldStep};
 use pique_core::source::Span;
 use pique_interest::Definition;
 
-use crate::pack::{Effect, Pack, Task};
+use crate::pack::{Pack, ScriptEvent, Task};
 
 /// A graph of a pack's definitions, with a link for each way in which one triggers another.
 #[derive(Default)]
-pub struct Outline {
+pub struct ActionGraph {
     /// The nodes: first the interests in the order of their ids, then the named actions, and then the rest.
-    pub parts: Vec<Part>,
+    pub parts: Vec<GraphNode>,
     /// The edges: one for each `Spawn` and each `Run`.
     pub links: Vec<Link>,
 }
 
 /// A node of the graph, which is a definition that holds actions.
-pub struct Part {
+pub struct GraphNode {
     /// The kind of definition.
-    pub kind: PartKind,
+    pub kind: GraphNodeKind,
     /// The definition's name.
     pub name: String,
     /// Whether the definition is the pack's own, and neither a used pack's nor built in.
@@ -28,9 +28,9 @@ pub struct Part {
     pub ron: Option<String>,
 }
 
-/// The kinds of [`Part`].
+/// The kinds of [`GraphNode`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PartKind {
+pub enum GraphNodeKind {
     /// An interest.
     Interest,
     /// A named action.
@@ -84,7 +84,7 @@ fn hooks_of(interest: &Definition) -> ActionLists<'_> {
     own.into_iter().map(|(hook, steps)| (hook.to_owned(), steps)).chain(of_roles).collect()
 }
 
-impl Outline {
+impl ActionGraph {
     pub(crate) fn of(pack: &Pack) -> Self {
         let mut outline = Self::default();
         let (content, first_action) = (&pack.content, pack.content.interests.len());
@@ -102,9 +102,9 @@ impl Outline {
             }
             outline.parts.push(part);
         }
-        for (from, talk) in content.talks.iter().enumerate() {
+        for (from, talk) in content.conversations.iter().enumerate() {
             for effect in talk.iter().flat_map(|talk| &talk.events) {
-                if let Effect::Run(action) = effect {
+                if let ScriptEvent::Run(action) = effect {
                     outline.links.push(link(from, first_action + action.index(), "conversation", true));
                 }
             }
@@ -119,14 +119,17 @@ impl Outline {
 }
 
 impl Pack {
-    /// Returns every node with its lists of actions, in the order of [`Outline::parts`]. Scenarios come last.
-    pub(super) fn parts(&self) -> impl Iterator<Item = (Part, ActionLists<'_>)> {
+    /// Returns every node with its lists of actions, in the order of [`ActionGraph::parts`]. Scenarios come last.
+    pub(super) fn parts(&self) -> impl Iterator<Item = (GraphNode, ActionLists<'_>)> {
         let content = &*self.content;
-        let part = |kind, name: &str, is_own| Part { kind, name: name.to_owned(), is_own, ron: None };
+        let part = |kind, name: &str, is_own| GraphNode { kind, name: name.to_owned(), is_own, ron: None };
         let interests = (content.interests.iter())
-            .map(move |it| (part(PartKind::Interest, &it.name, content.is_own(it.span)), hooks_of(it)));
+            .map(move |it| (part(GraphNodeKind::Interest, &it.name, content.is_own(it.span)), hooks_of(it)));
         let actions = content.names.actions.iter().zip(&content.actions).map(move |(name, steps)| {
-            (part(PartKind::Action, name, self.lint_hints.own_actions.contains(name)), vec![(String::new(), steps)])
+            (
+                part(GraphNodeKind::Action, name, self.lint_hints.own_actions.contains(name)),
+                vec![(String::new(), steps)],
+            )
         });
         let trees = content.trees.iter().zip(0..).map(move |(compiled, index)| {
             let tree = &compiled.tree;
@@ -138,19 +141,19 @@ impl Pack {
                     _ => None,
                 })
             });
-            let ron = content.tree_texts.edition(index).first().map(ToString::to_string);
+            let ron = content.tree_texts.snapshot(index).first().map(ToString::to_string);
             let is_own = self.lint_hints.own_trees.contains(tree.name());
-            (Part { ron, ..part(PartKind::Tree, tree.name(), is_own) }, lists.collect())
+            (GraphNode { ron, ..part(GraphNodeKind::Tree, tree.name(), is_own) }, lists.collect())
         });
         let situations = content.situations.iter().map(move |situation| {
             let lists = situation.rules.iter().map(|rule| (format!("rule {}", rule.number), &rule.run));
             let is_own = situation.rules.iter().any(|rule| content.is_own(rule.span));
-            (part(PartKind::Situation, &situation.name, is_own), lists.collect())
+            (part(GraphNodeKind::Situation, &situation.name, is_own), lists.collect())
         });
         let scenarios = self.scenarios.iter().map(move |scenario| {
             let cues = scenario.plan.script.iter().map(|cue| ("script".to_owned(), &cue.steps));
             let doors = scenario.plan.door_hooks.iter().flatten().map(|steps| ("doors".to_owned(), steps));
-            (part(PartKind::Scenario, scenario.name(), true), cues.chain(doors).collect())
+            (part(GraphNodeKind::Scenario, scenario.name(), true), cues.chain(doors).collect())
         });
         interests.chain(actions).chain(trees).chain(situations).chain(scenarios)
     }

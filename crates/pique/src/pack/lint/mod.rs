@@ -14,8 +14,8 @@ use pique_core::source::Problem;
 use pique_interest::Users;
 
 #[cfg(feature = "unstable")]
-pub use graph::Part;
-pub use graph::{Link, Outline, PartKind};
+pub use graph::GraphNode;
+pub use graph::{ActionGraph, GraphNodeKind, Link};
 pub(super) use hints::LintHints;
 
 use super::Pack;
@@ -26,7 +26,7 @@ impl Pack {
     /// Returns the extra warnings of `pique check`: an interest that nothing spawns, a role that no archetype can fill,
     /// and a chain of interests that loops.
     pub fn lints(&self) -> Vec<Diagnostic> {
-        let (outline, mut problems) = (Outline::of(self), Problems::default());
+        let (outline, mut problems) = (ActionGraph::of(self), Problems::default());
         let is_reached = self.reachable(&outline);
         self.warn_of_unspawned(&outline, &is_reached, &mut problems);
         self.warn_of_unfilled(&is_reached, &mut problems);
@@ -36,9 +36,11 @@ impl Pack {
 
     /// Returns, for each node of the graph, whether anything can trigger it. Every named action counts as reachable,
     /// because a game can run any of them.
-    fn reachable(&self, outline: &Outline) -> Vec<bool> {
+    fn reachable(&self, outline: &ActionGraph) -> Vec<bool> {
         let roots = outline.parts.iter().enumerate().filter(|(_, part)| {
-            part.kind != PartKind::Interest || !part.is_own || self.lint_hints.spawned_elsewhere.contains(&part.name)
+            part.kind != GraphNodeKind::Interest
+                || !part.is_own
+                || self.lint_hints.spawned_elsewhere.contains(&part.name)
         });
         let mut graph = graph_of(outline, &|_| true);
         let start = graph.add_node(());
@@ -52,7 +54,7 @@ impl Pack {
 
     /// Warns of interests that nothing spawns. A pack with no scenario gets no warning, because it leaves all placing
     /// to a game or to the packs that use it.
-    fn warn_of_unspawned(&self, outline: &Outline, is_reached: &[bool], problems: &mut Problems) {
+    fn warn_of_unspawned(&self, outline: &ActionGraph, is_reached: &[bool], problems: &mut Problems) {
         let mut spawners = vec![None; outline.parts.len()];
         for link in &outline.links {
             spawners[link.to] = Some(link.from);
@@ -72,7 +74,7 @@ impl Pack {
 
     /// Warns of chains that loop for ever. A delay, a condition or a step that waits for a player shows that a loop is
     /// intended. The compiler has already warned of loops within `on_spawn`.
-    fn warn_of_loops(&self, outline: &Outline, problems: &mut Problems) {
+    fn warn_of_loops(&self, outline: &ActionGraph, problems: &mut Problems) {
         let awaits_player = |from: usize| self.content.interests.get(from).is_some_and(|it| it.users != Users::Npcs);
         let graph = graph_of(outline, &|link| !link.is_delayed && !link.is_conditional && !awaits_player(link.from));
         for mut component in kosaraju_scc(&graph) {
@@ -92,7 +94,7 @@ impl Pack {
 
 /// Builds a graph with the same nodes as `outline`, and an edge for each link that `follows` accepts. An edge's weight
 /// is the link's index.
-fn graph_of(outline: &Outline, follows: &dyn Fn(&Link) -> bool) -> DiGraph<(), usize> {
+fn graph_of(outline: &ActionGraph, follows: &dyn Fn(&Link) -> bool) -> DiGraph<(), usize> {
     let mut graph = DiGraph::new();
     let nodes: Vec<_> = outline.parts.iter().map(|_| graph.add_node(())).collect();
     let links = outline.links.iter().enumerate().filter(|(_, link)| follows(link));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pique_core::Problems;
-use pique_core::source::{Problem, Raw, Span, Text, parse_ron, salvage_ron, split_list};
+use pique_core::source::{Problem, Raw, Span, Text, parse_ron, parse_ron_with_recovery, split_list};
 use pique_voice::script::Script;
 
 use super::paths::has_extension;
@@ -125,7 +125,7 @@ impl ParsedPacks {
                 self.losses.any_name_may_be_lost = true;
                 break;
             }
-            let salvaged = salvage_ron(text, span);
+            let salvaged = parse_ron_with_recovery(text, span);
             // The lost part of a `Pack` may be its `uses`, and with that whole packs.
             self.losses.any_name_may_be_lost |= !salvaged.lost.is_empty() && text[span.range()].starts_with("Pack");
             self.losses.record(span, &salvaged, text);

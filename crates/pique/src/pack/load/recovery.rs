@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pique_core::source::{Problem, Salvaged, Severity, Span};
+use pique_core::source::{Problem, Recovered, Severity, Span};
 
 #[derive(Default)]
 pub(in crate::pack) struct ParseLosses {
@@ -20,7 +20,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 impl ParseLosses {
     /// Records whatever was left out of one definition.
-    pub fn record<T>(&mut self, definition: Span, salvaged: &Salvaged<T>, text: &str) {
+    pub fn record<T>(&mut self, definition: Span, salvaged: &Recovered<T>, text: &str) {
         if !salvaged.lost.is_empty() {
             self.definitions.push(definition);
         }

@@ -4,13 +4,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use pique_core::action::{Audience, Mentioned};
+use pique_core::action::{Audience, MentionKind};
 use pique_core::source::{Located, Problem, Raw, Span, Text};
 use pique_core::{Number, Point, Problems};
 use serde::Deserialize;
 
 use super::roster::Roster;
-use crate::api::{Event, FIELDS, Field, LeaveReason, OBSERVERS_OWN, Refusal, RemoveReason, Sense};
+use crate::api::{EVENT_FIELDS, Event, Field, LeaveReason, OBSERVER_ONLY_KINDS, Refusal, RemoveReason, Sense};
 use crate::pack::compile::CompileContext;
 
 /// How far a point may be from a pattern's and still match, in metres.
@@ -165,8 +165,8 @@ impl PatternSource {
 
     fn check_fields(&self, fields: &[(&'static str, Expected, Span)], problems: &mut Problems) {
         let Some(event) = &self.event else { return };
-        let Some((_, known)) = FIELDS.iter().find(|(name, _)| *name == event.as_str()) else {
-            return problems.unknown("event", event, FIELDS.map(|(name, _)| name));
+        let Some((_, known)) = EVENT_FIELDS.iter().find(|(name, _)| *name == event.as_str()) else {
+            return problems.unknown("event", event, EVENT_FIELDS.map(|(name, _)| name));
         };
         for &(field, _, span) in fields {
             if !known.contains(&if matches!(field, "id" | "label") { "interest" } else { field }) {
@@ -178,7 +178,7 @@ impl PatternSource {
 
     fn check_observer(&self, known_names: &KnownNames<'_>, problems: &mut Problems) {
         let needs_observer =
-            self.event.as_ref().filter(|event| OBSERVERS_OWN.contains(&event.as_str())).or(self.entity.as_ref());
+            self.event.as_ref().filter(|event| OBSERVER_ONLY_KINDS.contains(&event.as_str())).or(self.entity.as_ref());
         match (&self.observer, needs_observer) {
             (Some(name), _) if !known_names.observers.contains(name.as_str()) => {
                 problems.unknown("observer", name, known_names.observers.iter().copied());
@@ -227,7 +227,7 @@ impl PatternSource {
             }
         }
         if let Some(label) = &self.label {
-            context.mentions.push((Mentioned::Label, label.clone()));
+            context.mentions.push((MentionKind::Label, label.clone()));
         }
     }
 }

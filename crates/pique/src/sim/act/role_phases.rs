@@ -2,7 +2,7 @@
 
 use glam::Vec3Swizzles;
 use pique_core::NEVER;
-use pique_interest::{Approach, Phase, PhaseCondition, PhaseTask, Role, Stint};
+use pique_interest::{Approach, Phase, PhaseCondition, PhaseTask, Role, TimedPhase};
 use pique_statetree::{Run, Status, Wake};
 
 use super::intent::Intent;
@@ -24,7 +24,7 @@ impl Thinker<'_> {
             PhaseCondition::Wants(Phase::React) => role.react.is_some() && !assignment.skips_opening,
             PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !assignment.skips_opening,
             PhaseCondition::Wants(Phase::Approach) => walks,
-            PhaseCondition::Wants(phase) => role.stint(phase).is_some(),
+            PhaseCondition::Wants(phase) => role.timed_phase(phase).is_some(),
             PhaseCondition::TrailGoesOn => walks && role.drives && self.view.next_trail_mark(held.handle).is_some(),
         }
     }
@@ -53,7 +53,7 @@ impl Thinker<'_> {
                 let is_given = held.activation.cues.iter().any(|given| given == cue.as_str());
                 self.succeed_at(if is_given { 0 } else { run.deadline() }, Channels::SOURCE.wake())
             }
-            (_, role) => match role.stint(phase) {
+            (_, role) => match role.timed_phase(phase) {
                 Some(timed) => self.run_timed_phase(timed, role.timeout, run, is_entering),
                 None => Status::Succeeded,
             },
@@ -61,7 +61,7 @@ impl Thinker<'_> {
     }
 
     /// Plays a phase that lasts for a time, until a condition holds, or for as long as its animation does.
-    fn run_timed_phase(&mut self, phase: &Stint, timeout: f64, run: &mut Run<'_>, is_entering: bool) -> Status {
+    fn run_timed_phase(&mut self, phase: &TimedPhase, timeout: f64, run: &mut Run<'_>, is_entering: bool) -> Status {
         let has_own_end = phase.seconds.is_some() || phase.until.is_some();
         if is_entering {
             if let Some(animation) = &phase.animation {

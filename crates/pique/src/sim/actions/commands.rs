@@ -1,7 +1,7 @@
 //! Carries out the game's commands. Every check comes before any change, so a refused command changes nothing.
 
 use glam::{Vec3, Vec3Swizzles};
-use pique_core::action::{DoorChange, Passed, Steps};
+use pique_core::action::{DoorChange, OverriddenFact, Steps};
 use pique_core::source::Span;
 use pique_core::{AgentId, DefinitionId, FactId, Facts, Kind, MAX_METRES, MAX_SECONDS, TagId, Value, Vocabulary};
 
@@ -157,7 +157,7 @@ pub(crate) fn check_facts(situation: &Situation, names: &Vocabulary) -> Result<(
     })
 }
 
-pub(crate) fn passed_facts(situation: &Situation, names: &Vocabulary) -> impl Iterator<Item = (Passed, Value)> {
+pub(crate) fn passed_facts(situation: &Situation, names: &Vocabulary) -> impl Iterator<Item = (OverriddenFact, Value)> {
     situation.facts.iter().filter_map(|(name, value)| Some((names.passed_fact(name)?.0, value.clone())))
 }
 

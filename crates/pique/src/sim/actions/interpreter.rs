@@ -93,7 +93,8 @@ pub(super) fn advance(sim: &mut Sim<'_>, run: &mut ActionRun, budget: &mut Budge
             Step::Run(_, span) => run.span = *span,
             // A spawn with no source is no link of a chain, however many of them there are.
             Step::OnWorld(WorldStep::Spawn(spawn)) if context.source.is_some() => {
-                run.spawns += if sim.content.is_endless[spawn.definition.index()] { ENDLESS_SPAWN_COST } else { 1 };
+                run.spawns +=
+                    if sim.content.respawns_forever[spawn.definition.index()] { ENDLESS_SPAWN_COST } else { 1 };
                 (run.span, budget.spawns) = (spawn.span, budget.spawns - 1);
             }
             _ => {}

@@ -52,9 +52,9 @@ pub(crate) fn choose_agents(
     warnings: &mut Warnings,
 ) -> Option<Assignments> {
     let roles = &view.definition(view.state.instances.get(handle)?).roles;
-    let role_sets: SmallVec<[pique_interest::Candidate; 16]> =
-        applicants.iter().map(|applicant| pique_interest::Candidate { roles: applicant.roles }).collect();
-    let chosen = pique_interest::cast(openings, &role_sets, |role, order| {
+    let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> =
+        applicants.iter().map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles }).collect();
+    let chosen = pique_interest::match_roles(openings, &role_sets, |role, order| {
         order.sort_unstable_by_key(|&who| (applicants[who].distance.to_bits(), applicants[who].id));
         if let Prefer::Highest(score) = &roles[role].prefer {
             let mut score_of =

@@ -109,7 +109,7 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
     dialogue::queue_situation(sim, id, Trigger::Joined, context);
     // The agent may have been eligible only through a tag of the role that it has just left.
     sim.state.claim_queue.add_recheck(id);
-    if definition.gives_way()
+    if definition.retargets_to_newer()
         && let Some(newer) = newest_known_like(sim, id, handle)
     {
         sim.state.claim_queue.offer_retarget(activation, newer);

@@ -8,7 +8,7 @@ use pique_voice::script::{Conversation, Step};
 use super::script_host::ScriptHost;
 use super::speech::{say, stop_speaking};
 use crate::api::EventKind;
-use crate::pack::Talk;
+use crate::pack::BoundConversation;
 use crate::sim::actions;
 use crate::sim::ordered::Sim;
 use crate::sim::state::{ActivationHandle, ActiveConversation, RuleContext, Turn};
@@ -19,8 +19,8 @@ const TURNS_IN_A_TICK: u32 = 64;
 const PATIENCE_SECONDS: f64 = 30.0;
 
 /// The script of an activation's interest, if it has one.
-fn script_of<'a>(sim: &Sim<'a>, activation: ActivationHandle) -> Option<&'a Talk> {
-    sim.content.talks[sim.state.instance_of(activation)?.1.version.index()].as_ref()
+fn script_of<'a>(sim: &Sim<'a>, activation: ActivationHandle) -> Option<&'a BoundConversation> {
+    sim.content.conversations[sim.state.instance_of(activation)?.1.version.index()].as_ref()
 }
 
 /// Starts the conversation of a new activation, if its interest has one.

@@ -75,7 +75,7 @@ pub(crate) fn quota_spent(view: SimView<'_>, id: AgentId, quota: &Quota) -> (u32
 }
 
 fn has_quota_left(view: SimView<'_>, id: AgentId, quota: &Quota) -> bool {
-    quota.is_boundless() || quota.allows(quota_spent(view, id, quota), view.state.tick)
+    quota.is_unlimited() || quota.allows(quota_spent(view, id, quota), view.state.tick)
 }
 
 /// Whether any of a situation's rules could run, as far as can be told without evaluating a condition.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pique_core::action::Passed;
+use pique_core::action::OverriddenFact;
 use pique_core::expression::Who;
 use pique_core::source::Span;
 use pique_core::{AgentId, Name, Value};
@@ -35,7 +35,7 @@ pub(crate) fn raise_situation<'a>(
     sim: &mut Sim<'a>,
     trigger: u64,
     context: &Context,
-    facts: &mut dyn Iterator<Item = (Passed, Value)>,
+    facts: &mut dyn Iterator<Item = (OverriddenFact, Value)>,
     span: Span,
 ) -> Option<&'a Rule> {
     let id = context.agent.filter(|&id| sim.state.agents.exists(id) && may_answer(sim.view(), id, trigger))?;
@@ -80,7 +80,7 @@ pub(super) fn answer<'a>(sim: &mut Sim<'_>, situation: &'a Situation, query: Rul
 }
 
 fn charge_quotas(sim: &mut Sim<'_>, id: AgentId, situation: &Situation, rule: &Rule) {
-    for quota in [&situation.quota, &rule.quota].into_iter().filter(|quota| !quota.is_boundless()) {
+    for quota in [&situation.quota, &rule.quota].into_iter().filter(|quota| !quota.is_unlimited()) {
         let (caller, ready_at) = (caller(sim.view(), id), sim.after(quota.cooldown));
         quota.charge(sim.state.agents.rule_uses_mut(id), sim.state.dialogue.shared_uses_mut(), caller, ready_at);
     }

@@ -6,7 +6,7 @@ use pique_core::{AgentId, Kind, Name, Random, Value};
 use pique_voice::script::{self, Event, Globals, Host, Variable};
 use smallvec::SmallVec;
 
-use crate::pack::{Binding, Effect, Talk};
+use crate::pack::{BoundConversation, ScriptEvent, ScriptVariable};
 use crate::sim::actions;
 use crate::sim::host::{InterestView, View};
 use crate::sim::ordered::Sim;
@@ -15,7 +15,7 @@ use crate::sim::state::{ActivationHandle, Context};
 /// The world as one script sees it, while it runs on to its next line.
 pub(super) struct ScriptHost<'a, 'b> {
     pub sim: &'a mut Sim<'b>,
-    pub talk: &'a Talk,
+    pub talk: &'a BoundConversation,
     pub activation: ActivationHandle,
     pub context: Context,
     pub random: &'a mut Random,
@@ -30,23 +30,25 @@ impl ScriptHost<'_, '_> {
         self.sim.state.activations.get(self.activation).map_or(&[], |running| &running.members[role])
     }
 
-    fn value(&self, binding: Binding) -> Option<Value> {
+    fn value(&self, binding: ScriptVariable) -> Option<Value> {
         let (world, names) = (View(self.sim.view()), &self.sim.content.names);
         let first = |role: usize| world.agent(*self.members(role).first()?);
-        if let Binding::Name(role) | Binding::Present(role) | Binding::Count(role) | Binding::AgentFact(role, _) =
-            binding
+        if let ScriptVariable::Name(role)
+        | ScriptVariable::Present(role)
+        | ScriptVariable::Count(role)
+        | ScriptVariable::AgentFact(role, _) = binding
             && let Some(&member) = self.members(role).first()
             && !self.depends_on.borrow().contains(&member)
         {
             self.depends_on.borrow_mut().push(member);
         }
         match binding {
-            Binding::Name(role) => Some(first(role)?.name().into()),
-            Binding::Present(role) => Some(first(role).is_some().into()),
-            Binding::Count(role) => Some((self.members(role).len() as f64).into()),
-            Binding::AgentFact(role, fact) => first(role)?.fact(&names.agent_facts.names()[fact.index()]),
-            Binding::WorldFact(fact) => world.fact(&names.world_facts.names()[fact.index()]),
-            Binding::SourceFact(fact) => {
+            ScriptVariable::Name(role) => Some(first(role)?.name().into()),
+            ScriptVariable::Present(role) => Some(first(role).is_some().into()),
+            ScriptVariable::Count(role) => Some((self.members(role).len() as f64).into()),
+            ScriptVariable::AgentFact(role, fact) => first(role)?.fact(&names.agent_facts.names()[fact.index()]),
+            ScriptVariable::WorldFact(fact) => world.fact(&names.world_facts.names()[fact.index()]),
+            ScriptVariable::SourceFact(fact) => {
                 let instance = self.sim.state.instances.get(self.context.source?)?;
                 let name = &names.interest_facts[instance.definition.index()].names()[fact.index()];
                 InterestView::new(world.0, instance).fact(name)
@@ -55,13 +57,14 @@ impl ScriptHost<'_, '_> {
     }
 
     /// Writes a fact, as the activation's own doing. A name, a presence or a count cannot be written.
-    fn store(&mut self, binding: Binding, value: &Value) {
-        let member = if let Binding::AgentFact(role, _) = binding { self.members(role).first().copied() } else { None };
+    fn store(&mut self, binding: ScriptVariable, value: &Value) {
+        let member =
+            if let ScriptVariable::AgentFact(role, _) = binding { self.members(role).first().copied() } else { None };
         let (code, source) = (actions::store_value(self.sim, value), self.context.source);
         self.sim.with_credit(self.context.credit, |sim| match (binding, member, source) {
-            (Binding::AgentFact(_, fact), Some(id), _) => actions::set_agent_fact(sim, id, fact, code),
-            (Binding::WorldFact(fact), ..) => actions::set_world_fact(sim, fact, code),
-            (Binding::SourceFact(fact), _, Some(source)) => actions::set_instance_fact(sim, source, fact, code),
+            (ScriptVariable::AgentFact(_, fact), Some(id), _) => actions::set_agent_fact(sim, id, fact, code),
+            (ScriptVariable::WorldFact(fact), ..) => actions::set_world_fact(sim, fact, code),
+            (ScriptVariable::SourceFact(fact), _, Some(source)) => actions::set_instance_fact(sim, source, fact, code),
             _ => {}
         });
     }
@@ -100,14 +103,14 @@ impl Host for ScriptHost<'_, '_> {
 
     fn event(&mut self, event: &Event, _: &[script::Value]) {
         match &self.talk.events[event.index as usize] {
-            Effect::Cue(cue) => actions::give_cue(self.sim, self.activation, cue),
-            Effect::Await(cue) => self.awaited_cues.push(cue.clone()),
-            Effect::Run(action) => {
+            ScriptEvent::Cue(cue) => actions::give_cue(self.sim, self.activation, cue),
+            ScriptEvent::Await(cue) => self.awaited_cues.push(cue.clone()),
+            ScriptEvent::Run(action) => {
                 actions::queue_hook(self.sim, &self.sim.content.actions[action.index()], self.context);
                 // The rest of the script must see what the action did.
                 actions::flush_hooks(self.sim);
             }
-            Effect::Signal(name) => actions::signal(self.sim, name, &self.context),
+            ScriptEvent::Signal(name) => actions::signal(self.sim, name, &self.context),
         }
     }
 

@@ -95,7 +95,7 @@ fn on_sensed(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, sense: Sens
         sim.state.claim_queue.add_instance(handle);
         if activation.is_none() {
             claim::start_gathering(sim, handle);
-            if definition.gives_way() {
+            if definition.retargets_to_newer() {
                 offer_as_retarget(sim, id, handle);
             }
         }

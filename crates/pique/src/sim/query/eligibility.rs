@@ -165,8 +165,8 @@ impl<'a> Candidate<'a> {
         self.check_not_own()?;
         self.check_unused()?;
         let family = instance.family.filter(|_| !instance.is_root).and_then(|family| state.families.get(family));
-        if let Some(family) = family.filter(|family| family.hides(self.id, instance.id.0)) {
-            return Err(Blocker::KnowsFamily(family.met_by(self.id).flatten()));
+        if let Some(family) = family.filter(|family| family.is_ignored_by(self.id, instance.id.0)) {
+            return Err(Blocker::KnowsFamily(family.history_of(self.id).flatten()));
         }
         let trail = self.definition.trail_gap.and_then(|_| state.instances.trail_of(instance));
         require(!trail.is_some_and(|trail| trail.followed_by.contains(&self.id)), Blocker::FollowedTrail)

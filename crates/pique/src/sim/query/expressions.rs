@@ -5,12 +5,12 @@ use std::cell::Cell;
 use glam::Vec3;
 use pique_core::action::Stance;
 use pique_core::expression::{
-    Expression, Fault, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
+    EvalError, Expression, MAX_ARGUMENTS, Party, Property, Read, Scope, SourceProperty, Variable, Who,
 };
 use pique_core::source::Span;
 use pique_core::{AgentId, FactId, Kind, Name, text_code};
 use pique_statetree::{Key, Value, View};
-use pique_voice::rules::USUAL_NEARNESS;
+use pique_voice::rules::DEFAULT_NEAR_RANGE;
 
 use super::SimView;
 use crate::sim::host::call_log::HostCall;
@@ -56,7 +56,7 @@ pub(crate) struct Evaluator<'a> {
     /// Who each of [`Who::OTHERS`] has turned out to be. Finding out may take rays, so it waits until it is needed.
     others: [Cell<Option<Option<AgentId>>>; 4],
     /// The first arithmetic error of the evaluation under way.
-    error: Cell<Option<(Fault, Span)>>,
+    error: Cell<Option<(EvalError, Span)>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -67,7 +67,7 @@ impl<'a> Evaluator<'a> {
             ignored_changes: None,
             blackboard: None,
             rule: None,
-            near: USUAL_NEARNESS,
+            near: DEFAULT_NEAR_RANGE,
             hides_unseen_target: false,
             recalls_target: false,
             others: Default::default(),
@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
 
     /// An evaluator for an action, which may be one of a rule's.
     pub fn for_action(view: SimView<'a>, context: &Context, rule: Option<&'a RuleContext>) -> Self {
-        let near = rule.map_or(USUAL_NEARNESS, |rule| rule.near);
+        let near = rule.map_or(DEFAULT_NEAR_RANGE, |rule| rule.near);
         Self { rule, near, ..Self::new(view, Bindings::of_action(context)) }
     }
 
@@ -129,9 +129,9 @@ impl<'a> Evaluator<'a> {
         let value = expression.evaluate(self);
         if let Some((error, span)) = self.error.take() {
             let message = match error {
-                Fault::DivisionByZero => "division by zero: the result was taken as 0",
-                Fault::Overflow => "this result is too large: it was taken as the largest number",
-                Fault::NotFinite => "a game's function gave no finite number: it was taken as 0",
+                EvalError::DivisionByZero => "division by zero: the result was taken as 0",
+                EvalError::Overflow => "this result is too large: it was taken as the largest number",
+                EvalError::NotFinite => "a game's function gave no finite number: it was taken as 0",
             };
             warnings.add(span, message);
         }
@@ -319,7 +319,7 @@ impl Scope for Evaluator<'_> {
         ))
     }
 
-    fn fault(&self, error: Fault, span: Span) {
+    fn report_error(&self, error: EvalError, span: Span) {
         self.error.set(self.error.get().or(Some((error, span))));
     }
 }

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use pique_core::action::Stance;
 use pique_core::{AlertId, ArchetypeId, FactionId, Name, TagSet, Tick};
 use pique_interest::{Phase, Role};
-use pique_voice::rules::OwnUses;
+use pique_voice::rules::AgentUsage;
 use smallvec::SmallVec;
 
 use super::{ActivationHandle, Instance, OwnChanges};
@@ -93,7 +93,7 @@ pub(crate) struct Agent {
     pub walk_ticket: Option<u32>,
     pub speech: Speech,
     /// The limits and cooldowns that the agent's rules have used up.
-    pub rule_uses: OwnUses,
+    pub rule_uses: AgentUsage,
     /// For each layer, the tick after the agent last joined a role. Claim gives it no second role in the same tick.
     pub claimable_from: [Tick; 2],
     /// When the agent last became free for a role.

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use pique_core::action::Stance;
 use pique_core::{AgentId, AlertId, FactId, TagId, Tick};
-use pique_voice::rules::OwnUses;
+use pique_voice::rules::AgentUsage;
 
 use super::store::store;
 use super::{Agent, Layer, Life, Post, RoleAssignment, Speech};
@@ -148,7 +148,7 @@ impl Agents {
         &mut self.record(id).speech
     }
 
-    pub fn rule_uses_mut(&mut self, id: AgentId) -> &mut OwnUses {
+    pub fn rule_uses_mut(&mut self, id: AgentId) -> &mut AgentUsage {
         &mut self.record(id).rule_uses
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pique_core::action::Line;
 use pique_core::{AgentId, Name, Random, Tick};
-use pique_voice::rules::SharedUses;
+use pique_voice::rules::SharedUsage;
 use pique_voice::script::{Conversation, Globals};
 use smallvec::SmallVec;
 
@@ -73,7 +73,7 @@ store! {
             /// The `global.` variables that all scripts share.
             script_globals: Globals,
             /// The limits and cooldowns that belong to a faction, an area or the world.
-            shared_uses: SharedUses,
+            shared_uses: SharedUsage,
             reply_offers: Vec<ReplyOffer>,
         }
     }
@@ -105,11 +105,11 @@ impl Dialogue {
         &mut self.script_globals
     }
 
-    pub fn shared_uses(&self) -> &SharedUses {
+    pub fn shared_uses(&self) -> &SharedUsage {
         &self.shared_uses
     }
 
-    pub fn shared_uses_mut(&mut self) -> &mut SharedUses {
+    pub fn shared_uses_mut(&mut self) -> &mut SharedUsage {
         &mut self.shared_uses
     }
 

@@ -27,7 +27,7 @@ impl Families {
 
     /// Starts a family, which its root refers to.
     pub fn start(&mut self) -> FamilyHandle {
-        self.slots.insert(Family { holders: 1, ..Family::default() })
+        self.slots.insert(Family { ref_count: 1, ..Family::default() })
     }
 
     pub fn record_participant(&mut self, handle: FamilyHandle, id: AgentId, member: InterestId) {
@@ -38,14 +38,14 @@ impl Families {
 
     /// Counts a reference from an instance or a waiting action, and says whether the family still exists.
     pub fn retain(&mut self, handle: FamilyHandle) -> bool {
-        self.slots.get_mut(handle).map(|family| family.holders += 1).is_some()
+        self.slots.get_mut(handle).map(|family| family.ref_count += 1).is_some()
     }
 
     /// Undoes [`Families::retain`].
     pub fn release(&mut self, handle: FamilyHandle) {
         if let Some(family) = self.slots.get_mut(handle) {
-            family.holders = family.holders.saturating_sub(1);
-            if family.holders == 0 {
+            family.ref_count = family.ref_count.saturating_sub(1);
+            if family.ref_count == 0 {
                 self.unreferenced.push(handle);
             }
         }
@@ -53,7 +53,7 @@ impl Families {
 
     pub fn free_unreferenced(&mut self) {
         while let Some(handle) = self.unreferenced.pop() {
-            if self.slots.get(handle).is_some_and(|family| family.holders == 0) {
+            if self.slots.get(handle).is_some_and(|family| family.ref_count == 0) {
                 self.slots.remove(handle);
             }
         }

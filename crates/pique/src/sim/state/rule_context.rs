@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pique_core::action::{Line, Passed};
+use pique_core::action::{Line, OverriddenFact};
 use pique_core::{AgentId, FactId, Value};
 use smallvec::SmallVec;
 
@@ -43,10 +43,10 @@ pub(crate) enum LineVersion {
 
 impl RuleContext {
     /// The context of a situation that is raised for an agent with these facts.
-    pub fn with_facts(id: AgentId, facts: impl IntoIterator<Item = (Passed, Value)>) -> Self {
+    pub fn with_facts(id: AgentId, facts: impl IntoIterator<Item = (OverriddenFact, Value)>) -> Self {
         let facts = facts.into_iter().map(|(fact, value)| match fact {
-            Passed::Agent(fact) => (Some(id), fact, value),
-            Passed::World(fact) => (None, fact, value),
+            OverriddenFact::Agent(fact) => (Some(id), fact, value),
+            OverriddenFact::World(fact) => (None, fact, value),
         });
         Self { facts: facts.collect(), ..Self::default() }
     }
@@ -67,7 +67,8 @@ impl RuleContext {
 
     /// The context for a branch of an `If` whose condition asked about these agents, which its lines then depend on too.
     pub fn for_branch(outer: Option<&Self>, parties: impl Iterator<Item = AgentId>) -> Self {
-        let mut branch = outer.cloned().unwrap_or(Self { near: pique_voice::rules::USUAL_NEARNESS, ..Self::default() });
+        let mut branch =
+            outer.cloned().unwrap_or(Self { near: pique_voice::rules::DEFAULT_NEAR_RANGE, ..Self::default() });
         branch.depends_on.extend(parties);
         branch.depends_on.sort_unstable();
         branch.depends_on.dedup();

@@ -80,7 +80,7 @@ impl Spatial {
         self.instances.set(handle.slot, instance.position, ANY);
         let seen = instance
             .effective_range(senses.sight)
-            .map(|range| (range * content.loosest_sight).min(content.longest_sight) * 1.001);
+            .map(|range| (range * content.max_lose_factor).min(content.longest_sight) * 1.001);
         if let Some(radius) = seen.into_iter().chain(instance.effective_range(senses.nearby)).reduce(f32::max) {
             self.noticeable.set(handle.slot, instance.position, radius);
         }

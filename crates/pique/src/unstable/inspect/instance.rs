@@ -115,7 +115,7 @@ pub fn instance(world: &World, id: InterestId) -> Option<impl Serialize> {
                 is_active: it.activation.is_some(),
             })
             .collect(),
-        took_part: links(&mut family.into_iter().flat_map(|family| family.took_part())),
+        took_part: links(&mut family.into_iter().flat_map(|family| family.participants())),
         spawned_by: spawned_by.take(MOST).collect(),
         spawns,
     })

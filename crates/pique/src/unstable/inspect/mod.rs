@@ -23,7 +23,7 @@ pub use instance::instance;
 pub use reach::{Usable, can_walk, flight, is_clear, is_player, light_on, reach, usable};
 pub use scene::{scene, vocabulary};
 
-use crate::api::{FIELDS, Level, OBSERVERS_OWN};
+use crate::api::{EVENT_FIELDS, Level, OBSERVER_ONLY_KINDS};
 use crate::pack::{Content, Extensions, Pack};
 use crate::sim::query::SimView;
 use crate::sim::setup::Setup;
@@ -97,5 +97,5 @@ pub fn layers(pack: &Pack) -> Vec<Vec<(&Path, &str)>> {
 
 /// The kinds of event that a world reports.
 pub fn event_kinds() -> impl Iterator<Item = &'static str> {
-    FIELDS.iter().map(|kind| kind.0).filter(|kind| !OBSERVERS_OWN.contains(kind))
+    EVENT_FIELDS.iter().map(|kind| kind.0).filter(|kind| !OBSERVER_ONLY_KINDS.contains(kind))
 }

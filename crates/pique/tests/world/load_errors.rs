@@ -1,4 +1,4 @@
-//! One load reports every fault, each once, and nothing that only follows from another.
+//! One load reports every error, each once, and nothing that only follows from another.
 
 use pique::Pack;
 use proptest::prelude::*;
