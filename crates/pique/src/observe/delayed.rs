@@ -28,7 +28,9 @@ impl DelayedFeed {
     /// The next update that is old enough, now that the tick `now` has run. One that gives an error is dropped.
     pub fn pop(&mut self, now: u64) -> Result<Option<Update>, UpdateError> {
         let due = self.waiting.pop_front_if(|update| update.tick().saturating_add(self.delay) <= now);
-        due.iter().try_for_each(|update| self.released.apply(update))?;
+        if let Some(update) = &due {
+            self.released.apply(update)?;
+        }
         self.released.forget_before(u64::MAX);
         Ok(due)
     }

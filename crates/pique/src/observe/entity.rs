@@ -1,4 +1,4 @@
-//! One thing as an observer knows it.
+//! An entity's state as an observer knows it, and the changes between two such states.
 
 use std::sync::Arc;
 
@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use crate::api::{EntityId, EntityKind, EntityRef};
 
-/// What seldom changes. A field that a kind does not have is empty.
+/// The parts of an entity's state that seldom change. A field that its kind does not have is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Traits {
+pub(crate) struct Attributes {
     pub archetype: Name,
     pub faction: Name,
     pub label: Option<Name>,
@@ -23,79 +23,89 @@ pub(crate) struct Traits {
     pub facts: Vec<(Name, Value)>,
 }
 
-/// All that is told of a thing, but for its id and its link.
+/// Everything that is sent about an entity, except its id and its related entity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Figure {
+pub(crate) struct EntityState {
     pub kind: EntityKind,
     pub name: Name,
     pub position: [f32; 3],
     pub facing: f32,
-    /// A placeholder has none.
-    pub traits: Option<Arc<Traits>>,
+    /// A placeholder has no attributes.
+    pub attributes: Option<Arc<Attributes>>,
 }
 
-/// One difference between two figures of a thing.
+/// One difference between two states of an entity.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Change {
-    /// To a new X and Z, at the same height.
+    /// A move to a new X and Z, at the same height.
     Step([f32; 2]),
     Position([f32; 3]),
     Facing(f32),
     State(Name),
     Role(Option<Name>),
-    Bearing(Stance, bool),
+    Posture(Stance, bool),
     Tags(Vec<Name>),
     Fact(u32, Value),
-    Traits(Arc<Traits>),
+    Attributes(Arc<Attributes>),
 }
 
 pub(super) type Changes = SmallVec<[Change; 2]>;
 
-impl Figure {
+impl EntityState {
     pub(super) fn changes_since(&self, old: &Self) -> Changes {
         let (mut changes, [x, y, z]) = (Changes::new(), self.position);
         if self.position != old.position {
             changes.push(if y == old.position[1] { Change::Step([x, z]) } else { Change::Position(self.position) });
         }
-        changes.extend((self.facing != old.facing).then_some(Change::Facing(self.facing)));
+        if self.facing != old.facing {
+            changes.push(Change::Facing(self.facing));
+        }
         let Some((new, old)) =
-            self.traits.as_ref().zip(old.traits.as_ref()).filter(|(new, old)| !Arc::ptr_eq(new, old))
+            self.attributes.as_ref().zip(old.attributes.as_ref()).filter(|(new, old)| !Arc::ptr_eq(new, old))
         else {
             return changes;
         };
         let has_same_facts = new.facts.iter().map(|fact| &fact.0).eq(old.facts.iter().map(|fact| &fact.0));
         if !has_same_facts || (&new.archetype, &new.faction, &new.label) != (&old.archetype, &old.faction, &old.label) {
-            changes.push(Change::Traits(new.clone()));
+            changes.push(Change::Attributes(new.clone()));
             return changes;
         }
-        let bearing = |traits: &Traits| (traits.stance, traits.is_knocked_out);
-        changes.extend((new.state != old.state).then(|| Change::State(new.state.clone())));
-        changes.extend((new.role != old.role).then(|| Change::Role(new.role.clone())));
-        changes.extend((bearing(new) != bearing(old)).then_some(Change::Bearing(new.stance, new.is_knocked_out)));
-        changes.extend((new.tags != old.tags).then(|| Change::Tags(new.tags.clone())));
+        let posture = |attributes: &Attributes| (attributes.stance, attributes.is_knocked_out);
+        if new.state != old.state {
+            changes.push(Change::State(new.state.clone()));
+        }
+        if new.role != old.role {
+            changes.push(Change::Role(new.role.clone()));
+        }
+        if posture(new) != posture(old) {
+            changes.push(Change::Posture(new.stance, new.is_knocked_out));
+        }
+        if new.tags != old.tags {
+            changes.push(Change::Tags(new.tags.clone()));
+        }
         let facts = (0..).zip(new.facts.iter().zip(&old.facts)).filter(|(_, (new, old))| new != old);
         changes.extend(facts.map(|(index, (new, _))| Change::Fact(index, new.1.clone())));
         changes
     }
 
-    /// `None` if the change is to something that it does not have.
+    /// Returns `None` if the change is to an attribute or a fact that the entity does not have.
     pub(super) fn apply(&mut self, change: Change) -> Option<()> {
-        fn traits(figure: &mut Figure) -> Option<&mut Traits> {
-            figure.traits.as_mut().map(Arc::make_mut)
+        fn attributes(state: &mut EntityState) -> Option<&mut Attributes> {
+            state.attributes.as_mut().map(Arc::make_mut)
         }
         match change {
             Change::Step([x, z]) => self.position = [x, self.position[1], z],
             Change::Position(position) => self.position = position,
             Change::Facing(facing) => self.facing = facing,
-            Change::State(state) => traits(self)?.state = state,
-            Change::Role(role) => traits(self)?.role = role,
-            Change::Bearing(stance, is_knocked_out) => {
-                let traits = traits(self)?;
-                (traits.stance, traits.is_knocked_out) = (stance, is_knocked_out);
+            Change::State(state) => attributes(self)?.state = state,
+            Change::Role(role) => attributes(self)?.role = role,
+            Change::Posture(stance, is_knocked_out) => {
+                let attributes = attributes(self)?;
+                (attributes.stance, attributes.is_knocked_out) = (stance, is_knocked_out);
             }
-            Change::Tags(tags) => traits(self)?.tags = tags,
-            Change::Fact(index, value) => traits(self)?.facts.get_mut(index as usize)?.1 = value,
-            Change::Traits(whole) => *self.traits.as_mut()? = whole,
+            Change::Tags(tags) => attributes(self)?.tags = tags,
+            Change::Fact(index, value) => attributes(self)?.facts.get_mut(index as usize)?.1 = value,
+            Change::Attributes(whole) => *self.attributes.as_mut()? = whole,
         }
         Some(())
     }
@@ -105,18 +115,18 @@ impl Figure {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entity {
     pub(super) id: EntityId,
-    pub(super) figure: Figure,
+    pub(super) state: EntityState,
     /// An agent's interest, or a dependent's owner.
-    pub(super) link: Option<EntityId>,
+    pub(super) related: Option<EntityId>,
 }
 
 impl Entity {
-    fn traits(&self, kind: EntityKind) -> Option<&Traits> {
-        self.figure.traits.as_deref().filter(|_| self.id.kind == kind)
+    fn attributes(&self, kind: EntityKind) -> Option<&Attributes> {
+        self.state.attributes.as_deref().filter(|_| self.id.kind == kind)
     }
 
     pub(super) fn reference(&self) -> EntityRef {
-        EntityRef { id: self.id, name: self.figure.name.clone() }
+        EntityRef { id: self.id, name: self.state.name.clone() }
     }
 
     /// The observer's id for it.
@@ -126,76 +136,80 @@ impl Entity {
 
     /// Its name. An interest has its definition's. To a side, an agent that was given no name has its archetype's.
     pub fn name(&self) -> &str {
-        &self.figure.name
+        &self.state.name
     }
 
     /// Where it is, in metres.
     pub fn position(&self) -> [f32; 3] {
-        self.figure.position
+        self.state.position
     }
 
     /// The way that an agent or an interest faces, from 0 to 360 degrees. Anything else has 0.
     pub fn facing(&self) -> f32 {
-        self.figure.facing
+        self.state.facing
     }
 
     /// Whether it only stands for the hidden owner of a dependent.
     pub fn is_placeholder(&self) -> bool {
-        self.figure.traits.is_none()
+        self.state.attributes.is_none()
     }
 
     /// An agent's archetype.
     pub fn archetype(&self) -> Option<&str> {
-        Some(&self.traits(EntityKind::Agent)?.archetype)
+        Some(&self.attributes(EntityKind::Agent)?.archetype)
     }
 
     /// An agent's faction.
     pub fn faction(&self) -> Option<&str> {
-        Some(&self.traits(EntityKind::Agent)?.faction)
+        Some(&self.attributes(EntityKind::Agent)?.faction)
     }
 
     /// An agent's alert level, a door's `open`, `shut` or `locked`, or a light's `on` or `off`.
     pub fn state(&self) -> Option<&str> {
-        Some(self.figure.traits.as_ref()?.state.as_str()).filter(|state| !state.is_empty())
+        Some(self.state.attributes.as_ref()?.state.as_str()).filter(|state| !state.is_empty())
     }
 
     /// How an agent holds itself.
     pub fn stance(&self) -> Option<Stance> {
-        Some(self.traits(EntityKind::Agent)?.stance)
+        Some(self.attributes(EntityKind::Agent)?.stance)
     }
 
     /// Whether it is an agent that is seen to be knocked out.
     pub fn is_knocked_out(&self) -> bool {
-        self.traits(EntityKind::Agent).is_some_and(|traits| traits.is_knocked_out)
+        self.attributes(EntityKind::Agent).is_some_and(|attributes| attributes.is_knocked_out)
     }
 
     /// An agent's role, if it is one of the side's own or its interest is in view.
     pub fn role(&self) -> Option<&str> {
-        self.traits(EntityKind::Agent)?.role.as_deref()
+        self.attributes(EntityKind::Agent)?.role.as_deref()
     }
 
     /// The interest that an agent takes part in, if that is in view.
     pub fn interest(&self) -> Option<EntityId> {
-        self.link.filter(|_| self.id.kind == EntityKind::Agent)
+        self.related.filter(|_| self.id.kind == EntityKind::Agent)
     }
 
     /// A dependent's owner, which is in view or is a placeholder.
     pub fn owner(&self) -> Option<EntityId> {
-        self.link.filter(|_| self.id.kind == EntityKind::Dependent)
+        self.related.filter(|_| self.id.kind == EntityKind::Dependent)
     }
 
     /// An interest's label.
     pub fn label(&self) -> Option<&str> {
-        self.traits(EntityKind::Interest)?.label.as_deref()
+        self.attributes(EntityKind::Interest)?.label.as_deref()
     }
 
     /// An agent's tags, by name.
     pub fn tags(&self) -> impl Iterator<Item = &str> {
-        self.figure.traits.iter().flat_map(|traits| &traits.tags).map(Name::as_str)
+        self.state.attributes.iter().flat_map(|attributes| &attributes.tags).map(Name::as_str)
     }
 
     /// An agent's or an interest's facts.
     pub fn facts(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.figure.traits.iter().flat_map(|traits| &traits.facts).map(|(name, value)| (name.as_str(), value))
+        self.state
+            .attributes
+            .iter()
+            .flat_map(|attributes| &attributes.facts)
+            .map(|(name, value)| (name.as_str(), value))
     }
 }

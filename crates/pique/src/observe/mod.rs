@@ -1,17 +1,18 @@
 //! Per-observer views: what each side may know, as updates that a client applies to its replica.
 //!
-//! Observers with one viewpoint share a [`feed`], which looks, compares and encodes once. Its encoding names things by
-//! their place in an order that follows from what is in view alone, so it is the same whoever else is watching, and
-//! since when. Each observer's own ids travel beside it, and only for what has just come into view.
+//! Observers with one viewpoint share a [`feed`], which finds what is visible, compares it with the last tick and
+//! encodes the difference once. The encoding refers to entities by their index in an order that depends only on what is
+//! in view, so it is the same whoever else is watching, and whenever they joined.
+//! Each observer's own ids are sent beside it, and only for entities that have just come into view.
 
 mod delayed;
 mod entity;
+mod event_filter;
 mod feed;
-mod look;
-mod narrate;
 mod replica;
-mod shown;
+mod snapshot;
 mod update;
+mod visibility;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -21,27 +22,27 @@ use pique_perception::Ray;
 
 pub use delayed::DelayedFeed;
 pub use entity::Entity;
-pub(crate) use entity::Figure;
+pub(crate) use entity::EntityState;
 pub(crate) use feed::{Cohort, Feed};
-pub(crate) use look::Awaited;
 pub use replica::Replica;
-pub(crate) use shown::{Picture, Shown};
+pub(crate) use snapshot::{SnapshotEntry, ViewSnapshot};
 pub use update::{Update, UpdateError};
+pub(crate) use visibility::BatchedSightChecks;
 
 use crate::api::{EntityKind, InterestId, Subject, Viewpoint};
 use crate::sim::output::Output;
 use crate::sim::query::SimView;
 use crate::sim::state::{JoinedAt, ObserverChange};
 
-/// Anything that can be in view.
+/// The world's own identifier for anything that can be in view. Clients get an `EntityId` instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Thing {
+pub(crate) enum EntityKey {
     Subject(Subject),
     Door(u32),
     Light(u32),
 }
 
-impl Thing {
+impl EntityKey {
     fn agent(id: AgentId) -> Self {
         Self::Subject(Subject::Agent(id))
     }
@@ -66,11 +67,11 @@ impl Thing {
 pub(crate) struct Feeds {
     pub by_viewpoint: BTreeMap<Viewpoint, Feed>,
     /// Where the level's doors and lights are. It is built when an observer first needs it.
-    pub fixtures: Arc<OnceLock<look::Fixtures>>,
+    pub fixtures: Arc<OnceLock<visibility::Fixtures>>,
 }
 
 impl Feeds {
-    /// Follows the observers who have joined or left. A feed lasts for as long as it has any.
+    /// Applies the joins and leaves of observers. A feed lasts for as long as it has an observer.
     pub fn follow(&mut self, changes: Vec<ObserverChange>) {
         for change in changes {
             match change {
@@ -104,11 +105,11 @@ impl Feeds {
         Some((feed, feed.cohorts.get(&joined)?))
     }
 
-    /// Takes over the last step's updates from the feeds as they were before a reload. A save does not hold them.
+    /// Copies the last step's updates from the feeds as they were before a reload, because a save does not hold them.
     pub fn keep_updates_of(&mut self, earlier: &Self) {
         for (viewpoint, feed) in &mut self.by_viewpoint {
             for (&joined, cohort) in &mut feed.cohorts {
-                let same = earlier.stream(viewpoint, joined).filter(|(_, same)| same.link == cohort.link);
+                let same = earlier.stream(viewpoint, joined).filter(|(_, same)| same.sync_token == cohort.sync_token);
                 cohort.update = same.and_then(|(_, same)| same.update.clone());
             }
         }
@@ -116,20 +117,20 @@ impl Feeds {
 
     /// With `batch_rays`, the rays that the game is to cast for the observers.
     pub fn batched_rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        self.by_viewpoint.values().flat_map(|feed| &feed.awaited.glances).flat_map(|(_, glance)| glance.rays())
+        self.by_viewpoint.values().flat_map(|feed| &feed.batched.glances).flat_map(|(_, glance)| glance.rays())
     }
 
     /// Takes one answer for each of [`Feeds::batched_rays`].
     pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
-        for Feed { awaited, .. } in self.by_viewpoint.values_mut() {
-            let count = awaited.glances.iter().map(|(_, glance)| glance.rays().len()).sum();
-            awaited.lights = answers.take(count).collect();
+        for Feed { batched, .. } in self.by_viewpoint.values_mut() {
+            let count = batched.glances.iter().map(|(_, glance)| glance.rays().len()).sum();
+            batched.lights = answers.take(count).collect();
         }
     }
 
     pub fn drop_batched_glances(&mut self) {
         for feed in self.by_viewpoint.values_mut() {
-            feed.awaited = Awaited::default();
+            feed.batched = BatchedSightChecks::default();
         }
     }
 
@@ -139,13 +140,13 @@ impl Feeds {
         if view.state.observers.is_empty() {
             return;
         }
-        let scene = look::Scene::new(view, &self.fixtures);
+        let scene = visibility::Scene::new(view, &self.fixtures);
         let mut feeds: Vec<_> = self.by_viewpoint.iter_mut().collect();
         // A feed of a large world is a job's worth of work by itself.
         let size = if view.state.agents.slot_count() > 512 { 1 } else { FEEDS_IN_A_JOB };
         view.setup.workers.each(feeds.chunks_mut(size), |feeds| {
             for (viewpoint, feed) in feeds {
-                feed.publish(look::Side::new(&scene, viewpoint), out);
+                feed.publish(visibility::Side::new(&scene, viewpoint), out);
             }
         });
     }

@@ -11,25 +11,25 @@ use crate::api::{AgentRef, EntityId, EntityKind, Event, EventKind, InterestId, I
 /// What one observer can see, kept up by its [`Update`]s. It needs no pack and no world.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Replica {
-    /// The tick and the link of the last update, and the server's rate.
-    place: Option<(Tick, u32, Rate)>,
-    /// In the order in which updates count them.
+    /// The tick and the sync token of the last update, and the server's tick rate.
+    last_update: Option<(Tick, u32, Rate)>,
+    /// The entities, in the order that updates index them.
     entities: Vec<Entity>,
-    ranks: Ranks,
+    indices: IndexById,
     last_known: BTreeMap<EntityId, (Entity, Tick)>,
     events: Vec<Event>,
 }
 
-/// Each id with its rank, by id.
+/// Each entity's id with its index, sorted by id.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Ranks(Vec<(EntityId, u32)>);
+struct IndexById(Vec<(EntityId, u32)>);
 
-impl Ranks {
-    /// `None` if an id stands twice.
+impl IndexById {
+    /// Returns `None` if an id occurs twice.
     fn of(entities: &[Entity]) -> Option<Self> {
-        let mut ranks: Vec<_> = entities.iter().map(Entity::id).zip(0..).collect();
-        ranks.sort_unstable();
-        ranks.windows(2).all(|candidate| candidate[0].0 != candidate[1].0).then_some(Self(ranks))
+        let mut indices: Vec<_> = entities.iter().map(Entity::id).zip(0..).collect();
+        indices.sort_unstable();
+        indices.windows(2).all(|pair| pair[0].0 != pair[1].0).then_some(Self(indices))
     }
 
     fn get(&self, id: EntityId) -> Option<usize> {
@@ -37,39 +37,40 @@ impl Ranks {
     }
 }
 
-/// An update, read in full and found sound.
-struct Next {
+/// An update that has been decoded in full and validated.
+struct DecodedUpdate {
     entities: Vec<Entity>,
-    ranks: Ranks,
-    /// By old rank, whether it was seen to end.
-    has_ended: Vec<bool>,
+    indices: IndexById,
+    /// Whether each entity of the old snapshot was seen to be removed.
+    was_removed: Vec<bool>,
     events: Vec<UntimedEvent>,
 }
 
 impl Replica {
     /// Applies the next update of its stream, or a whole one. On an error nothing changes.
     pub fn apply(&mut self, update: &Update) -> Result<(), UpdateError> {
-        let (rate, old) = match (update.basis, self.place) {
+        let (rate, old) = match (update.basis, self.last_update) {
             (_, Some((replica, ..))) if update.tick <= replica => {
                 return Err(UpdateError::Stale { update: update.tick, replica });
             }
             (Basis::Whole(_, rate), _) => (Rate::new(rate.per_second()).ok_or(UpdateError::Damaged)?, &[][..]),
-            (Basis::After(link), Some((_, own, rate))) if link == own => (rate, &self.entities[..]),
+            (Basis::After(token), Some((_, own, rate))) if token == own => (rate, &self.entities[..]),
             (Basis::After(_), _) => return Err(UpdateError::Gap(update.tick)),
         };
-        let next = read(update, old).ok_or(UpdateError::Damaged)?;
+        let next = decode(update, old).ok_or(UpdateError::Damaged)?;
         // With no gap, whatever has vanished was in view up to the tick before.
         let seen_until = if update.is_whole() { self.tick().unwrap_or(0) } else { update.tick - 1 };
-        let events = self.take_in(next, seen_until);
+        let events = self.commit(next, seen_until);
         self.events = events.into_iter().map(|event| event.at(update.tick, rate)).collect();
-        self.place = Some((update.tick, update.link(), rate));
+        self.last_update = Some((update.tick, update.sync_token(), rate));
         Ok(())
     }
 
-    /// Makes the change, and gives its events: what came and moved, what happened, and then what went.
-    fn take_in(
+    /// Applies a decoded update. Returns its events in order: appearances and moves, the server's events, and then
+    /// disappearances.
+    fn commit(
         &mut self,
-        Next { entities, ranks, has_ended, events: told }: Next,
+        DecodedUpdate { entities, indices, was_removed, events: server_events }: DecodedUpdate,
         seen_until: Tick,
     ) -> Vec<UntimedEvent> {
         let mut events = Vec::new();
@@ -77,36 +78,40 @@ impl Replica {
         let (placeholders, others): (Vec<_>, Vec<_>) = entities.iter().partition(|entity| entity.is_placeholder());
         for entity in placeholders.into_iter().chain(others) {
             let (old, at) = (self.entity(entity.id), entity.position());
-            let mut tell = |kind| events.push(about(entity, kind));
+            let mut emit = |kind| events.push(event_about(entity, kind));
             match old.filter(|old| old.is_placeholder() == entity.is_placeholder()) {
                 Some(old) if old.position() == at => continue,
                 Some(_) => {
-                    tell(EventKind::Moved { entity: entity.reference(), at });
+                    emit(EventKind::Moved { entity: entity.reference(), at });
                     continue;
                 }
                 None if entity.is_placeholder() => {
-                    old.into_iter().for_each(|old| tell(EventKind::Vanished { entity: old.reference() }));
-                    tell(EventKind::Placeholder { entity: entity.reference() });
-                    tell(EventKind::Moved { entity: entity.reference(), at });
+                    if let Some(old) = old {
+                        emit(EventKind::Vanished { entity: old.reference() });
+                    }
+                    emit(EventKind::Placeholder { entity: entity.reference() });
+                    emit(EventKind::Moved { entity: entity.reference(), at });
                 }
-                None => tell(EventKind::Appeared { entity: entity.reference(), at }),
+                None => emit(EventKind::Appeared { entity: entity.reference(), at }),
             }
             self.last_known.remove(&entity.id);
         }
-        events.extend(told);
-        for (rank, old) in std::mem::replace(&mut self.entities, entities).into_iter().enumerate() {
-            if ranks.get(old.id).is_none() {
-                events.push(about(&old, EventKind::Vanished { entity: old.reference() }));
-                self.last_known.extend((has_ended.get(rank) != Some(&true)).then_some((old.id, (old, seen_until))));
+        events.extend(server_events);
+        for (index, old) in std::mem::replace(&mut self.entities, entities).into_iter().enumerate() {
+            if indices.get(old.id).is_none() {
+                events.push(event_about(&old, EventKind::Vanished { entity: old.reference() }));
+                if was_removed.get(index) != Some(&true) {
+                    self.last_known.insert(old.id, (old, seen_until));
+                }
             }
         }
-        self.ranks = ranks;
+        self.indices = indices;
         events
     }
 
     /// The tick of the last update, if it has had one. A tick in which nothing changed has no update.
     pub fn tick(&self) -> Option<u64> {
-        self.place.map(|(tick, ..)| tick)
+        self.last_update.map(|(tick, ..)| tick)
     }
 
     /// The events of the last update, with `Appeared`, `Moved`, `Vanished` and `Placeholder` for its changes.
@@ -121,7 +126,7 @@ impl Replica {
 
     /// One thing in view, or a placeholder.
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        Some(&self.entities[self.ranks.get(id)?])
+        Some(&self.entities[self.indices.get(id)?])
     }
 
     /// Each thing that has passed out of view and was not seen to end, as it last was, with the last tick of that.
@@ -136,69 +141,70 @@ impl Replica {
 
     /// Its view as one whole update, after which another replica can follow the same stream.
     pub fn catch_up(&self) -> Option<Update> {
-        let (tick, link, rate) = self.place?;
-        let rank_of = |link: EntityId| self.ranks.get(link).map(|rank| rank as u32);
+        let (tick, token, rate) = self.last_update?;
+        let index_of = |related: EntityId| self.indices.get(related).map(|index| index as u32);
         let body =
-            Body::whole(self.entities.iter().map(|entity| (entity.figure.clone(), entity.link.and_then(rank_of))));
+            Body::whole(self.entities.iter().map(|entity| (entity.state.clone(), entity.related.and_then(index_of))));
         let ids: Vec<u64> = self.entities.iter().map(|entity| entity.id.number).collect();
-        Some(Update::new(tick, Basis::Whole(link, rate), &ids, body.encode()))
+        Some(Update::new(tick, Basis::Whole(token, rate), &ids, body.encode()))
     }
 }
 
-fn about(entity: &Entity, kind: EventKind) -> UntimedEvent {
+fn event_about(entity: &Entity, kind: EventKind) -> UntimedEvent {
     let interest = (entity.id.kind == EntityKind::Interest).then(|| InterestRef {
         id: InterestId(entity.id.number),
-        name: entity.figure.name.clone(),
+        name: entity.state.name.clone(),
         label: entity.label().map(Name::from),
     });
     UntimedEvent { agent: None, interest, kind }
 }
 
-/// `None` if anything in it is out of range. Its checksum shows only that it arrived as it was sent.
-fn read(update: &Update, old: &[Entity]) -> Option<Next> {
-    let Body { pieces, links, ended, mut events } = postcard::from_bytes(&update.body.0).ok()?;
+/// Returns `None` if anything in the update is out of range. The checksum shows only that it arrived as it was sent.
+fn decode(update: &Update, old: &[Entity]) -> Option<DecodedUpdate> {
+    let Body { pieces, relations, removed, mut events } = postcard::from_bytes(&update.body.0).ok()?;
     let ids: Vec<u64> = postcard::from_bytes(&update.ids).ok()?;
     let (mut ids, mut entities, mut next, mut kept) = (ids.iter(), Vec::with_capacity(old.len()), 0, 0);
     for piece in pieces {
         let (skip, count, changes) = match piece {
             Piece::Kept { skip, count } => (skip, count as usize, Default::default()),
             Piece::Changed { skip, changes } => (skip, 1, changes),
-            Piece::New(figure) => {
-                entities.push(Entity { id: EntityId { kind: figure.kind, number: *ids.next()? }, figure, link: None });
+            Piece::New(state) => {
+                entities.push(Entity { id: EntityId { kind: state.kind, number: *ids.next()? }, state, related: None });
                 continue;
             }
         };
         let first = usize::checked_add_signed(next, skip.try_into().ok()?)?;
         (next, kept) = (first.checked_add(count)?, count.checked_add(kept).filter(|&kept| kept <= old.len())?);
         entities.extend_from_slice(old.get(first..next)?);
-        changes.into_iter().try_for_each(|change| entities.last_mut()?.figure.apply(change))?;
+        changes.into_iter().try_for_each(|change| entities.last_mut()?.state.apply(change))?;
     }
-    for (rank, link) in links {
-        let link = link.map_or(Some(None), |link| entities.get(link as usize).map(|linked| Some(linked.id)))?;
-        entities.get_mut(rank as usize)?.link = link;
+    for (index, related) in relations {
+        let related =
+            related.map_or(Some(None), |related| entities.get(related as usize).map(|linked| Some(linked.id)))?;
+        entities.get_mut(index as usize)?.related = related;
     }
-    let mut has_ended = vec![false; old.len()];
-    ended.into_iter().try_for_each(|rank| has_ended.get_mut(rank as usize).map(|has| *has = true))?;
-    let mentions = Mentions { now: &entities, before: old, passing: ids.as_slice() };
+    let mut was_removed = vec![false; old.len()];
+    removed.into_iter().try_for_each(|index| was_removed.get_mut(index as usize).map(|has| *has = true))?;
+    let mentions = Mentions { now: &entities, before: old, out_of_view: ids.as_slice() };
     events.iter_mut().try_for_each(|event| mentions.resolve(event))?;
-    Some(Next { ranks: Ranks::of(&entities)?, entities, has_ended, events })
+    Some(DecodedUpdate { indices: IndexById::of(&entities)?, entities, was_removed, events })
 }
 
 struct Mentions<'a> {
     now: &'a [Entity],
     before: &'a [Entity],
-    passing: &'a [u64],
+    out_of_view: &'a [u64],
 }
 
 impl Mentions<'_> {
-    /// The number that a mention stands for. The name is filled in, unless it came with the mention.
+    /// Returns the id number that a mention stands for. Fills in `name`, unless the name came with the mention.
     fn number(&self, bits: u64, name: &mut Name) -> Option<u64> {
         let entity = match Mention::from_bits(bits)? {
-            Mention::Now(rank) => self.now.get(rank as usize)?,
-            Mention::Before(rank) => self.before.get(rank as usize)?,
-            Mention::Passing(place) => return self.passing.get(place as usize).copied(),
+            Mention::Now(index) => self.now.get(index as usize)?,
+            Mention::Before(index) => self.before.get(index as usize)?,
+            Mention::OutOfView(index) => return self.out_of_view.get(index as usize).copied(),
         };
-        *name = entity.figure.name.clone();
+        *name = entity.state.name.clone();
         Some(entity.id.number)
     }
 
@@ -207,7 +213,9 @@ impl Mentions<'_> {
     }
 
     fn resolve(&self, event: &mut UntimedEvent) -> Option<()> {
-        event.agent.iter_mut().try_for_each(|agent| self.agent(agent))?;
+        if let Some(agent) = &mut event.agent {
+            self.agent(agent)?;
+        }
         if let Some(interest) = &mut event.interest {
             interest.id.0 = self.number(interest.id.0, &mut interest.name)?;
         }

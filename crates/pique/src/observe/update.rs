@@ -1,4 +1,4 @@
-//! An update, and its bytes.
+//! The `Update` type and its wire format.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use pique_core::{Rate, Tick};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::entity::{Changes, Figure};
+use super::entity::{Changes, EntityState};
 use crate::api::UntimedEvent;
 
 /// The first byte of an update.
@@ -41,62 +41,62 @@ pub enum UpdateError {
 pub struct Update {
     pub(super) tick: Tick,
     pub(super) basis: Basis,
-    /// The observer's numbers for what is new, and then for what is mentioned in passing.
+    /// The observer's id numbers for the new entities, and then for those that events mention but that are out of view.
     pub(super) ids: Arc<[u8]>,
     pub(super) body: Encoded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Basis {
-    /// It holds everything. The next update will follow this link.
+    /// The update holds the whole view. The next update will quote this sync token.
     Whole(u32, Rate),
-    /// It follows the update that left this link.
+    /// The update is a delta, which applies only after the update that has this sync token.
     After(u32),
 }
 
 /// The part of an update that every observer with one viewpoint shares.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Body {
-    /// The new picture, cut from the old one. What no piece takes has vanished.
+    /// The new snapshot, as runs of the old one and new entities. An old entity that is in no run has vanished.
     pub pieces: Vec<Piece>,
-    /// The ranks whose links have changed, each with the rank that it is now linked to.
-    pub links: Vec<(u32, Option<u32>)>,
-    /// The old ranks of the things that were seen to end.
-    pub ended: Vec<u32>,
+    /// The index of each entity whose related entity has changed, with the index of its new related entity.
+    pub relations: Vec<(u32, Option<u32>)>,
+    /// The old indices of the entities that were seen to be removed.
+    pub removed: Vec<u32>,
     pub events: Vec<UntimedEvent>,
 }
 
-/// `skip` counts old ranks from the end of the last piece.
+/// One run of the new snapshot. `skip` counts old indices from the end of the previous run.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Piece {
     Kept { skip: i64, count: u32 },
     Changed { skip: i64, changes: Changes },
-    New(Figure),
+    New(EntityState),
 }
 
-/// What stands in an event for an agent's or an instance's id.
+/// The reference that replaces an agent's or an instance's id in an encoded event.
 #[derive(Clone, Copy)]
 pub(super) enum Mention {
-    /// A rank in the new picture.
+    /// An index into the new snapshot.
     Now(u32),
-    /// A rank in the old one.
+    /// An index into the old snapshot.
     Before(u32),
-    /// A place among the ids of what is mentioned in passing.
-    Passing(u32),
+    /// An index into the ids of the entities that are mentioned but out of view.
+    OutOfView(u32),
 }
 
 impl Mention {
     pub fn to_bits(self) -> u64 {
         let (index, kind) = match self {
-            Self::Now(rank) => (rank, 0),
-            Self::Before(rank) => (rank, 1),
-            Self::Passing(place) => (place, 2),
+            Self::Now(index) => (index, 0),
+            Self::Before(index) => (index, 1),
+            Self::OutOfView(index) => (index, 2),
         };
         u64::from(index) * 3 + kind
     }
 
     pub fn from_bits(bits: u64) -> Option<Self> {
-        Some([Self::Now, Self::Before, Self::Passing][(bits % 3) as usize]((bits / 3).try_into().ok()?))
+        Some([Self::Now, Self::Before, Self::OutOfView][(bits % 3) as usize]((bits / 3).try_into().ok()?))
     }
 }
 
@@ -116,12 +116,14 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 impl Body {
-    /// A picture told from nothing. `links` are by rank.
-    pub fn whole(figures: impl Iterator<Item = (Figure, Option<u32>)>) -> Self {
+    /// Builds a body that holds a whole snapshot. Each state comes with the index of its related entity.
+    pub fn whole(states: impl Iterator<Item = (EntityState, Option<u32>)>) -> Self {
         let mut body = Self::default();
-        for ((figure, link), rank) in figures.zip(0..) {
-            body.pieces.push(Piece::New(figure));
-            body.links.extend(link.map(|link| (rank, Some(link))));
+        for ((state, related), index) in states.zip(0..) {
+            body.pieces.push(Piece::New(state));
+            if related.is_some() {
+                body.relations.push((index, related));
+            }
         }
         body
     }
@@ -136,7 +138,7 @@ impl Update {
         Self { tick, basis, ids: encode(&ids).into(), body }
     }
 
-    /// The tick that it tells of.
+    /// The tick that the update describes.
     pub fn tick(&self) -> u64 {
         self.tick
     }
@@ -156,10 +158,10 @@ impl Update {
         xxh3_64_with_seed(&self.header(), self.body.1)
     }
 
-    /// What the next update of its stream follows.
-    pub(super) fn link(&self) -> u32 {
+    /// The token that the next update of the stream quotes, so that a replica can detect a gap.
+    pub(super) fn sync_token(&self) -> u32 {
         match self.basis {
-            Basis::Whole(link, _) => link,
+            Basis::Whole(token, _) => token,
             Basis::After(_) => self.checksum() as u32,
         }
     }

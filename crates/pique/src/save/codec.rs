@@ -1,6 +1,7 @@
 //! The tools with which the layout is written down: each type says how it is put and taken, field by field.
 //!
-//! Numbers and lengths are postcard's. Anything of the pack's goes by name, and a name is spelt out only the first time.
+//! Numbers and lengths are postcard's. Anything of the pack's goes by name, and a name is spelt out only the first
+//! time.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -201,8 +202,8 @@ macro_rules! plain {
     )*};
 }
 
-/// Declares a struct's fields in the order of the file. After `derived` come those that are not written, and after `where` what
-/// must hold of a value that is read. A field that is added to the struct and not here does not compile.
+/// Declares a struct's fields in the order of the file. After `derived` come those that are not written, and after
+/// `where` what must hold of a value that is read. A field that is added to the struct and not here does not compile.
 macro_rules! record {
     ($type:ident { $($field:ident),* $(,)? } $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_valid:expr)?) => {
         impl Stored for $type {

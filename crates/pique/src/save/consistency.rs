@@ -1,5 +1,5 @@
-//! Checks that the stores of a loaded state agree with each other, as the simulation takes them to. A checksum shows only
-//! that a save is as it was written, and not that Pique wrote it.
+//! Checks that the stores of a loaded state agree with each other, as the simulation takes them to. A checksum shows
+//! only that a save is as it was written, and not that Pique wrote it.
 
 use std::collections::{HashMap, HashSet};
 

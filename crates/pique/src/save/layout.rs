@@ -1,7 +1,7 @@
 //! The layout of a save's content, from first to last. The state hash is taken of the same bytes.
 //!
-//! [`write()`] takes the state and each store's record apart by naming every field, and [`read`] builds them again. So a
-//! new field does not compile until it has a place in both, or is marked as derived.
+//! [`write()`] takes the state and each store's record apart by naming every field, and [`read`] builds them again. So
+//! a new field does not compile until it has a place in both, or is marked as derived.
 
 use std::borrow::Cow::{self, Owned};
 use std::collections::BTreeMap;

@@ -45,7 +45,8 @@ pub(crate) struct WorldParts<'a> {
     pub unreported: &'a Output,
 }
 
-/// A saved world, from [`World::save`](crate::World::save). Its version and checksum have been checked. A clone is cheap.
+/// A saved world, from [`World::save`](crate::World::save). Its version and checksum have been checked. A clone is
+/// cheap.
 #[derive(Clone, PartialEq)]
 pub struct Save {
     header: Header,

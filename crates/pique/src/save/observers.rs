@@ -7,11 +7,11 @@ use crate::api::{
     Dependent, DependentId, Error, InterestRef, ObserverId, Orbit, Region, Request, RequestKind, Subject, Ticket,
     UntimedEvent, Viewpoint,
 };
-use crate::observe::{Awaited, Cohort, Feed, Feeds, Figure, Picture, Shown, Thing};
+use crate::observe::{BatchedSightChecks, Cohort, EntityKey, EntityState, Feed, Feeds, SnapshotEntry, ViewSnapshot};
 use crate::sim::output::ObserverHint;
 use crate::sim::state::{LineRedaction, LineVersion};
 
-plain! { DependentId, ObserverId, Figure, UntimedEvent, InterestRef, RequestKind, [u64; 5], }
+plain! { DependentId, ObserverId, EntityState, UntimedEvent, InterestRef, RequestKind, [u64; 5], }
 choice!(Viewpoint { 0 => Faction(name), 1 => Agent(id), 2 => Spectator, });
 choice!(Subject { 0 => Agent(id), 1 => Interest(id), 2 => Dependent(id), });
 choice!(LineVersion { 0 => Same, 1 => Other(lines), });
@@ -22,12 +22,12 @@ record!(Orbit { radius, period, phase, height });
 record!(Dependent { name, owner, orbit });
 record!(Ticket { agent, number });
 record!(Request { ticket, kind });
-record!(Shown { thing, figure, link } derived { stamp });
-record!(Awaited { glances, lights });
-record!(Cohort { ids, counts, pruned_to, link } derived { size, update });
-record!(Feed { picture, awaited, cohorts });
+record!(SnapshotEntry { key, state, related } derived { attributes_hash });
+record!(BatchedSightChecks { glances, lights });
+record!(Cohort { ids, counts, pruned_to, sync_token } derived { size, update });
+record!(Feed { snapshot, batched, cohorts });
 
-impl Stored for Thing {
+impl Stored for EntityKey {
     fn put(&self, out: &mut SaveWriter<'_>) {
         match *self {
             Self::Subject(subject) => out.put(&(0u8, subject)),
@@ -61,9 +61,9 @@ impl Stored for Thing {
     }
 }
 
-impl Stored for Picture {
+impl Stored for ViewSnapshot {
     fn put(&self, out: &mut SaveWriter<'_>) {
-        out.put(&self.shown);
+        out.put(&self.entries);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {

@@ -32,7 +32,7 @@ pub enum Question {
     Situation(Situation, Option<AgentId>),
 }
 
-/// One test on the way.
+/// The result of one check that the simulation makes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -61,7 +61,10 @@ pub struct Explanation {
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", if self.passed { "ok " } else { "NO " }, self.text)?;
-        self.location.iter().try_for_each(|location| write!(formatter, " ({location})"))
+        if let Some(location) = &self.location {
+            write!(formatter, " ({location})")?;
+        }
+        Ok(())
     }
 }
 
@@ -96,7 +99,7 @@ impl<'a> Report<'a> {
         self.add(Span::NOWHERE, false, check, text)
     }
 
-    /// Of several alternatives, keeps the findings of those that pass, or if none does, of all. It says whether any passes.
+    /// Keeps the findings of the alternatives that pass, or of all of them if none does. Returns whether any passes.
     fn any_of(&mut self, ways: Vec<Self>) -> bool {
         let is_open = |way: &Self| way.findings.iter().all(|finding| finding.passed);
         let has_open = ways.iter().any(is_open);

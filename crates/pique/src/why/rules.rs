@@ -1,4 +1,4 @@
-//! Which rule would answer a situation, and why no other.
+//! Explains which rule would answer a situation, and why the others would not.
 
 use pique_core::AgentId;
 use pique_core::expression::Who;
@@ -41,7 +41,7 @@ pub(crate) fn explain_situation(
 }
 
 impl Report<'_> {
-    /// Says what would come of one situation. It gives `None` if the next situation of that name would be tried.
+    /// Reports the outcome of one situation. Returns `None` if the next situation of that name would be tried.
     fn situation(&mut self, situation: &Situation, query: RuleQuery<'_>) -> Option<Result<String, String>> {
         let (view, id, name) = (self.view, query.id, &situation.name);
         let is_open = self.quota(id, &situation.quota, &format!("the situation `{name}`"), Span::NOWHERE)

@@ -26,8 +26,8 @@ impl<'a> Report<'a> {
         let is_npc = !candidate.agent.is_player;
         try_way(is_npc && senses.sight.is_some(), &|way| way.sight(candidate));
         try_way(is_npc && senses.sound.is_some(), &|way| way.sound(candidate));
-        try_way(is_npc && senses.nearby.is_some(), &|way| way.nearness(candidate, Sense::Nearby, senses.nearby));
-        try_way(senses.touch.is_some(), &|way| way.nearness(candidate, Sense::Touch, senses.touch));
+        try_way(is_npc && senses.nearby.is_some(), &|way| way.proximity(candidate, Sense::Nearby, senses.nearby));
+        try_way(senses.touch.is_some(), &|way| way.proximity(candidate, Sense::Touch, senses.touch));
         match (ways.is_empty(), is_npc) {
             (true, true) => {
                 self.fail("senses", "it has no senses, and nobody has notified this agent of it".to_owned())
@@ -37,7 +37,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn nearness(&mut self, candidate: Candidate<'a>, sense: Sense, range: Option<f32>) -> bool {
+    fn proximity(&mut self, candidate: Candidate<'a>, sense: Sense, range: Option<f32>) -> bool {
         let (distance, name) = (self.view.position(candidate.id).distance(candidate.instance.position), sense.name());
         let range = candidate.instance.effective_range(range).unwrap_or_default();
         match candidate.instance.is_felt_at(self.view.content, sense, self.view.position(candidate.id)) {
@@ -107,7 +107,7 @@ impl<'a> Report<'a> {
             return self
                 .fail("range", format!("out of range of its sound: it is {straight:.1} m away, and carries {limit}"));
         }
-        // The search goes on well past the range, to tell a long way round from none.
+        // The search continues well past the range, to distinguish a long path from no path.
         let Some(route) = view.sound_routes(instance.position, 4.0 * carries + 50.0, &[candidate.id])[0] else {
             return self.fail(
                 "blocked",
@@ -123,7 +123,7 @@ impl<'a> Report<'a> {
         }
         self.pass("range", format!("its sound's route is {length:.1} m, and it carries {limit}"));
         let is_sounding = view.state.sense_queue.sounds().contains(&SoundSource::Instance(candidate.handle));
-        // In its own tick, what kept a sound from an agent in range is among the other findings.
+        // In the tick of the sound, the other findings already say why an agent in range did not hear it.
         if instance.next_sound_at.is_none() && !is_sounding && instance.spawned_at + 1 < view.state.tick {
             let when = self.time(instance.spawned_at);
             return self

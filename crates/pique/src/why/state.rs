@@ -11,7 +11,7 @@ use crate::sim::act::{ThinkJob, Thinker};
 use crate::sim::query::SimView;
 use crate::sim::state::{Layer, Mind};
 
-/// What a trial found in the way of a state.
+/// What blocked a state during a dry run.
 enum Obstacle {
     Entry(Span, String),
     Transition(Span, String),
@@ -85,9 +85,9 @@ impl Context for Probe<'_> {
     }
 }
 
-/// One running tree of an agent's.
+/// One of an agent's running trees.
 #[derive(Clone, Copy)]
-struct Running<'a> {
+struct RunningTree<'a> {
     id: AgentId,
     mind: &'a Mind,
     layer: Option<Layer>,
@@ -97,12 +97,12 @@ struct Running<'a> {
 
 pub(crate) fn explain_state(view: SimView<'_>, id: AgentId, mind: &Mind, name: &str) -> Result<Explanation, Error> {
     let agent = &view.state.agents[id];
-    let own = Running { id, mind, layer: None, tree: &agent.own_tree(view.content).tree, instance: &mind.tree };
+    let own = RunningTree { id, mind, layer: None, tree: &agent.own_tree(view.content).tree, instance: &mind.tree };
     let of_roles = Layer::ALL.into_iter().filter_map(|layer| {
         let role = mind.roles[layer].as_deref()?;
-        Some(Running { layer: Some(layer), tree: role.definition(view.content), instance: &role.tree, ..own })
+        Some(RunningTree { layer: Some(layer), tree: role.definition(view.content), instance: &role.tree, ..own })
     });
-    let trees: Vec<Running<'_>> = [own].into_iter().chain(of_roles).collect();
+    let trees: Vec<RunningTree<'_>> = [own].into_iter().chain(of_roles).collect();
     let known = || trees.iter().flat_map(|it| it.tree.states().map(|state| it.tree.state_name(state)));
     let found = trees.iter().find_map(|running| Some((*running, running.tree.find(name)?)));
     let (running, state) = found.ok_or_else(|| Error::unknown("state", name, known()))?;
@@ -118,7 +118,7 @@ pub(crate) fn explain_state(view: SimView<'_>, id: AgentId, mind: &Mind, name: &
         report.fail("awake", "is knocked out".to_owned());
     } else {
         report.entry(running, state);
-        report.ways_in(running, state);
+        report.report_transitions(running, state);
     }
     let verdict = format!(
         "{} is not in the state `{name}`: {}",
@@ -129,8 +129,12 @@ pub(crate) fn explain_state(view: SimView<'_>, id: AgentId, mind: &Mind, name: &
 }
 
 impl Report<'_> {
-    /// Runs a copy of a tree: as it stands, or forced to a state. Gives what was in the way, and the leaf reached.
-    fn trial(&self, running: Running<'_>, forced: Option<StateId>) -> (Vec<(StateId, Obstacle)>, Option<StateId>) {
+    /// Runs a copy of a tree, as it stands or forced to a state. Returns the obstacles and the leaf that was reached.
+    fn dry_run(
+        &self,
+        running: RunningTree<'_>,
+        forced: Option<StateId>,
+    ) -> (Vec<(StateId, Obstacle)>, Option<StateId>) {
         let (mut tickets, mut job, mut instance) =
             (running.mind.tickets.clone(), ThinkJob::default(), running.instance.clone());
         let mut thinker = Thinker::new(self.view, running.id, &mut tickets, &mut job);
@@ -148,7 +152,7 @@ impl Report<'_> {
     }
 
     /// Checks whether each state on the way down to `wanted` would be selected from its parent.
-    fn entry(&mut self, running: Running<'_>, wanted: StateId) {
+    fn entry(&mut self, running: RunningTree<'_>, wanted: StateId) {
         let (tree, agent) = (running.tree, &self.view.state.agents[running.id]);
         let own = agent.own_tree(self.view.content);
         if running.layer.is_none() {
@@ -178,7 +182,7 @@ impl Report<'_> {
         }
         let inactive = tree.path(wanted).iter().filter(|state| !running.instance.active(tree).contains(state));
         for (&state, parent) in inactive.filter_map(|state| Some((state, tree.parent(*state)?))) {
-            let ((found, leaf), name) = (self.trial(running, Some(parent)), tree.state_name(state));
+            let ((found, leaf), name) = (self.dry_run(running, Some(parent)), tree.state_name(state));
             let chosen =
                 leaf.and_then(|leaf| tree.path(leaf).iter().copied().find(|&it| tree.parent(it) == Some(parent)));
             let score = |of: StateId| {
@@ -215,18 +219,18 @@ impl Report<'_> {
     }
 
     /// Reports the transitions that lead toward `wanted`, and what holds them back.
-    fn ways_in(&mut self, running: Running<'_>, wanted: StateId) {
+    fn report_transitions(&mut self, running: RunningTree<'_>, wanted: StateId) {
         let (tree, active) = (running.tree, running.instance.active(running.tree));
         let leads_there =
             |to: StateId| tree.path(to).contains(&wanted) || (tree.path(wanted).contains(&to) && !active.contains(&to));
         let sources: Vec<StateId> = tree.states().filter(|&from| tree.targets(from).any(leads_there)).collect();
-        let (found, leaf) = self.trial(running, None);
+        let (found, leaf) = self.dry_run(running, None);
         if leaf.is_some_and(|leaf| tree.path(leaf).contains(&wanted)) {
             self.findings.retain(|finding| finding.check != "selection");
             self.pass("transition", "it will be entered at the next tick".to_owned());
             return;
         }
-        // Where a transition leads to it, the order of selection is beside the point.
+        // The order of selection does not matter when a transition leads to the state.
         self.findings.retain(|finding| sources.is_empty() || finding.check != "selection");
         for &from in &sources {
             let (name, before) = (tree.state_name(from), self.findings.len());

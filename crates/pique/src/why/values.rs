@@ -1,4 +1,4 @@
-//! Says what a condition came to, with the value of everything that it reads.
+//! Describes the result of a condition, with the value of everything that it reads.
 
 use pique_core::Kind;
 use pique_core::expression::{Expression, Party, Property, Read, Scope, SourceProperty, Variable, Who};
@@ -35,7 +35,7 @@ impl Report<'_> {
         for read in condition.reads() {
             let value = self
                 .label(read, evaluator)
-                .map(|(label, kind)| format!("{label} is {}", self.shown(read, kind, evaluator)));
+                .map(|(label, kind)| format!("{label} is {}", self.format_value(read, kind, evaluator)));
             values.extend(value.filter(|value| !values.contains(value)));
         }
         // A condition that is one name has nothing to add.
@@ -44,7 +44,7 @@ impl Report<'_> {
         (holds, format!("{written} is {holds}{values}"))
     }
 
-    fn shown(&self, read: &Read, kind: Kind, evaluator: &Evaluator<'_>) -> String {
+    fn format_value(&self, read: &Read, kind: Kind, evaluator: &Evaluator<'_>) -> String {
         let Some(code) = evaluator.read(read) else { return "absent".to_owned() };
         match kind {
             Kind::Bool => (code != 0.0).to_string(),
@@ -58,7 +58,7 @@ impl Report<'_> {
         }
     }
 
-    /// How a read is written, and its type.
+    /// Returns the source text of a read, and its type.
     fn label(&self, read: &Read, evaluator: &Evaluator<'_>) -> Option<(String, Kind)> {
         let names = &self.view.content.names;
         let fact = |owner: &str, fact: &pique_core::Fact| (format!("{owner}.{}", fact.name), fact.start.kind());

@@ -93,7 +93,8 @@ impl World {
         self.call(Command::SetTag(agent, tag.into(), present))
     }
 
-    /// Fixes an agent's level of detail. With `None` it goes by [`Settings::detail_ranges`](crate::Settings::detail_ranges).
+    /// Fixes an agent's level of detail. With `None` it goes by
+    /// [`Settings::detail_ranges`](crate::Settings::detail_ranges).
     pub fn set_detail(&mut self, agent: AgentId, detail: Option<Detail>) -> Result<(), Error> {
         self.call(Command::SetDetail(agent, detail))
     }

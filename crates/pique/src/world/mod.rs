@@ -193,8 +193,8 @@ impl World {
         self.state.sense_queue.batched_rays().chain(self.feeds.batched_rays())
     }
 
-    /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays that
-    /// get no answer before the next step count as blocked.
+    /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays
+    /// that get no answer before the next step count as blocked.
     pub fn answer_rays(&mut self, answers: &[Option<f32>]) -> Result<(), Error> {
         let count = self.rays().count();
         if answers.len() != count {

@@ -51,7 +51,8 @@ impl World {
     }
 
     /// Reveals something to a side, or hides it, whether or not the side has an observer. What is set for a faction
-    /// holds for its members' own viewpoints too, unless they have their own. Rules heed a faction's; NPCs' senses do not.
+    /// holds for its members' own viewpoints too, unless they have their own. Rules heed a faction's; NPCs' senses do
+    /// not.
     pub fn set_visibility(&mut self, to: Viewpoint, subject: Subject, visibility: Visibility) -> Result<(), Error> {
         self.call(Command::SetVisibility(to, subject, visibility))
     }

@@ -17,7 +17,8 @@ const HASHED_IN_A_TICK: usize = 1000;
 pub(crate) enum Input {
     Call(Command),
     Rays(Vec<Option<f32>>),
-    /// The game stepped the world, with the commands that other threads had sent, and perhaps with its own surroundings.
+    /// The game stepped the world, with the commands that other threads had sent, and perhaps with its own
+    /// surroundings.
     Step {
         commands: Vec<Command>,
         is_lent: bool,
@@ -65,7 +66,8 @@ impl World {
         }
     }
 
-    /// The hashes of the last step. `hashes_state` says whether the whole state is hashed. With `None`, its size decides.
+    /// The hashes of the last step. `hashes_state` says whether the whole state is hashed. With `None`, its size
+    /// decides.
     pub(crate) fn step_check(&self, hashes_state: Option<bool>) -> StepCheck {
         let population = self.state.agents.slot_count() + self.state.instances.live_count();
         let period = population.div_ceil(HASHED_IN_A_TICK).max(1) as u64;

@@ -4,7 +4,7 @@ use pique::{ActionContext, InterestSpec, Settings, Value, World};
 
 use crate::common::pack;
 
-/// Sets off `Go`, and gives the world's count `n` after each tick, with every diagnostic.
+/// Triggers `Go`, and returns the world's fact `n` after each tick, with every diagnostic.
 fn count(definitions: &str, ticks: usize) -> (Vec<f64>, String) {
     let pack = pack(&format!(
         r#"[WorldFacts({{"n": 0}}), Action(name: "Count", run: [Set("world.n", "world.n + 1")]), {definitions}]"#

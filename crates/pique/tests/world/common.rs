@@ -1,4 +1,4 @@
-//! Running scenarios, and the packs that several tests share.
+//! Helpers that run scenarios and load the packs that several tests share.
 
 use pique::{Event, Judge, Pack, Scenario, World};
 
@@ -33,7 +33,7 @@ pub fn of_kind<'a>(events: &'a [Event], kind: &str) -> Vec<&'a Event> {
     events.iter().filter(|event| event.kind.name() == kind).collect()
 }
 
-/// The failed expectations of a run, followed by its story if there are any.
+/// The failed expectations of a run, followed by its event log if there are any.
 pub fn failures(scenario: &Scenario, judge: &Judge, events: &[Event]) -> String {
     let verdicts = judge.verdicts();
     assert!(!verdicts.is_empty(), "`{}` expects nothing", scenario.name());

@@ -39,7 +39,7 @@ fn distance_lowers_the_work_and_changes_no_timer_and_no_sound() {
 }
 
 #[test]
-fn the_games_word_comes_before_the_distance() {
+fn a_level_of_detail_set_by_the_game_overrides_distance() {
     let mut world = world_of(&pack(&text(300.0)).scenarios()[0]);
     let id = guard(&world).id();
     world.set_detail(id, Some(Detail::Reduced)).unwrap();

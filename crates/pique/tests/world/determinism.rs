@@ -47,7 +47,7 @@ fn the_number_of_threads_changes_nothing_and_the_seed_does() {
 }
 
 #[test]
-fn a_restored_snapshot_goes_on_alike() {
+fn a_restored_snapshot_continues_identically() {
     let mut world = start(&town(""), 0, Threads::default());
     run_until(&mut world, 3.1);
     let snapshot = world.snapshot();

@@ -1,4 +1,4 @@
-//! Files as people really save them load the same as clean ones.
+//! Files with any usual encoding, line ending or editor leftovers load the same as clean ones.
 
 use std::path::Path;
 
@@ -33,12 +33,12 @@ const CLUTTER: [&str; 13] = [
     ".DS_Store",
 ];
 
-fn story(files: &[(&str, &str)], save: impl Fn(&str) -> Vec<u8>, meddle: impl Fn(&Path)) -> Vec<String> {
+fn story(files: &[(&str, &str)], save: impl Fn(&str) -> Vec<u8>, alter_folder: impl Fn(&Path)) -> Vec<String> {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("mes données 猫");
     std::fs::create_dir_all(folder.join("__MACOSX")).unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.join(name), save(text)).unwrap());
-    meddle(&folder);
+    alter_folder(&folder);
     let pack = Pack::load(&folder).unwrap();
     let scenario = &pack.scenarios()[0];
     let (mut world, mut told) = (World::from_scenario(scenario, scenario.settings()).unwrap(), Vec::new());
@@ -81,12 +81,12 @@ fn encodings_line_endings_and_tabs_change_nothing() {
 }
 
 #[test]
-fn endings_match_in_any_case_and_a_scripts_accents_in_either_form() {
+fn extensions_match_in_any_case_and_a_scripts_accents_in_either_form() {
     assert_eq!(story(&[("A.RON", PACK), ("cafe\u{301}.Sud", SCRIPT), CLEAN[2]], utf8, |_| {}), clean());
 }
 
 #[test]
-fn what_editors_leave_behind_is_passed_over() {
+fn editor_backup_and_lock_files_are_ignored() {
     let litter = |folder: &Path| {
         CLUTTER.iter().for_each(|name| std::fs::write(folder.join(name), b"\0\x05\x16\x07\xFF").unwrap());
         // An Emacs lock is a link to nowhere.

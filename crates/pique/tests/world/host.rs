@@ -74,7 +74,7 @@ fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>
     (events, judge)
 }
 
-/// `PIQUE_HOSTED_PACK` names one more pack to hold to this. Its levels must be open floors.
+/// `PIQUE_HOSTED_PACK` names one more pack to test in this way. Its levels must be open floors.
 #[test]
 fn a_game_that_answers_its_tickets_gets_each_scenarios_outcomes() {
     let another = std::env::var_os("PIQUE_HOSTED_PACK").map(|path| Pack::load(path).unwrap());

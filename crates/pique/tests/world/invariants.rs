@@ -1,4 +1,4 @@
-//! Whatever happens and whenever, seats, endings, role tags and bound children stay in order.
+//! Seats, role exits, role tags and bound children stay consistent, whatever happens and at whichever tick.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,7 @@ fn role_of_tag(tag: &str) -> Option<&str> {
         .or((tag == "HoldingCards").then_some("Player"))
 }
 
-/// What the events so far say that the world is like.
+/// A model of the world, built from the events so far.
 #[derive(Clone, Default)]
 pub struct Ledger {
     seats: BTreeMap<(AgentId, InterestId), String>,
@@ -112,7 +112,7 @@ fn stealth() -> Pack {
 }
 
 #[test]
-fn any_mishap_at_any_tick_leaves_the_invariants_whole() {
+fn the_invariants_hold_after_any_disruption_at_any_tick() {
     let pack = stealth();
     let mishaps = [r#"[Spawn(interest: "Scream", label: "scream"), Notify("scream")]"#, "[KnockOut]", "[Despawn]"];
     let mishaps = mishaps.map(|ron| pack.compile_actions(ron).unwrap());

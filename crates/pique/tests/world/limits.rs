@@ -1,4 +1,5 @@
-//! What is past a limit is refused by name. Those of trees, scripts and levels are tested in their own crates.
+//! Exceeding a limit gives an error that names it. The limits of trees, scripts and levels are tested in their own
+//! crates.
 
 use pique::{Extensions, LoadError, Pack};
 

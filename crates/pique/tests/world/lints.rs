@@ -98,7 +98,7 @@ fn tags_that_come_and_go_are_allowed_for() {
 }
 
 #[test]
-fn a_chain_that_comes_round_is_named_unless_a_delay_or_a_condition_shows_that_it_is_meant() {
+fn a_spawn_loop_is_reported_unless_it_has_a_delay_or_a_condition() {
     let ring = |back: &str| {
         format!(r#"Interest(name: "I", on_complete: [Spawn(interest: "J")]), Interest(name: "J", after_use: [{back}])"#)
     };

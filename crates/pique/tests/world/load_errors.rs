@@ -4,9 +4,9 @@ use pique::Pack;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-/// Holds that the errors are at the places marked `§`, and at no other. Gives their messages.
+/// Asserts that the errors are at the places marked `§`, and at no other. Returns their messages.
 #[track_caller]
-fn faults_at_marks(marked: &str) -> Vec<String> {
+fn errors_at_marks(marked: &str) -> Vec<String> {
     let marked = format!("[{}]", marked.replace('\n', " "));
     let marks = marked.chars().enumerate().filter(|(_, character)| *character == '§');
     let expected: Vec<u32> = marks.enumerate().map(|(before, (at, _))| (at - before + 1) as u32).collect();
@@ -18,15 +18,15 @@ fn faults_at_marks(marked: &str) -> Vec<String> {
 
 #[test]
 fn every_misspelt_or_ill_typed_field_of_a_definition_is_reported() {
-    let told = faults_at_marks(
+    let told = errors_at_marks(
         r#"Archetype(name: "é", §sped: 2, radius: §"wide", sight: (§rnge: 3, angle: §true), player: §1, §heering: 1)"#,
     );
     assert!(told[0].contains("`speed`") && told[1].contains("expected a number") && told[5].contains("`hearing`"));
 }
 
 #[test]
-fn faults_of_reading_and_of_meaning_come_together() {
-    faults_at_marks(
+fn syntax_and_semantic_errors_are_reported_together() {
+    errors_at_marks(
         r#"Tags(["Guard"]), Interest(name: "I", §priorty: 1, retry: §-1, roles: [
             (name: "A", min: §"two", tags: [§"Gaurd"], on_join: [§Sya("x, ["), If("true", §Wave), AddTag(§"Grd")]),
             (name: "B", react: (§secs: 1), /* ), */ §aproach: ()),
@@ -36,7 +36,7 @@ fn faults_of_reading_and_of_meaning_come_together() {
 
 #[test]
 fn numbers_of_the_wrong_shape_are_put_in_plain_words() {
-    let told = faults_at_marks(
+    let told = errors_at_marks(
         r#"Interest(name: "I", priority: 1§.5, roles: [(name: "R", min: §1.0, seats: [(at: §(1, 2))])])"#,
     );
     assert!(told[..2].iter().all(|told| told.contains("expected a whole number")), "{told:?}");
@@ -45,14 +45,14 @@ fn numbers_of_the_wrong_shape_are_put_in_plain_words() {
 
 #[test]
 fn a_missing_comma_hides_nothing_else() {
-    faults_at_marks(
+    errors_at_marks(
         r#"Tags(["T"]) §Archetype(name: "A", speed: 1 §radius: 1, §sihgt: ()), Archetype(name: "B", tags: [§"U"])"#,
     );
 }
 
 #[test]
 fn a_missing_field_is_named_at_its_bracket_unless_it_was_misspelt() {
-    let told = faults_at_marks(
+    let told = errors_at_marks(
         r#"§Archetype(speed: 1), Archetype(§nmae: "A"), Interest(name: "I", roles: [§(min: 1), (name: §R)], §retyr: 1)"#,
     );
     assert!(told[0].contains("the field `name` is missing") && told[2].contains("the field `name` is missing"));
@@ -60,31 +60,31 @@ fn a_missing_field_is_named_at_its_bracket_unless_it_was_misspelt() {
 
 #[test]
 fn what_was_left_out_raises_no_false_alarm() {
-    faults_at_marks(
+    errors_at_marks(
         r#"Tags([§Guard]), Archetype(name: "A", §facton: "Watch", tags: ["Guard"]), §Archtype(name: "B"),
         Interest(name: "Base", facts: {"n": 0}), Interest(name: "J", §extens: "Base", on_spawn: [Set("source.n", 1)]),
         Interest(name: "I", eligible: (factions: ["Watch"]), on_spawn: [Random([(1, §Leav)])]),
         Scenario(name: "s", seconds: 1, level: Open(size: (9, 9)), agents: [(name: "Al", archetype: "B", at: (1, 0, 1))],
             interests: [(interest: "I", at: §(1, 1))], crowds: [(archetype: "A", count: §1.5)], script: [(agent: "A#0", run: [])])"#,
     );
-    faults_at_marks(r#"Pack(§use: ["../base"]), Archetype(name: "A", tags: ["FromTheBase"])"#);
+    errors_at_marks(r#"Pack(§use: ["../base"]), Archetype(name: "A", tags: ["FromTheBase"])"#);
 }
 
 #[test]
 fn characters_that_only_look_right_are_named() {
-    let told = faults_at_marks("Archetype(name: \"A\", faction: §“B”, speed: §−1, radius:§\u{A0}1, §\u{200B}reach: 1)");
+    let told = errors_at_marks("Archetype(name: \"A\", faction: §“B”, speed: §−1, radius:§\u{A0}1, §\u{200B}reach: 1)");
     for (told, name) in
         told.iter().zip(["a curly quote", "a dash", "a special space, U+00A0", "an invisible character"])
     {
         assert!(told.contains(name), "{told}");
     }
-    assert!(faults_at_marks("§\u{1B}[32mTags([])")[0].contains("a control character, U+001B"));
-    let accents = faults_at_marks("Tags([\"Hôte\"]), Archetype(name: \"A\", tags: [§\"Ho\u{302}te\"])");
+    assert!(errors_at_marks("§\u{1B}[32mTags([])")[0].contains("a control character, U+001B"));
+    let accents = errors_at_marks("Tags([\"Hôte\"]), Archetype(name: \"A\", tags: [§\"Ho\u{302}te\"])");
     assert!(accents[0].contains("an accent that is a character of its own"));
 }
 
 #[test]
-fn a_hopeless_pack_gets_a_bounded_list() {
+fn the_list_of_errors_is_bounded() {
     let in_one = format!("[Archetype(name: \"A\", {})]", "x: 1, ".repeat(5000));
     assert_eq!(Pack::from_ron(&in_one).unwrap_err().diagnostics.len(), 200);
     let in_many = Pack::from_ron(&format!("[{}]", "Tags(1), ".repeat(5000))).unwrap_err();

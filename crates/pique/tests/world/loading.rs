@@ -1,4 +1,4 @@
-//! A pack loads whole or not at all, and each error is named at its place.
+//! A pack loads completely or not at all, and each error gives its location.
 
 use std::path::Path;
 
@@ -55,7 +55,7 @@ fn with_basics(definitions: &str) -> String {
 }
 
 #[test]
-fn each_fault_is_named_at_its_place() {
+fn each_error_gives_its_location() {
     for (marked, words) in FAULTS {
         let error = Pack::from_ron(&with_basics(&marked.replace('§', ""))).unwrap_err().to_string();
         let place = format!("pack.ron:2:{}: error: ", marked.find('§').unwrap() + 1);
@@ -64,7 +64,7 @@ fn each_fault_is_named_at_its_place() {
 }
 
 #[test]
-fn faults_in_several_definitions_are_reported_together() {
+fn errors_in_several_definitions_are_reported_together() {
     let error = Pack::from_ron(&with_basics(
         "Archetype(name: \"B\", tags: [\"U\"], speed: -1),\nInterest(name: \"I\", retry: -1)",
     ))

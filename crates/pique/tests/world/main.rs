@@ -1,4 +1,4 @@
-//! The promises of the `pique` crate, one to a module.
+//! The integration tests of the `pique` crate, with one module for each guarantee.
 
 mod actions;
 mod common;

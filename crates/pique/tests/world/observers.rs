@@ -1,4 +1,4 @@
-//! An observer is told what its side can perceive, all of it and nothing else, whoever else is watching.
+//! An observer is sent all that its side can perceive and nothing else, whoever else is watching.
 
 use std::collections::BTreeSet;
 
@@ -69,13 +69,13 @@ fn stream(
     world: &mut World,
     observer: ObserverId,
     ticks: u64,
-    mut meddle: impl FnMut(&mut World),
+    mut interfere: impl FnMut(&mut World),
 ) -> Vec<Option<Vec<u8>>> {
     let step = |_| {
         if let Some(id) = world.view().agent_named("n9").map(|it| it.id()).filter(|_| world.tick() == 150) {
             world.despawn(id).unwrap();
         }
-        meddle(world);
+        interfere(world);
         world.step();
         world.update_for(observer).unwrap().map(Update::to_bytes)
     };
@@ -126,21 +126,21 @@ proptest! {
     fn other_observers_change_no_byte(seed: u64, joins_at in 0..40u64, others in prop::collection::vec((0..200u64, 0..4u8), 1..20)) {
         let [alone, crowded] = [&[][..], &others].map(|others| {
             let (mut world, mut present) = (skirmish(seed), Vec::new());
-            let mut meddle = |world: &mut World| {
+            let mut interfere = |world: &mut World| {
                 let now = world.tick();
                 for &(_, kind) in others.iter().filter(|other| other.0 % if other.1 == 0 { 20 } else { 200 } == now) {
                     match kind {
-                        3 => present.pop().into_iter().for_each(|id| world.remove_observer(id).unwrap()),
+                        3 => { if let Some(id) = present.pop() { world.remove_observer(id).unwrap(); } }
                         _ => present.insert(0, world.add_observer([red(), Viewpoint::Faction("Blue".into()), Viewpoint::Spectator][kind as usize].clone()).unwrap()),
                     }
                 }
             };
             for _ in 0..joins_at {
-                meddle(&mut world);
+                interfere(&mut world);
                 world.step();
             }
             let observer = world.add_observer(red()).unwrap();
-            (stream(&mut world, observer, 200, meddle), world.state_hash())
+            (stream(&mut world, observer, 200, interfere), world.state_hash())
         });
         prop_assert!(alone == crowded);
     }
@@ -153,7 +153,7 @@ proptest! {
             let haunt = |world: &mut World| {
                 if is_haunted && world.tick().is_multiple_of(busy) {
                     let lurker = world.view().agents().find(|it| it.position()[0] > 28.0).map(|it| it.id());
-                    lurker.filter(|_| world.tick() % 3 == 1).into_iter().for_each(|id| world.despawn(id).unwrap());
+                    if let Some(id) = lurker.filter(|_| world.tick() % 3 == 1) { world.despawn(id).unwrap(); }
                     let id = world.spawn_agent(AgentSpec::new("Blue", [37.0, 0.0, 7.0]).wander(2.0)).unwrap();
                     world.add_dependent(DependentSpec::new("moon", Subject::Agent(id))).unwrap();
                     world.spawn_interest(InterestSpec::new("Crate", [36.0, 0.0, 5.0])).unwrap();
@@ -213,7 +213,7 @@ fn sentry(settings: Settings) -> (World, ObserverId, Replica) {
     (world, observer, Replica::default())
 }
 
-fn tell(world: &mut World, observer: ObserverId, replica: &mut Replica) -> Vec<String> {
+fn step_and_describe(world: &mut World, observer: ObserverId, replica: &mut Replica) -> Vec<String> {
     world.step();
     follow(replica, world, observer);
     let events = replica.events().iter().filter(|event| event.tick + 1 == world.tick());
@@ -224,15 +224,15 @@ fn tell(world: &mut World, observer: ObserverId, replica: &mut Replica) -> Vec<S
 fn the_game_reveals_and_hides_and_what_is_hidden_causes_no_traffic() {
     let (mut world, observer, mut replica) = sentry(Settings::default());
     let spy = world.spawn_agent(AgentSpec::new("Blue", [-20.0, 0.0, 1.0]).body(Body::Host)).unwrap();
-    assert_eq!(tell(&mut world, observer, &mut replica), ["Abe comes into view at (1, 0, 1)"]);
+    assert_eq!(step_and_describe(&mut world, observer, &mut replica), ["Abe comes into view at (1, 0, 1)"]);
     world.set_visibility(red(), Subject::Agent(spy), Visibility::Revealed).unwrap();
-    assert_eq!(tell(&mut world, observer, &mut replica), ["Blue comes into view at (-20, 0, 1)"]);
+    assert_eq!(step_and_describe(&mut world, observer, &mut replica), ["Blue comes into view at (-20, 0, 1)"]);
     let id = replica.entities().iter().find(|it| it.name() == "Blue").unwrap().id();
     world
         .set_visibility(red(), Subject::Agent(spy), Visibility::Hidden)
         .and(world.set_pose(spy, [5.0, 0.0, 1.0], 0.0))
         .unwrap();
-    assert_eq!(tell(&mut world, observer, &mut replica), ["Blue passes out of view"]);
+    assert_eq!(step_and_describe(&mut world, observer, &mut replica), ["Blue passes out of view"]);
     assert_eq!(
         replica.last_known().map(|(it, tick)| (it.position(), tick)).collect::<Vec<_>>(),
         [([-20.0, 0.0, 1.0], 1)]
@@ -241,10 +241,10 @@ fn the_game_reveals_and_hides_and_what_is_hidden_causes_no_traffic() {
     world.step();
     assert_eq!(world.update_for(observer), Ok(None));
     world.set_visibility(red(), Subject::Agent(spy), Visibility::Sensed).unwrap();
-    tell(&mut world, observer, &mut replica);
+    step_and_describe(&mut world, observer, &mut replica);
     assert!(replica.entity(id).unwrap().tags().eq(["Hurt"]) && replica.last_known().count() == 0);
     world.set_pose(spy, [-20.0, 0.0, 1.0], 0.0).unwrap();
-    (0..30).for_each(|_| drop(tell(&mut world, observer, &mut replica)));
+    (0..30).for_each(|_| drop(step_and_describe(&mut world, observer, &mut replica)));
     world.despawn(spy).unwrap();
     world.step();
     assert_eq!((world.update_for(observer), replica.last_known().count()), (Ok(None), 1));
@@ -257,11 +257,11 @@ fn a_sound_is_heard_round_a_corner_without_its_cause_and_a_late_joiner_gets_no_o
     settings.level = Some(level);
     let (mut world, observer, mut replica) = sentry(settings);
     let spy = world.spawn_agent(AgentSpec::new("Blue", [3.5, 0.0, 0.5]).name("Spy")).unwrap();
-    tell(&mut world, observer, &mut replica);
+    step_and_describe(&mut world, observer, &mut replica);
     world.spawn_interest(InterestSpec::new("Clatter", [90.0, 0.0, 0.5])).unwrap();
     world.spawn_interest(InterestSpec::new("Clatter", [3.5, 0.0, 0.5]).cause(spy)).unwrap();
     let late = world.add_observer(Viewpoint::Spectator).unwrap();
-    let told = tell(&mut world, observer, &mut replica);
+    let told = step_and_describe(&mut world, observer, &mut replica);
     assert!(told.contains(&"Clatter #1 is heard from (3.5, 0, 0.5)".to_owned()), "{told:?}");
     assert!(told.contains(&"Abe joins Clatter #1 as Ear".to_owned()) && !told.concat().contains("Spy"));
     let mut spectator = Replica::default();
@@ -312,7 +312,7 @@ fn overheard(definitions: &str, script: &str) -> Vec<String> {
     let (mut world, mut replica, mut told) = (world_of(&pack.scenarios()[0]), Replica::default(), Vec::new());
     let observer = world.observer_named("red").unwrap();
     for _ in 0..120 {
-        tell(&mut world, observer, &mut replica);
+        step_and_describe(&mut world, observer, &mut replica);
         for event in replica.events().iter().filter(|event| event.tick + 1 == world.tick()) {
             match &event.kind {
                 pique::EventKind::Said { text, .. } => told.push(text.to_string()),

@@ -1,4 +1,4 @@
-//! A save, or a running world, goes on under a patched pack. What was removed ends cleanly, and is reported.
+//! A save, or a running world, continues under a patched pack. What was removed ends cleanly, and is reported.
 
 use pique::{Event, Pack, World};
 
@@ -46,7 +46,7 @@ fn after(edits: &[(&str, &str)]) -> (Vec<Event>, Vec<String>, World) {
     reloaded
 }
 
-fn told(events: &[Event]) -> Vec<String> {
+fn event_lines(events: &[Event]) -> Vec<String> {
     events.iter().map(ToString::to_string).collect()
 }
 
@@ -84,9 +84,9 @@ fn an_agent_whose_tree_has_changed_leaves_its_states_and_selects_again() {
         r#"Do([AddTag("Watching")]), OnExit([RemoveTag("Watching"), Say("Off duty.")])"#,
         r#"Do([Signal("new")])"#,
     )]);
-    assert_eq!(told(&events)[..3], ["Sam loses the tag Watching", "Sam says, \"Off duty.\"", "Sam signals new"]);
+    assert_eq!(event_lines(&events)[..3], ["Sam loses the tag Watching", "Sam says, \"Off duty.\"", "Sam signals new"]);
     assert!(!world.view().agent_named("Sam").unwrap().has_tag("Watching"));
-    // One who is in a role keeps it.
+    // An agent that is in a role keeps it.
     let tree = r#"Tree(name: "Default", repeat: true, states: [(name: "Idle", tasks: [HoldPost]), (name: "Use", tasks: [UseInterest])]), Tags("#;
     assert_eq!(after(&[("Tags(", tree)]).0, after(&[]).0);
 }
@@ -102,7 +102,7 @@ fn a_removed_interest_ends_through_its_own_hooks() {
         "Urn #1 is removed",
         "Abe signals left",
     ];
-    assert_eq!(told(&events)[..5], wanted);
+    assert_eq!(event_lines(&events)[..5], wanted);
     assert_eq!(report, ["the interest `Urn` is no longer in the pack, so its instances were removed"]);
 }
 
@@ -115,7 +115,7 @@ fn whatever_names_something_removed_goes_on_without_it() {
         (r#"{"cups": 0}"#, r#"{"cups": "none"}"#),
         (r#", Set("self.cups", "self.cups + 1")"#, ""),
     ]);
-    assert!(told(&events).contains(&"Abe signals late".to_owned()) && lines(&events)[0] == "Abe: Tea.");
+    assert!(event_lines(&events).contains(&"Abe signals late".to_owned()) && lines(&events)[0] == "Abe: Tea.");
     assert_eq!(
         (of_kind(&events, "spawned").len(), world.view().agent_named("Abe").unwrap().fact("cups")),
         (0, Some("none".into()))
@@ -133,7 +133,7 @@ fn the_agents_of_a_removed_archetype_leave_their_roles_and_go_and_cues_follow_na
         (r#"agent: "Abe", "#, ""),
     ]);
     assert_eq!(
-        [&told(&events)[0], &report[0]],
+        [&event_lines(&events)[0], &report[0]],
         [
             "Abe leaves Urn #1: despawned",
             "the archetype `Guard` is no longer in the pack, so its agents were despawned"

@@ -1,4 +1,4 @@
-//! A recording plays with no game, and one that comes out otherwise names the first tick that differs.
+//! A recording plays back without the game, and a playback that diverges names the first tick that differs.
 
 use std::cell::Cell;
 

@@ -1,4 +1,4 @@
-//! A run that is cut by a save and a load is the uncut run, and a save that is not whole is refused.
+//! Saving and loading does not change a run, and a damaged save is refused.
 
 use pique::{
     AgentSpec, Body, Error, InterestSpec, Outcome, Pack, Request, RequestKind, Save, Scenario, Settings, Update, World,
@@ -39,7 +39,7 @@ fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut 
 }
 
 #[test]
-fn every_scenario_goes_on_alike_from_a_save() {
+fn every_scenario_continues_identically_from_a_save() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content")).unwrap();
     let packs = folders
         .map(|entry| entry.unwrap().path())
@@ -174,7 +174,7 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     let (folder, saves) = (tempfile::tempdir().unwrap(), busy_saves());
     let path = folder.path().join("slot.sav");
     saves[0].1.write(&path).unwrap();
-    // Whoever has the old file open keeps all of it, so it was never written over.
+    // A reader that has the old file open still gets all of it, which shows that it was not overwritten in place.
     let old = folder.path().join("old");
     std::fs::hard_link(&path, &old).unwrap();
     saves[1].1.write(&path).unwrap();

@@ -1,4 +1,4 @@
-//! The right rule answers a situation, and is charged only when it runs.
+//! The right rule answers a situation, and its limits and cooldowns are used up only when it runs.
 
 use pique::{ActionContext, AgentSpec, Error, Event, Pack, Settings, Situation, World};
 
@@ -164,7 +164,7 @@ fn a_game_raises_situations_with_facts_and_regions_of_its_own() {
 }
 
 #[test]
-fn faults_in_rules_are_reported_where_they_stand() {
+fn errors_in_rules_give_their_location() {
     for (situation, wanted) in [
         (r#"rules: [(run: [Say("a")]), (run: [Say("b")])]"#, "warning: rule 2 of `S` can never be reached: rule 1"),
         (r#"rules: [(when: "self.n > 1"), (when: "time > 2 and self.n > 1")]"#, "rule 2 of `S` can never be reached"),

@@ -1,7 +1,7 @@
 //! Step 3, act: agents' state trees run.
 //!
-//! [`think()`] runs the trees in parallel. A tree changes nothing but its own agent's mind, and leaves intents for whatever
-//! else it wants done. [`commit_intents`] then carries those out in order.
+//! [`think()`] runs the trees in parallel. A tree changes nothing but its own agent's mind, and leaves intents for
+//! whatever else it wants done. [`commit_intents`] then carries those out in order.
 
 mod commit;
 mod intent;

@@ -1,7 +1,8 @@
 //! How the built-in tasks use the two words of memory that the executor keeps for each running task.
 //!
-//! The low half of the first word is the task's ticket, so that one `exit` can withdraw it for every task. The high half
-//! is a number of the task's own. The second word is a deadline. Saves hold these words, so their meaning is fixed.
+//! The low half of the first word is the task's ticket, so that one `exit` can withdraw it for every task. The high
+//! half is a number of the task's own. The second word is a deadline. Saves hold these words, so their meaning is
+//! fixed.
 
 use pique_core::Tick;
 use pique_statetree::Run;

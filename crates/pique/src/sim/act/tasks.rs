@@ -1,4 +1,5 @@
-//! The tasks that a pack's trees can use. Those that walk are in `walking`, and those that play a role in `role_phases`.
+//! The tasks that a pack's trees can use. Those that walk are in `walking`, and those that play a role in
+//! `role_phases`.
 
 use glam::Vec3Swizzles;
 use pique_core::{NEVER, Name, Tick};

@@ -91,7 +91,8 @@ impl Thinker<'_> {
             Goal::Around(metres) => self.random_point_near(here, metres, &mut random),
             Goal::AwayFromEnemy(metres) => {
                 let enemy = enemy()?;
-                // A point scores for being nearer to the agent than to the enemy, so that the agent does not flee past him.
+                // A point scores for being nearer to the agent than to the enemy, so that the agent does not flee past
+                // him.
                 let safety = |point: &Vec3| 2.0 * point.distance(enemy) - point.distance(here);
                 let tries = (0..12).filter_map(|_| self.random_point_near(here, metres, &mut random));
                 tries.max_by(|left, right| safety(left).total_cmp(&safety(right)))

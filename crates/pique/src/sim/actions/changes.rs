@@ -1,5 +1,5 @@
-//! Changes to tags, facts, alert, stance, posts and cues. Each wakes the trees that wait for it, and is recorded for the
-//! activation whose doing it is, which is the one that `Pending::credit` names.
+//! Changes to tags, facts, alert, stance, posts and cues. Each wakes the trees that wait for it, and is recorded for
+//! the activation whose doing it is, which is the one that `Pending::credit` names.
 
 use glam::Vec3;
 use pique_core::action::Stance;

@@ -24,7 +24,8 @@ pub(super) fn schedule_later(sim: &mut Sim<'_>, steps: &Steps, context: Context)
     }
 }
 
-/// It gives `None` if the action does not apply: its time needs someone absent, or it is tied to a role and there is none.
+/// It gives `None` if the action does not apply: its time needs someone absent, or it is tied to a role and there is
+/// none.
 pub(super) fn schedule_after(
     sim: &mut Sim<'_>,
     seconds: &Expression,

@@ -50,7 +50,8 @@ pub(crate) fn use_instance(
             }
         }
     }
-    // The role gets at least the priority of the state that the agent was in, or that state would take it straight back.
+    // The role gets at least the priority of the state that the agent was in, or that state would take it straight
+    // back.
     let activation = sim.state.instances.get(handle).and_then(|instance| instance.activation);
     if let Some(held) = sim.state.agents.role_mut(id, Layer::Body).filter(|held| Some(held.activation) == activation) {
         held.priority = held.priority.max(old_priority.unwrap_or(i32::MIN));

@@ -1,7 +1,7 @@
 //! Step 4, complete or cancel: agents finish or leave their roles, and activations end.
 //!
-//! This is no phase of its own, since any ordered phase can end a role. Every way out of a role is [`leave()`]. After it,
-//! [`refill_or_cancel`] decides what becomes of the other members. Every activation ends in [`end_activation`].
+//! This is no phase of its own, since any ordered phase can end a role. Every way out of a role is [`leave()`]. After
+//! it, [`refill_or_cancel`] decides what becomes of the other members. Every activation ends in [`end_activation`].
 
 mod end;
 mod leave;

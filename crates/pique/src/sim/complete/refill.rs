@@ -71,7 +71,8 @@ fn find_promotions(view: SimView<'_>, activation: ActivationHandle, warnings: &m
     Some(chosen)
 }
 
-/// Moves a member to another role. What the activation did to it in the old role still counts as the activation's doing.
+/// Moves a member to another role. What the activation did to it in the old role still counts as the activation's
+/// doing.
 fn promote(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle, role: usize) {
     let Some((old_layer, held)) = sim.state.agents[id].role_in(activation) else { return };
     let earlier_changes = held.own_changes.clone();

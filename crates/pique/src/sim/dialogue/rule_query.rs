@@ -49,7 +49,8 @@ impl<'a> RuleQuery<'a> {
     }
 }
 
-/// The key of an agent's record of its random picks in a situation. That is apart from the quota's, which may be shared.
+/// The key of an agent's record of its random picks in a situation. That is apart from the quota's, which may be
+/// shared.
 pub(super) fn picks_key(situation: &Situation) -> u64 {
     !situation.quota.key
 }

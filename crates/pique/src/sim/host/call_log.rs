@@ -15,8 +15,8 @@ const OFF: u8 = 0;
 const RECORDING: u8 = 1;
 const PLAYING: u8 = 2;
 
-/// One call to the game. Threads call in any order, so each answer is filed under its call. Within a parallel phase only
-/// one thread makes a call whose answer can change, so the answers to one call always come in the same order.
+/// One call to the game. Threads call in any order, so each answer is filed under its call. Within a parallel phase
+/// only one thread makes a call whose answer can change, so the answers to one call always come in the same order.
 #[derive(Serialize)]
 pub(crate) enum HostCall<'a> {
     /// A call to an action or a behaviour. These run in order, so they need nothing to tell them apart.

@@ -1,7 +1,7 @@
 //! The traits and functions through which a game adds its own actions, functions, tasks and interest behaviours.
 //!
-//! `pack` stores the game's code as `dyn Any`, because it cannot name the views that the code takes. This file wraps the
-//! code when it is registered, and downcasts it for each call. A replay's stand-ins have no code, so their downcast
+//! `pack` stores the game's code as `dyn Any`, because it cannot name the views that the code takes. This file wraps
+//! the code when it is registered, and downcasts it for each call. A replay's stand-ins have no code, so their downcast
 //! fails and the call has a fixed result.
 
 use std::any::Any;
@@ -160,8 +160,8 @@ impl Extensions {
         })
     }
 
-    /// Registers an action that receives all of a tick's `Later` calls as one batch, in order. Any other call arrives as
-    /// a batch of one.
+    /// Registers an action that receives all of a tick's `Later` calls as one batch, in order. Any other call arrives
+    /// as a batch of one.
     pub fn batch_action<P: DeserializeOwned + Send + Sync + 'static>(
         &mut self,
         name: &str,

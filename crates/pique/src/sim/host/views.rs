@@ -173,7 +173,8 @@ impl<'a> AgentView<'a> {
         self.view.content.names.agent_facts.names().iter().filter_map(move |name| Some((name, self.fact(name)?)))
     }
 
-    /// Each instance that the agent takes part in, with its role's name and the phase last begun. An overlay comes second.
+    /// Each instance that the agent takes part in, with its role's name and the phase last begun. An overlay comes
+    /// second.
     pub fn roles(self) -> impl Iterator<Item = (InterestId, &'a str, Option<Phase>)> {
         self.agent.held_roles().filter_map(move |(_, assignment)| {
             self.view.role_view(assignment).map(|held| (held.instance.id, held.role.name.as_str(), assignment.phase))

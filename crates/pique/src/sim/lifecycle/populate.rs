@@ -125,8 +125,9 @@ pub(crate) fn random_position(plan: &Plan, radius: f32, random: &mut Random) -> 
     level.random_standable(radius, random).or_else(|| level.random_standable(0.01, random)).unwrap_or(level.bounds().0)
 }
 
-/// Puts a long list in Z-order, so that neighbours in the world are neighbours in memory. A short list fits in the cache
-/// anyway, and is left alone, so that each member keeps the position that its own name gives it, whatever is added.
+/// Puts a long list in Z-order, so that neighbours in the world are neighbours in memory. A short list fits in the
+/// cache anyway, and is left alone, so that each member keeps the position that its own name gives it, whatever is
+/// added.
 fn sort_by_position<T>(items: &mut [T], position: impl Fn(&T) -> Vec3) {
     const SHORT: usize = 512;
     const CELL: f32 = 4.0;

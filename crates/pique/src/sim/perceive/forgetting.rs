@@ -1,6 +1,7 @@
 //! Decides what an agent forgets.
 //!
-//! Reading a whole memory is slow, so what has merely faded or been removed waits for a full check, about once a second.
+//! Reading a whole memory is slow, so what has merely faded or been removed waits for a full check, about once a
+//! second.
 
 use pique_core::AgentId;
 use pique_perception::Contact;

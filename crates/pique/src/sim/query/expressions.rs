@@ -176,7 +176,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// A value of an agent's, or with `None` of the world's or the source's, as it would be without the ignored changes.
+    /// A value of an agent's, or with `None` of the world's or the source's, as it would be without the ignored
+    /// changes.
     fn unchanged(&self, owner: Option<AgentId>, what: Changed, now: f64) -> f64 {
         match self.ignored_changes {
             None => now,

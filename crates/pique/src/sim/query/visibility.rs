@@ -99,7 +99,8 @@ impl SimView<'_> {
         if let Some(&is_revealed) = overrides.and_then(|overrides| overrides.get(&Subject::Agent(id))) {
             return is_revealed;
         }
-        // When only the game can cast rays and it cannot be asked now, what the members saw at their last look has to do.
+        // When only the game can cast rays and it cannot be asked now, what the members saw at their last look has to
+        // do.
         let can_cast =
             self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings());
         let mut members = SmallVec::<[AgentId; 16]>::new();

@@ -28,7 +28,8 @@ store! {
             removed: Vec<InstanceHandle>,
         }
         derived {
-            /// [`Instances::rebuild_indices`] fills in these four, and the marks of the trails. They list live instances.
+            /// [`Instances::rebuild_indices`] fills in these four, and the marks of the trails. They list live
+            /// instances.
             by_id: BTreeMap<InterestId, InstanceHandle>,
             by_label: BTreeSet<(Name, InterestId)>,
             by_carrier: BTreeSet<(AgentId, InstanceHandle)>,
@@ -291,7 +292,8 @@ impl Instances {
         Some(*self.slots.get_mut(handle)?.family.get_or_insert_with(|| families.start()))
     }
 
-    /// Ties an activation to a dormant instance. A root that has been used before leaves its family, to start a new one.
+    /// Ties an activation to a dormant instance. A root that has been used before leaves its family, to start a new
+    /// one.
     pub fn attach_activation(&mut self, handle: InstanceHandle, activation: ActivationHandle, families: &mut Families) {
         self.change(handle, |instance| {
             (instance.activation, instance.gather_ends_at) = (Some(activation), None);

@@ -1,6 +1,7 @@
 //! The store of who is observing the world, and of what the game has revealed to each side or hidden from it.
 //!
-//! What observers are sent is no part of the simulation. That lives in `observe`, which follows the changes listed here.
+//! What observers are sent is no part of the simulation. That lives in `observe`, which follows the changes listed
+//! here.
 
 use std::collections::BTreeMap;
 

@@ -104,7 +104,8 @@ impl Pending {
         take(&mut self.behaviour_events)
     }
 
-    /// Queues a removal, and says whether it is the only one. If it is not, a caller further up is working through them.
+    /// Queues a removal, and says whether it is the only one. If it is not, a caller further up is working through
+    /// them.
     pub fn queue_removal(&mut self, handle: InstanceHandle, reason: RemoveReason) -> bool {
         self.removals.push_back((handle, reason));
         self.removals.len() == 1

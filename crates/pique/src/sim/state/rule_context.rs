@@ -65,7 +65,8 @@ impl RuleContext {
         Self { redaction: self.redaction.clone(), ..self.for_delayed_action() }
     }
 
-    /// The context for a branch of an `If` whose condition asked about these agents, which its lines then depend on too.
+    /// The context for a branch of an `If` whose condition asked about these agents, which its lines then depend on
+    /// too.
     pub fn for_branch(outer: Option<&Self>, parties: impl Iterator<Item = AgentId>) -> Self {
         let mut branch =
             outer.cloned().unwrap_or(Self { near: pique_voice::rules::DEFAULT_NEAR_RANGE, ..Self::default() });

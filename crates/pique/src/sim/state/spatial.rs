@@ -99,7 +99,8 @@ impl Spatial {
         !self.touchable.is_empty()
     }
 
-    /// Visits the slot of every agent of the factions in `layers` within `radius`, and of some that are a little further.
+    /// Visits the slot of every agent of the factions in `layers` within `radius`, and of some that are a little
+    /// further.
     #[inline]
     pub fn agent_slots_around(&self, centre: Vec3, radius: f32, layers: u32, mut visit: impl FnMut(u32)) {
         for (index, grid) in self.agents.iter().enumerate() {

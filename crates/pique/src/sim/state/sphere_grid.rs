@@ -1,7 +1,7 @@
 //! A grid of spheres, for finding the instances whose senses reach a point.
 //!
-//! Agents outnumber instances, and look far more often than instances move. So an instance is entered in every cell that
-//! it reaches, and an agent reads only the cell that it stands in.
+//! Agents outnumber instances, and look far more often than instances move. So an instance is entered in every cell
+//! that it reaches, and an agent reads only the cell that it stands in.
 
 use glam::Vec3;
 

@@ -13,7 +13,7 @@ use crate::sim::query::SimView;
 use crate::sim::state::{Layer, UNDECIDED};
 use crate::world::World;
 
-/// Of each kind of memory, the most recent.
+/// The most entries that are listed for each kind of memory. The most recent are kept.
 const MOST_MEMORIES: usize = 24;
 
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ struct Agent<'a> {
     is_knocked_out: bool,
     alert: &'a str,
     alert_decays_in: Option<f64>,
-    /// What an interest must pass to take its body.
+    /// The priority that an interest must beat to take control of the agent's body.
     priority: Option<i32>,
     tags: Vec<&'a str>,
     facts: Vec<(&'a str, Value)>,

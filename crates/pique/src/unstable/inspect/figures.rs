@@ -11,14 +11,14 @@ use crate::api::{Event, EventKind};
 use crate::sim::state::{Life, door_state_name};
 use crate::world::World;
 
-/// An agent, in the little that a crowd needs.
+/// The little that the map needs to draw an agent in a crowd.
 pub struct Figure {
     pub id: AgentId,
     pub at: [f32; 3],
     pub facing: [f32; 2],
     pub archetype: u32,
     pub alert: u32,
-    /// Its highest, of any enemy.
+    /// The agent's highest awareness of any enemy.
     pub awareness: f32,
     pub is_player: bool,
     pub is_knocked_out: bool,
@@ -47,7 +47,7 @@ pub fn figures(world: &World) -> impl Iterator<Item = Figure> {
     })
 }
 
-/// An instance of an interest, likewise.
+/// The little that the map needs to draw an instance of an interest.
 pub struct Marker {
     pub id: u64,
     pub at: [f32; 3],
@@ -78,13 +78,13 @@ pub fn fixtures(world: &World) -> (Vec<&'static str>, Vec<bool>) {
 struct CloseUp<'a> {
     name: &'a str,
     route: Vec<Vec2>,
-    roles: Vec<Tie<'a>>,
-    /// Where it last knew each enemy to be, its awareness, and whether it sees him now.
+    roles: Vec<InterestLink<'a>>,
+    /// For each enemy: the last known position, the agent's awareness, and whether the agent sees the enemy now.
     enemies: Vec<(Vec2, f32, bool)>,
 }
 
 #[derive(Serialize)]
-struct Tie<'a> {
+struct InterestLink<'a> {
     role: &'a str,
     phase: Option<Phase>,
     interest: u64,
@@ -99,7 +99,7 @@ pub fn close_up(world: &World, id: AgentId) -> Option<impl Serialize> {
     let roles = agent.held_roles().filter_map(|(_, assignment)| {
         let held = view.role_view(assignment)?;
         let (interest, at) = (held.instance.id.0, held.instance.position);
-        Some(Tie { role: &held.role.name, phase: assignment.phase, interest, at })
+        Some(InterestLink { role: &held.role.name, phase: assignment.phase, interest, at })
     });
     let enemies = view.state.percepts[id].enemies.contacts().iter().take(MOST_ENEMIES);
     Some(CloseUp {
@@ -118,7 +118,7 @@ pub struct Sound {
     pub range: f32,
 }
 
-/// The sounds of the last step: those that its events tell of, and the repeats, which have no event.
+/// The sounds of the last step: those that have an event, and the repeats, which have none.
 pub fn sounds(world: &World) -> Vec<Sound> {
     let view = world.sim_view();
     let (state, tick) = (view.state, view.state.tick.saturating_sub(1));
@@ -146,13 +146,15 @@ pub fn sounds(world: &World) -> Vec<Sound> {
 #[derive(Serialize)]
 pub struct SoundField {
     pub side: usize,
-    /// Row by row, in 250ths of its range. 255 is out of earshot.
+    /// The distances, row by row, in 250ths of the sound's range. 255 means out of earshot.
     pub lengths: Vec<u8>,
 }
 
 pub fn sound_field(world: &World, sound: Sound) -> Option<SoundField> {
-    let is_sound = pique_core::is_valid_point(sound.at) && sound.range > 0.0 && sound.range <= 1e6;
-    is_sound.then_some(())?;
+    let is_valid = pique_core::is_valid_point(sound.at) && sound.range > 0.0 && sound.range <= 1e6;
+    if !is_valid {
+        return None;
+    }
     let side = ((sound.range * 6.0) as usize).clamp(16, 80);
     let along = |cell: usize| ((cell as f32 + 0.5) / side as f32 * 2.0 - 1.0) * sound.range;
     let [x, y, z] = sound.at;

@@ -15,11 +15,11 @@ use crate::sim::query::SimView;
 use crate::sim::state::Instance;
 use crate::world::World;
 
-/// Of any list of agents or instances.
+/// The most entries that are sent in any list of agents or instances.
 const MOST: usize = 40;
 
 #[derive(Serialize)]
-struct Sheet<'a> {
+struct InstanceDetails<'a> {
     id: u64,
     name: &'a str,
     label: Option<&'a str>,
@@ -39,7 +39,7 @@ struct Sheet<'a> {
     facts: Vec<(&'a str, Value)>,
     roles: Vec<Role<'a>>,
     aware: Vec<Link<'a>>,
-    family: Vec<Relative<'a>>,
+    family: Vec<FamilyMember<'a>>,
     took_part: Vec<Link<'a>>,
     spawned_by: Vec<ChainLink<'a>>,
     spawns: Vec<ChainLink<'a>>,
@@ -57,14 +57,14 @@ struct Role<'a> {
 }
 
 #[derive(Serialize)]
-struct Relative<'a> {
+struct FamilyMember<'a> {
     id: u64,
     name: &'a str,
     is_root: bool,
     is_active: bool,
 }
 
-/// One definition spawning another, this many links from the one asked about.
+/// One step of a spawn chain, in which one definition spawns another, with its distance from the inspected one.
 #[derive(Serialize)]
 struct ChainLink<'a> {
     name: &'a str,
@@ -82,13 +82,13 @@ pub fn instance(world: &World, id: InterestId) -> Option<impl Serialize> {
     let family = instance.family.and_then(|family| view.state.families.get(family));
     let (content, own) = (view.content, instance.definition.index());
     let mut spawns = Vec::new();
-    descend(content, own, 1, &mut BTreeSet::from([own]), &mut spawns);
+    collect_spawn_chain(content, own, 1, &mut BTreeSet::from([own]), &mut spawns);
     let spawned_by = content.interests.iter().take(content.names.interests.len()).flat_map(|parent| {
         let links = children(content, parent).into_iter().filter(move |&(child, ..)| child == own);
         links.map(|(_, hook, is_bound)| ChainLink { name: &parent.name, hook, depth: 1, is_bound })
     });
     let source = content.sources.locate(content.interests[own].span);
-    Some(Sheet {
+    Some(InstanceDetails {
         id: id.0,
         name: public.name(),
         label: public.label(),
@@ -108,7 +108,7 @@ pub fn instance(world: &World, id: InterestId) -> Option<impl Serialize> {
         aware: links(&mut instance.known_by.iter()),
         family: kin
             .take(MOST)
-            .map(|it| Relative {
+            .map(|it| FamilyMember {
                 id: it.id.0,
                 name: &view.definition(it).name,
                 is_root: it.is_root,
@@ -147,24 +147,25 @@ fn roles<'a>(view: SimView<'a>, instance: &Instance) -> Vec<Role<'a>> {
     roles.collect()
 }
 
-fn descend<'a>(
+fn collect_spawn_chain<'a>(
     content: &'a Content,
     from: usize,
     depth: usize,
-    met: &mut BTreeSet<usize>,
+    visited: &mut BTreeSet<usize>,
     out: &mut Vec<ChainLink<'a>>,
 ) {
     for (child, hook, is_bound) in children(content, &content.interests[from]) {
         if out.len() < MOST {
             out.push(ChainLink { name: &content.interests[child].name, hook, depth, is_bound });
-            if met.insert(child) {
-                descend(content, child, depth + 1, met, out);
+            if visited.insert(child) {
+                collect_spawn_chain(content, child, depth + 1, visited, out);
             }
         }
     }
 }
 
-/// What a definition's hooks can spawn, by way of named actions too: each with its hook, and whether it is bound.
+/// The definitions that a definition's hooks can spawn, directly or through named actions. Each comes with its hook,
+/// and whether the child is bound.
 fn children(content: &Content, definition: &Definition) -> Vec<(usize, &'static str, bool)> {
     let own = &definition.hooks;
     let hooks = [
@@ -184,15 +185,17 @@ fn children(content: &Content, definition: &Definition) -> Vec<(usize, &'static 
     });
     let mut found = Vec::new();
     for (hook, steps) in hooks.into_iter().chain(of_roles) {
-        let (mut waiting, mut met): (Vec<&Steps>, _) = (vec![steps], BTreeSet::new());
+        let (mut waiting, mut visited): (Vec<&Steps>, _) = (vec![steps], BTreeSet::new());
         while let Some(steps) = waiting.pop() {
             for step in steps.iter() {
                 match step {
                     Step::OnWorld(WorldStep::Spawn(spawn)) => {
                         let link = (spawn.definition.index(), hook, spawn.bound);
-                        found.extend((!found.contains(&link)).then_some(link));
+                        if !found.contains(&link) {
+                            found.push(link);
+                        }
                     }
-                    Step::Run(action, _) if met.insert(action.index()) => {
+                    Step::Run(action, _) if visited.insert(action.index()) => {
                         waiting.push(&content.actions[action.index()])
                     }
                     _ => waiting.extend(step.children()),

@@ -1,4 +1,5 @@
-//! Read-only access to a world's insides, for `pique-inspector`. It is no part of the API, and may change in any release.
+//! Read-only access to a world's internals, for `pique-inspector`. It is not part of the API, and may change in any
+//! release.
 //!
 //! Agents are given by [`AgentId::to_bits`], and lengths of time in seconds.
 #![allow(missing_docs, reason = "the fields are those that the inspector's page reads")]
@@ -29,7 +30,7 @@ use crate::sim::query::SimView;
 use crate::sim::setup::Setup;
 use crate::world::World;
 
-/// An agent or an instance, as a link to it.
+/// A reference to an agent or an instance, which the page shows as a link.
 #[derive(Serialize)]
 struct Link<'a> {
     id: u64,
@@ -63,7 +64,7 @@ impl Backdrop {
     }
 }
 
-/// Whether a world is on this very load of a pack.
+/// Whether a world runs this exact load of a pack, and not just an equal one.
 pub fn is_on(world: &World, pack: &Pack) -> bool {
     Arc::ptr_eq(&world.sim_view().content.identity, &pack.content.identity)
 }
@@ -81,7 +82,7 @@ pub fn population(world: &World) -> usize {
     state.agents.slot_count() + state.instances.live_count()
 }
 
-/// What a pack was loaded with.
+/// The extensions that a pack was loaded with.
 pub fn extensions(pack: &Pack) -> &Extensions {
     &pack.content.extensions
 }

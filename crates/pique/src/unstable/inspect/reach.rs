@@ -1,4 +1,4 @@
-//! What a player who is steered from the page can get at.
+//! Queries for a player who is steered from the inspector's page: where he can walk, and what he can reach.
 
 use glam::Vec3;
 use pique_core::{AgentId, Name};
@@ -13,7 +13,7 @@ pub fn is_player(world: &World, id: AgentId) -> bool {
     world.sim_view().state.agents.get(id).is_some_and(|agent| agent.is_player)
 }
 
-/// In metres. It is 0 for an agent that has gone.
+/// How far an agent can reach, in metres. It is 0 for an agent that has despawned.
 pub fn reach(world: &World, id: AgentId) -> f32 {
     let view = world.sim_view();
     view.state.agents.get(id).map_or(0.0, |agent| view.content.archetypes[agent.archetype.index()].reach)
@@ -42,7 +42,7 @@ pub fn is_clear(world: &World, from: [f32; 3], to: [f32; 3]) -> bool {
     world.sim_view().with_surroundings(|surroundings| surroundings.clear_line(from, to))
 }
 
-/// Where something thrown from one point at another comes down: there, or short of the first wall or of its range.
+/// Where something thrown at a point lands: at that point, or short of the first wall, or at the end of its range.
 pub fn flight(world: &World, from: [f32; 3], to: [f32; 3], range: f32) -> [f32; 3] {
     const STEP: f32 = 0.25;
     let (view, from) = (world.sim_view(), Vec3::from(from));

@@ -14,7 +14,7 @@ use crate::world::World;
 const STOREY: f32 = 2.0;
 /// A mesh is cut this far above each floor to find its walls, as in an architect's plan.
 const CUT: f32 = 1.3;
-/// The usual body's, whose navmesh a mesh level has baked already.
+/// The radius of the default body, for which a mesh level has already baked a navmesh.
 const RADIUS: f32 = 0.3;
 
 #[derive(Serialize)]
@@ -67,7 +67,7 @@ struct Archetype<'a> {
     name: &'a str,
     faction: u32,
     radius: f32,
-    /// The range and the angle of each.
+    /// The range and the angle of each view cone.
     cones: Vec<[f32; 2]>,
 }
 
@@ -167,7 +167,7 @@ fn heights(ground: &[Vec<Vec3>]) -> Vec<f32> {
     if heights.is_empty() { vec![0.0] } else { heights }
 }
 
-/// The line in which a face meets a level plane.
+/// The segment in which a triangle meets a horizontal plane.
 fn cut(&[a, b, c]: &[Vec3; 3], height: f32) -> Option<[f32; 4]> {
     let crossing = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| (from.y < height) != (to.y < height));
     let mut points = crossing.map(|(from, to)| from.lerp(to, (height - from.y) / (to.y - from.y)));

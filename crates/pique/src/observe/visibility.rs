@@ -1,4 +1,4 @@
-//! What one side has in view, and what it hears: range, cones and line of sight, at once.
+//! Finds what one side sees and hears, by range, view cones and line of sight. Detection here takes no time.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -8,7 +8,7 @@ use pique_core::{AgentId, FactionId};
 use pique_level::Level;
 use pique_perception::{Glance, SpatialIndex, Target};
 
-use super::Thing;
+use super::EntityKey;
 use crate::api::{DependentId, Subject, Viewpoint};
 use crate::pack::Factions;
 use crate::sim::query::SimView;
@@ -17,7 +17,7 @@ const CELL: f32 = 16.0;
 /// A door is looked for this many metres in front of its panel, which would otherwise hide itself.
 const DOOR_FACE: f32 = 0.15;
 
-/// Where a level's doors and lights are. The doors have the first ids.
+/// A spatial index of a level's doors and lights. The doors have the first ids.
 pub(crate) struct Fixtures {
     index: SpatialIndex,
     /// Half the width of the widest door.
@@ -33,7 +33,7 @@ impl Fixtures {
     }
 }
 
-/// What every side's look needs, worked out once in a tick.
+/// The data that every side's visibility check needs, computed once per tick.
 pub(super) struct Scene<'a> {
     pub view: SimView<'a>,
     /// Each dependent with its carrier and its position, by id. The index holds their places in this list.
@@ -56,10 +56,10 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// The glances whose rays the game is to cast before the next step, and its answers.
+/// The sight checks whose rays the game is to cast before the next step, and the game's answer for each ray.
 #[derive(Clone, Default)]
-pub(crate) struct Awaited {
-    pub glances: Vec<(Thing, Glance)>,
+pub(crate) struct BatchedSightChecks {
+    pub glances: Vec<(EntityKey, Glance)>,
     pub lights: Vec<Option<f32>>,
 }
 
@@ -86,7 +86,7 @@ impl<'a> Side<'a> {
         *self.viewpoint == Viewpoint::Spectator
     }
 
-    /// Whether an agent, which may just have despawned, is one of those whose senses the side has.
+    /// Whether the side sees and hears through this agent, which may just have despawned.
     pub fn has_member(self, id: AgentId) -> bool {
         match self.viewpoint {
             Viewpoint::Agent(own) => *own == id,
@@ -104,8 +104,8 @@ impl<'a> Side<'a> {
         agents.filter(|&id| self.is_spectator() || self.has_member(id)).collect()
     }
 
-    /// What the game has revealed or hidden. An agent's own come after its faction's, and win.
-    fn disclosures(self) -> impl DoubleEndedIterator<Item = &'a std::collections::BTreeMap<Subject, bool>> {
+    /// The subjects that the game has revealed or hidden. An agent's own overrides come after its faction's, and win.
+    fn visibility_overrides(self) -> impl DoubleEndedIterator<Item = &'a std::collections::BTreeMap<Subject, bool>> {
         let (all, names) = (&self.view.state.observers, &self.view.content.names.factions);
         let faction = self.faction.filter(|_| matches!(self.viewpoint, Viewpoint::Agent(_)));
         let of_faction =
@@ -114,89 +114,104 @@ impl<'a> Side<'a> {
     }
 
     pub fn is_hidden_by_game(self, subject: Subject) -> bool {
-        self.disclosures().rev().find_map(|disclosures| disclosures.get(&subject)) == Some(&false)
+        self.visibility_overrides().rev().find_map(|overrides| overrides.get(&subject)) == Some(&false)
     }
 
-    /// Everything in view, in order.
-    pub fn look(self, awaited: &mut Awaited) -> Vec<Thing> {
+    /// Returns everything in view, sorted.
+    pub fn visible_entities(self, batched: &mut BatchedSightChecks) -> Vec<EntityKey> {
         let (view, members) = (self.view, self.members());
-        let mut things: Vec<Thing> = members.iter().copied().map(Thing::agent).collect();
+        let mut keys: Vec<EntityKey> = members.iter().copied().map(EntityKey::agent).collect();
         let carried = self.scene.dependents.iter().filter(|it| self.is_spectator() || self.has_member(it.1));
-        let mut seen: BTreeSet<Thing> = carried.map(|it| Thing::Subject(Subject::Dependent(it.0))).collect();
+        let mut seen: BTreeSet<EntityKey> = carried.map(|it| EntityKey::Subject(Subject::Dependent(it.0))).collect();
         if self.is_spectator() {
             let (doors, lights) = view.setup.level().map_or((0, 0), |it| (it.doors().len(), it.lights().len()));
-            things.extend(view.state.instances.iter_live().map(|(_, instance)| Thing::interest(instance.id)));
-            things.extend((0..doors as u32).map(Thing::Door).chain((0..lights as u32).map(Thing::Light)));
+            keys.extend(view.state.instances.iter_live().map(|(_, instance)| EntityKey::interest(instance.id)));
+            keys.extend((0..doors as u32).map(EntityKey::Door).chain((0..lights as u32).map(EntityKey::Light)));
         } else if view.setup.settings.batch_rays {
-            self.look_through_game(&members, awaited, &mut seen);
+            self.look_with_batched_rays(&members, batched, &mut seen);
         } else {
             view.with_rays(|rays| {
                 for &member in &members {
                     // One ray that shows the thing is enough, so the rest are not cast.
-                    self.glances(member, &mut seen, |thing, glance| {
-                        rays.cast_glance(&glance).any(|light| shows(thing, &glance, light))
+                    self.glances(member, &mut seen, |key, glance| {
+                        rays.cast_glance(&glance).any(|light| shows(key, &glance, light))
                     });
                 }
             });
         }
-        for (&subject, &is_revealed) in self.disclosures().flatten() {
-            let thing = Thing::Subject(subject);
-            _ = if is_revealed { seen.insert(thing) } else { seen.remove(&thing) };
+        for (&subject, &is_revealed) in self.visibility_overrides().flatten() {
+            let key = EntityKey::Subject(subject);
+            if is_revealed {
+                seen.insert(key);
+            } else {
+                seen.remove(&key);
+            }
         }
-        things
-            .extend(seen.into_iter().filter(|thing| !matches!(thing, Thing::Subject(it) if !view.state.contains(*it))));
-        things.sort();
-        things.dedup();
-        things
+        keys.extend(seen.into_iter().filter(|key| !matches!(key, EntityKey::Subject(it) if !view.state.contains(*it))));
+        keys.sort();
+        keys.dedup();
+        keys
     }
 
-    /// Takes the game's answers to the last step's rays, and plans the next.
-    fn look_through_game(self, members: &[AgentId], awaited: &mut Awaited, seen: &mut BTreeSet<Thing>) {
-        let mut lights = awaited.lights.drain(..);
-        for (thing, glance) in awaited.glances.drain(..) {
-            let showing = lights.by_ref().take(glance.rays().len()).filter(|&light| shows(thing, &glance, light));
-            seen.extend((showing.count() > 0).then_some(thing));
+    /// Reads the game's answers to the last step's rays, and plans the next step's rays.
+    fn look_with_batched_rays(
+        self,
+        members: &[AgentId],
+        batched: &mut BatchedSightChecks,
+        seen: &mut BTreeSet<EntityKey>,
+    ) {
+        let mut lights = batched.lights.drain(..);
+        for (key, glance) in batched.glances.drain(..) {
+            let showing = lights.by_ref().take(glance.rays().len()).filter(|&light| shows(key, &glance, light));
+            if showing.count() > 0 {
+                seen.insert(key);
+            }
         }
         for &member in members {
-            let first = awaited.glances.len();
-            self.glances(member, &mut BTreeSet::new(), |thing, glance| {
-                awaited.glances.push((thing, glance));
+            let first = batched.glances.len();
+            self.glances(member, &mut BTreeSet::new(), |key, glance| {
+                batched.glances.push((key, glance));
                 false
             });
-            // The indices visit in an order of their own.
-            awaited.glances[first..].sort_by_key(|(thing, _)| *thing);
+            // A spatial index visits in no fixed order, so the checks are sorted.
+            batched.glances[first..].sort_by_key(|(key, _)| *key);
         }
     }
 
-    /// Adds to `seen` each thing in a member's cones that is not there yet, and for which `is_clear` holds.
-    fn glances(self, member: AgentId, seen: &mut BTreeSet<Thing>, mut is_clear: impl FnMut(Thing, Glance) -> bool) {
+    /// Adds to `seen` each entity in a member's view cones that is not in it yet, and for which `is_clear` holds.
+    fn glances(
+        self,
+        member: AgentId,
+        seen: &mut BTreeSet<EntityKey>,
+        mut is_clear: impl FnMut(EntityKey, Glance) -> bool,
+    ) {
         let (view, agent) = (self.view, &self.view.state.agents[member]);
         if !agent.is_awake() {
             return;
         }
         let (sight, viewer) = (&view.content.archetypes[agent.archetype.index()].sight, view.viewer(member, agent));
         let (here, reach) = (view.position(member), sight.reach());
-        let mut try_to_see = |thing: Thing, target: Target| {
-            if !seen.contains(&thing) && sight.glance(&viewer, &target, false).is_some_and(|it| is_clear(thing, it)) {
-                seen.insert(thing);
+        let mut try_to_see = |key: EntityKey, target: Target| {
+            if !seen.contains(&key) && sight.glance(&viewer, &target, false).is_some_and(|it| is_clear(key, it)) {
+                seen.insert(key);
             }
         };
         let is_whole_layer = matches!(self.viewpoint, Viewpoint::Faction(_)) && view.content.names.factions.len() <= 32;
         view.agents_near(here, reach, if is_whole_layer { !Factions::layer(agent.faction) } else { u32::MAX }, |id| {
             if !self.has_member(id) {
-                try_to_see(Thing::agent(id), view.agent_target(id));
+                try_to_see(EntityKey::agent(id), view.agent_target(id));
             }
         });
         view.instances_near(here, reach, |_, instance| {
             let definition = view.definition(instance);
             if definition.tangible || definition.senses.sight.is_some() {
-                try_to_see(Thing::interest(instance.id), view.instance_target(instance));
+                try_to_see(EntityKey::interest(instance.id), view.instance_target(instance));
             }
         });
         self.scene.index.within(here, reach, 1, |place, position| {
             let (id, mut target) = (self.scene.dependents[place as usize].0, Target::thing(position));
             target.height = view.state.dependents.get(id).map_or(0.0, |dependent| dependent.orbit.height);
-            try_to_see(Thing::Subject(Subject::Dependent(id)), target);
+            try_to_see(EntityKey::Subject(Subject::Dependent(id)), target);
         });
         let Some(level) = view.setup.level() else { return };
         let fixtures = self.scene.fixtures.get_or_init(|| Fixtures::new(level));
@@ -204,13 +219,13 @@ impl<'a> Side<'a> {
             let Some(door) = level.doors().get(id as usize) else {
                 let mut target = Target::thing(position);
                 target.height = 0.0;
-                return try_to_see(Thing::Light(id - level.doors().len() as u32), target);
+                return try_to_see(EntityKey::Light(id - level.doors().len() as u32), target);
             };
             let across = (door.to - door.from).xz().perp().normalize_or_zero();
             let face = across * DOOR_FACE.copysign(across.dot((here - door.from).xz()));
             for share in [0.5, 0.2, 0.8] {
                 try_to_see(
-                    Thing::Door(id),
+                    EntityKey::Door(id),
                     Target::person(door.from.lerp(door.to, share) + Vec3::new(face.x, 0.0, face.y)),
                 );
             }
@@ -235,7 +250,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Whether one ray, with the light at its end, shows a thing. A lamp is seen to be out however dark that leaves it.
-fn shows(thing: Thing, glance: &Glance, light: Option<f32>) -> bool {
-    glance.rate([light.map(|light| if matches!(thing, Thing::Light(_)) { 1.0 } else { light })]) > 0.0
+/// Whether one ray, with the light at its end, shows an entity. A lamp that is off is visible however dark it is.
+fn shows(key: EntityKey, glance: &Glance, light: Option<f32>) -> bool {
+    glance.rate([light.map(|light| if matches!(key, EntityKey::Light(_)) { 1.0 } else { light })]) > 0.0
 }

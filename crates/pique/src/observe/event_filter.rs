@@ -1,50 +1,50 @@
-//! Which of a tick's events a side may know, with whatever is hidden from it left out.
+//! Filters a tick's events down to those that a side may know of, and removes hidden details from them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use pique_core::action::Audience;
 use pique_core::{AgentId, Name};
 
-use super::Thing;
-use super::look::Side;
-use super::shown::Picture;
+use super::EntityKey;
+use super::snapshot::ViewSnapshot;
 use super::update::Mention;
+use super::visibility::Side;
 use crate::api::{AgentRef, Event, EventKind, InterestId, InterestRef, Subject, UntimedEvent, Viewpoint};
 use crate::sim::host::View;
 use crate::sim::output::{ObserverHint, Output};
 use crate::sim::state::{LineRedaction, LineVersion};
 
-/// Events whose ids are [`Mention`]s, and the things that those mention in passing.
+/// Events whose ids are [`Mention`]s, and the entities that they mention but that are out of view.
 #[derive(Default)]
-pub(super) struct Narration {
+pub(super) struct FilteredEvents {
     pub events: Vec<UntimedEvent>,
-    pub passing: Vec<Thing>,
+    pub out_of_view: Vec<EntityKey>,
 }
 
-pub(super) struct Narrator<'a> {
+pub(super) struct EventFilter<'a> {
     side: Side<'a>,
-    now: &'a Picture,
-    /// The things that were seen to end in this tick, each with its rank in the last picture.
-    ended: &'a BTreeMap<Thing, u32>,
+    now: &'a ViewSnapshot,
+    /// The entities that were seen to be removed in this tick, each with its index in the previous snapshot.
+    removed: &'a BTreeMap<EntityKey, u32>,
     heard: BTreeSet<InterestId>,
-    /// The instances that a member has had to do with in this tick.
+    /// The instances that a member of the side was involved with in this tick.
     own: BTreeSet<InterestId>,
     /// The instances that someone in view has joined or left in this tick.
     attended: BTreeSet<InterestId>,
-    told: Narration,
+    output: FilteredEvents,
 }
 
-impl<'a> Narrator<'a> {
-    /// Tells the events of `out` from the one at `first` on.
-    pub fn narrate(
+impl<'a> EventFilter<'a> {
+    /// Filters the events of `out`, starting at the index `first`.
+    pub fn run(
         side: Side<'a>,
-        now: &'a Picture,
-        ended: &'a BTreeMap<Thing, u32>,
+        now: &'a ViewSnapshot,
+        removed: &'a BTreeMap<EntityKey, u32>,
         out: &Output,
         first: u32,
-    ) -> Narration {
-        let (heard, own, attended, told) = Default::default();
-        let mut narrator = Self { side, now, ended, heard, own, attended, told };
+    ) -> FilteredEvents {
+        let (heard, own, attended, output) = Default::default();
+        let mut filter = Self { side, now, removed, heard, own, attended, output };
         let (events, mut redactions, mut sounds) =
             ((0..).zip(&out.events).skip(first as usize), BTreeMap::new(), Vec::new());
         for (index, hint) in out.hints.iter().filter(|(index, _)| *index >= first) {
@@ -54,59 +54,59 @@ impl<'a> Narrator<'a> {
                 }
                 ObserverHint::Sound(interest, at, range) => {
                     if !side.is_hidden_by_game(Subject::Interest(interest.id)) && side.hears(*at, *range) {
-                        narrator.heard.insert(interest.id);
+                        filter.heard.insert(interest.id);
                         sounds.push((interest, *at));
                     }
                 }
             }
         }
         if !side.is_spectator() {
-            events.clone().for_each(|(_, event)| narrator.note_dealings(event));
+            events.clone().for_each(|(_, event)| filter.record_involvement(event));
         }
         for (index, event) in events {
-            let told = narrator.tell(event, redactions.get(&index).copied());
-            narrator.told.events.extend(told);
+            let visible = filter.filter_event(event, redactions.get(&index).copied());
+            filter.output.events.extend(visible);
         }
         for (interest, at) in sounds {
-            let interest = Some(narrator.mention_interest(interest));
-            narrator.told.events.push(UntimedEvent { agent: None, interest, kind: EventKind::Heard { at: at.into() } });
+            let interest = Some(filter.mention_interest(interest));
+            filter.output.events.push(UntimedEvent { agent: None, interest, kind: EventKind::Heard { at: at.into() } });
         }
-        narrator.told
+        filter.output
     }
 
-    fn note_dealings(&mut self, event: &Event) {
+    fn record_involvement(&mut self, event: &Event) {
         let Some(interest) = event.interest.as_ref().map(|interest| interest.id) else { return };
-        let mut dealers: Vec<AgentId> = event.agent.iter().map(|agent| agent.id).collect();
+        let mut involved: Vec<AgentId> = event.agent.iter().map(|agent| agent.id).collect();
         let mut former = None;
         if let EventKind::Retargeted { from } = event.kind {
             let instance = View(self.side.view).interest(interest);
-            dealers.extend(instance.into_iter().flat_map(|instance| instance.participants()).map(|(id, _)| id));
+            involved.extend(instance.into_iter().flat_map(|instance| instance.participants()).map(|(id, _)| id));
             former = Some(from);
         }
-        if dealers.iter().any(|&id| self.side.has_member(id)) {
+        if involved.iter().any(|&id| self.side.has_member(id)) {
             self.own.extend(former.into_iter().chain([interest]));
         }
         let takes_part = former.is_some() || matches!(event.kind, EventKind::Joined { .. } | EventKind::Left { .. });
-        if takes_part && dealers.iter().any(|&id| self.sees_agent(id)) {
+        if takes_part && involved.iter().any(|&id| self.sees_agent(id)) {
             self.attended.insert(interest);
         }
     }
 
-    /// How something that is in view, or was until it ended, is mentioned.
-    fn seen(&self, thing: Thing) -> Option<Mention> {
-        self.now.in_view(thing).map(Mention::Now).or_else(|| self.ended.get(&thing).copied().map(Mention::Before))
+    /// The mention of an entity that is in view, or was in view until its removal in this tick.
+    fn seen(&self, key: EntityKey) -> Option<Mention> {
+        self.now.in_view(key).map(Mention::Now).or_else(|| self.removed.get(&key).copied().map(Mention::Before))
     }
 
-    fn mention(&mut self, thing: Thing) -> Mention {
-        self.seen(thing).unwrap_or_else(|| {
-            self.told.passing.push(thing);
-            Mention::Passing(self.told.passing.len() as u32 - 1)
+    fn mention(&mut self, key: EntityKey) -> Mention {
+        self.seen(key).unwrap_or_else(|| {
+            self.output.out_of_view.push(key);
+            Mention::OutOfView(self.output.out_of_view.len() as u32 - 1)
         })
     }
 
-    /// The replica has the names of what it holds.
+    /// Replaces an agent's id with a mention. The name is sent only if the replica does not hold the agent.
     fn mention_agent(&mut self, agent: &AgentRef) -> AgentRef {
-        let mention = self.mention(Thing::agent(agent.id));
+        let mention = self.mention(EntityKey::agent(agent.id));
         let own_name = || {
             self.side
                 .view
@@ -115,42 +115,42 @@ impl<'a> Narrator<'a> {
                 .get_even_if_gone(agent.id)
                 .map_or(agent.name.clone(), |it| self.side.name_of(it))
         };
-        let name = if matches!(mention, Mention::Passing(_)) { own_name() } else { Name::default() };
+        let name = if matches!(mention, Mention::OutOfView(_)) { own_name() } else { Name::default() };
         AgentRef { id: AgentId::from_bits(mention.to_bits()), name }
     }
 
     fn mention_interest(&mut self, interest: &InterestRef) -> InterestRef {
-        let mention = self.mention(Thing::interest(interest.id));
-        let name = if matches!(mention, Mention::Passing(_)) { interest.name.clone() } else { Name::default() };
+        let mention = self.mention(EntityKey::interest(interest.id));
+        let name = if matches!(mention, Mention::OutOfView(_)) { interest.name.clone() } else { Name::default() };
         InterestRef { id: InterestId(mention.to_bits()), name, label: interest.label.clone() }
     }
 
     fn sees_agent(&self, id: AgentId) -> bool {
-        self.side.is_spectator() || self.seen(Thing::agent(id)).is_some()
+        self.side.is_spectator() || self.seen(EntityKey::agent(id)).is_some()
     }
 
     fn senses_interest(&self, id: InterestId) -> bool {
-        self.side.is_spectator() || self.seen(Thing::interest(id)).is_some() || self.heard.contains(&id)
+        self.side.is_spectator() || self.seen(EntityKey::interest(id)).is_some() || self.heard.contains(&id)
     }
 
     fn knows_interest(&self, id: InterestId) -> bool {
         self.senses_interest(id) || self.own.contains(&id)
     }
 
-    fn tell(&mut self, event: &Event, redaction: Option<(&LineRedaction, bool)>) -> Option<UntimedEvent> {
+    fn filter_event(&mut self, event: &Event, redaction: Option<(&LineRedaction, bool)>) -> Option<UntimedEvent> {
         let mut kind = match (&event.kind, &event.agent) {
             (EventKind::Said { .. }, Some(speaker)) => self.line(&event.kind, speaker.id, redaction)?,
             (kind, _) if self.side.is_spectator() => kind.clone(),
-            (EventKind::Door { .. } | EventKind::Light { .. }, _) => self.of_fixture(&event.kind)?,
-            (_, Some(agent)) => self.of_agent(event, agent.id)?,
-            (_, None) => self.of_interest(&event.kind, event.interest.as_ref()?.id)?,
+            (EventKind::Door { .. } | EventKind::Light { .. }, _) => self.filter_fixture_event(&event.kind)?,
+            (_, Some(agent)) => self.filter_agent_event(event, agent.id)?,
+            (_, None) => self.filter_interest_event(&event.kind, event.interest.as_ref()?.id)?,
         };
         match &mut kind {
             EventKind::Saw { target } | EventKind::Lost { target: Some(target), .. } => {
                 *target = self.mention_agent(target)
             }
             EventKind::Spawned { parent: Some(other), .. } | EventKind::Retargeted { from: other } => {
-                *other = InterestId(self.mention(Thing::interest(*other)).to_bits());
+                *other = InterestId(self.mention(EntityKey::interest(*other)).to_bits());
             }
             _ => {}
         }
@@ -160,57 +160,59 @@ impl<'a> Narrator<'a> {
         Some(UntimedEvent { agent, interest: interest.map(|interest| self.mention_interest(interest)), kind })
     }
 
-    fn of_fixture(&self, kind: &EventKind) -> Option<EventKind> {
+    fn filter_fixture_event(&self, kind: &EventKind) -> Option<EventKind> {
         let level = self.side.view.setup.level()?;
-        let thing = match kind {
-            EventKind::Door { name, .. } => Thing::Door(level.door_named(name)?.0),
-            EventKind::Light { name, .. } => Thing::Light(level.light_named(name)?.0),
+        let key = match kind {
+            EventKind::Door { name, .. } => EntityKey::Door(level.door_named(name)?.0),
+            EventKind::Light { name, .. } => EntityKey::Light(level.light_named(name)?.0),
             _ => return None,
         };
-        self.seen(thing).map(|_| kind.clone())
+        self.seen(key).map(|_| kind.clone())
     }
 
-    fn of_interest(&self, kind: &EventKind, id: InterestId) -> Option<EventKind> {
-        let is_told = match kind {
+    fn filter_interest_event(&self, kind: &EventKind, id: InterestId) -> Option<EventKind> {
+        let is_visible = match kind {
             EventKind::Spawned { at, parent } if self.senses_interest(id) => {
-                // It may have been carried off since, into view from somewhere that is not.
+                // The instance may have been carried into view since, and its spawn point may be hidden.
                 let at = self
                     .now
-                    .get(Thing::interest(id))
+                    .get(EntityKey::interest(id))
                     .filter(|_| !self.heard.contains(&id))
-                    .map_or(*at, |it| it.figure.position);
+                    .map_or(*at, |it| it.state.position);
                 return Some(EventKind::Spawned { at, parent: parent.filter(|&parent| self.knows_interest(parent)) });
             }
             EventKind::Spawned { .. } => false,
-            // A like instance may have been spawned anywhere near, and only its sound would tell.
+            // The duplicate may have been spawned anywhere nearby, so only its sound can reveal the merge.
             EventKind::Merged { .. } => self.heard.contains(&id),
-            EventKind::Removed { .. } => self.seen(Thing::interest(id)).is_some() || self.own.contains(&id),
+            EventKind::Removed { .. } => self.seen(EntityKey::interest(id)).is_some() || self.own.contains(&id),
             EventKind::Retargeted { from } if !self.knows_interest(*from) => false,
-            // An activation shows only in those who take part.
+            // An activation is visible only through the agents that take part in it.
             _ => self.attended.contains(&id) && self.knows_interest(id),
         };
-        is_told.then(|| kind.clone())
+        is_visible.then(|| kind.clone())
     }
 
-    fn of_agent(&self, event: &Event, id: AgentId) -> Option<EventKind> {
+    fn filter_agent_event(&self, event: &Event, id: AgentId) -> Option<EventKind> {
         let mut kind = event.kind.clone();
         if let EventKind::Pinged { .. } = kind {
             return matches!(self.audience_to(id), Some(Audience::Speaker | Audience::Allies)).then_some(kind);
         }
-        self.seen(Thing::agent(id))?;
+        self.seen(EntityKey::agent(id))?;
         let is_own = self.side.has_member(id);
         let interest = event.interest.as_ref().map(|interest| interest.id);
-        let is_at_seen_interest = interest.is_some_and(|interest| self.seen(Thing::interest(interest)).is_some());
-        let place_of = |thing: Thing| self.now.in_view(thing).map(|rank| self.now.shown[rank as usize].figure.position);
+        let is_at_seen_interest = interest.is_some_and(|interest| self.seen(EntityKey::interest(interest)).is_some());
+        let place_of =
+            |key: EntityKey| self.now.in_view(key).map(|index| self.now.entries[index as usize].state.position);
         match &mut kind {
             EventKind::Saw { target } if !self.sees_agent(target.id) => return None,
             EventKind::Lost { target, .. } if is_own => _ = target.take_if(|target| !self.sees_agent(target.id)),
-            // Its context may be where a hidden agent stands who set it off.
+            // The signal's own position may be that of a hidden agent who triggered it.
             EventKind::Signal { at, .. } => *at = self.side.view.position(id).into(),
             _ if is_own => {}
-            // What follows is in another's mind, and is not told at all if its other party is hidden.
-            EventKind::Lost { target, at } => *at = place_of(Thing::agent(target.as_ref()?.id))?,
-            EventKind::Perceived { apparent, .. } => *apparent = place_of(Thing::interest(interest?))?,
+            // The events below happen in the mind of another side's agent. Each is dropped if its other party is
+            // hidden.
+            EventKind::Lost { target, at } => *at = place_of(EntityKey::agent(target.as_ref()?.id))?,
+            EventKind::Perceived { apparent, .. } => *apparent = place_of(EntityKey::interest(interest?))?,
             EventKind::Joined { .. } | EventKind::Left { .. } | EventKind::Refused { .. } if !is_at_seen_interest => {
                 return None;
             }
@@ -223,7 +225,7 @@ impl<'a> Narrator<'a> {
         Some(kind)
     }
 
-    /// What the side is to a speaker.
+    /// Which of a speaker's audiences the side belongs to.
     fn audience_to(&self, speaker: AgentId) -> Option<Audience> {
         let (side, view) = (self.side, self.side.view);
         Some(match side.viewpoint {
