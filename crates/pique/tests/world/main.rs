@@ -13,6 +13,7 @@ mod lints;
 mod load_errors;
 mod loading;
 mod observers;
+mod pack_sources;
 mod patches;
 mod replays;
 mod rules;

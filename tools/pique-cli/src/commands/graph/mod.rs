@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::PathBuf;
 
-use pique::tooling::{Outline, PartKind};
+use pique::tooling::{ActionGraph, GraphNodeKind};
 
 use crate::failure::Failure;
 use crate::packs::load;
@@ -103,15 +103,15 @@ pub fn graph(options: &Options) -> Result<(), Failure> {
 
 /// Builds the panel of spawn chains: the interests, everything that they lead to, and whatever leads directly to them.
 /// Scenarios are left out because they would crowd the graph.
-fn chains(outline: &Outline, with_used_packs: bool) -> Panel {
-    let Outline { parts, links } = outline;
-    let links = || links.iter().filter(|link| parts[link.from].kind != PartKind::Scenario);
+fn chains(outline: &ActionGraph, with_used_packs: bool) -> Panel {
+    let ActionGraph { parts, links } = outline;
+    let links = || links.iter().filter(|link| parts[link.from].kind != GraphNodeKind::Scenario);
     let (mut forward, mut backward) = (vec![Vec::new(); parts.len()], vec![Vec::new(); parts.len()]);
     for link in links() {
         forward[link.from].push(link.to);
         backward[link.to].push(link.from);
     }
-    let is_interest = |&index: &usize| parts[index].kind == PartKind::Interest;
+    let is_interest = |&index: &usize| parts[index].kind == GraphNodeKind::Interest;
     let leads_to_interest = reachable((0..parts.len()).filter(is_interest), &backward);
     let own = leads_to_interest.iter().copied().filter(|&index| with_used_packs || parts[index].is_own);
     let mut shown = reachable(own.clone().chain(own.flat_map(|index| backward[index].iter().copied())), &forward);
@@ -120,10 +120,10 @@ fn chains(outline: &Outline, with_used_packs: bool) -> Panel {
     let numbers: BTreeMap<usize, usize> = shown.iter().copied().zip(0..).collect();
     let nodes = shown.iter().map(|&index| {
         let (style, note) = match parts[index].kind {
-            PartKind::Interest => (NodeStyle::Interest, None),
-            PartKind::Action => (NodeStyle::Action, Some("action")),
-            PartKind::Tree => (NodeStyle::Origin, Some("tree")),
-            PartKind::Situation | PartKind::Scenario => (NodeStyle::Origin, Some("situation")),
+            GraphNodeKind::Interest => (NodeStyle::Interest, None),
+            GraphNodeKind::Action => (NodeStyle::Action, Some("action")),
+            GraphNodeKind::Tree => (NodeStyle::Origin, Some("tree")),
+            GraphNodeKind::Situation | GraphNodeKind::Scenario => (NodeStyle::Origin, Some("situation")),
         };
         Node { lines: [parts[index].name.clone()].into_iter().chain(note.map(str::to_owned)).collect(), style }
     });
