@@ -20,7 +20,8 @@ pub(super) const STUCK_TIMEOUT: f32 = 5.0;
 pub enum Driver {
     /// [`Bodies::step`](crate::Bodies::step) moves the body.
     BuiltIn,
-    /// The game moves the body, through [`Bodies::set_position`](crate::Bodies::set_position). Other bodies walk round it.
+    /// The game moves the body, through [`Bodies::set_position`](crate::Bodies::set_position). Other bodies walk round
+    /// it.
     Host,
 }
 

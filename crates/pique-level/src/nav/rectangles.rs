@@ -43,7 +43,8 @@ fn sweep(mut starts: Vec<Segment>, mut ends: Vec<Segment>) -> Vec<Block> {
     ends.sort_unstable();
     let mut end_corners: Vec<(i32, i32)> = ends.iter().flat_map(|&(z, low, high)| [(low, z), (high, z)]).collect();
     end_corners.sort_unstable();
-    // Floor that starts beside a rectangle is a doorway in its side, if it ends again sooner than the rectangle is wide.
+    // Floor that starts beside a rectangle is a doorway in its side, if it ends again sooner than the rectangle is
+    // wide.
     let is_doorway = |x: i32, z: i32, width: i32| {
         let next = end_corners.get(end_corners.partition_point(|&corner| corner <= (x, z)));
         next.is_some_and(|&(next_x, next_z)| next_x == x && next_z - z < width)

@@ -39,7 +39,7 @@ record!(RoleAssignment {
     run_serial,
     phase,
     awaits_on_join,
-    skips_opening,
+    skips_intro,
     has_interacted,
     is_finished,
     trail_ended,
@@ -232,7 +232,7 @@ impl SaveWriter<'_> {
     pub fn looks(&mut self, jobs: &[Looks]) {
         let mut lookers = Vec::new();
         for job in jobs {
-            let mut lights = job.lights.iter().copied();
+            let mut lights = job.ray_results.iter().copied();
             for (id, glances) in job.by_looker() {
                 let rays = glances.iter().map(|(_, glance)| glance.rays().len()).sum();
                 lookers.push((id, (glances.to_vec(), lights.by_ref().take(rays).collect::<Vec<_>>())));
@@ -271,7 +271,7 @@ impl SaveReader<'_> {
             jobs.resize_with(jobs.len().max(id.index() / AGENTS_PER_JOB + 1), Looks::default);
             let job = &mut jobs[id.index() / AGENTS_PER_JOB];
             job.glances.extend(glances);
-            job.lights.extend(lights);
+            job.ray_results.extend(lights);
             job.lookers.push((id, job.glances.len() as u32));
             Ok(())
         })?;

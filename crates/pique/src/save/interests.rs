@@ -133,7 +133,7 @@ impl SaveWriter<'_> {
                 serial,
                 lead,
                 has_interacted,
-                is_done,
+                must_complete,
                 members,
                 cues,
                 children,
@@ -143,7 +143,7 @@ impl SaveWriter<'_> {
                 return;
             };
             let Some(instance) = instances.get(*instance) else { return };
-            put_all!(out: serial, lead, has_interacted, is_done, members, cues, children);
+            put_all!(out: serial, lead, has_interacted, must_complete, members, cues, children);
             out.own_changes(own_changes, &names.interest_facts[instance.definition.index()]);
         });
         self.each(free.iter(), |out, slot| out.put(slot));
@@ -157,7 +157,7 @@ impl SaveReader<'_> {
             let (generation, instance): (u32, Option<InstanceHandle>) = from.take()?;
             let Some(instance) = instance else { return Ok((generation, None)) };
             let definition = instances.get(instance).ok_or_else(corrupt)?.definition;
-            take_all!(from: serial, lead, has_interacted, is_done, members, cues, children);
+            take_all!(from: serial, lead, has_interacted, must_complete, members, cues, children);
             let activation = Activation {
                 unfinished_drivers: 0,
                 unfinished_members: 0,
@@ -165,7 +165,7 @@ impl SaveReader<'_> {
                 serial,
                 lead,
                 has_interacted,
-                is_done,
+                must_complete,
                 members,
                 cues,
                 children,

@@ -69,7 +69,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     let SavedActivations { slots: activations } = activations.to_saved();
     let SavedFamilies { slots: families, unreferenced: unreferenced_families } = families.to_saved();
     let SavedSenseQueue { sounds, overdue_looks, batched_looks, host_lent_surroundings } = sense_queue.to_saved();
-    let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, rechecks } =
+    let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, eligibility_checks } =
         claim_queue.to_saved();
     let SavedActionQueue { delayed, later, carried_over, chains, rolls } = actions.to_saved();
     let SavedDialogue { conversations, script_globals, shared_uses, reply_offers } = dialogue.to_saved();
@@ -82,7 +82,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     out.put(&(agents.len() as u32));
     put_all!(out: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
     put_all!(out: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
-    put_all!(out: freed_agents, rechecks, delayed, later, carried_over, rolls, conversations, script_globals);
+    put_all!(out: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     put_all!(out: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
     out.activations(&activations, &instances);
     for ((mind, sleep), agent) in minds.iter().zip(sleep.iter()).zip(agents.iter()) {
@@ -141,7 +141,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
     from.agent_count = from.take()?;
     take_all!(from: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
     take_all!(from: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
-    take_all!(from: freed_agents, rechecks, delayed, later, carried_over, rolls, conversations, script_globals);
+    take_all!(from: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     take_all!(from: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
     let agents = SavedAgents { records: agents, free_slots };
     let percepts = SavedPercepts { memories };
@@ -195,7 +195,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
             instances: instances_to_fill,
             retarget_offers,
             freed_agents,
-            rechecks,
+            eligibility_checks,
         }),
         actions: ActionQueue::from_saved(SavedActionQueue { delayed, later, carried_over, chains, rolls }),
         dialogue: Dialogue::from_saved(SavedDialogue { conversations, script_globals, shared_uses, reply_offers }),

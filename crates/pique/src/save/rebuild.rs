@@ -45,7 +45,7 @@ pub(crate) fn rebuild_after_load(sim: &mut Sim<'_>, feeds: &mut Feeds, fixups: F
     rebuild_instances(sim);
     sim.state.dependents.rebuild_index();
     if let Some(plan) = sim.setup.plan.as_deref() {
-        actions::schedule_cues(sim, plan);
+        actions::schedule_scenario_cues(sim, plan);
         match_scenario_observers(sim, plan);
     }
     feeds.follow(sim.state.observers.take_changes());
@@ -75,7 +75,7 @@ fn rebuild_agents(sim: &mut Sim<'_>) {
             let Some((_, instance)) = state.instance_of(held.activation) else { continue };
             let role = &instance.played_definition(sim.content).roles[held.role as usize];
             if !held.is_finished {
-                state.activations.count_unfinished(held.activation, role.drives);
+                state.activations.add_unfinished(held.activation, role.drives);
             }
             for tag in role.tags.iter() {
                 state.agents.set_combined_tag(id, tag, true);
@@ -187,7 +187,7 @@ fn restart_tree(sim: &mut Sim<'_>, TreeRestart { agent: id, layer, mut instance,
     }
     if layer.is_none() {
         sim.state.agents.set_tree_priority(id, None);
-        lifecycle::wait_for_tree(sim, id);
+        lifecycle::block_claims_until_tree_runs(sim, id);
     }
     sim.minds.force_wake(id);
 }

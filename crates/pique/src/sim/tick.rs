@@ -1,7 +1,7 @@
 //! One tick, as the list of its phases.
 //!
-//! This is the only place where the stores are lent out one by one. So the call to a parallel step shows all that it
-//! reads, as a view, and all that it writes, as `&mut`. A step that takes the whole [`Sim`] runs in order.
+//! This is the only place where the stores are lent to a parallel step. So the call to a parallel step shows all that
+//! it reads, as a view, and all that it writes, as `&mut`. A step that takes the whole [`Sim`] runs in order.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use pique_core::Workers;
 
 use super::ordered::Sim;
 use super::output::Output;
-use super::query::{SenseView, SimView};
+use super::query::{SimView, ViewWithoutPercepts};
 use super::state::ObserverChange;
 use super::{act, actions, claim, dialogue, lifecycle, motion, perceive};
 use crate::api::Profile;
@@ -80,7 +80,7 @@ fn commands_phase(sim: &mut Sim<'_>) {
     actions::flush_hooks(sim);
     actions::run_timers(sim);
     actions::run_delayed_actions(sim);
-    actions::run_cues(sim);
+    actions::run_scenario_cues(sim);
 }
 
 /// Sense: agents see, hear and touch things, and remember them.
@@ -102,7 +102,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 
     // The view that this step reads has no percepts in it, since they are being written.
     let state = &mut *sim.state;
-    let view = SenseView {
+    let view = ViewWithoutPercepts {
         setup: sim.setup,
         content: sim.content,
         tick: state.tick,
@@ -121,7 +121,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 /// Claim: agents take roles in the interests that they know of. The profile calls this phase `cast`.
 fn claim_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     lifecycle::retarget_to_newer_instances(sim);
-    buffers.claim.gather_instances(&mut sim.state.claim_queue, &sim.state.percepts);
+    buffers.claim.collect_changed_instances(&mut sim.state.claim_queue, &sim.state.percepts);
     claim::find_vacancies(sim.view(), &mut buffers.claim);
     claim::fill_vacancies(sim, &mut buffers.claim);
     // Lifespans end after the roles are given out, so that even the briefest instance has had its chance.

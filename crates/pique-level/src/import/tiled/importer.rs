@@ -53,8 +53,8 @@ impl MapImporter {
         })
     }
 
-    /// Adds a tile's collision shapes, or the whole tile if it blocks and has none. `place` converts a point of the tile
-    /// to the map's pixels.
+    /// Adds a tile's collision shapes, or the whole tile if it blocks and has none. `place` converts a point of the
+    /// tile to the map's pixels.
     pub fn add_tile_obstacles(
         &mut self,
         data: &TileData,

@@ -29,7 +29,7 @@ pub(crate) fn commit_intents(sim: &mut Sim<'_>, jobs: &mut [ThinkJob]) {
 
 /// The role assignment that an intent came from, unless an earlier intent has ended that run.
 fn assignment_for<'a>(view: SimView<'a>, id: AgentId, run: RunRef) -> Option<&'a RoleAssignment> {
-    view.state.agents.get(id)?.role(run.layer).filter(|held| held.run_serial == run.serial)
+    view.state.agents.get(id)?.role(run.layer).filter(|held| held.run_serial == run.run_serial)
 }
 
 pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
@@ -52,7 +52,7 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
         | Intent::BeginPhase(run, _)
         | Intent::FollowTrail(run)
         | Intent::FinishRole(run)
-        | Intent::QuitRole(run, _)
+        | Intent::LeaveRole(run, _)
             if assignment_for(sim.view(), id, run).is_none() => {}
 
         Intent::Walk { ticket, to, within, speed } => motion::walk(sim, id, ticket, to, within, speed),
@@ -70,12 +70,12 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
         Intent::ArriveAtPost { version, is_on_the_spot } => arrive_at_post(sim, id, version, is_on_the_spot),
         Intent::SetTreePriority(priority) => {
             sim.state.agents.set_tree_priority(id, priority);
-            lifecycle::mark_free(sim, id);
+            lifecycle::offer_known_instances_again(sim, id);
         }
         Intent::BeginPhase(run, phase) => begin_phase(sim, id, run.layer, phase),
         Intent::FollowTrail(run) => follow_trail(sim, id, run.layer),
         Intent::FinishRole(run) => complete::finish_role(sim, id, run.layer),
-        Intent::QuitRole(run, reason) => complete::leave_and_refill(sim, id, run.layer, reason),
+        Intent::LeaveRole(run, reason) => complete::leave_and_refill(sim, id, run.layer, reason),
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct ThinkJob {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RunRef {
     pub layer: Layer,
-    pub serial: u64,
+    pub run_serial: u64,
 }
 
 /// Something that an agent wants done in the Commit phase.
@@ -56,5 +56,5 @@ pub(super) enum Intent {
     BeginPhase(RunRef, Phase),
     FollowTrail(RunRef),
     FinishRole(RunRef),
-    QuitRole(RunRef, LeaveReason),
+    LeaveRole(RunRef, LeaveReason),
 }

@@ -13,7 +13,8 @@ use crate::sim::claim::PLACE_TOLERANCE;
 use crate::sim::query::Evaluator;
 use crate::sim::state::{InstanceHandle, RoleAssignment, TicketResult};
 
-/// The own number of an Approach task that could not reach the agent's own place, and now goes anywhere near enough.
+/// An Approach task sets its local value to this when it cannot reach the agent's own place. It then goes anywhere that
+/// is near enough.
 const GAVE_UP_PLACE: u32 = 1;
 
 impl Thinker<'_> {
@@ -21,8 +22,8 @@ impl Thinker<'_> {
         let Some((_, assignment, held)) = self.current_role() else { return false };
         let (role, walks) = (held.role, held.role.approach.is_some() && !self.agent.is_player);
         match condition {
-            PhaseCondition::Wants(Phase::React) => role.react.is_some() && !assignment.skips_opening,
-            PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !assignment.skips_opening,
+            PhaseCondition::Wants(Phase::React) => role.react.is_some() && !assignment.skips_intro,
+            PhaseCondition::Wants(Phase::Converse) => role.wait_for.is_some() && !assignment.skips_intro,
             PhaseCondition::Wants(Phase::Approach) => walks,
             PhaseCondition::Wants(phase) => role.timed_phase(phase).is_some(),
             PhaseCondition::TrailGoesOn => walks && role.drives && self.view.next_trail_mark(held.handle).is_some(),
@@ -97,7 +98,7 @@ impl Thinker<'_> {
         run: &mut Run<'_>,
     ) -> Status {
         let (centre, here) = (self.view.last_known_position(self.id, handle), self.view.position(self.id));
-        let offset = held.offset.filter(|_| run.own_number() != GAVE_UP_PLACE);
+        let offset = held.offset.filter(|_| run.local_value() != GAVE_UP_PLACE);
         // A place that the simulation chose can be given up. A seat that the pack laid out cannot.
         let is_chosen_place = offset.is_some() && held.seat.is_none();
         let within = if is_chosen_place { PLACE_TOLERANCE } else { approach.within };
@@ -107,7 +108,7 @@ impl Thinker<'_> {
             Some(TicketResult::Crowded) if here.xz().distance(centre.xz()) <= approach.within => Status::Succeeded,
             Some(_) if is_chosen_place && run.deadline() == NEVER => {
                 self.release_ticket(run);
-                run.set_own_number(GAVE_UP_PLACE);
+                run.set_local_value(GAVE_UP_PLACE);
                 self.approach(approach, held, handle, run)
             }
             Some(TicketResult::Crowded) => Status::Succeeded,

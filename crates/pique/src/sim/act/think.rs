@@ -35,7 +35,8 @@ fn think_for(view: SimView<'_>, id: AgentId, mind: &mut Mind, changed: Channels,
     for layer in Layer::ALL {
         match body_role.filter(|_| layer == Layer::Body && !is_in_interest) {
             Some(held) => {
-                thinker.intend(Intent::QuitRole(RunRef { layer, serial: held.run_serial }, LeaveReason::Interrupted));
+                thinker
+                    .intend(Intent::LeaveRole(RunRef { layer, run_serial: held.run_serial }, LeaveReason::Interrupted));
             }
             None => wake |= run_role_tree(&mut thinker, layer, &mut roles[layer], changed),
         }
@@ -70,7 +71,7 @@ fn run_role_tree(thinker: &mut Thinker<'_>, layer: Layer, slot: &mut Option<Box<
         let deadline = held.role.tree.map_or(NEVER, |_| view.after(held.role.timeout));
         thinker.tickets.walk_failed = false;
         Box::new(RoleRun {
-            run_serial: run.serial,
+            run_serial: run.run_serial,
             custom_tree: held.role.tree,
             tree: TreeInstance::default(),
             deadline,
@@ -82,10 +83,10 @@ fn run_role_tree(thinker: &mut Thinker<'_>, layer: Layer, slot: &mut Option<Box<
     let intent = match playing.tree.tick(playing.definition(view.content), thinker, changed.bits()) {
         Progress::Succeeded => Intent::FinishRole(run),
         Progress::Failed if thinker.tickets.walk_failed && layer == Layer::Body => {
-            Intent::QuitRole(run, LeaveReason::Unreachable)
+            Intent::LeaveRole(run, LeaveReason::Unreachable)
         }
-        Progress::Failed => Intent::QuitRole(run, LeaveReason::Quit),
-        _ if view.state.tick >= playing.deadline => Intent::QuitRole(run, LeaveReason::Quit),
+        Progress::Failed => Intent::LeaveRole(run, LeaveReason::Quit),
+        _ if view.state.tick >= playing.deadline => Intent::LeaveRole(run, LeaveReason::Quit),
         _ => return playing.tree.wake() | Wake::at(playing.deadline),
     };
     thinker.intend(intent);

@@ -29,7 +29,7 @@ impl<'a> Thinker<'a> {
 
     /// Switches to the tree of the role in a layer.
     pub fn enter_role(&mut self, layer: Layer) {
-        self.role = self.agent.role(layer).map(|held| (RunRef { layer, serial: held.run_serial }, held));
+        self.role = self.agent.role(layer).map(|held| (RunRef { layer, run_serial: held.run_serial }, held));
     }
 
     pub(super) fn role_run(&self) -> Option<RunRef> {

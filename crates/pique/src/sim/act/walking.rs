@@ -114,11 +114,11 @@ impl Thinker<'_> {
         )
     }
 
-    /// Goes to the post and stands there. It succeeds when the agent is given a route instead. The task's own number is
-    /// the version of the post that it is going to.
+    /// Goes to the post and stands there. It succeeds when the agent is given a route instead. The task's local value
+    /// is the version of the post that it is going to.
     pub(super) fn hold_post(&mut self, run: &mut Run<'_>, is_entering: bool) -> Status {
         let (post, is_npc) = (&self.agent.post, !self.agent.is_player);
-        let has_post_changed = run.own_number() != post.version;
+        let has_post_changed = run.local_value() != post.version;
         if post.route != Route::None && has_post_changed && !is_entering {
             return Status::Succeeded;
         }
@@ -133,7 +133,7 @@ impl Thinker<'_> {
                     self.intend(Intent::Face(facing));
                 }
             }
-            run.set_own_number(post.version);
+            run.set_local_value(post.version);
         } else if let Some(result) = self.ticket_result(run) {
             self.release_ticket(run);
             if result == TicketResult::Failed {
@@ -151,7 +151,7 @@ impl Thinker<'_> {
         Status::Running((Channels::BODY | Channels::POST).wake() | Wake::at(run.deadline()))
     }
 
-    /// Walks one leg of the agent's route after another, and fails if there is no route. The task's own number is the
+    /// Walks one leg of the agent's route after another, and fails if there is no route. The task's local value is the
     /// version of the post whose route it is on.
     pub(super) fn patrol(&mut self, run: &mut Run<'_>, is_entering: bool) -> Status {
         let post = &self.agent.post;
@@ -163,7 +163,7 @@ impl Thinker<'_> {
             self.tickets.legs_walked = self.tickets.legs_walked.wrapping_add(1);
             run.set_deadline(if result == TicketResult::Failed { self.view.after(LEG_PAUSE_SECONDS) } else { 0 });
         }
-        if is_entering || run.own_number() != post.version || self.view.state.tick >= run.deadline() {
+        if is_entering || run.local_value() != post.version || self.view.state.tick >= run.deadline() {
             run.set_deadline(NEVER);
             if let Some(to) = self.next_leg() {
                 self.start_walk(to, 0.0, false, run);
@@ -171,7 +171,7 @@ impl Thinker<'_> {
                 self.release_ticket(run);
                 run.set_deadline(self.view.after(LEG_PAUSE_SECONDS));
             }
-            run.set_own_number(post.version);
+            run.set_local_value(post.version);
         }
         Status::Running((Channels::BODY | Channels::POST).wake() | Wake::at(run.deadline()))
     }

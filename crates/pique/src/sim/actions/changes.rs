@@ -20,7 +20,7 @@ pub(crate) fn record_agent_change(sim: &mut Sim<'_>, id: AgentId, change: OwnCha
         held.own_changes.record(change, credit.includes(held.activation));
     }
     if state.agents[id].main_role().is_some() {
-        state.claim_queue.add_recheck(id);
+        state.claim_queue.queue_eligibility_check(id);
     }
     // The agent is also the `target` of every instance that is attached to it.
     for activation in state.instances.attached_to(id).filter_map(|handle| state.instances.get(handle)?.activation) {
@@ -127,7 +127,7 @@ pub(super) fn set_alert(sim: &mut Sim<'_>, id: AgentId, level: AlertId) {
 pub(super) fn decay_alert(sim: &mut Sim<'_>, id: AgentId) {
     let level = AlertId(sim.state.agents[id].alert.0.saturating_sub(1));
     if replace_alert(sim, id, level) != level {
-        sim.state.claim_queue.add_recheck(id);
+        sim.state.claim_queue.queue_eligibility_check(id);
         announce_alert(sim, id, level);
     }
 }

@@ -10,7 +10,7 @@ use crate::sim::ordered::Sim;
 use crate::sim::state::Context;
 
 /// Sets the timer of each cue's next run, in a world that has just been made or loaded.
-pub(crate) fn schedule_cues(sim: &mut Sim<'_>, plan: &Plan) {
+pub(crate) fn schedule_scenario_cues(sim: &mut Sim<'_>, plan: &Plan) {
     for (cue, index) in plan.script.iter().zip(0..) {
         if let Some(tick) = cue.next_run(sim.state.tick, sim.setup.rate) {
             sim.state.timers.set_cue(tick, index);
@@ -19,7 +19,7 @@ pub(crate) fn schedule_cues(sim: &mut Sim<'_>, plan: &Plan) {
 }
 
 /// Runs the cues that are due, in the order in which they were written.
-pub(crate) fn run_cues(sim: &mut Sim<'_>) {
+pub(crate) fn run_scenario_cues(sim: &mut Sim<'_>) {
     let (setup, now) = (sim.setup, sim.state.tick);
     let Some(plan) = setup.plan.as_deref() else { return };
     while let Some(index) = sim.state.timers.pop_due_cue(now) {

@@ -17,7 +17,7 @@ use crate::sim::{act, claim, complete, dialogue, lifecycle, motion, perceive};
 const MOST_ACUITY: f64 = 1000.0;
 
 /// Runs an action on `self`, who is the agent `id` and has not despawned.
-pub(super) fn run_on_self(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, context: &Context) -> Option<()> {
+pub(super) fn run_on_agent(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, context: &Context) -> Option<()> {
     match step {
         SelfStep::SetTag(tag, present) => changes::set_tag(sim, id, *tag, *present),
         SelfStep::SetAlert(level) => changes::set_alert(sim, id, *level),

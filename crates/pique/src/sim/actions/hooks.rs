@@ -71,7 +71,7 @@ pub(crate) fn flush_hooks(sim: &mut Sim<'_>) {
 }
 
 fn has_work(sim: &Sim<'_>) -> bool {
-    sim.pending.has_work() || !sim.state.claim_queue.rechecks().is_empty()
+    sim.pending.has_work() || !sim.state.claim_queue.eligibility_checks().is_empty()
 }
 
 fn run_one_round(sim: &mut Sim<'_>) {
@@ -91,11 +91,11 @@ fn run_one_round(sim: &mut Sim<'_>) {
         }
     }
     apply_queued_commands(sim);
-    let due = sim.state.claim_queue.rechecks().len();
+    let due = sim.state.claim_queue.eligibility_checks().len();
     for index in 0..due {
-        complete::eject_if_ineligible(sim, sim.state.claim_queue.rechecks()[index]);
+        complete::eject_if_ineligible(sim, sim.state.claim_queue.eligibility_checks()[index]);
     }
-    sim.state.claim_queue.finish_rechecks(due);
+    sim.state.claim_queue.finish_eligibility_checks(due);
 }
 
 fn run_queued_hooks(sim: &mut Sim<'_>) {

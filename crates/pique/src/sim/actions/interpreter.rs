@@ -8,7 +8,7 @@ use pique_core::expression::Expression;
 
 use super::commands::apply_queued_commands;
 use super::delayed::{retain_context, schedule_after, schedule_later};
-use super::effects::{call_game, run_on_self, run_on_world, set_variable};
+use super::effects::{call_game, run_on_agent, run_on_world, set_variable};
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::Evaluator;
@@ -138,7 +138,7 @@ fn run_step(sim: &mut Sim<'_>, step: &Step, context: Context) -> Option<()> {
     match step {
         Step::OnSelf(step) => {
             let id = context.agent.filter(|&id| sim.state.agents.exists(id))?;
-            run_on_self(sim, step, id, &context)?;
+            run_on_agent(sim, step, id, &context)?;
         }
         Step::OnWorld(step) => run_on_world(sim, step, &context)?,
         Step::Set(variable, kind, value) => set_variable(sim, variable, *kind, value, &context)?,

@@ -22,7 +22,7 @@ pub(crate) use commands::{
     known_interest, passed_facts, raise_for_game,
 };
 pub(crate) use contexts::{activation_context, instance_context, role_context};
-pub(crate) use cues::{run_cues, schedule_cues};
+pub(crate) use cues::{run_scenario_cues, schedule_scenario_cues};
 pub(crate) use delayed::{retain_context, run_delayed_actions, run_later_actions};
 pub(crate) use effects::signal;
 pub(crate) use hooks::{flush_hooks, queue_hook, queue_interest_hook, queue_join_hook, queue_rule_actions};

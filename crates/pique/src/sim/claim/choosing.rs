@@ -9,7 +9,7 @@ use crate::sim::query::{RoleSet, SimView};
 use crate::sim::state::{Instance, InstanceHandle};
 
 /// Pairs of a role's index and the agent who is to take it.
-pub(crate) type Assignments = SmallVec<[(usize, AgentId); 8]>;
+pub(crate) type ChosenRoles = SmallVec<[(usize, AgentId); 8]>;
 
 /// An agent who could take some of an instance's roles.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub(crate) fn choose_agents(
     openings: &[Opening],
     applicants: &[Applicant],
     warnings: &mut Warnings,
-) -> Option<Assignments> {
+) -> Option<ChosenRoles> {
     let roles = &view.definition(view.state.instances.get(handle)?).roles;
     let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> =
         applicants.iter().map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles }).collect();

@@ -2,8 +2,8 @@
 
 use pique_core::AgentId;
 
-use super::choosing::{Assignments, applicants, choose_agents, openings};
-use super::join::assign_roles;
+use super::choosing::{ChosenRoles, applicants, choose_agents, openings};
+use super::join::admit_agents;
 use crate::api::{EventKind, LeaveReason, Refusal};
 use crate::sim::complete;
 use crate::sim::ordered::Sim;
@@ -15,7 +15,7 @@ use crate::sim::state::{Activation, ActivationHandle, InstanceHandle, Layer, UND
 enum WayIn {
     AlreadyIn,
     /// The instance is dormant, and starts with these agents in its roles.
-    Activate(Assignments),
+    Activate(ChosenRoles),
     /// The agent joins a role of the running activation, perhaps in the place of an NPC.
     Join {
         activation: ActivationHandle,
@@ -40,12 +40,12 @@ pub(crate) fn use_instance(
     let leave_reason = |who| if who == id && is_player { LeaveReason::Quit } else { LeaveReason::Interrupted };
     match way_in.inspect_err(|&reason| sim.emit(Some(id), Some(handle), EventKind::Refused { reason }))? {
         WayIn::AlreadyIn => {}
-        WayIn::Activate(chosen) => _ = assign_roles(sim, handle, &chosen, &leave_reason),
+        WayIn::Activate(chosen) => _ = admit_agents(sim, handle, &chosen, &leave_reason),
         WayIn::Join { activation, role, displaced } => {
             if let Some((member, layer)) = displaced {
                 complete::leave(sim, member, layer, LeaveReason::Displaced);
             }
-            if !assign_roles(sim, handle, &[(role, id)], &leave_reason) {
+            if !admit_agents(sim, handle, &[(role, id)], &leave_reason) {
                 complete::refill_or_cancel(sim, activation, LeaveReason::Displaced);
             }
         }

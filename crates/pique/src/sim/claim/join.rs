@@ -14,7 +14,7 @@ use crate::sim::{actions, complete, dialogue, lifecycle, perceive};
 ///
 /// The agents first leave the roles that are in the way, each for the reason that `leave_reason` gives. That can cancel
 /// the activation that this instance is bound to, and so remove the instance. Nobody joins then.
-pub(super) fn assign_roles(
+pub(super) fn admit_agents(
     sim: &mut Sim<'_>,
     handle: InstanceHandle,
     chosen: &[(usize, AgentId)],
@@ -91,15 +91,15 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
         run_serial: serial,
         awaits_on_join: !role.hooks.on_join.is_empty(),
         phase: None,
-        skips_opening: false,
+        skips_intro: false,
         has_interacted: false,
         is_finished: false,
         trail_ended: false,
         own_changes: OwnChanges::default(),
     };
-    sim.state.agents.assign_role(id, Layer::of(role), assignment, sim.state.tick);
+    sim.state.agents.set_role(id, Layer::of(role), assignment, sim.state.tick);
     sim.state.activations.add_member(activation, role_index, id);
-    sim.state.activations.count_unfinished(activation, role.drives);
+    sim.state.activations.add_unfinished(activation, role.drives);
     sim.minds.force_wake(id);
     sim.emit(Some(id), Some(handle), EventKind::Joined { role: role.name.clone() });
 
@@ -108,7 +108,7 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
     actions::queue_join_hook(sim, &role.hooks.on_join, context);
     dialogue::queue_situation(sim, id, Trigger::Joined, context);
     // The agent may have been eligible only through a tag of the role that it has just left.
-    sim.state.claim_queue.add_recheck(id);
+    sim.state.claim_queue.queue_eligibility_check(id);
     if definition.retargets_to_newer()
         && let Some(newer) = newest_known_like(sim, id, handle)
     {

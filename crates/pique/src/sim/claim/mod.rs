@@ -9,8 +9,8 @@ mod join;
 mod placement;
 mod vacancies;
 
-pub(crate) use choosing::{Applicant, Assignments, applicants, choose_agents, openings};
+pub(crate) use choosing::{Applicant, ChosenRoles, applicants, choose_agents, openings};
 pub(crate) use forced_use::use_instance;
 pub(crate) use join::join;
 pub(crate) use placement::{PLACE_TOLERANCE, choose_place};
-pub(crate) use vacancies::{VacancySearch, fill_vacancies, find_vacancies, reconsider_at, start_gathering};
+pub(crate) use vacancies::{VacancySearch, fill_vacancies, find_vacancies, reconsider_at, wait_to_gather};

@@ -6,7 +6,7 @@ use pique_core::Tick;
 use smallvec::SmallVec;
 
 use super::choosing::{Applicant, applicants, choose_agents, openings};
-use super::join::assign_roles;
+use super::join::admit_agents;
 use crate::api::{InterestId, LeaveReason};
 use crate::sim::actions::flush_hooks;
 use crate::sim::ordered::Sim;
@@ -17,7 +17,7 @@ use crate::sim::state::{ClaimQueue, InstanceHandle, Percepts, Timer};
 const INSTANCES_PER_JOB: usize = 64;
 /// This many neighbouring slots are polled in the same tick.
 const POLL_BLOCK: usize = 256;
-/// A wait that is longer than this gets no timer, which would probably outlive the instance. Polling finds its end.
+/// The end of a longer wait is found by polling, because a timer would probably outlive the instance.
 const LONGEST_TIMER_SECONDS: f64 = 600.0;
 
 /// An instance with a role that someone could take. Vacancies sort in the order in which they are filled.
@@ -41,7 +41,7 @@ pub(crate) struct VacancySearch {
 
 impl VacancySearch {
     /// Lists the queued instances, and all those that a newly freed agent remembers.
-    pub fn gather_instances(&mut self, queue: &mut ClaimQueue, percepts: &Percepts) {
+    pub fn collect_changed_instances(&mut self, queue: &mut ClaimQueue, percepts: &Percepts) {
         self.changed.clear();
         self.changed.extend(queue.drain_instances());
         for id in queue.drain_freed_agents() {
@@ -108,19 +108,19 @@ pub(crate) fn fill_vacancies(sim: &mut Sim<'_>, VacancySearch { jobs, found, .. 
 fn fill(sim: &mut Sim<'_>, handle: InstanceHandle) {
     let Some(instance) = sim.state.instances.live(handle) else { return };
     let (is_dormant, is_cooling_down) = (instance.activation.is_none(), instance.is_cooling_down(sim.state.tick));
-    if is_cooling_down || is_dormant && start_gathering(sim, handle) {
+    if is_cooling_down || is_dormant && wait_to_gather(sim, handle) {
         return;
     }
     let (view, warnings) = sim.view_and_warnings();
     let Some(instance) = view.state.instances.live(handle) else { return };
     let applicants: SmallVec<[Applicant; 16]> = applicants(view, handle, warnings).collect();
     if let Some(chosen) = choose_agents(view, handle, &openings(view, instance), &applicants, warnings) {
-        assign_roles(sim, handle, &chosen, &|_| LeaveReason::Interrupted);
+        admit_agents(sim, handle, &chosen, &|_| LeaveReason::Interrupted);
     }
 }
 
 /// Starts an instance's wait of `gather`, unless it has none or has begun it. Says whether the wait is still running.
-pub(crate) fn start_gathering(sim: &mut Sim<'_>, handle: InstanceHandle) -> bool {
+pub(crate) fn wait_to_gather(sim: &mut Sim<'_>, handle: InstanceHandle) -> bool {
     let Some(instance) = sim.state.instances.get(handle) else { return false };
     let seconds = instance.played_definition(sim.content).gather;
     if seconds <= 0.0 {

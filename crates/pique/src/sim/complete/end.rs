@@ -27,17 +27,18 @@ pub(crate) fn finish_role(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     if let Some(held) = sim.state.agents.role_mut(id, layer) {
         (held.is_finished, held.protected_until) = (true, 0);
     }
-    sim.state.activations.discount_unfinished(activation, role.drives);
-    sim.state.activations.mark_done_if_finished(activation, definition);
+    sim.state.activations.remove_unfinished(activation, role.drives);
+    sim.state.activations.mark_if_it_can_complete(activation, definition);
     let context = actions::role_context(sim, id, activation, serial);
     actions::queue_hook(sim, &role.hooks.on_complete, context);
+    // `on_complete` runs while the activation still exists. `must_complete` keeps that hook from cancelling it.
     actions::flush_hooks(sim);
     complete_if_finished(sim, activation);
 }
 
 pub(super) fn complete_if_finished(sim: &mut Sim<'_>, activation: ActivationHandle) {
     if let Some((running, (_, instance))) = sim.state.activations.get(activation).zip(sim.state.instance_of(activation))
-        && running.has_finished(instance.played_definition(sim.content))
+        && running.can_complete(instance.played_definition(sim.content))
     {
         end_activation(sim, activation, ActivationResult::Completed);
     }

@@ -11,7 +11,8 @@ use crate::sim::{act, actions, claim, dialogue, lifecycle};
 
 /// Takes an agent out of its role in a layer, if it has one. This is the only way out of a role.
 ///
-/// It gives the activation, which the caller must then pass to `refill_or_cancel` or `end_activation`.
+/// It gives the activation, which may now be short of members. The caller has to fill the role again, end the
+/// activation, or pass it to `refill_or_cancel`.
 pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveReason) -> Option<ActivationHandle> {
     let held = sim.state.agents[id].role(layer)?;
     let (activation, (handle, instance)) = (held.activation, sim.state.instance_of(held.activation)?);
@@ -19,10 +20,10 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
 
     // The tree's states exit while the agent still holds the role, so that their actions run in its context.
     act::stop_role_tree(sim, id, layer);
-    let held = sim.state.agents.take_role(id, layer)?;
+    let held = sim.state.agents.remove_role(id, layer)?;
     sim.state.activations.remove_member(activation, held.role, id);
     if !held.is_finished {
-        sim.state.activations.discount_unfinished(activation, role.drives);
+        sim.state.activations.remove_unfinished(activation, role.drives);
     }
     dialogue::cut_conversation_line(sim, id, activation);
     sim.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
@@ -34,16 +35,16 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
     }
     if layer == Layer::Body {
         sim.state.bodies.anchor(id.slot(), sim.state.agents[id].is_player);
-        lifecycle::wait_for_tree(sim, id);
+        lifecycle::block_claims_until_tree_runs(sim, id);
     }
     sim.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
     record_leaving(sim, id, handle, reason);
     sim.minds.force_wake(id);
-    lifecycle::mark_free(sim, id);
+    lifecycle::offer_known_instances_again(sim, id);
     Some(activation)
 }
 
-/// Takes an agent out of its role in a layer, and then refills or cancels the activation.
+/// Takes an agent out of its role in a layer, and then refills the role, or ends the activation.
 pub(crate) fn leave_and_refill(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveReason) {
     if let Some(activation) = leave(sim, id, layer, reason) {
         refill_or_cancel(sim, activation, reason);
@@ -77,8 +78,8 @@ fn record_leaving(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, reason
     state.instances.prune_past_users(handle, &state.agents);
     match reason {
         LeaveReason::Promoted => {}
-        LeaveReason::Completed => state.instances.mark_done_by(handle, id, definition.reuse == Reuse::OncePerAgent),
-        LeaveReason::Despawned => state.instances.mark_done_by(handle, id, false),
+        LeaveReason::Completed => state.instances.record_past_user(handle, id, definition.reuse == Reuse::OncePerAgent),
+        LeaveReason::Despawned => state.instances.record_past_user(handle, id, false),
         _ => {
             let earlier = state.instances.get(handle).and_then(|instance| instance.back_offs.get(&id));
             let mut back_off = earlier.copied().unwrap_or_default();

@@ -6,16 +6,17 @@ use pique_interest::Opening;
 use super::end::{ActivationResult, complete_if_finished, end_activation};
 use super::leave::leave;
 use crate::api::LeaveReason;
-use crate::sim::claim::{Applicant, Assignments, choose_agents, join};
+use crate::sim::claim::{Applicant, ChosenRoles, choose_agents, join};
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::SimView;
 use crate::sim::state::{ActivationHandle, Layer};
 
 /// Refills the roles that are below their `min_to_continue` from the other members. If that cannot be done, the
-/// activation is cancelled, for the `reason` that the member left.
+/// activation is cancelled, for the `reason` that the member left. If it was waiting only for that member, it
+/// completes.
 pub(crate) fn refill_or_cancel(sim: &mut Sim<'_>, activation: ActivationHandle, reason: LeaveReason) {
-    if sim.state.activations.get(activation).is_none_or(|running| running.is_done) {
+    if sim.state.activations.get(activation).is_none_or(|running| running.must_complete) {
         return end_activation(sim, activation, ActivationResult::Completed);
     }
     let (view, warnings) = sim.view_and_warnings();
@@ -30,14 +31,14 @@ pub(crate) fn refill_or_cancel(sim: &mut Sim<'_>, activation: ActivationHandle, 
 }
 
 /// The promotions that bring every role back to `min_to_continue`. It is `None` if none can, or if nobody is left.
-fn find_promotions(view: SimView<'_>, activation: ActivationHandle, warnings: &mut Warnings) -> Option<Assignments> {
+fn find_promotions(view: SimView<'_>, activation: ActivationHandle, warnings: &mut Warnings) -> Option<ChosenRoles> {
     let running = view.state.activations.get(activation).filter(|running| running.everyone().next().is_some())?;
     let instance = view.state.instances.get(running.instance)?;
     let roles = &view.definition(instance).roles;
     let count = |role: usize| running.members[role].len() as u32;
     let is_short = |role: usize| count(role) < roles[role].min_to_continue;
     if !(0..roles.len()).any(is_short) {
-        return Some(Assignments::new());
+        return Some(ChosenRoles::new());
     }
     // A role with members to spare needs some of them to stay, and that is filled as a need like any other.
     let must_keep = |role: usize| roles[role].min.max(roles[role].min_to_continue);

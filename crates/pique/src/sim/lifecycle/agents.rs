@@ -71,19 +71,19 @@ pub(crate) fn spawn_agent(sim: &mut Sim<'_>, new: NewAgent) -> AgentId {
     state.bodies.anchor(id.slot(), archetype.is_player);
     state.spatial.set_agent(id, position, &state.agents[id]);
     state.counters.agents_spawned += 1;
-    wait_for_tree(sim, id);
+    block_claims_until_tree_runs(sim, id);
     id
 }
 
 /// Keeps an agent from claiming a role until its tree has chosen a state, which may be one that no interest outranks.
-pub(crate) fn wait_for_tree(sim: &mut Sim<'_>, id: AgentId) {
+pub(crate) fn block_claims_until_tree_runs(sim: &mut Sim<'_>, id: AgentId) {
     if sim.state.agents[id].own_tree(sim.content).has_priorities {
         sim.state.agents.set_tree_priority(id, Some(UNDECIDED));
     }
 }
 
 /// Has the Claim phase offer an agent everything that it remembers again.
-pub(crate) fn mark_free(sim: &mut Sim<'_>, id: AgentId) {
+pub(crate) fn offer_known_instances_again(sim: &mut Sim<'_>, id: AgentId) {
     sim.state.agents.set_freed_at(id, sim.state.tick);
     sim.state.claim_queue.add_freed_agent(id);
 }
@@ -101,7 +101,7 @@ pub(crate) fn wake_up(sim: &mut Sim<'_>, id: AgentId) {
     if sim.state.agents[id].life == Life::KnockedOut {
         set_knocked_out(sim, id, false);
         sim.minds.force_wake(id);
-        wait_for_tree(sim, id);
+        block_claims_until_tree_runs(sim, id);
         sim.emit(Some(id), None, EventKind::WokeUp);
     }
 }

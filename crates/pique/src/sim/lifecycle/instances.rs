@@ -157,7 +157,8 @@ pub(crate) fn expire_instances(sim: &mut Sim<'_>) {
     }
 }
 
-/// Removes an instance and everything that is bound to it, and cancels its activation.
+/// Removes an instance and everything that is bound to it. Its activation is cancelled, unless the removal is
+/// that activation's own doing.
 pub(crate) fn remove_instance(sim: &mut Sim<'_>, handle: InstanceHandle, reason: RemoveReason) {
     // This uses a queue and not recursion, since a chain of bound children may be of any length.
     if sim.pending.queue_removal(handle, reason) {

@@ -5,7 +5,9 @@ mod instances;
 mod populate;
 mod retarget;
 
-pub(crate) use agents::{NewAgent, despawn, knock_out, mark_free, spawn_agent, wait_for_tree, wake_up};
+pub(crate) use agents::{
+    NewAgent, block_claims_until_tree_runs, despawn, knock_out, offer_known_instances_again, spawn_agent, wake_up,
+};
 pub(crate) use instances::{
     NewInstance, attach_activation, bind_to_parent, detach_activation, expire_instances, make_sound, record_in_family,
     remove_instance, restart_lifespan, spawn_instance,

@@ -53,7 +53,7 @@ pub(crate) fn populate(sim: &mut Sim<'_>, plan: &Plan) {
     spawn_interests(sim, plan);
     // The hooks of what was placed run only now, when everything is there.
     actions::flush_hooks(sim);
-    actions::schedule_cues(sim, plan);
+    actions::schedule_scenario_cues(sim, plan);
 }
 
 fn spawn_interests(sim: &mut Sim<'_>, plan: &Plan) {

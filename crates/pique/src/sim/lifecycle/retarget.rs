@@ -77,7 +77,7 @@ fn redirect_member(
         act::stop_role_tree(sim, id, layer);
         sim.state.bodies.anchor(id.slot(), false);
         if was_finished {
-            sim.state.activations.count_unfinished(activation, role.drives);
+            sim.state.activations.add_unfinished(activation, role.drives);
         }
     }
     let run_serial = sim.state.serials.next();
@@ -85,7 +85,7 @@ fn redirect_member(
     (held.offset, held.priority, held.trail_ended) = (offset, priority, false);
     if walks_again {
         (held.run_serial, held.phase, held.protected_until) = (run_serial, None, 0);
-        (held.skips_opening, held.has_interacted, held.is_finished) = (true, false, false);
+        (held.skips_intro, held.has_interacted, held.is_finished) = (true, false, false);
     } else {
         act::face_interest(sim, id, layer);
         act::send_to_role_tree(sim, id, layer, RETARGETED);

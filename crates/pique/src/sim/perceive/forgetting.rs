@@ -8,7 +8,7 @@ use pique_perception::Contact;
 
 use super::job::SenseEvent;
 use crate::api::Sense;
-use crate::sim::query::{SenseView, SimView};
+use crate::sim::query::{SimView, ViewWithoutPercepts};
 use crate::sim::state::{Agent, AgentMemory, InstanceHandle, Layer};
 
 /// The most instances that an agent remembers, beyond those that it still senses.
@@ -26,7 +26,7 @@ pub(super) fn has_something_to_forget(view: SimView<'_>, id: AgentId, agent: &Ag
 }
 
 pub(super) fn forget(
-    view: SenseView<'_>,
+    view: ViewWithoutPercepts<'_>,
     id: AgentId,
     is_full_check: bool,
     memory: &mut AgentMemory,
@@ -54,18 +54,23 @@ pub(super) fn forget(
     });
 }
 
-fn has_faded<K>(view: SenseView<'_>, agent: &Agent, contact: &Contact<K>) -> bool {
+fn has_faded<K>(view: ViewWithoutPercepts<'_>, agent: &Agent, contact: &Contact<K>) -> bool {
     // Something that the agent senses at every look must not fade between two of them.
     let span = view.setup.rate.ticks(agent.archetype(view.content).memory).max(view.setup.look_period_at(agent.detail));
     !contact.in_sight && contact.sensed_at.saturating_add(span) < view.tick
 }
 
-fn forgets_enemy(view: SenseView<'_>, agent: &Agent, enemy: &Contact<AgentId>, is_full_check: bool) -> bool {
+fn forgets_enemy(view: ViewWithoutPercepts<'_>, agent: &Agent, enemy: &Contact<AgentId>, is_full_check: bool) -> bool {
     // An enemy who despawned out of sight is remembered like any other, since the agent cannot know that he has gone.
     is_full_check && has_faded(view, agent, enemy) || (enemy.in_sight && !view.agents.exists(enemy.subject))
 }
 
-fn forgets_interest(view: SenseView<'_>, id: AgentId, contact: &Contact<InstanceHandle>, is_full_check: bool) -> bool {
+fn forgets_interest(
+    view: ViewWithoutPercepts<'_>,
+    id: AgentId,
+    contact: &Contact<InstanceHandle>,
+    is_full_check: bool,
+) -> bool {
     let Some((agent, instance)) = view.agents.awake(id).zip(view.instances.get(contact.subject)) else {
         return is_full_check;
     };
@@ -85,7 +90,11 @@ fn forgets_interest(view: SenseView<'_>, id: AgentId, contact: &Contact<Instance
 
 /// The instances that do not fit in a memory, sorted by handle. Of those that the agent no longer senses, the ones with
 /// the lowest priority go first, and then the ones that it sensed longest ago.
-fn over_capacity(view: SenseView<'_>, agent: &Agent, contacts: &[Contact<InstanceHandle>]) -> Vec<InstanceHandle> {
+fn over_capacity(
+    view: ViewWithoutPercepts<'_>,
+    agent: &Agent,
+    contacts: &[Contact<InstanceHandle>],
+) -> Vec<InstanceHandle> {
     if contacts.len() <= MEMORY_CAPACITY || !agent.is_awake() {
         return Vec::new();
     }

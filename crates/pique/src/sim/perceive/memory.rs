@@ -5,18 +5,18 @@ use pique_core::AgentId;
 use super::forgetting::forget;
 use super::job::{SenseEvent, SenseJob};
 use crate::api::Sense;
-use crate::sim::query::SenseView;
+use crate::sim::query::ViewWithoutPercepts;
 use crate::sim::state::{Agent, AgentMemory, Instance, LookTarget, Percepts, PerceptsChunk};
 
 /// A look that the ray budget has delayed counts for no more than this many seconds of watching.
 const LONGEST_LOOK: f64 = 0.5;
 
 /// Updates the memories in parallel. A job writes only its own agents' memories, and its own events.
-pub(crate) fn update_memories(view: SenseView<'_>, percepts: &mut Percepts, jobs: &mut [SenseJob]) {
+pub(crate) fn update_memories(view: ViewWithoutPercepts<'_>, percepts: &mut Percepts, jobs: &mut [SenseJob]) {
     view.setup.workers.each(jobs.iter_mut().zip(percepts.chunks_mut()), |(job, chunk)| update_job(view, chunk, job));
 }
 
-fn update_job(view: SenseView<'_>, mut percepts: PerceptsChunk<'_>, job: &mut SenseJob) {
+fn update_job(view: ViewWithoutPercepts<'_>, mut percepts: PerceptsChunk<'_>, job: &mut SenseJob) {
     let SenseJob { looks, felt, to_forget, events, .. } = job;
     for (id, is_full_check) in to_forget.drain(..) {
         forget(view, id, is_full_check, percepts.memory_mut(id), events);
@@ -31,7 +31,7 @@ fn update_job(view: SenseView<'_>, mut percepts: PerceptsChunk<'_>, job: &mut Se
         }
     }
     // Rays that the game never answered count as blocked.
-    let mut lights = looks.lights.iter().copied().chain(std::iter::repeat(None));
+    let mut lights = looks.ray_results.iter().copied().chain(std::iter::repeat(None));
     for (id, glances) in looks.by_looker() {
         let rates = glances.iter().map(|(target, glance)| (*target, glance.rate(lights.by_ref()), glance.position()));
         match view.agents.awake(id) {
@@ -44,13 +44,13 @@ fn update_job(view: SenseView<'_>, mut percepts: PerceptsChunk<'_>, job: &mut Se
 
 /// Sensing an instance again is an event only if it has moved or raises the alert. So an agent who stands and stares
 /// costs the ordered phases nothing.
-fn raises_alert(view: SenseView<'_>, instance: &Instance) -> bool {
+fn raises_alert(view: ViewWithoutPercepts<'_>, instance: &Instance) -> bool {
     instance.played_definition(view.content).alert.is_some()
 }
 
 /// `rates` gives each target of the look, the awareness of it that is gained in a second, and its position.
 fn resolve_look(
-    view: SenseView<'_>,
+    view: ViewWithoutPercepts<'_>,
     id: AgentId,
     agent: &Agent,
     rates: impl Iterator<Item = (LookTarget, f32, [f32; 3])>,
@@ -59,7 +59,7 @@ fn resolve_look(
 ) {
     let (now, rate) = (view.tick, view.setup.rate);
     let mut enemies_changed = memory.enemies.contacts().iter().any(|enemy| enemy.awareness > 0.0);
-    // An empty look is never resolved, so the time since the last one means something only if the budget delayed this.
+    // Idle looks are skipped, so `looked_at` may be stale. It is trusted only while the agent is watching an enemy.
     let may_be_late = enemies_changed && view.setup.settings.ray_budget.is_some();
     let waited = if may_be_late { rate.seconds(now - memory.looked_at).min(LONGEST_LOOK) } else { 0.0 };
     let seconds = waited.max(rate.seconds(view.setup.look_period_at(agent.detail))) as f32;

@@ -37,7 +37,7 @@ fn apply(sim: &mut Sim<'_>, event: SenseEvent) {
         SenseEvent::EnemiesChanged(id) => sim.minds.notify(id, Channels::ENEMIES),
         SenseEvent::Touched(instance) => sim.state.claim_queue.add_instance(instance),
         SenseEvent::DetailChanged(id) => update_detail(sim, id),
-        SenseEvent::Ineligible(id) => sim.state.claim_queue.add_recheck(id),
+        SenseEvent::Ineligible(id) => sim.state.claim_queue.queue_eligibility_check(id),
     }
 }
 
@@ -94,7 +94,7 @@ fn on_sensed(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, sense: Sens
         sim.emit(Some(id), Some(handle), EventKind::Perceived { sense, apparent });
         sim.state.claim_queue.add_instance(handle);
         if activation.is_none() {
-            claim::start_gathering(sim, handle);
+            claim::wait_to_gather(sim, handle);
             if definition.retargets_to_newer() {
                 offer_as_retarget(sim, id, handle);
             }

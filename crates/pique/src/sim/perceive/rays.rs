@@ -35,10 +35,10 @@ pub(crate) fn apply_ray_budget(
 /// Casts every planned ray, in parallel.
 pub(crate) fn cast_rays(view: SimView<'_>, jobs: &mut [SenseJob]) {
     view.setup.workers.each(jobs.iter_mut(), |job| {
-        let Looks { glances, lights, .. } = &mut job.looks;
+        let Looks { glances, ray_results, .. } = &mut job.looks;
         view.with_rays(|rays| {
             for (_, glance) in glances {
-                lights.extend(rays.cast_glance(glance));
+                ray_results.extend(rays.cast_glance(glance));
             }
         });
     });
@@ -51,5 +51,5 @@ pub(crate) fn exchange_looks_with_game(queue: &mut SenseQueue, jobs: &mut [Sense
 
 /// How many rays have been cast for the looks, by the world or by the game.
 pub(crate) fn count_rays(jobs: &[SenseJob]) -> u64 {
-    jobs.iter().map(|job| job.looks.lights.len() as u64).sum()
+    jobs.iter().map(|job| job.looks.ray_results.len() as u64).sum()
 }

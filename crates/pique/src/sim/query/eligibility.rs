@@ -181,10 +181,10 @@ impl<'a> Candidate<'a> {
         require(!self.instance.is_cooling_down(self.view.state.tick), Blocker::CoolingDown(self.instance.ready_at))
     }
 
-    /// Checks that the agent's tree can host a role in this layer.
+    /// Checks that the agent's tree can run a role in this layer.
     pub fn check_tree(self, layer: Layer) -> Check {
-        let can_host = layer == Layer::Overlay || self.agent.own_tree(self.view.content).interest_state.is_some();
-        require(can_host, Blocker::TreeTakesNoRoles)
+        let can_run = layer == Layer::Overlay || self.agent.own_tree(self.view.content).interest_state.is_some();
+        require(can_run, Blocker::TreeTakesNoRoles)
     }
 
     /// Checks that the agent is free for a role, or is doing something that the role interrupts.

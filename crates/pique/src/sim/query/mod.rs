@@ -37,7 +37,7 @@ pub(crate) struct SimView<'a> {
 
 /// All that Sense can read while it writes the percepts.
 #[derive(Clone, Copy)]
-pub(crate) struct SenseView<'a> {
+pub(crate) struct ViewWithoutPercepts<'a> {
     pub setup: &'a Setup,
     pub content: &'a Content,
     pub tick: Tick,
@@ -51,9 +51,9 @@ impl<'a> SimView<'a> {
         Self { setup, content: &setup.content, state, host }
     }
 
-    pub fn without_percepts(self) -> SenseView<'a> {
+    pub fn without_percepts(self) -> ViewWithoutPercepts<'a> {
         let Self { setup, content, state: State { tick, agents, bodies, instances, .. }, .. } = self;
-        SenseView { setup, content, tick: *tick, agents, bodies, instances }
+        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, instances }
     }
 
     pub fn level(self) -> Option<LevelView<'a>> {

@@ -26,7 +26,7 @@ pub(crate) struct Activation {
     /// The instances that are removed when the activation ends.
     pub children: Vec<InstanceHandle>,
     /// Whether the last driver has finished. The activation then completes, whoever leaves while that one's hook runs.
-    pub is_done: bool,
+    pub must_complete: bool,
     /// What the activation's own actions did to the world's facts, to its instance's, and to the instance's carrier.
     pub own_changes: OwnChanges,
 }
@@ -37,9 +37,9 @@ impl Activation {
     }
 
     /// Whether the activation can complete: its drivers have finished, or, if it has none, everyone has.
-    pub fn has_finished(&self, definition: &Definition) -> bool {
+    pub fn can_complete(&self, definition: &Definition) -> bool {
         let has_driver = definition.roles.iter().zip(&self.members).any(|(role, held)| role.drives && !held.is_empty());
-        self.is_done || self.unfinished_members == 0 || (has_driver && self.unfinished_drivers == 0)
+        self.must_complete || self.unfinished_members == 0 || (has_driver && self.unfinished_drivers == 0)
     }
 }
 
@@ -73,7 +73,7 @@ impl Activations {
             has_interacted: false,
             cues: Vec::new(),
             children: Vec::new(),
-            is_done: false,
+            must_complete: false,
             own_changes: OwnChanges::default(),
         })
     }
@@ -88,7 +88,7 @@ impl Activations {
         }
     }
 
-    /// Adds a member to a role. The caller counts it with [`Activations::count_unfinished`].
+    /// Adds a member to a role. The caller counts it with [`Activations::add_unfinished`].
     pub fn add_member(&mut self, handle: ActivationHandle, role: usize, id: AgentId) {
         self.change(handle, |activation| {
             activation.members[role].push(id);
@@ -130,7 +130,7 @@ impl Activations {
     }
 
     /// Counts a member who has yet to finish.
-    pub fn count_unfinished(&mut self, handle: ActivationHandle, is_driver: bool) {
+    pub fn add_unfinished(&mut self, handle: ActivationHandle, is_driver: bool) {
         self.change(handle, |activation| {
             activation.unfinished_members += 1;
             activation.unfinished_drivers += u32::from(is_driver);
@@ -138,16 +138,16 @@ impl Activations {
     }
 
     /// Stops waiting for a member, who has finished or left.
-    pub fn discount_unfinished(&mut self, handle: ActivationHandle, is_driver: bool) {
+    pub fn remove_unfinished(&mut self, handle: ActivationHandle, is_driver: bool) {
         self.change(handle, |activation| {
             activation.unfinished_members -= 1;
             activation.unfinished_drivers -= u32::from(is_driver);
         });
     }
 
-    /// Sets [`Activation::is_done`] if the activation can complete.
-    pub fn mark_done_if_finished(&mut self, handle: ActivationHandle, definition: &Definition) {
-        self.change(handle, |activation| activation.is_done = activation.has_finished(definition));
+    /// Sets [`Activation::must_complete`] if the activation can complete.
+    pub fn mark_if_it_can_complete(&mut self, handle: ActivationHandle, definition: &Definition) {
+        self.change(handle, |activation| activation.must_complete = activation.can_complete(definition));
     }
 
     pub fn mark_interacted(&mut self, handle: ActivationHandle) {

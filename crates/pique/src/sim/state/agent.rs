@@ -50,6 +50,7 @@ impl<T> IndexMut<Layer> for [T; 2] {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
     Awake,
+    /// The agent is knocked out, or is about to despawn and waits only for the hooks of its leaving.
     KnockedOut,
     /// The agent has despawned, and its slot has not been used again yet.
     Gone,
@@ -185,6 +186,7 @@ pub(crate) struct RoleAssignment {
     pub seat: Option<u32>,
     /// Where the agent stands relative to the instance, if it has a place of its own.
     pub offset: Option<Vec3>,
+    /// The priority that another interest, or a state of the agent's tree, must beat to interrupt the role.
     pub priority: i32,
     /// Until this tick, only a priority above `protected_up_to` interrupts the role.
     pub protected_until: Tick,
@@ -197,12 +199,12 @@ pub(crate) struct RoleAssignment {
     pub awaits_on_join: bool,
     pub phase: Option<Phase>,
     /// Whether the React and Converse phases are skipped, as they are after a retarget.
-    pub skips_opening: bool,
+    pub skips_intro: bool,
     pub has_interacted: bool,
     pub is_finished: bool,
     /// Whether the trail that the agent follows turned out to have no next mark.
     pub trail_ended: bool,
-    /// What the activation's own actions have done to this agent.
+    /// What the activation's own actions have done to this agent. The check that it is still eligible ignores these.
     pub own_changes: OwnChanges,
 }
 

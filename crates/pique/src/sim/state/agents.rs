@@ -153,13 +153,13 @@ impl Agents {
     }
 
     /// Gives an agent a role. Only `claim::join` calls this.
-    pub fn assign_role(&mut self, id: AgentId, layer: Layer, assignment: RoleAssignment, now: Tick) {
+    pub fn set_role(&mut self, id: AgentId, layer: Layer, assignment: RoleAssignment, now: Tick) {
         let agent = self.record(id);
         (agent.roles[layer], agent.claimable_from[layer]) = (Some(Box::new(assignment)), now + 1);
     }
 
     /// Takes a role from an agent. Only `complete::leave` calls this.
-    pub fn take_role(&mut self, id: AgentId, layer: Layer) -> Option<Box<RoleAssignment>> {
+    pub fn remove_role(&mut self, id: AgentId, layer: Layer) -> Option<Box<RoleAssignment>> {
         self.record(id).roles[layer].take()
     }
 

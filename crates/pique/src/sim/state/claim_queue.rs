@@ -15,7 +15,7 @@ store! {
             /// The agents who may now be free for something that they remember.
             freed_agents: Vec<AgentId>,
             /// The participants who may no longer be eligible for their roles.
-            rechecks: Vec<AgentId>,
+            eligibility_checks: Vec<AgentId>,
         }
     }
 }
@@ -50,16 +50,16 @@ impl ClaimQueue {
     }
 
     /// Has a participant's eligibility checked the next time that hooks are flushed.
-    pub fn add_recheck(&mut self, id: AgentId) {
-        self.rechecks.push(id);
+    pub fn queue_eligibility_check(&mut self, id: AgentId) {
+        self.eligibility_checks.push(id);
     }
 
-    pub fn rechecks(&self) -> &[AgentId] {
-        &self.rechecks
+    pub fn eligibility_checks(&self) -> &[AgentId] {
+        &self.eligibility_checks
     }
 
-    /// Drops the first `count` rechecks, which have been made.
-    pub fn finish_rechecks(&mut self, count: usize) {
-        self.rechecks.drain(..count);
+    /// Drops the first `count` eligibility_checks, which have been made.
+    pub fn finish_eligibility_checks(&mut self, count: usize) {
+        self.eligibility_checks.drain(..count);
     }
 }

@@ -51,7 +51,7 @@ pub(crate) enum Parent {
 pub(crate) struct Credit {
     /// The activation whose hook the action is.
     pub activation: Option<ActivationHandle>,
-    /// The activation whose action set that hook off.
+    /// The activation whose action set that hook off. What follows from an action is its activation's doing too.
     pub origin: Option<ActivationHandle>,
 }
 

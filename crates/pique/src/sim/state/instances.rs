@@ -338,7 +338,7 @@ impl Instances {
     }
 
     /// Records that an agent is done with an instance and its trail. With `is_used_up`, it can never use it again.
-    pub fn mark_done_by(&mut self, handle: InstanceHandle, id: AgentId, is_used_up: bool) {
+    pub fn record_past_user(&mut self, handle: InstanceHandle, id: AgentId, is_used_up: bool) {
         let Some(instance) = self.slots.get_mut(handle) else { return };
         instance.back_offs.remove(&id);
         if is_used_up {

@@ -1,7 +1,8 @@
 //! The stores: one struct for each kind of state.
 //!
-//! A store's fields are private, and it keeps its own indices up to date. It lends its records out for reading, and
-//! changes them in its methods. Stores use ordered maps and sets throughout, so that no result depends on a hasher.
+//! A store's fields are private, and it keeps its own indices up to date. It lends whole records out only
+//! for reading. A part that no index depends on, such as a role assignment or a post, can be borrowed through a `_mut`
+//! method. Stores use ordered maps and sets throughout, so that no result depends on a hasher.
 
 mod action_queue;
 mod activations;

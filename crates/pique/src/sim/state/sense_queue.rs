@@ -30,7 +30,7 @@ pub(crate) struct Looks {
     pub lookers: Vec<(AgentId, u32)>,
     pub glances: Vec<(LookTarget, Glance)>,
     /// For each ray in order, the light at its end, or `None` if it is blocked.
-    pub lights: Vec<Option<f32>>,
+    pub ray_results: Vec<Option<f32>>,
 }
 
 impl Looks {
@@ -56,7 +56,7 @@ impl Looks {
     pub fn clear(&mut self) {
         self.lookers.clear();
         self.glances.clear();
-        self.lights.clear();
+        self.ray_results.clear();
     }
 }
 
@@ -121,7 +121,7 @@ impl SenseQueue {
     /// Takes one answer for each of [`SenseQueue::batched_rays`].
     pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
         for looks in &mut self.batched_looks {
-            looks.lights = answers.take(looks.rays().count()).collect();
+            looks.ray_results = answers.take(looks.rays().count()).collect();
         }
     }
 

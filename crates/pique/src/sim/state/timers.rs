@@ -27,7 +27,8 @@ store! {
             queue: BTreeSet<(Tick, Timer)>,
         }
         derived {
-            /// The next run of each of the scenario's cues, with its index. `actions::schedule_cues` fills this in.
+            /// The next run of each of the scenario's cues, with its index. `actions::schedule_scenario_cues` fills
+            /// this in.
             cues: BTreeSet<(Tick, u32)>,
         }
     }
