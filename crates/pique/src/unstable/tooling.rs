@@ -14,6 +14,12 @@ impl Pack {
     }
 }
 
+/// Returns the source text of one of a pack's trees, for `pique graph` to draw.
+pub fn tree_source(pack: &Pack, name: &str) -> Option<String> {
+    let texts = &pack.content.tree_texts;
+    texts.snapshot(texts.names.find(name)?).first().map(ToString::to_string)
+}
+
 /// Deserialises one definition and drops it. The generator of the reference passes a deserialiser that learns the
 /// format's shape from what it is asked for.
 pub fn read_definition<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {

@@ -23,9 +23,6 @@ pub struct GraphNode {
     pub name: String,
     /// Whether the definition is the pack's own, and neither a used pack's nor built in.
     pub is_own: bool,
-    /// The source text, if the definition is a tree.
-    #[cfg_attr(not(feature = "unstable"), allow(dead_code, reason = "only `pique graph` reads it"))]
-    pub ron: Option<String>,
 }
 
 /// The kinds of [`GraphNode`].
@@ -122,7 +119,7 @@ impl Pack {
     /// Returns every node with its lists of actions, in the order of [`ActionGraph::parts`]. Scenarios come last.
     pub(super) fn parts(&self) -> impl Iterator<Item = (GraphNode, ActionLists<'_>)> {
         let content = &*self.content;
-        let part = |kind, name: &str, is_own| GraphNode { kind, name: name.to_owned(), is_own, ron: None };
+        let part = |kind, name: &str, is_own| GraphNode { kind, name: name.to_owned(), is_own };
         let interests = (content.interests.iter())
             .map(move |it| (part(GraphNodeKind::Interest, &it.name, content.is_own(it.span)), hooks_of(it)));
         let actions = content.names.actions.iter().zip(&content.actions).map(move |(name, steps)| {
@@ -131,7 +128,7 @@ impl Pack {
                 vec![(String::new(), steps)],
             )
         });
-        let trees = content.trees.iter().zip(0..).map(move |(compiled, index)| {
+        let trees = content.trees.iter().map(move |compiled| {
             let tree = &compiled.tree;
             let lists = tree.states().flat_map(|state| {
                 tree.tasks(state).iter().filter_map(move |task| match *task {
@@ -141,9 +138,8 @@ impl Pack {
                     _ => None,
                 })
             });
-            let ron = content.tree_texts.snapshot(index).first().map(ToString::to_string);
             let is_own = self.lint_hints.own_trees.contains(tree.name());
-            (GraphNode { ron, ..part(GraphNodeKind::Tree, tree.name(), is_own) }, lists.collect())
+            (part(GraphNodeKind::Tree, tree.name(), is_own), lists.collect())
         });
         let situations = content.situations.iter().map(move |situation| {
             let lists = situation.rules.iter().map(|rule| (format!("rule {}", rule.number), &rule.run));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::PathBuf;
 
-use pique::tooling::{ActionGraph, GraphNodeKind};
+use pique::tooling::{ActionGraph, GraphNodeKind, tree_source};
 
 use crate::failure::Failure;
 use crate::packs::load;
@@ -79,7 +79,8 @@ enum EdgeStyle {
 }
 
 pub fn graph(options: &Options) -> Result<(), Failure> {
-    let outline = load(&options.pack)?.outline();
+    let pack = load(&options.pack)?;
+    let outline = pack.outline();
     let mut panels = Vec::new();
     if options.only != Some(GraphKind::Trees) {
         let panel = chains(&outline, options.all);
@@ -90,7 +91,9 @@ pub fn graph(options: &Options) -> Result<(), Failure> {
     for part in
         outline.parts.iter().filter(|part| options.only != Some(GraphKind::Chains) && (options.all || part.is_own))
     {
-        if let Some(ron) = &part.ron {
+        if part.kind == GraphNodeKind::Tree
+            && let Some(ron) = &tree_source(&pack, &part.name)
+        {
             panels.push(tree::panel(ron)?);
         }
     }
