@@ -129,7 +129,7 @@ impl Side<'_> {
                 let posture = [agent.alert.0.into(), agent.stance as u64, agent.life as u64];
                 let marks = agent.tags.iter().map(|tag| tag.0.into()).chain(role.map(|role| key_of(role.as_str())));
                 let attributes_hash = hash_attributes(&agent.facts, posture.into_iter().chain(marks));
-                let facing = degrees(state.bodies.facings()[id.index()]);
+                let facing = degrees(view.facing(id));
                 make_entry(&|| self.name_of(agent), view.position(id), facing, related, attributes_hash, &|| {
                     self.attributes(id, role)
                 })

@@ -189,7 +189,7 @@ impl<'a> Side<'a> {
         if !agent.is_awake() {
             return;
         }
-        let (sight, viewer) = (&view.content.archetypes[agent.archetype.index()].sight, view.viewer(member, agent));
+        let (sight, viewer) = (&agent.archetype(view.content).sight, view.viewer(member, agent));
         let (here, reach) = (view.position(member), sight.reach());
         let mut try_to_see = |key: EntityKey, target: Target| {
             if !seen.contains(&key) && sight.glance(&viewer, &target, false).is_some_and(|it| is_clear(key, it)) {

@@ -48,7 +48,7 @@ impl<'a> Report<'a> {
     }
 
     fn sight(&mut self, candidate: Candidate<'a>) -> bool {
-        let (view, sight) = (self.view, &self.view.content.archetypes[candidate.agent.archetype.index()].sight);
+        let (view, sight) = (self.view, &candidate.agent.archetype(self.view.content).sight);
         let (viewer, target) = (view.viewer(candidate.id, candidate.agent), view.instance_target(candidate.instance));
         let (offset, cones) = (candidate.instance.position - view.position(candidate.id), &sight.settings().cones);
         let (distance, things) = (offset.length(), &view.state.percepts[candidate.id].interests);
@@ -96,7 +96,7 @@ impl<'a> Report<'a> {
     fn sound(&mut self, candidate: Candidate<'a>) -> bool {
         let (view, instance, here) = (self.view, candidate.instance, self.view.position(candidate.id));
         let range = instance.sound_range(view.content).unwrap_or_default();
-        let hearing = view.content.archetypes[candidate.agent.archetype.index()].hearing;
+        let hearing = candidate.agent.archetype(view.content).hearing;
         let (straight, carries) = (here.distance(instance.position), range * hearing);
         let limit = if hearing == 1.0 {
             format!("{range} m")

@@ -16,7 +16,7 @@ use crate::api::{
 use crate::sim::lifecycle::{NewAgent, NewInstance};
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
-use crate::sim::state::{Context, Credit, InstanceHandle, Owner, Route, State, direction, subject_exists};
+use crate::sim::state::{Agents, Context, Credit, InstanceHandle, Owner, Route, State, direction, subject_exists};
 use crate::sim::{claim, complete, dialogue, lifecycle, motion, perceive};
 
 /// Carries out what the game's own code, or another thread, has asked for. A refusal becomes a warning.
@@ -284,32 +284,28 @@ fn set_pose(sim: &mut Sim<'_>, id: AgentId, position: Vec3, degrees: f32) {
     sim.state.bodies.face(id.slot(), direction(degrees));
 }
 
-fn check_viewpoint(state: &State, names: &Vocabulary, viewpoint: &Viewpoint) -> Result<(), Error> {
+fn check_viewpoint(agents: &Agents, names: &Vocabulary, viewpoint: &Viewpoint) -> Result<(), Error> {
     match viewpoint {
         Viewpoint::Faction(name) => find::<u32>("faction", &names.factions, name).map(drop),
-        Viewpoint::Agent(id) => known_agent(state, *id).map(drop),
+        Viewpoint::Agent(id) => agents.get(*id).map(drop).ok_or(Error::StaleAgent),
         Viewpoint::Spectator => Ok(()),
     }
 }
 
 pub(crate) fn add_observer(sim: &mut Sim<'_>, viewpoint: Viewpoint) -> Result<ObserverId, Error> {
-    check_viewpoint(sim.state, &sim.content.names, &viewpoint)?;
+    check_viewpoint(&sim.state.agents, &sim.content.names, &viewpoint)?;
     Ok(sim.state.observers.add(viewpoint, None, (sim.state.tick, sim.out.events.len() as u32)))
 }
 
 fn set_visibility(sim: &mut Sim<'_>, side: Viewpoint, subject: Subject, visibility: Visibility) -> Result<(), Error> {
     let (state, names) = (&mut *sim.state, &sim.content.names);
-    check_viewpoint(state, names, &side)?;
+    check_viewpoint(&state.agents, names, &side)?;
     check_subject(state, subject)?;
     if side == Viewpoint::Spectator {
         return Err(Error::BadValue("a spectator is told everything, so nothing is hidden or revealed".to_owned()));
     }
     let exists = |subject| subject_exists(subject, &state.agents, &state.instances, &state.dependents);
-    let side_exists = |side: &Viewpoint| match side {
-        Viewpoint::Faction(name) => names.factions.contains(name),
-        Viewpoint::Agent(id) => state.agents.exists(*id),
-        Viewpoint::Spectator => true,
-    };
+    let side_exists = |side: &Viewpoint| check_viewpoint(&state.agents, names, side).is_ok();
     state.observers.set_visibility(side, subject, visibility, exists, side_exists);
     Ok(())
 }

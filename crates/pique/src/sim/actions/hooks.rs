@@ -57,14 +57,12 @@ pub(crate) fn flush_hooks(sim: &mut Sim<'_>) {
     }
     // What runs here was set off by a change, and is no part of the rule that may have made that change.
     let rule = sim.pending.replace_rule(None);
-    let has_finished = (0..ROUNDS_IN_A_TICK).any(|_| {
-        let is_idle = !has_work(sim);
-        if !is_idle {
-            run_one_round(sim);
-        }
-        is_idle
-    });
-    if !has_finished {
+    let mut rounds = 0;
+    while rounds < ROUNDS_IN_A_TICK && has_work(sim) {
+        run_one_round(sim);
+        rounds += 1;
+    }
+    if rounds == ROUNDS_IN_A_TICK {
         put_off_the_rest(sim);
     }
     sim.pending.replace_rule(rule);

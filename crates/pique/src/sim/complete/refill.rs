@@ -79,7 +79,7 @@ fn promote(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle, role: u
     let earlier_changes = held.own_changes.clone();
     leave(sim, id, old_layer, LeaveReason::Promoted);
     join(sim, id, activation, role);
-    if let Some(held) = sim.state.agents.held_roles_mut(id).find(|held| held.activation == activation) {
+    if let Some(held) = sim.state.agents.role_in_mut(id, activation) {
         held.own_changes.0.extend(earlier_changes.0);
     }
 }

@@ -48,7 +48,7 @@ pub(crate) fn retarget(sim: &mut Sim<'_>, activation: ActivationHandle, to: Inst
     sim.state.claim_queue.add_instance(to);
     // All the old places are given up first, so that none of them is in the way of a new one.
     for &id in &members {
-        if let Some(held) = sim.state.agents.held_roles_mut(id).find(|held| held.activation == activation) {
+        if let Some(held) = sim.state.agents.role_in_mut(id, activation) {
             held.offset = None;
         }
     }

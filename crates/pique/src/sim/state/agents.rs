@@ -7,7 +7,7 @@ use pique_core::{AgentId, AlertId, FactId, TagId, Tick};
 use pique_voice::rules::AgentUsage;
 
 use super::store::store;
-use super::{Agent, Layer, Life, Post, RoleAssignment, Speech};
+use super::{ActivationHandle, Agent, Layer, Life, Post, RoleAssignment, Speech};
 use crate::api::Detail;
 
 store! {
@@ -165,6 +165,11 @@ impl Agents {
 
     pub fn role_mut(&mut self, id: AgentId, layer: Layer) -> Option<&mut RoleAssignment> {
         self.record(id).roles[layer].as_deref_mut()
+    }
+
+    /// The role that an agent holds in an activation.
+    pub fn role_in_mut(&mut self, id: AgentId, activation: ActivationHandle) -> Option<&mut RoleAssignment> {
+        self.held_roles_mut(id).find(|held| held.activation == activation)
     }
 
     pub fn held_roles_mut(&mut self, id: AgentId) -> impl Iterator<Item = &mut RoleAssignment> {

@@ -34,7 +34,7 @@ pub fn figures(world: &World) -> impl Iterator<Item = Figure> {
         Some(Figure {
             id,
             at: view.position(id).into(),
-            facing: view.state.bodies.facings()[id.index()].into(),
+            facing: view.facing(id).into(),
             archetype: agent.archetype.0,
             alert: agent.alert.0,
             awareness: view.state.percepts[id].highest_awareness(),

@@ -16,7 +16,7 @@ pub fn is_player(world: &World, id: AgentId) -> bool {
 /// How far an agent can reach, in metres. It is 0 for an agent that has despawned.
 pub fn reach(world: &World, id: AgentId) -> f32 {
     let view = world.sim_view();
-    view.state.agents.get(id).map_or(0.0, |agent| view.content.archetypes[agent.archetype.index()].reach)
+    view.state.agents.get(id).map_or(0.0, |agent| agent.archetype(view.content).reach)
 }
 
 /// The point of the floor near `to`, if an agent can walk straight there.
