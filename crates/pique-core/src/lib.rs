@@ -13,6 +13,7 @@ mod random;
 mod slots;
 pub mod source;
 mod tags;
+pub mod testing;
 mod time;
 mod vocabulary;
 mod workers;

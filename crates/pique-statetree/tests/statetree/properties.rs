@@ -6,6 +6,7 @@
 use std::cell::Cell;
 
 use pique_core::Random;
+use pique_core::testing::sampled;
 use pique_statetree::{ExitReason, Instance, Progress, StateId};
 use proptest::prelude::any;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -16,7 +17,8 @@ use crate::host::Agent;
 const TICKS: u64 = 120;
 
 pub fn for_each_seed(cases: u32, check: impl Fn(u64)) {
-    let config = Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
+    let config =
+        Config { cases: sampled(cases), rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
     let test = |seed| {
         check(seed);
         Ok(())
@@ -79,7 +81,7 @@ fn a_sleeping_run_equals_one_polled_every_tick_and_enters_pair_with_exits() {
         sleeping.instance.stop(&sleeping.tree, &mut sleeping.host, ExitReason::Stopped);
         assert!(sleeping.host.open_tasks.is_empty() && sleeping.host.open_states.is_empty(), "{text}");
     });
-    assert!(slept.get() > 15_000, "only {} ticks were slept through", slept.get());
+    assert!(slept.get() > sampled(15_000), "only {} ticks were slept through", slept.get());
     assert_eq!(seen.get().count_ones() as usize, rare.len(), "the trees miss some of {rare:?}");
 }
 
@@ -102,7 +104,7 @@ fn the_fast_path_and_the_decision_cache_match_the_rules() {
             spared.set(spared.get() + u32::from(quick < by_rules));
         }
     });
-    assert!(spared.get() > 100, "only {} ticks were spared a question", spared.get());
+    assert!(spared.get() > sampled(100), "only {} ticks were spared a question", spared.get());
 }
 
 #[test]
@@ -134,5 +136,5 @@ fn a_linked_subtree_runs_as_the_same_states_written_inline() {
             entered.set(entered.get() + u32::from(expected.1.iter().any(|line| line == "enter Sub")));
         }
     });
-    assert!(entered.get() > 200, "the subtree was entered in only {} ticks", entered.get());
+    assert!(entered.get() > sampled(200), "the subtree was entered in only {} ticks", entered.get());
 }

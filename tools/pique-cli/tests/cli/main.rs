@@ -143,7 +143,7 @@ fn a_failed_expectation_fails_test_but_not_run() {
 
 #[test]
 fn a_script_is_played_with_the_choices_and_values_given() {
-    let script = "crates/pique/tests/packs/rules/haggle.sud";
+    let script = "tests/packs/rules/haggle.sud";
     let ran = pique(&["talk", script, "--choose", "1", "--set", "Buyer=Ida"]);
     assert_eq!(ran.out, "Seller: Fresh figs, Ida?\nOnlooker: They never are.\nBuyer: No.\nSeller: Come again.\n");
     assert_eq!(

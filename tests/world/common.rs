@@ -3,12 +3,12 @@
 use pique::{Event, Judge, Pack, Scenario, World};
 
 pub fn fixture(name: &str) -> Pack {
-    Pack::load(format!("{}/tests/packs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|error| panic!("{error}"))
+    Pack::load(format!("{}/packs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// One of the packs in `content`.
 pub fn content(name: &str) -> Pack {
-    fixture(&format!("../../../../content/{name}"))
+    fixture(&format!("../../content/{name}"))
 }
 
 pub fn pack(text: &str) -> Pack {

@@ -1,6 +1,6 @@
 //! A lift that answers calls, holds its doors, and goes to the ground floor in a fire.
 //!
-//! Run it with `cargo run -p pique-statetree --example lift`.
+//! Run it with `cargo run -p pique-examples --example lift`.
 
 use pique_statetree::{Clock, Context, ExitReason, Instance, Library, Notice, Run, Status, Verbatim, View, Wake};
 use serde::Deserialize;

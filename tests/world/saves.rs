@@ -3,6 +3,7 @@
 use pique::{
     AgentSpec, Body, Error, InterestSpec, Outcome, Pack, Request, RequestKind, Save, Scenario, Settings, Update, World,
 };
+use pique_core::testing::{sampled, sampling};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::common::{content, fixture, of_kind, pack, run_until, world_of};
@@ -40,16 +41,15 @@ fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut 
 
 #[test]
 fn every_scenario_continues_identically_from_a_save() {
-    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content")).unwrap();
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../content")).unwrap();
     let packs = folders
         .map(|entry| entry.unwrap().path())
-        .filter(|folder| cfg!(feature = "mesh") || !folder.ends_with("floors"))
         .map(|folder| Pack::load(folder).unwrap())
         .chain(["rules", "yard"].map(fixture));
     for pack in packs {
-        pack.scenarios()
-            .iter()
-            .for_each(|scenario| holds_when_disturbed(scenario, 53, |world| *world = cut(&pack, world)));
+        pack.scenarios().iter().for_each(|scenario| {
+            holds_when_disturbed(scenario, 53 * u64::from(sampling()), |world| *world = cut(&pack, world))
+        });
     }
 }
 
@@ -58,8 +58,8 @@ fn the_piss_test_and_a_conversation_can_be_saved_or_reloaded_at_every_tick() {
     let (pack, again) = (content("stealth"), content("stealth"));
     for name in ["piss_test", "poker"] {
         let scenario = pack.scenario(name).unwrap();
-        holds_when_disturbed(scenario, 1, |world| *world = cut(&pack, world));
-        holds_when_disturbed(scenario, 1, |world| world.reload(&again).unwrap());
+        holds_when_disturbed(scenario, sampling().into(), |world| *world = cut(&pack, world));
+        holds_when_disturbed(scenario, sampling().into(), |world| world.reload(&again).unwrap());
     }
 }
 
@@ -147,7 +147,7 @@ fn a_save_that_is_cut_short_or_has_a_byte_flipped_is_refused() {
 /// `PIQUE_FORGERIES` asks for more of them.
 #[test]
 fn a_forged_save_with_a_good_checksum_causes_no_panic() {
-    let count = std::env::var("PIQUE_FORGERIES").map_or(300, |count| count.parse().unwrap());
+    let count = std::env::var("PIQUE_FORGERIES").map_or(sampled(300).into(), |count| count.parse().unwrap());
     let (mut refused, mut loaded) = (0, 0);
     for (pack, save) in busy_saves() {
         for round in 0..count {
@@ -166,7 +166,7 @@ fn a_forged_save_with_a_good_checksum_causes_no_panic() {
             }
         }
     }
-    assert!(refused > 100 && loaded > 100, "{refused} refused, {loaded} loaded");
+    assert!(refused > sampled(100) && loaded > sampled(100), "{refused} refused, {loaded} loaded");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn town(extra: &str) -> Pack {
             ],
         )]"#
     );
-    let files = [("city.ron", include_str!("../../../../content/city/city.ron")), ("town.ron", &scenario)];
+    let files = [("city.ron", include_str!("../../content/city/city.ron")), ("town.ron", &scenario)];
     Pack::from_files(files, &Default::default()).unwrap()
 }
 
@@ -35,7 +35,6 @@ fn finish(mut world: World) -> (Vec<Event>, u64) {
 }
 
 #[test]
-#[cfg(feature = "parallel")]
 fn the_number_of_threads_changes_nothing_and_the_seed_does() {
     let pack = town("");
     let [one, two, seven] = [1, 2, 7].map(|count| finish(start(&pack, 0, Threads::count(count).unwrap())));

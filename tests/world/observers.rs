@@ -7,6 +7,7 @@ use pique::{
     AgentSpec, Body, DependentSpec, Entity, EntityKind, InterestSpec, Level, ObserverId, Replica, Settings, Subject,
     Surroundings, Update, Viewpoint, Visibility, World,
 };
+use pique_core::testing::sampled;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -20,7 +21,7 @@ const DEFINITIONS: &str = r#"Tags(["Hurt"]), Facts({"health": 9}),
 
 fn config() -> Config {
     Config {
-        cases: 12,
+        cases: sampled(12),
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 0,

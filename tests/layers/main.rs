@@ -84,3 +84,19 @@ fn no_files_import_each_other_in_a_cycle() {
         assert_none(name, &cycles(&Crate::read(name)));
     }
 }
+
+/// Cargo would skip such a test without a word.
+#[test]
+fn a_crate_with_no_test_harness_has_no_unit_tests() {
+    let crates = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
+    let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap();
+    let folders = std::fs::read_dir(crates).unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> = folders
+        .filter(|folder| read(&folder.join("Cargo.toml")).contains("\ntest = false"))
+        .flat_map(|folder| walkdir::WalkDir::new(folder.join("src")))
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file() && read(path).contains("#[test]"))
+        .collect();
+    // `world/main.rs` compiles this one in.
+    assert!(matches!(&files[..], [only] if only.ends_with("sphere_grid.rs")), "these tests never run: {files:?}");
+}

@@ -20,5 +20,9 @@ mod rules;
 mod saves;
 mod situations;
 mod soak;
+// The grid is private, so its file is compiled into these tests with the unit test that it holds.
+#[allow(dead_code)]
+#[path = "../../crates/pique/src/sim/state/sphere_grid.rs"]
+mod sphere_grid;
 mod updates;
 mod why;

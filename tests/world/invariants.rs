@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pique::{ActionContext, AgentId, AgentSpec, EventKind, InterestId, InterestSpec, Pack, Settings, World};
+use pique_core::testing::{sampled, sampling};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -101,7 +102,7 @@ impl Ledger {
 
 /// The stealth library, with one more interest that outranks all of its own.
 fn stealth() -> Pack {
-    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../content/stealth")).into_iter();
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../content/stealth")).into_iter();
     let files = files
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|it| it == "ron" || it == "sud"));
@@ -124,8 +125,8 @@ fn the_invariants_hold_after_any_disruption_at_any_tick() {
         let (mut world, mut injected) = (world_of(scenario), 0);
         let mut ledger = Ledger { capacity: BTreeMap::clone(&capacity), ..Ledger::default() };
         while world.tick() <= world.tick_at(scenario.seconds()) {
-            let before = world.snapshot();
-            for &(agent, interest) in ledger.seats.keys() {
+            let (before, is_sampled) = (world.snapshot(), world.tick().is_multiple_of(sampling().into()));
+            for &(agent, interest) in ledger.seats.keys().filter(|_| is_sampled) {
                 for mishap in mishaps.iter().map(Some).chain([None]) {
                     match mishap {
                         Some(actions) => world.run(actions, ActionContext::agent(agent)).unwrap(),
@@ -139,7 +140,7 @@ fn the_invariants_hold_after_any_disruption_at_any_tick() {
             }
             ledger.step(&mut world);
         }
-        assert!(injected > 1000, "{name}: {injected}");
+        assert!(injected > sampled(1000), "{name}: {injected}");
     }
 }
 
@@ -227,7 +228,7 @@ fn interest() -> impl Strategy<Value = (String, Vec<usize>)> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 250, rng_seed: RngSeed::Fixed(6), failure_persistence: None, max_shrink_iters: 300, ..Config::default() })]
+    #![proptest_config(Config { cases: sampled(250), rng_seed: RngSeed::Fixed(6), failure_persistence: None, max_shrink_iters: 300, ..Config::default() })]
 
     #[test]
     fn generated_packs_and_commands_keep_the_invariants(

@@ -160,7 +160,6 @@ fn a_walker_finds_its_way_round_a_new_wall() {
 }
 
 #[test]
-#[cfg(feature = "watch")]
 fn the_watcher_copes_with_renames_and_with_two_writes() {
     use std::time::{Duration, Instant};
     let folder = tempfile::tempdir().unwrap();

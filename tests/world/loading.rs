@@ -148,7 +148,7 @@ fn the_manuals_snippets_load() {
         Interest(name: "Clue", roles: [(name: "Investigator")]),"#;
     const CAST: &str =
         r#"[(name: "Abe", archetype: "Watch", at: (1, 0, 1)), (name: "Thief", archetype: "Captain", at: (3, 0, 1))]"#;
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut count = 0;
     for page in std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()) {
         // The tutorial's steps have their own test, and the executor's page uses tasks of a made-up game.

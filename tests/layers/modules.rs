@@ -59,7 +59,7 @@ pub struct Crate {
 impl Crate {
     /// Reads a crate of this workspace.
     pub fn read(name: &str) -> Self {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name).join("src");
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates").join(name).join("src");
         let (mut sources, mut folders) = (Vec::new(), vec![String::new()]);
         while let Some(folder) = folders.pop() {
             for entry in std::fs::read_dir(root.join(&folder)).unwrap() {
