@@ -49,11 +49,11 @@ const LAYERS: &[(&str, Layers)] = &[
     (
         "pique-level",
         &[
-            &["bytes.rs", "error.rs", "geometry.rs"],
+            &["bytes.rs", "error.rs", "geometry.rs", "limits.rs"],
             &["cell_index.rs", "parts.rs", "validate.rs"],
             &["nav"],
             &["terrain.rs", "level_data.rs"],
-            &["import", "occluders.rs"],
+            &["grid.rs", "occluders.rs"],
             &["level.rs"],
             &["builder.rs", "recipe.rs", "state"],
             &["view.rs"],

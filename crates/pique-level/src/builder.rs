@@ -1,13 +1,12 @@
 //! The builder that collects a level's floor and parts, and validates them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use glam::{Vec2, Vec3};
 
 use crate::error::{LevelError, LevelPart};
 use crate::geometry::Rect;
-use crate::import;
+use crate::grid::grid;
 use crate::level::Level;
 use crate::level_data::LevelData;
 use crate::parts::{Door, Light, NoiseZone, Obstacle, ObstacleKind, PlacedKind};
@@ -36,18 +35,11 @@ impl LevelBuilder {
     /// `.` and a space are floor, `#` is a wall, `=` low cover, `+` a window and `~` water.
     pub fn grid(rows: &[impl AsRef<str>], cell: f32) -> Result<Self, LevelError> {
         let rows: Vec<&str> = rows.iter().map(AsRef::as_ref).collect();
-        import::grid(&rows, cell).map(Self::from_data)
+        grid(&rows, cell).map(Self::from_data)
     }
 
-    /// Starts with a `.map`, `.tmx`, `.obj`, `.gltf` or `.glb` file, in which a cell, a tile or a unit is `scale`
-    /// metres.
-    pub fn file(path: &Path, scale: f32) -> Result<Self, LevelError> {
-        let data = import::file(path, scale);
-        data.map(Self::from_data)
-            .map_err(|cause| LevelError::in_ground(format!("cannot load {}: {cause}", path.display())))
-    }
-
-    pub(crate) fn from_data(data: LevelData) -> Self {
+    /// Starts with what an importer has read.
+    pub fn from_data(data: LevelData) -> Self {
         Self {
             data,
             doors: Vec::new(),

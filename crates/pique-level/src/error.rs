@@ -36,7 +36,8 @@ impl LevelError {
         Self { part, message: message.into() }
     }
 
-    pub(crate) fn in_ground(message: impl Into<String>) -> Self {
+    /// Creates an error in the level's floor or its file.
+    pub fn in_ground(message: impl Into<String>) -> Self {
         Self::new(LevelPart::Ground, message)
     }
 }

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 
 /// The index that means "no item".
-pub(crate) const NONE: u32 = u32::MAX;
+pub const NONE: u32 = u32::MAX;
 
 /// Returns the smaller number in one instruction, where `f32::min` takes several. If either is NaN, the result is
 /// `second`.
@@ -17,18 +17,18 @@ pub(crate) fn fast_max(first: f32, second: f32) -> f32 {
 }
 
 /// Projects a point onto the ground plane.
-pub(crate) fn flat(point: Vec3) -> Vec2 {
+pub fn flat(point: Vec3) -> Vec2 {
     Vec2::new(point.x, point.z)
 }
 
 /// Turns a point of the ground plane into a 3D point at a given height.
-pub(crate) fn at_height(point: Vec2, height: f32) -> Vec3 {
+pub fn at_height(point: Vec2, height: f32) -> Vec3 {
     Vec3::new(point.x, height, point.y)
 }
 
 /// Returns a positive number if `point` is to the left of the line from `start` through `end`. The magnitude is the
 /// distance from the line times the length of the segment.
-pub(crate) fn side(start: Vec2, end: Vec2, point: Vec2) -> f32 {
+pub fn side(start: Vec2, end: Vec2, point: Vec2) -> f32 {
     (end - start).perp_dot(point - start)
 }
 
@@ -51,14 +51,16 @@ pub(crate) fn distance_to_segment(start: Vec2, end: Vec2, point: Vec2) -> f32 {
 }
 
 /// Iterates over the sides of a closed outline, as pairs of consecutive corners.
-pub(crate) fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> + Clone {
+pub fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> + Clone {
     (1..outline.len() + 1).map(|next| (outline[next - 1], outline[if next < outline.len() { next } else { 0 }]))
 }
 
 /// An axis-aligned rectangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Rect {
+pub struct Rect {
+    /// The corner with the lowest X and Z.
     pub min: Vec2,
+    /// The corner with the highest X and Z.
     pub max: Vec2,
 }
 
@@ -69,14 +71,17 @@ impl Rect {
         points.into_iter().fold(empty, |rect, point| Self { min: rect.min.min(point), max: rect.max.max(point) })
     }
 
+    /// Returns the square that reaches this far from a point along each axis.
     pub fn around(centre: Vec2, reach: f32) -> Self {
         Self { min: centre - reach, max: centre + reach }
     }
 
+    /// Returns the rectangle with a margin added on every side.
     pub fn expanded(self, margin: f32) -> Self {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
+    /// Returns the lengths along X and Z.
     pub fn size(self) -> Vec2 {
         self.max - self.min
     }
@@ -97,6 +102,7 @@ impl Rect {
         lows.cmple(Vec4::new(other.max.x, other.max.y, self.max.x, self.max.y)).all()
     }
 
+    /// Returns the four corners, in order round the rectangle.
     pub fn corners(self) -> [Vec2; 4] {
         [self.min, Vec2::new(self.max.x, self.min.y), self.max, Vec2::new(self.min.x, self.max.y)]
     }

@@ -7,16 +7,24 @@ use crate::validate::MAX_EXTENT;
 
 /// Everything that a level is made from.
 #[derive(Debug)]
-pub(crate) struct LevelData {
+pub struct LevelData {
+    /// The extent of the level, seen from above.
     pub area: Rect,
     /// The triangle mesh, or `None` in a flat level, whose floor is the whole area at height 0.
     pub terrain: Option<Box<dyn Terrain>>,
+    /// The walls, cover, windows and water.
     pub obstacles: Vec<Obstacle>,
+    /// The doors, in order of id.
     pub doors: Vec<Door>,
+    /// The lights, in order of id.
     pub lights: Vec<Light>,
+    /// The zones of background noise.
     pub noise_zones: Vec<NoiseZone>,
+    /// The objects that the level's file places.
     pub placed: Vec<Placed>,
+    /// The light that is everywhere, from 0 to 1.
     pub ambient: f32,
+    /// The metres that a wall adds to a sound's route, or `None` if walls stop sound.
     pub wall_loss: Option<f32>,
 }
 

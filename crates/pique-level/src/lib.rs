@@ -28,9 +28,10 @@ mod bytes;
 mod cell_index;
 mod error;
 mod geometry;
-mod import;
+mod grid;
 mod level;
 mod level_data;
+mod limits;
 mod nav;
 mod occluders;
 mod parts;
@@ -51,3 +52,16 @@ pub use parts::{
 pub use state::LevelState;
 pub use validate::MAX_EXTENT;
 pub use view::LevelView;
+
+/// What `pique-import` needs in order to make the data of a level.
+#[doc(hidden)]
+pub mod for_importers {
+    pub use crate::geometry::{NONE, Rect, at_height, flat, side, sides};
+    pub use crate::grid::moving_ai;
+    pub use crate::level_data::LevelData;
+    pub use crate::limits::{check_cell_count, check_obstacle_count};
+    pub use crate::nav::{Corner, Draft, Heightfield, convex_pieces};
+    pub use crate::parts::STOREY_HEIGHT;
+    pub use crate::terrain::Terrain;
+    pub use crate::validate::{check_door, check_extent, check_light, check_positive, check_zone};
+}

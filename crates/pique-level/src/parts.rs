@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::geometry::{Rect, flat};
 
 /// The height of a door or an added wall in a level with several floors. In a flat level they have no top.
-pub(crate) const STOREY_HEIGHT: f32 = 2.5;
+pub const STOREY_HEIGHT: f32 = 2.5;
 
 /// A door's index in [`Level::doors`](crate::Level::doors). Added doors come first, then those of the level's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -108,23 +108,27 @@ impl ObstacleKind {
 /// An upright block with a convex outline.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Obstacle {
-    pub(crate) kind: ObstacleKind,
-    pub(crate) outline: SmallVec<[Vec2; 4]>,
-    pub(crate) base: f32,
+    /// What the obstacle blocks.
+    pub kind: ObstacleKind,
+    /// The corners, seen from above.
+    pub outline: SmallVec<[Vec2; 4]>,
+    /// The height of the floor that it stands on.
+    pub base: f32,
 }
 
 impl Obstacle {
     /// Creates a box between two opposite corners, standing at the height of the lower corner.
-    pub(crate) fn block(kind: ObstacleKind, from: Vec3, to: Vec3) -> Self {
+    pub fn block(kind: ObstacleKind, from: Vec3, to: Vec3) -> Self {
         Self { kind, outline: Rect::of([flat(from), flat(to)]).corners().into(), base: from.y.min(to.y) }
     }
 
-    pub(crate) fn rect(&self) -> Rect {
+    /// Returns the smallest box that holds the outline.
+    pub fn rect(&self) -> Rect {
         Rect::of(self.outline.iter().copied())
     }
 
     /// Returns whether the obstacle fills its bounding rectangle.
-    pub(crate) fn is_box(&self) -> bool {
+    pub fn is_box(&self) -> bool {
         self.outline[..] == self.rect().corners()
     }
 

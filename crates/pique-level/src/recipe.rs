@@ -9,9 +9,9 @@ use crate::builder::LevelBuilder;
 use crate::bytes::{read_last, read_version, require, to_bytes};
 use crate::error::LevelError;
 use crate::geometry::Rect;
-use crate::import;
 use crate::level::Level;
 use crate::level_data::LevelData;
+use crate::limits::check_obstacle_count;
 use crate::parts::{Door, DoorId, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property};
 use crate::validate::{MAX_EXTENT, check_positive};
 
@@ -98,6 +98,8 @@ fn convert_all<A: Copy, B: From<A>>(items: &[A]) -> Vec<B> {
     items.iter().map(|&item| item.into()).collect()
 }
 
+type MeshImporter = fn(Vec<[Vec3; 3]>) -> Result<LevelData, String>;
+
 impl Level {
     /// Returns everything that [`from_recipe`](Self::from_recipe) needs to build this level again.
     pub fn recipe(&self) -> Vec<u8> {
@@ -116,10 +118,11 @@ impl Level {
     }
 
     /// Builds the level of a [`recipe`](Self::recipe), with all the checks of a level that is read from a file.
-    pub fn from_recipe(mut bytes: &[u8]) -> Result<Self, LevelError> {
+    /// `mesh_data` is the importer of a mesh's triangles.
+    pub fn from_recipe(mut bytes: &[u8], mesh_data: MeshImporter) -> Result<Self, LevelError> {
         let refused = |cause: String| LevelError::in_ground(format!("cannot read the level's recipe: {cause}"));
-        let data =
-            read_version(&mut bytes, FORMAT_VERSION).and_then(|()| read_last(bytes)).and_then(RecipeRecord::into_data);
+        let record = read_version(&mut bytes, FORMAT_VERSION).and_then(|()| read_last::<RecipeRecord>(bytes));
+        let data = record.and_then(|record| record.into_data(mesh_data));
         LevelBuilder::from_data(data.map_err(refused)?).build().map_err(|error| refused(error.message))
     }
 
@@ -130,13 +133,13 @@ impl Level {
 }
 
 impl RecipeRecord {
-    fn into_data(self) -> Result<LevelData, String> {
+    fn into_data(self, mesh_data: MeshImporter) -> Result<LevelData, String> {
         let ShapeRecord { floor, obstacles, door_ends } = self.shape;
         let mut data = match floor {
             FloorRecord::Flat { min, max } => LevelData::new(Rect { min: min.into(), max: max.into() }),
-            FloorRecord::Mesh(triangles) => import::triangles(triangles.iter().map(|it| it.map(Vec3::from)).collect()),
+            FloorRecord::Mesh(triangles) => mesh_data(triangles.iter().map(|it| it.map(Vec3::from)).collect()),
         }?;
-        import::check_obstacle_count(obstacles.len())?;
+        check_obstacle_count(obstacles.len())?;
         for (number, block) in (1..).zip(obstacles) {
             data.obstacles.push(block.into_obstacle().map_err(|cause| format!("obstacle {number}: {cause}"))?);
         }

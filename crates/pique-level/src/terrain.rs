@@ -1,4 +1,4 @@
-//! The interface to level geometry that is a triangle mesh. The `mesh` feature implements it.
+//! The interface to level geometry that is a triangle mesh. `pique-import` implements it.
 
 use std::ops::ControlFlow;
 
@@ -7,7 +7,9 @@ use glam::Vec3;
 use crate::nav::Draft;
 use crate::parts::Obstacle;
 
-pub(crate) trait Terrain: std::fmt::Debug + Send + Sync {
+/// A triangle mesh, which can be baked into a navmesh and hit by rays.
+pub trait Terrain: std::fmt::Debug + Send + Sync {
+    /// Returns the faces of the mesh.
     fn triangles(&self) -> &[[Vec3; 3]];
 
     /// Returns the lowest and the highest Y of the mesh.

@@ -12,7 +12,7 @@ pub const MAX_EXTENT: f32 = 32_768.0;
 const MIN_SIZE: f32 = 0.01;
 
 /// Checks that a value is finite and above 0. `what` names the value in the error.
-pub(crate) fn check_positive(what: &str, value: f32) -> Result<(), String> {
+pub fn check_positive(what: &str, value: f32) -> Result<(), String> {
     if value > 0.0 && value.is_finite() { Ok(()) } else { Err(format!("{what} is {value}, but must be above 0")) }
 }
 
@@ -21,7 +21,7 @@ pub(crate) fn check_not_negative(what: &str, value: f32) -> Result<(), String> {
 }
 
 /// Checks that a point is within [`MAX_EXTENT`] of the origin along every axis.
-pub(crate) fn check_extent(point: Vec3) -> Result<(), String> {
+pub fn check_extent(point: Vec3) -> Result<(), String> {
     if point.abs().cmple(Vec3::splat(MAX_EXTENT)).all() {
         return Ok(());
     }
@@ -38,7 +38,8 @@ fn check_in_level(from: Vec3, to: Vec3, area: Rect) -> Result<(), String> {
     Err(format!("it is outside the level, which spans x {} to {} and z {} to {}", min.x, max.x, min.y, max.y))
 }
 
-pub(crate) fn check_door(door: &Door, area: Rect) -> Result<(), String> {
+/// Refuses a door that has a bad value, or that does not fit the level.
+pub fn check_door(door: &Door, area: Rect) -> Result<(), String> {
     check_in_level(door.from, door.to, area)?;
     if flat(door.from).distance(flat(door.to)) < MIN_SIZE {
         return Err("its two ends are at the same place on the floor".to_owned());
@@ -49,12 +50,14 @@ pub(crate) fn check_door(door: &Door, area: Rect) -> Result<(), String> {
     check_not_negative("its loss", door.loss)
 }
 
-pub(crate) fn check_light(light: &Light) -> Result<(), String> {
+/// Refuses a light that has a bad value.
+pub fn check_light(light: &Light) -> Result<(), String> {
     check_extent(light.position).and(check_positive("its range", light.range))?;
     check_not_negative("its brightness", light.brightness)
 }
 
-pub(crate) fn check_zone(zone: &NoiseZone) -> Result<(), String> {
+/// Refuses a zone of noise that has a bad value.
+pub fn check_zone(zone: &NoiseZone) -> Result<(), String> {
     check_extent(zone.centre).and(check_positive("its radius", zone.radius))?;
     check_not_negative("its masking", zone.masking)
 }

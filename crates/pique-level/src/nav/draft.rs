@@ -13,16 +13,21 @@ const MAX_CORNERS: usize = 16;
 
 /// A corner of a polygon, and the edge that starts there.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Corner {
+pub struct Corner {
+    /// The corner's index in [`Draft::vertices`].
     pub vertex: u32,
+    /// The polygon across the edge, or `NONE`.
     pub neighbour: u32,
+    /// The gate along the edge, or `NONE`.
     pub gate: u32,
 }
 
 /// Convex polygons that share whole edges. They may lie above one another.
 #[derive(Debug, Default)]
-pub(crate) struct Draft {
+pub struct Draft {
+    /// The points that the corners share.
     pub vertices: Vec<Vec3>,
+    /// The corners of each polygon.
     pub polygons: Vec<SmallVec<[Corner; 4]>>,
     /// The floor heights of a baked mesh, or `None` in a flat level.
     pub heightfield: Option<Heightfield>,
@@ -49,6 +54,7 @@ impl DoorLine {
 }
 
 impl Draft {
+    /// Returns where a corner is, seen from above.
     pub fn point(&self, corner: Corner) -> Vec2 {
         flat(self.vertices[corner.vertex as usize])
     }

@@ -49,8 +49,7 @@ pub(crate) fn build_flat_floor(area: Rect, obstacles: &[&Obstacle], clearance: f
 }
 
 /// Cuts an outline into convex pieces. It may wind either way, and cross itself.
-#[cfg(feature = "tiled")]
-pub(crate) fn convex_pieces(outline: &[Vec2]) -> Vec<Vec<Vec2>> {
+pub fn convex_pieces(outline: &[Vec2]) -> Vec<Vec<Vec2>> {
     if outline.len() < 3 {
         return Vec::new();
     }

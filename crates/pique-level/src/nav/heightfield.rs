@@ -4,9 +4,12 @@ use glam::{IVec2, Vec2};
 
 /// A grid of columns, each with the floors that pass through it.
 #[derive(Debug)]
-pub(crate) struct Heightfield {
+pub struct Heightfield {
+    /// The corner of the grid with the lowest X and Z.
     pub origin: Vec2,
+    /// The side of a column in metres.
     pub cell: f32,
+    /// The number of columns along X and Z.
     pub columns: IVec2,
     /// The offset in `floors` at which each column starts, followed by the total.
     pub starts: Vec<u32>,

@@ -14,15 +14,11 @@ mod rooms;
 mod search;
 mod trace;
 
-#[cfg(feature = "mesh")]
-pub(crate) use draft::Corner;
-pub(crate) use draft::Draft;
+pub use draft::{Corner, Draft};
 pub(crate) use flat_floor::build_flat_floor;
-#[cfg(feature = "tiled")]
-pub(crate) use flat_floor::convex_pieces;
+pub use flat_floor::convex_pieces;
 pub(crate) use funnel::string_pull;
-#[cfg(feature = "mesh")]
-pub(crate) use heightfield::Heightfield;
+pub use heightfield::Heightfield;
 pub(crate) use mesh::{NavMesh, NavPoint};
 pub(crate) use search::{FloodRoute, Search, with_search};
 pub(crate) use trace::Trace;

@@ -27,7 +27,7 @@ impl Level {
 
     /// Reads a level file, in which a cell, a tile or a unit is `scale` metres.
     pub fn file(path: impl AsRef<Path>, scale: f32) -> Result<Self, Error> {
-        Self::build(LevelBuilder::file(path.as_ref(), scale))
+        Self::build(pique_import::level_from_file(path.as_ref(), scale))
     }
 
     /// Builds the navmesh for bodies of this radius in metres, and the navmesh that carries sound. Without this call,

@@ -35,7 +35,7 @@ impl ReplayBundle {
     }
 
     pub fn level(&self) -> Result<Option<Level>, Error> {
-        let level = self.level.as_deref().map(pique_level::Level::from_recipe).transpose();
+        let level = self.level.as_deref().map(pique_import::level_from_recipe).transpose();
         Ok(level.map_err(|error| Error::Level(error.message))?.map(|level| Level(level.into())))
     }
 

@@ -38,7 +38,7 @@ impl ScenarioSource {
                 LevelBuilder::grid(&rows.iter().map(|row| row.as_str()).collect::<Vec<_>>(), size("`cell`", cell))
             }
             LevelSource::File { scale, .. } => {
-                LevelBuilder::file(&self.level_file(sources).unwrap_or_default(), size("`scale`", scale))
+                pique_import::level_from_file(&self.level_file(sources).unwrap_or_default(), size("`scale`", scale))
             }
         }
     }

@@ -1,12 +1,11 @@
 //! The outlines of Tiled's shapes, and the obstacles that they make.
 
 use glam::{Mat2, Vec2, Vec3};
+use pique_level::for_importers::{Rect, at_height, convex_pieces, flat, sides};
+use pique_level::{Obstacle, ObstacleKind};
 use tiled::{ObjectData, ObjectShape};
 
 use super::sorting::sorted;
-use crate::geometry::{Rect, at_height, flat, sides};
-use crate::nav::convex_pieces;
-use crate::parts::{Obstacle, ObstacleKind};
 
 /// The thickness of a wall that is drawn as a line, in metres.
 const LINE_THICKNESS: f32 = 0.1;

@@ -1,5 +1,7 @@
 //! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, lights and noise zones.
 
+use pique_level::for_importers::{Rect, at_height, check_door, check_light, check_obstacle_count, check_zone};
+use pique_level::{Door, DoorId, Light, LightId, NoiseZone, Placed, PlacedKind};
 use std::collections::HashMap;
 
 use glam::{BVec2, Vec2, Vec3};
@@ -8,10 +10,6 @@ use tiled::{Object, ObjectAlignment, Properties, PropertyValue};
 use super::importer::{LayerContext, MapImporter, tile_size};
 use super::properties::{PLACING_CLASSES, convert_properties, flag, keyword, number, obstacle_kind, text};
 use super::shapes::{Outline, door_ends};
-use crate::geometry::{Rect, at_height};
-use crate::import::limits::check_obstacle_count;
-use crate::parts::{Door, DoorId, Light, LightId, NoiseZone, Placed, PlacedKind};
-use crate::validate::{check_door, check_light, check_zone};
 
 /// Prefixes an error with the id and the name of the object that caused it.
 pub(super) fn object_error(id: u32, name: &str, cause: &str) -> String {

@@ -5,6 +5,8 @@ mod gltf;
 mod obj;
 mod triangle;
 
+use pique_level::for_importers::{Draft, LevelData, Rect, Terrain, flat};
+use pique_level::{MAX_EXTENT, Obstacle};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -15,17 +17,11 @@ use obvhs::ploc::{PlocBuilder, PlocSearchDistance, SortPrecision};
 use obvhs::ray::Ray;
 
 use self::triangle::{Triangle, check_triangle_count, normal};
-use crate::geometry::{Rect, flat};
-use crate::level_data::LevelData;
-use crate::nav::Draft;
-use crate::parts::Obstacle;
-use crate::terrain::Terrain;
-use crate::validate::MAX_EXTENT;
 
 /// The fraction of its size by which a triangle overlaps its neighbours, so that no ray slips through a seam.
 const SEAM_OVERLAP: f32 = 1e-4;
 
-pub(super) fn read(path: &Path, extension: &str, scale: f32) -> Result<LevelData, String> {
+pub(crate) fn read(path: &Path, extension: &str, scale: f32) -> Result<LevelData, String> {
     scaled(if extension == "obj" { obj::read(path)? } else { gltf::read(path)? }, scale)
 }
 

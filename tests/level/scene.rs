@@ -58,7 +58,9 @@ pub fn wall_cells(rows: &[String]) -> Vec<Vec2> {
 pub fn load(files: &[(&str, &[u8])], scale: f32) -> Result<Level, String> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    LevelBuilder::file(&folder.path().join(files[0].0), scale).and_then(LevelBuilder::build).map_err(|it| it.message)
+    pique_import::level_from_file(&folder.path().join(files[0].0), scale)
+        .and_then(LevelBuilder::build)
+        .map_err(|it| it.message)
 }
 
 #[track_caller]

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use pique_core::Random;
+use pique_core::testing::sampled;
 use pique_level::BodyEvent::{Arrived, NoRoute, Stuck, WantsDoor};
 use pique_level::{Door, DoorId, DoorState, LevelBuilder};
 use proptest::prelude::*;
@@ -109,14 +110,15 @@ fn in_doorway_lists_the_bodies_that_a_door_would_hit() {
 
 #[test]
 fn a_corridor_of_three_thousand_doors_is_cut_by_one_lock() {
-    let mut builder = open(3001.0, 2.0);
-    for x in 1..=3000 {
+    let doors = sampled(3000);
+    let (mut builder, end) = (open(doors as f32 + 1.0, 2.0), doors as f32);
+    for x in 1..=doors {
         builder.door(Door::new(format!("{x}"), at(x as f32, 0.0), at(x as f32, 2.0)));
     }
     let mut scene = Scene::new(builder);
-    scene.state.set_door(scene.level.door_named("2990").unwrap(), DoorState::Locked);
-    assert_eq!(scene.trip(at(0.5, 1.0), at(3000.5, 1.0), 0.3, 0.0).0, NoRoute);
-    assert_eq!(scene.trip(at(2979.5, 1.0), at(2989.5, 1.0), 0.3, 0.0).0, Arrived);
+    scene.state.set_door(scene.level.door_named(&format!("{}", doors - 10)).unwrap(), DoorState::Locked);
+    assert_eq!(scene.trip(at(0.5, 1.0), at(end + 0.5, 1.0), 0.3, 0.0).0, NoRoute);
+    assert_eq!(scene.trip(at(end - 20.5, 1.0), at(end - 10.5, 1.0), 0.3, 0.0).0, Arrived);
     assert_eq!(scene.events.len(), 12);
 }
 

@@ -1,12 +1,12 @@
 //! Reads Wavefront OBJ files. Only vertices and faces are used.
 
+use pique_level::for_importers::{side, sides};
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use pique_core::source::read_text;
 
 use super::triangle::{self, Triangle, check_triangle_count};
-use crate::geometry::{side, sides};
 
 /// The maximum number of corners of a concave face. The time to triangulate one grows with the cube of that number.
 const MAX_CONCAVE_CORNERS: usize = 256;

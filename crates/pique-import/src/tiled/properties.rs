@@ -1,10 +1,10 @@
 //! Reads the classes and custom properties of a Tiled map.
 
+use pique_level::for_importers::check_positive;
+use pique_level::{ObstacleKind, Property};
 use tiled::{Properties, PropertyValue};
 
 use super::sorting::sorted;
-use crate::parts::{ObstacleKind, Property};
-use crate::validate::check_positive;
 
 /// The classes that place something in the level.
 pub(super) const PLACING_CLASSES: [&str; 6] = ["agent", "patrol", "interest", "door", "light", "noise"];

@@ -1,5 +1,6 @@
 //! Loads a map's files for the `tiled` crate, after checking what that crate does not validate.
 
+use pique_level::for_importers::check_cell_count;
 use std::collections::HashMap;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -7,8 +8,6 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use pique_core::source::{MAX_NESTING, read_text};
 use quick_xml::events::{BytesStart, Event};
-
-use crate::import::limits::check_cell_count;
 
 /// The maximum number of reads of one file. `tiled` caches what it has read, so only a template that refers back to
 /// itself reaches this.

@@ -2,14 +2,13 @@
 //! radius.
 
 use glam::{IVec2, Vec2, Vec3};
+use pique_level::Obstacle;
+use pique_level::for_importers::{Corner, Draft, Heightfield, NONE, STOREY_HEIGHT, flat};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ConvexVolume, HeightfieldBuilder, PolygonNavmesh,
 };
 
 use super::triangle::{Triangle, normal};
-use crate::geometry::{NONE, flat};
-use crate::nav::{Corner, Draft, Heightfield};
-use crate::parts::{Obstacle, STOREY_HEIGHT};
 
 /// The candidate widths of a voxel in metres, each with the maximum number of columns that it is used for.
 const VOXEL_WIDTHS: [(f32, f32); 4] = [(0.05, 0.5e6), (0.1, 4e6), (0.15, 4e6), (0.25, 4e6)];

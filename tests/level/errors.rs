@@ -34,7 +34,7 @@ fn a_bad_map_is_refused_with_its_cause() {
     }
     assert_refused(load(&[("level.map", MAP.as_bytes())], 0.0), "the scale is 0");
     assert_refused(load(&[("level.png", b"")], 1.0), "must end in .map");
-    let missing = LevelBuilder::file("nowhere.map".as_ref(), 1.0).unwrap_err();
+    let missing = pique_import::level_from_file("nowhere.map".as_ref(), 1.0).unwrap_err();
     assert_eq!(missing.to_string(), "cannot load nowhere.map: there is no such file");
 }
 

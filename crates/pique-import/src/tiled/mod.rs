@@ -7,6 +7,7 @@ mod properties;
 mod shapes;
 mod sorting;
 
+use pique_level::for_importers::{LevelData, Rect, check_positive};
 use std::path::Path;
 
 use glam::{IVec2, Vec2};
@@ -15,9 +16,6 @@ use tiled::{Layer, LayerTile, LayerType, Orientation, TileLayer};
 use self::importer::{LayerContext, MapImporter};
 use self::properties::{is_known_class, number};
 use self::sorting::sorted;
-use crate::geometry::Rect;
-use crate::level_data::LevelData;
-use crate::validate::check_positive;
 
 pub(super) fn read(path: &Path, scale: f32) -> Result<LevelData, String> {
     let map = files::load(path)?;

@@ -45,7 +45,7 @@ fn house(add: impl Fn(&mut LevelBuilder)) -> Scene {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("house.OBJ");
     std::fs::write(&path, format!("mtllib missing.mtl\nusemtl stone\n{ground}{ramp}{deck}")).unwrap();
-    let mut builder = LevelBuilder::file(&path, 1.0).unwrap();
+    let mut builder = pique_import::level_from_file(&path, 1.0).unwrap();
     add(&mut builder);
     Scene::new(builder)
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use pique_core::testing::sampled;
 use pique_core::{Random, Rate, Workers};
 use pique_level::{Bodies, BodyEvent, Door, DoorId, DoorState, Driver, Level, LevelState, StepSettings};
 
@@ -54,11 +55,11 @@ fn play(level: &Level, game: &mut Game, steps: u32, workers: &Workers) -> Vec<u8
 fn the_thread_count_changes_nothing() {
     let level = town();
     let mut game = start(&level);
-    let alone = play(&level, &mut game, 40, &Workers::Inline);
+    let alone = play(&level, &mut game, sampled(40).max(12), &Workers::Inline);
     assert!(game.0.path_counters().longest_wait > 0 && game.0.moved().count() > 1000);
     for threads in [2, 7] {
         let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
-        assert!(play(&level, &mut start(&level), 40, &Workers::Pool(pool)) == alone);
+        assert!(play(&level, &mut start(&level), sampled(40).max(12), &Workers::Pool(pool)) == alone);
     }
 }
 
@@ -70,8 +71,8 @@ fn a_saved_or_cloned_game_continues_identically_in_a_fresh_level() {
     let bodies = Bodies::from_saved(&game.0.to_saved(), Some(&level), false).unwrap();
     let mut loaded: Game = (bodies, LevelState::from_saved(&game.1.to_saved(&level), &level).unwrap().0, game.2);
     let mut cloned = game.clone();
-    let expected = play(&level, &mut game, 25, &Workers::Inline);
+    let expected = play(&level, &mut game, sampled(25), &Workers::Inline);
     assert!(loaded.1.fits(&level) && !LevelState::default().fits(&level));
-    assert!(play(&town(), &mut loaded, 25, &Workers::Inline) == expected);
-    assert!(play(&level, &mut cloned, 25, &Workers::Inline) == expected);
+    assert!(play(&town(), &mut loaded, sampled(25), &Workers::Inline) == expected);
+    assert!(play(&level, &mut cloned, sampled(25), &Workers::Inline) == expected);
 }

@@ -186,14 +186,14 @@ fn doors_and_lights_are_found_again_in_a_patched_level() {
 /// Checks that a recipe builds the same level, and that a corrupt recipe is either rejected or builds a working level.
 fn check_recipe(level: &Level, rounds: u32) {
     let recipe = level.recipe();
-    let again = Level::from_recipe(&recipe).unwrap();
+    let again = pique_import::level_from_recipe(&recipe).unwrap();
     assert!(again.recipe() == recipe && again.digest() == level.digest() && again.bounds() == level.bounds());
     assert!(again.placed() == level.placed() && again.obstacles() == level.obstacles());
     assert!(again.doors() == level.doors() && again.lights() == level.lights());
     assert!(again.polygons(0.3).eq(level.polygons(0.3)));
-    assert!((0..recipe.len()).all(|length| Level::from_recipe(&recipe[..length]).is_err()));
+    assert!((0..recipe.len()).all(|length| pique_import::level_from_recipe(&recipe[..length]).is_err()));
     let mut random = Random::new(2);
-    for level in (0..rounds).filter_map(|_| Level::from_recipe(&corrupted(&recipe, &mut random)).ok()) {
+    for level in (0..rounds).filter_map(|_| pique_import::level_from_recipe(&corrupted(&recipe, &mut random)).ok()) {
         level.prepare(0.3);
         assert!(level.polygons(0.3).flatten().all(|corner| corner.is_finite()));
     }
@@ -209,7 +209,6 @@ fn a_recipe_builds_the_same_grid() {
     assert!(brighter.digest() == level.digest() && brighter.recipe() != level.recipe());
 }
 
-#[cfg(feature = "tiled")]
 #[test]
 fn a_recipe_builds_the_same_tiled_map() {
     let map = r#"<map orientation="orthogonal" width="10" height="10" tilewidth="1" tileheight="1" version="1.10">
@@ -227,7 +226,6 @@ fn a_recipe_builds_the_same_tiled_map() {
     check_recipe(&level, 1500);
 }
 
-#[cfg(feature = "mesh")]
 #[test]
 fn a_recipe_builds_the_same_mesh() {
     let ramp = b"v 0 0 0\nv 0 0 2\nv 2 0.5 2\nv 2 0.5 0\nf 1 2 3 4\n";

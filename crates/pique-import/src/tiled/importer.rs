@@ -1,15 +1,12 @@
 //! The state of a map's import, and the conversion of tiles into obstacles.
 
 use glam::{IVec2, Vec2};
+use pique_level::ObstacleKind;
+use pique_level::for_importers::{LevelData, Rect, at_height, check_extent, check_obstacle_count};
 use tiled::{LayerTile, Properties, PropertyValue, TileData};
 
 use super::properties::{flag, obstacle_kind};
 use super::shapes::Outline;
-use crate::geometry::{Rect, at_height};
-use crate::import::limits::check_obstacle_count;
-use crate::level_data::LevelData;
-use crate::parts::ObstacleKind;
-use crate::validate::check_extent;
 
 /// The values that an object or a tile inherits from its layer.
 pub(super) struct LayerContext<'a> {

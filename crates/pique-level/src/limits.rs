@@ -7,7 +7,7 @@ const MAX_CELLS: u64 = 1 << 26;
 const MAX_OBSTACLES: usize = 2_000_000;
 
 /// Refuses a level whose cells would take too long to read.
-pub(super) fn check_cell_count(columns: u64, rows: u64) -> Result<(), String> {
+pub fn check_cell_count(columns: u64, rows: u64) -> Result<(), String> {
     if columns.saturating_mul(rows) > MAX_CELLS {
         return Err(format!("the level is too large: it has {columns} by {rows} cells, and the limit is {MAX_CELLS}"));
     }
@@ -15,7 +15,7 @@ pub(super) fn check_cell_count(columns: u64, rows: u64) -> Result<(), String> {
 }
 
 /// Refuses a level whose navmesh would take too long to build.
-pub(crate) fn check_obstacle_count(count: usize) -> Result<(), String> {
+pub fn check_obstacle_count(count: usize) -> Result<(), String> {
     if count > MAX_OBSTACLES {
         return Err(format!("the level is too large: it has over {MAX_OBSTACLES} separate pieces of wall"));
     }

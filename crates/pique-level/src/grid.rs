@@ -2,10 +2,10 @@
 
 use glam::{Vec2, Vec3};
 
-use super::limits::{check_cell_count, check_obstacle_count};
 use crate::error::{LevelError, LevelPart};
 use crate::geometry::Rect;
 use crate::level_data::LevelData;
+use crate::limits::{check_cell_count, check_obstacle_count};
 use crate::parts::{Obstacle, ObstacleKind};
 use crate::validate::check_positive;
 
@@ -94,7 +94,8 @@ pub(crate) fn grid(rows: &[&str], cell: f32) -> Result<LevelData, LevelError> {
     Ok(boxes.data)
 }
 
-pub(super) fn moving_ai(text: &str, scale: f32) -> Result<LevelData, String> {
+/// Reads the text of a Moving AI `.map` file, in which a cell is `scale` metres.
+pub fn moving_ai(text: &str, scale: f32) -> Result<LevelData, String> {
     let legend = |symbol| match symbol {
         '.' | 'G' | 'S' => Some(None),
         '@' | 'O' | 'T' => Some(Some(ObstacleKind::Wall)),

@@ -5,7 +5,6 @@ mod crowds;
 mod determinism;
 mod doors;
 mod errors;
-#[cfg(feature = "mesh")]
 mod meshes;
 mod paths;
 mod saves;
@@ -13,6 +12,5 @@ mod scene;
 mod sight;
 mod sound;
 mod standable_points;
-#[cfg(feature = "tiled")]
 mod tiled_maps;
 mod walking;
