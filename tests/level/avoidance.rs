@@ -120,7 +120,9 @@ fn anchored_and_hosted_bodies_are_never_moved() {
         }
         let walker = scene.send(at(0.5, 2.5), at(8.0, 2.5));
         scene.finish_apart();
-        assert_eq!((&scene.events[..], &scene.walked[..2]), (&[(walker, Stuck)][..], &[0.0; 2][..]));
+        scene.events.dedup();
+        assert_eq!(scene.events, [(walker, pique_level::BodyEvent::WantsRoom(0)), (walker, Stuck)]);
+        assert_eq!(scene.walked[..2], [0.0; 2]);
         assert!(scene.position(walker).x > 3.0 && scene.steps < 30 * 12);
     }
 }

@@ -10,19 +10,23 @@ mod host;
 mod invariants;
 mod limits;
 mod lints;
+mod liveness;
 mod load_errors;
 mod loading;
 mod observers;
 mod pack_sources;
 mod patches;
 mod replays;
+mod rooms;
 mod rules;
 mod saves;
 mod situations;
 mod soak;
+mod solid;
 // The grid is private, so its file is compiled into these tests with the unit test that it holds.
 #[allow(dead_code)]
 #[path = "../../crates/pique/src/sim/state/sphere_grid.rs"]
 mod sphere_grid;
+mod touch;
 mod updates;
 mod why;

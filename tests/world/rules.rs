@@ -1,4 +1,4 @@
-//! Each rule of the manual has a scenario in `tests/packs/rules`, and the invariants hold throughout it.
+//! Each rule of the manual has a scenario in `tests/packs`, and the invariants hold throughout it.
 
 use crate::common::{failures, fixture, world_of};
 use crate::invariants::Ledger;
@@ -6,7 +6,7 @@ use crate::invariants::Ledger;
 #[test]
 fn every_rule_holds() {
     let mut failed = String::new();
-    for pack in ["rules", "yard"].map(fixture) {
+    for pack in ["rules", "yard", "touch", "fights"].map(fixture) {
         assert_eq!(pack.warnings(), []);
         for scenario in pack.scenarios() {
             let (mut world, mut ledger, mut events) = (world_of(scenario), Ledger::default(), Vec::new());

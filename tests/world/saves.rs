@@ -45,7 +45,7 @@ fn every_scenario_continues_identically_from_a_save() {
     let packs = folders
         .map(|entry| entry.unwrap().path())
         .map(|folder| Pack::load(folder).unwrap())
-        .chain(["rules", "yard"].map(fixture));
+        .chain(["rules", "yard", "touch", "fights"].map(fixture));
     for pack in packs {
         pack.scenarios().iter().for_each(|scenario| {
             holds_when_disturbed(scenario, 53 * u64::from(sampling()), |world| *world = cut(&pack, world))
@@ -107,7 +107,7 @@ fn requests_that_were_not_answered_are_issued_again_once() {
     assert_eq!(loaded.requests(), &asked[1..]);
     loaded.answer(asked[1].ticket, Outcome::Done);
     loaded.reload(&pack).unwrap();
-    assert_eq!(of_kind(&run_until(&mut loaded, 0.1), "interacted").len(), 1);
+    assert_eq!(of_kind(&run_until(&mut loaded, 0.2), "interacted").len(), 1);
 }
 
 /// Saves that between them hold most of the layout.
@@ -140,8 +140,8 @@ fn a_save_that_is_cut_short_or_has_a_byte_flipped_is_refused() {
             bytes[at] ^= flip;
         }
     }
-    bytes[8] = 2;
-    assert!(Save::from_bytes(&bytes).unwrap_err().to_string().contains("format 2, which is newer"));
+    bytes[8] = 3;
+    assert!(Save::from_bytes(&bytes).unwrap_err().to_string().contains("format 3, which is newer"));
 }
 
 /// `PIQUE_FORGERIES` asks for more of them.

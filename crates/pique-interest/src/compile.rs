@@ -68,6 +68,8 @@ impl Compiler<'_, '_> {
             behaviour: source.behaviour.as_ref().and_then(|(name, raw)| {
                 Some(Call { name: name.into(), parameters: problems.ok((self.links.behaviours)(name, raw))? })
             }),
+            earshot: source.earshot.as_ref().map(|metres| problems.metres("`earshot`", metres)),
+            no_chorus: source.no_chorus.as_ref().map(|metres| problems.metres("`no_chorus`", metres)),
             data: source.data.clone(),
             conversation: source.conversation.clone(),
             senses,
@@ -205,6 +207,7 @@ impl Compiler<'_, '_> {
                     None => 1.0,
                 },
                 run: approach.run,
+                or_nearest: approach.or_nearest,
                 protect: self.protection(&approach.protect),
             }),
             interact: source.interact.as_ref().map(|phase| self.timed_phase(phase)).or(implied_interact),

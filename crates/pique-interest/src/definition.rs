@@ -44,6 +44,10 @@ pub struct Definition {
     pub retry: f64,
     /// The name of the script that the participants speak.
     pub conversation: Option<Text>,
+    /// How far the conversation carries. A member who could not hear the lead at that range takes no part in it.
+    pub earshot: Option<f32>,
+    /// A line of the conversation waits while anyone within this many metres has just begun the same one.
+    pub no_chorus: Option<f32>,
     /// The game's own code for the interest.
     pub behaviour: Option<Call>,
     /// The game's own data for the interest.
@@ -57,6 +61,17 @@ impl Definition {
     /// which moves to its next mark by a rule of its own.
     pub fn retargets_to_newer(&self) -> bool {
         !self.tangible && self.trail_gap.is_none()
+    }
+
+    /// The furthest from an instance that any role's walk may end, or `None` if no role walks. A role's own tree is
+    /// taken to walk to within a metre.
+    pub fn furthest_approach(&self) -> Option<f32> {
+        let seat_distance = |seat: &Seat| seat.offset.iter().map(|metres| metres * metres).sum::<f32>().sqrt();
+        let walks = self.roles.iter().filter_map(|role| {
+            let within = role.approach.map(|approach| approach.within).or(role.tree.map(|_| 1.0))?;
+            Some(within + role.seats.iter().map(seat_distance).fold(0.0, f32::max))
+        });
+        walks.reduce(f32::max)
     }
 }
 
@@ -188,6 +203,17 @@ impl Role {
         }
     }
 
+    /// Whether the role is over in the tick in which it is taken. A player skips Approach.
+    pub fn takes_no_time(&self, is_player: bool) -> bool {
+        let is_instant = |phase: &TimedPhase| {
+            phase.seconds.is_none_or(|seconds| seconds == 0.0) && phase.until.is_none() && phase.animation.is_none()
+        };
+        self.tree.is_none()
+            && self.wait_for.is_none()
+            && (self.approach.is_none() || is_player)
+            && [&self.react, &self.interact, &self.conclude].into_iter().flatten().all(is_instant)
+    }
+
     /// Returns how the start of a phase is protected from interrupts.
     pub fn protection(&self, phase: Phase) -> Option<Protection> {
         match phase {
@@ -248,6 +274,8 @@ pub struct Approach {
     pub within: f32,
     /// Whether the agent runs.
     pub run: bool,
+    /// Whether an agent with no route goes as near as it can.
+    pub or_nearest: bool,
     /// How the start of the phase is protected from interrupts.
     pub protect: Option<Protection>,
 }

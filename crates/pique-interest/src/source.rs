@@ -73,6 +73,8 @@ interest_source! {
     reuse: ReuseSource,
     retry: Number,
     conversation: Text,
+    earshot: Number,
+    no_chorus: Number,
     behaviour: (Text, Raw),
     data: Raw,
     on_spawn: Actions,
@@ -197,6 +199,7 @@ pub(crate) struct WaitSource {
 pub(crate) struct ApproachSource {
     pub within: Option<Number>,
     pub run: bool,
+    pub or_nearest: bool,
     pub protect: Option<ProtectSource>,
 }
 

@@ -23,6 +23,7 @@ pub const RADIUS_RANGE: RangeInclusive<f32> = 0.01..=20.0;
 pub struct Level {
     pub(crate) data: LevelData,
     pub(crate) occluders: Occluders,
+    pub(crate) door_cells: CellIndex,
     pub(crate) light_cells: CellIndex,
     pub(crate) noise_cells: CellIndex,
     door_names: BTreeMap<String, u32>,
@@ -42,9 +43,11 @@ impl Level {
     pub(crate) fn new(data: LevelData, door_names: BTreeMap<String, u32>, light_names: BTreeMap<String, u32>) -> Self {
         let reach = |centre: Vec3, range: f32| Rect::around(flat(centre), range.min(4.0 * MAX_EXTENT));
         let lights: Vec<Rect> = data.lights.iter().map(|light| reach(light.position, light.range)).collect();
+        let doors: Vec<Rect> = data.doors.iter().map(|door| Rect::of([flat(door.from), flat(door.to)])).collect();
         let zones: Vec<Rect> = data.noise_zones.iter().map(|zone| reach(zone.centre, zone.radius)).collect();
         Self {
             occluders: Occluders::new(&data),
+            door_cells: CellIndex::new(&doors),
             light_cells: CellIndex::new(&lights),
             noise_cells: CellIndex::new(&zones),
             data,
@@ -131,7 +134,11 @@ impl Level {
     pub fn in_doorway(&self, door: DoorId, position: Vec3, radius: f32) -> bool {
         let door = self.door(door);
         distance_to_segment(flat(door.from), flat(door.to), flat(position)) < radius * 0.95
-            && (self.is_flat() || (position.y - door.centre().y).abs() < STOREY_HEIGHT / 2.0)
+            && self.is_on_floor_of(door, position.y)
+    }
+
+    pub(crate) fn is_on_floor_of(&self, door: &Door, height: f32) -> bool {
+        self.is_flat() || (height - door.centre().y).abs() < STOREY_HEIGHT / 2.0
     }
 
     pub(crate) fn is_flat(&self) -> bool {

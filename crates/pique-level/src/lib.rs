@@ -36,9 +36,11 @@ mod nav;
 mod occluders;
 mod parts;
 mod recipe;
+mod route_queries;
 mod senses;
 mod state;
 mod terrain;
+mod touch;
 mod validate;
 mod view;
 
@@ -49,6 +51,7 @@ pub use level::{Level, RADIUS_RANGE};
 pub use parts::{
     Door, DoorId, DoorState, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property,
 };
+pub use route_queries::Journey;
 pub use state::LevelState;
 pub use validate::MAX_EXTENT;
 pub use view::LevelView;

@@ -1,4 +1,4 @@
-//! Raycasts against walls, cover and doors, through a grid of their bounding boxes.
+//! Raycasts against walls, cover, windows and doors, through a grid of their bounding boxes.
 
 use std::ops::ControlFlow;
 
@@ -35,12 +35,30 @@ enum Shape {
     Door(DoorId),
 }
 
+/// What an occluder is made of. A shut door is a wall.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Material {
+    Wall,
+    Cover,
+    Window,
+}
+
+/// What a ray stands for, which decides what stops it. A wall stops them all.
+#[derive(Clone, Copy)]
+enum RayKind {
+    /// Cover stops sight too.
+    Sight,
+    Sound,
+    /// A window stops a hand too, unless this point, which the hand is reaching for, is in the window.
+    Touch(Vec3),
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Occluder {
     min: Vec3,
     max: Vec3,
     shape: Shape,
-    is_cover: bool,
+    material: Material,
 }
 
 /// The data that a raycast reads besides the occluders: the exact shapes, and the state of each door.
@@ -169,33 +187,34 @@ impl Occluders {
         let heights =
             |base: f32| if is_flat { (f32::MIN, f32::MAX) } else { (base - FLOOR_DEPTH, base + STOREY_HEIGHT) };
         let mut occluders = Vec::new();
-        let mut add = |rect: Rect, (bottom, top), shape, is_cover| {
+        let mut add = |rect: Rect, (bottom, top), shape, material| {
             occluders.push(Occluder {
                 min: at_height(rect.min, bottom),
                 max: at_height(rect.max, top),
                 shape,
-                is_cover,
+                material,
             });
         };
         for (index, obstacle) in (0..).zip(&data.obstacles) {
             let (rect, (bottom, top)) = (obstacle.rect(), heights(obstacle.base));
             let shape = if obstacle.is_box() { Shape::Box } else { Shape::Outline(index) };
             match obstacle.kind {
-                ObstacleKind::Wall => add(rect, (bottom, top), shape, false),
-                ObstacleKind::Cover { height } => add(rect, (bottom, obstacle.base + height), shape, true),
-                ObstacleKind::Window | ObstacleKind::Water => {}
+                ObstacleKind::Wall => add(rect, (bottom, top), shape, Material::Wall),
+                ObstacleKind::Cover { height } => add(rect, (bottom, obstacle.base + height), shape, Material::Cover),
+                ObstacleKind::Window => add(rect, (bottom, top), shape, Material::Window),
+                ObstacleKind::Water => {}
             }
         }
         for (id, door) in (0..).zip(&data.doors) {
             let rect = Rect::of([flat(door.from), flat(door.to)]).expanded(DOOR_OVERLAP);
-            add(rect, heights(door.from.y.min(door.to.y)), Shape::Door(DoorId(id)), false);
+            add(rect, heights(door.from.y.min(door.to.y)), Shape::Door(DoorId(id)), Material::Wall);
         }
         let rects: Vec<Rect> =
             occluders.iter().map(|occluder| Rect { min: flat(occluder.min), max: flat(occluder.max) }).collect();
         let cells = CellIndex::new(&rects);
         let footprint = |&index: &u32| {
             let (rect, occluder) = (rects[index as usize], &occluders[index as usize]);
-            let is_plain = is_flat && !occluder.is_cover && matches!(occluder.shape, Shape::Box);
+            let is_plain = is_flat && occluder.material == Material::Wall && matches!(occluder.shape, Shape::Box);
             Vec4::from((rect.min.midpoint(rect.max), rect.size() * if is_plain { 0.5 } else { -0.5 }))
         };
         let footprints =
@@ -204,7 +223,7 @@ impl Occluders {
         Self { occluders, cells, footprints }
     }
 
-    fn is_clear(&self, scene: &RayScene, from: Vec3, to: Vec3, cover_counts: bool) -> bool {
+    fn is_clear(&self, scene: &RayScene, from: Vec3, to: Vec3, kind: RayKind) -> bool {
         // Zero times an infinity or a NaN is NaN, so this rejects points that are not finite.
         if (from * 0.0 + to * 0.0).element_sum() != 0.0 {
             return false;
@@ -216,7 +235,7 @@ impl Occluders {
                 && let Some(four) = self.footprints[first..].first_chunk()
             {
                 let (touched, entered) = flat_ray.overlaps(four);
-                if entered != 0 || (touched != 0 && self.hits_any(scene, from, to, first, touched, cover_counts)) {
+                if entered != 0 || (touched != 0 && self.hits_any(scene, from, to, first, touched, kind)) {
                     return ControlFlow::Break(());
                 }
                 first += 4;
@@ -230,22 +249,34 @@ impl Occluders {
 
     /// Runs the exact test on those of the four items from `first` on whose bits are set in `bits`.
     #[inline(never)]
-    fn hits_any(&self, scene: &RayScene, from: Vec3, to: Vec3, first: usize, bits: u32, cover_counts: bool) -> bool {
+    fn hits_any(&self, scene: &RayScene, from: Vec3, to: Vec3, first: usize, bits: u32, kind: RayKind) -> bool {
         let ray = Ray::new(from, to);
         let listed =
             (0..4).filter(|bit| bits >> bit & 1 != 0).filter_map(|bit| self.cells.all_items().get(first + bit));
         let mut occluders = listed.map(|&index| &self.occluders[index as usize]);
-        occluders.any(|occluder| (cover_counts || !occluder.is_cover) && ray.inside(occluder, scene).is_some())
+        occluders.any(|occluder| match (occluder.material, kind) {
+            (Material::Wall, _) | (Material::Cover, RayKind::Sight) => ray.inside(occluder, scene).is_some(),
+            (Material::Window, RayKind::Touch(target)) => {
+                ray.inside(occluder, scene).is_some()
+                    && Ray::new(target, target - Vec3::Y * 0.1).inside(occluder, scene).is_none()
+            }
+            _ => false,
+        })
     }
 
     /// Returns whether nothing opaque lies between two points.
     pub fn clear_line(&self, scene: &RayScene, from: Vec3, to: Vec3) -> bool {
-        self.is_clear(scene, from, to, true)
+        self.is_clear(scene, from, to, RayKind::Sight)
     }
 
     /// Returns whether no wall and no shut door lies between two points. Cover does not count.
     pub fn no_wall(&self, scene: &RayScene, from: Vec3, to: Vec3) -> bool {
-        self.is_clear(scene, from, to, false)
+        self.is_clear(scene, from, to, RayKind::Sound)
+    }
+
+    /// Returns whether no wall, window or shut door lies between two points, on the way to `target`.
+    pub fn nothing_solid(&self, scene: &RayScene, from: Vec3, to: Vec3, target: Vec3) -> bool {
+        self.is_clear(scene, from, to, RayKind::Touch(target))
     }
 
     /// Counts the walls and shut doors between two points.
@@ -255,7 +286,7 @@ impl Occluders {
         let _ = self.cells.along(flat(from), flat(to), FlatRay::new(from, to).tolerance, |run| {
             for &index in &self.cells.all_items()[run] {
                 let occluder = &self.occluders[index as usize];
-                if !occluder.is_cover
+                if occluder.material == Material::Wall
                     && let Some((enter, leave)) = ray.inside(occluder, scene)
                 {
                     hits.push((enter, index, leave));

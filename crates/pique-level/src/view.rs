@@ -3,7 +3,6 @@
 use glam::{Vec2, Vec3};
 use pique_core::Random;
 
-use crate::geometry::flat;
 use crate::level::Level;
 use crate::nav::{NavMesh, NavPoint, Trace};
 use crate::occluders::RayScene;
@@ -56,21 +55,5 @@ impl LevelView<'_> {
             let accept = |spot| self.can_touch(self.level.on_floor(mesh, spot), position);
             mesh.nearest_where(position, 1.0 + 1.5 * mesh.clearance, Vec2::ZERO, accept)
         })
-    }
-
-    /// Returns whether a body standing at `stand` can touch `target`, with no wall or shut door between them.
-    ///
-    /// A target that is embedded in a wall can be touched from the side that it is nearest to.
-    pub(crate) fn can_touch(&self, stand: Vec3, target: Vec3) -> bool {
-        const CHEST_HEIGHT: f32 = 1.5;
-        const MAX_WALL_DEPTH: f32 = 4.0;
-        let from = stand + Vec3::Y * CHEST_HEIGHT;
-        let to = if self.level.is_flat() { target.with_y(from.y) } else { target.with_y(target.y.max(from.y)) };
-        let clear = |slack: f32| self.level.occluders.no_wall(&self.ray_scene(), from, to.move_towards(from, slack));
-        clear(0.02)
-            || self.level.sound_mesh().nearest(target, MAX_WALL_DEPTH).is_some_and(|surface| {
-                let depth = surface.point.distance(flat(target));
-                depth > 0.0 && clear(0.05 + 1.5 * depth)
-            })
     }
 }

@@ -137,6 +137,13 @@ pub struct Ray {
     pub to: [f32; 3],
 }
 
+impl Ray {
+    #[doc(hidden)]
+    pub fn between(from: [f32; 3], to: [f32; 3]) -> Self {
+        Self { from, to }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct CompiledCone {
     range: f32,

@@ -10,6 +10,26 @@ pub trait Surroundings: Sync {
     /// Returns whether nothing opaque lies between the two points.
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool;
 
+    /// Returns whether a body that stands at `stand` could touch `target`, however far apart they are: no wall, window
+    /// or shut door is between them, and they are on one floor.
+    ///
+    /// By default this tests up to three lines of sight at chest height. Implement it if the level has windows, or tall
+    /// things that can be reached past.
+    fn can_touch(&self, stand: [f32; 3], target: [f32; 3]) -> bool {
+        const CHEST_HEIGHT: f32 = 1.5;
+        /// A target that is inside something solid, such as a cupboard, can be touched from this many metres away.
+        const DEPTH: f32 = 0.6;
+        let chest = Vec3::from(stand) + Vec3::Y * CHEST_HEIGHT;
+        // The end is raised, so that a line to something on the floor above has to pass through that floor.
+        let end = Vec3::from(target).with_y(chest.y.max(target[1] + 0.3));
+        let is_clear = |short_by: f32| {
+            chest.distance(end) <= short_by + 0.05
+                || self.clear_line(chest.into(), end.move_towards(chest, short_by).into())
+        };
+        let is_embedded = || !self.clear_line(end.into(), (end + Vec3::Y * 0.05).into());
+        target[1] >= stand[1] - CHEST_HEIGHT && (is_clear(0.05) || is_embedded() && is_clear(DEPTH))
+    }
+
     /// Returns how brightly a point is lit, from 0 (black) to 1 (full light).
     fn light(&self, _at: [f32; 3]) -> f32 {
         1.0

@@ -1,6 +1,6 @@
 //! Tests that packs, saves and replays in every released format still load completely.
 
-use pique::{Pack, Replay, Save, Threads, World};
+use pique::{Error, Pack, Replay, Save, Threads, World};
 use serde_json::{Value, json};
 
 const V1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/v1");
@@ -34,6 +34,13 @@ fn a_version_1_save_holds_what_it_did_and_goes_on() {
 fn a_version_1_replay_plays() {
     let replay = Replay::read(format!("{V1}/fair.replay")).unwrap();
     let mut playback = replay.play(Threads::none()).unwrap();
-    while playback.step().unwrap() {}
+    // The simulation has been corrected since this was recorded, so a step may report a difference.
+    while playback.step().unwrap_or_else(|error| matches!(error, Error::Diverged { .. })) {}
     assert_eq!((playback.world().tick(), replay.ticks()), (21, 0..21));
+
+    // The replay holds the whole pack and the whole starting world if it plays as the pack itself does today.
+    let scenario = Pack::load(format!("{V1}/pack")).unwrap().scenario("fair").unwrap().clone();
+    let mut world = World::from_scenario(&scenario, scenario.settings()).unwrap();
+    (0..21).for_each(|_| world.step());
+    assert_eq!(playback.world().state_hash(), world.state_hash());
 }

@@ -158,12 +158,13 @@ impl ActionCompiler<'_> {
                 SelfStep::RaiseAlert(self.problems.find("alert level", &names.alerts, level)?)
             }
             Source::Say(text) => SelfStep::Say(Line::plain(text.into())),
-            Source::Line { text, audience, priority, seconds } => {
+            Source::Line { text, audience, priority, seconds, no_chorus } => {
                 let plain = Line::plain(text.into());
                 SelfStep::Say(Line {
                     audience: audience.as_deref().map_or(plain.audience.clone(), Arc::from),
                     priority: *priority,
                     seconds: seconds.as_ref().map(|seconds| self.problems.seconds("`seconds`", seconds)),
+                    no_chorus: no_chorus.as_ref().map(|metres| self.problems.metres("`no_chorus`", metres)),
                     ..plain
                 })
             }

@@ -200,13 +200,17 @@ pub struct Line {
     pub priority: i32,
     /// How long the line lasts. With `None`, the duration follows from the length of the text.
     pub seconds: Option<f64>,
+    /// The line is left out if anyone within this many metres has just begun it. A line is saved by serde only once
+    /// that has been settled.
+    #[serde(skip)]
+    pub no_chorus: Option<f32>,
 }
 
 impl Line {
     /// Returns a line that everyone hears, at priority 0.
     pub fn plain(text: Name) -> Self {
         let audience = [Audience::Speaker, Audience::Allies, Audience::Enemies, Audience::Spectators].into();
-        Self { text, id: None, audience, priority: 0, seconds: None }
+        Self { text, id: None, audience, priority: 0, seconds: None, no_chorus: None }
     }
 }
 

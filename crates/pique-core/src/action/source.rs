@@ -30,6 +30,8 @@ pub enum ActionSource {
         #[serde(default)]
         priority: i32,
         seconds: Option<Number>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        no_chorus: Option<Number>,
     },
     Animate(Text),
     KnockOut,

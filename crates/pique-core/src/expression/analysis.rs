@@ -13,7 +13,7 @@ impl Read {
             | Self::Agent(who)
             | Self::Knows(who, _) => [Some(*who), None],
             Self::Present(party) | Self::Light(party) | Self::Inside(party, _) => [of(party), None],
-            Self::Distance(from, to) => [of(from), of(to)],
+            Self::Distance(from, to) | Self::CanTouch(from, to) => [of(from), of(to)],
             Self::Sees(from, to) | Self::Enemies(from, to) | Self::Remembers(from, to) => [Some(*from), Some(*to)],
             Self::Fact(_) | Self::Source(_) | Self::Entry(_) | Self::Time => [None, None],
         };

@@ -120,6 +120,8 @@ pub enum Read {
     Present(Party),
     /// `distance(from, to)`.
     Distance(Party, Party),
+    /// Whether no wall, window, shut door or floor is between two parties.
+    CanTouch(Party, Party),
     /// `sees(who, who)`.
     Sees(Who, Who),
     /// `enemies(who, who)`.

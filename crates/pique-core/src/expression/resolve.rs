@@ -87,9 +87,10 @@ const MATHS: [(&str, Function, usize, usize); 7] = [
 ];
 
 /// The functions that ask about the world, each with an example for error messages.
-const QUERIES: [(&str, &str); 9] = [
+const QUERIES: [(&str, &str); 10] = [
     ("has", "has(self, 'Armed')"),
     ("distance", "distance(self, target)"),
+    ("can_touch", "can_touch(self, target)"),
     ("present", "present(target)"),
     ("sees", "sees(self, target)"),
     ("enemies", "enemies(self, target)"),
@@ -272,6 +273,7 @@ impl NameScope<'_> {
                 read(Read::Tag(*who, tag), Kind::Bool)
             }
             ("distance", [Place(from), Place(to)]) => read(Read::Distance(*from, *to), Kind::Number),
+            ("can_touch", [Place(from), Place(to)]) => read(Read::CanTouch(*from, *to), Kind::Bool),
             ("present", [Place(party)]) => read(Read::Present(*party), Kind::Bool),
             ("remembers", [Place(Agent(from)), Place(Agent(to))]) => read(Read::Remembers(*from, *to), Kind::Bool),
             ("knows", [Place(Agent(who)), Quoted(interest)]) => {

@@ -324,6 +324,8 @@ impl<'a> Walker<'a> {
         if from.distance(steering.spot.point) > stride {
             *self.position = at_height(from.move_towards(steering.spot.point, stride), self.position.y);
         } else if to.point != from {
+            let keeps_clear = steering.nav.filter(|_| !self.trip.squeezes_past_doors);
+            let to = keeps_clear.map_or(to, |(view, mesh)| view.step_back_from_doors(mesh, to, &[from]));
             self.body.polygon = to.polygon;
             self.body.off_mesh = false;
             *self.position = match steering.nav {
@@ -344,7 +346,18 @@ impl<'a> Walker<'a> {
         neighbour.snapshot.standing && on_goal && neighbour.gap() < 0.1 && self.yielding.time_held > DEADLOCK_TIME
     }
 
-    /// Ends a walk that can go no further, or breaks a deadlock.
+    /// Returns whether it is time to look for a way round a standing body that will not, or cannot, move.
+    fn is_wedged(&self, neighbours: &[Neighbour]) -> bool {
+        let wedges = |it: &Neighbour| {
+            let stays = it.snapshot.fixed || self.yielding.has_waited_for_room();
+            stays && it.snapshot.standing && it.gap() < WIDE_CLEARANCE && !self.is_at_goal(it)
+        };
+        self.yielding.is_detour_due(self.context.seconds_of_move(self.body))
+            && !self.body.returning
+            && neighbours.iter().any(wedges)
+    }
+
+    /// Ends a walk that can go no further, asks for a detour, or breaks a deadlock.
     fn check_progress(&mut self, rank: Rank, neighbours: &[Neighbour]) {
         let beside_goal = |it: &Neighbour| {
             let covers = it.snapshot.point.distance(self.body.goal) + self.body.within < MIN_SEPARATION * it.contact;
@@ -365,6 +378,9 @@ impl<'a> Walker<'a> {
             self.finish(BodyEvent::Crowded);
         } else if self.yielding.is_stuck() {
             self.finish(BodyEvent::Stuck);
+        } else if self.is_wedged(neighbours) {
+            self.trip.makes_detours = true;
+            self.lose_route();
         } else if self.yielding.time_held > DEADLOCK_TIME
             && self.yielding.jammed_for(DEADLOCK_TIME)
             && neighbours

@@ -25,7 +25,7 @@ pub enum Driver {
     Host,
 }
 
-/// An event of one body in a step. Every event but `WantsDoor` ends the body's [`go`](crate::Bodies::go).
+/// An event of one body in a step. Every event but `WantsDoor` and `WantsRoom` ends the body's [`go`](crate::Bodies::go).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BodyEvent {
     /// The body is within the requested distance of its goal.
@@ -38,6 +38,8 @@ pub enum BodyEvent {
     Stuck,
     /// The body has come to a shut door that is not locked. The event repeats in each step until the door is open.
     WantsDoor(DoorId),
+    /// The body in this slot never makes way, and the walker has found no way round it.
+    WantsRoom(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,6 +124,10 @@ pub(super) struct Trip {
     pub queued: bool,
     /// The seconds for which the body has tried to walk without moving.
     pub stalled: f32,
+    /// Whether the body has been wedged on this walk, so that its routes go round standing bodies.
+    pub makes_detours: bool,
+    /// Whether a locked door has left the body too little room on this walk, so that it brushes past doors.
+    pub squeezes_past_doors: bool,
 }
 
 /// Resizes a column. Growing by an eighth, where a `Vec` would double, leaves little memory unused.

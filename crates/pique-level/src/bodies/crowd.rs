@@ -13,9 +13,10 @@ use smallvec::SmallVec;
 
 use super::body::SLOTS_PER_JOB;
 use super::grid::{Grid, GridEntry, GridInput, Layout};
-use super::neighbours::{BodySnapshot, HEADROOM, Neighbour};
+use super::neighbours::{BodySnapshot, Neighbour};
 use super::steer::{MARGIN, QUEUE_GAP, WAITING_SPEED_SQUARED, horizon};
 use crate::geometry::{fast_max, fast_min};
+use crate::touch::HEADROOM;
 
 /// The maximum number of neighbours that a body considers.
 const MAX_NEIGHBOURS: usize = 14;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::body::{AvoidanceMode, Body, Mode, Trip};
+use super::body::{AvoidanceMode, Body, BodyEvent, Mode, Trip};
 use super::context::StepContext;
 use super::crowd::{CrowdChunk, SlotLinks};
 use super::path_results::PathResults;
@@ -33,6 +33,7 @@ impl Job<'_> {
             let index = slot - self.first;
             let (body, trip) = (&mut self.bodies[index], &mut self.trips[index]);
             trip.corners = Span::default();
+            self.report.events.extend(plan.in_the_way.iter().map(|&other| (slot as u32, BodyEvent::WantsRoom(other))));
             match &plan.outcome {
                 Ok(route) => {
                     trip.corners = self.routes.add(corners[route.corners.clone()].iter().copied());

@@ -2,7 +2,8 @@
 //!
 //! `store` holds the bodies and takes commands, and `step` runs one tick in three stages:
 //!
-//! 1. Paths: `path_queue` serves requests under a budget, and `plan` finds each route.
+//! 1. Paths: `path_queue` serves requests under a budget, and `plan` finds each route. `detour` bends a route
+//!    round the bodies that have wedged a walker.
 //! 2. Neighbours: `crowd` finds which bodies are in each other's way, using the spatial hash in `grid`.
 //! 3. Movement: each `job` moves a range of slots. `walker` follows a route, `avoid` decides whether to separate, give
 //!    way or dodge, `steer` chooses the velocity, and `repair` fixes the route afterwards.
@@ -11,6 +12,7 @@ mod avoid;
 mod body;
 mod context;
 mod crowd;
+mod detour;
 mod grid;
 mod job;
 mod neighbours;

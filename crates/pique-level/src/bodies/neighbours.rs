@@ -6,9 +6,6 @@ use pique_core::Random;
 use super::rank::Rank;
 use crate::geometry::flat;
 
-/// Bodies this far apart in height, in metres, are on different floors.
-pub(super) const HEADROOM: f32 = 1.5;
-
 /// The state of a body at the start of a step, as other bodies see it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct BodySnapshot {

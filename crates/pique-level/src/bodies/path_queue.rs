@@ -1,9 +1,14 @@
 //! Serves the queue of path requests, oldest first, under a budget.
 
+use std::sync::OnceLock;
+
+use glam::Vec2;
 use pique_core::Workers;
 
+use super::body::Mode;
+use super::detour::Blocker;
 use super::path_results::{PATHS_PER_JOB, PathBatch, PathResults};
-use super::plan::plan;
+use super::plan::PathRequest;
 use super::store::Bodies;
 use crate::geometry::at_height;
 use crate::view::LevelView;
@@ -22,7 +27,7 @@ impl Bodies {
     ) {
         let PathResults { batches, index } = paths;
         index.clear();
-        let (mut spent, mut batches_used) = (0, 0);
+        let (mut spent, mut batches_used, standing) = (0, 0, OnceLock::new());
         while !self.queue.is_empty() && (index.is_empty() || spent < budget) {
             // The average starts with one costly search, so that a few cheap searches cannot let in a flood of long
             // ones.
@@ -40,7 +45,13 @@ impl Bodies {
                 corners.reserve(8 * PATHS_PER_JOB);
                 plans.extend(requests.iter().map(|&(slot, _)| {
                     let (body, trip) = (&self.bodies[slot as usize], &self.trips[slot as usize]);
-                    plan(level, body, self.positions[slot as usize], at_height(body.goal, trip.goal_height), corners)
+                    let (position, goal) = (self.positions[slot as usize], at_height(body.goal, trip.goal_height));
+                    let blockers = if trip.makes_detours && !body.returning {
+                        self.blockers_of(slot, standing.get_or_init(|| self.standing_bodies()))
+                    } else {
+                        Vec::new()
+                    };
+                    PathRequest { view: level, body, position, goal, blockers: &blockers }.plan(corners)
                 }));
             });
             for plan in batches[fresh].iter().flat_map(|batch| &batch.plans) {
@@ -55,6 +66,24 @@ impl Bodies {
         }
         self.counters.requests += index.len() as u64;
         self.counters.work += spent;
+    }
+
+    fn standing_bodies(&self) -> Vec<Blocker> {
+        let bodies = (0..).zip(&self.bodies).zip(self.positions.iter().zip(&self.velocities));
+        let standing = bodies.filter_map(|((slot, body), (&position, &velocity))| {
+            let stands = body.solid && matches!(body.mode, Mode::Resting | Mode::Hosted) && velocity == Vec2::ZERO;
+            let is_fixed = body.anchored || body.mode == Mode::Hosted;
+            stands.then_some(Blocker { slot, position, radius: body.radius, is_fixed })
+        });
+        standing.collect()
+    }
+
+    /// Returns the bodies that a wedged walker goes round: all that never make way, and those beside it that have
+    /// had time to and could not.
+    fn blockers_of(&self, slot: u32, standing: &[Blocker]) -> Vec<Blocker> {
+        let (here, has_waited) = (self.positions[slot as usize], self.yielding[slot as usize].has_waited_for_room());
+        let is_cornered = |it: &Blocker| has_waited && it.position.distance(here) < it.radius + self.radius(slot) + 1.0;
+        standing.iter().copied().filter(|it| it.is_fixed || is_cornered(it)).collect()
     }
 
     fn take_requests(&mut self, count: u64, first_index: usize, index: &mut Vec<(u32, u32)>) {

@@ -1,10 +1,15 @@
 //! Finds one body's route.
 
 use glam::{Vec2, Vec3};
+use smallvec::SmallVec;
 
 use super::body::{Body, BodyEvent};
-use crate::geometry::{NONE, flat};
-use crate::nav::{NavMesh, NavPoint, string_pull, with_search};
+use super::detour::{Blocker, Detour};
+use super::steer::Steering;
+use crate::geometry::{NONE, distance_to_segment, flat};
+use crate::nav::{Edge, NavMesh, NavPoint, Search, string_pull, with_search};
+use crate::route_queries::Journey;
+use crate::touch::HEADROOM;
 use crate::view::LevelView;
 
 /// The work charged for finding the two ends of a route, whether or not a search follows.
@@ -13,6 +18,9 @@ const BASE_WORK: u32 = 8;
 /// The speed in metres a second below which a walk would never end.
 const MIN_SPEED: f32 = 1e-3;
 
+/// The most passages that one request finds blocked by bodies before it gives up looking for another.
+const MOST_BLOCKED_PASSAGES: usize = 6;
+
 /// The result of one path request.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
@@ -20,6 +28,8 @@ pub(super) struct Plan {
     pub searched: bool,
     /// The route, or the event that ends the walk immediately.
     pub outcome: Result<Route, BodyEvent>,
+    /// The slots of the bodies that block the route, if there is no way round them.
+    pub in_the_way: SmallVec<[u32; 2]>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,13 +44,13 @@ pub(super) struct Route {
     pub needs_mesh_checks: bool,
 }
 
-/// Returns whether a body at `position` is close enough to its goal, with no wall between them.
+/// Returns whether a body at `position` is close enough to its goal, and can touch it.
 pub(super) fn is_within(view: Option<LevelView>, body: &Body, position: Vec3, goal: Vec3, floor: f32) -> bool {
     let distance = flat(position).distance(body.goal);
     distance <= body.within
         && view.is_none_or(|view| {
             // The ground may rise between the body and its goal, but not by a storey.
-            let same_floor = view.level.is_flat() || (position.y - floor).abs() <= (0.5 + distance).min(1.5);
+            let same_floor = view.level.is_flat() || (position.y - floor).abs() <= (0.5 + distance).min(HEADROOM);
             same_floor && view.can_touch(position, goal)
         })
 }
@@ -51,74 +61,148 @@ pub(super) fn locate(mesh: &NavMesh, body: &Body, position: Vec3) -> Option<NavP
     if mesh.contains(known.polygon, known.point) { Some(known) } else { mesh.nearest(position, 0.0) }
 }
 
-/// Plans a route, and adds its corners to `corners`.
-pub(super) fn plan(view: Option<LevelView>, body: &Body, position: Vec3, goal: Vec3, corners: &mut Vec<Vec2>) -> Plan {
-    let ended = |event| Plan { work: BASE_WORK, searched: false, outcome: Err(event) };
-    if !flat(goal - position).length().is_finite() || !goal.is_finite() {
-        return ended(BodyEvent::NoRoute);
+/// One body's request for a route.
+pub(super) struct PathRequest<'a> {
+    pub view: Option<LevelView<'a>>,
+    pub body: &'a Body,
+    pub position: Vec3,
+    pub goal: Vec3,
+    /// The bodies to go round. There are none unless the walker has been wedged.
+    pub blockers: &'a [Blocker],
+}
+
+impl<'a> PathRequest<'a> {
+    /// Plans the route, and adds its corners to `corners`.
+    pub fn plan(&self, corners: &mut Vec<Vec2>) -> Plan {
+        let mut plan =
+            Plan { work: BASE_WORK, searched: false, outcome: Err(BodyEvent::NoRoute), in_the_way: SmallVec::new() };
+        plan.outcome = self.find_route(corners, &mut plan);
+        plan
     }
-    let first = corners.len();
-    let ends = view.map(|view| find_ends(view, body, position, goal));
-    let floor = view.zip(ends.flatten()).map_or(goal.y, |(view, (_, end))| view.level.mesh(body.radius).height(end));
-    if is_within(view, body, position, goal, floor) {
-        return ended(BodyEvent::Arrived);
-    }
-    if body.speed < MIN_SPEED {
-        return ended(BodyEvent::Stuck);
-    }
-    let Some(view) = view else {
-        corners.push(body.goal);
-        let end_height = position.y;
-        let route = Route {
-            corners: first..first + 1,
-            end_height,
+
+    fn find_route(&self, corners: &mut Vec<Vec2>, plan: &mut Plan) -> Result<Route, BodyEvent> {
+        let &Self { view, body, position, goal, .. } = self;
+        if !flat(goal - position).length().is_finite() || !goal.is_finite() {
+            return Err(BodyEvent::NoRoute);
+        }
+        let ends = view.and_then(|view| self.find_ends(view));
+        let floor = view.zip(ends).map_or(goal.y, |(view, (_, end))| view.level.mesh(body.radius).height(end));
+        if is_within(view, body, position, goal, floor) {
+            return Err(BodyEvent::Arrived);
+        }
+        if body.speed < MIN_SPEED {
+            return Err(BodyEvent::Stuck);
+        }
+        let mut route = Route {
+            corners: corners.len()..corners.len(),
+            end_height: position.y,
             length_after_corner: 0.0,
             polygon: NONE,
             off_mesh: false,
             needs_mesh_checks: false,
         };
-        return Plan { work: 1, searched: false, outcome: Ok(route) };
-    };
-    let Some((start, end)) = ends.flatten() else { return ended(BodyEvent::NoRoute) };
-    let mesh = view.level.mesh(body.radius);
-    let off_mesh = start.point.distance(flat(position)) > 2.0 * mesh.tolerance;
-    with_search(|search| {
-        let unlocked = |gate| view.state.is_unlocked(mesh, gate);
-        let outcome = search.path(mesh, start, end, unlocked).ok_or(BodyEvent::NoRoute).map(|corridor| {
-            if off_mesh {
-                corners.push(start.point);
+        match view {
+            None => self.cross_open_ground(corners, plan),
+            Some(view) => {
+                let ((start, end), mesh) = (ends.ok_or(BodyEvent::NoRoute)?, view.level.mesh(body.radius));
+                (route.end_height, route.polygon, plan.searched) = (floor, start.polygon, true);
+                route.off_mesh = start.point.distance(flat(position)) > 2.0 * mesh.tolerance;
+                if route.off_mesh {
+                    corners.push(start.point);
+                }
+                let search = |search: &mut Search| self.search(search, view, [start, end], corners, plan);
+                route.needs_mesh_checks = with_search(search).ok_or(BodyEvent::NoRoute)?;
             }
+        }
+        route.corners.end = corners.len();
+        route.length_after_corner = corners[route.corners.clone()].windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+        Ok(route)
+    }
+
+    fn find_ends(&self, view: LevelView) -> Option<(NavPoint, NavPoint)> {
+        let &Self { body, position, goal, .. } = self;
+        let mesh = view.level.mesh(body.radius);
+        let start = locate(mesh, body, position).or_else(|| view.locate_or_nearest(mesh, position))?;
+        let journey = Journey { from: position, to: goal, within: body.within, radius: body.radius };
+        Some((start, view.route_end(mesh, start, journey)?))
+    }
+
+    fn detour(&self, spot: NavPoint) -> Detour<'a> {
+        let &Self { view, body, position, blockers, .. } = self;
+        let walker = Steering { spot, radius: body.radius, nav: view.map(|view| (view, view.level.mesh(body.radius))) };
+        Detour { walker, height: position.y, within: body.within, blockers, work: 0 }
+    }
+
+    /// Adds the corners of a route in a world with no level.
+    fn cross_open_ground(&self, corners: &mut Vec<Vec2>, plan: &mut Plan) {
+        plan.work = 1;
+        if self.blockers.is_empty() {
+            return corners.push(self.body.goal);
+        }
+        let (mut detour, mut route) =
+            (self.detour(NavPoint { polygon: NONE, point: flat(self.position) }), vec![self.body.goal]);
+        plan.in_the_way = detour.bend(&mut route).err().map(|blockage| blockage.fixed).unwrap_or_default();
+        plan.work += detour.work;
+        corners.extend(route);
+    }
+
+    /// Adds the corners of a route over the navmesh, and returns whether each step on it must be checked against that.
+    fn search(
+        &self,
+        search: &mut Search,
+        view: LevelView,
+        [start, end]: [NavPoint; 2],
+        corners: &mut Vec<Vec2>,
+        plan: &mut Plan,
+    ) -> Option<bool> {
+        let mesh = view.level.mesh(self.body.radius);
+        if !self.blockers.is_empty()
+            && let Some(route) = self.search_round_bodies(search, view, [start, end], plan)
+        {
+            plan.in_the_way.clear();
+            corners.extend(route);
+            return Some(true);
+        }
+        let first = corners.len();
+        let crosses_a_door = search.path(mesh, start, end, |gate| view.state.is_unlocked(mesh, gate)).map(|corridor| {
             string_pull(mesh, start.point, corridor, end.point, |corner| corners.push(corner));
             corners.push(end.point);
-            Route {
-                corners: first..corners.len(),
-                end_height: floor,
-                length_after_corner: corners[first..].windows(2).map(|leg| leg[0].distance(leg[1])).sum(),
-                polygon: start.polygon,
-                off_mesh,
-                needs_mesh_checks: !mesh.is_flat() || corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE),
-            }
+            corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE)
         });
-        Plan { work: BASE_WORK + search.work(), searched: true, outcome }
-    })
-}
+        plan.work += search.work();
+        let brushes_a_door = || {
+            let mut legs = [&start.point].into_iter().chain(&corners[first..]).zip(&corners[first..]);
+            !view.level.doors().is_empty() && legs.any(|(&from, &to)| view.brushes_a_door(from, to, self.body.radius))
+        };
+        Some(crosses_a_door? || !mesh.is_flat() || brushes_a_door())
+    }
 
-/// Returns the start of the route and the reachable point nearest to the goal, if that point is near enough.
-fn find_ends(view: LevelView, body: &Body, position: Vec3, goal: Vec3) -> Option<(NavPoint, NavPoint)> {
-    let mesh = view.level.mesh(body.radius);
-    let start = locate(mesh, body, position).or_else(|| view.locate_or_nearest(mesh, position))?;
-    let regions = view.state.regions(mesh);
-    let reachable = |spot: NavPoint| regions[mesh.room_of(spot.polygon)] == regions[mesh.room_of(start.polygon)];
-    let end = mesh.nearest(goal, 0.0).filter(|&spot| reachable(spot)).or_else(|| {
-        // A goal in the corner of a room is sqrt(2) radii from the nearest point where the body can stand.
-        let slack = 1.5 * body.radius + if mesh.is_flat() { 0.05 } else { 0.35 };
-        let toward = flat(position - goal).normalize_or_zero();
-        mesh.nearest_where(goal, body.within + slack, toward, |spot| {
-            reachable(spot)
-                && mesh.off_floor(spot, goal).0 <= 0.5
-                && view.can_touch(view.level.on_floor(mesh, spot), goal)
-        })
-    })?;
-    let on_the_spot = end.point.distance(body.goal) <= mesh.tolerance / 2.0;
-    Some((start, if on_the_spot { NavPoint { point: body.goal, ..end } } else { end }))
+    /// Finds a route that passes no blocker. Each passage that turns out to be blocked is closed to the next search.
+    fn search_round_bodies(
+        &self,
+        search: &mut Search,
+        view: LevelView,
+        [start, end]: [NavPoint; 2],
+        plan: &mut Plan,
+    ) -> Option<Vec<Vec2>> {
+        let mesh = view.level.mesh(self.body.radius);
+        let mut closed: SmallVec<[u32; MOST_BLOCKED_PASSAGES]> = SmallVec::new();
+        while closed.len() < MOST_BLOCKED_PASSAGES {
+            let is_passable = |edge: &Edge| {
+                view.state.is_unlocked(mesh, edge.gate) && !closed.iter().any(|&id| std::ptr::eq(mesh.edge(id), edge))
+            };
+            let corridor = search.path_where(mesh, start, end, is_passable).map(<[u32]>::to_vec);
+            plan.work += search.work();
+            let (corridor, mut route, mut detour) = (corridor?, Vec::new(), self.detour(start));
+            string_pull(mesh, start.point, &corridor, end.point, |corner| route.push(corner));
+            route.push(end.point);
+            let bent = detour.bend(&mut route);
+            plan.work += detour.work;
+            let Err(blockage) = bent else { return Some(route) };
+            plan.in_the_way.extend(blockage.fixed);
+            let distance = |&id: &u32| distance_to_segment(mesh.edge(id).start, mesh.edge(id).end, blockage.point);
+            closed.push(corridor.into_iter().min_by_key(|id| distance(id).to_bits())?);
+        }
+        None
+    }
 }

@@ -18,6 +18,10 @@ impl Walker<'_> {
     /// the line through both corners.
     fn should_try_shortcut(&self, next: Vec2, before: Vec2) -> bool {
         let (corner, point) = (self.body.corner, flat(*self.position));
+        if self.trip.makes_detours {
+            // The test of a shortcut knows nothing of the bodies that the corners lead round.
+            return point.distance(corner) < 0.5 * NEAR_CORNER;
+        }
         side(corner, next, before) * side(corner, next, point) <= 1e-4
             || point.distance_squared(corner) < NEAR_CORNER * NEAR_CORNER
             || self.context.step.wrapping_add(self.slot).is_multiple_of(SHORTCUT_PERIOD)
@@ -65,6 +69,8 @@ impl Walker<'_> {
                     self.routes.push(&mut self.trip.corners, std::mem::replace(&mut self.body.corner, corner));
                 }
             }
+        } else if before.nav.is_none() && self.trip.makes_detours && self.should_try_shortcut(point, point) {
+            self.next_corner();
         }
         self.check_arrival(self.trip.corners.is_empty() && point.distance(self.body.corner) < 1e-3);
     }

@@ -1,4 +1,4 @@
-//! The save format of bodies: a header, a record for each slot, and the path queue.
+//! The save format of bodies: a header, a record for each slot, the path queue, and the slots that make detours.
 //!
 //! The records here define the format. They hold everything that can affect a later step or a getter, and nothing else.
 //!
@@ -20,7 +20,9 @@ use crate::bytes::{read, read_last, read_version, require, write};
 use crate::geometry::{Rect, at_height, flat};
 use crate::level::{Level, RADIUS_RANGE};
 
-const FORMAT_VERSION: u8 = 1;
+/// The layout with a list of the slots that make detours. Bodies with none keep the older layout, and so their hash.
+const WITH_DETOURS: u8 = 2;
+const WITHOUT_DETOURS: u8 = 1;
 
 /// A count above this could overflow later. No run gets near it.
 const MAX_COUNT: u64 = 1 << 62;
@@ -163,7 +165,9 @@ impl Bodies {
         let counters = [requests, searches, work, longest_wait];
         let header = Header { slots: self.slots() as u32, steps, lock_count, counters };
         let mut bytes = Vec::with_capacity(64 + 128 * self.slots());
-        write(&mut bytes, &(FORMAT_VERSION, header));
+        let ways_round = trips.iter().map(|trip| (trip.makes_detours, trip.squeezes_past_doors));
+        let detours: Vec<(u32, _)> = (0..).zip(ways_round).filter(|&(_, flags)| flags != (false, false)).collect();
+        write(&mut bytes, &(if detours.is_empty() { WITHOUT_DETOURS } else { WITH_DETOURS }, header));
         for slot in 0..self.slots() {
             let (position, facing) = (positions[slot].into(), facings[slot].into());
             let routes = &routes[slot / SLOTS_PER_JOB];
@@ -172,6 +176,9 @@ impl Bodies {
         }
         let queue: QueueRecord = queue.iter().map(|&(slot, asked)| (slot, steps - asked)).collect();
         write(&mut bytes, &queue);
+        if !detours.is_empty() {
+            write(&mut bytes, &detours);
+        }
         bytes
     }
 
@@ -190,7 +197,8 @@ impl Bodies {
     }
 
     fn read(mut bytes: &[u8], area: Option<Rect>) -> Result<Self, String> {
-        read_version(&mut bytes, FORMAT_VERSION)?;
+        let has_detours = bytes.first() != Some(&WITHOUT_DETOURS);
+        read_version(&mut bytes, if has_detours { WITH_DETOURS } else { WITHOUT_DETOURS })?;
         let Header { slots, steps, lock_count, counters } = read(&mut bytes)?;
         require(counters.iter().chain([&steps]).all(|&count| count <= MAX_COUNT), "a count is too large")?;
         let [requests, searches, work, longest_wait] = counters;
@@ -217,10 +225,16 @@ impl Bodies {
             let added = read(&mut bytes).and_then(|record| bodies.add(record, area));
             added.map_err(|cause| format!("slot {slot}: {cause}"))?;
         }
-        for (slot, waited) in read_last::<QueueRecord>(bytes)? {
+        for (slot, waited) in read::<QueueRecord>(&mut bytes)? {
             let trip = bodies.trips.get_mut(slot as usize).filter(|trip| !trip.queued && waited <= steps);
             trip.ok_or_else(|| format!("slot {slot} cannot be where it is in the queue for paths"))?.queued = true;
             bodies.queue.push_back((slot, steps - waited));
+        }
+        let detours: Vec<(u32, _)> =
+            if has_detours { read_last(bytes)? } else { read_last(bytes).map(|()| Vec::new())? };
+        for (slot, flags) in detours {
+            let trip = bodies.trips.get_mut(slot as usize).ok_or("a slot that does not exist makes detours")?;
+            (trip.makes_detours, trip.squeezes_past_doors) = flags;
         }
         match bodies.trips.iter().position(|trip| trip.wants_path && !trip.queued) {
             Some(slot) => Err(format!("slot {slot} waits for a path, but is not in the queue")),
@@ -279,6 +293,8 @@ impl Bodies {
             wants_path: false,
             queued: false,
             stalled: 0.0,
+            makes_detours: false,
+            squeezes_past_doors: false,
         };
         body.mode = match mode {
             ModeRecord::Hosted => Mode::Hosted,
@@ -331,6 +347,9 @@ impl BodyRecord {
             stalled,
             // Loading sets this flag from the saved path queue.
             queued: _,
+            // These slots are listed at the end.
+            makes_detours: _,
+            squeezes_past_doors: _,
         } = *trip;
         let goal_point = at_height(goal, goal_height);
         let goal_record =

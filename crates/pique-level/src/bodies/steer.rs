@@ -93,7 +93,7 @@ impl Steering<'_> {
     /// Shortens a move that would end too near a shut door. This is needed because a door has no thickness on the
     /// navmesh.
     fn short_of_doors(&self, mesh: &NavMesh, by: Vec2, is_open: impl Fn(u32) -> bool) -> Vec2 {
-        let ((direction, length), keep_off) = (by.normalize_and_length(), 0.5 * self.radius);
+        let ((direction, length), keep_off) = (by.normalize_and_length(), 0.95 * self.radius);
         match mesh.trace(self.spot, self.spot.point + direction * (length + keep_off), is_open) {
             Trace::Gate(room) => direction * length.min(room - keep_off).max(0.0),
             _ => by,

@@ -166,6 +166,20 @@ impl Bodies {
         matches!(self.mode(slot), Mode::Waiting | Mode::Walking) && !self.bodies[slot as usize].returning
     }
 
+    /// Returns whether a body has a goal and is still waiting for its turn in the queue for paths.
+    pub fn awaits_path(&self, slot: u32) -> bool {
+        self.is_going(slot) && self.mode(slot) == Mode::Waiting
+    }
+
+    /// Returns the seconds for which a walker has made no progress, because of other bodies or a door.
+    pub fn seconds_held_up(&self, slot: u32) -> f32 {
+        if !self.is_going(slot) {
+            return 0.0;
+        }
+        let yielding = &self.yielding[slot as usize];
+        yielding.time_held.max(yielding.time_queued).max(self.trips[slot as usize].stalled)
+    }
+
     /// Makes a body's current position its home, so that it does not walk back to an earlier one.
     fn forget_home(&mut self, slot: u32) {
         if self.contains(slot) && !self.is_going(slot) {
@@ -219,7 +233,7 @@ impl Bodies {
         (body.goal, trip.goal_height, body.within) = (flat(goal), goal.y, within);
         if !going {
             body.mode = Mode::Waiting;
-            trip.stalled = 0.0;
+            (trip.stalled, trip.makes_detours, trip.squeezes_past_doors) = (0.0, false, false);
         }
         self.request_path(slot);
     }
@@ -230,7 +244,8 @@ impl Bodies {
             let body = &mut self.bodies[slot as usize];
             (body.mode, body.avoidance) = (Mode::Resting, AvoidanceMode::Cautious);
             self.yielding[slot as usize] = YieldState::default();
-            self.trips[slot as usize].wants_path = false;
+            let trip = &mut self.trips[slot as usize];
+            (trip.wants_path, trip.squeezes_past_doors) = (false, false);
             self.velocities[slot as usize] = Vec2::ZERO;
         }
     }
@@ -249,7 +264,11 @@ impl Bodies {
     pub fn teleport(&mut self, slot: u32, position: Vec3) {
         let Some((body, _)) = self.body_mut(slot) else { return };
         (body.polygon, body.avoidance) = (NONE, AvoidanceMode::Cautious);
+        let is_built_in = body.mode != Mode::Hosted;
         self.positions[slot as usize] = position;
+        if is_built_in {
+            self.velocities[slot as usize] = Vec2::ZERO;
+        }
         self.forget_home(slot);
         if self.is_going(slot) {
             self.bodies[slot as usize].mode = Mode::Waiting;

@@ -46,7 +46,7 @@ pub(super) struct Walker<'a> {
 
 impl Walker<'_> {
     pub fn finish(&mut self, event: BodyEvent) {
-        self.trip.wants_path = false;
+        (self.trip.wants_path, self.trip.squeezes_past_doors) = (false, false);
         if let Some(event) = finish_walk(self.body, self.yielding, self.facing, event) {
             self.report.events.push((self.slot, event));
         }
@@ -142,10 +142,53 @@ impl Walker<'_> {
             return 0.0;
         };
         let travel = wanted.min(self.room_before_door(view, mesh, spot, direction, distance));
-        let spot = mesh.slide(spot, point_at(travel), |gate| view.state.is_open(mesh, gate));
+        let moved = mesh.slide(spot, point_at(travel), |gate| view.state.is_open(mesh, gate));
+        let spot = self.keep_clear_of_doors(view, mesh, spot, moved);
         self.body.polygon = spot.polygon;
         *self.position = view.level.on_floor(mesh, spot);
-        travel
+        // A body that a door has turned aside is not at its corner.
+        if spot == moved { travel } else { travel.min(0.999 * distance) }
+    }
+
+    /// Returns where a step along the route ends if the body is not to overlap a shut door.
+    fn keep_clear_of_doors(&mut self, view: LevelView, mesh: &NavMesh, from: NavPoint, to: NavPoint) -> NavPoint {
+        let step_back = |spot, allowed: &[Vec2]| view.step_back_from_doors(mesh, spot, allowed);
+        let clear = step_back(to, &[from.point]);
+        if clear == to || self.trip.squeezes_past_doors {
+            return to;
+        }
+        // The route may go through the door at a slant, or turn into it at a corner that is right at the door.
+        let is_open = |gate| view.state.is_open(mesh, gate);
+        let Trace::Reached(corner) = mesh.trace(from, self.body.corner, is_open) else {
+            self.find_way_past_door(view, mesh);
+            return clear;
+        };
+        let (clear_corner, next) = (step_back(corner, &[]), self.routes.of(self.trip.corners).next());
+        let leads_on = |next| matches!(mesh.trace(clear_corner, next, is_open), Trace::Reached(_));
+        if clear_corner != corner && !next.is_none_or(leads_on) {
+            self.find_way_past_door(view, mesh);
+            return clear;
+        }
+        self.body.corner = clear_corner.point;
+        // The body goes round the end of a door at full speed, even where that brings it no nearer to its corner.
+        let (allowed, stride) = ([from.point, self.body.corner], from.point.distance(to.point));
+        let along = (step_back(to, &allowed).point - from.point).normalize_or_zero();
+        let clear = step_back(mesh.slide(from, from.point + along * stride, is_open), &allowed);
+        if clear.point.distance(from.point) < 0.3 * stride {
+            self.find_way_past_door(view, mesh);
+        }
+        clear
+    }
+
+    /// Gets a body past a door that leaves less room beside a wall than the navmesh knows of. It asks for the door to be
+    /// opened, or else squeezes past.
+    fn find_way_past_door(&mut self, view: LevelView, mesh: &NavMesh) {
+        if let Some(door) = view.shut_door_beside(mesh, *self.position) {
+            self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
+        } else {
+            self.trip.squeezes_past_doors = true;
+            self.lose_route();
+        }
     }
 
     /// Returns how far the body may go toward its corner before a shut door. The body asks for the door one step before
@@ -160,6 +203,12 @@ impl Walker<'_> {
     ) -> f32 {
         let ahead = self.body.radius + 2.0 * self.body.speed * self.context.seconds;
         let to = if ahead >= distance { self.body.corner } else { spot.point + direction * ahead };
+        self.ask_for_door(view, mesh, spot, to).map_or(f32::INFINITY, |distance| (distance - self.body.radius).max(0.0))
+    }
+
+    /// If a shut door is on a line, asks for it to be opened, and returns the distance to it. A locked one needs a new
+    /// route.
+    fn ask_for_door(&mut self, view: LevelView, mesh: &NavMesh, spot: NavPoint, to: Vec2) -> Option<f32> {
         // A route round the end of a locked door touches that door, so a door that can be opened takes priority.
         let wanted = std::cell::Cell::new(None);
         let is_open = |gate| {
@@ -168,14 +217,12 @@ impl Walker<'_> {
             wanted.set(wanted.get().or(shut.filter(|_| locked.is_none())));
             shut.is_none()
         };
-        let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else {
-            return f32::INFINITY;
-        };
+        let Trace::Gate(distance) = mesh.trace(spot, to, is_open) else { return None };
         if let Some(door) = wanted.get() {
             self.report.events.push((self.slot, BodyEvent::WantsDoor(door)));
         } else {
             self.lose_route();
         }
-        (distance - self.body.radius).max(0.0)
+        Some(distance)
     }
 }

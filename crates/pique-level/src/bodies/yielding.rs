@@ -19,6 +19,10 @@ const MAX_QUEUE_TIME: f32 = 240.0;
 /// The metres that a body must gain for that to count as progress.
 const MIN_PROGRESS: f32 = 0.1;
 
+/// A walker that standing bodies hold up first asks for a detour after this many seconds, and then at this interval.
+const FIRST_DETOUR: f32 = 0.5;
+const DETOUR_INTERVAL: f32 = 1.5;
+
 /// The pose that a body had before it stepped aside.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Home {
@@ -160,6 +164,17 @@ impl YieldState {
     /// Returns whether the body has been stalled for so long that it must squeeze past others or push them.
     pub fn is_blocked(&self) -> bool {
         self.time_jammed > 0.7 && self.time_held > 0.7
+    }
+
+    /// Returns whether a move that took this many seconds has brought the time for another try at a detour.
+    pub fn is_detour_due(&self, seconds: f32) -> bool {
+        let tries = |time_held: f32| ((time_held - FIRST_DETOUR) / DETOUR_INTERVAL).floor();
+        self.time_held > 0.0 && tries(self.time_held) > tries((self.time_held - seconds).max(0.0))
+    }
+
+    /// Returns whether the body has been held up for so long that whoever could have stepped aside has done so.
+    pub fn has_waited_for_room(&self) -> bool {
+        self.time_held >= FIRST_DETOUR + DETOUR_INTERVAL
     }
 
     /// Returns whether the whole queue has stood still for this many seconds.

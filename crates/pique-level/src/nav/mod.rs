@@ -19,6 +19,6 @@ pub(crate) use flat_floor::build_flat_floor;
 pub use flat_floor::convex_pieces;
 pub(crate) use funnel::string_pull;
 pub use heightfield::Heightfield;
-pub(crate) use mesh::{NavMesh, NavPoint};
+pub(crate) use mesh::{Edge, NavMesh, NavPoint};
 pub(crate) use search::{FloodRoute, Search, with_search};
 pub(crate) use trace::Trace;

@@ -257,7 +257,17 @@ impl Search {
         goal: NavPoint,
         passable: impl Fn(u32) -> bool,
     ) -> Option<&[u32]> {
-        let is_passable = |edge: &Edge| edge.gate == NONE || passable(edge.gate);
+        self.path_where(mesh, start, goal, |edge| edge.gate == NONE || passable(edge.gate))
+    }
+
+    /// Finds a path as [`path`](Self::path) does, over only the edges that pass a test.
+    pub fn path_where(
+        &mut self,
+        mesh: &NavMesh,
+        start: NavPoint,
+        goal: NavPoint,
+        is_passable: impl Fn(&Edge) -> bool,
+    ) -> Option<&[u32]> {
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];

@@ -14,6 +14,10 @@ impl Surroundings for LevelView<'_> {
         self.level.occluders.clear_line(&self.ray_scene(), from.into(), to.into())
     }
 
+    fn can_touch(&self, stand: [f32; 3], target: [f32; 3]) -> bool {
+        LevelView::can_touch(self, stand.into(), target.into())
+    }
+
     fn light(&self, at: [f32; 3]) -> f32 {
         let mut total = self.level.data.ambient;
         if total >= 1.0 {

@@ -12,8 +12,8 @@ use super::codec::{
 };
 use crate::api::{Detail, Error};
 use crate::sim::state::{
-    AGENTS_PER_JOB, Agent, AgentMemory, Changed, Life, LookTarget, Looks, OwnChange, OwnChanges, Post, RoleAssignment,
-    Route, Speech,
+    AGENTS_PER_JOB, Agent, AgentMemory, BatchedTouch, Changed, Life, LookTarget, Looks, OwnChange, OwnChanges, Post,
+    RoleAssignment, Route, Speech,
 };
 
 plain! {
@@ -25,6 +25,7 @@ choice!(Detail { 0 => Full, 1 => Reduced, 2 => Low, });
 choice!(Route { 0 => None, 1 => Patrol(points), 2 => Wander(metres), });
 choice!(LookTarget { 0 => Enemy(id), 1 => Interest(id, handle), });
 record!(Post { position, facing, route, is_ordered, run, version } where |post, _| !matches!(post.route, Route::Wander(metres) if metres < 0.0));
+record!(BatchedTouch { agent, run_serial, stand, target, answers });
 record!(Speech { since, until, priority, audiences, ticket });
 record!(Use { count, ready_at, place, last_pick });
 record!(RoleAssignment {
@@ -44,7 +45,7 @@ record!(RoleAssignment {
     is_finished,
     trail_ended,
     own_changes
-});
+} added in 2 { touches_from });
 
 impl Stored for Agent {
     fn put(&self, out: &mut SaveWriter<'_>) {

@@ -52,6 +52,17 @@ impl<'a> SaveWriter<'a> {
         value.put(self);
     }
 
+    /// Writes something that format 1 did not have. The hash leaves it out when it is at its default, so that a world
+    /// which does not use it keeps its hash, and an old replay of that world still plays to its end.
+    pub fn put_added<T: Stored + Default>(&mut self, value: &T) {
+        let start = self.bytes.len();
+        value.put(self);
+        // Every default is written as a single zero: `None`, an empty list, `false` or 0.
+        if self.is_hash && self.bytes[start..] == [0] {
+            self.bytes.truncate(start);
+        }
+    }
+
     pub fn each<T>(&mut self, items: impl Iterator<Item = T> + Clone, mut put: impl FnMut(&mut Self, T)) {
         self.plain(&(items.clone().count() as u64));
         for item in items {
@@ -86,6 +97,8 @@ pub(super) struct SaveReader<'a> {
     bytes: &'a [u8],
     pub migrator: PackMigrator<'a>,
     pub level: Option<&'a pique_level::Level>,
+    /// The format of the save that is being read.
+    pub format: u32,
     pub now: Tick,
     pub agent_count: u32,
     pub fixups: Fixups,
@@ -112,6 +125,7 @@ impl<'a> SaveReader<'a> {
             bytes,
             migrator,
             level,
+            format: ENVELOPE.format,
             now,
             agent_count,
             fixups,
@@ -136,6 +150,11 @@ impl<'a> SaveReader<'a> {
 
     pub fn take<T: Stored>(&mut self) -> Result<T, Error> {
         T::take(self)
+    }
+
+    /// Reads something that was added in this format. An older save gives its default.
+    pub fn take_added<T: Stored + Default>(&mut self, format: u32) -> Result<T, Error> {
+        if self.format >= format { self.take() } else { Ok(T::default()) }
     }
 
     /// Reads a list. Memory is allocated as the items come, since a damaged length could ask for any amount.
@@ -202,17 +221,19 @@ macro_rules! plain {
     )*};
 }
 
-/// Declares a struct's fields in the order of the file. After `derived` come those that are not written, and after
+/// Declares a struct's fields in the order of the file. After `added in` and a format's number come those that older
+/// formats lack, after `derived` those that are not written, and after
 /// `where` what must hold of a value that is read. A field that is added to the struct and not here does not compile.
 macro_rules! record {
-    ($type:ident { $($field:ident),* $(,)? } $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_valid:expr)?) => {
+    ($type:ident { $($field:ident),* $(,)? } $(added in $format:literal { $($added:ident),* })* $(derived { $($derived:ident),* $(,)? })? $(where |$value:ident, $from:pat_param| $is_valid:expr)?) => {
         impl Stored for $type {
             fn put(&self, out: &mut SaveWriter<'_>) {
                 $(self.$field.put(out);)*
+                $($(out.put_added(&self.$added);)*)*
             }
 
             fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
-                let value = Self { $($field: from.take()?,)* $($($derived: Default::default(),)*)? };
+                let value = Self { $($field: from.take()?,)* $($($added: from.take_added($format)?,)*)* $($($derived: Default::default(),)*)? };
                 $(let ($value, $from) = (&value, &*from); require($is_valid)?;)?
                 Ok(value)
             }

@@ -34,6 +34,11 @@ impl Envelope {
         bytes
     }
 
+    /// The format of bytes that have been checked.
+    pub fn format_of(bytes: &[u8]) -> u32 {
+        bytes[8..].first_chunk().copied().map_or(0, u32::from_le_bytes)
+    }
+
     /// The content of bytes that have been checked.
     pub fn content(bytes: &[u8]) -> &[u8] {
         &bytes[HEAD..bytes.len() - TAIL]

@@ -10,8 +10,8 @@ use super::codec::{
 };
 use crate::api::{Error, InterestId};
 use crate::sim::state::{
-    Activation, ActivationHandle, ActiveConversation, BackOff, Instance, InstanceHandle, Owner, SoundSource, Trail,
-    Turn,
+    Activation, ActivationHandle, ActiveConversation, BackOff, Echo, Instance, InstanceHandle, Owner, RecentLine,
+    SoundSource, Trail, Turn,
 };
 
 plain! {
@@ -22,7 +22,9 @@ plain! {
 choice!(SoundSource { 0 => Instance(handle), 1 => Tell(teller, metres), });
 choice!(Turn { 0 => Ready, 1 => LineDue { role, line, cues, gives_up_at, depends_on }, 2 => Speaking(speaker, ticket), 3 => Choosing { player, gives_up_at }, });
 record!(ActiveConversation { progress, turn, random, last_speaker });
-record!(BackOff { until, times_unreachable } where |back_off, _| back_off.times_unreachable < 1 << 30);
+record!(BackOff { until, times_unreachable } added in 2 { cause } where |back_off, _| back_off.times_unreachable < 1 << 30);
+record!(Echo { chain, ancestors, has_repeated });
+record!(RecentLine { key, position, until });
 record!(Family { first, others } derived { ref_count });
 record!(Trail { followed_by } derived { marks });
 
@@ -58,6 +60,7 @@ impl Stored for Instance {
             known_by,
             used_by,
             back_offs,
+            echo,
         } = self;
         put_all!(out: id, definition, activation);
         if activation.is_some() {
@@ -72,6 +75,7 @@ impl Stored for Instance {
         put_all!(out: position, facing, priority, range, lifespan, spawned_at, count, cause, family);
         put_all!(out: is_root, was_activated, is_removed, expires_at, next_sound_at, ready_at, gather_ends_at);
         put_all!(out: labels, children, known_by, used_by, back_offs);
+        out.put_added(echo);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
@@ -115,6 +119,7 @@ impl Stored for Instance {
             known_by,
             used_by,
             back_offs,
+            echo: from.take_added(2)?,
         })
     }
 }

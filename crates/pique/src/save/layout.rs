@@ -68,11 +68,12 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         instances.to_saved();
     let SavedActivations { slots: activations } = activations.to_saved();
     let SavedFamilies { slots: families, unreferenced: unreferenced_families } = families.to_saved();
-    let SavedSenseQueue { sounds, overdue_looks, batched_looks, host_lent_surroundings } = sense_queue.to_saved();
+    let SavedSenseQueue { sounds, overdue_looks, batched_looks, host_lent_surroundings, batched_touches, sound_chains } =
+        sense_queue.to_saved();
     let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, eligibility_checks } =
         claim_queue.to_saved();
     let SavedActionQueue { delayed, later, carried_over, chains, rolls } = actions.to_saved();
-    let SavedDialogue { conversations, script_globals, shared_uses, reply_offers } = dialogue.to_saved();
+    let SavedDialogue { conversations, script_globals, shared_uses, reply_offers, recent_lines } = dialogue.to_saved();
     let SavedObservers { last_id: last_observer, members: observers, named: named_observers, overrides } =
         observers.to_saved();
     let SavedMinds { minds, sleep, changed_for_all } = all_minds.to_saved();
@@ -84,6 +85,9 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     put_all!(out: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
     put_all!(out: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     put_all!(out: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
+    out.put_added(&batched_touches);
+    out.put_added(&sound_chains);
+    out.put_added(&recent_lines);
     out.activations(&activations, &instances);
     for ((mind, sleep), agent) in minds.iter().zip(sleep.iter()).zip(agents.iter()) {
         out.mind(mind, agent);
@@ -143,6 +147,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
     take_all!(from: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
     take_all!(from: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     take_all!(from: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
+    let (batched_touches, sound_chains, recent_lines) = (from.take_added(2)?, from.take_added(2)?, from.take_added(2)?);
     let agents = SavedAgents { records: agents, free_slots };
     let percepts = SavedPercepts { memories };
     require([agents.records.len(), percepts.memories.len()] == [from.agent_count as usize; 2])?;
@@ -190,6 +195,8 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
             overdue_looks,
             batched_looks,
             host_lent_surroundings,
+            batched_touches,
+            sound_chains,
         }),
         claim_queue: ClaimQueue::from_saved(SavedClaimQueue {
             instances: instances_to_fill,
@@ -198,7 +205,13 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
             eligibility_checks,
         }),
         actions: ActionQueue::from_saved(SavedActionQueue { delayed, later, carried_over, chains, rolls }),
-        dialogue: Dialogue::from_saved(SavedDialogue { conversations, script_globals, shared_uses, reply_offers }),
+        dialogue: Dialogue::from_saved(SavedDialogue {
+            conversations,
+            script_globals,
+            shared_uses,
+            reply_offers,
+            recent_lines,
+        }),
         observers: Observers::from_saved(observers),
     };
     Ok(Contents { state, minds: Minds::from_saved(minds), feeds, unreported })

@@ -44,6 +44,7 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
     }
 
     let mut from = SaveReader::new(Envelope::content(&save.bytes), migrator, setup.level(), header.tick);
+    from.format = Envelope::format_of(&save.bytes);
     from.plain::<Header>()?;
     let Contents { mut state, minds, mut feeds, mut unreported } =
         layout::read(&mut from, setup.rate, has_level_changed)?;

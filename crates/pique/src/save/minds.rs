@@ -11,12 +11,16 @@ use super::codec::{SaveReader, SaveWriter, Stored, choice, corrupt, plain, recor
 use super::rebuild::TreeRestart;
 use crate::api::Error;
 use crate::pack::{Channels, CompiledTree, TreeSnapshot};
-use crate::sim::state::{Agent, BodyTickets, Layer, Mind, OpenTicket, RoleRun, Sleep, TicketResult};
+use crate::sim::state::{
+    Agent, BodyTickets, FailedWalk, Layer, Mind, OpenTicket, RoleRun, Sleep, TicketResult, WalkFailure,
+};
 
 plain! { TreeInstance, }
 choice!(TicketResult { 0 => Done, 1 => Crowded, 2 => Failed, });
 record!(OpenTicket { number, result, deadline, is_walk });
-record!(BodyTickets { last_number, open, walk_goal, legs_walked, walk_failed });
+record!(BodyTickets { last_number, open, walk_goal, legs_walked, walk_failed } added in 2 { last_failure });
+record!(FailedWalk { cause, goal, at, is_latest });
+choice!(WalkFailure { 0 => NoRoute, 1 => Stuck, 2 => RefusedByGame, 3 => TimedOut, 4 => GoalKeptMoving, 5 => NoTouch, 6 => NotThere, 7 => SeatTaken, });
 record!(Sleep { wake, changed });
 
 impl Stored for Channels {

@@ -33,7 +33,7 @@ use crate::sim::output::Output;
 use crate::sim::query::SimView;
 use crate::sim::state::Minds;
 
-const ENVELOPE: Envelope = Envelope { magic: *b"PIQUESAV", format: 1, noun: "save" };
+const ENVELOPE: Envelope = Envelope { magic: *b"PIQUESAV", format: 2, noun: "save" };
 
 /// Everything of a world that is saved.
 #[derive(Clone, Copy)]

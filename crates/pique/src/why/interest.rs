@@ -5,7 +5,7 @@ use pique_core::{AgentId, AlertId, TagSet};
 use pique_interest::{Eligibility, Role, Users};
 
 use super::{Explanation, Report};
-use crate::sim::claim::{Applicant, applicants, choose_agents, openings};
+use crate::sim::claim::{Applicant, RouteBudget, applicants, choose_agents, openings};
 use crate::sim::output::Warnings;
 use crate::sim::query::{Blocker, Candidate, Check, RoleSet, SimView};
 use crate::sim::state::{InstanceHandle, Layer, UNDECIDED};
@@ -157,9 +157,14 @@ impl<'a> Report<'a> {
                 history("this agent has followed its trail to the end, and the trail has not grown")
             }
             Blocker::BackingOff(back_off) => {
-                let cause = match back_off.times_unreachable {
-                    0 => "left it unfinished".to_owned(),
-                    times => format!("found it unreachable {times} time(s)"),
+                let cause = match (back_off.times_unreachable, back_off.cause) {
+                    (0, None) => "left it unfinished".to_owned(),
+                    (0, Some(_)) => "has just failed to reach something else".to_owned(),
+                    (times, None) => format!("found it unreachable {times} time(s)"),
+                    (times, Some(cause)) => {
+                        let cause = self.walk_failure(scope.candidate.id, cause, scope.candidate.instance.position);
+                        format!("found it unreachable {times} time(s) ({cause})")
+                    }
                 };
                 let until = self.time(back_off.until);
                 (Span::NOWHERE, "back_off", format!("backing off: {cause}, and does not retry until {until}"))
@@ -233,8 +238,10 @@ impl<'a> Report<'a> {
             0 => RoleSet::MAX >> (64 - definition.roles.len()),
             eligible => eligible,
         };
-        applicants.push(Applicant { id, roles, distance: 0.0 });
-        if choose_agents(view, handle, &openings(view, instance), &applicants, warnings).is_some() {
+        applicants.push(Applicant::new(view, id, handle, roles));
+        if choose_agents(view, handle, &openings(view, instance), &mut applicants, &mut { RouteBudget::NONE }, warnings)
+            .is_some()
+        {
             return;
         }
         let needs = definition.roles.iter().zip(0..).filter(|(role, _)| role.min > 0).map(|(role, index)| {

@@ -1,6 +1,7 @@
 //! Answers "why?" by making the simulation's own tests one at a time, and saying what each found.
 
 mod interest;
+mod movement;
 mod rules;
 mod senses;
 mod state;
@@ -13,6 +14,7 @@ use pique_core::{AgentId, Name, Tick};
 use serde::Serialize;
 
 pub(crate) use interest::explain_interest;
+pub(crate) use movement::{add_movement_problems, explain_movement};
 pub(crate) use rules::explain_situation;
 pub(crate) use state::explain_state;
 
@@ -30,6 +32,8 @@ pub enum Question {
     /// Which rule would answer this situation, with that target, and why no other. A situation that the simulation
     /// raises can be asked about by its name too.
     Situation(Situation, Option<AgentId>),
+    /// Why the agent is, or is not, getting where it wants to go.
+    Movement,
 }
 
 /// The result of one check that the simulation makes.
@@ -50,7 +54,8 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// Whether the agent is in the interest or the state, or has a rule that would run.
+    /// Whether the agent is in the interest or the state, has a rule that would run, or has nothing in the way
+    /// of its walk.
     pub holds: bool,
     /// The answer in one sentence.
     pub verdict: String,

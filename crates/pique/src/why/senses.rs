@@ -40,7 +40,11 @@ impl<'a> Report<'a> {
     fn proximity(&mut self, candidate: Candidate<'a>, sense: Sense, range: Option<f32>) -> bool {
         let (distance, name) = (self.view.position(candidate.id).distance(candidate.instance.position), sense.name());
         let range = candidate.instance.effective_range(range).unwrap_or_default();
-        match candidate.instance.is_felt_at(self.view.content, sense, self.view.position(candidate.id)) {
+        if sense == Sense::Touch && distance <= range && !self.view.is_touching(candidate.id, candidate.instance) {
+            return self
+                .fail("blocked", "a wall, a window, a shut door or a floor keeps it from being touched".to_owned());
+        }
+        match distance <= range || sense == Sense::Touch && self.view.is_touching(candidate.id, candidate.instance) {
             true => self.pass("range", format!("it is {distance:.1} m away, within its {name} range of {range} m")),
             false => self
                 .fail("range", format!("out of range: it is {distance:.1} m away, and its {name} range is {range} m")),

@@ -83,6 +83,7 @@ impl Report<'_> {
             Read::Remembers(from, to) => test("remembers", word(*from), word(*to)),
             Read::Agent(who) => (word(*who).to_owned(), Kind::Agent),
             Read::Present(party) => (format!("present({})", place(*party)), Kind::Bool),
+            Read::CanTouch(from, to) => (format!("can_touch({}, {})", place(*from), place(*to)), Kind::Bool),
             Read::Distance(from, to) => (format!("distance({}, {})", place(*from), place(*to)), Kind::Number),
             Read::Light(party) => (format!("light({})", place(*party)), Kind::Number),
             Read::Time => ("time".to_owned(), Kind::Number),

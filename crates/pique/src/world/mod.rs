@@ -194,7 +194,7 @@ impl World {
     }
 
     /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays
-    /// that get no answer before the next step count as blocked.
+    /// that get no answer before the next step count as blocked, apart from those that test touch.
     pub fn answer_rays(&mut self, answers: &[Option<f32>]) -> Result<(), Error> {
         let count = self.rays().count();
         if answers.len() != count {

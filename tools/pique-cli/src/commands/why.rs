@@ -37,6 +37,9 @@ pub struct Options {
     /// Ask which rule would answer a situation
     #[arg(long, value_name = "NAME", group = "question")]
     situation: Option<String>,
+    /// Ask why it is not getting where it wants to go
+    #[arg(long, group = "question")]
+    movement: bool,
     /// The situation's target
     #[arg(long, value_name = "NAME", requires = "situation")]
     target: Option<String>,
@@ -195,7 +198,8 @@ pub fn why(options: &Options) -> Result<(), Failure> {
         options.fact.iter().fold(Situation::new(name), |it, (fact, value)| it.fact(fact, value.clone()))
     };
     let question = (options.state.as_deref().map(|name| Question::State(name.into())))
-        .or(options.situation.as_ref().map(|name| Question::Situation(situation(name), target)));
+        .or(options.situation.as_ref().map(|name| Question::Situation(situation(name), target)))
+        .or(options.movement.then_some(Question::Movement));
     let answer = match (tracker, question) {
         (Some(tracker), _) if world.view().agent(agent).is_some() => {
             tracker.answer(&world, &pack, &options.agent, time)?

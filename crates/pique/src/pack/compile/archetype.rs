@@ -32,6 +32,8 @@ pub(crate) struct ArchetypeSource {
     hearing: Option<Number>,
     memory: Option<Number>,
     #[serde(default)]
+    ignores_knocked_out: bool,
+    #[serde(default)]
     pub rules: Vec<Text>,
     tree: Option<Text>,
 }
@@ -75,6 +77,8 @@ pub(crate) struct Archetype {
     pub hearing: f32,
     /// The seconds for which an agent remembers what it no longer senses.
     pub memory: f64,
+    /// Whether an agent forgets an enemy whom it sees knocked out, and takes no notice of him until he wakes.
+    pub ignores_knocked_out: bool,
     pub situations: SituationIndex,
     /// An index into `Content::trees`.
     pub tree: u32,
@@ -107,6 +111,7 @@ impl ArchetypeSource {
             run_speed: problems.within_or("`run_speed`", &self.run_speed, 0.0..=1000.0, 4.0) as f32,
             radius: problems.within_or("`radius`", &self.radius, radii, 0.3) as f32,
             height: problems.within_or("`height`", &self.height, 0.01..=100.0, 1.75) as f32,
+            ignores_knocked_out: self.ignores_knocked_out,
             reach: self.reach.as_ref().map_or(2.0, |reach| problems.metres("`reach`", reach)),
             hearing: problems.within_or("`hearing`", &self.hearing, 0.0..=1000.0, 1.0) as f32,
             memory: problems.within_or("`memory`", &self.memory, 0.5..=MAX_SECONDS, 30.0),

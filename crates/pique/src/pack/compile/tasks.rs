@@ -28,6 +28,8 @@ pub(crate) enum TaskSource {
         within: Option<Number>,
         #[serde(default)]
         run: bool,
+        #[serde(default)]
+        or_nearest: bool,
     },
     Face(GoalSource),
     Animate {
@@ -48,6 +50,8 @@ pub(crate) enum GoalSource {
     NearEnemy(Number),
     AwayFromEnemy(Number),
     Around(Number),
+    AwayFromInterest(Number),
+    WhereEnemyWent(Number),
 }
 
 impl GoalSource {
@@ -61,6 +65,8 @@ impl GoalSource {
             Self::Enemy => Goal::Enemy,
             Self::NearEnemy(metres) => Goal::NearEnemy(problems.metres("the distance", metres)),
             Self::AwayFromEnemy(metres) => Goal::AwayFromEnemy(problems.metres("the distance", metres)),
+            Self::AwayFromInterest(metres) => Goal::AwayFromInterest(problems.metres("the distance", metres)),
+            Self::WhereEnemyWent(metres) => Goal::WhereEnemyWent(problems.metres("the distance", metres)),
             Self::Around(metres) => Goal::Around(problems.metres("the distance", metres)),
         }
     }
@@ -79,6 +85,8 @@ pub(crate) enum Goal {
     NearEnemy(f32),
     AwayFromEnemy(f32),
     Around(f32),
+    AwayFromInterest(f32),
+    WhereEnemyWent(f32),
 }
 
 /// A compiled task.
@@ -99,6 +107,7 @@ pub(crate) enum Task {
         to: Goal,
         within: f32,
         run: bool,
+        or_nearest: bool,
     },
     Face(Goal),
     Animate {

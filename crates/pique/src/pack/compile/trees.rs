@@ -9,7 +9,7 @@ use pique_interest::{PhaseCondition, PhaseTask, use_interest_tree};
 use pique_statetree::{Compiler, Key, Scope, StateId, compile_located};
 
 use super::CompileContext;
-use super::tasks::{Condition, Task, TaskSource, Test};
+use super::tasks::{Condition, Goal, Task, TaskSource, Test};
 use crate::pack::schema::TreeSource;
 use crate::pack::wake_for;
 
@@ -26,6 +26,8 @@ pub(crate) struct CompiledTree {
     /// For each state, the nearest `Priority` at or above it. A state with none ranks below every interest.
     pub priorities: Vec<Option<i32>>,
     pub has_priorities: bool,
+    /// Whether the tree walks to its interest, in which case its `Interact` needs touch.
+    pub walks_to_interest: bool,
 }
 
 impl CompiledTree {
@@ -39,6 +41,10 @@ impl CompiledTree {
             interest_state: tree
                 .states()
                 .find(|&state| tree.tasks(state).iter().any(|task| matches!(task, Task::UseInterest))),
+            walks_to_interest: tree
+                .states()
+                .flat_map(|state| tree.tasks(state))
+                .any(|task| matches!(task, Task::GoTo { to: Goal::Interest, .. })),
             has_priorities: tree.states().any(|state| own_priority(&state).is_some()),
             priorities: tree.states().map(|state| tree.path(state).iter().rev().find_map(own_priority)).collect(),
             tree,
@@ -159,10 +165,11 @@ impl Compiler<TaskSource, Text> for PackTreeCompiler<'_, '_> {
                 };
                 Task::Store(key, self.test(value, kind, scope))
             }
-            TaskSource::GoTo { to, within, run } => Task::GoTo {
+            TaskSource::GoTo { to, within, run, or_nearest } => Task::GoTo {
                 to: to.compile(problems),
                 within: within.as_ref().map_or(0.5, |within| problems.metres("`within`", within)),
                 run: *run,
+                or_nearest: *or_nearest,
             },
             TaskSource::Face(goal) => Task::Face(goal.compile(problems)),
             TaskSource::Animate { animation, seconds } => Task::Animate {

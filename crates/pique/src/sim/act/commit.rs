@@ -5,15 +5,16 @@ use pique_core::AgentId;
 use pique_interest::Phase;
 
 use super::intent::{Intent, RunRef, ThinkJob};
-use crate::api::{EventKind, RequestKind};
+use crate::api::{EventKind, LeaveReason, RequestKind};
 use crate::pack::Channels;
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
-use crate::sim::state::{Context, Layer, RoleAssignment, degrees};
+use crate::sim::state::{BatchedTouch, Context, Layer, RoleAssignment, degrees};
 use crate::sim::{actions, complete, lifecycle, motion};
 
 /// Carries out each intent, and then the hooks that it has set off.
 pub(crate) fn commit_intents(sim: &mut Sim<'_>, jobs: &mut [ThinkJob]) {
+    sim.state.sense_queue.drop_batched_touches();
     for job in jobs {
         sim.out.warnings.append(&mut job.warnings);
         // Every agent acts in the first tick, and the room for that is not needed again.
@@ -49,6 +50,7 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
 
         _ if !is_awake => {}
         Intent::Animate { role: Some(run), .. }
+        | Intent::AskTouch(run, _)
         | Intent::BeginPhase(run, _)
         | Intent::FollowTrail(run)
         | Intent::FinishRole(run)
@@ -71,6 +73,14 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
         Intent::SetTreePriority(priority) => {
             sim.state.agents.set_tree_priority(id, priority);
             lifecycle::offer_known_instances_again(sim, id);
+        }
+        Intent::AskTouch(RunRef { run_serial, .. }, target) => {
+            let (stand, answers) = (sim.view().position(id), Default::default());
+            sim.state.sense_queue.ask_touch(BatchedTouch { agent: id, run_serial, stand, target, answers });
+        }
+        Intent::KeepChanges(changed) => sim.minds.notify(id, changed),
+        // An agent is checked for touch only now and then, and must not finish from afar in between.
+        Intent::BeginPhase(run, _) | Intent::FinishRole(run) if complete::leave_if_out_of_touch(sim, id, run.layer) => {
         }
         Intent::BeginPhase(run, phase) => begin_phase(sim, id, run.layer, phase),
         Intent::FollowTrail(run) => follow_trail(sim, id, run.layer),
@@ -130,12 +140,19 @@ fn begin_phase(sim: &mut Sim<'_>, id: AgentId, layer: Layer, phase: Phase) {
     let role = &instance.played_definition(sim.content).roles[held.role as usize];
     let protection = role.protection(phase).map(|protection| (sim.after(protection.seconds), protection.up_to));
 
+    let touches_from = match sim.view().role_view(held) {
+        _ if sim.state.agents[id].is_player => held.touches_from,
+        Some(it) if phase == Phase::Interact && role.approach.is_some() && role.tree.is_none() => {
+            Some(sim.view().position(id) - sim.view().point_to_touch(id, it))
+        }
+        _ => None,
+    };
     let Some(held) = sim.state.agents.role_mut(id, layer) else { return };
     if held.protected_until > sim.state.tick {
         sim.minds.notify(id, Channels::ROLE);
     }
     (held.protected_until, held.protected_up_to) = protection.unwrap_or_default();
-    held.phase = Some(phase);
+    (held.phase, held.touches_from) = (Some(phase), touches_from);
     held.has_interacted |= phase == Phase::Interact;
     face_interest(sim, id, layer);
     if phase == Phase::Interact {
@@ -152,10 +169,15 @@ fn begin_phase(sim: &mut Sim<'_>, id: AgentId, layer: Layer, phase: Phase) {
 
 fn follow_trail(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     let Some(activation) = sim.state.agents[id].role(layer).map(|held| held.activation) else { return };
-    let Some((mark, _)) = sim.state.instance_of(activation) else { return };
+    let Some((mark, instance)) = sim.state.instance_of(activation) else { return };
     match sim.view().next_trail_mark(mark) {
-        // Another follower is at the next mark, so this one waits.
-        Some(next) if sim.state.instances.live(next).is_none_or(|next| next.activation.is_some()) => return,
+        // Another follower is at the next mark, so this one waits, for as long as his own would have lasted.
+        Some(next) if sim.state.instances.live(next).is_none_or(|next| next.activation.is_some()) => {
+            if lifecycle::end_of_lifespan(sim.view(), instance).is_some_and(|tick| tick <= sim.state.tick) {
+                complete::leave_and_refill(sim, id, layer, LeaveReason::Quit);
+            }
+            return;
+        }
         Some(next) => lifecycle::retarget(sim, activation, next),
         None => {
             if let Some(held) = sim.state.agents.role_mut(id, layer) {

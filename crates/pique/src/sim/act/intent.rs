@@ -5,6 +5,7 @@ use pique_core::{AgentId, Name};
 use pique_interest::Phase;
 
 use crate::api::{Command, LeaveReason};
+use crate::pack::Channels;
 use crate::sim::output::Warnings;
 use crate::sim::state::{Layer, OpenTicket};
 
@@ -53,6 +54,10 @@ pub(super) enum Intent {
         role: Option<RunRef>,
     },
     Command(Box<Command>),
+    /// Has the game cast the rays that tell whether the agent can touch a point.
+    AskTouch(RunRef, Vec3),
+    /// Keeps changes that the agent's own tree has not been shown for the next tick.
+    KeepChanges(Channels),
     BeginPhase(RunRef, Phase),
     FollowTrail(RunRef),
     FinishRole(RunRef),

@@ -3,7 +3,9 @@
 //! [`think()`] runs the trees in parallel. A tree changes nothing but its own agent's mind, and leaves intents for
 //! whatever else it wants done. [`commit_intents`] then carries those out in order.
 
+mod approach;
 mod commit;
+mod goals;
 mod intent;
 mod role_phases;
 mod task_memory;

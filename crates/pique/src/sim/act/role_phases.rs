@@ -1,21 +1,14 @@
 //! The tasks and conditions of the one generic `UseInterest` tree, which play whatever a role's data says.
 
-use glam::Vec3Swizzles;
-use pique_core::NEVER;
-use pique_interest::{Approach, Phase, PhaseCondition, PhaseTask, Role, TimedPhase};
+use pique_interest::{Phase, PhaseCondition, PhaseTask, Role, TimedPhase};
 use pique_statetree::{Run, Status, Wake};
 
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
 use crate::pack::{Channels, wake_for};
-use crate::sim::claim::PLACE_TOLERANCE;
 use crate::sim::query::Evaluator;
-use crate::sim::state::{InstanceHandle, RoleAssignment, TicketResult};
-
-/// An Approach task sets its local value to this when it cannot reach the agent's own place. It then goes anywhere that
-/// is near enough.
-const GAVE_UP_PLACE: u32 = 1;
+use crate::sim::state::TicketResult;
 
 impl Thinker<'_> {
     pub(super) fn role_condition(&self, condition: PhaseCondition) -> bool {
@@ -44,9 +37,7 @@ impl Thinker<'_> {
             self.intend(Intent::BeginPhase(role_run, phase));
         }
         match (phase, held.role) {
-            (Phase::Approach, Role { approach: Some(approach), .. }) => {
-                self.approach(*approach, assignment, held.handle, run)
-            }
+            (Phase::Approach, Role { approach: Some(approach), .. }) => self.approach(*approach, assignment, held, run),
             (Phase::Converse, Role { wait_for: Some((cue, seconds)), .. }) => {
                 if is_entering {
                     run.set_deadline(self.view.after(*seconds));
@@ -87,35 +78,6 @@ impl Thinker<'_> {
             // The role's timeout has run out before the condition came true.
             (_, Status::Succeeded) if phase.seconds.is_none() && phase.until.is_some() => Status::Failed,
             (_, status) => status,
-        }
-    }
-
-    fn approach(
-        &mut self,
-        approach: Approach,
-        held: &RoleAssignment,
-        handle: InstanceHandle,
-        run: &mut Run<'_>,
-    ) -> Status {
-        let (centre, here) = (self.view.last_known_position(self.id, handle), self.view.position(self.id));
-        let offset = held.offset.filter(|_| run.local_value() != GAVE_UP_PLACE);
-        // A place that the simulation chose can be given up. A seat that the pack laid out cannot.
-        let is_chosen_place = offset.is_some() && held.seat.is_none();
-        let within = if is_chosen_place { PLACE_TOLERANCE } else { approach.within };
-        match self.pursue(offset.map_or(centre, |offset| centre + offset), within, approach.run, run) {
-            None => Status::Running((Channels::BODY | Channels::SOURCE).wake() | Wake::at(run.deadline())),
-            Some(TicketResult::Done) => Status::Succeeded,
-            Some(TicketResult::Crowded) if here.xz().distance(centre.xz()) <= approach.within => Status::Succeeded,
-            Some(_) if is_chosen_place && run.deadline() == NEVER => {
-                self.release_ticket(run);
-                run.set_local_value(GAVE_UP_PLACE);
-                self.approach(approach, held, handle, run)
-            }
-            Some(TicketResult::Crowded) => Status::Succeeded,
-            Some(TicketResult::Failed) => {
-                self.tickets.walk_failed = true;
-                Status::Failed
-            }
         }
     }
 }

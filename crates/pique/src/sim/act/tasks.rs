@@ -1,7 +1,7 @@
 //! The tasks that a pack's trees can use. Those that walk are in `walking`, and those that play a role in
 //! `role_phases`.
 
-use glam::Vec3Swizzles;
+use glam::{Vec3, Vec3Swizzles};
 use pique_core::{NEVER, Name, Tick};
 use pique_interest::Phase;
 use pique_statetree::{Run, Status, Value, Wake};
@@ -9,6 +9,7 @@ use pique_statetree::{Run, Status, Value, Wake};
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
+use super::walking::Walk;
 use crate::pack::{Channels, Task};
 use crate::sim::host::call_log::HostCall;
 use crate::sim::host::{AgentView, TaskRun, TaskStatus, View};
@@ -46,7 +47,9 @@ impl Thinker<'_> {
                 run.set(*key, value);
                 Status::Succeeded
             }
-            Task::GoTo { to, within, run: hurries } => self.go_to(*to, *within, *hurries, run, is_entering),
+            &Task::GoTo { to, within, run: hurries, or_nearest } => {
+                self.go_to(to, Walk { to: Vec3::ZERO, within, hurries, or_nearest }, run, is_entering)
+            }
             Task::Face(goal) => {
                 let Some(point) = self.goal_position(*goal) else { return Status::Failed };
                 self.intend(Intent::Face((point - self.view.position(self.id)).xz()));
@@ -64,9 +67,14 @@ impl Thinker<'_> {
                 }
             }
             Task::Interact => {
-                let Some(role) = self.role_run() else { return Status::Failed };
-                self.intend(Intent::BeginPhase(role, Phase::Interact));
-                Status::Succeeded
+                let Some((role, _, held)) = self.current_role() else { return Status::Failed };
+                let has_walked =
+                    held.role.tree.is_some_and(|it| self.view.content.trees[it as usize].walks_to_interest);
+                let status = if has_walked { self.require_touch() } else { Status::Succeeded };
+                if status == Status::Succeeded {
+                    self.intend(Intent::BeginPhase(role, Phase::Interact));
+                }
+                status
             }
             Task::Game(task) => {
                 let call = |run: &mut TaskRun<'_>| if is_entering { task.enter_task(run) } else { task.tick_task(run) };

@@ -1,14 +1,15 @@
 //! The Think phase: each agent that is due runs its own tree, and then the trees of its roles.
 
 use pique_core::{AgentId, NEVER};
-use pique_statetree::{Instance as TreeInstance, Progress, Wake};
+use pique_interest::{Role, Users};
+use pique_statetree::{Instance as TreeInstance, Progress, Status, Wake};
 
 use super::intent::{Intent, RunRef, ThinkJob};
 use super::thinker::Thinker;
 use crate::api::LeaveReason;
 use crate::pack::Channels;
-use crate::sim::query::SimView;
-use crate::sim::state::{Layer, Mind, Minds, RoleRun};
+use crate::sim::query::{RoleView, SimView};
+use crate::sim::state::{Layer, Mind, Minds, RoleAssignment, RoleRun};
 
 /// Runs the trees in parallel. A job writes only its own agents' minds, and its own intents.
 pub(crate) fn think(view: SimView<'_>, minds: &mut Minds, jobs: &mut Vec<ThinkJob>) {
@@ -29,9 +30,13 @@ fn think_for(view: SimView<'_>, id: AgentId, mind: &mut Mind, changed: Channels,
     let body_role = thinker.agent.role(Layer::Body);
     // A tree that a reload has replaced starts afresh, and so must enter the role that is running as if it were new.
     let is_new_role = body_role.is_some() && (roles[Layer::Body].is_none() || tree.progress() == Progress::Starting);
-    let is_in_interest = run_own_tree(&mut thinker, tree, is_new_role, changed);
+    let is_in_passing = is_new_role && body_role.is_some_and(|held| is_done_in_passing(view, held));
+    if is_in_passing {
+        thinker.intend(Intent::KeepChanges(changed));
+    }
+    let is_in_interest = is_in_passing || run_own_tree(&mut thinker, tree, is_new_role, changed);
     // A tree that has finished starts over at the next tick.
-    let mut wake = if tree.progress().is_over() { Wake::EVERY_TICK } else { tree.wake() };
+    let mut wake = if is_in_passing || tree.progress().is_over() { Wake::EVERY_TICK } else { tree.wake() };
     for layer in Layer::ALL {
         match body_role.filter(|_| layer == Layer::Body && !is_in_interest) {
             Some(held) => {
@@ -42,6 +47,18 @@ fn think_for(view: SimView<'_>, id: AgentId, mind: &mut Mind, changed: Channels,
         }
     }
     wake
+}
+
+/// Whether a role comes from `Touch`, and its whole activation is over in this tick. The agent's own tree then stays as
+/// it is, so that a walker does not break its stride.
+fn is_done_in_passing(view: SimView<'_>, assignment: &RoleAssignment) -> bool {
+    view.role_view(assignment).is_some_and(|RoleView { definition, .. }| {
+        let is_instant = |role: &Role| role.takes_no_time(definition.users == Users::Players);
+        definition.senses.touch.is_some()
+            && !assignment.is_finished
+            && assignment.touches_from.is_none()
+            && definition.roles.iter().all(is_instant)
+    })
 }
 
 /// Runs the agent's own tree, and says whether that is now in its state for interests.
@@ -66,7 +83,18 @@ fn run_own_tree(thinker: &mut Thinker<'_>, instance: &mut TreeInstance, is_new_r
 
 fn run_role_tree(thinker: &mut Thinker<'_>, layer: Layer, slot: &mut Option<Box<RoleRun>>, changed: Channels) -> Wake {
     thinker.enter_role(layer);
-    let (view, Some((run, _, held))) = (thinker.view, thinker.current_role()) else { return Wake::NEVER };
+    let (view, Some((run, assignment, held))) = (thinker.view, thinker.current_role()) else { return Wake::NEVER };
+    // The game's walls could not be asked about when a player's `Use` was accepted between two steps.
+    if slot.is_none() && assignment.touches_from.is_some() && (view.host.is_some() || view.setup.settings.batch_rays) {
+        match thinker.require_touch() {
+            Status::Succeeded => {}
+            Status::Running(wake) => return wake,
+            Status::Failed => {
+                thinker.intend(Intent::LeaveRole(run, LeaveReason::Unreachable));
+                return Wake::NEVER;
+            }
+        }
+    }
     let playing = slot.get_or_insert_with(|| {
         let deadline = held.role.tree.map_or(NEVER, |_| view.after(held.role.timeout));
         thinker.tickets.walk_failed = false;

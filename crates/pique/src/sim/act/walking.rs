@@ -1,15 +1,16 @@
 //! The tasks that walk: `GoTo`, `HoldPost` and `Patrol`.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec3, Vec3Swizzles};
 use pique_core::source::Span;
-use pique_core::{NEVER, Random, key_of};
+use pique_core::{NEVER, key_of};
+use pique_level::Journey;
 use pique_statetree::{Run, Status, Wake};
 
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
 use crate::pack::{Channels, Goal};
-use crate::sim::state::{Route, TicketResult, direction};
+use crate::sim::state::{Route, TicketResult, WalkFailure};
 
 /// An agent that is this many metres from its post, or nearer, does not walk to it.
 const AT_POST: f32 = 0.05;
@@ -22,40 +23,105 @@ const LEG_PAUSE_SECONDS: f64 = 1.0;
 /// The longest that a goal which keeps moving is followed.
 const CHASE_SECONDS: f64 = 120.0;
 
+/// A post that is this many metres above or below an agent is on another floor.
+const OTHER_FLOOR: f32 = 1.0;
+
+/// What a task asks of a walk.
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    pub to: Vec3,
+    pub within: f32,
+    pub hurries: bool,
+    /// Whether to go as near as possible when there is no route.
+    pub or_nearest: bool,
+}
+
+impl Walk {
+    fn right_to(to: Vec3, hurries: bool) -> Self {
+        Self { to, within: 0.0, hurries, or_nearest: false }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum WalkEnd {
+    Arrived,
+    /// Other bodies fill the goal, and the agent has stopped beside them.
+    Crowded,
+    /// There is no route, and the agent is as near as it can get.
+    FellShort,
+    Failed,
+}
+
 impl Thinker<'_> {
+    /// If the level has no route for a walk, the nearest point to its goal that the agent can get to.
+    fn nearest_if_unreachable(&self, Walk { to, within, .. }: Walk) -> Option<Vec3> {
+        let journey = Journey { from: self.view.position(self.id), to, within, radius: self.radius() };
+        self.view.level()?.nearest_if_unreachable(journey)
+    }
+
     /// Starts a walk in place of the task's last one. The new one is asked for first, so that the body does not stop.
-    fn start_walk(&mut self, to: Vec3, within: f32, hurries: bool, run: &mut Run<'_>) {
+    fn start_walk(&mut self, walk: Walk, run: &mut Run<'_>) {
         let archetype = self.agent.archetype(self.view.content);
-        let (ticket, speed) = (self.tickets.open(true), if hurries { archetype.run_speed } else { archetype.speed });
-        (self.tickets.walk_goal, self.tickets.walk_failed) = (to, false);
+        let (ticket, speed) =
+            (self.tickets.open(true), if walk.hurries { archetype.run_speed } else { archetype.speed });
+        (self.tickets.walk_goal, self.tickets.walk_failed) = (walk.to, false);
+        let nearest = walk.or_nearest.then(|| self.nearest_if_unreachable(walk)).flatten();
+        let (to, within) = nearest.map_or((walk.to, walk.within), |nearest| (nearest, 0.0));
         self.intend(Intent::Walk { ticket, to, within, speed });
         self.release_ticket(run);
         run.set_ticket(ticket);
     }
 
-    /// Keeps a walk aimed at a goal that may move, for a limited time. It gives the walk's result once there is one.
-    pub(super) fn pursue(&mut self, to: Vec3, within: f32, hurries: bool, run: &mut Run<'_>) -> Option<TicketResult> {
+    /// Keeps a walk aimed at a goal that may move, for a limited time. It gives the walk's end once there is one.
+    pub(super) fn pursue(&mut self, walk: Walk, run: &mut Run<'_>) -> Option<WalkEnd> {
         if run.ticket() == 0 {
             run.set_deadline(NEVER);
         } else if self.view.state.tick >= run.deadline() {
-            return Some(TicketResult::Failed);
-        } else if self.tickets.walk_goal.distance(to) > GOAL_MOVED {
-            run.set_deadline(run.deadline().min(self.view.after(CHASE_SECONDS)));
+            self.tickets.record_failure(WalkFailure::GoalKeptMoving, walk.to, self.view.state.tick);
+            return Some(WalkEnd::Failed);
         } else {
-            return self.ticket_result(run);
+            if self.tickets.walk_goal.distance(walk.to) <= GOAL_MOVED {
+                let result = self.ticket_result(run)?;
+                if let Some(end) = self.end_of(walk, result) {
+                    return Some(end);
+                }
+            }
+            run.set_deadline(run.deadline().min(self.view.after(CHASE_SECONDS)));
         }
-        self.start_walk(to, within, hurries, run);
+        self.start_walk(walk, run);
         None
     }
 
-    pub(super) fn go_to(
-        &mut self,
-        goal: Goal,
-        within: f32,
-        hurries: bool,
-        run: &mut Run<'_>,
-        is_entering: bool,
-    ) -> Status {
+    /// What the result of a walk's ticket means. It is `None` if the walk has to start again, because a door has been
+    /// locked or unlocked on the way to somewhere that it was to get near.
+    fn end_of(&mut self, walk: Walk, result: TicketResult) -> Option<WalkEnd> {
+        if !walk.or_nearest {
+            return Some(match result {
+                TicketResult::Done => WalkEnd::Arrived,
+                TicketResult::Crowded => WalkEnd::Crowded,
+                TicketResult::Failed => WalkEnd::Failed,
+            });
+        }
+        let here = self.view.position(self.id);
+        // A walk that arrives can end this much further off, when its goal is at a wall or a shut door.
+        let is_near = here.xz().distance(walk.to.xz()) <= walk.within + 2.5 * self.radius() + 0.5;
+        let end = match (result, self.nearest_if_unreachable(walk), self.tickets.latest_failure()) {
+            (TicketResult::Failed, Some(_), Some(WalkFailure::NoRoute)) => return None,
+            (TicketResult::Failed, _, Some(WalkFailure::RefusedByGame)) => return Some(WalkEnd::FellShort),
+            (TicketResult::Failed, ..) => WalkEnd::Failed,
+            (_, Some(_), _) => WalkEnd::FellShort,
+            (TicketResult::Crowded, ..) => WalkEnd::Crowded,
+            _ if is_near || self.agent.is_hosted => WalkEnd::Arrived,
+            _ => return None,
+        };
+        if end == WalkEnd::FellShort {
+            self.tickets.record_failure(WalkFailure::NoRoute, walk.to, self.view.state.tick);
+        }
+        Some(end)
+    }
+
+    /// Walks to a goal, which takes the place of the walk's own.
+    pub(super) fn go_to(&mut self, goal: Goal, walk: Walk, run: &mut Run<'_>, is_entering: bool) -> Status {
         let follows = match goal {
             Goal::Post => Channels::POST,
             Goal::Interest => Channels::SOURCE,
@@ -68,50 +134,14 @@ impl Thinker<'_> {
             // A goal that stays where it is, or that has been forgotten on the way, is still walked to.
             None => self.tickets.walk_goal,
         };
-        match self.pursue(to, within, hurries, run) {
+        match self.pursue(Walk { to, ..walk }, run) {
             None => Status::Running((Channels::BODY | follows).wake() | Wake::at(run.deadline())),
-            Some(TicketResult::Failed) => {
+            Some(WalkEnd::Failed) => {
                 self.tickets.walk_failed = true;
                 Status::Failed
             }
             Some(_) => Status::Succeeded,
         }
-    }
-
-    pub(super) fn goal_position(&self, goal: Goal) -> Option<Vec3> {
-        let (view, here) = (self.view, self.view.position(self.id));
-        let enemy = || view.main_enemy(self.id).map(|enemy| Vec3::from(enemy.position));
-        let mut random = view.random_stream(Some(self.agent), key_of("goal")).keyed(view.state.tick);
-        match goal {
-            Goal::Post => Some(self.agent.post.position),
-            Goal::Point(point) => Some(point),
-            Goal::Interest => self.bindings().source.map(|source| view.last_known_position(self.id, source)),
-            Goal::Enemy => enemy(),
-            Goal::NearEnemy(metres) => self.random_point_near(enemy()?, metres, &mut random),
-            Goal::Around(metres) => self.random_point_near(here, metres, &mut random),
-            Goal::AwayFromEnemy(metres) => {
-                let enemy = enemy()?;
-                // A point scores for being nearer to the agent than to the enemy, so that the agent does not flee past
-                // him.
-                let safety = |point: &Vec3| 2.0 * point.distance(enemy) - point.distance(here);
-                let tries = (0..12).filter_map(|_| self.random_point_near(here, metres, &mut random));
-                tries.max_by(|left, right| safety(left).total_cmp(&safety(right)))
-            }
-        }
-    }
-
-    fn random_point_near(&self, centre: Vec3, reach: f32, random: &mut Random) -> Option<Vec3> {
-        let radius = self.view.state.bodies.radius(self.id.slot());
-        let Some(level) = self.view.level() else {
-            let flat: Vec2 = direction(random.unit() as f32 * 360.0) * reach * (random.unit() as f32).sqrt();
-            return Some(centre + Vec3::new(flat.x, 0.0, flat.y));
-        };
-        level.random_reachable(
-            level.level.nearest_standable(centre, radius, 2.0 * radius + 1.0)?,
-            reach,
-            radius,
-            random,
-        )
     }
 
     /// Goes to the post and stands there. It succeeds when the agent is given a route instead. The task's local value
@@ -123,10 +153,11 @@ impl Thinker<'_> {
             return Status::Succeeded;
         }
         if is_entering || has_post_changed || self.view.state.tick >= run.deadline() {
-            let is_away = is_npc && self.view.position(self.id).xz().distance(post.position.xz()) > AT_POST;
+            let offset = self.view.position(self.id) - post.position;
+            let is_away = is_npc && (offset.xz().length() > AT_POST || offset.y.abs() > OTHER_FLOOR);
             run.set_deadline(NEVER);
             if post.is_ordered || is_away {
-                self.start_walk(post.position, 0.0, post.is_ordered && post.run, run);
+                self.start_walk(Walk::right_to(post.position, post.is_ordered && post.run), run);
             } else {
                 self.release_ticket(run);
                 if let Some(facing) = post.facing.filter(|_| is_npc) {
@@ -166,7 +197,7 @@ impl Thinker<'_> {
         if is_entering || run.local_value() != post.version || self.view.state.tick >= run.deadline() {
             run.set_deadline(NEVER);
             if let Some(to) = self.next_leg() {
-                self.start_walk(to, 0.0, false, run);
+                self.start_walk(Walk::right_to(to, false), run);
             } else {
                 self.release_ticket(run);
                 run.set_deadline(self.view.after(LEG_PAUSE_SECONDS));

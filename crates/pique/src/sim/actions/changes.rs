@@ -6,6 +6,7 @@ use pique_core::action::Stance;
 use pique_core::{AgentId, AlertId, FactId, NEVER, Name, TagId, Value};
 use pique_interest::Role;
 use pique_voice::rules::Trigger;
+use smallvec::SmallVec;
 
 use crate::api::EventKind;
 use crate::pack::Channels;
@@ -156,7 +157,23 @@ pub(super) fn set_stance(sim: &mut Sim<'_>, id: AgentId, stance: Stance) {
     sim.minds.notify(id, Channels::STANCE);
 }
 
+/// An activation that sends one of its members away, or the agent who carries its instance, goes on all the same.
+fn allow_parting(sim: &mut Sim<'_>, moved: AgentId) {
+    for activation in sim.pending.credit().iter() {
+        let carries_it =
+            sim.state.instance_of(activation).is_some_and(|(_, instance)| instance.carrier() == Some(moved));
+        let members =
+            sim.state.activations.get(activation).filter(|_| carries_it).into_iter().flat_map(|it| it.everyone());
+        for id in members.chain([moved]).collect::<SmallVec<[AgentId; 8]>>() {
+            if let Some(held) = sim.state.agents.role_in_mut(id, activation) {
+                held.touches_from = None;
+            }
+        }
+    }
+}
+
 pub(crate) fn change_post(sim: &mut Sim<'_>, id: AgentId, change: impl FnOnce(&mut Post)) {
+    allow_parting(sim, id);
     let post = sim.state.agents.post_mut(id);
     change(post);
     post.version = post.version.wrapping_add(1);

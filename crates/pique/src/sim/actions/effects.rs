@@ -128,6 +128,12 @@ fn run_spawn(sim: &mut Sim<'_>, spawn: &Spawn, context: &Context) -> Option<()> 
         Parent::Door(door, _) => Some(Owner::Door(door)),
         _ => None,
     };
+    let echo = match (context.parent, context.source) {
+        (Parent::Activation(_), Some(parent)) => {
+            lifecycle::next_echo(sim, parent, spawn.definition, spawn.span).ok()?
+        }
+        _ => None,
+    };
     let new = NewInstance {
         definition: spawn.definition,
         position: at_agent.map_or(context.position, |id| sim.view().position(id)),
@@ -141,6 +147,9 @@ fn run_spawn(sim: &mut Sim<'_>, spawn: &Spawn, context: &Context) -> Option<()> 
     let next_id = sim.state.instances.next_id();
     let child = lifecycle::spawn_instance(sim, new)?;
     let was_merged = sim.state.instances.next_id() == next_id;
+    if let Some(echo) = echo.filter(|_| !was_merged) {
+        sim.state.instances.set_echo(child, echo);
+    }
     if spawn.bound && !was_merged {
         lifecycle::bind_to_parent(sim, child, context.parent);
     }

@@ -4,20 +4,13 @@ use pique_core::AgentId;
 use pique_interest::{Opening, Prefer};
 use smallvec::SmallVec;
 
+use super::routes::{Applicant, RouteBudget};
 use crate::sim::output::Warnings;
-use crate::sim::query::{RoleSet, SimView};
+use crate::sim::query::SimView;
 use crate::sim::state::{Instance, InstanceHandle};
 
 /// Pairs of a role's index and the agent who is to take it.
 pub(crate) type ChosenRoles = SmallVec<[(usize, AgentId); 8]>;
-
-/// An agent who could take some of an instance's roles.
-#[derive(Clone, Copy)]
-pub(crate) struct Applicant {
-    pub id: AgentId,
-    pub roles: RoleSet,
-    pub distance: f32,
-}
 
 /// The agents who know of an instance and could claim a role in it now, sorted by id.
 pub(crate) fn applicants(
@@ -27,8 +20,7 @@ pub(crate) fn applicants(
 ) -> impl Iterator<Item = Applicant> {
     view.state.instances.live(handle).into_iter().flat_map(|instance| &instance.known_by).filter_map(move |&id| {
         let roles = view.candidate(id, handle)?.claimable_roles(warnings);
-        let distance = || view.position(id).distance(view.last_known_position(id, handle));
-        (roles != 0).then(|| Applicant { id, roles, distance: distance() })
+        (roles != 0).then(|| Applicant::new(view, id, handle, roles))
     })
 }
 
@@ -42,29 +34,47 @@ pub(crate) fn openings(view: SimView<'_>, instance: &Instance) -> SmallVec<[Open
     openings.collect()
 }
 
-/// Fills the openings from the applicants, each role by its `prefer`. A tie goes to the nearer agent, and then to the
-/// lower id. It gives `None` if some role cannot get as many as it needs.
+/// Fills the openings from the applicants, each role by its `prefer`. A tie goes to the agent who is nearer by route,
+/// and then to the lower id. It gives `None` if some role cannot get as many as it needs.
 pub(crate) fn choose_agents(
     view: SimView<'_>,
     handle: InstanceHandle,
     openings: &[Opening],
-    applicants: &[Applicant],
+    applicants: &mut [Applicant],
+    budget: &mut RouteBudget,
     warnings: &mut Warnings,
 ) -> Option<ChosenRoles> {
     let roles = &view.definition(view.state.instances.get(handle)?).roles;
     let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> =
         applicants.iter().map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles }).collect();
+    let seats = openings.iter().fold(0_usize, |seats, opening| seats.saturating_add(opening.seats as usize));
+    // When one role has room for everybody, the order decides nothing that is worth a search.
+    let contested_seats = if roles.len() == 1 && seats >= applicants.len() { 0 } else { seats };
+    let mut scores = SmallVec::<[f64; 16]>::from_elem(0.0, applicants.len());
     let chosen = pique_interest::match_roles(openings, &role_sets, |role, order| {
-        order.sort_unstable_by_key(|&who| (applicants[who].distance.to_bits(), applicants[who].id));
-        if let Prefer::Highest(score) = &roles[role].prefer {
-            let mut score_of =
-                |who: usize| view.candidate(applicants[who].id, handle)?.evaluator().value(score, warnings);
-            // Adding 0.0 turns -0.0 into 0.0, so that equal scores sort as equal.
-            let mut scored: Vec<_> = order.iter().map(|&who| (score_of(who).unwrap_or(f64::MIN) + 0.0, who)).collect();
-            scored.sort_by(|left, right| right.0.total_cmp(&left.0));
-            for (entry, (_, who)) in order.iter_mut().zip(scored) {
-                *entry = who;
-            }
+        for &who in order.iter() {
+            scores[who] = match &roles[role].prefer {
+                Prefer::Nearest => 0.0,
+                Prefer::Highest(score) => {
+                    let candidate = view.candidate(applicants[who].id, handle);
+                    // Adding 0.0 turns -0.0 into 0.0, so that equal scores sort as equal.
+                    candidate.and_then(|it| it.evaluator().value(score, warnings)).unwrap_or(f64::MIN) + 0.0
+                }
+            };
+        }
+        let compare = |applicants: &[Applicant], first: usize, second: usize| {
+            let rank = |who: usize| (applicants[who].distance.to_bits(), applicants[who].id);
+            scores[second].total_cmp(&scores[first]).then(rank(first).cmp(&rank(second)))
+        };
+        order.sort_unstable_by(|&first, &second| compare(applicants, first, second));
+        // Whoever comes first by the straight line is measured, and sinks to his place, until the seats are decided.
+        let mut settled = 0;
+        while settled < contested_seats && settled + 1 < order.len() {
+            let who = order[settled];
+            applicants[who].measure(view, handle, budget);
+            let overtaken_by = order[settled + 1..].partition_point(|&other| compare(applicants, other, who).is_lt());
+            order[settled..=settled + overtaken_by].rotate_left(1);
+            settled += usize::from(overtaken_by == 0);
         }
     });
     Some(chosen?.into_iter().map(|(role, who)| (role, applicants[who].id)).collect())

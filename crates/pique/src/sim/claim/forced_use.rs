@@ -4,6 +4,7 @@ use pique_core::AgentId;
 
 use super::choosing::{ChosenRoles, applicants, choose_agents, openings};
 use super::join::admit_agents;
+use super::routes::RouteBudget;
 use crate::api::{EventKind, LeaveReason, Refusal};
 use crate::sim::complete;
 use crate::sim::ordered::Sim;
@@ -72,7 +73,8 @@ fn find_way_in(candidate: Candidate<'_>, wanted: Option<&str>, warnings: &mut Wa
     if roles.peek().is_none() {
         return Err(Refusal::Ineligible);
     }
-    if agent.is_player && view.position(id).distance(instance.position) > agent.archetype(view.content).reach {
+    let (here, reach) = (view.position(id), agent.archetype(view.content).reach);
+    if agent.is_player && (here.distance(instance.position) > reach || !view.can_touch(here, instance.position)) {
         return Err(Refusal::OutOfReach);
     }
     candidate.check_unused().or(Err(Refusal::AlreadyUsed))?;
@@ -87,11 +89,11 @@ fn find_way_in(candidate: Candidate<'_>, wanted: Option<&str>, warnings: &mut Wa
         };
         return roles.find_map(way_into).ok_or(Refusal::Occupied);
     }
-    let others: Vec<_> = applicants(view, handle, warnings).filter(|other| other.id != id).collect();
+    let mut others: Vec<_> = applicants(view, handle, warnings).filter(|other| other.id != id).collect();
     let with_others = roles.find_map(|role| {
         let mut rest = openings.clone();
         (rest[role].needed, rest[role].seats) = (rest[role].needed.saturating_sub(1), rest[role].seats - 1);
-        let mut chosen = choose_agents(view, handle, &rest, &others, warnings)?;
+        let mut chosen = choose_agents(view, handle, &rest, &mut others, &mut RouteBudget::default(), warnings)?;
         chosen.insert(chosen.partition_point(|&(other, _)| other < role), (role, id));
         Some(chosen)
     });

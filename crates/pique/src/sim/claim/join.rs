@@ -78,6 +78,11 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
     perceive::ensure_known(sim, id, handle);
     lifecycle::record_in_family(sim, id, handle);
     let (seat, offset) = choose_place(sim.view(), id, activation, role_index);
+    // A player who has only brushed against something, such as a tripwire, is free to walk on.
+    let stays =
+        sim.state.agents[id].is_player && role.tree.is_none() && (definition.senses.touch.is_none() || seat.is_some());
+    let touches_from =
+        sim.state.instances.get(handle).filter(|_| stays).map(|it| sim.view().position(id) - it.position);
     let serial = sim.state.serials.next();
     let assignment = RoleAssignment {
         activation,
@@ -95,6 +100,7 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
         has_interacted: false,
         is_finished: false,
         trail_ended: false,
+        touches_from,
         own_changes: OwnChanges::default(),
     };
     sim.state.agents.set_role(id, Layer::of(role), assignment, sim.state.tick);

@@ -4,13 +4,17 @@
 //! each role, and has each one [`join()`] it. Every way into a role ends in that function.
 
 mod choosing;
+mod filling;
 mod forced_use;
 mod join;
 mod placement;
+mod routes;
 mod vacancies;
 
-pub(crate) use choosing::{Applicant, ChosenRoles, applicants, choose_agents, openings};
+pub(crate) use choosing::{ChosenRoles, applicants, choose_agents, openings};
+pub(crate) use filling::fill_vacancies;
 pub(crate) use forced_use::use_instance;
 pub(crate) use join::join;
 pub(crate) use placement::{PLACE_TOLERANCE, choose_place};
-pub(crate) use vacancies::{VacancySearch, fill_vacancies, find_vacancies, reconsider_at, wait_to_gather};
+pub(crate) use routes::{Applicant, RouteBudget};
+pub(crate) use vacancies::{VacancySearch, find_vacancies, reconsider_at, wait_to_gather};

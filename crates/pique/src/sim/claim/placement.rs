@@ -31,8 +31,10 @@ pub(crate) fn choose_place(
         let seat_of = |member: AgentId| assignment_of(member)?.seat;
         let is_free = |&seat: &u32| !running.members[role_index].iter().any(|&member| seat_of(member) == Some(seat));
         let offset = |seat: u32| seat_offset(&role.seats[seat as usize], instance);
-        let distance = |&seat: &u32| offset(seat).distance_squared(here).to_bits();
-        let seat = seat_of(id).or_else(|| (0..role.seats.len() as u32).filter(is_free).min_by_key(distance));
+        let is_walled_off = |seat| !view.can_touch(instance.position + offset(seat), instance.position);
+        let rank =
+            |&seat: &u32| (role.seats.len() > 1 && is_walled_off(seat), offset(seat).distance_squared(here).to_bits());
+        let seat = seat_of(id).or_else(|| (0..role.seats.len() as u32).filter(is_free).min_by_key(rank));
         return (seat, seat.map(offset));
     }
 
@@ -63,7 +65,7 @@ fn can_stand_beside(view: SimView<'_>, point: Vec3, offset: Vec3, radius: f32) -
     view.level().is_none_or(|level| {
         let start = level.level.nearest_standable(point, radius, 2.0 * radius + 0.1);
         start.is_some_and(|start| level.can_walk_straight(start, (point + offset).with_y(start.y), radius))
-    })
+    }) && view.can_touch(point + offset, point)
 }
 
 /// Offsets within `reach`. They start on the side that the agent comes from, and fan out round and then inward.

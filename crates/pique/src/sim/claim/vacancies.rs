@@ -1,18 +1,16 @@
-//! Finds the instances that have a role which someone could take, and fills them, the most urgent first.
+//! Finds the instances that have a role which someone could take.
 
 use std::cmp::Reverse;
 
 use pique_core::Tick;
-use smallvec::SmallVec;
 
-use super::choosing::{Applicant, applicants, choose_agents, openings};
-use super::join::admit_agents;
-use crate::api::{InterestId, LeaveReason};
-use crate::sim::actions::flush_hooks;
+use super::choosing::applicants;
+use super::routes::Applicant;
+use crate::api::InterestId;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::SimView;
-use crate::sim::state::{ClaimQueue, InstanceHandle, Percepts, Timer};
+use crate::sim::state::{ClaimQueue, Instance, InstanceHandle, Percepts, Timer};
 
 const INSTANCES_PER_JOB: usize = 64;
 /// This many neighbouring slots are polled in the same tick.
@@ -20,14 +18,15 @@ const POLL_BLOCK: usize = 256;
 /// The end of a longer wait is found by polling, because a timer would probably outlive the instance.
 const LONGEST_TIMER_SECONDS: f64 = 600.0;
 
-/// An instance with a role that someone could take. Vacancies sort in the order in which they are filled.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Vacancy {
-    priority: Reverse<i32>,
-    /// The bits of the nearest applicant's distance, which sort as the distance does.
-    nearest: u32,
-    id: InterestId,
-    handle: InstanceHandle,
+/// One applicant for an instance that has a vacancy.
+#[derive(Clone, Copy)]
+pub(super) struct Offer {
+    pub priority: i32,
+    pub instance: InterestId,
+    pub handle: InstanceHandle,
+    pub applicant: Applicant,
+    /// Whether the instance has been filled with this applicant among those considered.
+    pub is_tried: bool,
 }
 
 /// The input and the outputs of the search for vacancies.
@@ -35,8 +34,8 @@ struct Vacancy {
 pub(crate) struct VacancySearch {
     /// The instances for which something has changed.
     changed: Vec<InstanceHandle>,
-    jobs: Vec<(Vec<Vacancy>, Warnings)>,
-    found: Vec<Vacancy>,
+    jobs: Vec<(Vec<Offer>, Warnings)>,
+    offers: Vec<Offer>,
 }
 
 impl VacancySearch {
@@ -49,6 +48,42 @@ impl VacancySearch {
         }
         self.changed.sort_unstable();
         self.changed.dedup();
+    }
+
+    /// Gathers what the jobs have found, sorted by priority from the highest, then by agent, and then by instance.
+    pub(super) fn collect_offers(&mut self, view: SimView<'_>, warnings: &mut Warnings) -> &mut [Offer] {
+        self.offers.clear();
+        for (of_job, warnings_of_job) in &mut self.jobs {
+            self.offers.append(of_job);
+            warnings.append(warnings_of_job);
+        }
+        if view.state.instances.slot_count() > POLL_BLOCK {
+            self.add_rivals_of_polled(view, warnings);
+        }
+        let key = |offer: &Offer| (Reverse(offer.priority), offer.applicant.id, offer.instance);
+        self.offers.sort_unstable_by_key(key);
+        self.offers.dedup_by_key(|offer| key(offer));
+        &mut self.offers
+    }
+
+    /// A condition can come true for many instances at once, and they are polled in different ticks. So whoever a poll
+    /// has found is also offered the others of that priority that he knows of, one of which may be nearer.
+    fn add_rivals_of_polled(&mut self, view: SimView<'_>, warnings: &mut Warnings) {
+        let is_unchanged = |handle: &InstanceHandle| self.changed.binary_search(handle).is_err();
+        let mut rivals = Vec::new();
+        for offer in self.offers.iter().filter(|offer| is_unchanged(&offer.handle)) {
+            let is_equal = |&handle: &InstanceHandle| {
+                let priority = view.state.instances.live(handle).map(|it| it.effective_priority(view.content));
+                handle != offer.handle && priority == Some(offer.priority)
+            };
+            let known = view.state.percepts[offer.applicant.id].noticed_interests().map(|contact| contact.subject);
+            rivals.extend(known.filter(is_equal).filter(is_unchanged));
+        }
+        rivals.sort_unstable();
+        rivals.dedup();
+        for handle in rivals {
+            add_offers(view, handle, &mut self.offers, warnings);
+        }
     }
 }
 
@@ -64,58 +99,40 @@ pub(crate) fn find_vacancies(view: SimView<'_>, VacancySearch { changed, jobs, .
         let slots = polled_blocks.clone().nth(job).map_or(0..0, |block| block * POLL_BLOCK..(block + 1) * POLL_BLOCK);
         let polled = slots.filter_map(|slot| Some(instances.at_slot(slot as u32)?.0));
         let handles = changed.chunks(INSTANCES_PER_JOB).nth(job).unwrap_or_default().iter().copied().chain(polled);
-        found.extend(handles.filter_map(|handle| vacancy(view, handle, warnings)));
+        for handle in handles {
+            add_offers(view, handle, found, warnings);
+        }
     });
 }
 
-fn vacancy(view: SimView<'_>, handle: InstanceHandle, warnings: &mut Warnings) -> Option<Vacancy> {
-    let instance = view.state.instances.live(handle).filter(|instance| !instance.known_by.is_empty())?;
-    let definition = view.definition(instance);
-    let needed = match view.state.activation_of(instance) {
-        Some(activation) => {
-            let mut roles = activation.members.iter().zip(&definition.roles);
-            if roles.all(|(members, role)| members.len() >= role.max as usize) {
-                return None;
-            }
-            1
-        }
-        None if instance.is_cooling_down(view.state.tick) => return None,
-        None if definition.gather == 0.0 => definition.roles.iter().map(|role| u64::from(role.min)).sum(),
-        // The first applicant starts the wait of `gather`, whether or not there is a quorum.
-        None => 1,
+/// Whether an instance is dormant, or has a role that is not full.
+pub(super) fn has_room(view: SimView<'_>, instance: &Instance) -> bool {
+    view.state.activation_of(instance).is_none_or(|activation| {
+        let mut roles = activation.members.iter().zip(&view.definition(instance).roles);
+        roles.any(|(members, role)| members.len() < role.max as usize)
+    })
+}
+
+/// Adds an offer for each of an instance's applicants, if it has a vacancy and there are enough of them.
+fn add_offers(view: SimView<'_>, handle: InstanceHandle, offers: &mut Vec<Offer>, warnings: &mut Warnings) {
+    let Some(instance) = view.state.instances.live(handle).filter(|instance| !instance.known_by.is_empty()) else {
+        return;
     };
-    let distances = applicants(view, handle, warnings).map(|applicant| applicant.distance.to_bits());
-    let (count, nearest) = distances.fold((0, u32::MAX), |(count, nearest), it| (count + 1, nearest.min(it)));
-    let priority = Reverse(instance.effective_priority(view.content));
-    (count >= needed.max(1)).then_some(Vacancy { priority, nearest, id: instance.id, handle })
-}
-
-/// Fills the vacancies that the search has found, one instance at a time.
-pub(crate) fn fill_vacancies(sim: &mut Sim<'_>, VacancySearch { jobs, found, .. }: &mut VacancySearch) {
-    for (of_job, warnings) in jobs {
-        found.append(of_job);
-        sim.out.warnings.append(warnings);
-    }
-    found.sort_unstable();
-    found.dedup();
-    for vacancy in found.drain(..) {
-        fill(sim, vacancy.handle);
-        flush_hooks(sim);
-    }
-}
-
-/// The applicants are found afresh, since an instance that was filled earlier may have taken some.
-fn fill(sim: &mut Sim<'_>, handle: InstanceHandle) {
-    let Some(instance) = sim.state.instances.live(handle) else { return };
-    let (is_dormant, is_cooling_down) = (instance.activation.is_none(), instance.is_cooling_down(sim.state.tick));
-    if is_cooling_down || is_dormant && wait_to_gather(sim, handle) {
+    // A mark that has outlived its time under a follower is not handed to the next one just before it expires.
+    let is_spent_mark = instance.expires_at.is_some_and(|tick| tick <= view.state.tick)
+        && instance.was_activated
+        && view.definition(instance).trail_gap.is_some();
+    if !has_room(view, instance) || instance.is_cooling_down(view.state.tick) || is_spent_mark {
         return;
     }
-    let (view, warnings) = sim.view_and_warnings();
-    let Some(instance) = view.state.instances.live(handle) else { return };
-    let applicants: SmallVec<[Applicant; 16]> = applicants(view, handle, warnings).collect();
-    if let Some(chosen) = choose_agents(view, handle, &openings(view, instance), &applicants, warnings) {
-        admit_agents(sim, handle, &chosen, &|_| LeaveReason::Interrupted);
+    let (definition, priority, first) =
+        (view.definition(instance), instance.effective_priority(view.content), offers.len());
+    let offer = |applicant| Offer { priority, instance: instance.id, handle, applicant, is_tried: false };
+    offers.extend(applicants(view, handle, warnings).map(offer));
+    // The first applicant starts the wait of `gather`, whether or not there is a quorum.
+    let needs_quorum = instance.activation.is_none() && definition.gather == 0.0;
+    if needs_quorum && ((offers.len() - first) as u64) < definition.roles.iter().map(|role| u64::from(role.min)).sum() {
+        offers.truncate(first);
     }
 }
 

@@ -22,10 +22,11 @@ pub(crate) fn finish_role(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     let Some(held) = sim.state.agents[id].role(layer).filter(|held| !held.is_finished) else { return };
     let Some((_, instance)) = sim.state.instance_of(held.activation) else { return };
     let (activation, serial, definition) = (held.activation, held.serial, instance.played_definition(sim.content));
-    let role = &definition.roles[held.role as usize];
+    let (role, is_player) = (&definition.roles[held.role as usize], sim.state.agents[id].is_player);
 
     if let Some(held) = sim.state.agents.role_mut(id, layer) {
         (held.is_finished, held.protected_until) = (true, 0);
+        held.touches_from.take_if(|_| !is_player);
     }
     sim.state.activations.remove_unfinished(activation, role.drives);
     sim.state.activations.mark_if_it_can_complete(activation, definition);

@@ -6,8 +6,11 @@ use pique_interest::Reuse;
 use super::refill::refill_or_cancel;
 use crate::api::{EventKind, LeaveReason};
 use crate::sim::ordered::Sim;
-use crate::sim::state::{ActivationHandle, InstanceHandle, Layer};
-use crate::sim::{act, actions, claim, dialogue, lifecycle};
+use crate::sim::state::{ActivationHandle, BackOff, InstanceHandle, Layer, WalkFailure};
+use crate::sim::{act, actions, claim, dialogue, lifecycle, perceive};
+
+/// The least time between two tries at something that turns out to be unreachable.
+const PAUSE_SECONDS: f64 = 0.7;
 
 /// Takes an agent out of its role in a layer, if it has one. This is the only way out of a role.
 ///
@@ -60,14 +63,35 @@ pub(crate) fn quit_role(sim: &mut Sim<'_>, id: AgentId, serial: Option<u64>) {
     }
 }
 
-/// Takes an agent out of each role that it is no longer eligible for.
+/// Takes an agent out of each role that it is no longer eligible for, or whose instance it has been parted from.
 pub(crate) fn eject_if_ineligible(sim: &mut Sim<'_>, id: AgentId) {
     for layer in Layer::ALL {
         let (view, warnings) = sim.view_and_warnings();
         let held = view.state.agents.get(id).and_then(|agent| agent.role(layer));
         if held.is_some_and(|held| !view.still_fits(id, held, warnings)) {
             leave_and_refill(sim, id, layer, LeaveReason::Ineligible);
+        } else {
+            leave_if_out_of_touch(sim, id, layer);
         }
+    }
+}
+
+/// Takes an agent out of its role in a layer if it has been parted from the instance, and says whether it did.
+pub(crate) fn leave_if_out_of_touch(sim: &mut Sim<'_>, id: AgentId, layer: Layer) -> bool {
+    let held = sim.state.agents.get(id).and_then(|agent| agent.role(layer));
+    let has_lost_touch = held.is_some_and(|held| sim.view().has_lost_touch(id, held));
+    if has_lost_touch {
+        leave_as_parted(sim, id, layer);
+    }
+    has_lost_touch
+}
+
+/// Takes an agent out of a role because it, or the instance, has been moved away.
+pub(crate) fn leave_as_parted(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
+    if let Some(held) = sim.state.agents[id].role(layer).and_then(|held| sim.view().role_view(held)) {
+        let goal = sim.view().last_known_position(id, held.handle);
+        sim.minds.tickets_mut(id).record_failure(WalkFailure::NotThere, goal, sim.state.tick);
+        leave_and_refill(sim, id, layer, LeaveReason::Unreachable);
     }
 }
 
@@ -88,10 +112,43 @@ fn record_leaving(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, reason
             if reason == LeaveReason::Unreachable {
                 wait = wait.saturating_mul(1 << back_off.times_unreachable.min(40));
                 back_off.times_unreachable += 1;
+                back_off.cause = sim.minds[id].tickets.latest_failure();
+            } else if back_off.times_unreachable == 0 {
+                back_off.cause = None;
             }
             back_off.until = state.tick.saturating_add(wait);
             state.instances.set_back_off(handle, id, back_off);
             claim::reconsider_at(sim, back_off.until, handle);
+            match back_off.cause.filter(|_| reason == LeaveReason::Unreachable) {
+                // Otherwise the agent would keep going back to the empty place.
+                Some(WalkFailure::NotThere) => perceive::forget_instance(sim, id, handle),
+                Some(cause) => pause_before_next_try(sim, id, definition.priority, cause),
+                None => {}
+            }
+        }
+    }
+}
+
+/// Keeps an agent who has failed at once from trying everything else of no higher priority in the next few ticks. Behind
+/// a locked door there may be many such things, and he would flicker between them and his own tree.
+fn pause_before_next_try(sim: &mut Sim<'_>, id: AgentId, priority: i32, cause: WalkFailure) {
+    let until = sim.state.agents[id].claimable_from[Layer::Body].saturating_add(sim.setup.rate.ticks(PAUSE_SECONDS));
+    if until <= sim.state.tick {
+        return;
+    }
+    let known: Vec<InstanceHandle> =
+        sim.state.percepts[id].noticed_interests().map(|contact| contact.subject).collect();
+    for handle in known {
+        let Some(instance) = sim.state.instances.live(handle) else { continue };
+        let earlier = instance.back_offs.get(&id).copied().unwrap_or_default();
+        let walks = instance.played_definition(sim.content).furthest_approach().is_some();
+        if walks && instance.effective_priority(sim.content) <= priority && earlier.until < until {
+            sim.state.instances.set_back_off(
+                handle,
+                id,
+                BackOff { until, cause: earlier.cause.or(Some(cause)), ..earlier },
+            );
+            claim::reconsider_at(sim, until, handle);
         }
     }
 }

@@ -6,7 +6,7 @@ use pique_interest::Opening;
 use super::end::{ActivationResult, complete_if_finished, end_activation};
 use super::leave::leave;
 use crate::api::LeaveReason;
-use crate::sim::claim::{Applicant, ChosenRoles, choose_agents, join};
+use crate::sim::claim::{Applicant, ChosenRoles, RouteBudget, choose_agents, join};
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::SimView;
@@ -63,11 +63,11 @@ fn find_promotions(view: SimView<'_>, activation: ActivationHandle, warnings: &m
                     && view.participant_fits(member.id, held, role, warnings)
             };
             let roles = (0..roles.len()).filter(can_take).fold(1 << own, |set, role| set | 1 << role);
-            let distance = view.position(member.id).distance(instance.position);
-            applicants.push(Applicant { id: member.id, roles, distance });
+            applicants.push(Applicant::new(view, member.id, running.instance, roles));
         }
     }
-    let mut chosen = choose_agents(view, running.instance, &openings, &applicants, warnings)?;
+    let mut chosen =
+        choose_agents(view, running.instance, &openings, &mut applicants, &mut RouteBudget::default(), warnings)?;
     chosen.retain(|&mut (role, _)| is_short(role));
     Some(chosen)
 }

@@ -6,11 +6,12 @@ use pique_core::{AgentId, Name, key_of};
 use pique_voice::script::{Conversation, Step};
 
 use super::script_host::ScriptHost;
-use super::speech::{say, stop_speaking};
+use super::speech::{say, stop_speaking, would_be_chorus};
 use crate::api::EventKind;
 use crate::pack::BoundConversation;
 use crate::sim::actions;
 use crate::sim::ordered::Sim;
+use crate::sim::query::{ShortList, SimView};
 use crate::sim::state::{ActivationHandle, ActiveConversation, RuleContext, Turn};
 
 /// Lines for empty roles and NPCs' choices take no time, so a script made of nothing else is held to this many a tick.
@@ -21,6 +22,25 @@ const PATIENCE_SECONDS: f64 = 30.0;
 /// The script of an activation's interest, if it has one.
 fn script_of<'a>(sim: &Sim<'a>, activation: ActivationHandle) -> Option<&'a BoundConversation> {
     sim.content.conversations[sim.state.instance_of(activation)?.1.version.index()].as_ref()
+}
+
+/// The members of a role who take part in the conversation: all of them, or those within `earshot` of the lead.
+pub(super) fn speakers(view: SimView<'_>, activation: ActivationHandle, role: usize) -> ShortList<AgentId> {
+    let Some((running, (_, instance))) = view.state.activations.get(activation).zip(view.state.instance_of(activation))
+    else {
+        return ShortList::new();
+    };
+    let members = ShortList::from_slice(&running.members[role]);
+    match view.definition(instance).earshot.zip(running.lead) {
+        Some((range, (_, lead))) if members[..] != [lead] => {
+            view.hearers(view.position(lead), range, members).map(|(id, _)| id).collect()
+        }
+        _ => members,
+    }
+}
+
+fn no_chorus(view: SimView<'_>, activation: ActivationHandle) -> Option<f32> {
+    view.definition(view.state.instance_of(activation)?.1).no_chorus
 }
 
 /// Starts the conversation of a new activation, if its interest has one.
@@ -63,10 +83,12 @@ fn is_waiting(sim: &Sim<'_>, activation: ActivationHandle, turn: &Turn) -> bool 
         Turn::Ready => false,
         Turn::Speaking(id, ticket) => speech(*id).is_some_and(|speech| speech.ticket == *ticket),
         // Nobody talks over another member's bark, for as long as patience lasts.
-        Turn::LineDue { cues, gives_up_at, .. } => {
+        Turn::LineDue { role, line, cues, gives_up_at, .. } => {
+            let (view, first) = (sim.view(), running.members[*role as usize].first());
             now < *gives_up_at
                 && (!cues.iter().all(|cue| running.cues.contains(cue))
-                    || running.everyone().any(|id| speech(id).is_some()))
+                    || running.everyone().any(|id| speech(id).is_some())
+                    || first.is_some_and(|&id| would_be_chorus(view, id, &line.text, no_chorus(view, activation))))
         }
         Turn::Choosing { player, gives_up_at } => now < *gives_up_at && running.everyone().any(|id| id == *player),
     }
@@ -74,18 +96,18 @@ fn is_waiting(sim: &Sim<'_>, activation: ActivationHandle, turn: &Turn) -> bool 
 
 /// Ends the present turn, and gives the next. It gives `None` if the conversation is over.
 fn next_turn(sim: &mut Sim<'_>, activation: ActivationHandle, conversation: &mut ActiveConversation) -> Option<Turn> {
-    let running = sim.state.activations.get(activation)?;
+    sim.state.activations.get(activation)?;
     match &conversation.turn {
         Turn::Ready => run_script(sim, activation, conversation),
         Turn::Speaking(..) => Some(Turn::Ready),
         Turn::Choosing { .. } => choose_at_random(sim, activation, conversation),
         Turn::LineDue { role, line, depends_on, .. } => {
-            let Some(&id) = running.members[*role as usize].first() else { return Some(Turn::Ready) };
+            let Some(&id) = speakers(sim.view(), activation, *role as usize).first() else { return Some(Turn::Ready) };
             conversation.last_speaker = Some(id);
             // The line is spoken as if by a rule, so that observers redact it in the same way.
             let as_rule = RuleContext { depends_on: depends_on.clone(), ..RuleContext::default() };
             sim.pending.replace_rule(Some(as_rule.into()));
-            say(sim, id, line);
+            say(sim, id, &Line { no_chorus: no_chorus(sim.view(), activation), ..line.clone() });
             sim.pending.replace_rule(None);
             Some(Turn::Speaking(id, sim.state.agents[id].speech.ticket))
         }

@@ -6,10 +6,12 @@ use pique_core::{AgentId, Kind, Name, Random, Value};
 use pique_voice::script::{self, Event, Globals, Host, Variable};
 use smallvec::SmallVec;
 
+use super::conversation::speakers;
 use crate::pack::{BoundConversation, ScriptEvent, ScriptVariable};
 use crate::sim::actions;
 use crate::sim::host::{InterestView, View};
 use crate::sim::ordered::Sim;
+use crate::sim::query::ShortList;
 use crate::sim::state::{ActivationHandle, Context};
 
 /// The world as one script sees it, while it runs on to its next line.
@@ -26,8 +28,8 @@ pub(super) struct ScriptHost<'a, 'b> {
 }
 
 impl ScriptHost<'_, '_> {
-    fn members(&self, role: usize) -> &[AgentId] {
-        self.sim.state.activations.get(self.activation).map_or(&[], |running| &running.members[role])
+    fn members(&self, role: usize) -> ShortList<AgentId> {
+        speakers(self.sim.view(), self.activation, role)
     }
 
     fn value(&self, binding: ScriptVariable) -> Option<Value> {

@@ -1,27 +1,48 @@
 //! An agent speaks one line at a time.
 
-use pique_core::AgentId;
 use pique_core::action::{Audience, Line};
+use pique_core::{AgentId, key_of};
 
 use crate::api::{EventKind, RequestKind};
 use crate::sim::motion;
 use crate::sim::ordered::Sim;
 use crate::sim::output::ObserverHint;
-use crate::sim::state::Speech;
+use crate::sim::query::SimView;
+use crate::sim::state::{RecentLine, Speech};
+
+/// Lines that begin within this many seconds of each other are a chorus.
+const CHORUS_SECONDS: f64 = 1.0;
 
 /// The bit of an audience in [`Speech::audiences`].
 pub(super) fn audience_bit(audience: Audience) -> u8 {
     1 << audience as u8
 }
 
-/// Starts a line, unless the agent is speaking one that this cannot cut in on.
+/// Whether anyone within `no_chorus` metres of an agent has just begun a line with these words.
+pub(super) fn would_be_chorus(view: SimView<'_>, id: AgentId, text: &str, no_chorus: Option<f32>) -> bool {
+    no_chorus.is_some_and(|metres| {
+        let (key, here) = (key_of(text), view.position(id));
+        view.state
+            .dialogue
+            .recent_lines(view.state.tick)
+            .any(|it| it.key == key && it.position.distance(here) <= metres)
+    })
+}
+
+/// Starts a line, unless the agent is speaking one that this cannot cut in on, or it would be said in chorus.
 pub(crate) fn say(sim: &mut Sim<'_>, id: AgentId, line: &Line) {
     let (agent, now) = (&sim.state.agents[id], sim.state.tick);
     let audiences = line.audience.iter().fold(0, |bits, &audience| bits | audience_bit(audience));
     // Lines that start in the same tick for different audiences are versions of one line.
     let is_version = now < agent.speech.until && agent.speech.since == now && agent.speech.audiences & audiences == 0;
-    if !is_version && !agent.can_speak(line.priority, now) {
+    if !is_version
+        && (!agent.can_speak(line.priority, now) || would_be_chorus(sim.view(), id, &line.text, line.no_chorus))
+    {
         return;
+    }
+    if line.no_chorus.is_some() {
+        let (position, until) = (sim.view().position(id), sim.after(CHORUS_SECONDS));
+        sim.state.dialogue.add_recent_line(RecentLine { key: key_of(line.text.as_str()), position, until }, now);
     }
     let seconds = line.seconds.unwrap_or_else(|| 1.0 + 0.05 * line.text.chars().count() as f64);
     let until = sim.after(seconds);

@@ -28,6 +28,7 @@ pub(crate) enum HostCall<'a> {
     Light([f32; 3]),
     SoundRoutes([f32; 3], f32, &'a [[f32; 3]]),
     Masking([f32; 3]),
+    CanTouch([f32; 3], [f32; 3]),
 }
 
 /// The answers given during one step, or one call on the world, by the hash of the [`HostCall`].
@@ -112,6 +113,10 @@ struct LoggedSurroundings<'a>(&'a HostCallLog, &'a dyn Surroundings);
 impl Surroundings for LoggedSurroundings<'_> {
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
         self.0.call_host(|| HostCall::ClearLine(from, to), || self.1.clear_line(from, to))
+    }
+
+    fn can_touch(&self, stand: [f32; 3], target: [f32; 3]) -> bool {
+        self.0.call_host(|| HostCall::CanTouch(stand, target), || self.1.can_touch(stand, target))
     }
 
     fn light(&self, at: [f32; 3]) -> f32 {

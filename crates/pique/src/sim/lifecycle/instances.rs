@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Vec2, Vec3};
 use pique_core::action::Overrides;
-use pique_core::{AgentId, DefinitionId, Name};
+use pique_core::{AgentId, DefinitionId, Name, Tick};
 use pique_level::DoorState;
 use smallvec::SmallVec;
 
@@ -13,6 +13,7 @@ use crate::sim::actions;
 use crate::sim::complete::{ActivationResult, end_activation};
 use crate::sim::ordered::Sim;
 use crate::sim::output::ObserverHint;
+use crate::sim::query::SimView;
 use crate::sim::state::{
     ActivationHandle, Context, FamilyHandle, Instance, InstanceHandle, Owner, Parent, SoundSource, Timer, direction,
 };
@@ -89,6 +90,7 @@ pub(crate) fn spawn_instance(sim: &mut Sim<'_>, new: NewInstance<'_>) -> Option<
         known_by: BTreeSet::new(),
         used_by: BTreeSet::new(),
         back_offs: BTreeMap::new(),
+        echo: None,
         is_removed: false,
         ref_count: 0,
     };
@@ -143,9 +145,18 @@ pub(crate) fn make_sound(sim: &mut Sim<'_>, handle: InstanceHandle) {
 pub(crate) fn restart_lifespan(sim: &mut Sim<'_>, handle: InstanceHandle) {
     let Some(instance) = sim.state.instances.get(handle) else { return };
     let is_dormant = instance.activation.is_none() && !instance.is_removed;
-    let lifespan = instance.lifespan.or(sim.content.interests[instance.definition.index()].lifespan);
-    let expires_at = lifespan.filter(|_| is_dormant).map(|seconds| sim.after(seconds));
+    let expires_at = end_of_lifespan(sim.view(), instance).filter(|_| is_dormant).map(|tick| tick.max(sim.state.tick));
     sim.state.instances.set_expiry(handle, expires_at);
+}
+
+/// When an instance would expire if it fell dormant now. A mark of a trail ages from its spawning, or followers who
+/// take turns on it would keep it for ever.
+pub(crate) fn end_of_lifespan(view: SimView<'_>, instance: &Instance) -> Option<Tick> {
+    let definition = &view.content.interests[instance.definition.index()];
+    // A merge renews a lifespan, and the time of the last one is not kept.
+    let start =
+        if definition.trail_gap.is_some() && instance.count == 1 { instance.spawned_at } else { view.state.tick };
+    Some(view.setup.rate.after(start, instance.lifespan.or(definition.lifespan)?))
 }
 
 /// Removes the instances whose lifespans have run out. Any that fall due because of this wait for the next tick.

@@ -1,6 +1,7 @@
 //! How agents and instances come and go, and how an activation moves from one instance to another.
 
 mod agents;
+mod echoes;
 mod instances;
 mod populate;
 mod retarget;
@@ -8,9 +9,10 @@ mod retarget;
 pub(crate) use agents::{
     NewAgent, block_claims_until_tree_runs, despawn, knock_out, offer_known_instances_again, spawn_agent, wake_up,
 };
+pub(crate) use echoes::next_echo;
 pub(crate) use instances::{
-    NewInstance, attach_activation, bind_to_parent, detach_activation, expire_instances, make_sound, record_in_family,
-    remove_instance, restart_lifespan, spawn_instance,
+    NewInstance, attach_activation, bind_to_parent, detach_activation, end_of_lifespan, expire_instances, make_sound,
+    record_in_family, remove_instance, restart_lifespan, spawn_instance,
 };
 pub(crate) use populate::{USUAL_RADIUS, populate, random_position};
 pub(crate) use retarget::{retarget, retarget_to_newer_instances};

@@ -83,6 +83,7 @@ fn redirect_member(
     let run_serial = sim.state.serials.next();
     let Some(held) = sim.state.agents.role_mut(id, layer) else { return };
     (held.offset, held.priority, held.trail_ended) = (offset, priority, false);
+    held.touches_from = None;
     if walks_again {
         (held.run_serial, held.phase, held.protected_until) = (run_serial, None, 0);
         (held.skips_intro, held.has_interacted, held.is_finished) = (true, false, false);

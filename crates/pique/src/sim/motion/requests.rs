@@ -6,11 +6,16 @@ use pique_core::{AgentId, NEVER, Name, Tick};
 use crate::api::{EventKind, Outcome, Request, RequestKind, Ticket};
 use crate::pack::Channels;
 use crate::sim::ordered::Sim;
-use crate::sim::state::{OpenRequests, OpenTicket, TicketResult, Timer, degrees, direction};
-use crate::sim::{actions, dialogue};
+use crate::sim::state::{
+    Layer, OpenRequests, OpenTicket, RoleAssignment, TicketResult, Timer, WalkFailure, degrees, direction,
+};
+use crate::sim::{actions, complete, dialogue};
 
 /// How long a built-in body takes over an animation that is given no length.
 const BUILT_IN_ANIMATION_SECONDS: f64 = 1.0;
+
+/// A teleport of more than this many metres takes a participant off its seat.
+const OFF_THE_SEAT: f32 = 0.5;
 
 /// Passes a request to the game, if it owns the body.
 pub(crate) fn send_request(sim: &mut Sim<'_>, id: AgentId, number: u32, kind: RequestKind) {
@@ -139,9 +144,23 @@ fn stop_walk(sim: &mut Sim<'_>, id: AgentId, number: u32) -> bool {
     is_on_it
 }
 
+/// Ends a ticket as failed. For a walk, the cause is kept for `why`.
+pub(super) fn fail_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, cause: WalkFailure) {
+    if sim.state.agents[id].walk_ticket == Some(number) {
+        let tickets = sim.minds.tickets_mut(id);
+        tickets.record_failure(cause, tickets.walk_goal, sim.state.tick);
+    }
+    end_ticket(sim, id, number, TicketResult::Failed);
+}
+
 /// Gives the waiting task its result. A late or repeated answer finds no open ticket, and is ignored.
 pub(super) fn end_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, result: TicketResult) {
-    stop_walk(sim, id, number);
+    if stop_walk(sim, id, number)
+        && result != TicketResult::Failed
+        && let Some(failure) = &mut sim.minds.tickets_mut(id).last_failure
+    {
+        failure.is_latest = false;
+    }
     if let Some(ticket) = sim.minds.tickets_mut(id).get_mut(number).filter(|ticket| ticket.result.is_none()) {
         ticket.result = Some(result);
         sim.state.timers.cancel(ticket.deadline, Timer::Ticket(id, number));
@@ -156,7 +175,11 @@ pub(crate) fn answer_ticket(sim: &mut Sim<'_>, Ticket { agent: id, number }: Tic
         if speech.ticket == number {
             speech.until = 0;
         }
-        end_ticket(sim, id, number, if outcome == Outcome::Done { TicketResult::Done } else { TicketResult::Failed });
+        if outcome == Outcome::Done {
+            end_ticket(sim, id, number, TicketResult::Done);
+        } else {
+            fail_ticket(sim, id, number, WalkFailure::RefusedByGame);
+        }
     }
 }
 
@@ -166,7 +189,11 @@ pub(crate) fn time_out_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32) {
         && let Some(&mut OpenTicket { is_walk, .. }) = sim.minds.tickets_mut(id).get_mut(number)
     {
         send_request(sim, id, number, RequestKind::Withdraw);
-        end_ticket(sim, id, number, if is_walk { TicketResult::Failed } else { TicketResult::Done });
+        if is_walk {
+            fail_ticket(sim, id, number, WalkFailure::TimedOut);
+        } else {
+            end_ticket(sim, id, number, TicketResult::Done);
+        }
     }
 }
 
@@ -179,8 +206,15 @@ pub(crate) fn place_body(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
     }
 }
 
-/// Puts a body, and its agent's post, somewhere at once.
+/// Puts a body, and its agent's post, somewhere at once. The agent loses its seat, unless this is that activation's
+/// own doing.
 pub(crate) fn teleport(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
+    let (agent, credit) = (&sim.state.agents[id], sim.pending.credit());
+    let is_seated =
+        |held: &RoleAssignment| (agent.is_player || held.touches_from.is_some()) && !credit.includes(held.activation);
+    if agent.role(Layer::Body).is_some_and(is_seated) && sim.view().position(id).distance(position) > OFF_THE_SEAT {
+        complete::leave_as_parted(sim, id, Layer::Body);
+    }
     place_body(sim, id, position);
     send_new_request(sim, id, RequestKind::Teleport { to: position.into() });
     actions::change_post(sim, id, |post| (post.position, post.is_ordered) = (position, false));

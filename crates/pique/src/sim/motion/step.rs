@@ -3,10 +3,10 @@
 use pique_level::{Bodies, BodyEvent, DoorState, StepSettings};
 
 use super::doors::set_door_open;
-use super::requests::end_ticket;
+use super::requests::{end_ticket, fail_ticket};
 use crate::sim::ordered::Sim;
 use crate::sim::setup::Setup;
-use crate::sim::state::{AGENTS_PER_JOB, Agents, Environment, Spatial, TicketResult};
+use crate::sim::state::{AGENTS_PER_JOB, Agents, Environment, Spatial, TicketResult, WalkFailure};
 
 /// Finds paths and moves the built-in bodies, in parallel.
 pub(crate) fn step_bodies(setup: &Setup, environment: &Environment, bodies: &mut Bodies) {
@@ -42,24 +42,25 @@ pub(crate) fn reindex_moved_agents(
     }
 }
 
-/// Answers the tickets of the walks that have ended, and opens the doors that bodies want to pass.
+/// Answers the tickets of the walks that have ended, opens the doors that bodies want to pass, and has those
+/// who block the only way make room.
 pub(crate) fn handle_body_events(sim: &mut Sim<'_>) {
     for index in 0..sim.state.bodies.events().len() {
         let (slot, event) = sim.state.bodies.events()[index];
         let Some((id, agent)) = sim.state.agents.at_slot(slot) else { continue };
-        let result = match event {
-            BodyEvent::Arrived => TicketResult::Done,
-            BodyEvent::Crowded => TicketResult::Crowded,
-            BodyEvent::NoRoute | BodyEvent::Stuck => TicketResult::Failed,
-            BodyEvent::WantsDoor(door) => {
-                if sim.state.environment.door(door) == Some(DoorState::Shut) {
-                    set_door_open(sim, door, Some(id));
-                }
-                continue;
+        match (event, agent.walk_ticket) {
+            (BodyEvent::Arrived, Some(number)) => end_ticket(sim, id, number, TicketResult::Done),
+            (BodyEvent::Crowded, Some(number)) => end_ticket(sim, id, number, TicketResult::Crowded),
+            (BodyEvent::NoRoute, Some(number)) => fail_ticket(sim, id, number, WalkFailure::NoRoute),
+            (BodyEvent::Stuck, Some(number)) => fail_ticket(sim, id, number, WalkFailure::Stuck),
+            (BodyEvent::WantsDoor(door), _) if sim.state.environment.door(door) == Some(DoorState::Shut) => {
+                set_door_open(sim, door, Some(id));
             }
-        };
-        if let Some(number) = agent.walk_ticket {
-            end_ticket(sim, id, number, result);
+            // An NPC who is interacting then steps aside and comes back, as anyone who is standing does.
+            (BodyEvent::WantsRoom(other), _) if sim.state.agents.at_slot(other).is_some_and(|it| !it.1.is_player) => {
+                sim.state.bodies.anchor(other, false);
+            }
+            _ => {}
         }
     }
 }

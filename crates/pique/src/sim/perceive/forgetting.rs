@@ -7,7 +7,6 @@ use pique_core::AgentId;
 use pique_perception::Contact;
 
 use super::job::SenseEvent;
-use crate::api::Sense;
 use crate::sim::query::{SimView, ViewWithoutPercepts};
 use crate::sim::state::{Agent, AgentMemory, InstanceHandle, Layer};
 
@@ -76,7 +75,7 @@ fn forgets_interest(
     };
     let has_stopped_touching = !instance.is_removed
         && instance.needs_touch(view.content, agent)
-        && !instance.is_felt_at(view.content, Sense::Touch, view.bodies.positions()[id.index()]);
+        && instance.touched_from(view.content, view.last_step(id)).is_none();
     // An instance that the agent left unfinished is remembered until it has been offered again.
     let awaits_retry = || {
         instance.back_offs.get(&id).is_some_and(|back_off| {

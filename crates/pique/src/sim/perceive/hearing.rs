@@ -75,7 +75,10 @@ pub(crate) fn deliver_sounds(sim: &mut Sim<'_>, jobs: &mut [HearingJob]) {
 fn share_knowledge(sim: &mut Sim<'_>, teller: AgentId, listener: AgentId) {
     let (known, faction) = (sim.state.percepts[teller].clone(), sim.state.agents[listener].faction);
     for enemy in known.enemies.contacts().iter().filter(|enemy| enemy.noticed && enemy.subject != listener) {
-        if sim.content.factions.are_enemies(faction, sim.state.agents[enemy.subject].faction) {
+        let subject = &sim.state.agents[enemy.subject];
+        if sim.content.factions.are_enemies(faction, subject.faction)
+            && !sim.state.agents[listener].ignores(sim.content, subject)
+        {
             let enemies = &mut sim.state.percepts.memory_mut(listener).enemies;
             enemies.learn(enemy.subject, enemy.position, enemy.position, enemy.sensed_at);
             sim.minds.notify(listener, Channels::ENEMIES);

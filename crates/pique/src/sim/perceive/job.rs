@@ -36,7 +36,7 @@ pub(super) enum SenseEvent {
     EnemiesChanged(AgentId),
     /// Someone is touching an instance, and so may be able to claim a role in it.
     Touched(InstanceHandle),
-    /// An agent is no longer eligible for a role that it holds.
+    /// An agent is no longer eligible for a role that it holds, or has lost touch with its instance.
     Ineligible(AgentId),
     /// An agent's level of detail has to change.
     DetailChanged(AgentId),

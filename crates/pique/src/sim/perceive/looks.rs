@@ -7,13 +7,16 @@ use super::forgetting::has_something_to_forget;
 use super::job::{SenseEvent, SenseJob};
 use crate::api::{Detail, Sense};
 use crate::sim::query::{ShortList, SimView};
-use crate::sim::state::{AGENTS_PER_JOB, Agent, Instance, InstanceHandle, LookTarget};
+use crate::sim::state::{AGENTS_PER_JOB, Agent, Instance, InstanceHandle, LookTarget, TOUCH_MARGIN};
 
 /// This many neighbouring slots look in the same tick. Larger blocks would put all of a small crowd into one tick.
 const LOOK_BLOCK: usize = 32;
 /// An agent's distance from the players, and what has faded from its memory, are checked once in this many look
 /// periods, which is about a second.
 const PERIODS_BETWEEN_FULL_CHECKS: Tick = 5;
+
+/// A step is tested for touch at no more than this many points, which cover 32 m.
+const MOST_TOUCH_SAMPLES: u32 = 64;
 
 /// The instances that may be in range of an agent.
 type Around<'a> = [(InstanceHandle, &'a Instance)];
@@ -40,7 +43,7 @@ fn plan_job(view: SimView<'_>, first_slot: usize, job: &mut SenseJob) {
         let agents = (block..end.min(block + LOOK_BLOCK)).filter_map(|slot| state.agents.at_slot(slot as u32));
         for (id, agent) in agents.filter(|(_, agent)| agent.is_awake()) {
             if has_touchable {
-                view.instances_reaching(view.position(id), Sense::Touch, &mut around);
+                instances_along_last_step(view, id, &mut around);
                 feel(view, id, Sense::Touch, &around, job);
             }
             if is_block_due && is_full_check && wanted_detail(view, id, agent) != agent.detail {
@@ -61,10 +64,36 @@ fn plan_job(view: SimView<'_>, first_slot: usize, job: &mut SenseJob) {
     }
 }
 
+/// Lists the instances that an agent may have touched in its last step, oldest first.
+fn instances_along_last_step<'a>(
+    view: SimView<'a>,
+    id: AgentId,
+    found: &mut ShortList<(InstanceHandle, &'a Instance)>,
+) {
+    let [from, to] = view.without_percepts().last_step(id);
+    let samples = ((from.distance(to) / (2.0 * TOUCH_MARGIN)).ceil() as u32).clamp(1, MOST_TOUCH_SAMPLES);
+    // The samples go backward, so that a step which is too long for them all is tested at its end.
+    let sample = |index: u32| to.move_towards(from, ((2 * index + 1) as f32 * TOUCH_MARGIN).min(from.distance(to)));
+    view.instances_reaching(sample(0), Sense::Touch, found);
+    for index in 1..samples {
+        let mut more = ShortList::new();
+        view.instances_reaching(sample(index), Sense::Touch, &mut more);
+        for entry in more {
+            if let Err(place) = found.binary_search_by_key(&entry.1.id, |(_, instance)| instance.id) {
+                found.insert(place, entry);
+            }
+        }
+    }
+}
+
 /// Finds the instances that an agent touches, or has nearby.
 fn feel(view: SimView<'_>, id: AgentId, sense: Sense, around: &Around<'_>, job: &mut SenseJob) {
     for &(handle, instance) in around {
-        if instance.is_felt_at(view.content, sense, view.position(id))
+        let is_felt = match sense {
+            Sense::Touch => view.is_touching(id, instance),
+            _ => instance.is_nearby(view.content, view.position(id)),
+        };
+        if is_felt
             && view.candidate(id, handle).is_some_and(|candidate| candidate.can_perceive(sense, &mut job.warnings))
         {
             job.felt.push((id, handle, sense));
@@ -80,7 +109,10 @@ fn check_memory_and_roles(view: SimView<'_>, id: AgentId, agent: &Agent, is_full
     if has_something_to_forget(view, id, agent, is_full_check) {
         job.to_forget.push((id, is_full_check));
     }
-    if agent.held_roles().any(|(_, assignment)| !view.still_fits(id, assignment, &mut job.warnings)) {
+    if agent
+        .held_roles()
+        .any(|(_, held)| !view.still_fits(id, held, &mut job.warnings) || view.has_lost_touch(id, held))
+    {
         job.events.push(SenseEvent::Ineligible(id));
     }
 }
@@ -94,7 +126,10 @@ fn plan_look(view: SimView<'_>, id: AgentId, agent: &Agent, around: &Around<'_>,
     let enemy_layers = view.content.factions.enemy_layers(agent.faction);
     if enemy_layers != 0 {
         let glance_at = |other| {
-            if other != id && view.recognises_enemy(agent, here, other) {
+            // Someone who is down is looked at only until the agent has seen that, and forgotten him.
+            let is_ignored =
+                || agent.ignores(view.content, &view.state.agents[other]) && memory.enemies.get(other).is_none();
+            if other != id && view.recognises_enemy(agent, here, other) && !is_ignored() {
                 let is_in_sight = memory.may_be_watching && memory.enemies.sees(other);
                 if let Some(glance) = sight.glance(&viewer, &view.agent_target(other), is_in_sight) {
                     glances.push((LookTarget::Enemy(other), glance));

@@ -67,6 +67,13 @@ fn resolve_look(
 
     for (target, gain, position) in rates.filter(|&(_, gain, _)| gain > 0.0) {
         match target {
+            LookTarget::Enemy(enemy) if view.agents.get(enemy).is_some_and(|it| agent.ignores(view.content, it)) => {
+                enemies_changed = true;
+                if memory.enemies.sees(enemy) {
+                    events.push(SenseEvent::LostEnemy(id, enemy, position));
+                }
+                memory.enemies.forget(|contact| contact.subject == enemy);
+            }
             LookTarget::Enemy(enemy) if view.agents.exists(enemy) => {
                 enemies_changed = true;
                 if memory.enemies.glimpse(enemy, gain * seconds, position, now) {

@@ -23,5 +23,7 @@ pub(crate) use hearing::{HearingJob, deliver_sounds, find_listeners};
 pub(crate) use job::SenseJob;
 pub(crate) use looks::plan_looks;
 pub(crate) use memory::update_memories;
-pub(crate) use noticing::{apply_sense_events, close_eyes, ensure_known, forget_everything, notify_of};
+pub(crate) use noticing::{
+    apply_sense_events, close_eyes, ensure_known, forget_everything, forget_instance, notify_of,
+};
 pub(crate) use rays::{apply_ray_budget, cast_rays, count_rays, exchange_looks_with_game};

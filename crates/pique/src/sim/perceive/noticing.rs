@@ -127,6 +127,12 @@ pub(crate) fn close_eyes(sim: &mut Sim<'_>, id: AgentId) {
     }
 }
 
+/// Has an agent forget an instance, which it has found to be no longer where it was.
+pub(crate) fn forget_instance(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
+    sim.state.percepts.memory_mut(id).interests.forget(|contact| contact.subject == handle);
+    sim.state.instances.remove_knower(handle, id);
+}
+
 /// Empties the memory of an agent that is despawning.
 pub(crate) fn forget_everything(sim: &mut Sim<'_>, id: AgentId) {
     for contact in std::mem::take(sim.state.percepts.memory_mut(id)).interests.contacts() {

@@ -265,7 +265,7 @@ impl<'a> Candidate<'a> {
         let is_offered = open != 0
             && !self.takes_part()
             && self.check_back_off().is_ok()
-            && (!self.needs_touch() || self.instance.is_felt_at(view.content, Sense::Touch, view.position(self.id)))
+            && (!self.needs_touch() || view.is_touching(self.id, self.instance))
             && self.is_news();
         if is_offered { open & self.eligible_roles(warnings) } else { 0 }
     }

@@ -266,6 +266,12 @@ impl Scope for Evaluator<'_> {
             Read::Present(Party::Source) => self.source().is_some_and(|source| !source.is_removed).into(),
             Read::Present(party) => self.position(*party).is_some().into(),
             Read::Distance(from, to) => self.position(*from)?.distance(self.position(*to)?).into(),
+            Read::CanTouch(from, to) => {
+                let end = |party| {
+                    Some((if let Party::Agent(who) = party { self.id_of(who) } else { None }, self.position(party)?))
+                };
+                view.can_touch_now(end(*from)?, end(*to)?).into()
+            }
             Read::Sees(from, to) => percepts[self.agent(*from)?.0].enemies.sees(self.agent(*to)?.0).into(),
             Read::Enemies(from, to) => {
                 view.content.factions.are_enemies(self.agent(*from)?.1.faction, self.agent(*to)?.1.faction).into()

@@ -5,6 +5,7 @@ mod expressions;
 mod nearby;
 mod roles;
 mod sound;
+mod touch;
 mod visibility;
 
 use glam::Vec3;

@@ -85,11 +85,18 @@ impl<'a> SimView<'a> {
         remembered.or_else(|| Some(self.state.instances.get(handle)?.position)).unwrap_or_else(|| self.position(id))
     }
 
-    /// The enemy that matters most to an agent: the nearest in sight, or else the one that it sensed last.
+    /// The enemy that matters most to an agent: the nearest in sight, or else the one that it sensed last. Of those in
+    /// sight, any who is on his feet comes first.
     pub fn main_enemy(self, id: AgentId) -> Option<&'a Contact<AgentId>> {
         let here = self.position(id);
         let rank = |enemy: &&Contact<AgentId>| {
-            (!enemy.in_sight, std::cmp::Reverse(enemy.sensed_at), here.distance(enemy.position.into()).to_bits())
+            let is_down = enemy.in_sight && self.state.agents.awake(enemy.subject).is_none();
+            (
+                !enemy.in_sight,
+                is_down,
+                std::cmp::Reverse(enemy.sensed_at),
+                here.distance(enemy.position.into()).to_bits(),
+            )
         };
         self.state.percepts[id].enemies.contacts().iter().min_by_key(rank)
     }

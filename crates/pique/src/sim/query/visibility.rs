@@ -38,6 +38,12 @@ impl SimView<'_> {
         self.with_surroundings(|surroundings| cast(RayCaster(surroundings)))
     }
 
+    /// Whether a ray can be cast now against the walls that count. The game's own can be asked about only during a step
+    /// that it lends them for.
+    pub fn can_cast_rays(self) -> bool {
+        self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings())
+    }
+
     /// How tall an agent is in its present stance, and how easy that makes it to notice.
     fn silhouette(self, agent: &Agent) -> (f32, f32) {
         let (share, visibility) = match if agent.is_awake() { agent.stance } else { Stance::Prone } {
@@ -87,6 +93,12 @@ impl SimView<'_> {
         agent.archetype(self.content).sight.glance(&self.viewer(id, agent), target, false)
     }
 
+    /// Whether a target would be in an agent's range, cones, light and line of sight.
+    pub fn could_see(self, id: AgentId, target: &Target) -> bool {
+        self.glance(id, target)
+            .is_some_and(|glance| self.with_rays(|rays| glance.rate(rays.cast_glance(&glance)) > 0.0))
+    }
+
     /// Whether a faction has an agent in view: it is a member, the game has revealed it, or a member can see it. This
     /// goes by what is visible at this moment, and not by what the members have had time to notice.
     pub fn side_perceives(self, side: FactionId, id: AgentId) -> bool {
@@ -101,8 +113,7 @@ impl SimView<'_> {
         }
         // When only the game can cast rays and it cannot be asked now, what the members saw at their last look has to
         // do.
-        let can_cast =
-            self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings());
+        let can_cast = self.can_cast_rays();
         let mut members = SmallVec::<[AgentId; 16]>::new();
         self.agents_near(self.position(id), self.content.longest_sight, Factions::layer(side), |member| {
             if self.state.agents[member].faction == side {

@@ -147,6 +147,11 @@ impl Agent {
         }
     }
 
+    /// Whether this agent takes no notice of an enemy, because he is knocked out.
+    pub fn ignores(&self, content: &Content, enemy: &Self) -> bool {
+        enemy.life == Life::KnockedOut && self.archetype(content).ignores_knocked_out
+    }
+
     /// Whether a line of this priority would be spoken now.
     pub fn can_speak(&self, priority: i32, now: Tick) -> bool {
         self.is_awake() && (now >= self.speech.until || priority > self.speech.priority)
@@ -204,6 +209,9 @@ pub(crate) struct RoleAssignment {
     pub is_finished: bool,
     /// Whether the trail that the agent follows turned out to have no next mark.
     pub trail_ended: bool,
+    /// Where the agent was, relative to the instance, when it came into touch with it. It must stay in touch while
+    /// this is set.
+    pub touches_from: Option<Vec3>,
     /// What the activation's own actions have done to this agent. The check that it is still eligible ignores these.
     pub own_changes: OwnChanges,
 }

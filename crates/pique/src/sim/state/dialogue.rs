@@ -1,7 +1,8 @@
 //! The store of running conversations, and of what contextual rules have used up or left open for a reply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
+use glam::Vec3;
 use pique_core::action::Line;
 use pique_core::{AgentId, Name, Random, Tick};
 use pique_voice::rules::SharedUsage;
@@ -66,6 +67,16 @@ pub(crate) enum ReplyStage {
     Speaking(u32, u8, Tick),
 }
 
+/// A line that has just been begun, and that nobody nearby is to begin too.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RecentLine {
+    /// The hash of the words.
+    pub key: u64,
+    pub position: Vec3,
+    /// The last tick at which the line counts as recent.
+    pub until: Tick,
+}
+
 store! {
     pub(crate) struct Dialogue, saved as SavedDialogue {
         saved {
@@ -75,6 +86,8 @@ store! {
             /// The limits and cooldowns that belong to a faction, an area or the world.
             shared_uses: SharedUsage,
             reply_offers: Vec<ReplyOffer>,
+            /// The lines with `no_chorus`, oldest first.
+            recent_lines: VecDeque<RecentLine>,
         }
     }
 }
@@ -111,6 +124,15 @@ impl Dialogue {
 
     pub fn shared_uses_mut(&mut self) -> &mut SharedUsage {
         &mut self.shared_uses
+    }
+
+    pub fn add_recent_line(&mut self, line: RecentLine, now: Tick) {
+        while self.recent_lines.pop_front_if(|oldest| oldest.until < now).is_some() {}
+        self.recent_lines.push_back(line);
+    }
+
+    pub fn recent_lines(&self, now: Tick) -> impl Iterator<Item = &RecentLine> {
+        self.recent_lines.iter().filter(move |line| line.until >= now)
     }
 
     pub fn add_reply_offer(&mut self, offer: ReplyOffer) {

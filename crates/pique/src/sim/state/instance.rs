@@ -7,8 +7,8 @@ use pique_core::{AgentId, DefinitionId, Name, Tick};
 use pique_interest::Definition;
 use pique_level::DoorId;
 
-use super::{ActivationHandle, Agent, FamilyHandle, InstanceHandle};
-use crate::api::{InterestId, Sense};
+use super::{ActivationHandle, Agent, FamilyHandle, InstanceHandle, WalkFailure};
+use crate::api::InterestId;
 use crate::pack::Content;
 
 /// What an instance is attached to.
@@ -60,6 +60,8 @@ pub(crate) struct Instance {
     pub used_by: BTreeSet<AgentId>,
     pub back_offs: BTreeMap<AgentId, BackOff>,
 
+    /// The place of a sound in a chain of sounds that set each other off.
+    pub echo: Option<Box<Echo>>,
     /// A removed instance stays in its slot while an activation or a waiting action still refers to it.
     pub is_removed: bool,
     /// How many waiting actions have this instance as their source.
@@ -86,11 +88,17 @@ impl Instance {
         self.effective_range(self.played_definition(content).senses.sound.map(|sound| sound.range))
     }
 
-    /// Whether a point is in range of the instance's `touch`, or for any other sense, of its `nearby`.
-    pub fn is_felt_at(&self, content: &Content, sense: Sense, point: Vec3) -> bool {
-        let senses = &self.played_definition(content).senses;
-        let range = self.effective_range(if sense == Sense::Touch { senses.touch } else { senses.nearby });
+    /// Whether a point is in range of the instance's `nearby`.
+    pub fn is_nearby(&self, content: &Content, point: Vec3) -> bool {
+        let range = self.effective_range(self.played_definition(content).senses.nearby);
         range.is_some_and(|range| self.position.distance_squared(point) <= range * range)
+    }
+
+    /// The point of a step that is nearest to the instance, if that is in range of its `touch`.
+    pub fn touched_from(&self, content: &Content, [from, to]: [Vec3; 2]) -> Option<Vec3> {
+        let range = self.effective_range(self.played_definition(content).senses.touch)?;
+        let back = ((self.position - to).dot(from - to) / from.distance_squared(to).max(1e-12)).clamp(0.0, 1.0);
+        Some(to + (from - to) * back).filter(|nearest| nearest.distance_squared(self.position) <= range * range)
     }
 
     /// Whether the instance counts for an agent only while the agent touches it.
@@ -116,4 +124,17 @@ impl Instance {
 pub(crate) struct BackOff {
     pub until: Tick,
     pub times_unreachable: u32,
+    /// Why the agent's walk failed, if it did. With `times_unreachable` at 0, that was a walk to some other instance.
+    pub cause: Option<WalkFailure>,
+}
+
+/// A sound's place in a chain of sounds, each of which was spawned by an activation of the one before.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Echo {
+    /// The id of the first sound.
+    pub chain: u64,
+    /// There is a bit, chosen from its name, for each interest that has led to this sound.
+    pub ancestors: u64,
+    /// Whether this sound has already spawned one of its own kind, or of an ancestor's.
+    pub has_repeated: bool,
 }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use pique_core::{AgentId, DefinitionId, FactId, Name, Slots, Tick};
 
 use super::store::store;
-use super::{ActivationHandle, Agents, BackOff, Families, FamilyHandle, Instance, InstanceHandle};
+use super::{ActivationHandle, Agents, BackOff, Echo, Families, FamilyHandle, Instance, InstanceHandle};
 use crate::api::InterestId;
 use crate::pack::Content;
 
@@ -273,6 +273,10 @@ impl Instances {
 
     pub fn set_next_sound(&mut self, handle: InstanceHandle, tick: Option<Tick>) {
         self.change(handle, |instance| instance.next_sound_at = tick);
+    }
+
+    pub fn set_echo(&mut self, handle: InstanceHandle, echo: Echo) {
+        self.change(handle, |instance| instance.echo = Some(echo.into()));
     }
 
     pub fn set_ready_at(&mut self, handle: InstanceHandle, tick: Tick) {

@@ -52,6 +52,32 @@ pub(crate) struct BodyTickets {
     pub legs_walked: u32,
     /// Whether the latest walk failed. If a role's tree then fails, the interest is taken to be unreachable.
     pub walk_failed: bool,
+    pub last_failure: Option<Box<FailedWalk>>,
+}
+
+/// Why an agent did not get to where it was going, or could do nothing there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WalkFailure {
+    NoRoute,
+    Stuck,
+    RefusedByGame,
+    TimedOut,
+    GoalKeptMoving,
+    /// A wall, a window, a shut door or a floor is between the agent and its instance.
+    NoTouch,
+    /// The instance has been moved away.
+    NotThere,
+    SeatTaken,
+}
+
+/// An agent's last walk that failed, which `why` reports.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct FailedWalk {
+    pub cause: WalkFailure,
+    pub goal: Vec3,
+    pub at: Tick,
+    /// Whether no walk has arrived since.
+    pub is_latest: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +98,15 @@ pub(crate) enum TicketResult {
 }
 
 impl BodyTickets {
+    pub fn record_failure(&mut self, cause: WalkFailure, goal: Vec3, at: Tick) {
+        self.last_failure = Some(Box::new(FailedWalk { cause, goal, at, is_latest: true }));
+    }
+
+    /// The cause of the failure of the latest walk, if that has failed.
+    pub fn latest_failure(&self) -> Option<WalkFailure> {
+        self.last_failure.as_ref().filter(|failure| failure.is_latest).map(|failure| failure.cause)
+    }
+
     /// A number for a request. It is never 0, which tasks take to mean that they have no ticket.
     pub fn next_number(&mut self) -> u32 {
         self.last_number = self.last_number.wrapping_add(1).max(1);

@@ -8,6 +8,7 @@ mod action_queue;
 mod activations;
 mod agent;
 mod agents;
+mod batched_touch;
 mod claim_queue;
 mod context;
 mod dependents;
@@ -38,16 +39,19 @@ pub(crate) use action_queue::{ActionQueue, ActionRun, Chain, Frame, Precondition
 pub(crate) use activations::{Activation, Activations, SavedActivations};
 pub(crate) use agent::{Agent, Layer, Life, Post, RoleAssignment, Route, Speech, UNDECIDED};
 pub(crate) use agents::{Agents, SavedAgents};
+pub(crate) use batched_touch::BatchedTouch;
 pub(crate) use claim_queue::{ClaimQueue, SavedClaimQueue};
 pub(crate) use context::{Context, Credit, Lineage, Parent};
 pub(crate) use dependents::{Dependents, SavedDependents};
-pub(crate) use dialogue::{ActiveConversation, Dialogue, ReplyOffer, ReplyStage, SavedDialogue, Turn};
+pub(crate) use dialogue::{ActiveConversation, Dialogue, RecentLine, ReplyOffer, ReplyStage, SavedDialogue, Turn};
 pub(crate) use environment::{ClosingDoor, Environment, SavedEnvironment, door_state_name, light_state_name};
 pub(crate) use facts::{SavedWorldFacts, WorldFacts};
 pub(crate) use families::{Families, SavedFamilies};
-pub(crate) use instance::{BackOff, Instance, Owner};
+pub(crate) use instance::{BackOff, Echo, Instance, Owner};
 pub(crate) use instances::{Instances, SavedInstances, Trail};
-pub(crate) use minds::{BodyTickets, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, TicketResult};
+pub(crate) use minds::{
+    BodyTickets, FailedWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, TicketResult, WalkFailure,
+};
 pub(crate) use observers::{JoinedAt, ObserverChange, Observers, SavedObservers};
 pub(crate) use own_changes::{Changed, OwnChange, OwnChanges};
 pub(crate) use pending::Pending;
@@ -55,7 +59,7 @@ pub(crate) use percepts::{AgentMemory, Percepts, PerceptsChunk, SavedPercepts};
 pub(crate) use requests::{OpenRequests, SavedOpenRequests};
 pub(crate) use rule_context::{LineRedaction, LineVersion, MAX_RULE_DEPTH, RuleContext};
 pub(crate) use sense_queue::{LookTarget, Looks, SavedSenseQueue, SenseQueue, SoundSource};
-pub(crate) use spatial::Spatial;
+pub(crate) use spatial::{Spatial, TOUCH_MARGIN};
 pub(crate) use timers::{SavedTimers, Timer, Timers};
 
 use crate::api::{Counters, InterestId, Subject};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use pique_core::{AgentId, Tick};
 use pique_perception::{Glance, Ray};
 
-use super::InstanceHandle;
 use super::store::store;
+use super::{BatchedTouch, InstanceHandle};
 use crate::api::InterestId;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,6 +71,10 @@ store! {
             batched_looks: Vec<Looks>,
             /// Whether the game lent its own surroundings for the last step. They cannot be asked between steps.
             host_lent_surroundings: bool,
+            /// With `batch_rays`, the tests of touch that wait for the game to cast their rays, in the order of slots.
+            batched_touches: Vec<BatchedTouch>,
+            /// How often each chain of sounds has branched, and the tick until which that is remembered.
+            sound_chains: BTreeMap<u64, (u64, Tick)>,
         }
     }
 }
@@ -115,7 +119,7 @@ impl SenseQueue {
     }
 
     pub fn batched_rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        self.batched_looks.iter().flat_map(Looks::rays)
+        self.batched_looks.iter().flat_map(Looks::rays).chain(self.batched_touches.iter().flat_map(BatchedTouch::rays))
     }
 
     /// Takes one answer for each of [`SenseQueue::batched_rays`].
@@ -123,10 +127,41 @@ impl SenseQueue {
         for looks in &mut self.batched_looks {
             looks.ray_results = answers.take(looks.rays().count()).collect();
         }
+        for touch in &mut self.batched_touches {
+            touch.answers = answers.take(touch.rays().len()).map(|light| light.is_some()).collect();
+        }
+    }
+
+    pub fn ask_touch(&mut self, touch: BatchedTouch) {
+        self.batched_touches.push(touch);
+    }
+
+    /// The result of the test that a run of a role's tree asked for in the last tick.
+    pub fn touch_answer(&self, id: AgentId, run_serial: u64) -> Option<bool> {
+        let first = self.batched_touches.partition_point(|touch| touch.agent.slot() < id.slot());
+        let mut own = self.batched_touches[first..].iter().take_while(|touch| touch.agent == id);
+        own.find(|touch| touch.run_serial == run_serial).map(BatchedTouch::is_clear)
+    }
+
+    pub fn drop_batched_touches(&mut self) {
+        self.batched_touches.clear();
+    }
+
+    /// Gives how often a chain of sounds has branched, counting this spawn if it `is_branch`.
+    pub fn count_branches(&mut self, chain: u64, is_branch: bool, now: Tick, remember_until: Tick) -> u64 {
+        let count = self.sound_chains.get(&chain).map_or(0, |entry| entry.0).saturating_add(is_branch.into());
+        if is_branch
+            && self.sound_chains.insert(chain, (count, remember_until)).is_none()
+            && self.sound_chains.len().is_power_of_two()
+        {
+            self.sound_chains.retain(|_, entry| entry.1 >= now);
+        }
+        count
     }
 
     pub fn drop_batched_looks(&mut self) {
         self.batched_looks.clear();
+        self.drop_batched_touches();
     }
 
     pub fn host_lent_surroundings(&self) -> bool {

@@ -14,6 +14,8 @@ use crate::pack::{Content, Factions};
 
 /// An agent is indexed again only when it has moved this many metres, so most ticks touch few entries.
 const DRIFT: f32 = 3.0;
+/// An instance that can be touched is listed this many metres beyond its range, so that one point stands for a step.
+pub(crate) const TOUCH_MARGIN: f32 = 0.25;
 const CELL: f32 = 16.0;
 /// Players are few, and are looked for from afar.
 const PLAYERS_CELL: f32 = 128.0;
@@ -85,7 +87,7 @@ impl Spatial {
             self.noticeable.set(handle.slot, instance.position, radius);
         }
         if let Some(radius) = instance.effective_range(senses.touch) {
-            self.touchable.set(handle.slot, instance.position, radius);
+            self.touchable.set(handle.slot, instance.position, radius + TOUCH_MARGIN);
         }
     }
 

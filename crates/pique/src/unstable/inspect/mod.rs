@@ -100,3 +100,10 @@ pub fn layers(pack: &Pack) -> Vec<Vec<(&Path, &str)>> {
 pub fn event_kinds() -> impl Iterator<Item = &'static str> {
     EVENT_FIELDS.iter().map(|kind| kind.0).filter(|kind| !OBSERVER_ONLY_KINDS.contains(kind))
 }
+
+/// The active states of an agent's own tree, from the root down.
+pub fn active_states(world: &World, id: AgentId) -> Vec<&str> {
+    let Some(agent) = world.sim_view().state.agents.get(id) else { return Vec::new() };
+    let tree = &agent.own_tree(world.sim_view().content).tree;
+    world.minds()[id].tree.active(tree).iter().map(|&state| tree.state_name(state)).collect()
+}
