@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use pique::{Extensions, Pack, Scenario, Settings, World};
 
+use crate::{Case, town};
+
 const DEFINITIONS: &str = pique_city::TEXT;
 const SQUARE_METRES_PER_AGENT: f64 = 20.0;
 /// The side of the open square in [`Case::Packed`]. With 5,000 agents it holds two to a square metre.
@@ -53,49 +55,6 @@ impl Rooms {
     }
 }
 
-/// A variation of the city that stresses one part of the simulation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Case {
-    /// The plain city.
-    #[default]
-    City,
-    /// Every two seconds there is an explosion that everyone hears and stops for.
-    Explosion,
-    /// Everyone is in one open square.
-    Packed,
-    /// There are ten more interests for each agent, which nobody may use.
-    Dormant,
-    /// The crowd is two hostile halves, so every agent is a sight target for half of its neighbours.
-    Watched,
-    /// Trips cross the whole level.
-    Trips,
-    /// There are too few agents to share between threads.
-    Few,
-}
-
-impl Case {
-    /// Every case, with its name, its default number of agents and its help text.
-    pub const ALL: [(Self, &str, u32, &str); 7] = [
-        (Self::City, "city", 10_000, "The city as it is"),
-        (Self::Explosion, "explosion", 10_000, "Everyone hears one explosion every 2 s: read the worst tick"),
-        (Self::Packed, "packed", 5_000, "Everyone is in one open square, 50 m across"),
-        (Self::Dormant, "dormant", 10_000, "There are 10 more interests for each agent, which nobody may use"),
-        (Self::Watched, "watched", 10_000, "Every agent is a sight target for half of the others"),
-        (Self::Trips, "trips", 10_000, "Trips cross the whole level: give one with --map"),
-        (Self::Few, "few", 50, "A small world, on 1 thread and on 8"),
-    ];
-
-    /// Returns the case's name on the command line.
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-
-    /// Returns the case's default number of agents.
-    pub fn agents(self) -> u32 {
-        Self::ALL[self as usize].2
-    }
-}
-
 /// The settings from which a city is generated.
 #[derive(Clone, Debug, Default)]
 pub struct City {
@@ -127,6 +86,9 @@ impl City {
 
     /// Returns a hash of the definitions and the map, which identifies the workload at any size.
     pub fn fingerprint(&self) -> u64 {
+        if self.case.is_town() {
+            return pique_core::key_of(pique_stealth::FILES.iter().map(|&(_, text)| text).collect::<String>());
+        }
         let map = self.map.iter().flat_map(std::fs::read).flatten();
         pique_core::key_of(DEFINITIONS.bytes().chain(map).collect::<Vec<_>>())
     }
@@ -138,6 +100,9 @@ impl City {
 
     /// Builds the city's pack, whose one scenario is called `bench`.
     pub fn pack(&self) -> Result<Pack, String> {
+        if self.case.is_town() {
+            return load_with(pique_stealth::FILES, &town::text(self.agents, self.case));
+        }
         let level = match (&self.map, self.case) {
             (Some(map), _) => format!("File(path: {:?})", map.to_string_lossy()),
             (None, Case::Packed) => format!("Open(size: ({PACKED_METRES}, {PACKED_METRES}))"),
@@ -188,6 +153,9 @@ impl City {
                 ),
                 ..Additions::default()
             },
+            Case::Texts => {
+                Additions { definitions: r#"WorldFacts({"clock": ""}),"#.to_owned(), ..Additions::default() }
+            }
             _ => Additions::default(),
         }
     }
@@ -232,10 +200,14 @@ fn extent(level: &str) -> Result<f32, String> {
 }
 
 fn load(scenario: &str) -> Result<Pack, String> {
+    load_with(&[("city.ron", DEFINITIONS)], scenario)
+}
+
+fn load_with(definitions: &[(&str, &str)], scenario: &str) -> Result<Pack, String> {
     let causes = |error: pique::LoadError| {
         error.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect::<Vec<_>>().join("; ")
     };
-    let files = [("city.ron", DEFINITIONS), ("bench.ron", scenario)];
+    let files = definitions.iter().copied().chain([("bench.ron", scenario)]);
     Pack::from_files(files, &Extensions::default()).map_err(causes)
 }
 

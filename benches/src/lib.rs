@@ -2,14 +2,18 @@
 //!
 //! This crate is internal: it may change in any release. Use `pique bench`.
 
+mod case;
 mod city;
 mod floor;
+mod game;
 mod measure;
 mod sweep;
 pub mod targets;
 mod times;
+mod town;
 
-pub use city::{Case, City, Rooms};
+pub use case::Case;
+pub use city::{City, Rooms};
 pub use floor::Floor;
 pub use measure::{Heap, Length, Measurement, Phases, Runner, Variant, Work, measure};
 pub use sweep::{Point, Report, Run, Shard, Sweep};

@@ -4,12 +4,13 @@ use std::alloc::System;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use pique::{AgentSpec, Counters, Error, Profile, Scenario, Threads, World};
+use pique::{AgentSpec, Body, Counters, Error, Profile, Scenario, Threads, World};
 use serde::{Deserialize, Serialize};
 use stats_alloc::StatsAlloc;
 
+use crate::game::Game;
 use crate::times::{milliseconds, percentile};
-use crate::{Floor, Times};
+use crate::{Case, Floor, Times};
 
 const FLOOR_TICKS: u32 = 30;
 /// With levels of detail, this many players stand around the city.
@@ -54,10 +55,13 @@ impl Variant {
         )
     }
 
-    fn world(self, scenario: &Scenario, seed: u64, threads: Threads) -> Result<World, Error> {
+    fn world(self, scenario: &Scenario, case: Case, seed: u64, threads: Threads) -> Result<World, Error> {
         let mut settings = scenario.settings();
         (settings.avoidance, settings.seed, settings.threads, settings.profile) = (self.avoidance, seed, threads, true);
         settings.detail_ranges = self.detail.then(|| settings.detail_ranges.unwrap_or(DETAIL_RANGES));
+        if case == Case::Hosted {
+            settings.bodies = Body::Host;
+        }
         let mut world = World::from_scenario(scenario, settings)?;
         let places: Vec<_> = world.view().agents().map(|agent| agent.position()).collect();
         for &place in places.iter().step_by(places.len().div_ceil(VISITORS).max(1)).filter(|_| self.detail) {
@@ -155,6 +159,7 @@ pub type Phases = indexmap::IndexMap<String, f64>;
 /// A world that is being measured. It runs one tick at a time, so that several worlds can take turns.
 pub struct Runner {
     world: World,
+    game: Game,
     heap: Heap,
     set_up: Duration,
     warm_up_times: Times,
@@ -168,13 +173,14 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Creates the world, and times that.
-    pub fn new(scenario: &Scenario, variant: Variant, seed: u64, threads: u32, heap: Heap) -> Result<Self, Error> {
+    /// Creates the world, and times that. `case` says what the game does in each tick, if anything.
+    pub fn new(scenario: &Scenario, case: Case, variant: Variant, seed: u64, threads: u32, heap: Heap) -> Result<Self, Error> {
         let (threads, start) = (Threads::count(threads)?, Instant::now());
-        let world = variant.world(scenario, seed, threads)?;
+        let world = variant.world(scenario, case, seed, threads)?;
         Ok(Self {
             set_up: start.elapsed(),
             after_warm_up: world.counters(),
+            game: Game::new(case, &world),
             world,
             heap,
             warm_up_times: Times::default(),
@@ -189,7 +195,8 @@ impl Runner {
 
     /// Runs a warm-up tick. All the warm-up ticks must come before the timed ones.
     pub fn warm_up(&mut self) {
-        self.warm_up_times.time(|| self.world.step());
+        self.warm_up_times.time(|| self.game.step(&mut self.world));
+        self.game.catch_up(&self.world);
         self.events += self.world.events().len() as u64;
         self.after_warm_up = self.world.counters();
     }
@@ -198,12 +205,13 @@ impl Runner {
     pub fn tick(&mut self) {
         let (before, after) = self.times.time(|| {
             let before = self.heap.allocations();
-            self.world.step();
+            self.game.step(&mut self.world);
             (before, self.heap.allocations())
         });
         if let (Some(before), Some(after)) = (before, after) {
             self.allocations.push(after - before);
         }
+        self.game.catch_up(&self.world);
         self.profiles.push(self.world.profile());
         self.events += self.world.events().len() as u64;
         for event in self.world.events() {

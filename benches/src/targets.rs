@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{City, Heap, Length, Measurement, Runner, Variant, measure};
+use crate::{Case, City, Heap, Length, Measurement, Runner, Variant, measure};
 
 /// The number of agents for which the targets are set.
 pub const AGENTS: u32 = 100_000;
@@ -86,7 +86,7 @@ pub fn turns(ticks: u32) -> impl Iterator<Item = u32> {
 }
 
 fn runner(agents: u32, threads: u32, heap: Heap) -> Result<Runner, String> {
-    Runner::new(&City::of(agents).scenario()?, VARIANT, 0, threads, heap).map_err(|error| error.to_string())
+    Runner::new(&City::of(agents).scenario()?, Case::City, VARIANT, 0, threads, heap).map_err(|error| error.to_string())
 }
 
 /// The number of times that [`speed`] calls `progress` for each tick of its `length`.

@@ -25,7 +25,9 @@ use crate::threads::ThreadCount;
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const HEAP: Heap = Heap(Some(&INSTRUMENTED_SYSTEM));
-const CITY_TICKS: u32 = 300;
+const CITY_LENGTH: Length = Length { warm_up: City::WARM_UP_TICKS, ticks: 300 };
+/// The town is timed from two seconds after its alarm has begun to ring.
+const TOWN_LENGTH: Length = Length { warm_up: 300, ticks: 200 };
 /// `--case few` runs on one thread and on this many.
 const MANY_THREADS: u32 = 8;
 
@@ -65,7 +67,8 @@ enum Workload {
 }
 
 fn city_length(options: &Options) -> Length {
-    Length { warm_up: options.warm_up.unwrap_or(City::WARM_UP_TICKS), ticks: options.ticks.unwrap_or(CITY_TICKS) }
+    let usual = if options.case.is_some_and(Case::is_town) { TOWN_LENGTH } else { CITY_LENGTH };
+    Length { warm_up: options.warm_up.unwrap_or(usual.warm_up), ticks: options.ticks.unwrap_or(usual.ticks) }
 }
 
 /// Decides what to run. The workload's own settings apply wherever the options give none.
@@ -80,8 +83,9 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
     };
     let Some(folder) = &options.pack else {
         let case = options.case.unwrap_or_default();
-        if case == Case::Packed && options.map.is_some() {
-            return Err(Failure::Usage("`--case packed` has a level of its own, so it takes no `--map`".to_owned()));
+        if !case.takes_a_map() && options.map.is_some() {
+            let name = case.name();
+            return Err(Failure::Usage(format!("`--case {name}` has a level of its own, so it takes no `--map`")));
         }
         let city = City { agents: 0, map: options.map.clone(), case };
         let threads = if case == Case::Few { vec![1, MANY_THREADS] } else { vec![cores] };
@@ -94,7 +98,11 @@ fn plan(options: &Options) -> Result<(Workload, Sweep), Failure> {
             agents: list_or_default("agents", &options.agents, &[case.agents()])?,
             seeds: list_or_default("seeds", &options.seeds, &[0])?,
             threads: list_or_default("threads", &options.threads, &threads)?,
-            variants: variants(&[false, true])?,
+            variants: variants(match case {
+                Case::Hosted => &[false],
+                _ if case.is_town() => &[true],
+                _ => &[false, true],
+            })?,
         };
         return Ok((Workload::City(city), sweep));
     };
@@ -148,6 +156,7 @@ fn run(workload: &Workload, sweep: Sweep, shard: Shard) -> Result<Report, Failur
     points.retain(|point| shard.contains(point));
     let mut progress = Progress::new("bench", points.len() as u64 * sweep.length.total(), true);
     let mut runs = Vec::new();
+    let case = if let Workload::City(city) = workload { city.case } else { Case::default() };
     for points in points.chunk_by(|one, next| one.agents == next.agents) {
         let scenario = match workload {
             Workload::Own(scenario) => scenario.clone(),
@@ -156,7 +165,7 @@ fn run(workload: &Workload, sweep: Sweep, shard: Shard) -> Result<Report, Failur
             }
         };
         for &point in points {
-            let runner = Runner::new(&scenario, point.variant, point.seed, point.threads, HEAP)?;
+            let runner = Runner::new(&scenario, case, point.variant, point.seed, point.threads, HEAP)?;
             runs.push(Run { point, measured: measure(runner, sweep.length, || progress.advance()) });
         }
     }

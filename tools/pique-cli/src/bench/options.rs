@@ -12,6 +12,7 @@ moves as many agents and rebuilds a grid of them. Use a release build.
 
 Examples:
   pique bench --agents 1000,10000,100000 --threads 1,2 --svg scaling.svg
+  pique bench --case town --agents 200,2000,20000
   pique bench --case packed --agents 1250,2500,5000
   pique bench content/city village
   pique bench --seeds 1,2,3,4 --shard 2/4 --json > 2.json
@@ -25,10 +26,10 @@ pub struct Options {
     pub(super) pack: Option<PathBuf>,
     /// The scenario; it may be left out if the pack has only one
     pub(super) scenario: Option<String>,
-    /// An awkward variation of the city. Run it at several sizes to see how its cost grows
+    /// The city, the town, or an awkward variation of one. Run it at several sizes to see how its cost grows
     #[arg(long, value_parser = case())]
     pub(super) case: Option<Case>,
-    /// How many agents live in the city [default: 10000; packed 5000; few 50]
+    /// How many agents live in the city [default: 10000; the town 2000; fewer in some cases]
     #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub(super) agents: Vec<u32>,
     /// Threads to run on; the results are the same for any number [default: one for each core]
@@ -37,16 +38,16 @@ pub struct Options {
     /// Seeds to run with [default: 0, or the scenario's]
     #[arg(long, alias = "seed", value_name = "N,..", value_delimiter = ',')]
     pub(super) seeds: Vec<u64>,
-    /// Whether bodies keep out of each other [default: off,on, or the scenario's]
+    /// Whether bodies keep out of each other [default: off,on; on in the town; or the scenario's]
     #[arg(long, value_name = "off|on,..", value_delimiter = ',', value_parser = switch(), hide_possible_values = true)]
     pub(super) avoidance: Vec<bool>,
     /// Also run with levels of detail, and report that on lines of its own
     #[arg(long)]
     pub(super) detail: bool,
-    /// How many ticks to time [default: 300, or the rest of the scenario]
+    /// How many ticks to time [default: 300; 200 in the town; or the rest of the scenario]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub(super) ticks: Option<u32>,
-    /// How many ticks to run first [default: 600, which is one leg of a walk; 0 for a scenario]
+    /// How many ticks to run first [default: 600, which is one leg of a walk; 300 in the town; 0 for a scenario]
     #[arg(long, value_name = "N")]
     pub(super) warm_up: Option<u32>,
     /// A level file to use in place of the rooms

@@ -1,0 +1,38 @@
+//! Internal to Pique: the stealth library, for the benchmark town.
+
+macro_rules! files {
+    ($($path:literal,)*) => { &[$(($path, include_str!($path)),)*] };
+}
+
+/// The path and the text of each of the pack's files.
+pub const FILES: &[(&str, &str)] = files![
+    "agents/civilian.ron",
+    "agents/guard.ron",
+    "fighting/alarm.ron",
+    "fighting/backup.ron",
+    "fighting/hiding_places.ron",
+    "fighting/table.ron",
+    "fighting/telephone.sud",
+    "idling/bar.ron",
+    "idling/chair.ron",
+    "idling/phone.ron",
+    "idling/piss.ron",
+    "idling/poker.ron",
+    "idling/poker.sud",
+    "idling/pump.ron",
+    "idling/street_lamps.ron",
+    "noticing/bottle.ron",
+    "noticing/bullet_hole.ron",
+    "noticing/corpse.ron",
+    "noticing/footsteps.ron",
+    "noticing/noise.ron",
+    "noticing/noise.sud",
+    "noticing/trails.ron",
+    "pack.ron",
+    "putting_right/door.ron",
+    "putting_right/tripwire.ron",
+    "putting_right/unconscious.ron",
+    "senses/light.ron",
+    "senses/sight.ron",
+    "senses/sound.ron",
+];
