@@ -1,6 +1,7 @@
 //! What a game does to a world in each tick, in the cases that have a game.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique::{AgentId, FactOwner, Outcome, RequestKind, Surroundings, Ticket, World};
@@ -28,21 +29,27 @@ impl Game {
         }
     }
 
-    /// Makes the game's calls, and steps the world. This is what is timed.
-    pub fn step(&mut self, world: &mut World) {
+    /// Makes the game's calls, and steps the world. This is what is timed. It returns the time that the calls took, which
+    /// the world's own profile leaves out.
+    pub fn step(&mut self, world: &mut World) -> Duration {
+        let start = Instant::now();
         match self {
-            Self::None => world.step(),
+            Self::None => {}
             Self::Clock => {
                 let text = format!("tick {}", world.tick());
                 world.set_fact(FactOwner::World, "clock", text.as_str()).expect("the case declares the fact");
-                world.step();
             }
             Self::Host(host) => {
                 world.set_poses(host.poses.iter().copied()).expect("no agent of the city despawns");
                 host.answers.drain(..).for_each(|ticket| world.answer(ticket, Outcome::Done));
-                world.step_with(&Walls);
             }
         }
+        let calls = start.elapsed();
+        match self {
+            Self::Host(_) => world.step_with(&Walls),
+            _ => world.step(),
+        }
+        calls
     }
 
     /// Does the game's own work between two steps, which is not timed.

@@ -174,7 +174,14 @@ pub struct Runner {
 
 impl Runner {
     /// Creates the world, and times that. `case` says what the game does in each tick, if anything.
-    pub fn new(scenario: &Scenario, case: Case, variant: Variant, seed: u64, threads: u32, heap: Heap) -> Result<Self, Error> {
+    pub fn new(
+        scenario: &Scenario,
+        case: Case,
+        variant: Variant,
+        seed: u64,
+        threads: u32,
+        heap: Heap,
+    ) -> Result<Self, Error> {
         let (threads, start) = (Threads::count(threads)?, Instant::now());
         let world = variant.world(scenario, case, seed, threads)?;
         Ok(Self {
@@ -203,16 +210,18 @@ impl Runner {
 
     /// Runs a timed tick.
     pub fn tick(&mut self) {
-        let (before, after) = self.times.time(|| {
+        let (before, calls, after) = self.times.time(|| {
             let before = self.heap.allocations();
-            self.game.step(&mut self.world);
-            (before, self.heap.allocations())
+            let calls = self.game.step(&mut self.world);
+            (before, calls, self.heap.allocations())
         });
         if let (Some(before), Some(after)) = (before, after) {
             self.allocations.push(after - before);
         }
         self.game.catch_up(&self.world);
-        self.profiles.push(self.world.profile());
+        let mut profile = self.world.profile();
+        (profile.commands, profile.ordered) = (profile.commands + calls, profile.ordered + calls);
+        self.profiles.push(profile);
         self.events += self.world.events().len() as u64;
         for event in self.world.events() {
             *self.timed_events.entry(event.kind.name()).or_default() += 1;

@@ -1,8 +1,11 @@
 //! Tests that each workload does the work that the manual says it does.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use pique::{Event, Pack, World};
 use pique_bench::targets::{Bound, Row, figure, turns};
-use pique_bench::{Case, City, Rooms};
+use pique_bench::{Case, City, Heap, Length, Rooms, Runner, Variant, measure};
 
 /// Runs a city for some ticks, and returns the world and each tick's events.
 fn run(case: Case, agents: u32, ticks: u32) -> (World, Vec<Vec<Event>>) {
@@ -99,6 +102,49 @@ fn long_trips_leave_the_neighbourhood() {
     };
     let (plain, trips) = (furthest(Case::City), furthest(Case::Trips));
     assert!(plain < 45.0 && trips > 50.0, "{plain} and {trips}");
+}
+
+#[test]
+fn the_town_has_its_people_and_furniture_in_proportion_and_its_alarm_rings() {
+    let (world, ticks) = run(Case::Town, 200, 8 * 30 + 2);
+    let people = |kind| world.view().agents().filter(|agent| agent.archetype() == kind).count();
+    assert_eq!(["Thief", "Officer", "Civilian", "Guard"].map(people), [1, 10, 100, 89]);
+    let placed = ticks[0].iter().filter(|event| event.kind.name() == "spawned").count();
+    let [tripwires, corpses, steps, drops] =
+        ["Tripwire", "Corpse", "Footstep", "BloodDrop"].map(|name| count(&ticks[0], "spawned", name));
+    assert_eq!([placed - tripwires - corpses - steps - drops, tripwires, corpses], [60, 2, 1]);
+    assert_eq!(count(&ticks[8 * 30..].concat(), "spawned", "Alarm"), 1);
+    assert_eq!(count(&run(Case::Tripwires, 200, 1).1[0], "spawned", "Tripwire"), 20);
+}
+
+#[test]
+fn the_town_is_built_from_every_file_of_the_stealth_library() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../content/stealth");
+    let files = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let of_pack = files.filter(|path| path.extension().is_some_and(|it| it == "ron" || it == "sud"));
+    assert_eq!(
+        of_pack.collect::<Vec<_>>(),
+        pique_stealth::FILES.iter().map(|it| folder.join(it.0)).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_guard_among_a_thousand_marks_perceives_each_once_while_he_remembers_it() {
+    // A guard's memory lasts 25 s.
+    let all = run(Case::Marks, 10, 24 * 30).1.concat();
+    let perceived = all.iter().filter(|event| event.kind.name() == "perceived");
+    let pairs: Vec<_> = perceived.map(|it| (it.agent.as_ref().unwrap().id, it.interest.as_ref().unwrap().id)).collect();
+    assert_eq!(pairs.iter().collect::<BTreeSet<_>>().len(), pairs.len());
+    assert!(pairs.len() > 10 * 300, "{}", pairs.len());
+}
+
+#[test]
+fn the_game_of_the_hosted_case_moves_the_bodies_and_casts_the_rays() {
+    let scenario = City { agents: 300, map: None, case: Case::Hosted }.scenario().unwrap();
+    let variant = Variant { avoidance: false, detail: false };
+    let runner = Runner::new(&scenario, Case::Hosted, variant, 0, 1, Heap::default()).unwrap();
+    let work = measure(runner, Length { warm_up: 0, ticks: 300 }, || {}).work;
+    assert!(work.paths == 0 && work.rays > 0 && work.events["completed"] > 0, "{work:?}");
 }
 
 #[test]

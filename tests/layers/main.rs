@@ -99,5 +99,5 @@ fn a_crate_with_no_test_harness_has_no_unit_tests() {
         .filter(|path| path.is_file() && read(path).contains("#[test]"))
         .collect();
     // `world/main.rs` compiles this one in.
-    assert!(matches!(&files[..], [only] if only.ends_with("sphere_grid.rs")), "these tests never run: {files:?}");
+    assert!(matches!(&files[..], [only] if only.ends_with("circle_grid.rs")), "these tests never run: {files:?}");
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use pique_core::Random;
 use pique_core::testing::sampled;
 use pique_level::BodyEvent::{Arrived, NoRoute, Stuck, WantsDoor};
-use pique_level::{Door, DoorId, DoorState, LevelBuilder};
+use pique_level::{Door, DoorId, DoorState, Journey, LevelBuilder, LevelState};
 use proptest::prelude::*;
 
 use crate::scene::{Scene, assert_near, at, grid, open, scattered_walls, seeded};
@@ -36,6 +36,40 @@ fn a_door_seals_its_gap_however_it_is_placed() {
         assert_eq!(scene.events[1..], [(1, WantsDoor(GATE)), (1, Arrived)]);
         assert!(scene.sees(west, east) && scene.view().can_walk_straight(west, east, 0.3));
     }
+}
+
+/// A state keeps its record of which rooms are joined for as long as no lock can have changed that.
+#[test]
+fn a_long_history_of_locks_cuts_off_what_the_same_locks_do_afresh() {
+    let rows: Vec<String> = (0..19)
+        .map(|z| {
+            (0..19).map(|x| if x % 4 == 3 && z % 4 != 1 || z % 4 == 3 && x % 4 != 1 { '#' } else { '.' }).collect()
+        })
+        .collect();
+    let (mut builder, mut random, mut outcomes) = (grid(&rows), Random::new(1), [0; 2]);
+    for (wall, room) in (0..4).flat_map(|wall| (0..5).map(move |room| (wall, room))) {
+        let (across, along) = (4.0 * wall as f32 + 3.5, 4.0 * room as f32 + 1.0);
+        builder.door(Door::new(format!("X{wall}{room}"), at(across, along), at(across, along + 1.0)));
+        builder.door(Door::new(format!("Z{wall}{room}"), at(along, across), at(along + 1.0, across)));
+    }
+    let mut scene = Scene::new(builder);
+    for _ in 0..600 {
+        for _ in 0..=random.below(3) {
+            scene
+                .state
+                .set_door(DoorId(random.below(40)), [DoorState::Locked, DoorState::Shut][random.below(2) as usize]);
+        }
+        let mut afresh = LevelState::new(&scene.level);
+        (0..40).map(DoorId).for_each(|door| _ = afresh.set_door(door, scene.state.door(door)));
+        for _ in 0..8 {
+            let [x, z, to_x, to_z] = [(); 4].map(|()| 4.0 * random.below(5) as f32 + 1.5);
+            let journey = Journey { from: at(x, z), to: at(to_x, to_z), within: 0.0, radius: 0.3 };
+            let nearest = scene.view().nearest_if_unreachable(journey);
+            assert_eq!(nearest, scene.level.view(&afresh).nearest_if_unreachable(journey));
+            outcomes[usize::from(nearest.is_some())] += 1;
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 500), "{outcomes:?}");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec3};
 use pique_core::Random;
-use pique_level::{Door, DoorId, DoorState, Light, ObstacleKind};
-use pique_perception::Surroundings;
+use pique_level::{Door, DoorId, DoorState, Light, LightId, ObstacleKind};
+use pique_perception::{Sight, SightSettings, Surroundings, Target, Viewer};
 use proptest::prelude::*;
 
 use crate::scene::{Scene, assert_near, at, grid, open, scattered_walls, seeded, wall_cells};
@@ -32,6 +32,24 @@ pub fn check_rays(scene: &Scene, boxes: &[(Vec3, Vec3)], size: Vec3, random: &mu
     assert!(outcomes.iter().all(|&count| count > 10), "{outcomes:?}");
 }
 
+fn any_point(random: &mut Random, side: f32) -> Vec3 {
+    at(side * random.unit() as f32, side * random.unit() as f32)
+}
+
+/// Returns a dim level, 30 m square, with walls, low cover, doors and lights.
+fn furnished(seed: u64) -> (Scene, Random) {
+    let (mut builder, mut random) = (grid(&scattered_walls(seed, 30, 25)), Random::new(seed));
+    builder.ambient(0.2);
+    for number in 0..12 {
+        let [cover, door, lamp] = [(); 3].map(|()| any_point(&mut random, 27.0));
+        builder.obstacle(ObstacleKind::Cover { height: 1.1 }, cover, cover + at(2.0, 0.5));
+        builder.door(Door::new(format!("D{number}"), door, door + at(0.5, 2.0)));
+        let (position, on) = (lamp.with_y(2.0), number % 4 != 0);
+        builder.light(Light { name: String::new(), position, range: 8.0, brightness: 0.5, on });
+    }
+    (Scene::new(builder), random)
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 
@@ -47,6 +65,32 @@ proptest! {
             boxes.push((Vec3::new(x, -99.0, z), Vec3::new(x + width, height, z + depth)));
         }
         check_rays(&Scene::new(builder), &boxes, Vec3::new(30.0, 3.0, 30.0), &mut random);
+    }
+
+    #[test]
+    fn a_glance_cast_whole_gives_what_its_rays_give_one_by_one(seed: u64) {
+        let (scene, mut random) = furnished(seed);
+        let sight = Sight::new(&SightSettings::new(15.0, 360.0)).unwrap();
+        let pairs = (0..600).map(|_| [(); 2].map(|()| any_point(&mut random, 30.0)));
+        let glances: Vec<_> = pairs
+            .filter_map(|[from, to]| sight.glance(&Viewer::new(from, Vec3::X), &Target::person(to), false))
+            .collect();
+        let (view, mut whole) = (scene.view(), Vec::new());
+        view.cast_glances(glances.iter(), &mut whole);
+        let rays = glances.iter().flat_map(|glance| glance.rays());
+        let singly: Vec<_> = rays.map(|ray| view.clear_line(ray.from, ray.to).then(|| view.light(ray.to))).collect();
+        assert_eq!(whole, singly);
+        assert!(whole.contains(&None) && whole.iter().flatten().any(|&light| light > 0.3));
+    }
+
+    #[test]
+    fn the_nearest_light_is_the_one_that_a_plain_search_finds(seed: u64) {
+        let (scene, mut random) = furnished(seed);
+        for side in [30.0, 300.0].repeat(50) {
+            let (point, lights) = (any_point(&mut random, side), (0..).zip(scene.level.lights()));
+            let nearest = lights.min_by_key(|(_, light)| light.position.distance_squared(point).to_bits());
+            assert_eq!(scene.level.nearest_light(point), nearest.map(|(id, _)| LightId(id)));
+        }
     }
 }
 

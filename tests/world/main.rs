@@ -1,11 +1,16 @@
 //! The integration tests of the `pique` crate, with one module for each guarantee.
 
 mod actions;
+// The grid is private, so its file is compiled into these tests with the unit test that it holds.
+#[allow(dead_code)]
+#[path = "../../crates/pique/src/sim/state/circle_grid.rs"]
+mod circle_grid;
 mod common;
 mod detail;
 mod determinism;
 mod extensions;
 mod files;
+mod growth;
 mod host;
 mod invariants;
 mod limits;
@@ -23,10 +28,6 @@ mod saves;
 mod situations;
 mod soak;
 mod solid;
-// The grid is private, so its file is compiled into these tests with the unit test that it holds.
-#[allow(dead_code)]
-#[path = "../../crates/pique/src/sim/state/sphere_grid.rs"]
-mod sphere_grid;
 mod touch;
 mod updates;
 mod why;

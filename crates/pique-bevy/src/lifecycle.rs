@@ -29,7 +29,7 @@ pub(crate) fn observe(app: &mut App) {
             if let Some((mut pique, handle)) = pique.zip(handles.get(on.entity).ok()) {
                 commands.entity(on.entity).try_insert(NewlyLinked);
                 pique.agents.insert(handle.0, on.entity);
-                pique.unlinked.0.retain(|&(id, _)| id != handle.0);
+                pique.unlinked.0.remove(&handle.0);
             }
         },
     );
@@ -37,7 +37,7 @@ pub(crate) fn observe(app: &mut App) {
         |on: On<Insert, InterestHandle>, handles: Query<&InterestHandle>, pique: Option<ResMut<Pique>>| {
             if let Some((mut pique, handle)) = pique.zip(handles.get(on.entity).ok()) {
                 pique.interests.insert(handle.0, on.entity);
-                pique.unlinked.1.retain(|&(id, _)| id != handle.0);
+                pique.unlinked.1.remove(&handle.0);
             }
         },
     );
@@ -51,7 +51,7 @@ fn discard_agent(on: On<Discard, AgentHandle>, handles: Query<&AgentHandle>, piq
         // This fails only if the agent has despawned already.
         pique.despawn(id).ok();
         let tick = pique.tick();
-        pique.unlinked.0.push((id, tick));
+        pique.unlinked.0.insert(id, tick);
     }
 }
 
@@ -61,7 +61,7 @@ fn discard_interest(on: On<Discard, InterestHandle>, handles: Query<&InterestHan
     {
         pique.remove_interest(id).ok();
         let tick = pique.tick();
-        pique.unlinked.1.push((id, tick));
+        pique.unlinked.1.insert(id, tick);
     }
 }
 
@@ -219,10 +219,10 @@ pub(crate) fn unlink_removed(
     // An observer of this step's events may have despawned an entity. Its id stays in the map until the next step has
     // published its last events.
     let has_been_reported = |tick: u64| tick != world.tick();
-    for (id, _) in unlinked.0.extract_if(.., |&mut (_, tick)| has_been_reported(tick)) {
+    for (id, _) in unlinked.0.extract_if(.., |_, &mut tick| has_been_reported(tick)) {
         agent_entities.remove(&id);
     }
-    for (id, _) in unlinked.1.extract_if(.., |&mut (_, tick)| has_been_reported(tick)) {
+    for (id, _) in unlinked.1.extract_if(.., |_, &mut tick| has_been_reported(tick)) {
         interests.remove(&id);
     }
 }

@@ -8,7 +8,7 @@ use bevy_ecs::resource::Resource;
 use pique::{AgentId, Error, InterestId, Pack, Save, Snapshot, World};
 
 /// Ids, each with the tick that will report its removal.
-type Unlinked<Id> = Vec<(Id, u64)>;
+type Unlinked<Id> = BTreeMap<Id, u64>;
 
 /// The running [`World`], to which this resource dereferences. The resource exists from the frame in which the pack
 /// first loads, so take it as an `Option`, or run your system only if it exists.
@@ -56,8 +56,8 @@ impl Pique {
     /// one.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         self.world.restore(snapshot)?;
-        self.unlinked.0.drain(..).for_each(|(id, _)| _ = self.agents.remove(&id));
-        self.unlinked.1.drain(..).for_each(|(id, _)| _ = self.interests.remove(&id));
+        std::mem::take(&mut self.unlinked.0).into_keys().for_each(|id| _ = self.agents.remove(&id));
+        std::mem::take(&mut self.unlinked.1).into_keys().for_each(|id| _ = self.interests.remove(&id));
         self.needs_matching = true;
         Ok(())
     }

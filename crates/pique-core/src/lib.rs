@@ -8,7 +8,10 @@ mod checks;
 pub mod expression;
 mod facts;
 mod ids;
+#[cfg(feature = "parallel")]
+mod job_sharing;
 mod names;
+mod prefetch;
 mod random;
 mod slots;
 pub mod source;
@@ -22,6 +25,7 @@ pub use checks::{MAX_METRES, MAX_SECONDS, Number, Point, Problems, is_valid_poin
 pub use facts::{Fact, FactEntries, Facts, Kind, Value, text_code};
 pub use ids::{AgentId, AlertId, ArchetypeId, DefinitionId, FactId, FactionId, NamedActionId, TagId};
 pub use names::{Name, Names};
+pub use prefetch::{prefetch, prefetch_at, prefetch_list};
 pub use random::{Random, key_of};
 pub use slots::{Handle, Slots};
 pub use tags::TagSet;

@@ -26,6 +26,11 @@ impl<T> Handle<T> {
     const fn new(slot: u32, generation: u32) -> Self {
         Self { slot, generation, of: PhantomData }
     }
+
+    /// The handle as one number, which is quicker to compare than its two parts.
+    fn key(self) -> u64 {
+        u64::from(self.slot) << 32 | u64::from(self.generation)
+    }
 }
 
 // The standard traits are written out, because deriving them would require them of `T` too.
@@ -39,7 +44,7 @@ impl<T> Copy for Handle<T> {}
 
 impl<T> PartialEq for Handle<T> {
     fn eq(&self, other: &Self) -> bool {
-        (self.slot, self.generation) == (other.slot, other.generation)
+        self.key() == other.key()
     }
 }
 
@@ -53,7 +58,7 @@ impl<T> PartialOrd for Handle<T> {
 
 impl<T> Ord for Handle<T> {
     fn cmp(&self, other: &Self) -> Ordering {
-        (self.slot, self.generation).cmp(&(other.slot, other.generation))
+        self.key().cmp(&other.key())
     }
 }
 
@@ -127,6 +132,15 @@ impl<T> Slots<T> {
     /// The value, unless the handle is stale.
     pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_mut()
+    }
+
+    /// Prefetches the start of a slot.
+    #[inline]
+    pub fn prefetch(&self, slot: u32) {
+        if let Some((generation, value)) = self.entries.get(slot as usize) {
+            crate::prefetch(generation);
+            crate::prefetch(value);
+        }
     }
 
     /// The value that is in a slot now, with its handle.

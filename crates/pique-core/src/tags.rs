@@ -1,58 +1,72 @@
 //! Sets of tags, stored as bits.
 
-use smallvec::SmallVec;
-
 use crate::TagId;
 
 /// A set of tags. A pack's first 128 tags need no allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TagSet(SmallVec<[u64; 2]>);
+pub struct TagSet {
+    first: [u64; 2],
+    /// The later words. The last is never zero, so that equal sets are stored alike.
+    #[expect(clippy::box_collection, reason = "nearly every set has none, and then this takes one word")]
+    rest: Option<Box<Vec<u64>>>,
+}
 
 impl TagSet {
     /// Whether the tag is in the set.
+    #[inline]
     pub fn contains(&self, tag: TagId) -> bool {
-        self.word(tag.index() / 64) >> (tag.0 % 64) & 1 == 1
+        let index = tag.index() / 64;
+        let word = self.first.get(index).or_else(|| self.rest().get(index - 2));
+        word.is_some_and(|word| word >> (tag.0 % 64) & 1 == 1)
     }
 
     /// Puts the tag in the set, or takes it out.
     pub fn set(&mut self, tag: TagId, present: bool) {
-        let (word, bit) = (tag.index() / 64, tag.0 % 64);
-        if self.0.len() <= word {
-            self.0.resize(word + 1, 0);
+        let (index, bit) = (tag.index() / 64, tag.0 % 64);
+        let with_bit = |word: u64| word & !(1 << bit) | u64::from(present) << bit;
+        if let Some(word) = self.first.get_mut(index) {
+            return *word = with_bit(*word);
         }
-        self.0[word] = self.0[word] & !(1 << bit) | u64::from(present) << bit;
-        // Trailing zero words are dropped, so that equal sets are stored alike and hash alike.
-        while self.0.last() == Some(&0) {
-            self.0.pop();
-        }
+        let rest = self.rest.get_or_insert_default();
+        let length = rest.len().max(index - 1);
+        rest.resize(length, 0);
+        rest[index - 2] = with_bit(rest[index - 2]);
+        while rest.pop_if(|word| *word == 0).is_some() {}
+        self.rest.take_if(|rest| rest.is_empty());
     }
 
     /// Whether every tag of `other` is in this set.
+    #[inline]
     pub fn contains_all(&self, other: &Self) -> bool {
-        other.0.iter().enumerate().all(|(index, &word)| self.word(index) & word == word)
+        let has_word = |(index, &word): (usize, &u64)| self.rest().get(index).unwrap_or(&0) & word == word;
+        (other.first[0] & !self.first[0]) | (other.first[1] & !self.first[1]) == 0
+            && (other.rest.is_none() || other.rest().iter().enumerate().all(has_word))
     }
 
     /// Whether the sets share a tag.
+    #[inline]
     pub fn intersects(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).any(|(left, right)| left & right != 0)
+        (other.first[0] & self.first[0]) | (other.first[1] & self.first[1]) != 0
+            || other.rest.is_some() && self.rest().iter().zip(other.rest()).any(|(left, right)| left & right != 0)
     }
 
     /// Whether the set is empty.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.first == [0; 2] && self.rest.is_none()
     }
 
     /// Returns the tags, in the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = TagId> + '_ {
-        self.0.iter().zip(0u32..).flat_map(|(&word, index)| {
+        self.first.iter().chain(self.rest()).zip(0u32..).flat_map(|(&word, index)| {
             std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
                 .take_while(|&rest| rest != 0)
                 .map(move |rest| TagId(index * 64 + rest.trailing_zeros()))
         })
     }
 
-    fn word(&self, index: usize) -> u64 {
-        self.0.get(index).copied().unwrap_or(0)
+    #[inline]
+    fn rest(&self) -> &[u64] {
+        self.rest.as_ref().map_or(&[], |rest| rest)
     }
 }
 

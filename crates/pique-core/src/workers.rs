@@ -4,12 +4,10 @@
 //! every parallel phase of every crate.
 
 use std::cell::Cell;
-#[cfg(feature = "parallel")]
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 #[cfg(feature = "parallel")]
-use rayon::prelude::*;
+use crate::job_sharing;
 
 thread_local! {
     /// The time that this thread has spent in jobs that could run in parallel, or `None` when it is not measured.
@@ -53,7 +51,12 @@ impl Workers {
     /// Runs `work` inside the pool, so that a series of phases switches to the pool's threads only once.
     pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         let (mut work, mut result) = (Some(work), None);
-        self.enter_pool(&mut || result = work.take().map(|work| work()));
+        let mut work = || result = work.take().map(|work| work());
+        match self {
+            Self::Inline => work(),
+            #[cfg(feature = "parallel")]
+            _ => self.enter_pool(&mut || job_sharing::keep_helpers_awake(&mut work)),
+        }
         result.expect("the pool runs the work before it returns")
     }
 
@@ -61,14 +64,17 @@ impl Workers {
     fn run<J: Send>(&self, jobs: impl Iterator<Item = J>, work: &(dyn Fn(J) + Sync), is_shared: bool) {
         #[cfg(feature = "parallel")]
         if !matches!(self, Self::Inline) && is_shared {
-            // Each job is taken once, by index, so no lock is ever contended.
+            // The locks only hand each job to the thread that has claimed it, so none is ever contended.
             let mut slots = Vec::with_capacity(jobs.size_hint().0);
             for job in jobs {
-                slots.push(Mutex::new(Some(job)));
+                slots.push(std::sync::Mutex::new(Some(job)));
             }
-            return self.for_each_index(slots.len(), &|index| {
-                let job = slots[index].lock().expect("nothing panics while it holds the lock").take();
-                work(job.expect("each index is run once"));
+            let slots = &slots;
+            return self.enter_pool(&mut || {
+                job_sharing::for_each_index(slots.len(), &|index| {
+                    let job = slots[index].lock().expect("nothing panics while it holds the lock").take();
+                    work(job.expect("each index is run once"));
+                });
             });
         }
         for job in jobs {
@@ -76,19 +82,11 @@ impl Workers {
         }
     }
 
-    /// Calls `work` in parallel, once with each index below `count`.
     #[cfg(feature = "parallel")]
-    fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
-        self.enter_pool(&mut || (0..count).into_par_iter().for_each(work));
-    }
-
     fn enter_pool(&self, work: &mut (dyn FnMut() + Send)) {
         match self {
-            Self::Inline => work(),
-            #[cfg(feature = "parallel")]
-            Self::Current => rayon::scope(|_| work()),
-            #[cfg(feature = "parallel")]
             Self::Pool(pool) => pool.install(work),
+            _ => rayon::scope(|_| work()),
         }
     }
 }

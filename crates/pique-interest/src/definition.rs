@@ -92,6 +92,13 @@ pub struct Senses {
     pub touch: Option<f32>,
 }
 
+impl Senses {
+    /// Whether touch is the only way to sense the interest.
+    pub fn is_touch_alone(&self) -> bool {
+        self.touch.is_some() && self.sight.is_none() && self.sound.is_none() && self.nearby.is_none()
+    }
+}
+
 /// A sound that an instance makes when it spawns.
 #[derive(Clone, Copy, Debug)]
 pub struct Sound {

@@ -102,7 +102,25 @@ impl CellIndex {
 
     /// Returns the items that may touch a rectangle. An item may appear more than once.
     pub fn near(&self, rect: Rect) -> impl Iterator<Item = u32> {
-        self.cells_in(rect).flat_map(|cell| self.items_in(cell)).copied()
+        self.rows_near(rect).flatten().copied()
+    }
+
+    /// Returns the items of [`near`](Self::near) row by row, which is quicker to loop over.
+    #[inline]
+    pub fn rows_near(&self, rect: Rect) -> impl Iterator<Item = &[u32]> {
+        let (low, high) = (self.cell_at(rect.min), self.cell_at(rect.max));
+        (low.y..high.y + 1).map(move |row| {
+            let [first, end] =
+                [low.x, high.x.max(low.x) + 1].map(|column| self.starts[(row * self.counts.x + column) as usize]);
+            &self.items[first as usize..end as usize]
+        })
+    }
+
+    /// Returns the index in [`all_items`](Self::all_items) at which the cell of a point starts.
+    #[inline]
+    pub fn start_at(&self, point: Vec2) -> usize {
+        let cell = self.cell_at(point);
+        self.starts[(cell.y * self.counts.x + cell.x) as usize] as usize
     }
 
     /// Returns the items of every cell, row after row.

@@ -102,8 +102,24 @@ impl Rect {
         lows.cmple(Vec4::new(other.max.x, other.max.y, self.max.x, self.max.y)).all()
     }
 
+    /// Returns whether another rectangle is wholly inside this one.
+    pub(crate) fn encloses(self, other: Self) -> bool {
+        let lows = Vec4::new(self.min.x, self.min.y, other.max.x, other.max.y);
+        lows.cmple(Vec4::new(other.min.x, other.min.y, self.max.x, self.max.y)).all()
+    }
+
     /// Returns the four corners, in order round the rectangle.
     pub fn corners(self) -> [Vec2; 4] {
         [self.min, Vec2::new(self.max.x, self.min.y), self.max, Vec2::new(self.min.x, self.max.y)]
     }
+}
+
+/// Iterates over the indices of the set bits, lowest first.
+#[inline]
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then_some(word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
 }

@@ -89,6 +89,19 @@ impl Level {
         self.light_names.get(name).copied().map(LightId)
     }
 
+    /// Returns the light that is nearest to a point, on or off. A tie goes to the lower id.
+    pub fn nearest_light(&self, to: Vec3) -> Option<LightId> {
+        let rank = |id: u32| (self.lights()[id as usize].position.distance_squared(to).to_bits(), id);
+        // Every light is listed in the cell that it stands in, so a window misses only those that are further than its edge.
+        let reaches = std::iter::successors(Some(4.0_f32), |reach| Some(reach * 4.0).filter(|&next| next < MAX_EXTENT));
+        let mut nearest_within = reaches.filter_map(|reach| {
+            let nearest = self.light_cells.near(Rect::around(flat(to), reach)).map(rank).min()?;
+            (f32::from_bits(nearest.0) < 0.9 * reach * reach).then_some(nearest)
+        });
+        let (_, id) = nearest_within.next().or_else(|| (0..self.lights().len() as u32).map(rank).min())?;
+        Some(LightId(id))
+    }
+
     /// Returns the walls, cover, windows and water, for drawing.
     pub fn obstacles(&self) -> &[Obstacle] {
         &self.data.obstacles

@@ -44,7 +44,7 @@ mod touch;
 mod validate;
 mod view;
 
-pub use bodies::{Bodies, BodyEvent, Driver, PathCounters, StepSettings};
+pub use bodies::{Bodies, BodyEvent, Driver, LONGEST_COAST, PathCounters, StepSettings};
 pub use builder::LevelBuilder;
 pub use error::{LevelError, LevelPart};
 pub use level::{Level, RADIUS_RANGE};

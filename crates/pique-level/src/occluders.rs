@@ -3,10 +3,11 @@
 use std::ops::ControlFlow;
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
+use pique_core::prefetch_at;
 use smallvec::SmallVec;
 
 use crate::cell_index::CellIndex;
-use crate::geometry::{Rect, at_height, flat, side, sides};
+use crate::geometry::{Rect, at_height, flat, set_bits, side, sides};
 use crate::level_data::LevelData;
 use crate::parts::{DoorId, DoorState, ObstacleKind, STOREY_HEIGHT};
 
@@ -235,7 +236,9 @@ impl Occluders {
                 && let Some(four) = self.footprints[first..].first_chunk()
             {
                 let (touched, entered) = flat_ray.overlaps(four);
-                if entered != 0 || (touched != 0 && self.hits_any(scene, from, to, first, touched, kind)) {
+                let may_hit = touched != 0
+                    && !(matches!(kind, RayKind::Sight | RayKind::Sound) && self.hide_nothing(scene, first, touched));
+                if entered != 0 || may_hit && self.hits_any(scene, from, to, first, touched, kind) {
                     return ControlFlow::Break(());
                 }
                 first += 4;
@@ -251,10 +254,7 @@ impl Occluders {
     #[inline(never)]
     fn hits_any(&self, scene: &RayScene, from: Vec3, to: Vec3, first: usize, bits: u32, kind: RayKind) -> bool {
         let ray = Ray::new(from, to);
-        let listed =
-            (0..4).filter(|bit| bits >> bit & 1 != 0).filter_map(|bit| self.cells.all_items().get(first + bit));
-        let mut occluders = listed.map(|&index| &self.occluders[index as usize]);
-        occluders.any(|occluder| match (occluder.material, kind) {
+        self.marked(first, bits).any(|occluder| match (occluder.material, kind) {
             (Material::Wall, _) | (Material::Cover, RayKind::Sight) => ray.inside(occluder, scene).is_some(),
             (Material::Window, RayKind::Touch(target)) => {
                 ray.inside(occluder, scene).is_some()
@@ -262,6 +262,64 @@ impl Occluders {
             }
             _ => false,
         })
+    }
+
+    /// Returns whether sight is clear along every ray that, seen from above, starts at `from` and ends within `spread`
+    /// metres of `to`. It returns `None` if that could differ from one such ray to another.
+    ///
+    /// In a flat level a wall or a door has no top, so this settles most glances with one pass over the grid.
+    pub fn clear_bundle(&self, scene: &RayScene, from: Vec3, to: Vec3, spread: f32) -> Option<bool> {
+        if scene.data.terrain.is_some() || (from * 0.0 + to * 0.0).element_sum() != 0.0 {
+            return None;
+        }
+        let (mut flat_ray, mut is_settled) = (FlatRay::new(from, to), true);
+        flat_ray.tolerance += spread;
+        let walk = self.cells.along(flat(from), flat(to), flat_ray.tolerance, |run| {
+            let mut first = run.start;
+            while first < run.end
+                && let Some(four) = self.footprints[first..].first_chunk()
+            {
+                let (touched, entered) = flat_ray.overlaps(four);
+                if entered != 0 {
+                    return ControlFlow::Break(());
+                }
+                is_settled &= touched == 0 || self.hide_nothing(scene, first, touched);
+                first += 4;
+            }
+            ControlFlow::Continue(())
+        });
+        if walk.is_break() { Some(false) } else { is_settled.then_some(true) }
+    }
+
+    /// Returns whether the occluders are too many to stay in the processor's nearer caches.
+    pub fn is_large(&self) -> bool {
+        self.footprints.len() > 16_384
+    }
+
+    /// Prefetches most of what a short ray reads.
+    #[inline]
+    pub fn prefetch(&self, from: Vec2, to: Vec2) {
+        for point in [from, from.midpoint(to), to] {
+            let first = self.cells.start_at(point);
+            prefetch_at(&self.footprints, first);
+            prefetch_at(&self.footprints, first + 3);
+        }
+    }
+
+    /// Returns whether those of the four items from `first` on whose bits are set are all windows or open doors.
+    #[inline]
+    fn hide_nothing(&self, scene: &RayScene, first: usize, bits: u32) -> bool {
+        self.marked(first, bits).all(|occluder| match occluder.shape {
+            Shape::Door(id) => scene.doors[id.0 as usize] == DoorState::Open,
+            _ => occluder.material == Material::Window,
+        })
+    }
+
+    /// Returns those of the four items from `first` on whose bits are set in `bits`.
+    #[inline]
+    fn marked(&self, first: usize, bits: u32) -> impl Iterator<Item = &Occluder> {
+        let listed = set_bits(bits.into()).filter_map(move |bit| self.cells.all_items().get(first + bit));
+        listed.map(|&index| &self.occluders[index as usize])
     }
 
     /// Returns whether nothing opaque lies between two points.

@@ -275,7 +275,14 @@ impl Glance {
         self.base.into()
     }
 
+    #[doc(hidden)]
+    #[inline]
+    pub fn eye(&self) -> [f32; 3] {
+        self.eye.into()
+    }
+
     /// Returns the rays to cast.
+    #[inline]
     pub fn rays(&self) -> impl ExactSizeIterator<Item = Ray> + '_ {
         self.heights.iter().map(|height| {
             let point = self.base + Vec3::Y * height;

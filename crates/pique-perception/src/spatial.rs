@@ -78,7 +78,7 @@ impl SpatialIndex {
             self.locations[moved.id as usize] = (cell, index);
         }
         // A crowded cell keeps its old layers, which costs a query little and keeps removal quick.
-        if entries.len() <= 32 {
+        if entries.len() <= 3 {
             self.cell_layers[cell as usize] = entries.iter().fold(0, |layers, entry| layers | entry.layers);
         }
         self.count -= 1;
@@ -118,6 +118,37 @@ impl SpatialIndex {
                     }
                 }
             }
+        }
+    }
+
+    /// Calls `fetch` with something in each cache line that a small query will read: of its cells, or of their `contents`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_cells_near(&self, [x, _, z]: [f32; 3], radius: f32, contents: bool, fetch: &impl Fn(&u32)) {
+        let span = |middle: f32| self.coordinate(middle - radius)..self.coordinate(middle + radius) + 1;
+        for row in span(z).take(4) {
+            for cell in span(x).take(4).map(|column| self.cell(column, row)) {
+                match contents {
+                    true => self.cells[cell].iter().step_by(3).take(16).for_each(|entry| fetch(&entry.id)),
+                    false => fetch(&self.cell_layers[cell]),
+                }
+            }
+        }
+    }
+
+    /// Calls `fetch` with something in each cache line that moving a point will read. Each depth from 0 to 1 leads to
+    /// the next.
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_lines_of_move(&self, id: u32, position: [f32; 3], depth: u8, fetch: &impl Fn(&u32)) {
+        let Some(location) = self.locations.get(id as usize) else { return };
+        let new_cell = self.cell_at(position.into());
+        if depth == 0 {
+            fetch(&location.0);
+            fetch(&self.cell_layers[new_cell]);
+        } else if let Some(old) = self.cells.get(location.0 as usize) {
+            let entries = [old.get(location.1 as usize), old.last(), self.cells[new_cell].last()];
+            entries.into_iter().flatten().for_each(|entry| fetch(&entry.id));
         }
     }
 

@@ -10,9 +10,10 @@ use super::grid::GridEntry;
 use super::neighbours::Neighbour;
 use super::plan::locate;
 use super::rank::{Rank, RankClass};
+use super::risk::Precedence;
 use super::steer::{
-    LANE_LENGTH, MIN_SEPARATION, OVERLAP_THRESHOLD, Precedence, SQUEEZE_FACTOR, Steering, horizon, is_in_lane,
-    is_threat, lane_of, max_approach,
+    LANE_LENGTH, MIN_SEPARATION, OVERLAP_THRESHOLD, SQUEEZE_FACTOR, Steering, horizon, is_in_lane, is_threat, lane_of,
+    max_approach,
 };
 use super::walker::Walker;
 use super::yielding::{Home, YieldState};

@@ -1,5 +1,7 @@
 //! The context that all bodies share in a step, and the schedule of their neighbour scans.
 
+use glam::Vec2;
+
 use super::body::Body;
 use super::crowd::Crowd;
 use crate::view::LevelView;
@@ -19,15 +21,22 @@ pub(super) struct StepContext<'a> {
     pub step: u32,
     /// [`MAX_MOVE_TIME`] in steps.
     pub max_move_steps: u8,
-    pub locks_changed: bool,
+    /// The centre and half the width of each door that has been locked since the last step.
+    pub new_locks: &'a [(Vec2, f32)],
     /// Whether there are too many bodies to fit in the CPU's nearer caches, so that prefetching pays.
     pub is_large: bool,
 }
 
 impl<'a> StepContext<'a> {
-    pub fn new(view: Option<LevelView<'a>>, seconds: f32, step: u64, locks_changed: bool, slots: usize) -> Self {
+    pub fn new(
+        view: Option<LevelView<'a>>,
+        seconds: f32,
+        step: u64,
+        new_locks: &'a [(Vec2, f32)],
+        slots: usize,
+    ) -> Self {
         let max_move_steps = ((MAX_MOVE_TIME / seconds).round() as u8).max(1);
-        Self { view, crowd: None, seconds, step: step as u32, max_move_steps, locks_changed, is_large: slots > 4096 }
+        Self { view, crowd: None, seconds, step: step as u32, max_move_steps, new_locks, is_large: slots > 4096 }
     }
 
     /// Returns the steps since a body last scanned its neighbours. Slots are staggered, which spreads the work evenly

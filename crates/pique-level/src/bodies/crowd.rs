@@ -14,7 +14,8 @@ use smallvec::SmallVec;
 use super::body::SLOTS_PER_JOB;
 use super::grid::{Grid, GridEntry, GridInput, Layout};
 use super::neighbours::{BodySnapshot, Neighbour};
-use super::steer::{MARGIN, QUEUE_GAP, WAITING_SPEED_SQUARED, horizon};
+use super::risk::{MARGIN, QUEUE_GAP, WAITING_SPEED_SQUARED};
+use super::steer::horizon;
 use crate::geometry::{fast_max, fast_min};
 use crate::touch::HEADROOM;
 
@@ -135,23 +136,27 @@ impl Crowd {
         });
     }
 
-    /// Reads part of the snapshot of a body's nearest neighbour, to bring it into the CPU cache.
-    pub fn prefetch(&self, slot: usize) -> u32 {
-        let list = self.links[slot].list.load(Relaxed) as usize;
-        let other = self.lists.get(list / WORDS_PER_JOB).and_then(|lists| lists.words.get(list % WORDS_PER_JOB));
-        let Some(&other) = other.filter(|&&other| (other as usize) < self.links.len()) else { return 0 };
-        let place = self.links[other as usize].snapshot.load(Relaxed) as usize;
-        let snapshot = self.chunks[other as usize / SLOTS_PER_JOB].snapshots.get(place);
-        snapshot.map_or(0, |snapshot| snapshot.point.x.to_bits() ^ snapshot.slot ^ u32::from(snapshot.fixed))
+    /// Prefetches the snapshots of a body's neighbours.
+    pub fn prefetch(&self, slot: usize) {
+        self.snapshots_round(slot).for_each(pique_core::prefetch);
+    }
+
+    /// Returns the snapshots of a body's neighbours, nearest first.
+    #[inline(always)]
+    fn snapshots_round(&self, slot: usize) -> impl Iterator<Item = &BodySnapshot> {
+        let slots = (self.links[slot].list.load(Relaxed) as usize).checked_sub(1).map_or(&[][..], |list| {
+            let words = &self.lists[list / WORDS_PER_JOB].words[list % WORDS_PER_JOB..];
+            &words[1..][..words[0] as usize]
+        });
+        slots.iter().map(|&other| {
+            let place = self.links[other as usize].snapshot.load(Relaxed) as usize;
+            &self.chunks[other as usize / SLOTS_PER_JOB].snapshots[place]
+        })
     }
 
     /// Appends a body's neighbours to `found`, nearest first.
     pub fn neighbours<'a>(&'a self, slot: u32, position: Vec3, radius: f32, found: &mut Neighbours<'a>) {
-        let Some(list) = (self.links[slot as usize].list.load(Relaxed) as usize).checked_sub(1) else { return };
-        let words = &self.lists[list / WORDS_PER_JOB].words[list % WORDS_PER_JOB..];
-        for &other in &words[1..][..words[0] as usize] {
-            let place = self.links[other as usize].snapshot.load(Relaxed) as usize;
-            let snapshot = &self.chunks[other as usize / SLOTS_PER_JOB].snapshots[place];
+        for snapshot in self.snapshots_round(slot as usize) {
             if (snapshot.height - position.y).abs() < HEADROOM {
                 found.push(Neighbour::new(slot, position, radius, snapshot));
             }

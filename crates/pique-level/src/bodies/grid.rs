@@ -21,6 +21,9 @@ const TYPICAL_RADIUS: f32 = 0.5;
 /// separate them.
 const MAX_PER_CELL: usize = 48;
 
+/// The quick query marks this many entries from each of three rows of cells in one word.
+const MAX_PER_ROW: usize = 21;
+
 /// The table is filled in shards of at least this many buckets, and in no more than this many shards.
 const MIN_SHARD_SIZE: usize = 1 << 13;
 const MAX_SHARDS: usize = 64;
@@ -217,54 +220,52 @@ impl Grid {
     #[inline(always)]
     pub fn seen_by(&self, index: usize, seen: &mut Vec<GridEntry>) {
         seen.clear();
-        let Some((firsts, mut bits)) = self.seen_in_adjacent_cells(index) else {
-            return self.seen_anywhere(index, seen);
+        if self.seen_in_adjacent_cells(index, seen).is_none() {
+            seen.clear();
+            self.seen_anywhere(index, seen);
+        }
+    }
+
+    /// Handles the common case of a query over three rows of three cells. Returns `None` if the general query is needed.
+    #[inline(always)]
+    fn seen_in_adjacent_cells(&self, index: usize, seen: &mut Vec<GridEntry>) -> Option<()> {
+        let seeker = &self.entries[index];
+        if seeker.is_wide() || seeker.radius + TYPICAL_RADIUS + seeker.scan_range.abs() > CELL_SIZE {
+            return None;
+        }
+        let corner = cell_at(seeker.point) - 1;
+        let row = |row: u32| {
+            let &[first, _, _, end] =
+                self.starts[self.layout.bucket(corner + UVec2::Y * row) as usize..].first_chunk()?;
+            Some((first as usize, self.seen_in_row(seeker, first, end)?))
         };
-        let mut any_wide = false;
+        let [above, own, below] = [row(0)?, row(1)?, row(2)?];
+        let (firsts, mut any_wide) = ([above.0, own.0, below.0], false);
+        let mut bits = above.1 | (own.1 & !(1 << (index - own.0))) << MAX_PER_ROW | below.1 << (2 * MAX_PER_ROW);
         while bits != 0 {
             let bit = bits.trailing_zeros() as usize;
             bits &= bits - 1;
-            let other = &self.entries[firsts[bit / 16] + bit % 16];
+            let other = &self.entries[firsts[bit / MAX_PER_ROW] + bit % MAX_PER_ROW];
             any_wide |= other.is_wide();
             seen.push(*other);
         }
         if any_wide {
-            remove_duplicates(&self.entries[index], seen);
+            remove_duplicates(seeker, seen);
         }
+        Some(())
     }
 
-    /// Handles the common case of a query over three rows of three cells. Returns the first entry of each row, and 16
-    /// bits for each row that mark the entries seen. Returns `None` if the general query is needed.
-    #[inline(always)]
-    fn seen_in_adjacent_cells(&self, index: usize) -> Option<([usize; 3], u64)> {
-        let (seeker, row_length) = (&self.entries[index], self.layout.row_length as usize);
-        let corner = self.layout.bucket(cell_at(seeker.point) - 1) as usize;
-        let starts = self.starts.get(corner..corner + 2 * row_length + 4)?;
-        if seeker.is_wide() || seeker.radius + TYPICAL_RADIUS + seeker.scan_range.abs() > CELL_SIZE {
-            return None;
-        }
-        let above = self.seen_in_row(seeker, starts[0], starts[3])?;
-        let own = self.seen_in_row(seeker, starts[row_length], starts[row_length + 3])?;
-        let below = self.seen_in_row(seeker, starts[2 * row_length], starts[2 * row_length + 3])?;
-        let firsts = [0, row_length, 2 * row_length].map(|row| starts[row] as usize);
-        Some((firsts, above | (own & !(1 << (index - firsts[1]))) << 16 | below << 32))
-    }
-
+    /// Returns a bit for each entry of a run that is seen, or `None` if the run is too long.
     #[inline(always)]
     fn seen_in_row(&self, seeker: &GridEntry, first: u32, end: u32) -> Option<u64> {
-        let run = first as usize..end as usize;
-        let mut seen = seeker.sees(self.entries.get(run.start..run.start + 4)?.first_chunk()?);
-        if end - first > 4 {
-            seen |= self.seen_later(seeker, run)?;
+        let count = Some((end - first) as usize).filter(|&count| count <= MAX_PER_ROW)?;
+        let fours = self.entries[first as usize..].as_chunks().0;
+        // The padding makes the first four safe to read, which spares most rows a branch.
+        let mut seen = seeker.sees(fours.first()?);
+        for place in 1..count.div_ceil(4) {
+            seen |= seeker.sees(fours.get(place)?) << (4 * place);
         }
-        Some(u64::from(seen & ((1 << (end - first)) - 1)))
-    }
-
-    /// Returns the bits for the entries of a run after its first four, or `None` if the run has more than 16 entries.
-    #[inline(never)]
-    fn seen_later(&self, seeker: &GridEntry, run: Range<usize>) -> Option<u32> {
-        let fours = self.entries[run.start..].as_chunks().0.iter().take(run.len().div_ceil(4)).enumerate().skip(1);
-        (run.len() <= 16).then(|| fours.fold(0, |seen, (place, four)| seen | seeker.sees(four) << (4 * place)))
+        Some(u64::from(seen & ((1 << count) - 1)))
     }
 
     /// Handles the general case of a query, with any range and any number of bodies.

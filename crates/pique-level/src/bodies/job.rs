@@ -1,16 +1,20 @@
 //! One parallel job's range of slots, and the passes that a step makes over it.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3};
+use pique_core::prefetch;
 
 use super::body::{AvoidanceMode, Body, BodyEvent, Mode, Trip};
+use super::coasting::{IDLE, count_down, plan_coast};
 use super::context::StepContext;
 use super::crowd::{CrowdChunk, SlotLinks};
 use super::path_results::PathResults;
-use super::report::{JobReport, set_bits};
+use super::report::JobReport;
 use super::routes::{Routes, Span};
 use super::walker::{Walker, finish_walk};
 use super::yielding::YieldState;
-use crate::geometry::{at_height, flat};
+use crate::geometry::{at_height, flat, set_bits};
 
 /// The columns of the slots from `first` on.
 pub(super) struct Job<'a> {
@@ -18,6 +22,7 @@ pub(super) struct Job<'a> {
     pub positions: &'a mut [Vec3],
     pub facings: &'a mut [Vec2],
     pub velocities: &'a mut [Vec2],
+    pub coasting: &'a mut [u8],
     pub bodies: &'a mut [Body],
     pub trips: &'a mut [Trip],
     pub yielding: &'a mut [YieldState],
@@ -32,7 +37,7 @@ impl Job<'_> {
         for (slot, plan, corners) in paths.of(self.first..self.first + self.bodies.len()) {
             let index = slot - self.first;
             let (body, trip) = (&mut self.bodies[index], &mut self.trips[index]);
-            trip.corners = Span::default();
+            (trip.corners, self.coasting[index]) = (Span::default(), 0);
             self.report.events.extend(plan.in_the_way.iter().map(|&other| (slot as u32, BodyEvent::WantsRoom(other))));
             match &plan.outcome {
                 Ok(route) => {
@@ -75,69 +80,122 @@ impl Job<'_> {
 
     /// Moves the job's bodies.
     pub fn walk(&mut self, context: &StepContext) {
-        match context.crowd {
-            None => self.walk_each(context, |_, _| true),
-            Some(crowd) => {
-                let links = &crowd.links()[self.first..][..self.bodies.len()];
-                self.walk_each(context, |index, body| {
-                    !body.solid | ((body.avoidance == AvoidanceMode::Cruising) & !links[index].has_neighbours())
-                });
+        if !context.new_locks.is_empty() {
+            self.check_routes_for_locks(context);
+        }
+        for first in (0..self.bodies.len()).step_by(64) {
+            let run = first..self.bodies.len().min(first + 64);
+            if let Some(crowd) = context.crowd {
+                let links = &crowd.links()[self.first..][run.clone()];
+                for (steps, links) in self.coasting[run.clone()].iter_mut().zip(links) {
+                    *steps *= u8::from(!links.has_neighbours());
+                }
             }
+            let (moved, others) = self.coast(run, context.seconds);
+            (self.report.moved[first / 64], self.report.steered[first / 64]) = (moved, others);
+            if context.is_large && context.crowd.is_none() {
+                set_bits(others).for_each(|bit| self.prefetch_body(first + bit));
+            }
+        }
+        for word in 0..self.bodies.len().div_ceil(64) {
+            let indices = set_bits(self.report.steered[word]).map(|bit| 64 * word + bit);
+            if context.is_large {
+                self.prefetch(indices.clone(), context);
+            }
+            let steered = indices.fold(0, |bits, index| bits | u64::from(self.step(index, context)) << (index % 64));
+            self.report.steered[word] = steered;
+            self.report.moved[word] |= steered;
+            self.report.is_active |= self.report.moved[word] != 0;
         }
         // The events form two sorted runs. The sort must be stable, so that the events of one slot keep their order.
         self.report.events.sort_by_key(|&(slot, _)| slot);
     }
 
-    /// Moves the bodies in groups of 64: first those that can take the fast path, and then the rest.
-    fn walk_each(&mut self, context: &StepContext, is_alone: impl Fn(usize, &Body) -> bool) {
-        for first in (0..self.bodies.len()).step_by(64) {
-            let run = first..self.bodies.len().min(first + 64);
-            let (mut moved, mut slow) = (0, 0_u64);
-            let poses = self.positions[run.clone()].iter_mut().zip(&mut self.facings[run.clone()]);
-            let columns = self.bodies[run.clone()].iter().zip(poses).zip(&mut self.velocities[run]);
-            for (bit, ((body, (position, facing)), velocity)) in columns.enumerate() {
-                if body.mode != Mode::Walking {
-                    let can_be_pushed = context.crowd.is_some() & body.solid & !body.anchored;
-                    let is_idle = matches!(body.mode, Mode::Absent | Mode::Hosted)
-                        | ((body.mode == Mode::Resting) & !can_be_pushed);
-                    slow |= u64::from(!is_idle) << bit;
-                } else if is_alone(first + bit, body)
-                    && let Some((to, direction)) = fast_step(body, *position, context.seconds)
-                {
-                    (*position, *facing, *velocity) = (at_height(to, 0.0), direction, direction * body.speed);
-                    moved |= 1 << bit;
-                } else {
-                    slow |= 1 << bit;
+    /// Sends each walker whose route a door has just been locked across to wait for a new one.
+    fn check_routes_for_locks(&mut self, context: &StepContext) {
+        for index in 0..self.bodies.len() {
+            let (body, point) = (&self.bodies[index], flat(self.positions[index]));
+            // No part of a route is further from the body than the route is long.
+            let may_pass =
+                |&(centre, reach): &(Vec2, f32)| point.distance(centre) <= body.distance_left(point) + reach + 1.0;
+            if body.mode == Mode::Walking && body.needs_mesh_checks && context.new_locks.iter().any(may_pass) {
+                let mut walker = self.walker(index, context);
+                if walker.route_is_locked() {
+                    walker.lose_route();
+                    self.coasting[index] = 0;
                 }
             }
-            if context.is_large {
-                self.prefetch(set_bits(slow).map(|bit| first + bit), context);
-            }
-            for bit in set_bits(slow) {
-                moved |= u64::from(self.walker(first + bit, context).step()) << bit;
-            }
-            self.report.moved[first / 64] = moved;
-            self.report.is_active |= moved != 0;
         }
     }
 
-    /// Reads some of the data that these bodies' steps will need. Slots are not sorted by position, so most of that
-    /// data is scattered in memory. The cache misses overlap here, whereas in the steps they would come one after
-    /// another.
+    /// Moves the bodies that are coasting, among up to 64. Returns a bit for each of those, and one for each body that
+    /// needs a full step.
+    #[inline(always)]
+    fn coast(&mut self, run: Range<usize>, seconds: f32) -> (u64, u64) {
+        let (moved, others) = count_down(&mut self.coasting[run.clone()]);
+        let (positions, velocities) = (&mut self.positions[run.clone()], &self.velocities[run]);
+        for index in set_bits(moved) {
+            positions[index].x += velocities[index].x * seconds;
+            positions[index].z += velocities[index].y * seconds;
+        }
+        (moved, others)
+    }
+
+    /// Takes the step of a body that is not coasting, and returns whether it moved.
+    #[inline(always)]
+    fn step(&mut self, index: usize, context: &StepContext) -> bool {
+        let body = &self.bodies[index];
+        let crowd = context.crowd.filter(|_| body.solid);
+        let is_alone = crowd.is_none_or(|crowd| !crowd.links()[self.first + index].has_neighbours());
+        self.coasting[index] = 0;
+        match body.mode {
+            Mode::Absent | Mode::Hosted => self.coasting[index] = IDLE,
+            Mode::Resting if context.crowd.is_none() => self.coasting[index] = IDLE,
+            Mode::Resting if crowd.is_none() || body.anchored => {}
+            Mode::Resting if is_alone && self.is_settled(index) => {}
+            Mode::Walking if is_alone && (crowd.is_none() || body.avoidance == AvoidanceMode::Cruising) => {
+                let Some((direction, steps)) = plan_coast(body, self.positions[index], context) else {
+                    return self.walker(index, context).step();
+                };
+                let velocity = direction * body.speed;
+                self.positions[index] += at_height(velocity * context.seconds, 0.0);
+                (self.facings[index], self.velocities[index], self.coasting[index]) = (direction, velocity, steps - 1);
+                return true;
+            }
+            _ => return self.walker(index, context).step(),
+        }
+        false
+    }
+
+    /// Returns whether a step would change nothing for a resting body that has no neighbours.
+    fn is_settled(&self, index: usize) -> bool {
+        let (body, yielding) = (&self.bodies[index], &self.yielding[index]);
+        (body.avoidance, body.steering_period) == (AvoidanceMode::Cautious, 1)
+            && (yielding.lane, self.velocities[index]) == (Vec2::ZERO, Vec2::ZERO)
+            && yielding.home.is_none()
+            && yielding.inherited_rank.is_none()
+    }
+
+    fn prefetch_body(&self, index: usize) {
+        prefetch(&self.bodies[index]);
+        prefetch(&self.trips[index]);
+        prefetch(&self.facings[index]);
+    }
+
+    /// Prefetches some of the data that these bodies' steps will need. Slots are not sorted by position, so most of that
+    /// data is scattered in memory.
     fn prefetch(&self, indices: impl Iterator<Item = usize>, context: &StepContext) {
-        let mut sum = 0;
         for index in indices {
             let body = &self.bodies[index];
-            sum ^= self.routes.of(self.trips[index].corners).next().map_or(0, |corner| corner.x.to_bits());
+            self.routes.prefetch(self.trips[index].corners);
             if let Some(crowd) = context.crowd {
-                sum ^= crowd.prefetch(self.first + index) ^ self.yielding[index].credit.to_bits();
-                sum ^= context
-                    .view
-                    .and_then(|view| view.level.built_mesh(body.radius))
-                    .map_or(0, |mesh| mesh.prefetch(body.polygon));
+                crowd.prefetch(self.first + index);
+                prefetch(&self.yielding[index]);
+                if let Some(mesh) = context.view.and_then(|view| view.level.built_mesh(body.radius)) {
+                    mesh.prefetch(body.polygon);
+                }
             }
         }
-        std::hint::black_box(sum);
     }
 
     fn walker<'a>(&'a mut self, index: usize, context: &'a StepContext) -> Walker<'a> {
@@ -158,12 +216,10 @@ impl Job<'_> {
 
 impl Walker<'_> {
     /// Takes a step that the fast path could not handle, and returns whether the body moved.
+    #[inline(never)]
     fn step(&mut self) -> bool {
         let before = *self.position;
         let last_velocity = std::mem::take(self.velocity);
-        if self.body.mode == Mode::Walking && self.context.locks_changed && self.route_is_locked() {
-            self.lose_route();
-        }
         if self.body.mode == Mode::Stopping {
             self.body.mode = Mode::Resting;
         }
@@ -175,20 +231,4 @@ impl Walker<'_> {
         self.report.is_active |= self.body.mode != Mode::Resting || self.yielding.inherited_rank.is_some();
         *self.position != before
     }
-}
-
-/// The fast path of a step. Returns the walker's new point and direction if the step is along a flat leg with no door,
-/// and does not reach the end of the leg.
-#[inline(always)]
-fn fast_step(body: &Body, position: Vec3, seconds: f32) -> Option<(Vec2, Vec2)> {
-    let from = flat(position);
-    let (distance, stride) = (from.distance(body.corner), body.speed * seconds);
-    let direction = (body.corner - from) * (1.0 / distance);
-    let to = from + direction * stride;
-    let is_simple = !body.needs_mesh_checks
-        & (position.y == 0.0)
-        & (distance > stride)
-        & ((to.x != from.x) | (to.y != from.y))
-        & (to.distance_squared(body.goal) > body.within * body.within);
-    is_simple.then_some((to, direction))
 }

@@ -39,6 +39,7 @@ impl Bodies {
             batches_used = fresh.end;
             batches.resize_with(batches.len().max(batches_used), PathBatch::default);
             workers.each(wave.zip(&mut batches[fresh.clone()]), |(requests, PathBatch { plans, corners })| {
+                requests.iter().for_each(|&(slot, _)| self.prefetch(slot as usize));
                 plans.clear();
                 corners.clear();
                 plans.reserve(PATHS_PER_JOB);

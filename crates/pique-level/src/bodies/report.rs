@@ -9,6 +9,8 @@ pub(super) struct JobReport {
     pub events: Vec<(u32, BodyEvent)>,
     /// A bit for each slot whose body moved.
     pub moved: [u64; SLOTS_PER_JOB / 64],
+    /// A bit for each of those that did not merely coast on.
+    pub steered: [u64; SLOTS_PER_JOB / 64],
     /// The slots of the bodies that need a new path.
     pub needs_path: Vec<u32>,
     /// Whether any of the job's bodies is not at rest.
@@ -19,19 +21,11 @@ impl JobReport {
     pub fn clear(&mut self) {
         self.events.clear();
         self.moved.fill(0);
+        self.steered.fill(0);
         self.needs_path.clear();
         // Reserving room for a busy step up front saves a large world from reallocating in one job after another.
         self.events.reserve(32);
         self.needs_path.reserve(16);
         self.is_active = false;
     }
-}
-
-/// Iterates over the indices of the set bits, lowest first.
-pub(super) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then_some(word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
 }

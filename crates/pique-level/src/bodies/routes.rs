@@ -41,6 +41,11 @@ impl Routes {
         corners[start as usize..end as usize].iter().rev().copied()
     }
 
+    /// Prefetches a route's next corner.
+    pub fn prefetch(&self, span: Span) {
+        pique_core::prefetch_at(&self.corners, span.end.wrapping_sub(1) as usize);
+    }
+
     /// Removes and returns a route's next corner.
     pub fn pop(&self, span: &mut Span) -> Option<Vec2> {
         let corner = self.of(*span).next()?;

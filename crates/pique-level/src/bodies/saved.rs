@@ -1,4 +1,4 @@
-//! The save format of bodies: a header, a record for each slot, the path queue, and the slots that make detours.
+//! The save format of bodies: a header, a record for each slot, the path queue, and the extras.
 //!
 //! The records here define the format. They hold everything that can affect a later step or a getter, and nothing else.
 //!
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::body::{AvoidanceMode, Body, MAX_SPEED, Mode, SLOTS_PER_JOB, Trip};
+use super::coasting::{IDLE, MOST_COASTING_STEPS};
 use super::path_results::PathCounters;
 use super::rank::{Rank, RankClass};
 use super::routes::{Routes, Span};
@@ -20,9 +21,9 @@ use crate::bytes::{read, read_last, read_version, require, write};
 use crate::geometry::{Rect, at_height, flat};
 use crate::level::{Level, RADIUS_RANGE};
 
-/// The layout with a list of the slots that make detours. Bodies with none keep the older layout, and so their hash.
-const WITH_DETOURS: u8 = 2;
-const WITHOUT_DETOURS: u8 = 1;
+/// The layout that ends with [`Extras`]. Bodies with none keep the older layout, and so their hash.
+const WITH_EXTRAS: u8 = 2;
+const WITHOUT_EXTRAS: u8 = 1;
 
 /// A count above this could overflow later. No run gets near it.
 const MAX_COUNT: u64 = 1 << 62;
@@ -118,6 +119,15 @@ struct YieldRecord {
     progress: [Option<f32>; 3],
 }
 
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Extras {
+    /// The slots that make detours or squeeze past doors, with those two flags.
+    detours: Vec<(u32, (bool, bool))>,
+    /// The steps for which each slot coasts, without the zeros at the end.
+    coasting: Vec<u8>,
+    new_locks: Vec<([f32; 2], f32)>,
+}
+
 /// Each slot that waits for a path, oldest first, with the steps that it has waited.
 type QueueRecord = Vec<(u32, u64)>;
 
@@ -147,6 +157,8 @@ impl Bodies {
             ref positions,
             ref facings,
             ref velocities,
+            ref coasting,
+            ref new_locks,
             ref bodies,
             ref trips,
             ref yielding,
@@ -155,7 +167,8 @@ impl Bodies {
             steps,
             lock_count,
             counters: PathCounters { requests, searches, work, longest_wait },
-            // The flag only saves work, and the next step sets it again.
+            // These flags only save work, and the next step sets them again.
+            may_have_idle_bodies: _,
             all_at_rest: _,
             // The events are the output of the last step, and the next step replaces them.
             events: _,
@@ -166,8 +179,14 @@ impl Bodies {
         let header = Header { slots: self.slots() as u32, steps, lock_count, counters };
         let mut bytes = Vec::with_capacity(64 + 128 * self.slots());
         let ways_round = trips.iter().map(|trip| (trip.makes_detours, trip.squeezes_past_doors));
-        let detours: Vec<(u32, _)> = (0..).zip(ways_round).filter(|&(_, flags)| flags != (false, false)).collect();
-        write(&mut bytes, &(if detours.is_empty() { WITHOUT_DETOURS } else { WITH_DETOURS }, header));
+        let mut extras = Extras {
+            detours: (0..).zip(ways_round).filter(|&(_, flags)| flags != (false, false)).collect(),
+            coasting: coasting.iter().map(|&steps| if steps == IDLE { 0 } else { steps }).collect(),
+            new_locks: new_locks.iter().map(|&(centre, reach)| (centre.into(), reach)).collect(),
+        };
+        while extras.coasting.pop_if(|steps| *steps == 0).is_some() {}
+        let has_extras = extras != Extras::default();
+        write(&mut bytes, &(if has_extras { WITH_EXTRAS } else { WITHOUT_EXTRAS }, header));
         for slot in 0..self.slots() {
             let (position, facing) = (positions[slot].into(), facings[slot].into());
             let routes = &routes[slot / SLOTS_PER_JOB];
@@ -176,8 +195,8 @@ impl Bodies {
         }
         let queue: QueueRecord = queue.iter().map(|&(slot, asked)| (slot, steps - asked)).collect();
         write(&mut bytes, &queue);
-        if !detours.is_empty() {
-            write(&mut bytes, &detours);
+        if has_extras {
+            write(&mut bytes, &extras);
         }
         bytes
     }
@@ -197,8 +216,8 @@ impl Bodies {
     }
 
     fn read(mut bytes: &[u8], area: Option<Rect>) -> Result<Self, String> {
-        let has_detours = bytes.first() != Some(&WITHOUT_DETOURS);
-        read_version(&mut bytes, if has_detours { WITH_DETOURS } else { WITHOUT_DETOURS })?;
+        let has_extras = bytes.first() != Some(&WITHOUT_EXTRAS);
+        read_version(&mut bytes, if has_extras { WITH_EXTRAS } else { WITHOUT_EXTRAS })?;
         let Header { slots, steps, lock_count, counters } = read(&mut bytes)?;
         require(counters.iter().chain([&steps]).all(|&count| count <= MAX_COUNT), "a count is too large")?;
         let [requests, searches, work, longest_wait] = counters;
@@ -211,6 +230,8 @@ impl Bodies {
             positions: Vec::new(),
             facings: Vec::new(),
             velocities: Vec::new(),
+            coasting: Vec::new(),
+            new_locks: Vec::new(),
             bodies: Vec::new(),
             trips: Vec::new(),
             yielding: Vec::new(),
@@ -218,6 +239,7 @@ impl Bodies {
             queue: VecDeque::new(),
             // The remaining fields are not saved.
             all_at_rest: false,
+            may_have_idle_bodies: false,
             events: Vec::new(),
             scratch: Scratch::default(),
         };
@@ -230,8 +252,18 @@ impl Bodies {
             trip.ok_or_else(|| format!("slot {slot} cannot be where it is in the queue for paths"))?.queued = true;
             bodies.queue.push_back((slot, steps - waited));
         }
-        let detours: Vec<(u32, _)> =
-            if has_detours { read_last(bytes)? } else { read_last(bytes).map(|()| Vec::new())? };
+        let Extras { detours, coasting, new_locks } =
+            if has_extras { read_last(bytes)? } else { read_last(bytes).map(|()| Extras::default())? };
+        bodies.new_locks = new_locks.into_iter().map(|(centre, reach)| (centre.into(), reach)).collect();
+        for (slot, steps) in coasting.into_iter().enumerate().filter(|&(_, steps)| steps > 0) {
+            let is_walking =
+                |body: &Body| body.mode == Mode::Walking && bodies.velocities[slot].length() <= 1.01 * body.speed;
+            require(
+                steps <= MOST_COASTING_STEPS && bodies.bodies.get(slot).is_some_and(is_walking),
+                "a body cannot be coasting",
+            )?;
+            bodies.coasting[slot] = steps;
+        }
         for (slot, flags) in detours {
             let trip = bodies.trips.get_mut(slot as usize).ok_or("a slot that does not exist makes detours")?;
             (trip.makes_detours, trip.squeezes_past_doors) = flags;

@@ -1,10 +1,10 @@
 //! Steering: the choice of a move among neighbours. Nothing here changes a body.
 
 use glam::{Vec2, Vec4};
-use smallvec::SmallVec;
 
 use super::neighbours::Neighbour;
-use crate::geometry::{distance_to_segment, fast_max, fast_min};
+use super::risk::{Hazard, MARGIN, Precedence, collision_risks};
+use crate::geometry::{Rect, distance_to_segment, fast_max, fast_min};
 use crate::nav::{NavMesh, NavPoint, Trace};
 use crate::view::LevelView;
 
@@ -17,17 +17,8 @@ pub(super) const SQUEEZE_FACTOR: f32 = 0.965;
 /// Bodies that are nearer than this fraction of the sum of their radii overlap, and move apart.
 pub(super) const OVERLAP_THRESHOLD: f32 = 0.915;
 
-/// The metres kept between bodies where there is room.
-pub(super) const MARGIN: f32 = 0.06;
-
-/// The metres kept from a body that is waiting to go first.
-pub(super) const QUEUE_GAP: f32 = 0.45;
-
 /// The maximum length in metres of the lane ahead that a body asks others to clear.
 pub(super) const LANE_LENGTH: f32 = 0.35;
-
-/// The square of the speed below which a body counts as waiting.
-pub(super) const WAITING_SPEED_SQUARED: f32 = 0.5;
 
 /// The seconds ahead that a walker looks for collisions.
 const HORIZON: f32 = 1.0;
@@ -43,21 +34,27 @@ const TURNS: [(f32, f32); 7] = [
     (-0.3420, 0.9397),
 ];
 
-/// The cosines and sines of [`TURNS`] and of a turn of 6 degrees, packed four at a time. Each turn is to the right and
-/// then to the left.
-const TURN_VECTORS: [(Vec4, Vec4); 4] = [
+/// The velocities that a walker tries, four at a time, as fractions of its preferred velocity along that and to its left.
+/// The turns come first, by 6 degrees and then by [`TURNS`], each to the right and then to the left.
+const CANDIDATES: [(Vec4, Vec4); 6] = [
     both_ways((0.9945, 0.1045), TURNS[0]),
     both_ways(TURNS[1], TURNS[2]),
     both_ways(TURNS[3], TURNS[4]),
     both_ways(TURNS[5], TURNS[6]),
+    (SPEED_FRACTIONS, Vec4::ZERO),
+    (Vec4::ONE, Vec4::ZERO),
 ];
+
+/// The indices in [`CANDIDATES`] of the lower speeds, and of the preferred velocity itself.
+const SLOWER: usize = 4;
+const STRAIGHT_ON: usize = 5;
 
 const fn both_ways(first: (f32, f32), second: (f32, f32)) -> (Vec4, Vec4) {
     (Vec4::new(first.0, first.0, second.0, second.0), Vec4::new(-first.1, first.1, -second.1, second.1))
 }
 
 /// The fractions of its speed that a walker tries.
-const SPEED_FRACTIONS: [f32; 4] = [0.85, 0.7, 0.4, 0.0];
+const SPEED_FRACTIONS: Vec4 = Vec4::new(0.85, 0.7, 0.4, 0.0);
 
 /// A body's position and the navmesh around it, from which moves are tried.
 #[derive(Clone, Copy)]
@@ -68,24 +65,22 @@ pub(super) struct Steering<'a> {
     pub nav: Option<(LevelView<'a>, &'a NavMesh)>,
 }
 
-/// The way that a walker expects one neighbour to behave.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Precedence {
-    /// The neighbour will make way, although going round it is preferred.
-    Yields,
-    /// The neighbour has the right of way.
-    GoesFirst,
-    /// The neighbour will not move.
-    Stays,
-}
-
 impl Steering<'_> {
     /// Returns where a move ends after sliding along walls and shut doors.
     #[inline]
     pub fn slide(&self, by: Vec2) -> NavPoint {
         let point = self.spot.point;
         let Some((view, mesh)) = self.nav else { return NavPoint { point: point + by, ..self.spot } };
-        let is_open = |gate| view.state.is_open(mesh, gate);
+        if mesh.surely_contains(self.spot.polygon, Rect::around(point + by, self.radius)) {
+            NavPoint { point: point + by, ..self.spot }
+        } else {
+            self.slide_near_border(view, mesh, by)
+        }
+    }
+
+    #[inline(never)]
+    fn slide_near_border(&self, view: LevelView, mesh: &NavMesh, by: Vec2) -> NavPoint {
+        let (point, is_open) = (self.spot.point, |gate| view.state.is_open(mesh, gate));
         let by = if view.level.doors().is_empty() { by } else { self.short_of_doors(mesh, by, is_open) };
         mesh.slide(self.spot, point + by, is_open)
     }
@@ -170,23 +165,16 @@ impl Steering<'_> {
         precedence: impl Fn(&Neighbour) -> Precedence,
     ) -> Option<Vec2> {
         let (heading, speed) = preferred.normalize_and_length();
-        let mut hazards: SmallVec<[Hazard; 16]> = SmallVec::new();
+        let hazards = || neighbours.iter().map(|neighbour| Hazard::new(neighbour, precedence(neighbour)));
         let (mut stays, mut follows) = (false, false);
-        for neighbour in neighbours {
+        let noted = neighbours.iter().map(|neighbour| {
             let precedence = precedence(neighbour);
-            stays |= precedence == Precedence::Stays && neighbour.gap() < 0.5;
-            follows |= precedence == Precedence::GoesFirst && is_threat(neighbour, preferred, horizon);
-            hazards.push(Hazard::new(neighbour, precedence));
-        }
-        let hazards = &hazards[..];
-        // This scores the collision risk of four velocities, given as fractions of the preferred velocity along it and
-        // to its left.
-        let risks = |along: Vec4, across: Vec4| {
-            let (x, z) = (along * preferred.x - across * preferred.y, along * preferred.y + across * preferred.x);
-            hazards.iter().fold(Vec4::ZERO, |worst, hazard| hazard.max_risk(worst, x, z, horizon))
-        };
-        let slower = risks(Vec4::from(SPEED_FRACTIONS), Vec4::ZERO);
-        let straight_on = risks(Vec4::ONE, Vec4::ZERO).x;
+            stays |= (precedence == Precedence::Stays) & (neighbour.gap() < 0.5);
+            follows = follows || precedence == Precedence::GoesFirst && is_threat(neighbour, preferred, horizon);
+            Hazard::new(neighbour, precedence)
+        });
+        let risks = collision_risks(noted, preferred, horizon, &CANDIDATES);
+        let straight_on = risks[STRAIGHT_ON].x;
         if straight_on == 0.0 {
             return None;
         }
@@ -197,22 +185,18 @@ impl Steering<'_> {
         // Slowing down helps only behind a body that will move on, and there it is better than a detour.
         let penalties = match (stays, follows) {
             (true, _) => Vec4::splat(0.6),
-            (_, true) => -0.85 * (1.0 - Vec4::from(SPEED_FRACTIONS)),
+            (_, true) => -0.85 * (1.0 - SPEED_FRACTIONS),
             _ => Vec4::ZERO,
         };
-        let mut totals = [costs(Vec4::from(SPEED_FRACTIONS), Vec4::ZERO) + penalties + slower; 5];
-        for (total, (along, across)) in totals.iter_mut().zip(TURN_VECTORS) {
-            *total = costs(along, across) + risks(along, across);
-        }
+        let mut totals = std::array::from_fn(|group| costs(CANDIDATES[group].0, CANDIDATES[group].1) + risks[group]);
+        totals[SLOWER] += penalties;
 
         // A wall can only be detected by trying the move, so the candidates are tried best first.
         let (mut best, seconds) = ((straight_on, None), 0.8 * self.radius / speed);
         while let Some((group, lane)) = min_below(&totals, best.0) {
             totals[group][lane] = f32::INFINITY;
-            let (fraction, penalty) = match TURN_VECTORS.get(group) {
-                Some((along, across)) => (Vec2::new(along[lane], across[lane]), 0.0),
-                None => (Vec2::new(SPEED_FRACTIONS[lane], 0.0), penalties[lane]),
-            };
+            let fraction = Vec2::new(CANDIDATES[group].0[lane], CANDIDATES[group].1[lane]);
+            let penalty = if group == SLOWER { penalties[lane] } else { 0.0 };
             let by = fraction.rotate(preferred) * seconds;
             let end = self.slide(by).point;
             if end == self.spot.point + by {
@@ -220,7 +204,8 @@ impl Steering<'_> {
             }
             let velocity = (end - self.spot.point) / seconds;
             let [along, across] = [heading, heading.perp()].map(|axis| Vec4::splat(axis.dot(velocity) / speed));
-            let total = (costs(along, across) + risks(along, across)).x + penalty;
+            let [risk] = collision_risks(hazards(), preferred, horizon, &[(along, across)]);
+            let total = (costs(along, across) + risk).x + penalty;
             if total < best.0 {
                 best = (total, Some(velocity));
             }
@@ -238,44 +223,6 @@ fn min_below(totals: &[Vec4; 5], limit: f32) -> Option<(usize, usize)> {
     (lowest < limit).then_some((first / 4, first % 4))
 }
 
-/// A neighbour as a velocity obstacle: something to collide with if it keeps its velocity.
-#[derive(Clone, Copy)]
-struct Hazard {
-    offset: Vec2,
-    velocity: Vec2,
-    /// The squared distance to the neighbour, minus the square of the distance that counts as a collision.
-    outside: f32,
-    weight: f32,
-}
-
-impl Hazard {
-    fn new(neighbour: &Neighbour, precedence: Precedence) -> Self {
-        let Neighbour { snapshot, toward, distance, contact } = *neighbour;
-        // A loose queue leaves room to step aside for bodies that come the other way.
-        let queues =
-            (precedence == Precedence::GoesFirst) & (snapshot.velocity.length_squared() < WAITING_SPEED_SQUARED);
-        let near = fast_min(contact + if queues { QUEUE_GAP } else { MARGIN }, distance * 0.995);
-        let weight = if precedence == Precedence::Yields { 0.7 } else { 2.0 };
-        Self {
-            offset: toward * distance,
-            velocity: snapshot.velocity,
-            outside: distance * distance - near * near,
-            weight,
-        }
-    }
-
-    /// Returns, for each of four velocities, the greater of `worst` and the risk from this hazard. The risk grows as
-    /// the time to collision shrinks.
-    #[inline(always)]
-    fn max_risk(&self, worst: Vec4, x: Vec4, z: Vec4, horizon: f32) -> Vec4 {
-        let (x, z) = (x - self.velocity.x, z - self.velocity.y);
-        let closing = x * self.offset.x + z * self.offset.y;
-        let root = closing * closing - (x * x + z * z) * self.outside;
-        let risk = (1.0 - self.outside / ((closing + root.abs().sqrt()) * horizon)) * self.weight;
-        Vec4::select(closing.cmpgt(Vec4::ZERO) & root.cmpgt(Vec4::ZERO) & risk.cmpgt(worst), risk, worst)
-    }
-}
-
 /// Returns the seconds ahead that a walker looks. A slow walker looks as many metres ahead as one at 1 m/s, or it would
 /// turn too late.
 pub(super) fn horizon(speed: f32, metres_left: f32) -> f32 {
@@ -284,11 +231,7 @@ pub(super) fn horizon(speed: f32, metres_left: f32) -> f32 {
 
 /// Returns whether a walker at this velocity may have to avoid a neighbour.
 pub(super) fn is_threat(neighbour: &Neighbour, velocity: Vec2, horizon: f32) -> bool {
-    let hazard = Hazard::new(neighbour, Precedence::GoesFirst);
-    let relative = velocity - hazard.velocity;
-    let closing = relative.dot(hazard.offset);
-    let root = closing * closing - relative.length_squared() * hazard.outside;
-    (closing > 0.0) & (root > 0.0) & (hazard.outside < (closing + root.abs().sqrt()) * horizon)
+    Hazard::new(neighbour, Precedence::GoesFirst).is_hit_within(velocity, horizon)
 }
 
 /// Returns how far a body may move toward a neighbour in one step.

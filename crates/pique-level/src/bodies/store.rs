@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use glam::{Vec2, Vec3};
+use pique_core::prefetch;
 
 use super::body::{AvoidanceMode, Body, BodyEvent, Driver, MAX_SPEED, Mode, SLOTS_PER_JOB, Trip, grow};
 use super::crowd::Crowd;
@@ -12,7 +13,10 @@ use super::routes::Routes;
 use super::yielding::YieldState;
 use crate::geometry::{NONE, flat};
 use crate::level::{Level, RADIUS_RANGE};
-use crate::parts::DoorId;
+use crate::parts::{Door, DoorId};
+
+/// After more locks than this in one step, it is quicker to check every route than to test each against them all.
+const MOST_NOTED_LOCKS: usize = 32;
 
 /// The bodies of all agents, by slot. A command for a slot that holds no body does nothing.
 ///
@@ -22,6 +26,10 @@ pub struct Bodies {
     pub(super) positions: Vec<Vec3>,
     pub(super) facings: Vec<Vec2>,
     pub(super) velocities: Vec<Vec2>,
+    /// The steps for which each body has only to add its velocity, or [`IDLE`](super::coasting::IDLE).
+    pub(super) coasting: Vec<u8>,
+    /// Whether the last step had avoidance off, and so may have marked resting bodies as idle.
+    pub(super) may_have_idle_bodies: bool,
     pub(super) bodies: Vec<Body>,
     pub(super) trips: Vec<Trip>,
     pub(super) yielding: Vec<YieldState>,
@@ -34,6 +42,8 @@ pub struct Bodies {
     pub(super) steps: u64,
     /// The level state's lock count when routes were last checked against it.
     pub(super) lock_count: u64,
+    /// The centre and half the width of each door that [`Bodies::note_lock`] has been told of since then.
+    pub(super) new_locks: Vec<(Vec2, f32)>,
     pub(super) counters: PathCounters,
     pub(super) events: Vec<(u32, BodyEvent)>,
     pub(super) scratch: Scratch,
@@ -64,7 +74,7 @@ impl Bodies {
         let slot = slot as usize;
         self.grow_to(self.slots().max(slot + 1));
         self.remove(slot as u32);
-        self.all_at_rest = false;
+        (self.all_at_rest, self.coasting[slot]) = (false, 0);
         self.positions[slot] = position;
         self.facings[slot] = facing.normalize_or(Vec2::X);
         self.bodies[slot] = Body {
@@ -81,6 +91,7 @@ impl Bodies {
         grow(&mut self.positions, slots, Vec3::ZERO);
         grow(&mut self.facings, slots, Vec2::X);
         grow(&mut self.velocities, slots, Vec2::ZERO);
+        grow(&mut self.coasting, slots, 0);
         grow(&mut self.bodies, slots, Body::default());
         grow(&mut self.trips, slots, Trip::default());
         grow(&mut self.yielding, slots, YieldState::default());
@@ -105,7 +116,7 @@ impl Bodies {
     /// Borrows a body in order to change it, which wakes the crowd. Returns `None` for an empty slot.
     fn body_mut(&mut self, slot: u32) -> Option<(&mut Body, &mut Trip)> {
         let body = self.bodies.get_mut(slot as usize).filter(|body| body.mode != Mode::Absent)?;
-        self.all_at_rest = false;
+        (self.all_at_rest, self.coasting[slot as usize]) = (false, 0);
         Some((body, &mut self.trips[slot as usize]))
     }
 
@@ -246,15 +257,18 @@ impl Bodies {
             self.yielding[slot as usize] = YieldState::default();
             let trip = &mut self.trips[slot as usize];
             (trip.wants_path, trip.squeezes_past_doors) = (false, false);
-            self.velocities[slot as usize] = Vec2::ZERO;
+            (self.velocities[slot as usize], self.coasting[slot as usize]) = (Vec2::ZERO, 0);
         }
     }
 
     /// Turns a body to look along (x, z). A zero direction changes nothing, and a walker turns back at its next step.
     pub fn face(&mut self, slot: u32, direction: Vec2) {
         if let Some(direction) = direction.try_normalize().filter(|_| self.contains(slot)) {
-            self.facings[slot as usize] = direction;
-            if let Some(home) = &mut self.yielding[slot as usize].home {
+            (self.facings[slot as usize], self.coasting[slot as usize]) = (direction, 0);
+            // A host's body has no home, and it is turned in every step, so its state of avoidance is not read.
+            if self.mode(slot) != Mode::Hosted
+                && let Some(home) = &mut self.yielding[slot as usize].home
+            {
                 home.facing = direction;
             }
         }
@@ -264,11 +278,12 @@ impl Bodies {
     pub fn teleport(&mut self, slot: u32, position: Vec3) {
         let Some((body, _)) = self.body_mut(slot) else { return };
         (body.polygon, body.avoidance) = (NONE, AvoidanceMode::Cautious);
-        let is_built_in = body.mode != Mode::Hosted;
+        let is_hosted = body.mode == Mode::Hosted;
         self.positions[slot as usize] = position;
-        if is_built_in {
-            self.velocities[slot as usize] = Vec2::ZERO;
+        if is_hosted {
+            return;
         }
+        self.velocities[slot as usize] = Vec2::ZERO;
         self.forget_home(slot);
         if self.is_going(slot) {
             self.bodies[slot as usize].mode = Mode::Waiting;
@@ -306,6 +321,24 @@ impl Bodies {
         if !solid {
             self.forget_home(slot);
         }
+    }
+
+    /// Says that a door has just been locked, so that the next step checks only the routes that may lead through it.
+    /// Without this, it checks them all.
+    pub fn note_lock(&mut self, door: &Door) {
+        if self.new_locks.len() < MOST_NOTED_LOCKS {
+            self.new_locks.push((flat(door.centre()), door.from.distance(door.to) / 2.0));
+        }
+    }
+
+    /// Prefetches what a command for a slot reads.
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch(&self.bodies[slot]);
+        prefetch(&self.trips[slot]);
+        prefetch(&self.yielding[slot]);
+        prefetch(&self.positions[slot]);
+        prefetch(&self.coasting[slot]);
     }
 
     /// Returns the bodies, solid or not, that a door would hit if it shut now, in slot order.

@@ -169,7 +169,7 @@ impl YieldState {
     /// Returns whether a move that took this many seconds has brought the time for another try at a detour.
     pub fn is_detour_due(&self, seconds: f32) -> bool {
         let tries = |time_held: f32| ((time_held - FIRST_DETOUR) / DETOUR_INTERVAL).floor();
-        self.time_held > 0.0 && tries(self.time_held) > tries((self.time_held - seconds).max(0.0))
+        self.time_held >= FIRST_DETOUR && tries(self.time_held) > tries((self.time_held - seconds).max(0.0))
     }
 
     /// Returns whether the body has been held up for so long that whoever could have stepped aside has done so.

@@ -53,6 +53,13 @@ impl NavMesh {
         bounds.contains(point) && (*is_box || self.is_in_outline(polygon, point))
     }
 
+    /// Tests quickly whether a rectangle is in a polygon. Only a polygon that is a box passes.
+    #[inline]
+    pub fn surely_contains(&self, polygon: u32, area: Rect) -> bool {
+        let Polygon { bounds, is_box, .. } = &self.polygons[polygon as usize];
+        *is_box & bounds.encloses(area)
+    }
+
     fn is_in_outline(&self, polygon: u32, point: Vec2) -> bool {
         sides(self.outline(polygon)).all(|(start, end)| side(start, end, point) >= 0.0)
     }

@@ -75,7 +75,7 @@ impl NavMesh {
         let tolerance = 2e-4 + extent * 4e-7;
 
         let gates = draft.cut_doors(doors, clearance, tolerance, is_flat);
-        let (rooms, room_of_polygon) = Rooms::new(&draft);
+        let (rooms, room_of_polygon) = Rooms::new(&draft, &gates);
 
         let mut polygons = Vec::with_capacity(draft.polygons.len() + 1);
         let (mut edges, mut corners, mut heights) = (Vec::new(), Vec::new(), Vec::new());
@@ -131,11 +131,9 @@ impl NavMesh {
         self.heights.is_empty()
     }
 
-    /// Reads part of a polygon to bring it into the CPU cache. The index may be out of range, and the result has no
-    /// meaning.
-    pub fn prefetch(&self, polygon: u32) -> u32 {
-        let first = self.polygons[polygon.min(self.polygon_count()) as usize].first_edge as usize;
-        [first, first + 2].into_iter().filter_map(|edge| self.edges.get(edge)).fold(0, |sum, edge| sum ^ edge.gate)
+    /// Prefetches a polygon. The index may be out of range.
+    pub fn prefetch(&self, polygon: u32) {
+        pique_core::prefetch_at(&self.polygons, polygon as usize);
     }
 
     pub fn room_of(&self, polygon: u32) -> usize {

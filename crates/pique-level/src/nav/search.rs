@@ -8,10 +8,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec2;
+use pique_core::{prefetch_at, prefetch_list};
 use smallvec::SmallVec;
 
 use super::mesh::{Edge, NavMesh, NavPoint};
-use crate::geometry::{NONE, distance_to_segment, nearest_on_segment, side};
+use crate::geometry::{NONE, Rect, distance_to_segment, nearest_on_segment, side};
 
 /// The weight of the A* heuristic. Slightly overestimating the remaining distance skips most of the many equally long
 /// routes through a grid of rooms.
@@ -191,6 +192,29 @@ impl Search {
         self.nodes.len() as u32
     }
 
+    /// Prefetches what a search within a small area of a large navmesh will read. Left to itself, it would wait for each
+    /// polygon, then for its edges, and then for their nodes.
+    fn prefetch(&self, mesh: &NavMesh, area: Rect) {
+        const LARGE_MESH: usize = 16_384;
+        const MOST_POLYGONS: usize = 256;
+        if mesh.edges.len() < LARGE_MESH {
+            return;
+        }
+        let rows = || mesh.cells.rows_near(area).take(MOST_POLYGONS);
+        if rows().map(<[u32]>::len).sum::<usize>() > MOST_POLYGONS {
+            return;
+        }
+        rows().for_each(prefetch_list);
+        rows().for_each(|row| row.iter().for_each(|&polygon| mesh.prefetch(polygon)));
+        for row in rows() {
+            for edges in row.iter().map(|&polygon| mesh.edge_ids(polygon)) {
+                prefetch_at(&mesh.edges, edges.start as usize);
+                prefetch_at(&mesh.edges, edges.end.wrapping_sub(1) as usize);
+                prefetch_at(&self.node_of_edge, edges.start as usize);
+            }
+        }
+    }
+
     fn begin(&mut self, mesh: &NavMesh, start: NavPoint) {
         if self.node_of_edge.len() < mesh.edges.len() {
             self.node_of_edge = vec![0; mesh.edges.len()];
@@ -268,6 +292,9 @@ impl Search {
         goal: NavPoint,
         is_passable: impl Fn(&Edge) -> bool,
     ) -> Option<&[u32]> {
+        if start.polygon != goal.polygon {
+            self.prefetch(mesh, Rect::of([start.point, goal.point]).expanded(2.0));
+        }
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];
@@ -328,6 +355,7 @@ impl Search {
 
     /// Floods outward from `start` until the cost exceeds `reach`. Each gate adds its `loss` to the cost.
     pub fn flood(&mut self, mesh: &NavMesh, start: NavPoint, reach: f32, loss: impl Fn(u32) -> f32) {
+        self.prefetch(mesh, Rect::around(start.point, reach));
         self.begin(mesh, start);
         while let Some(index) = self.pop() {
             let from = self.nodes[index as usize];

@@ -1,5 +1,6 @@
 //! A level's answers to perception: lines of sight, light, sound routes and background noise.
 
+mod glances;
 mod sound;
 
 use glam::Vec3;
@@ -8,6 +9,25 @@ use pique_perception::{SoundRoute, Surroundings};
 use crate::geometry::flat;
 use crate::parts::LightId;
 use crate::view::LevelView;
+
+impl LevelView<'_> {
+    /// Adds up the light at a point. Each light comes with whether its line to the point is already known to be clear.
+    #[inline]
+    fn light_from(&self, lights: impl Iterator<Item = (LightId, bool)>, at: Vec3) -> f32 {
+        let mut total = self.level.data.ambient;
+        for (id, is_clear) in lights {
+            if total >= 1.0 {
+                break;
+            }
+            let light = &self.level.lights()[id.0 as usize];
+            let left = 1.0 - light.position.distance_squared(at) / (light.range * light.range);
+            if left > 0.0 && self.state.light(id) && (is_clear || self.clear_line(light.position.into(), at.into())) {
+                total += light.brightness * left;
+            }
+        }
+        total.min(1.0)
+    }
+}
 
 impl Surroundings for LevelView<'_> {
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
@@ -19,21 +39,8 @@ impl Surroundings for LevelView<'_> {
     }
 
     fn light(&self, at: [f32; 3]) -> f32 {
-        let mut total = self.level.data.ambient;
-        if total >= 1.0 {
-            return 1.0;
-        }
-        for &id in self.level.light_cells.at(flat(at.into())) {
-            if total >= 1.0 {
-                break;
-            }
-            let light = &self.level.lights()[id as usize];
-            let left = 1.0 - light.position.distance_squared(at.into()) / (light.range * light.range);
-            if left > 0.0 && self.state.light(LightId(id)) && self.clear_line(light.position.into(), at) {
-                total += light.brightness * left;
-            }
-        }
-        total.min(1.0)
+        let candidates = self.level.light_cells.at(flat(at.into())).iter().map(|&id| (LightId(id), false));
+        self.light_from(candidates, at.into())
     }
 
     fn sound_routes(&self, source: [f32; 3], reach: f32, listeners: &[[f32; 3]], routes: &mut [Option<SoundRoute>]) {

@@ -1,8 +1,9 @@
 //! The mutable state of a level: its doors and lights.
 
+mod regions;
 mod saved;
 
-use std::sync::OnceLock;
+use regions::RegionCache;
 
 use crate::level::Level;
 use crate::nav::NavMesh;
@@ -53,7 +54,7 @@ impl LevelState {
         if was_locked != is_locked {
             self.locked = (self.locked + u32::from(is_locked)).saturating_sub(u32::from(was_locked));
             self.lock_count = self.lock_count.wrapping_add(u64::from(is_locked));
-            self.regions = RegionCache::default();
+            self.regions.note_change(door);
         }
         before
     }
@@ -95,31 +96,10 @@ impl LevelState {
 
     /// Returns the region of each room of a navmesh. A path joins two rooms exactly when their regions are the same.
     pub(crate) fn regions<'a>(&'a self, mesh: &'a NavMesh) -> &'a [u32] {
-        if self.locked == 0 {
+        // The cache is used from the first lock on, so that it always has recent regions to start from.
+        if self.locked == 0 && self.lock_count == 0 {
             return &mesh.rooms.unlocked_regions;
         }
-        let mut cache = &self.regions;
-        loop {
-            let (clearance, regions, next) = &**cache.0.get_or_init(|| {
-                let regions = mesh.rooms.regions(|gate| self.is_unlocked(mesh, gate));
-                Box::new((mesh.clearance, regions, RegionCache::default()))
-            });
-            if *clearance == mesh.clearance {
-                return regions;
-            }
-            cache = next;
-        }
-    }
-}
-
-/// A linked list of the regions of each navmesh in use, keyed by clearance. The list only grows, so threads share it
-/// without a lock.
-#[derive(Clone, Debug, Default)]
-struct RegionCache(OnceLock<Box<(f32, Vec<u32>, RegionCache)>>);
-
-/// The cache is derived data, so it never makes two states unequal.
-impl PartialEq for RegionCache {
-    fn eq(&self, _: &Self) -> bool {
-        true
+        self.regions.of(mesh, &|gate| self.is_unlocked(mesh, gate))
     }
 }

@@ -1,6 +1,6 @@
 //! The kinds of change that wake a sleeping tree.
 
-use pique_core::expression::{Expression, Property, Read, Variable, Who};
+use pique_core::expression::{Expression, Party, Property, Read, Variable, Who};
 use pique_core::{FactId, Vocabulary};
 use pique_statetree::Wake;
 
@@ -30,6 +30,9 @@ bitflags::bitflags! {
 }
 
 impl Channels {
+    /// The changes that can give a tree a target: the enemy in sight, or in a role the carrier of its instance.
+    pub const TARGET: Self = Self::ENEMIES.union(Self::ROLE).union(Self::SOURCE);
+
     /// Returns the channel for one of the agent's own facts.
     ///
     /// Two facts may share a bit, which at worst wakes a tree needlessly. The bit is chosen from the fact's name and
@@ -53,11 +56,12 @@ impl Channels {
 /// polled every tick.
 pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
     let wakes = expression.reads().into_iter().map(|read| match read {
-        Read::Fact(Variable::Agent(Who::Own, fact)) => Channels::own_fact(*fact, names).wake(),
+        _ if is_polled(read) => Wake::EVERY_TICK,
+        Read::Fact(Variable::Agent(_, fact)) => Channels::own_fact(*fact, names).wake(),
         Read::Fact(Variable::World(fact)) => Channels::world_fact(*fact, names).wake(),
         Read::Fact(Variable::Source(..)) => (Channels::SOURCE | Channels::ROLE).wake(),
-        Read::Tag(Who::Own, _) => Channels::TAGS.wake(),
-        Read::Property(Who::Own, property) => match property {
+        Read::Tag(..) => Channels::TAGS.wake(),
+        Read::Property(_, property) => match property {
             Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => {
                 Wake::NEVER
             }
@@ -67,8 +71,34 @@ pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
             Property::SeesEnemy | Property::RemembersEnemy | Property::Awareness => Channels::ENEMIES.wake(),
             Property::Moving => Wake::EVERY_TICK,
         },
-        Read::Entry(_) | Read::Agent(Who::Own) => Wake::NEVER,
-        _ => Wake::EVERY_TICK,
+        _ => Wake::NEVER,
     });
     wakes.fold(if expression.calls_game() { Wake::EVERY_TICK } else { Wake::NEVER }, |all, wake| all | wake)
+}
+
+/// Returns whether a value can change with no channel to say so.
+#[inline]
+pub(crate) fn is_polled(read: &Read) -> bool {
+    match read {
+        Read::Property(Who::Own, property) => *property == Property::Moving,
+        Read::Fact(Variable::Agent(Who::Own, _) | Variable::World(_) | Variable::Source(..))
+        | Read::Tag(Who::Own, _)
+        | Read::Entry(_)
+        | Read::Agent(Who::Own) => false,
+        _ => true,
+    }
+}
+
+/// Returns whether a value stays the same for as long as there is no target.
+pub(crate) fn needs_target(read: &Read) -> bool {
+    const TARGET: Party = Party::Agent(Who::Target);
+    match *read {
+        Read::Fact(Variable::Agent(who, _)) | Read::Tag(who, _) | Read::Property(who, _) | Read::Agent(who) => {
+            who == Who::Target
+        }
+        Read::Present(party) | Read::Inside(party, _) | Read::Light(party) => party == TARGET,
+        Read::Distance(from, to) | Read::CanTouch(from, to) => from == TARGET || to == TARGET,
+        Read::Sees(from, to) | Read::Enemies(from, to) | Read::Remembers(from, to) => [from, to].contains(&Who::Target),
+        _ => false,
+    }
 }

@@ -9,6 +9,7 @@ mod channels;
 mod compile;
 mod content;
 mod extensions;
+mod groups;
 mod lint;
 mod load;
 mod migrate;
@@ -24,7 +25,7 @@ use pique_core::source::{Span, parse_ron};
 use serde::de::DeserializeOwned;
 
 pub(crate) use bundle::ReplayBundle;
-pub(crate) use channels::{Channels, wake_for};
+pub(crate) use channels::{Channels, is_polled, needs_target, wake_for};
 pub(crate) use compile::{
     Archetype, BoundConversation, CompiledTree, Condition, Factions, Goal, ScriptEvent, ScriptVariable, Task, Test,
     Tree, expression_kind,
@@ -32,6 +33,7 @@ pub(crate) use compile::{
 pub(crate) use content::Content;
 pub(crate) use extensions::BoundExtension;
 pub use extensions::Extensions;
+pub(crate) use groups::{EligibilityGroups, GroupSet, MIXED_GROUP};
 #[cfg(feature = "unstable")]
 pub use lint::{ActionGraph, GraphNode, GraphNodeKind, Link};
 pub(crate) use load::Disk;

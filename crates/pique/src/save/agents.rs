@@ -4,7 +4,7 @@ use glam::Vec3;
 use pique_core::action::Stance;
 use pique_core::{AgentId, AlertId, FactId, Facts, Name, TagSet, key_of};
 use pique_interest::Phase;
-use pique_perception::{Glance, Memory};
+use pique_perception::Glance;
 use pique_voice::rules::{AgentUsage, SharedUsage, UsageOwner, Use};
 
 use super::codec::{
@@ -12,8 +12,8 @@ use super::codec::{
 };
 use crate::api::{Detail, Error};
 use crate::sim::state::{
-    AGENTS_PER_JOB, Agent, AgentMemory, BatchedTouch, Changed, Life, LookTarget, Looks, OwnChange, OwnChanges, Post,
-    RoleAssignment, Route, Speech,
+    AGENTS_PER_JOB, Agent, AgentMemory, BatchedTouch, Changed, KnownEnemies, KnownInstances, Life, LookTarget, Looks,
+    OwnChange, OwnChanges, Post, RoleAssignment, Route, SavedContact, Speech,
 };
 
 plain! {
@@ -142,14 +142,14 @@ impl Stored for Agent {
 
 impl Stored for AgentMemory {
     fn put(&self, out: &mut SaveWriter<'_>) {
-        let Self { enemies, interests, looked_at, may_be_watching: _ } = self;
+        let Self { enemies, interests, looked_at } = self;
         put_all!(out: enemies, interests, looked_at);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         take_all!(from: enemies, interests, looked_at);
         require(looked_at <= from.now)?;
-        Ok(Self { enemies, interests, looked_at, may_be_watching: true })
+        Ok(Self { enemies, interests, looked_at })
     }
 }
 
@@ -173,28 +173,52 @@ impl Stored for SharedUsage {
     }
 }
 
-impl<K: Stored + Copy + Ord> Stored for Memory<K> {
+impl Stored for KnownEnemies {
     fn put(&self, out: &mut SaveWriter<'_>) {
-        out.each(self.saved_contacts(), |out, (subject, state, [position, apparent], sensed_at)| {
-            let (awareness, in_sight, noticed) = state;
-            out.put(&((subject, awareness), [in_sight, noticed]));
-            out.put(&(Vec3::from(position), sensed_at));
-            out.put(&(apparent != position).then_some(Vec3::from(apparent)));
-        });
+        out.each(self.saved_contacts(), put_contact);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
-        let mut memory = Self::default();
-        from.each::<_, ()>(|from| {
-            take_all!(from: subject, awareness, in_sight, noticed);
-            let (position, sensed_at): (Vec3, _) = from.take()?;
-            let apparent = from.take::<Option<_>>()?.unwrap_or(position);
-            require(memory.contacts().last().is_none_or(|last| last.subject < subject))?;
-            memory.restore(subject, (awareness, in_sight, noticed), [position.into(), apparent.into()], sensed_at);
-            Ok(())
+        let mut known = Self::default();
+        known.change(|memory| {
+            take_contacts(from, |(id, state, positions, tick)| memory.restore(id, state, positions, tick))
         })?;
-        Ok(memory)
+        Ok(known)
     }
+}
+
+impl Stored for KnownInstances {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.each(self.contacts().iter().copied(), put_contact);
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        let mut known = Self::default();
+        take_contacts(from, |contact| known.restore(contact))?;
+        Ok(known)
+    }
+}
+
+fn put_contact<K: Stored>(out: &mut SaveWriter<'_>, (subject, state, [position, apparent], tick): SavedContact<K>) {
+    let (awareness, in_sight, noticed) = state;
+    out.put(&((subject, awareness), [in_sight, noticed]));
+    out.put(&(Vec3::from(position), tick));
+    out.put(&(apparent != position).then_some(Vec3::from(apparent)));
+}
+
+fn take_contacts<K: Stored + Copy + Ord>(
+    from: &mut SaveReader<'_>,
+    mut restore: impl FnMut(SavedContact<K>),
+) -> Result<(), Error> {
+    let mut last = None;
+    from.each(|from| {
+        take_all!(from: subject, awareness, in_sight, noticed);
+        let (position, tick): (Vec3, _) = from.take()?;
+        let apparent = from.take::<Option<_>>()?.unwrap_or(position);
+        require(last.replace(subject) < Some(subject))?;
+        restore((subject, (awareness, in_sight, noticed), [position.into(), apparent.into()], tick));
+        Ok(())
+    })
 }
 
 /// This is for a role assignment. Changes to an instance's facts are recorded only on its activation, never here.

@@ -3,7 +3,7 @@
 //! [`write()`] takes the state and each store's record apart by naming every field, and [`read`] builds them again. So
 //! a new field does not compile until it has a place in both, or is marked as derived.
 
-use std::borrow::Cow::{self, Owned};
+use std::borrow::Cow::Owned;
 use std::collections::BTreeMap;
 
 use pique_core::{AgentId, FactId, Name, Rate};
@@ -58,7 +58,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     } = state;
     let SavedSerials { last: serial } = serials.to_saved();
     let SavedTimers { queue: timers } = timers.to_saved();
-    let SavedWorldFacts { codes: fact_codes, writers: fact_writers, texts } = facts.to_saved();
+    let SavedWorldFacts { codes: fact_codes, writers: fact_writers } = facts.to_saved();
     let SavedEnvironment { level, closing_doors, door_children, regions } = environment.to_saved();
     let SavedAgents { records: agents, free_slots } = agents.to_saved();
     let SavedPercepts { memories } = percepts.to_saved();
@@ -122,7 +122,9 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
 
     // Nothing that happens next depends on the rest, so the hash leaves it out.
     if !out.is_hash {
-        out.each(texts.values(), |out, text| out.put(text));
+        // An activation's own changes are saved as bare codes, so the texts behind those are listed here.
+        let texts: Vec<_> = state.codes_in_own_changes().filter_map(|code| facts.text(code, view.content)).collect();
+        out.each(texts.into_iter(), |out, text| out.put(text));
         out.put(&last_observer);
         out.put(&observers);
         out.put(&named_observers);
@@ -233,8 +235,7 @@ fn read_world_facts(from: &mut SaveReader<'_>) -> Result<SavedWorldFacts<'static
     let writers = from.each_that_remains(|from| {
         from.take().map(|(name, writer): (Name, _)| Some((declared.names().find::<FactId>(&name)?, writer)))
     })?;
-    // The texts are added by `rebuild_after_load`, since which of them the pack itself holds may have changed.
-    Ok(SavedWorldFacts { codes: Owned(codes), writers: Owned(writers), texts: Cow::default() })
+    Ok(SavedWorldFacts { codes: Owned(codes), writers: Owned(writers) })
 }
 
 fn read_door_children(from: &mut SaveReader<'_>) -> Result<BTreeMap<u32, Vec<InstanceHandle>>, Error> {

@@ -50,7 +50,7 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
         layout::read(&mut from, setup.rate, has_level_changed)?;
     let SaveReader { migrator, mut fixups, .. } = from;
     let (content, reports) = migrator.finish();
-    setup.content = content;
+    setup.replace_content(content);
     for report in reports {
         unreported.warnings.add_load_report(report);
     }

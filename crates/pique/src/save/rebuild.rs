@@ -20,7 +20,7 @@ pub(crate) struct Fixups {
     pub(super) restarts: Vec<TreeRestart>,
     /// The instances that were bound to a door that the level no longer has.
     pub(super) orphans: Vec<InstanceHandle>,
-    /// The texts that facts and trees hold.
+    /// The texts that facts hold.
     pub(super) texts: BTreeSet<Name>,
     /// How many archetypes and interests the pack has. An id beyond these stands for one that it has lost.
     pub(super) archetype_count: usize,
@@ -68,7 +68,7 @@ fn rebuild_agents(sim: &mut Sim<'_>) {
     let state = &mut *sim.state;
     for slot in 0..state.agents.slot_count() as u32 {
         let Some((id, agent)) = state.agents.at_slot(slot) else { continue };
-        state.spatial.set_agent(id, state.bodies.positions()[id.index()], agent);
+        state.spatial.add_agent(id, motion::point_to_index(&state.bodies, id.index()), agent.faction, agent.is_player);
         state.bodies.set_radius(slot, agent.archetype(sim.content).radius);
         for layer in Layer::ALL {
             let Some(held) = state.agents[id].role(layer) else { continue };
@@ -94,7 +94,7 @@ fn rebuild_instances(sim: &mut Sim<'_>) {
         if instance.is_removed {
             continue;
         }
-        state.spatial.set_instance(handle, instance, sim.content);
+        state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
         // A patch may have given the interest a lifespan, or taken that away.
         let has_lifespan = instance.lifespan.or(instance.played_definition(sim.content).lifespan).is_some();
         if instance.activation.is_none() && has_lifespan != instance.expires_at.is_some() {

@@ -11,6 +11,9 @@ use super::state::{Credit, InstanceHandle, Minds, Pending, State};
 use crate::api::{Event, EventKind};
 use crate::pack::Content;
 
+/// An ordered step prefetches for no more than this many items of the next job, since the cache would not keep more.
+pub(crate) const MOST_PREFETCHED: usize = 24;
+
 /// The whole world, for changing in order.
 ///
 /// An ordered phase needs all of it, because any change may queue a hook, and a hook can run any action.
@@ -38,6 +41,14 @@ impl Sim<'_> {
     /// A view, with the minds, which are no part of it.
     pub fn view_and_minds(&mut self) -> (SimView<'_>, &mut Minds) {
         (SimView::new(self.setup, self.state, self.host), self.minds)
+    }
+
+    /// Prefetches what making or answering a request of the agent in a slot reads.
+    #[inline]
+    pub fn prefetch_for_request(&self, slot: usize) {
+        self.state.agents.prefetch(slot);
+        self.state.bodies.prefetch(slot);
+        self.minds.prefetch(slot);
     }
 
     /// The tick that comes this many seconds from now.

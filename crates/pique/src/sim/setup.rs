@@ -7,7 +7,7 @@ use pique_core::{AgentId, Rate, Tick, Workers};
 
 use super::host::call_log::HostCallLog;
 use crate::api::{Detail, Error, Settings, within};
-use crate::pack::{Content, Plan};
+use crate::pack::{Content, EligibilityGroups, Plan};
 
 /// The part of a world that no tick changes. A reload replaces it whole.
 pub(crate) struct Setup {
@@ -16,12 +16,20 @@ pub(crate) struct Setup {
     pub plan: Option<Arc<Plan>>,
     pub settings: Settings,
     pub rate: Rate,
+    pub groups: EligibilityGroups,
+    /// The ticks for which each archetype remembers what it no longer senses.
+    pub memory_ticks: Vec<Tick>,
+    look_period: Tick,
     pub workers: Workers,
     /// A scenario names its agents by slot, and a patch that adds or reorders them moves the slots. After a load, this
     /// maps each handle that has moved to the agent that it now means, if that agent exists.
     pub moved_agents: BTreeMap<AgentId, Option<AgentId>>,
     /// Every call to the game's own code goes through this log, so that a replay can do without the game.
     pub host_log: Arc<HostCallLog>,
+}
+
+fn memory_ticks(content: &Content, rate: Rate) -> Vec<Tick> {
+    content.archetypes.iter().map(|archetype| rate.ticks(archetype.memory)).collect()
 }
 
 impl Setup {
@@ -38,12 +46,32 @@ impl Setup {
             within("the range of reduced detail", low, reduced.into()..=pique_core::MAX_METRES)?;
         }
         let workers = settings.threads.0.clone();
-        Ok(Self { content, plan, settings, rate, workers, moved_agents: BTreeMap::new(), host_log })
+        let groups = EligibilityGroups::new(&content);
+        let memory_ticks = memory_ticks(&content, rate);
+        let look_period = ((rate.per_second() / 5.0) as Tick).max(1);
+        Ok(Self {
+            content,
+            plan,
+            settings,
+            rate,
+            groups,
+            memory_ticks,
+            look_period,
+            workers,
+            moved_agents: BTreeMap::new(),
+            host_log,
+        })
+    }
+
+    /// Takes the content that a load has extended with the definitions that the pack no longer has.
+    pub fn replace_content(&mut self, content: Arc<Content>) {
+        (self.groups, self.memory_ticks) = (EligibilityGroups::new(&content), memory_ticks(&content, self.rate));
+        self.content = content;
     }
 
     /// The ticks between two looks of an agent at full detail: at most a fifth of a second, where the rate allows.
     pub fn look_period(&self) -> Tick {
-        ((self.rate.per_second() / 5.0) as Tick).max(1)
+        self.look_period
     }
 
     /// The ticks between two looks of an agent at a level of detail.

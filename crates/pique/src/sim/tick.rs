@@ -9,7 +9,7 @@ use pique_core::Workers;
 
 use super::ordered::Sim;
 use super::output::Output;
-use super::query::{SimView, ViewWithoutPercepts};
+use super::query::{SimView, ViewWithoutPercepts, refresh_summaries};
 use super::state::ObserverChange;
 use super::{act, actions, claim, dialogue, lifecycle, motion, perceive};
 use crate::api::Profile;
@@ -21,7 +21,7 @@ pub(crate) struct JobBuffers {
     hearing: Vec<perceive::HearingJob>,
     claim: claim::VacancySearch,
     think: Vec<act::ThinkJob>,
-    moved: Vec<Vec<u32>>,
+    moved: Vec<Vec<(u32, glam::Vec3)>>,
 }
 
 /// The Publish phase. The world supplies it, because the simulation knows nothing of what observers are sent.
@@ -86,7 +86,9 @@ fn commands_phase(sim: &mut Sim<'_>) {
 /// Sense: agents see, hear and touch things, and remember them.
 fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     let jobs = &mut buffers.sense;
-    motion::move_attached_instances(&mut sim.state.instances, &mut sim.state.spatial, &sim.state.bodies, sim.content);
+    motion::move_attached_instances(&mut sim.state.instances, &mut sim.state.spatial, &sim.state.bodies, sim.setup);
+    sim.state.spatial.choose_rare_layers(sim.content);
+    refresh_summaries(sim.setup, sim.state);
     perceive::plan_looks(sim.view(), jobs);
 
     let state = &mut *sim.state;
@@ -95,10 +97,12 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     }
     if sim.setup.settings.batch_rays {
         perceive::exchange_looks_with_game(&mut state.sense_queue, jobs);
-    } else {
+    } else if sim.setup.settings.ray_budget.is_some() {
         perceive::cast_rays(sim.view(), jobs);
     }
     sim.state.counters.rays += perceive::count_rays(jobs);
+    perceive::find_listeners(sim.view(), &mut buffers.hearing);
+    perceive::pass_on_news(&mut buffers.hearing, jobs);
 
     // The view that this step reads has no percepts in it, since they are being written.
     let state = &mut *sim.state;
@@ -109,10 +113,10 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
         agents: &state.agents,
         bodies: &state.bodies,
         instances: &state.instances,
+        spatial: &state.spatial,
     };
-    perceive::update_memories(view, &mut state.percepts, jobs);
+    perceive::update_memories(view, &mut state.percepts, sim.minds, jobs);
 
-    perceive::find_listeners(sim.view(), &mut buffers.hearing);
     perceive::deliver_sounds(sim, &mut buffers.hearing);
     perceive::apply_sense_events(sim, jobs);
     actions::flush_hooks(sim);
@@ -121,8 +125,10 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 /// Claim: agents take roles in the interests that they know of. The profile calls this phase `cast`.
 fn claim_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     lifecycle::retarget_to_newer_instances(sim);
-    buffers.claim.collect_changed_instances(&mut sim.state.claim_queue, &sim.state.percepts);
+    refresh_summaries(sim.setup, sim.state);
+    buffers.claim.take_queued(&mut sim.state.claim_queue);
     claim::find_vacancies(sim.view(), &mut buffers.claim);
+    buffers.claim.return_next_polls(&mut sim.state.claim_queue);
     claim::fill_vacancies(sim, &mut buffers.claim);
     // Lifespans end after the roles are given out, so that even the briefest instance has had its chance.
     lifecycle::expire_instances(sim);
@@ -145,7 +151,7 @@ fn commit_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 fn move_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     let state = &mut *sim.state;
     motion::step_bodies(sim.setup, &state.environment, &mut state.bodies);
-    motion::reindex_moved_agents(sim.setup, &state.agents, &state.bodies, &mut state.spatial, &mut buffers.moved);
+    motion::reindex_moved_agents(sim.setup, &state.bodies, &mut state.spatial, &mut buffers.moved);
     motion::handle_body_events(sim);
     motion::shut_waiting_doors(sim);
     actions::flush_hooks(sim);
@@ -158,4 +164,5 @@ fn late_phase(sim: &mut Sim<'_>) {
     sim.state.actions.end_tick();
     sim.state.instances.free_unreferenced(&mut sim.state.families);
     sim.state.families.free_unreferenced();
+    sim.state.free_unused_texts();
 }

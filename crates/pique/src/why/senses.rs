@@ -10,10 +10,9 @@ use crate::sim::state::SoundSource;
 impl<'a> Report<'a> {
     pub(super) fn perception(&mut self, candidate: Candidate<'a>) -> bool {
         let (view, senses) = (self.view, &candidate.definition.senses);
-        let known = view.state.percepts[candidate.id].interests.get(candidate.handle).filter(|thing| thing.noticed);
+        let known = view.state.percepts[candidate.id].interests.get(candidate.handle);
         if let Some(thing) = known.filter(|_| !candidate.needs_touch()) {
-            return self
-                .pass("perceived", format!("knows of it, and last sensed it at {}", self.time(thing.sensed_at)));
+            return self.pass("perceived", format!("knows of it, and last sensed it at {}", self.time(thing.tick)));
         }
         let mut ways = Vec::new();
         let mut try_way = |has_it: bool, test: &dyn Fn(&mut Self) -> bool| {
@@ -81,7 +80,7 @@ impl<'a> Report<'a> {
         };
         let (rate, least) = (glance.rate(lights), sight.settings().min_light);
         if rate > 0.0 {
-            let awareness = things.get(candidate.handle).map_or(0.0, |thing| thing.awareness);
+            let awareness = things.awareness(candidate.handle);
             self.pass(
                 "awareness",
                 format!("it is in plain view: awareness is {awareness:.2} of 1, and would gain {rate:.2} a second"),

@@ -115,11 +115,22 @@ impl World {
         &mut self,
         poses: impl IntoIterator<Item = (AgentId, P, f32), IntoIter: Clone>,
     ) -> Result<(), Error> {
-        let mut poses = poses.into_iter();
+        let poses = poses.into_iter();
         for (agent, position, degrees) in poses.clone() {
             actions::known_agent(&self.state, agent).and(point(position.into())).and(facing(degrees))?;
         }
-        poses.try_for_each(|(agent, position, degrees)| self.set_pose(agent, position, degrees))
+        self.change_between_steps(|sim| {
+            for (agent, position, degrees) in poses.clone() {
+                actions::set_pose(sim, agent, position.into().into(), degrees);
+                actions::flush_hooks(sim);
+            }
+        });
+        if self.recorder.is_some() {
+            for (agent, position, degrees) in poses {
+                self.record(|_| Input::Call(Command::SetPose(agent, position.into(), degrees)));
+            }
+        }
+        Ok(())
     }
 
     /// Moves an agent's post, and ends its patrol. It walks there whenever no interest holds it.

@@ -8,6 +8,9 @@ use serde::Deserialize;
 
 use super::merge::MergedDefinitions;
 
+/// The number of factions in [`Factions::table`].
+const TABLE_SIDE: u32 = 32;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FactionSource {
@@ -55,6 +58,8 @@ pub(crate) struct Factions {
     /// The attitude of the first faction toward the second, where the pack states one. By default a faction is its own
     /// ally and every other faction's enemy.
     attitudes: BTreeMap<(FactionId, FactionId), Attitude>,
+    /// A copy of the attitudes among the first factions, row by row, which is quicker to read.
+    table: Vec<Attitude>,
     disguises: Vec<Disguise>,
     /// For each faction, the layers of the agents' spatial index that may hold its enemies.
     enemy_layers: Vec<u32>,
@@ -83,6 +88,9 @@ impl Factions {
         // An attitude is mutual, unless the other faction states its own.
         factions.attitudes.extend(stated.iter().map(|&((from, to), attitude)| ((to, from), attitude)));
         factions.attitudes.extend(stated);
+        let pairs =
+            (0..TABLE_SIDE * TABLE_SIDE).map(|index| (FactionId(index / TABLE_SIDE), FactionId(index % TABLE_SIDE)));
+        factions.table = pairs.map(|(own, other)| factions.stated_attitude(own, other)).collect();
 
         for source in all.disguises.values().map(|entry| &entry.source) {
             let tag = problems.find("tag", &names.tags, &source.tag);
@@ -118,7 +126,13 @@ impl Factions {
         self.enemy_layers[faction.index()]
     }
 
+    #[inline]
     fn attitude(&self, own: FactionId, other: FactionId) -> Attitude {
+        let index = (own.0.max(other.0) < TABLE_SIDE).then(|| (own.0 * TABLE_SIDE + other.0) as usize);
+        index.and_then(|index| self.table.get(index).copied()).unwrap_or_else(|| self.stated_attitude(own, other))
+    }
+
+    fn stated_attitude(&self, own: FactionId, other: FactionId) -> Attitude {
         self.attitudes.get(&(own, other)).copied().unwrap_or(if own == other {
             Attitude::Ally
         } else {
@@ -132,6 +146,10 @@ impl Factions {
 
     pub fn are_allies(&self, own: FactionId, other: FactionId) -> bool {
         self.attitude(own, other) == Attitude::Ally
+    }
+
+    pub fn is_disguise_among(&self, worn: &TagSet) -> bool {
+        self.disguises.iter().any(|disguise| worn.contains(disguise.tag))
     }
 
     /// Returns whether a viewer mistakes an enemy who has the tags `worn` for someone harmless.

@@ -7,7 +7,7 @@ use pique_interest::Phase;
 use super::intent::{Intent, RunRef, ThinkJob};
 use crate::api::{EventKind, LeaveReason, RequestKind};
 use crate::pack::Channels;
-use crate::sim::ordered::Sim;
+use crate::sim::ordered::{MOST_PREFETCHED, Sim};
 use crate::sim::query::SimView;
 use crate::sim::state::{BatchedTouch, Context, Layer, RoleAssignment, degrees};
 use crate::sim::{actions, complete, lifecycle, motion};
@@ -15,7 +15,11 @@ use crate::sim::{actions, complete, lifecycle, motion};
 /// Carries out each intent, and then the hooks that it has set off.
 pub(crate) fn commit_intents(sim: &mut Sim<'_>, jobs: &mut [ThinkJob]) {
     sim.state.sense_queue.drop_batched_touches();
-    for job in jobs {
+    for index in 0..jobs.len() {
+        for (id, _) in jobs.get(index + 1).map_or(&[][..], |next| &next.intents).iter().take(MOST_PREFETCHED) {
+            sim.prefetch_for_request(id.index());
+        }
+        let job = &mut jobs[index];
         sim.out.warnings.append(&mut job.warnings);
         // Every agent acts in the first tick, and the room for that is not needed again.
         if job.intents.capacity() > 64 && job.intents.len() < 8 {
@@ -122,7 +126,7 @@ pub(crate) fn face_interest(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     let Some(held) = view.role_view(assignment) else { return };
     let toward = |point: Vec3| (point - view.position(id)).xz();
     let facing = match assignment.phase {
-        Some(Phase::React) => view.state.percepts[id].interests.get(held.handle).map(|it| toward(it.apparent.into())),
+        Some(Phase::React) => view.state.percepts[id].interests.get(held.handle).map(|it| toward(it.apparent)),
         Some(Phase::Interact) => {
             held.seat_facing(assignment.seat).or(Some(toward(view.last_known_position(id, held.handle))))
         }

@@ -4,7 +4,7 @@
 use glam::{Vec3, Vec3Swizzles};
 use pique_core::{NEVER, Name, Tick};
 use pique_interest::Phase;
-use pique_statetree::{Run, Status, Value, Wake};
+use pique_statetree::{Run, Status, Wake};
 
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
@@ -40,10 +40,12 @@ impl Thinker<'_> {
                 }
                 self.succeed_at(run.deadline(), Wake::NEVER)
             }
-            Task::Until(test) if self.evaluate_test(test, &run.view()) == Value::Bool(true) => Status::Succeeded,
-            Task::Until(test) => Status::Running(self.at_own_detail(test.wake)),
+            Task::Until(test) => match self.test_holds(test, &run.view()) {
+                (true, _) => Status::Succeeded,
+                (false, wake) => Status::Running(wake),
+            },
             Task::Store(key, test) => {
-                let value = self.evaluate_test(test, &run.view());
+                let (value, _) = self.evaluate_test(test, &run.view());
                 run.set(*key, value);
                 Status::Succeeded
             }

@@ -16,7 +16,8 @@ pub(crate) fn think(view: SimView<'_>, minds: &mut Minds, jobs: &mut Vec<ThinkJo
     let chunks = minds.chunks_mut();
     jobs.resize_with(chunks.len(), ThinkJob::default);
     view.setup.workers.each(chunks.zip(jobs), |(minds, job)| {
-        minds.wake_due(view.state.tick, |slot, mind, changed| match view.state.agents.at_slot(slot) {
+        let prefetch = |slot| view.prefetch_agent(slot as usize);
+        minds.wake_due(view.state.tick, prefetch, |slot, mind, changed| match view.state.agents.at_slot(slot) {
             Some((id, agent)) if agent.is_awake() => think_for(view, id, mind, changed, job),
             _ => Wake::NEVER,
         });
@@ -37,7 +38,7 @@ fn think_for(view: SimView<'_>, id: AgentId, mind: &mut Mind, changed: Channels,
     let is_in_interest = is_in_passing || run_own_tree(&mut thinker, tree, is_new_role, changed);
     // A tree that has finished starts over at the next tick.
     let mut wake = if is_in_passing || tree.progress().is_over() { Wake::EVERY_TICK } else { tree.wake() };
-    for layer in Layer::ALL {
+    for layer in Layer::ALL.into_iter().filter(|&layer| view.state.agents[id].role(layer).is_some()) {
         match body_role.filter(|_| layer == Layer::Body && !is_in_interest) {
             Some(held) => {
                 thinker

@@ -1,7 +1,9 @@
 //! [`Thinker`], which connects the state-tree executor to one agent.
 
+use std::cell::OnceCell;
+
 use pique_core::source::Span;
-use pique_core::{AgentId, Kind, NEVER, key_of};
+use pique_core::{AgentId, Kind, NEVER, key_of, text_code};
 use pique_statetree::{Clock, Context, ExitReason, Notice, Run, StateId, Status, Value, View, Wake};
 
 use super::intent::{Intent, RunRef, ThinkJob};
@@ -17,6 +19,8 @@ pub(crate) struct Thinker<'a> {
     pub(super) agent: &'a Agent,
     /// The role whose tree is running. It is `None` for the agent's own tree.
     role: Option<(RunRef, &'a RoleAssignment)>,
+    /// The world stands still while a tree runs, so these are found once for each tree.
+    bindings: OnceCell<Bindings>,
     pub(super) tickets: &'a mut BodyTickets,
     pub(super) job: &'a mut ThinkJob,
 }
@@ -24,12 +28,13 @@ pub(crate) struct Thinker<'a> {
 impl<'a> Thinker<'a> {
     /// A thinker for the agent's own tree.
     pub fn new(view: SimView<'a>, id: AgentId, tickets: &'a mut BodyTickets, job: &'a mut ThinkJob) -> Self {
-        Self { view, id, agent: &view.state.agents[id], role: None, tickets, job }
+        Self { view, id, agent: &view.state.agents[id], role: None, bindings: OnceCell::new(), tickets, job }
     }
 
     /// Switches to the tree of the role in a layer.
     pub fn enter_role(&mut self, layer: Layer) {
         self.role = self.agent.role(layer).map(|held| (RunRef { layer, run_serial: held.run_serial }, held));
+        self.bindings.take();
     }
 
     pub(super) fn role_run(&self) -> Option<RunRef> {
@@ -47,6 +52,10 @@ impl<'a> Thinker<'a> {
 
     /// In a role's tree, names mean what they do in its hooks. In the agent's own, the target is the enemy in sight.
     pub(super) fn bindings(&self) -> Bindings {
+        *self.bindings.get_or_init(|| self.find_bindings())
+    }
+
+    fn find_bindings(&self) -> Bindings {
         if let Some((_, _, held)) = self.current_role() {
             return Bindings::in_role(self.id, held.handle, held.instance);
         }
@@ -65,14 +74,27 @@ impl<'a> Thinker<'a> {
         evaluator
     }
 
-    pub(super) fn evaluate_test(&mut self, test: &Test, blackboard: &View<'_>) -> Value {
+    /// Gives a test's value, and what can change that.
+    pub(super) fn evaluate_test(&mut self, test: &Test, blackboard: &View<'_>) -> (Value, Wake) {
         let evaluator = self.evaluator(test, blackboard);
         let code = evaluator.value(&test.expression, &mut self.job.warnings);
-        match test.kind {
+        let value = match test.kind {
             Kind::Bool => Value::Bool(code.is_some_and(|code| code != 0.0)),
-            Kind::Text => Value::Text(code.and_then(|code| evaluator.text(code)).map_or("", |it| it.as_str()).into()),
+            Kind::Text => {
+                let entries = evaluator.blackboard_texts();
+                let find = |code| evaluator.text(code).or_else(|| entries.iter().find(|text| text_code(text) == code));
+                Value::Text(code.and_then(find).map_or("", |text| text.as_str()).into())
+            }
             _ => Value::Number(code.unwrap_or(0.0)),
-        }
+        };
+        (value, self.at_own_detail(evaluator.narrow_wake(test.wake)))
+    }
+
+    /// [`Thinker::evaluate_test`] for a condition.
+    pub(super) fn test_holds(&mut self, test: &Test, blackboard: &View<'_>) -> (bool, Wake) {
+        let evaluator = self.evaluator(test, blackboard);
+        let holds = evaluator.holds(&test.expression, &mut self.job.warnings) && test.kind == Kind::Bool;
+        (holds, self.at_own_detail(evaluator.narrow_wake(test.wake)))
     }
 
     /// Slows any polling in a wake to suit the agent's level of detail.
@@ -102,8 +124,10 @@ impl Context for Thinker<'_> {
     }
 
     fn test(&mut self, condition: &Condition, blackboard: &View<'_>) -> (bool, Wake) {
-        let (value, wake) = self.evaluate(condition, blackboard);
-        (value == Value::Bool(true), wake)
+        match condition {
+            Condition::Role(condition) => (self.role_condition(*condition), Wake::NEVER),
+            Condition::Test(test) => self.test_holds(test, blackboard),
+        }
     }
 
     fn score(&mut self, score: &Condition, blackboard: &View<'_>) -> (f64, Wake) {
@@ -116,7 +140,7 @@ impl Context for Thinker<'_> {
     fn evaluate(&mut self, condition: &Condition, blackboard: &View<'_>) -> (Value, Wake) {
         match condition {
             Condition::Role(condition) => (Value::Bool(self.role_condition(*condition)), Wake::NEVER),
-            Condition::Test(test) => (self.evaluate_test(test, blackboard), self.at_own_detail(test.wake)),
+            Condition::Test(test) => self.evaluate_test(test, blackboard),
         }
     }
 

@@ -275,11 +275,11 @@ fn set_fact(sim: &mut Sim<'_>, owner: FactOwner, name: &str, value: &Value) -> R
 }
 
 /// A body that the game owns gets its speed, which makes it easier to see, from how far it has moved.
-fn set_pose(sim: &mut Sim<'_>, id: AgentId, position: Vec3, degrees: f32) {
-    if sim.state.agents[id].is_hosted {
-        let velocity = (position - sim.view().position(id)).xz() * sim.setup.rate.per_second() as f32;
-        sim.state.bodies.set_velocity(id.slot(), velocity);
-    }
+/// Writes a pose that has been checked.
+pub(crate) fn set_pose(sim: &mut Sim<'_>, id: AgentId, position: Vec3, degrees: f32) {
+    let velocity = (position - sim.view().position(id)).xz() * sim.setup.rate.per_second() as f32;
+    // This does nothing to a built-in body.
+    sim.state.bodies.set_velocity(id.slot(), velocity);
     motion::place_body(sim, id, position);
     sim.state.bodies.face(id.slot(), direction(degrees));
 }

@@ -79,7 +79,7 @@ pub(super) fn run_on_world(sim: &mut Sim<'_>, step: &WorldStep, context: &Contex
         WorldStep::Light(name, is_on) => {
             let light = match name {
                 Some(name) => sim.setup.level()?.light_named(name)?,
-                None => motion::nearest_light(sim.setup.level()?, context.position)?,
+                None => sim.setup.level()?.nearest_light(context.position)?,
             };
             motion::set_light(sim, light, *is_on, context.agent);
         }

@@ -19,7 +19,7 @@ pub(crate) use changes::{
 };
 pub(crate) use commands::{
     add_agent, add_dependent, add_interest, add_observer, apply_command, check_facts, check_situation, known_agent,
-    known_interest, passed_facts, raise_for_game,
+    known_interest, passed_facts, raise_for_game, set_pose,
 };
 pub(crate) use contexts::{activation_context, instance_context, role_context};
 pub(crate) use cues::{run_scenario_cues, schedule_scenario_cues};

@@ -18,10 +18,19 @@ pub(crate) fn applicants(
     handle: InstanceHandle,
     warnings: &mut Warnings,
 ) -> impl Iterator<Item = Applicant> {
-    view.state.instances.live(handle).into_iter().flat_map(|instance| &instance.known_by).filter_map(move |&id| {
-        let roles = view.candidate(id, handle)?.claimable_roles(warnings);
-        (roles != 0).then(|| Applicant::new(view, id, handle, roles))
-    })
+    let knowers = view.state.instances.live(handle).into_iter().flat_map(|instance| &instance.known_by);
+    knowers.filter_map(move |&id| application(view, id, handle, warnings))
+}
+
+/// An agent as an applicant for an instance, if it could claim a role in it now.
+pub(super) fn application(
+    view: SimView<'_>,
+    id: AgentId,
+    handle: InstanceHandle,
+    warnings: &mut Warnings,
+) -> Option<Applicant> {
+    let roles = view.candidate(id, handle)?.claimable_roles(warnings);
+    (roles != 0).then(|| Applicant::new(view, id, handle, roles))
 }
 
 /// How many agents each role needs, and has room for. Only a dormant instance needs any.

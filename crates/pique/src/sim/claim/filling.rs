@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use pique_core::AgentId;
 use smallvec::SmallVec;
 
-use super::choosing::{applicants, choose_agents, openings};
+use super::choosing::{choose_agents, openings};
 use super::join::admit_agents;
 use super::routes::{Applicant, RouteBudget};
 use super::vacancies::{Offer, VacancySearch, has_room, wait_to_gather};
@@ -131,14 +131,19 @@ impl<'a> Round<'a> {
         let (view, warnings) = sim.view_and_warnings();
         let Some(instance) = view.state.instances.live(handle) else { return };
         let (mut willing, mut elsewhere) = (SmallVec::<[Applicant; 16]>::new(), SmallVec::<[Applicant; 16]>::new());
-        for applicant in applicants(view, handle, warnings) {
-            match self.offers_to(applicant.id).find(|&offer| self.offers[offer].instance == id) {
-                None => willing.push(applicant),
-                Some(offer) if self.is_open(offer) && self.has_nearer_rival(view, offer) => elsewhere.push(applicant),
-                Some(offer) => {
-                    self.offers[offer].is_tried = true;
-                    willing.push(Applicant { roles: applicant.roles, ..self.offers[offer].applicant });
-                }
+        for &knower in &instance.known_by {
+            let Some(roles @ 1..) = view.candidate(knower, handle).map(|it| it.claimable_roles(warnings)) else {
+                continue;
+            };
+            let Some(offer) = self.offers_to(knower).find(|&offer| self.offers[offer].instance == id) else {
+                willing.push(Applicant::new(view, knower, handle, roles));
+                continue;
+            };
+            if self.is_open(offer) && self.has_nearer_rival(view, offer) {
+                elsewhere.push(Applicant { roles, ..self.offers[offer].applicant });
+            } else {
+                self.offers[offer].is_tried = true;
+                willing.push(Applicant { roles, ..self.offers[offer].applicant });
             }
         }
         let openings = openings(view, instance);

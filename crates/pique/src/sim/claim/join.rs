@@ -105,6 +105,7 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
     };
     sim.state.agents.set_role(id, Layer::of(role), assignment, sim.state.tick);
     sim.state.activations.add_member(activation, role_index, id);
+    sim.state.instances.note_members_changed(handle);
     sim.state.activations.add_unfinished(activation, role.drives);
     sim.minds.force_wake(id);
     sim.emit(Some(id), Some(handle), EventKind::Joined { role: role.name.clone() });
@@ -129,9 +130,8 @@ fn newest_known_like(sim: &Sim<'_>, id: AgentId, handle: InstanceHandle) -> Opti
     let is_newer = |other: &Instance| {
         other.definition == own.definition && other.spawned_at > own.spawned_at && other.activation.is_none()
     };
-    let known = sim.state.percepts[id].noticed_interests();
-    let newer =
-        known.filter_map(|it| Some((instances.get(it.subject).filter(|other| is_newer(other))?.id, it.subject)));
+    let known = sim.state.percepts[id].interests.noticed().iter();
+    let newer = known.filter_map(|&known| Some((instances.get(known).filter(|other| is_newer(other))?.id, known)));
     let (_, newest) = newer.max()?;
     sim.view().candidate(id, newest)?.is_news().then_some(newest)
 }

@@ -2,19 +2,21 @@
 
 use std::cmp::Reverse;
 
-use pique_core::Tick;
+use pique_core::{AgentId, Tick, prefetch, prefetch_list};
+use smallvec::SmallVec;
 
-use super::choosing::applicants;
+use super::choosing::application;
 use super::routes::Applicant;
 use crate::api::InterestId;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
-use crate::sim::query::SimView;
-use crate::sim::state::{ClaimQueue, Instance, InstanceHandle, Percepts, Timer};
+use crate::sim::perceive::{due_blocks, is_due, slots_of_job};
+use crate::sim::query::{ShortList, SimView};
+use crate::sim::state::{
+    AGENTS_PER_JOB, AgentSummary, ClaimQueue, Instance, InstanceHandle, InstanceSummary, LARGE_CROWD, Timer,
+};
 
-const INSTANCES_PER_JOB: usize = 64;
-/// This many neighbouring slots are polled in the same tick.
-const POLL_BLOCK: usize = 256;
+const INSTANCES_PER_JOB: usize = 32;
 /// The end of a longer wait is found by polling, because a timer would probably outlive the instance.
 const LONGEST_TIMER_SECONDS: f64 = 600.0;
 
@@ -34,104 +36,223 @@ pub(super) struct Offer {
 pub(crate) struct VacancySearch {
     /// The instances for which something has changed.
     changed: Vec<InstanceHandle>,
+    /// The agents for whom something has changed, sorted.
+    queued_agents: Vec<AgentId>,
+    /// The tick from which each agent has to be polled, which is borrowed from the queue for the search.
+    next_polls: Vec<u32>,
+    /// For each job of the poll, the instances in which one of its agents could claim a role.
+    polls: Vec<(Vec<InstanceHandle>, Warnings)>,
+    /// The instances whose applicants have been listed, sorted.
+    searched: Vec<InstanceHandle>,
     jobs: Vec<(Vec<Offer>, Warnings)>,
     offers: Vec<Offer>,
 }
 
 impl VacancySearch {
-    /// Lists the queued instances, and all those that a newly freed agent remembers.
-    pub fn collect_changed_instances(&mut self, queue: &mut ClaimQueue, percepts: &Percepts) {
+    pub fn take_queued(&mut self, queue: &mut ClaimQueue) {
         self.changed.clear();
         self.changed.extend(queue.drain_instances());
-        for id in queue.drain_freed_agents() {
-            self.changed.extend(percepts[id].noticed_interests().map(|contact| contact.subject));
-        }
         self.changed.sort_unstable();
-        self.changed.dedup();
+        self.queued_agents.clear();
+        self.queued_agents.extend(queue.drain_agents());
+        queue.swap_next_polls(&mut self.next_polls);
+    }
+
+    pub fn return_next_polls(&mut self, queue: &mut ClaimQueue) {
+        queue.swap_next_polls(&mut self.next_polls);
     }
 
     /// Gathers what the jobs have found, sorted by priority from the highest, then by agent, and then by instance.
     pub(super) fn collect_offers(&mut self, view: SimView<'_>, warnings: &mut Warnings) -> &mut [Offer] {
         self.offers.clear();
+        for (_, warnings_of_job) in &mut self.polls {
+            warnings.append(warnings_of_job);
+        }
         for (of_job, warnings_of_job) in &mut self.jobs {
             self.offers.append(of_job);
             warnings.append(warnings_of_job);
         }
-        if view.state.instances.slot_count() > POLL_BLOCK {
-            self.add_rivals_of_polled(view, warnings);
+        if view.state.agents.slot_count() > LARGE_CROWD {
+            prefetch_for_filling(view, &self.offers[..self.offers.len().min(512)]);
         }
-        let key = |offer: &Offer| (Reverse(offer.priority), offer.applicant.id, offer.instance);
-        self.offers.sort_unstable_by_key(key);
-        self.offers.dedup_by_key(|offer| key(offer));
+        self.add_rivals_of_polled(view, warnings);
+        self.offers.sort_unstable_by_key(|offer| (Reverse(offer.priority), offer.applicant.id, offer.instance));
         &mut self.offers
     }
 
-    /// A condition can come true for many instances at once, and they are polled in different ticks. So whoever a poll
-    /// has found is also offered the others of that priority that he knows of, one of which may be nearer.
+    /// A condition can come true for many agents at once, and they are polled in different ticks. So whoever applies
+    /// for something that another's poll has found is polled too, since he may know of something nearer.
     fn add_rivals_of_polled(&mut self, view: SimView<'_>, warnings: &mut Warnings) {
-        let is_unchanged = |handle: &InstanceHandle| self.changed.binary_search(handle).is_err();
-        let mut rivals = Vec::new();
-        for offer in self.offers.iter().filter(|offer| is_unchanged(&offer.handle)) {
-            let is_equal = |&handle: &InstanceHandle| {
-                let priority = view.state.instances.live(handle).map(|it| it.effective_priority(view.content));
-                handle != offer.handle && priority == Some(offer.priority)
-            };
-            let known = view.state.percepts[offer.applicant.id].noticed_interests().map(|contact| contact.subject);
-            rivals.extend(known.filter(is_equal).filter(is_unchanged));
+        let mut unpolled = ShortList::new();
+        for &Offer { handle, applicant: Applicant { id, .. }, .. } in &self.offers {
+            if !is_due(id.index(), view.state.tick, view.setup.look_period())
+                && self.changed.binary_search(&handle).is_err()
+                && self.queued_agents.binary_search(&id).is_err()
+            {
+                unpolled.push(id);
+            }
+        }
+        unpolled.sort_unstable();
+        unpolled.dedup();
+        let rivals = &mut self.changed;
+        rivals.clear();
+        for id in unpolled {
+            poll_agent(view, id.index(), rivals, warnings);
         }
         rivals.sort_unstable();
         rivals.dedup();
-        for handle in rivals {
+        for &handle in rivals.iter().filter(|handle| self.searched.binary_search(handle).is_err()) {
             add_offers(view, handle, &mut self.offers, warnings);
         }
     }
 }
 
-/// Searches for vacancies in parallel.
-pub(crate) fn find_vacancies(view: SimView<'_>, VacancySearch { changed, jobs, .. }: &mut VacancySearch) {
-    // A condition may come true with no event to say so, so every instance is also polled once in each look period.
-    let (instances, period) = (&view.state.instances, view.setup.look_period());
-    let blocks = instances.slot_count().div_ceil(POLL_BLOCK);
-    let polled_blocks = ((view.state.tick % period) as usize..blocks).step_by(period as usize);
-    let count = polled_blocks.len().max(changed.len().div_ceil(INSTANCES_PER_JOB));
-    jobs.resize_with(jobs.len().max(count), Default::default);
-    view.setup.workers.each(jobs[..count].iter_mut().enumerate(), |(job, (found, warnings))| {
-        let slots = polled_blocks.clone().nth(job).map_or(0..0, |block| block * POLL_BLOCK..(block + 1) * POLL_BLOCK);
-        let polled = slots.filter_map(|slot| Some(instances.at_slot(slot as u32)?.0));
-        let handles = changed.chunks(INSTANCES_PER_JOB).nth(job).unwrap_or_default().iter().copied().chain(polled);
-        for handle in handles {
-            add_offers(view, handle, found, warnings);
+/// Searches for vacancies in parallel: first for the instances that anyone wants, and then for all who want those.
+pub(crate) fn find_vacancies(view: SimView<'_>, search: &mut VacancySearch) {
+    let VacancySearch { changed, queued_agents, next_polls, polls, searched, jobs, .. } = search;
+    let (now, period, slot_count) = (view.state.tick, view.setup.look_period(), view.state.agents.slot_count());
+    polls.resize_with(slot_count.div_ceil(AGENTS_PER_JOB), Default::default);
+    next_polls.resize(slot_count, 0);
+    let poll_jobs = polls.iter_mut().zip(next_polls.chunks_mut(AGENTS_PER_JOB)).enumerate();
+    view.setup.workers.each(poll_jobs, |(job, ((wanted, warnings), next_polls))| {
+        let (slots, mut due) = (slots_of_job(job, slot_count), SmallVec::<[usize; 128]>::new());
+        let may_want = |slot: &usize| Tick::from(next_polls[slot - slots.start]) <= now;
+        // A condition may come true with no event to say so, so every agent is also polled once in each look period.
+        due_blocks(slots.clone(), now, period)
+            .for_each(|block| block.slots.filter(may_want).for_each(|it| due.push(it)));
+        let queued = queued_agents[queued_agents.partition_point(|id| id.index() < slots.start)..].iter();
+        let queued = queued.map(|id| id.index()).take_while(|&slot| slot < slots.end);
+        due.extend(queued.filter(|slot| !is_due(*slot, now, period) && may_want(slot)));
+        if slot_count > LARGE_CROWD {
+            prefetch_polls(view, &due);
         }
+        for slot in due {
+            next_polls[slot - slots.start] = poll_agent(view, slot, wanted, warnings);
+        }
+    });
+    searched.clone_from(changed);
+    polls.iter_mut().for_each(|(wanted, _)| searched.append(wanted));
+    searched.sort_unstable();
+    searched.dedup();
+    jobs.resize_with(jobs.len().max(searched.len().div_ceil(INSTANCES_PER_JOB)), Default::default);
+    view.setup.workers.each(searched.chunks(INSTANCES_PER_JOB).zip(jobs), |(handles, (found, warnings))| {
+        handles.iter().for_each(|&handle| add_offers(view, handle, found, warnings));
     });
 }
 
-/// Whether an instance is dormant, or has a role that is not full.
-pub(super) fn has_room(view: SimView<'_>, instance: &Instance) -> bool {
-    view.state.activation_of(instance).is_none_or(|activation| {
-        let mut roles = activation.members.iter().zip(&view.definition(instance).roles);
-        roles.any(|(members, role)| members.len() < role.max as usize)
-    })
+/// Prefetches what the ordered filling reads, since the search may have run on another core.
+fn prefetch_for_filling(view: SimView<'_>, offers: &[Offer]) {
+    let state = view.state;
+    for &Offer { handle, applicant: Applicant { id, .. }, .. } in offers {
+        state.instances.prefetch_whole(handle.slot);
+        state.agents.prefetch(id.index());
+        state.percepts[id].prefetch();
+        state.bodies.prefetch(id.index());
+    }
+    for offers in offers.chunk_by(|first, second| first.handle == second.handle) {
+        offers.iter().for_each(|offer| state.percepts[offer.applicant.id].interests.prefetch_lists());
+        for id in state.instances.get(offers[0].handle).iter().flat_map(|instance| &instance.known_by).take(32) {
+            state.agents.prefetch(id.index());
+        }
+    }
 }
 
-/// Adds an offer for each of an instance's applicants, if it has a vacancy and there are enough of them.
-fn add_offers(view: SimView<'_>, handle: InstanceHandle, offers: &mut Vec<Offer>, warnings: &mut Warnings) {
-    let Some(instance) = view.state.instances.live(handle).filter(|instance| !instance.known_by.is_empty()) else {
-        return;
-    };
+fn prefetch_polls(view: SimView<'_>, slots: &[usize]) {
+    let state = view.state;
+    for &slot in slots {
+        prefetch(&state.agents.summaries()[slot]);
+        prefetch(&state.percepts.at_slot(slot).interests);
+    }
+    for &slot in slots {
+        match state.percepts.at_slot(slot).interests.noticed() {
+            few @ ([] | [_] | [_, _] | [_, _, _]) => {
+                few.iter().for_each(|it| state.instances.prefetch_summary(it.slot))
+            }
+            many => prefetch_list(many),
+        }
+    }
+}
+
+/// Adds each instance that the agent in a slot knows of, and could claim a role in now. Gives the first tick at which
+/// the summaries leave any of them possible.
+#[inline(always)]
+fn poll_agent(view: SimView<'_>, slot: usize, wanted: &mut Vec<InstanceHandle>, warnings: &mut Warnings) -> u32 {
+    let (state, agent, mut earliest) = (view.state, &view.state.agents.summaries()[slot], u32::MAX);
+    for &handle in state.percepts.at_slot(slot).interests.noticed() {
+        let Some(instance) = state.instances.summary(handle) else { continue };
+        earliest = earliest.min(if suits(agent, instance) { instance.opens_at } else { u32::MAX });
+        if may_claim(agent, instance, state.tick) && can_claim(view, agent.id(slot), handle, warnings) {
+            wanted.push(handle);
+        }
+    }
+    earliest
+}
+
+/// Whether the summaries leave it possible that an agent can claim a role in an instance, once that has a vacancy.
+#[inline]
+fn suits(agent: &AgentSummary, instance: &InstanceSummary) -> bool {
+    (instance.claim_priority >= agent.least_priority) & instance.is_in(agent.may_fit)
+}
+
+/// Whether the summaries leave it possible that an agent can claim a role in an instance.
+#[inline]
+fn may_claim(agent: &AgentSummary, instance: &InstanceSummary, now: Tick) -> bool {
+    suits(agent, instance) & (Tick::from(instance.opens_at) <= now)
+}
+
+#[inline(never)]
+fn can_claim(view: SimView<'_>, id: AgentId, handle: InstanceHandle, warnings: &mut Warnings) -> bool {
+    view.candidate(id, handle).is_some_and(|it| may_fill(view, it.instance) && it.claimable_roles(warnings) != 0)
+}
+
+/// How many agents have to apply before an instance is worth trying to fill.
+fn quorum(view: SimView<'_>, instance: &Instance) -> u64 {
+    let definition = view.definition(instance);
+    // The first applicant starts the wait of `gather`, whether or not there are enough.
+    let needs_quorum = instance.activation.is_none() && definition.gather == 0.0;
+    if needs_quorum { definition.roles.iter().map(|role| u64::from(role.min)).sum() } else { 0 }
+}
+
+/// Whether an instance has a vacancy, and enough agents know of it.
+fn may_fill(view: SimView<'_>, instance: &Instance) -> bool {
     // A mark that has outlived its time under a follower is not handed to the next one just before it expires.
     let is_spent_mark = instance.expires_at.is_some_and(|tick| tick <= view.state.tick)
         && instance.was_activated
         && view.definition(instance).trail_gap.is_some();
-    if !has_room(view, instance) || instance.is_cooling_down(view.state.tick) || is_spent_mark {
+    !instance.is_cooling_down(view.state.tick)
+        && instance.known_by.len() as u64 >= quorum(view, instance).max(1)
+        && has_room(view, instance)
+        && !is_spent_mark
+}
+
+/// Whether an instance is dormant, or has a role that is not full.
+pub(super) fn has_room(view: SimView<'_>, instance: &Instance) -> bool {
+    view.state.activation_of(instance).is_none_or(|activation| activation.has_room(view.definition(instance)))
+}
+
+/// Adds an offer for each of an instance's applicants, if it has a vacancy and there are enough of them.
+fn add_offers(view: SimView<'_>, handle: InstanceHandle, offers: &mut Vec<Offer>, warnings: &mut Warnings) {
+    let (instances, first) = (&view.state.instances, offers.len());
+    let Some((instance, summary)) = instances.live(handle).zip(instances.summary(handle)) else { return };
+    if !may_fill(view, instance) {
         return;
     }
-    let (definition, priority, first) =
-        (view.definition(instance), instance.effective_priority(view.content), offers.len());
-    let offer = |applicant| Offer { priority, instance: instance.id, handle, applicant, is_tried: false };
-    offers.extend(applicants(view, handle, warnings).map(offer));
-    // The first applicant starts the wait of `gather`, whether or not there is a quorum.
-    let needs_quorum = instance.activation.is_none() && definition.gather == 0.0;
-    if needs_quorum && ((offers.len() - first) as u64) < definition.roles.iter().map(|role| u64::from(role.min)).sum() {
+    let priority = instance.effective_priority(view.content);
+    if view.state.agents.slot_count() > LARGE_CROWD {
+        for id in instance.known_by.iter().take(32) {
+            prefetch(&view.state.agents.summaries()[id.index()]);
+            prefetch(&view.state.percepts[*id].interests);
+            view.state.agents.prefetch(id.index());
+        }
+    }
+    for &id in &instance.known_by {
+        if may_claim(&view.state.agents.summaries()[id.index()], summary, view.state.tick)
+            && let Some(applicant) = application(view, id, handle, warnings)
+        {
+            offers.push(Offer { priority, instance: instance.id, handle, applicant, is_tried: false });
+        }
+    }
+    if ((offers.len() - first) as u64) < quorum(view, instance) {
         offers.truncate(first);
     }
 }

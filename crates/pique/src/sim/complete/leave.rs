@@ -25,6 +25,7 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
     act::stop_role_tree(sim, id, layer);
     let held = sim.state.agents.remove_role(id, layer)?;
     sim.state.activations.remove_member(activation, held.role, id);
+    sim.state.instances.note_members_changed(handle);
     if !held.is_finished {
         sim.state.activations.remove_unfinished(activation, role.drives);
     }
@@ -136,9 +137,8 @@ fn pause_before_next_try(sim: &mut Sim<'_>, id: AgentId, priority: i32, cause: W
     if until <= sim.state.tick {
         return;
     }
-    let known: Vec<InstanceHandle> =
-        sim.state.percepts[id].noticed_interests().map(|contact| contact.subject).collect();
-    for handle in known {
+    for index in 0..sim.state.percepts[id].interests.noticed().len() {
+        let handle = sim.state.percepts[id].interests.noticed()[index];
         let Some(instance) = sim.state.instances.live(handle) else { continue };
         let earlier = instance.back_offs.get(&id).copied().unwrap_or_default();
         let walks = instance.played_definition(sim.content).furthest_approach().is_some();

@@ -69,7 +69,7 @@ pub(crate) fn spawn_agent(sim: &mut Sim<'_>, new: NewAgent) -> AgentId {
     let driver = if is_hosted { Driver::Host } else { Driver::BuiltIn };
     state.bodies.insert(id.slot(), position, facing, archetype.radius, driver);
     state.bodies.anchor(id.slot(), archetype.is_player);
-    state.spatial.set_agent(id, position, &state.agents[id]);
+    state.spatial.add_agent(id, position, archetype.faction, archetype.is_player);
     state.counters.agents_spawned += 1;
     block_claims_until_tree_runs(sim, id);
     id
@@ -85,7 +85,7 @@ pub(crate) fn block_claims_until_tree_runs(sim: &mut Sim<'_>, id: AgentId) {
 /// Has the Claim phase offer an agent everything that it remembers again.
 pub(crate) fn offer_known_instances_again(sim: &mut Sim<'_>, id: AgentId) {
     sim.state.agents.set_freed_at(id, sim.state.tick);
-    sim.state.claim_queue.add_freed_agent(id);
+    sim.state.claim_queue.add_agent(id);
 }
 
 pub(crate) fn knock_out(sim: &mut Sim<'_>, id: AgentId) {

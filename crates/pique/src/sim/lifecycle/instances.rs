@@ -95,7 +95,7 @@ pub(crate) fn spawn_instance(sim: &mut Sim<'_>, new: NewInstance<'_>) -> Option<
         ref_count: 0,
     };
     let handle = state.instances.insert(instance, sim.content);
-    state.spatial.set_instance(handle, state.instances.get(handle)?, sim.content);
+    state.spatial.set_instance(handle, state.instances.get(handle)?, sim.content, &sim.setup.groups);
     restart_lifespan(sim, handle);
     make_sound(sim, handle);
     let parent = new.parent.and_then(|parent| Some(sim.state.instances.get(parent)?.id));
@@ -186,6 +186,7 @@ fn remove_one(sim: &mut Sim<'_>, handle: InstanceHandle, reason: RemoveReason) {
     if let Some(tick) = instance.next_sound_at {
         sim.state.timers.cancel(tick, Timer::RepeatSound(instance.id));
     }
+    instance.known_by.iter().for_each(|&id| sim.state.percepts.require_full_check(id));
     let children = sim.state.instances.mark_removed(handle);
     sim.state.spatial.remove_instance(handle);
     // An activation that removes its own instance plays on to its end.
@@ -238,8 +239,9 @@ pub(super) fn set_version(sim: &mut Sim<'_>, handle: InstanceHandle, version: De
     if state.instances.get(handle).is_some_and(|instance| instance.version != version) {
         state.instances.set_version(handle, version);
         if let Some(instance) = state.instances.live(handle) {
+            instance.known_by.iter().for_each(|&id| state.percepts.require_full_check(id));
             state.spatial.remove_instance(handle);
-            state.spatial.set_instance(handle, instance, sim.content);
+            state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
         }
     }
 }

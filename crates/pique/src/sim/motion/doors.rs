@@ -1,6 +1,5 @@
 //! Doors open, shut and lock, and lights go on and off.
 
-use glam::Vec3;
 use pique_core::AgentId;
 use pique_core::action::DoorChange;
 use pique_level::{DoorId, DoorState, Level, LightId};
@@ -73,6 +72,9 @@ fn is_doorway_blocked(view: SimView<'_>, level: &Level, door: DoorId) -> bool {
 fn set_door(sim: &mut Sim<'_>, door: DoorId, to: DoorState, by: Option<AgentId>) {
     let Some(panel) = sim.setup.level().map(|level| level.door(door)) else { return };
     let Some(before) = sim.state.environment.replace_door(door, to).filter(|&before| before != to) else { return };
+    if to == DoorState::Locked {
+        sim.state.bodies.note_lock(panel);
+    }
     let by = by.filter(|&id| sim.state.agents.exists(id));
     sim.emit(by, None, EventKind::Door { name: panel.name.as_str().into(), state: door_state_name(to).into() });
     let is_open = to == DoorState::Open;
@@ -87,11 +89,6 @@ fn set_door(sim: &mut Sim<'_>, door: DoorId, to: DoorState, by: Option<AgentId>)
             Context { agent: by, cause: by, parent: Parent::Door(door, is_open), ..Context::at(panel.centre()) };
         actions::queue_hook(sim, if is_open { on_open } else { on_close }, context);
     }
-}
-
-pub(crate) fn nearest_light(level: &Level, to: Vec3) -> Option<LightId> {
-    let lights = level.lights().iter().zip(0..);
-    lights.min_by_key(|(light, _)| light.position.distance_squared(to).to_bits()).map(|(_, index)| LightId(index))
 }
 
 pub(crate) fn set_light(sim: &mut Sim<'_>, light: LightId, is_on: bool, by: Option<AgentId>) {

@@ -202,7 +202,7 @@ pub(crate) fn place_body(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
     let state = &mut *sim.state;
     state.bodies.set_position(id.slot(), position);
     if state.spatial.has_drifted(id.index(), position) {
-        state.spatial.set_agent(id, position, &state.agents[id]);
+        state.spatial.move_agent(id.slot(), position);
     }
 }
 

@@ -1,12 +1,13 @@
 //! The Move phase: built-in bodies take a step, and the tasks that wait on them hear how it went.
 
-use pique_level::{Bodies, BodyEvent, DoorState, StepSettings};
+use glam::Vec3;
+use pique_level::{Bodies, BodyEvent, DoorState, LONGEST_COAST, StepSettings};
 
 use super::doors::set_door_open;
 use super::requests::{end_ticket, fail_ticket};
 use crate::sim::ordered::Sim;
 use crate::sim::setup::Setup;
-use crate::sim::state::{AGENTS_PER_JOB, Agents, Environment, Spatial, TicketResult, WalkFailure};
+use crate::sim::state::{AGENTS_PER_JOB, DRIFT, Environment, Spatial, TicketResult, WalkFailure};
 
 /// Finds paths and moves the built-in bodies, in parallel.
 pub(crate) fn step_bodies(setup: &Setup, environment: &Environment, bodies: &mut Bodies) {
@@ -14,38 +15,51 @@ pub(crate) fn step_bodies(setup: &Setup, environment: &Environment, bodies: &mut
     bodies.step(environment.level_view(setup.level()), setup.rate, &setup.workers, settings);
 }
 
-/// Finds the agents that have moved far, in parallel, and then indexes them again. `moved` is each job's list of slots.
+/// Finds the agents that have moved far, in parallel, and then indexes them again. `moved` is each job's list of them.
 pub(crate) fn reindex_moved_agents(
     setup: &Setup,
-    agents: &Agents,
     bodies: &Bodies,
     spatial: &mut Spatial,
-    moved: &mut Vec<Vec<u32>>,
+    moved: &mut Vec<Vec<(u32, Vec3)>>,
 ) {
     // The test is so cheap that a job has to be larger than usual to be worth sharing.
     const SLOTS_PER_JOB: usize = AGENTS_PER_JOB * 16;
-    let positions = bodies.positions();
+    let (positions, seconds) = (bodies.positions(), setup.rate.seconds(1) as f32);
     moved.resize_with(positions.len().div_ceil(SLOTS_PER_JOB), Vec::new);
-    setup.workers.each(
-        moved.iter_mut().zip(positions.chunks(SLOTS_PER_JOB)).enumerate(),
-        |(job, (moved, positions))| {
-            let slots = (job * SLOTS_PER_JOB..).zip(positions);
-            moved.extend(
-                slots.filter(|&(slot, &position)| spatial.has_drifted(slot, position)).map(|(slot, _)| slot as u32),
-            );
-        },
-    );
-    for slot in moved.iter_mut().flat_map(|moved| moved.drain(..)) {
-        if let Some((id, agent)) = agents.at_slot(slot) {
-            spatial.set_agent(id, positions[id.index()], agent);
+    setup.workers.each(moved.iter_mut().enumerate(), |(job, moved)| {
+        let steered = || bodies.steered(job * SLOTS_PER_JOB..positions.len().min((job + 1) * SLOTS_PER_JOB));
+        steered().for_each(|slot| spatial.prefetch_drift(slot));
+        // A body that coasts stays between the two points that were tested when it set off.
+        for slot in steered() {
+            if spatial.has_drifted(slot, positions[slot]) || spatial.has_drifted(slot, bodies.coast_end(slot, seconds))
+            {
+                moved.push((slot as u32, point_to_index(bodies, slot)));
+            }
         }
+    });
+    for moved in moved {
+        for depth in 0..2 {
+            moved.iter().for_each(|&(slot, point)| spatial.prefetch_move(slot, point, depth));
+        }
+        moved.drain(..).for_each(|(slot, point)| spatial.move_agent(slot, point));
     }
+}
+
+/// A walker is indexed a little ahead of where it is, so that it goes twice as far before it has to be indexed again.
+pub(crate) fn point_to_index(bodies: &Bodies, slot: usize) -> Vec3 {
+    const AHEAD: f32 = 0.6 * LONGEST_COAST;
+    const _: () = assert!(AHEAD < 0.9 * DRIFT);
+    let heading = bodies.velocities()[slot].normalize_or_zero();
+    bodies.positions()[slot] + Vec3::new(heading.x, 0.0, heading.y) * AHEAD
 }
 
 /// Answers the tickets of the walks that have ended, opens the doors that bodies want to pass, and has those
 /// who block the only way make room.
 pub(crate) fn handle_body_events(sim: &mut Sim<'_>) {
     for index in 0..sim.state.bodies.events().len() {
+        if let Some(&(coming, _)) = sim.state.bodies.events().get(index + 6) {
+            sim.prefetch_for_request(coming as usize);
+        }
         let (slot, event) = sim.state.bodies.events()[index];
         let Some((id, agent)) = sim.state.agents.at_slot(slot) else { continue };
         match (event, agent.walk_ticket) {

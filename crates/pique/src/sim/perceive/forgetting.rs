@@ -3,110 +3,121 @@
 //! Reading a whole memory is slow, so what has merely faded or been removed waits for a full check, about once a
 //! second.
 
-use pique_core::AgentId;
+use pique_core::{AgentId, Tick};
 use pique_perception::Contact;
 
 use super::job::SenseEvent;
-use crate::sim::query::{SimView, ViewWithoutPercepts};
-use crate::sim::state::{Agent, AgentMemory, InstanceHandle, Layer};
+use crate::sim::query::ViewWithoutPercepts;
+use crate::sim::state::{AgentMemory, AgentSummary, InstanceHandle, Layer, PerceptsChunk};
 
-/// The most instances that an agent remembers, beyond those that it still senses.
-const MEMORY_CAPACITY: usize = 256;
-
-pub(super) fn has_something_to_forget(view: SimView<'_>, id: AgentId, agent: &Agent, is_full_check: bool) -> bool {
-    let memory = &view.state.percepts[id];
-    let (enemies, interests) = (memory.enemies.contacts(), memory.interests.contacts());
-    let may_stop_touching = agent.is_player || view.state.spatial.has_touchable_instances();
-    let view = view.without_percepts();
-    (is_full_check || memory.may_be_watching) && enemies.iter().any(|it| forgets_enemy(view, agent, it, is_full_check))
-        || (is_full_check || may_stop_touching)
-            && interests.iter().any(|it| forgets_interest(view, id, it, is_full_check))
-        || is_full_check && interests.len() > MEMORY_CAPACITY
+/// Whether an agent's look needs [`forget`].
+#[inline(always)]
+pub(super) fn may_forget(
+    view: ViewWithoutPercepts<'_>,
+    (id, agent): (AgentId, &AgentSummary),
+    is_full_check: bool,
+    percepts: &PerceptsChunk<'_>,
+) -> bool {
+    percepts.may_be_watching(id)
+        | may_stop_touching(view, agent)
+        | (is_full_check && percepts.needs_full_check(id, faded_before(view, agent, true)))
 }
 
+#[inline(always)]
+fn may_stop_touching(view: ViewWithoutPercepts<'_>, agent: &AgentSummary) -> bool {
+    agent.is_player || agent.may_fit & view.setup.groups.touchable != 0 && view.spatial.has_touchable_instances()
+}
+
+/// Runs in an agent's look, whatever the ray budget. It says whether the agent has forgotten an enemy.
+#[inline]
 pub(super) fn forget(
     view: ViewWithoutPercepts<'_>,
-    id: AgentId,
+    (id, agent): (AgentId, &AgentSummary),
+    is_full_check: bool,
+    percepts: &mut PerceptsChunk<'_>,
+    events: &mut Vec<SenseEvent>,
+) -> bool {
+    let (may_be_watching, memory, mut oldest) = (percepts.may_be_watching(id), percepts.memory_mut(id), view.tick);
+    if (is_full_check || may_stop_touching(view, agent)) && !memory.interests.is_empty() {
+        oldest = forget_instances(view, (id, agent), is_full_check, memory, events);
+    }
+    let has_forgotten = (is_full_check && !memory.enemies.contacts().is_empty()
+        || may_be_watching && memory.enemies.sees_any())
+        && forget_enemies(view, (id, agent), is_full_check, memory, events);
+    if is_full_check {
+        let oldest = memory.enemies.contacts().iter().fold(oldest, |oldest, enemy| oldest.min(enemy.sensed_at));
+        percepts.set_oldest_sensing(id, oldest);
+        percepts.note_whether_watching(id);
+    }
+    has_forgotten
+}
+
+/// Whatever was last sensed before this tick has faded. Nothing fades between two full checks.
+fn faded_before(view: ViewWithoutPercepts<'_>, agent: &AgentSummary, is_full_check: bool) -> Tick {
+    // Something that the agent senses at every look must not fade between two of them.
+    let span = view.setup.memory_ticks[agent.archetype.index()].max(view.setup.look_period_at(agent.detail));
+    if is_full_check { view.tick.saturating_sub(span) } else { 0 }
+}
+
+fn forget_enemies(
+    view: ViewWithoutPercepts<'_>,
+    (id, agent): (AgentId, &AgentSummary),
     is_full_check: bool,
     memory: &mut AgentMemory,
     events: &mut Vec<SenseEvent>,
-) {
-    let Some(agent) = view.agents.get(id) else { return };
-    let excess = if is_full_check { over_capacity(view, agent, memory.interests.contacts()) } else { Vec::new() };
-    memory.interests.forget(|contact| {
-        let is_forgotten =
-            forgets_interest(view, id, contact, is_full_check) || excess.binary_search(&contact.subject).is_ok();
-        if is_forgotten && view.instances.live(contact.subject).is_some() {
-            events.push(SenseEvent::Forgot(id, contact.subject));
-        }
-        is_forgotten
-    });
-    memory.enemies.forget(|enemy| {
-        let is_forgotten = forgets_enemy(view, agent, enemy, is_full_check);
-        if is_forgotten {
-            if enemy.in_sight {
-                events.push(SenseEvent::LostEnemy(id, enemy.subject, enemy.position));
-            }
-            events.push(SenseEvent::EnemiesChanged(id));
-        }
-        is_forgotten
-    });
-}
-
-fn has_faded<K>(view: ViewWithoutPercepts<'_>, agent: &Agent, contact: &Contact<K>) -> bool {
-    // Something that the agent senses at every look must not fade between two of them.
-    let span = view.setup.rate.ticks(agent.archetype(view.content).memory).max(view.setup.look_period_at(agent.detail));
-    !contact.in_sight && contact.sensed_at.saturating_add(span) < view.tick
-}
-
-fn forgets_enemy(view: ViewWithoutPercepts<'_>, agent: &Agent, enemy: &Contact<AgentId>, is_full_check: bool) -> bool {
-    // An enemy who despawned out of sight is remembered like any other, since the agent cannot know that he has gone.
-    is_full_check && has_faded(view, agent, enemy) || (enemy.in_sight && !view.agents.exists(enemy.subject))
-}
-
-fn forgets_interest(
-    view: ViewWithoutPercepts<'_>,
-    id: AgentId,
-    contact: &Contact<InstanceHandle>,
-    is_full_check: bool,
 ) -> bool {
-    let Some((agent, instance)) = view.agents.awake(id).zip(view.instances.get(contact.subject)) else {
-        return is_full_check;
+    let faded_before = faded_before(view, agent, is_full_check);
+    // An enemy who despawned out of sight is remembered like any other, since the agent cannot know that he has gone.
+    let is_forgotten = |enemy: &Contact<AgentId>| {
+        if enemy.in_sight { view.agents.summary(enemy.subject).is_none() } else { enemy.sensed_at < faded_before }
     };
-    let has_stopped_touching = !instance.is_removed
-        && instance.needs_touch(view.content, agent)
-        && instance.touched_from(view.content, view.last_step(id)).is_none();
-    // An instance that the agent left unfinished is remembered until it has been offered again.
-    let awaits_retry = || {
-        instance.back_offs.get(&id).is_some_and(|back_off| {
-            let offered_by = back_off.until.max(agent.freed_at).saturating_add(view.setup.look_period_at(agent.detail));
-            agent.priority_to_beat(Layer::Body, view.tick).is_some() || offered_by >= view.tick
-        })
-    };
-    let is_stale = || instance.is_removed || has_faded(view, agent, contact) && !awaits_retry();
-    (has_stopped_touching || is_full_check && is_stale()) && !agent.takes_part_in(instance)
+    if !memory.enemies.contacts().iter().any(is_forgotten) {
+        return false;
+    }
+    let lost = memory.enemies.contacts().iter().filter(|enemy| enemy.in_sight && is_forgotten(enemy));
+    events.extend(lost.map(|enemy| SenseEvent::LostEnemy(id, enemy.subject, enemy.position)));
+    memory.enemies.change(|enemies| enemies.forget(is_forgotten));
+    true
 }
 
-/// The instances that do not fit in a memory, sorted by handle. Of those that the agent no longer senses, the ones with
-/// the lowest priority go first, and then the ones that it sensed longest ago.
-fn over_capacity(
+/// Gives the earliest tick at which anything that is left was last sensed, or 0 if something may go for another reason.
+fn forget_instances(
     view: ViewWithoutPercepts<'_>,
-    agent: &Agent,
-    contacts: &[Contact<InstanceHandle>],
-) -> Vec<InstanceHandle> {
-    if contacts.len() <= MEMORY_CAPACITY || !agent.is_awake() {
-        return Vec::new();
-    }
-    let period = view.setup.look_period_at(agent.detail);
-    let past = contacts.iter().filter(|contact| contact.sensed_at.saturating_add(period) < view.tick);
-    let ranked = past.filter_map(|contact| {
-        let instance = view.instances.live(contact.subject).filter(|instance| !agent.takes_part_in(instance))?;
-        Some((instance.effective_priority(view.content), contact.sensed_at, instance.id, contact.subject))
+    (id, agent): (AgentId, &AgentSummary),
+    is_full_check: bool,
+    memory: &mut AgentMemory,
+    events: &mut Vec<SenseEvent>,
+) -> Tick {
+    let (faded_before, mut oldest) = (faded_before(view, agent, is_full_check), view.tick);
+    memory.interests.forget(|handle, sensed_at, is_in_sight| {
+        let takes_part = || view.instances.get(handle).is_some_and(|instance| view.agents[id].takes_part_in(instance));
+        let Some(instance) = view.instances.summary(handle) else {
+            let is_forgotten = is_full_check && !takes_part();
+            oldest *= Tick::from(is_forgotten);
+            return is_forgotten;
+        };
+        let is_forgotten = ((instance.needs_touch || agent.is_player) && !is_in_touch_range(view, id, handle)
+            || sensed_at < faded_before && !is_in_sight() && !awaits_retry(view, id, handle))
+            && !takes_part();
+        if is_forgotten {
+            events.push(SenseEvent::Forgot(id, handle));
+        } else {
+            oldest = oldest.min(if instance.needs_touch { 0 } else { sensed_at });
+        }
+        is_forgotten
     });
-    let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_unstable();
-    ranked.truncate(ranked.len().saturating_sub(MEMORY_CAPACITY));
-    let mut excess: Vec<_> = ranked.into_iter().map(|(.., handle)| handle).collect();
-    excess.sort_unstable();
-    excess
+    oldest
+}
+
+fn is_in_touch_range(view: ViewWithoutPercepts<'_>, id: AgentId, handle: InstanceHandle) -> bool {
+    view.instances.get(handle).is_some_and(|instance| instance.touched_from(view.content, view.last_step(id)).is_some())
+}
+
+/// An instance that an agent left unfinished is remembered until it has been offered again.
+fn awaits_retry(view: ViewWithoutPercepts<'_>, id: AgentId, handle: InstanceHandle) -> bool {
+    view.instances.get(handle).and_then(|instance| instance.back_offs.get(&id)).is_some_and(|back_off| {
+        let agent = &view.agents[id];
+        let offered_by = back_off.until.max(agent.freed_at).saturating_add(view.setup.look_period_at(agent.detail));
+        agent.priority_to_beat(Layer::Body, view.tick).is_some() || offered_by >= view.tick
+    })
 }

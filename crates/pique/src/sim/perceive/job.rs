@@ -2,6 +2,8 @@
 
 use pique_core::AgentId;
 
+use super::candidates::Sightings;
+use super::telling::News;
 use crate::api::Sense;
 use crate::sim::output::Warnings;
 use crate::sim::state::{InstanceHandle, Looks};
@@ -12,8 +14,9 @@ pub(crate) struct SenseJob {
     pub(super) looks: Looks,
     /// The instances that were touched or felt nearby, which takes no ray.
     pub(super) felt: Vec<(AgentId, InstanceHandle, Sense)>,
-    /// The agents who have something to forget, each with whether it is their turn for a full check.
-    pub(super) to_forget: Vec<(AgentId, bool)>,
+    /// What the job's agents have been told.
+    pub(super) news: Vec<(AgentId, News)>,
+    pub(super) sightings: Sightings,
     pub(super) events: Vec<SenseEvent>,
     pub(super) warnings: Warnings,
 }
@@ -32,8 +35,6 @@ pub(super) enum SenseEvent {
     SawEnemy(AgentId, AgentId),
     /// The first agent has lost sight of the second, who was last seen at this position.
     LostEnemy(AgentId, AgentId, [f32; 3]),
-    /// What an agent knows of its enemies has changed, which its trees may be waiting for.
-    EnemiesChanged(AgentId),
     /// Someone is touching an instance, and so may be able to claim a role in it.
     Touched(InstanceHandle),
     /// An agent is no longer eligible for a role that it holds, or has lost touch with its instance.

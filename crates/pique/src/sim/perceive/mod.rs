@@ -4,11 +4,13 @@
 //! | --- | --- | --- |
 //! | [`plan_looks`] | in parallel | its job |
 //! | [`apply_ray_budget`] | in order | the jobs, the overdue looks, and a counter |
-//! | [`cast_rays`] | in parallel | its job |
-//! | [`update_memories`] | in parallel | its job, and its agents' percepts |
+//! | [`cast_rays`] | in parallel, and with no budget as part of the first step | its job |
 //! | [`find_listeners`] | in parallel | its job |
+//! | [`pass_on_news`] | in order | the jobs |
+//! | [`update_memories`] | in parallel | its job, its agents' percepts, and what wakes their trees |
 //! | [`deliver_sounds`], [`apply_sense_events`] | in order | anything, through the stores |
 
+mod candidates;
 mod detail;
 mod forgetting;
 mod hearing;
@@ -17,9 +19,12 @@ mod looks;
 mod memory;
 mod noticing;
 mod rays;
+mod schedule;
+mod telling;
+mod touching;
 
 pub(crate) use detail::{slow_polling, update_detail};
-pub(crate) use hearing::{HearingJob, deliver_sounds, find_listeners};
+pub(crate) use hearing::{HearingJob, deliver_sounds, find_listeners, pass_on_news};
 pub(crate) use job::SenseJob;
 pub(crate) use looks::plan_looks;
 pub(crate) use memory::update_memories;
@@ -27,3 +32,4 @@ pub(crate) use noticing::{
     apply_sense_events, close_eyes, ensure_known, forget_everything, forget_instance, notify_of,
 };
 pub(crate) use rays::{apply_ray_budget, cast_rays, count_rays, exchange_looks_with_game};
+pub(crate) use schedule::{due_blocks, is_due, slots_of_job};

@@ -8,17 +8,37 @@ use super::detail::update_detail;
 use super::job::{SenseEvent, SenseJob};
 use crate::api::{EventKind, Sense};
 use crate::pack::Channels;
-use crate::sim::ordered::Sim;
-use crate::sim::state::{Context, Credit, InstanceHandle};
+use crate::sim::ordered::{MOST_PREFETCHED, Sim};
+use crate::sim::state::{Context, Credit, InstanceHandle, State};
 use crate::sim::{actions, claim, dialogue};
 
 /// Acts on what the parallel steps of Sense have found, in job order.
 pub(crate) fn apply_sense_events(sim: &mut Sim<'_>, jobs: &mut [SenseJob]) {
-    for job in jobs {
+    for index in 0..jobs.len() {
+        for event in jobs.get(index + 1).map_or(&[][..], |next| &next.events).iter().take(MOST_PREFETCHED) {
+            prefetch_for(sim.state, event);
+        }
+        let job = &mut jobs[index];
         sim.out.warnings.append(&mut job.warnings);
         for event in job.events.drain(..) {
             apply(sim, event);
         }
+    }
+}
+
+fn prefetch_for(state: &State, event: &SenseEvent) {
+    match *event {
+        SenseEvent::Sensed { agent, instance, .. } => {
+            state.agents.prefetch_for_event(agent.index());
+            state.percepts[agent].prefetch();
+            state.instances.prefetch(instance.slot);
+        }
+        SenseEvent::Forgot(_, instance) => state.instances.prefetch(instance.slot),
+        SenseEvent::SawEnemy(id, enemy) | SenseEvent::LostEnemy(id, enemy, _) => {
+            state.agents.prefetch_for_event(id.index());
+            state.agents.prefetch_for_event(enemy.index());
+        }
+        _ => {}
     }
 }
 
@@ -34,7 +54,6 @@ fn apply(sim: &mut Sim<'_>, event: SenseEvent) {
             sim.emit(Some(id), None, EventKind::Lost { target: Some(sim.view().agent_ref(enemy)), at });
             queue_remark(sim, id, enemy, Trigger::Lost);
         }
-        SenseEvent::EnemiesChanged(id) => sim.minds.notify(id, Channels::ENEMIES),
         SenseEvent::Touched(instance) => sim.state.claim_queue.add_instance(instance),
         SenseEvent::DetailChanged(id) => update_detail(sim, id),
         SenseEvent::Ineligible(id) => sim.state.claim_queue.queue_eligibility_check(id),
@@ -42,7 +61,9 @@ fn apply(sim: &mut Sim<'_>, event: SenseEvent) {
 }
 
 fn queue_remark(sim: &mut Sim<'_>, id: AgentId, enemy: AgentId, trigger: Trigger<'_>) {
-    dialogue::queue_situation(sim, id, trigger, Context { target: Some(enemy), ..sim.view().agent_context(id) });
+    if !sim.state.agents[id].archetype(sim.content).situations.is_empty() {
+        dialogue::queue_situation(sim, id, trigger, Context { target: Some(enemy), ..sim.view().agent_context(id) });
+    }
 }
 
 /// Tells an agent of an instance by sound or by word. The news seems to come from `apparent`.
@@ -54,7 +75,8 @@ pub(super) fn inform(
     position: Vec3,
     apparent: Vec3,
 ) {
-    let is_first = sim.state.percepts.memory_mut(id).interests.learn(handle, position, apparent, sim.state.tick);
+    let is_first =
+        sim.state.percepts.memory_mut(id).interests.learn(handle, position, apparent, sim.state.tick).is_none();
     // Each sound is a perception of its own, even from an instance that the agent knows.
     on_sensed(sim, id, handle, sense, is_first || sense == Sense::Sound);
 }
@@ -72,14 +94,19 @@ pub(crate) fn notify_of(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) 
 /// Makes sure that a participant knows where its instance is. It causes no event.
 pub(crate) fn ensure_known(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
     if let Some(position) = sim.state.instances.get(handle).map(|instance| instance.position)
-        && !sim.state.percepts[id].has_noticed(handle)
+        && !sim.state.percepts[id].interests.has_noticed(handle)
     {
         sim.state.percepts.memory_mut(id).interests.learn(handle, position, position, sim.state.tick);
         sim.state.instances.add_knower(handle, id);
+        sim.state.claim_queue.poll_from(id.slot(), 0);
     }
 }
 
 fn on_sensed(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, sense: Sense, is_first: bool) {
+    if is_first {
+        sim.state.percepts.require_full_check(id);
+        sim.state.claim_queue.poll_from(id.slot(), 0);
+    }
     let Some(instance) = sim.state.instances.live(handle) else { return };
     let (definition, activation, position) =
         (instance.played_definition(sim.content), instance.activation, instance.position);
@@ -90,9 +117,11 @@ fn on_sensed(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, sense: Sens
         sim.minds.notify(id, Channels::SOURCE);
     }
     if is_news {
-        let apparent = sim.state.percepts[id].interests.get(handle).map_or(position.into(), |contact| contact.apparent);
+        // What is felt is always where it seems to be, which spares a read of the memory.
+        let sensed = (sense != Sense::Nearby).then(|| sim.state.percepts[id].interests.get(handle)).flatten();
+        let apparent = sensed.map_or(position, |sensed| sensed.apparent).into();
         sim.emit(Some(id), Some(handle), EventKind::Perceived { sense, apparent });
-        sim.state.claim_queue.add_instance(handle);
+        sim.state.claim_queue.add_agent(id);
         if activation.is_none() {
             claim::wait_to_gather(sim, handle);
             if definition.retargets_to_newer() {
@@ -120,8 +149,10 @@ fn offer_as_retarget(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
 /// Makes an agent lose sight of everything, as when it is knocked out or despawns.
 pub(crate) fn close_eyes(sim: &mut Sim<'_>, id: AgentId) {
     let (memory, mut lost) = (sim.state.percepts.memory_mut(id), Vec::new());
-    memory.enemies.end_look(1.0, |enemy| lost.push(SenseEvent::LostEnemy(id, enemy.subject, enemy.position)));
-    memory.interests.end_look(1.0, |_| {});
+    memory
+        .enemies
+        .change(|enemies| enemies.end_look(1.0, |it| lost.push(SenseEvent::LostEnemy(id, it.subject, it.position))));
+    memory.interests.end_look(1.0);
     for event in lost {
         apply(sim, event);
     }
@@ -129,14 +160,14 @@ pub(crate) fn close_eyes(sim: &mut Sim<'_>, id: AgentId) {
 
 /// Has an agent forget an instance, which it has found to be no longer where it was.
 pub(crate) fn forget_instance(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
-    sim.state.percepts.memory_mut(id).interests.forget(|contact| contact.subject == handle);
+    sim.state.percepts.memory_mut(id).interests.forget(|known, _, _| known == handle);
     sim.state.instances.remove_knower(handle, id);
 }
 
 /// Empties the memory of an agent that is despawning.
 pub(crate) fn forget_everything(sim: &mut Sim<'_>, id: AgentId) {
-    for contact in std::mem::take(sim.state.percepts.memory_mut(id)).interests.contacts() {
-        sim.state.instances.remove_knower(contact.subject, id);
+    for &handle in std::mem::take(sim.state.percepts.memory_mut(id)).interests.noticed() {
+        sim.state.instances.remove_knower(handle, id);
     }
     sim.state.sense_queue.drop_overdue_look(id);
 }

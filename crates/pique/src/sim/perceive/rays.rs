@@ -34,14 +34,16 @@ pub(crate) fn apply_ray_budget(
 
 /// Casts every planned ray, in parallel.
 pub(crate) fn cast_rays(view: SimView<'_>, jobs: &mut [SenseJob]) {
-    view.setup.workers.each(jobs.iter_mut(), |job| {
-        let Looks { glances, ray_results, .. } = &mut job.looks;
-        view.with_rays(|rays| {
-            for (_, glance) in glances {
-                ray_results.extend(rays.cast_glance(glance));
-            }
-        });
-    });
+    view.setup.workers.each(jobs.iter_mut(), |job| cast_rays_of_job(view, job));
+}
+
+pub(super) fn cast_rays_of_job(view: SimView<'_>, job: &mut SenseJob) {
+    let Looks { glances, ray_results, .. } = &mut job.looks;
+    let glances = glances.iter().map(|(_, glance)| glance);
+    match view.level().filter(|_| view.host.is_none()) {
+        Some(level) => level.cast_glances(glances, ray_results),
+        None => view.with_rays(|rays| glances.for_each(|glance| ray_results.extend(rays.cast_glance(glance)))),
+    }
 }
 
 /// With `batch_rays`, the game casts the rays between steps. So this tick's looks wait, and the last tick's go on.

@@ -8,10 +8,14 @@ use pique_interest::{Definition, Eligibility, Reuse, Role};
 
 use super::{Bindings, Evaluator, SimView};
 use crate::api::Sense;
+use crate::pack::{GroupSet, MIXED_GROUP};
 use crate::sim::host::call_log::HostCall;
 use crate::sim::host::{AgentView, InterestView};
 use crate::sim::output::Warnings;
-use crate::sim::state::{Agent, BackOff, Changed, Instance, InstanceHandle, Layer, RoleAssignment};
+use crate::sim::setup::Setup;
+use crate::sim::state::{
+    Agent, AgentSummary, BackOff, Changed, Instance, InstanceHandle, InstanceSummary, Layer, RoleAssignment,
+};
 
 /// A set of an interest's roles, with one bit for each.
 pub(crate) type RoleSet = u64;
@@ -75,6 +79,30 @@ impl AgentTraits<'_> {
     }
 }
 
+/// The groups of interests that an agent's traits do not rule out, and those that they alone make it eligible for.
+pub(super) fn fit_groups(setup: &Setup, agent: &Agent) -> (GroupSet, GroupSet) {
+    let (content, traits) =
+        (&*setup.content, AgentTraits { tags: &agent.tags, faction: agent.faction, alert: agent.alert });
+    let takes_roles = agent.own_tree(content).interest_state.is_some();
+    let (mut may_fit, mut surely_fits) = (1 << MIXED_GROUP, 0);
+    for (group, example) in setup.groups.examples().iter().enumerate() {
+        let definition = &content.interests[example.index()];
+        if !(definition.users.include(agent.is_player) && traits.pass(&definition.eligible)) {
+            continue;
+        }
+        let mut is_possible = definition.alert.is_some();
+        let mut is_certain = definition.eligible.when.is_none() && content.behaviours[example.index()].is_none();
+        for role in &definition.roles {
+            let fits = (role.overlay || takes_roles) && traits.pass(&role.eligible);
+            is_possible |= fits;
+            is_certain &= fits && role.eligible.when.is_none();
+        }
+        may_fit |= GroupSet::from(is_possible) << group;
+        surely_fits |= GroupSet::from(is_possible && is_certain) << group;
+    }
+    (may_fit, surely_fits)
+}
+
 /// One agent, considered for one instance.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate<'a> {
@@ -91,6 +119,36 @@ impl<'a> SimView<'a> {
     pub fn candidate(self, id: AgentId, handle: InstanceHandle) -> Option<Candidate<'a>> {
         let (agent, instance) = (self.state.agents.awake(id)?, self.state.instances.get(handle)?);
         Some(Candidate { view: self, id, agent, handle, instance, definition: self.definition(instance) })
+    }
+
+    /// [`Candidate::can_perceive`] for a parallel step. The summaries settle most pairs with no record being read.
+    #[inline]
+    pub fn can_perceive(
+        self,
+        (id, agent): (AgentId, &AgentSummary),
+        instance: &InstanceSummary,
+        sense: Sense,
+        warnings: &mut Warnings,
+    ) -> bool {
+        let is_eligible = instance.is_in(agent.surely_fits) && !agent.is_player;
+        instance.is_in(agent.may_fit)
+            && (is_eligible && instance.is_news_to_all
+                || self.can_perceive_by_records(id, instance, is_eligible, sense, warnings))
+    }
+
+    #[inline(never)]
+    fn can_perceive_by_records(
+        self,
+        id: AgentId,
+        instance: &InstanceSummary,
+        is_eligible: bool,
+        sense: Sense,
+        warnings: &mut Warnings,
+    ) -> bool {
+        self.candidate(id, instance.handle).is_some_and(|it| match is_eligible && !instance.raises_alert {
+            true => it.takes_part() || it.is_news(),
+            false => it.can_perceive(sense, warnings),
+        })
     }
 
     /// Whether a participant is still eligible for the role that it holds.

@@ -9,10 +9,11 @@ use pique_core::expression::{
 };
 use pique_core::source::Span;
 use pique_core::{AgentId, FactId, Kind, Name, text_code};
-use pique_statetree::{Key, Value, View};
+use pique_statetree::{Key, Value, View, Wake};
 use pique_voice::rules::DEFAULT_NEAR_RANGE;
 
 use super::SimView;
+use crate::pack::{Channels, is_polled, needs_target};
 use crate::sim::host::call_log::HostCall;
 use crate::sim::host::{AgentView, Argument};
 use crate::sim::output::Warnings;
@@ -57,6 +58,8 @@ pub(crate) struct Evaluator<'a> {
     others: [Cell<Option<Option<AgentId>>>; 4],
     /// The first arithmetic error of the evaluation under way.
     error: Cell<Option<(EvalError, Span)>>,
+    /// Whether anything has been read that can change with no channel to say so.
+    needs_polling: Cell<bool>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -72,6 +75,7 @@ impl<'a> Evaluator<'a> {
             recalls_target: false,
             others: Default::default(),
             error: Cell::new(None),
+            needs_polling: Cell::new(false),
         }
     }
 
@@ -138,6 +142,17 @@ impl<'a> Evaluator<'a> {
         value
     }
 
+    /// What can change the value that an expression has just given. `usual` covers all that it could have read.
+    ///
+    /// A test of the distance to the target need not be polled while there is no target, and nor need the second half
+    /// of an `and` while its first half is false.
+    pub fn narrow_wake(&self, usual: Wake) -> Wake {
+        if usual.deadline() != 0 || self.needs_polling.get() {
+            return usual;
+        }
+        Wake::on(usual.channels()) | Channels::TARGET.wake()
+    }
+
     pub fn holds(&self, expression: &Expression, warnings: &mut Warnings) -> bool {
         self.value(expression, warnings).is_some_and(|code| code != 0.0)
     }
@@ -151,6 +166,13 @@ impl<'a> Evaluator<'a> {
             _ => None,
         });
         self.view.text(code).or_else(|| names.chain(passed).find(|name| text_code(name) == code))
+    }
+
+    /// The entries of the blackboard that hold text, of those that the expression reads. No table need hold those texts.
+    pub fn blackboard_texts(&self) -> Vec<Name> {
+        let entries =
+            self.blackboard.into_iter().flat_map(|(blackboard, keys)| keys.iter().map(|&key| blackboard.get(key)));
+        entries.filter_map(|value| if let Value::Text(text) = value { Some((*text).into()) } else { None }).collect()
     }
 
     /// The id of one of the source's facts, if its definition declares it with this type.
@@ -231,9 +253,9 @@ impl<'a> Evaluator<'a> {
             Property::Moving => (view.state.bodies.velocities()[id.index()] != glam::Vec2::ZERO).into(),
             Property::Role => text_code(role().map_or("", |held| &held.role.name)),
             Property::Interest => text_code(role().map_or("", |held| &held.definition.name)),
-            Property::SeesEnemy => memory.enemies.contacts().iter().any(|enemy| enemy.in_sight).into(),
-            Property::RemembersEnemy => memory.enemies.contacts().iter().any(|enemy| enemy.noticed).into(),
-            Property::Awareness => memory.highest_awareness().into(),
+            Property::SeesEnemy => memory.enemies.sees_any().into(),
+            Property::RemembersEnemy => memory.enemies.remembers_any().into(),
+            Property::Awareness => memory.enemies.highest_awareness().into(),
         })
     }
 
@@ -254,6 +276,9 @@ impl<'a> Evaluator<'a> {
 impl Scope for Evaluator<'_> {
     fn read(&self, read: &Read) -> Option<f64> {
         let (view, percepts) = (self.view, &self.view.state.percepts);
+        if is_polled(read) && (self.bindings.target.is_some() || !needs_target(read)) {
+            self.needs_polling.set(true);
+        }
         Some(match read {
             Read::Fact(variable) => self.fact(variable)?,
             Read::Tag(who, tag) => {
@@ -281,8 +306,8 @@ impl Scope for Evaluator<'_> {
                 enemies.get(self.id_even_if_unseen(*to)?).is_some_and(|enemy| enemy.noticed).into()
             }
             Read::Knows(who, definition) => {
-                let known = percepts[self.id_of(*who)?].noticed_interests();
-                let mut known = known.filter_map(|contact| view.state.instances.get(contact.subject));
+                let known = percepts[self.id_of(*who)?].interests.noticed();
+                let mut known = known.iter().filter_map(|&handle| view.state.instances.get(handle));
                 known.any(|instance| instance.definition == *definition).into()
             }
             Read::Inside(party, region) => view.is_inside(self.position(*party)?, region).into(),
@@ -306,13 +331,15 @@ impl Scope for Evaluator<'_> {
 
     fn call(&self, function: u32, codes: &[f64], texts: &[Name]) -> Option<f64> {
         let (view, extensions) = (self.view, &self.view.content.extensions);
+        self.needs_polling.set(true);
         let kinds = &extensions.signature(function)?.parameters;
+        let entries = self.blackboard_texts();
         let mut arguments = [Argument::Number(0.0); MAX_ARGUMENTS];
         for ((argument, &code), kind) in arguments.iter_mut().zip(codes).zip(kinds) {
             *argument = match kind {
                 Kind::Bool => Argument::Bool(code != 0.0),
                 Kind::Text => {
-                    let literal = texts.iter().find(|text| text_code(text) == code);
+                    let literal = texts.iter().chain(&entries).find(|text| text_code(text) == code);
                     Argument::Text(literal.or_else(|| self.text(code)).map_or("", Name::as_str))
                 }
                 Kind::Alert => Argument::Text(&view.content.names.alerts[code as usize]),

@@ -5,11 +5,12 @@ mod expressions;
 mod nearby;
 mod roles;
 mod sound;
+mod summaries;
 mod touch;
 mod visibility;
 
 use glam::Vec3;
-use pique_core::{AgentId, Kind, Name, Random, Tick, Value};
+use pique_core::{AgentId, Kind, Name, Random, Tick, Value, prefetch};
 use pique_interest::Definition;
 use pique_level::{Bodies, LevelView};
 use pique_perception::{OpenAir, Surroundings};
@@ -17,14 +18,15 @@ use pique_perception::{OpenAir, Surroundings};
 pub(crate) use eligibility::{Blocker, Candidate, Check, RoleSet};
 pub(crate) use expressions::{Bindings, Evaluator};
 pub(crate) use roles::RoleView;
+pub(crate) use summaries::refresh_summaries;
 
 use super::setup::Setup;
-use super::state::{Agent, Agents, Context, Instance, Instances, State};
+use super::state::{Agent, Agents, Context, Instance, Instances, Spatial, State};
 use crate::api::{AgentRef, InterestRef};
 use crate::pack::Content;
 
 /// A list of what is near a point, which is seldom too long for the stack.
-pub(crate) type ShortList<T> = smallvec::SmallVec<[T; 32]>;
+pub(crate) type ShortList<T> = smallvec::SmallVec<[T; 64]>;
 
 /// The whole world but the minds, for reading. Threads share it in the parallel phases.
 #[derive(Clone, Copy)]
@@ -45,6 +47,7 @@ pub(crate) struct ViewWithoutPercepts<'a> {
     pub agents: &'a Agents,
     pub bodies: &'a Bodies,
     pub instances: &'a Instances,
+    pub spatial: &'a Spatial,
 }
 
 impl<'a> SimView<'a> {
@@ -53,8 +56,8 @@ impl<'a> SimView<'a> {
     }
 
     pub fn without_percepts(self) -> ViewWithoutPercepts<'a> {
-        let Self { setup, content, state: State { tick, agents, bodies, instances, .. }, .. } = self;
-        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, instances }
+        let Self { setup, content, state: State { tick, agents, bodies, instances, spatial, .. }, .. } = self;
+        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, instances, spatial }
     }
 
     pub fn level(self) -> Option<LevelView<'a>> {
@@ -84,6 +87,14 @@ impl<'a> SimView<'a> {
 
     pub fn position(self, id: AgentId) -> Vec3 {
         self.state.bodies.positions()[id.index()]
+    }
+
+    /// Prefetches what thinking for the agent in a slot reads first.
+    #[inline]
+    pub fn prefetch_agent(self, slot: usize) {
+        self.state.agents.prefetch(slot);
+        prefetch(&self.state.percepts.at_slot(slot).enemies);
+        prefetch(&self.state.bodies.positions()[slot]);
     }
 
     pub fn facing(self, id: AgentId) -> glam::Vec2 {

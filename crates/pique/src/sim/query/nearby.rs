@@ -5,7 +5,7 @@ use pique_core::AgentId;
 use pique_perception::Contact;
 
 use super::{ShortList, SimView};
-use crate::api::{DependentId, Sense, Subject};
+use crate::api::{DependentId, Subject};
 use crate::sim::state::{Instance, InstanceHandle, direction};
 
 impl<'a> SimView<'a> {
@@ -59,20 +59,6 @@ impl<'a> SimView<'a> {
         });
     }
 
-    /// Lists the instances that may be sensed at a point, oldest first: by touch, or else by sight or as nearby.
-    #[inline]
-    pub fn instances_reaching(self, at: Vec3, sense: Sense, found: &mut ShortList<(InstanceHandle, &'a Instance)>) {
-        found.clear();
-        self.state.spatial.instance_slots_reaching(at, sense, |slot| {
-            if let Some(instance) = self.state.instances.at_slot(slot) {
-                found.push(instance);
-            }
-        });
-        if found.len() > 1 {
-            found.sort_unstable_by_key(|(_, instance)| instance.id);
-        }
-    }
-
     /// Whether a point is in a region that the game or the scenario has named.
     pub fn is_inside(self, point: Vec3, name: &str) -> bool {
         let region = self.state.environment.region(name).or_else(|| self.setup.plan.as_ref()?.regions.get(name));
@@ -81,28 +67,27 @@ impl<'a> SimView<'a> {
 
     /// Where an agent believes an instance to be.
     pub fn last_known_position(self, id: AgentId, handle: InstanceHandle) -> Vec3 {
-        let remembered = self.state.percepts[id].interests.get(handle).map(|contact| contact.position.into());
+        let remembered = self.state.percepts[id].interests.get(handle).map(|sighting| sighting.position);
         remembered.or_else(|| Some(self.state.instances.get(handle)?.position)).unwrap_or_else(|| self.position(id))
     }
 
     /// The enemy that matters most to an agent: the nearest in sight, or else the one that it sensed last. Of those in
     /// sight, any who is on his feet comes first.
     pub fn main_enemy(self, id: AgentId) -> Option<&'a Contact<AgentId>> {
+        let enemies = &self.state.percepts[id].enemies;
+        if let Some(enemy) = enemies.foremost() {
+            return Some(enemy);
+        }
         let here = self.position(id);
         let rank = |enemy: &&Contact<AgentId>| {
             let is_down = enemy.in_sight && self.state.agents.awake(enemy.subject).is_none();
-            (
-                !enemy.in_sight,
-                is_down,
-                std::cmp::Reverse(enemy.sensed_at),
-                here.distance(enemy.position.into()).to_bits(),
-            )
+            (is_down, std::cmp::Reverse(enemy.sensed_at), here.distance(enemy.position.into()).to_bits())
         };
-        self.state.percepts[id].enemies.contacts().iter().min_by_key(rank)
+        enemies.contacts().iter().filter(|enemy| enemy.in_sight == enemies.sees_any()).min_by_key(rank)
     }
 
     pub fn enemy_in_sight(self, id: AgentId) -> Option<AgentId> {
-        self.main_enemy(id).filter(|enemy| enemy.in_sight).map(|enemy| enemy.subject)
+        Some(self.state.percepts[id].enemies.sees_any().then(|| self.main_enemy(id))??.subject)
     }
 
     /// The next newer mark of a trail that is within the trail's gap of this one.

@@ -1,12 +1,39 @@
 //! Questions about sound: by what route it reaches a listener, and who hears it.
 
 use glam::Vec3;
-use pique_core::AgentId;
+use pique_core::{AgentId, prefetch};
 use pique_perception::SoundRoute;
+use smallvec::SmallVec;
 
 use super::{ShortList, SimView};
+use crate::sim::state::AgentSummary;
 
 impl SimView<'_> {
+    /// The agents who are awake, pass a test, and are near enough to hear a sound if nothing is in its way, sorted by id.
+    /// This reads the summaries, so it is for the parallel step of hearing.
+    pub fn agents_in_earshot(
+        self,
+        source: Vec3,
+        range: f32,
+        passes: impl Fn(&AgentSummary) -> bool,
+    ) -> ShortList<AgentId> {
+        let (state, radius, mut found) =
+            (self.state, range * self.content.best_hearing * 1.0001, SmallVec::<[u32; 128]>::new());
+        let (summaries, positions) = (state.agents.summaries(), state.bodies.positions());
+        state.spatial.prefetch_agents_around(source, radius, u32::MAX, true);
+        state.spatial.agent_slots_around(source, radius, u32::MAX, |slot| {
+            prefetch(&summaries[slot as usize].life);
+            prefetch(&positions[slot as usize]);
+            found.push(slot);
+        });
+        found.retain(|&mut slot| {
+            let agent = &summaries[slot as usize];
+            positions[slot as usize].distance_squared(source) <= radius * radius && agent.is_awake() && passes(agent)
+        });
+        found.sort_unstable();
+        found.iter().map(|&slot| summaries[slot as usize].id(slot as usize)).collect()
+    }
+
     /// The route of a sound to each listener. A route that is longer than `reach` may be left out.
     pub fn sound_routes(self, source: Vec3, reach: f32, listeners: &[AgentId]) -> ShortList<Option<SoundRoute>> {
         let ears: ShortList<[f32; 3]> = listeners.iter().map(|&id| self.position(id).into()).collect();

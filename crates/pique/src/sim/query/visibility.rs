@@ -12,10 +12,30 @@ use smallvec::SmallVec;
 
 use super::SimView;
 use crate::api::{Subject, Viewpoint};
-use crate::pack::Factions;
+use crate::pack::{Archetype, Content, Factions};
 use crate::sim::state::{Agent, Instance};
 
 const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
+
+/// An agent's stance, or `Prone` if it is knocked out.
+pub(super) fn posture(agent: &Agent) -> Stance {
+    if agent.is_awake() { agent.stance } else { Stance::Prone }
+}
+
+/// An agent's own acuity times that of its alert level.
+pub(super) fn acuity(content: &Content, agent: &Agent) -> f32 {
+    agent.acuity * content.alerts[agent.alert.index()].acuity
+}
+
+/// How tall an agent is in a posture, and how easy that makes it to notice.
+fn silhouette(archetype: &Archetype, posture: Stance) -> (f32, f32) {
+    let (share, visibility) = match posture {
+        Stance::Crouching => (0.55, 0.6),
+        Stance::Prone => (0.2, 0.5),
+        _ => (1.0, 1.0),
+    };
+    (archetype.height * share, visibility)
+}
 
 /// Casts rays against the level, or against the game's own surroundings.
 #[derive(Clone, Copy)]
@@ -44,29 +64,29 @@ impl SimView<'_> {
         self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings())
     }
 
-    /// How tall an agent is in its present stance, and how easy that makes it to notice.
-    fn silhouette(self, agent: &Agent) -> (f32, f32) {
-        let (share, visibility) = match if agent.is_awake() { agent.stance } else { Stance::Prone } {
-            Stance::Crouching => (0.55, 0.6),
-            Stance::Prone => (0.2, 0.5),
-            _ => (1.0, 1.0),
-        };
-        (agent.archetype(self.content).height * share, visibility)
-    }
-
     /// An agent as one who looks.
     pub fn viewer(self, id: AgentId, agent: &Agent) -> Viewer {
+        self.viewer_with(id, agent.archetype(self.content), posture(agent), acuity(self.content, agent))
+    }
+
+    #[inline]
+    pub fn viewer_with(self, id: AgentId, archetype: &Archetype, posture: Stance, acuity: f32) -> Viewer {
         let facing = self.facing(id);
         let mut viewer = Viewer::new(self.position(id), [facing.x, 0.0, facing.y]);
-        viewer.eye_height = self.silhouette(agent).0 * EYE_SHARE_OF_HEIGHT;
-        viewer.acuity = agent.acuity * self.content.alerts[agent.alert.index()].acuity;
+        (viewer.eye_height, viewer.acuity) = (silhouette(archetype, posture).0 * EYE_SHARE_OF_HEIGHT, acuity);
         viewer
     }
 
     /// An agent as something to be looked at.
     pub fn agent_target(self, id: AgentId) -> Target {
+        let agent = &self.state.agents[id];
+        self.agent_target_with(id, agent.archetype(self.content), posture(agent))
+    }
+
+    #[inline]
+    pub fn agent_target_with(self, id: AgentId, archetype: &Archetype, posture: Stance) -> Target {
         let mut target = Target::person(self.position(id));
-        (target.height, target.visibility) = self.silhouette(&self.state.agents[id]);
+        (target.height, target.visibility) = silhouette(archetype, posture);
         target.speed = self.state.bodies.velocities()[id.index()].length();
         target
     }

@@ -36,6 +36,11 @@ impl Activation {
         self.members.iter().flatten().copied()
     }
 
+    /// Whether any role is not full.
+    pub fn has_room(&self, definition: &Definition) -> bool {
+        self.members.iter().zip(&definition.roles).any(|(members, role)| members.len() < role.max as usize)
+    }
+
     /// Whether the activation can complete: its drivers have finished, or, if it has none, everyone has.
     pub fn can_complete(&self, definition: &Definition) -> bool {
         let has_driver = definition.roles.iter().zip(&self.members).any(|(role, held)| role.drives && !held.is_empty());
@@ -55,6 +60,10 @@ store! {
 impl Activations {
     pub fn get(&self, handle: ActivationHandle) -> Option<&Activation> {
         self.slots.get(handle)
+    }
+
+    pub fn prefetch(&self, handle: ActivationHandle) {
+        self.slots.prefetch(handle.slot);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ActivationHandle, &Activation)> {

@@ -3,11 +3,12 @@
 use std::ops::Index;
 
 use pique_core::action::Stance;
-use pique_core::{AgentId, AlertId, FactId, TagId, Tick};
+use pique_core::{AgentId, AlertId, FactId, TagId, Tick, prefetch};
 use pique_voice::rules::AgentUsage;
 
 use super::store::store;
-use super::{ActivationHandle, Agent, Layer, Life, Post, RoleAssignment, Speech};
+use super::summary::Summaries;
+use super::{ActivationHandle, Agent, AgentSummary, Layer, Life, Post, RoleAssignment, Speech};
 use crate::api::Detail;
 
 store! {
@@ -17,6 +18,10 @@ store! {
             records: Vec<Agent>,
             /// The slots that can be used again. The last one is used first.
             free_slots: Vec<u32>,
+        }
+        derived {
+            /// [`Agents::refresh_summaries`] fills this in.
+            summaries: Summaries<AgentSummary>,
         }
     }
 }
@@ -61,9 +66,46 @@ impl Agents {
         (0..self.records.len() as u32).filter_map(|slot| self.at_slot(slot))
     }
 
+    pub fn iter_even_if_gone(&self) -> impl Iterator<Item = &Agent> {
+        self.records.iter()
+    }
+
     /// How many slots there are, vacant ones included.
     pub fn slot_count(&self) -> usize {
         self.records.len()
+    }
+
+    /// Each slot's summary, as it was at the last [`Agents::refresh_summaries`].
+    pub fn summaries(&self) -> &[AgentSummary] {
+        self.summaries.values()
+    }
+
+    /// The summary of an agent that has not despawned.
+    pub fn summary(&self, id: AgentId) -> Option<&AgentSummary> {
+        self.summaries().get(id.index()).filter(|it| it.generation == id.generation() && it.life != Life::Gone)
+    }
+
+    /// Prefetches the whole record in a slot.
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        let agent = &self.records[slot];
+        prefetch(agent);
+        prefetch(&agent.own_tags);
+        prefetch(&agent.facts);
+        prefetch(&agent.post);
+        prefetch(&agent.walk_ticket);
+        prefetch(&agent.freed_at);
+    }
+
+    /// Prefetches what an event about the agent in a slot reads.
+    #[inline]
+    pub fn prefetch_for_event(&self, slot: usize) {
+        prefetch(&self.records[slot]);
+        prefetch(&self.records[slot].name);
+    }
+
+    pub fn refresh_summaries(&mut self, mut summarise: impl FnMut(u32, &Agent) -> AgentSummary) {
+        self.summaries.refresh(self.records.len(), |slot, _| summarise(slot, &self.records[slot as usize]));
     }
 
     pub fn reserve(&mut self, count: usize) {
@@ -76,6 +118,7 @@ impl Agents {
         agent.generation = self.records.get(slot as usize).map_or(0, |gone| gone.generation.wrapping_add(1));
         let id = AgentId::new(slot, agent.generation);
         set_or_push(&mut self.records, id, agent);
+        self.summaries.mark_stale(slot);
         id
     }
 
@@ -88,8 +131,14 @@ impl Agents {
         &mut self.records[id.index()]
     }
 
+    /// Lends a record for a change that its summary may depend on.
+    fn summarised_record(&mut self, id: AgentId) -> &mut Agent {
+        self.summaries.mark_stale(id.slot());
+        self.record(id)
+    }
+
     pub fn set_life(&mut self, id: AgentId, life: Life) {
-        self.record(id).life = life;
+        self.summarised_record(id).life = life;
     }
 
     pub fn set_own_tag(&mut self, id: AgentId, tag: TagId, present: bool) {
@@ -98,7 +147,7 @@ impl Agents {
 
     /// Sets a tag in the set that combines the agent's own tags and its roles'.
     pub fn set_combined_tag(&mut self, id: AgentId, tag: TagId, present: bool) {
-        self.record(id).tags.set(tag, present);
+        self.summarised_record(id).tags.set(tag, present);
     }
 
     /// Sets a fact, and gives its old value.
@@ -107,20 +156,20 @@ impl Agents {
     }
 
     pub fn set_alert(&mut self, id: AgentId, level: AlertId, decays_at: Tick) {
-        let agent = self.record(id);
+        let agent = if self[id].alert == level { self.record(id) } else { self.summarised_record(id) };
         (agent.alert, agent.alert_decays_at) = (level, decays_at);
     }
 
     pub fn set_stance(&mut self, id: AgentId, stance: Stance) {
-        self.record(id).stance = stance;
+        self.summarised_record(id).stance = stance;
     }
 
     pub fn set_acuity(&mut self, id: AgentId, acuity: f32) {
-        self.record(id).acuity = acuity;
+        self.summarised_record(id).acuity = acuity;
     }
 
     pub fn set_detail(&mut self, id: AgentId, detail: Detail) {
-        self.record(id).detail = detail;
+        self.summarised_record(id).detail = detail;
     }
 
     pub fn set_fixed_detail(&mut self, id: AgentId, detail: Option<Detail>) {
@@ -128,7 +177,7 @@ impl Agents {
     }
 
     pub fn set_tree_priority(&mut self, id: AgentId, priority: Option<i32>) {
-        self.record(id).tree_priority = priority;
+        self.summarised_record(id).tree_priority = priority;
     }
 
     pub fn set_freed_at(&mut self, id: AgentId, now: Tick) {
@@ -154,17 +203,17 @@ impl Agents {
 
     /// Gives an agent a role. Only `claim::join` calls this.
     pub fn set_role(&mut self, id: AgentId, layer: Layer, assignment: RoleAssignment, now: Tick) {
-        let agent = self.record(id);
+        let agent = self.summarised_record(id);
         (agent.roles[layer], agent.claimable_from[layer]) = (Some(Box::new(assignment)), now + 1);
     }
 
     /// Takes a role from an agent. Only `complete::leave` calls this.
     pub fn remove_role(&mut self, id: AgentId, layer: Layer) -> Option<Box<RoleAssignment>> {
-        self.record(id).roles[layer].take()
+        self.summarised_record(id).roles[layer].take()
     }
 
     pub fn role_mut(&mut self, id: AgentId, layer: Layer) -> Option<&mut RoleAssignment> {
-        self.record(id).roles[layer].as_deref_mut()
+        self.summarised_record(id).roles[layer].as_deref_mut()
     }
 
     /// The role that an agent holds in an activation.
@@ -173,7 +222,7 @@ impl Agents {
     }
 
     pub fn held_roles_mut(&mut self, id: AgentId) -> impl Iterator<Item = &mut RoleAssignment> {
-        self.record(id).roles.iter_mut().filter_map(|role| role.as_deref_mut())
+        self.summarised_record(id).roles.iter_mut().filter_map(|role| role.as_deref_mut())
     }
 }
 

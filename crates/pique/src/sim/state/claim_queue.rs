@@ -12,10 +12,15 @@ store! {
             instances: Vec<InstanceHandle>,
             /// Activations whose members have perceived a newer instance of the same interest, each with that instance.
             retarget_offers: Vec<(ActivationHandle, InstanceHandle)>,
-            /// The agents who may now be free for something that they remember.
+            /// The agents who have noticed something, or may now be free for something that they remember.
             freed_agents: Vec<AgentId>,
             /// The participants who may no longer be eligible for their roles.
             eligibility_checks: Vec<AgentId>,
+        }
+        derived {
+            /// For each agent's slot, the tick before which the summaries rule out every instance that it knows of. A
+            /// slot that is missing, as after a load, counts as 0.
+            next_polls: Vec<u32>,
         }
     }
 }
@@ -38,12 +43,25 @@ impl ClaimQueue {
         std::mem::take(&mut self.retarget_offers)
     }
 
-    pub fn add_freed_agent(&mut self, id: AgentId) {
+    /// Has the next Claim phase look for a role for an agent, among all that it knows of.
+    pub fn add_agent(&mut self, id: AgentId) {
         self.freed_agents.push(id);
     }
 
-    /// Takes the freed agents out, each once.
-    pub fn drain_freed_agents(&mut self) -> impl Iterator<Item = AgentId> {
+    /// Has the agent in a slot polled from a tick on, or sooner, since something that it knows of may be open to it then.
+    pub fn poll_from(&mut self, slot: u32, tick: u32) {
+        if let Some(next) = self.next_polls.get_mut(slot as usize) {
+            *next = tick.min(*next);
+        }
+    }
+
+    /// Lends the tick of each slot's next poll to the search for vacancies, which swaps it back afterwards.
+    pub fn swap_next_polls(&mut self, other: &mut Vec<u32>) {
+        std::mem::swap(&mut self.next_polls, other);
+    }
+
+    /// Takes the queued agents out, each once and in order.
+    pub fn drain_agents(&mut self) -> impl Iterator<Item = AgentId> {
         self.freed_agents.sort_unstable();
         self.freed_agents.dedup();
         self.freed_agents.drain(..)

@@ -16,8 +16,13 @@ store! {
             codes: Vec<f64>,
             /// The activations whose action last wrote each fact.
             writers: BTreeMap<FactId, Credit>,
-            /// The texts that any fact has come to hold and that the pack does not contain, by the bits of their codes.
+        }
+        derived {
+            /// The texts that facts hold or have lately held, and that the pack does not contain, by the bits of their
+            /// codes. A save spells out the text of each fact, and `rebuild_after_load` adds those again.
             texts: BTreeMap<u64, Name>,
+            /// How many texts were left after the last [`WorldFacts::keep_texts`].
+            texts_in_use: usize,
         }
     }
 }
@@ -26,7 +31,7 @@ impl WorldFacts {
     /// Every fact at its starting value.
     pub fn new(content: &Content) -> Self {
         let codes = Cow::Owned(content.names.world_facts.starting_codes());
-        Self::from_saved(SavedWorldFacts { codes, writers: Cow::default(), texts: Cow::default() })
+        Self::from_saved(SavedWorldFacts { codes, writers: Cow::default() })
     }
 
     /// The code of each fact, by id.
@@ -47,6 +52,20 @@ impl WorldFacts {
     /// The text behind a code.
     pub fn text<'a>(&'a self, code: f64, content: &'a Content) -> Option<&'a Name> {
         content.texts.get(&code.to_bits()).or_else(|| self.texts.get(&code.to_bits()))
+    }
+
+    /// Whether so many texts have been added that it pays to look for the unused ones, among this many holders of facts.
+    pub fn has_many_new_texts(&self, holders: usize) -> bool {
+        self.texts.len() > 2 * self.texts_in_use + 64 + holders / 8
+    }
+
+    /// Drops every text but those of the world's own facts and of these codes.
+    pub fn keep_texts(&mut self, held: impl Iterator<Item = f64>) {
+        let mut all = std::mem::take(&mut self.texts);
+        for code in held.chain(self.codes.iter().copied()).map(f64::to_bits) {
+            self.texts.extend(all.remove_entry(&code));
+        }
+        self.texts_in_use = self.texts.len();
     }
 
     /// Keeps a text, so that a fact that holds its code can be read back.

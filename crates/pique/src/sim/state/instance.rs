@@ -18,52 +18,55 @@ pub(crate) enum Owner {
     Door(DoorId),
 }
 
+/// One instance. The fields that sensing it reads come first, so that a glance touches few cache lines.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Instance {
     pub id: InterestId,
-    /// The kind of interest that this is.
-    pub definition: DefinitionId,
     /// The version of the definition that is played. It differs while an activation from before a reload finishes.
     pub version: DefinitionId,
-    /// The instance's own label, and then the labels of the spawns that were merged into it.
-    pub labels: Vec<Name>,
     pub position: Vec3,
-    pub facing: Vec2,
-    /// These three override the definition's priority, the range of each of its senses, and its lifespan.
-    pub priority: Option<i32>,
+    /// This overrides the range of each of the definition's senses.
     pub range: Option<f32>,
-    pub lifespan: Option<f64>,
-    pub facts: Vec<f64>,
-    pub spawned_at: Tick,
-    /// How many spawns have been merged into this instance, counting its own.
-    pub count: u32,
     pub cause: Option<AgentId>,
     pub owner: Option<Owner>,
-
+    /// An instance with no activation is dormant.
+    pub activation: Option<ActivationHandle>,
     pub family: Option<FamilyHandle>,
     /// Whether the instance inherited no history. A family never hides its root.
     pub is_root: bool,
     pub was_activated: bool,
+    /// A removed instance stays in its slot while an activation or a waiting action still refers to it.
+    pub is_removed: bool,
+    /// The kind of interest that this is.
+    pub definition: DefinitionId,
+
+    /// The agents who remember this instance.
+    pub known_by: BTreeSet<AgentId>,
+    pub used_by: BTreeSet<AgentId>,
+    pub back_offs: BTreeMap<AgentId, BackOff>,
+    /// The instance's own label, and then the labels of the spawns that were merged into it.
+    pub labels: Vec<Name>,
+    pub facing: Vec2,
+    /// These two override the definition's priority and its lifespan.
+    pub priority: Option<i32>,
+    pub lifespan: Option<f64>,
+    pub facts: Vec<f64>,
+    pub spawned_at: Tick,
     /// The children that `on_spawn` bound to the instance itself, which are removed with it.
     pub children: Vec<InstanceHandle>,
 
-    /// An instance with no activation is dormant.
-    pub activation: Option<ActivationHandle>,
     pub expires_at: Option<Tick>,
     pub next_sound_at: Option<Tick>,
     /// No activation begins before this tick, because of `reuse`.
     pub ready_at: Tick,
     /// When the wait of `gather` ends, once it has begun.
     pub gather_ends_at: Option<Tick>,
-    /// The agents who remember this instance.
-    pub known_by: BTreeSet<AgentId>,
-    pub used_by: BTreeSet<AgentId>,
-    pub back_offs: BTreeMap<AgentId, BackOff>,
 
     /// The place of a sound in a chain of sounds that set each other off.
     pub echo: Option<Box<Echo>>,
-    /// A removed instance stays in its slot while an activation or a waiting action still refers to it.
-    pub is_removed: bool,
+    /// How many spawns have been merged into this instance, counting its own.
+    pub count: u32,
     /// How many waiting actions have this instance as their source.
     pub ref_count: u32,
 }
@@ -88,12 +91,6 @@ impl Instance {
         self.effective_range(self.played_definition(content).senses.sound.map(|sound| sound.range))
     }
 
-    /// Whether a point is in range of the instance's `nearby`.
-    pub fn is_nearby(&self, content: &Content, point: Vec3) -> bool {
-        let range = self.effective_range(self.played_definition(content).senses.nearby);
-        range.is_some_and(|range| self.position.distance_squared(point) <= range * range)
-    }
-
     /// The point of a step that is nearest to the instance, if that is in range of its `touch`.
     pub fn touched_from(&self, content: &Content, [from, to]: [Vec3; 2]) -> Option<Vec3> {
         let range = self.effective_range(self.played_definition(content).senses.touch)?;
@@ -103,9 +100,7 @@ impl Instance {
 
     /// Whether the instance counts for an agent only while the agent touches it.
     pub fn needs_touch(&self, content: &Content, agent: &Agent) -> bool {
-        let senses = &self.played_definition(content).senses;
-        agent.is_player
-            || senses.touch.is_some() && senses.sight.is_none() && senses.sound.is_none() && senses.nearby.is_none()
+        agent.is_player || self.played_definition(content).senses.is_touch_alone()
     }
 
     /// Whether the instance is dormant, and `reuse` keeps it from being used again yet.

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
-use pique_core::{AgentId, DefinitionId, FactId, Name, Slots, Tick};
+use pique_core::{AgentId, DefinitionId, FactId, Name, Slots, Tick, prefetch, prefetch_at};
 
 use super::store::store;
-use super::{ActivationHandle, Agents, BackOff, Echo, Families, FamilyHandle, Instance, InstanceHandle};
+use super::summary::Summaries;
+use super::{
+    ActivationHandle, Agents, BackOff, Echo, Families, FamilyHandle, Instance, InstanceHandle, InstanceSummary,
+};
 use crate::api::InterestId;
 use crate::pack::Content;
 
@@ -34,6 +37,8 @@ store! {
             by_label: BTreeSet<(Name, InterestId)>,
             by_carrier: BTreeSet<(AgentId, InstanceHandle)>,
             by_expiry: BTreeSet<(Tick, InterestId)>,
+            /// [`Instances::refresh_summaries`] fills this in. Only a live instance has one.
+            summaries: Summaries<Option<InstanceSummary>>,
         }
     }
 }
@@ -52,6 +57,38 @@ impl Instances {
 
     pub fn at_slot(&self, slot: u32) -> Option<(InstanceHandle, &Instance)> {
         self.slots.at(slot)
+    }
+
+    /// The summary of a live instance, as it was at the last [`Instances::refresh_summaries`].
+    #[inline]
+    pub fn summary(&self, handle: InstanceHandle) -> Option<&InstanceSummary> {
+        self.summary_at(handle.slot).filter(|summary| summary.handle == handle)
+    }
+
+    #[inline]
+    pub fn summary_at(&self, slot: u32) -> Option<&InstanceSummary> {
+        self.summaries.values().get(slot as usize)?.as_ref()
+    }
+
+    #[inline]
+    pub fn prefetch_summary(&self, slot: u32) {
+        prefetch_at(self.summaries.values(), slot as usize);
+    }
+
+    /// Prefetches the start of an instance's record.
+    #[inline]
+    pub fn prefetch(&self, slot: u32) {
+        self.slots.prefetch(slot);
+    }
+
+    /// Prefetches the lists and the times in an instance's record too.
+    #[inline]
+    pub fn prefetch_whole(&self, slot: u32) {
+        self.prefetch(slot);
+        if let Some((_, instance)) = self.slots.at(slot) {
+            let Instance { known_by, labels, facts, ready_at, .. } = instance;
+            _ = (prefetch(known_by), prefetch(labels), prefetch(facts), prefetch(ready_at));
+        }
     }
 
     /// The handle of a live instance.
@@ -88,11 +125,6 @@ impl Instances {
         self.slots.len()
     }
 
-    /// How many slots there are, vacant ones included.
-    pub fn slot_count(&self) -> usize {
-        self.slots.slot_count()
-    }
-
     /// The id that the next new instance gets.
     pub fn next_id(&self) -> InterestId {
         InterestId(self.last_id + 1)
@@ -122,6 +154,7 @@ impl Instances {
         self.last_id = instance.id.0;
         let handle = self.slots.insert(instance);
         self.add_to_indices(handle, content);
+        self.summaries.mark_stale(handle.slot);
         if let Some(trail) = self.trails.get_mut(&trail) {
             trail.followed_by.clear();
         }
@@ -153,9 +186,21 @@ impl Instances {
         self.trails.retain(|_, trail| !trail.marks.is_empty());
     }
 
+    /// `summarise` is also given the summary that the instance's slot had.
+    pub fn refresh_summaries(
+        &mut self,
+        mut summarise: impl FnMut(InstanceHandle, &Instance, Option<&InstanceSummary>) -> InstanceSummary,
+    ) {
+        self.summaries.refresh(self.slots.slot_count(), |slot, old| {
+            let (handle, instance) = self.slots.at(slot).filter(|(_, instance)| !instance.is_removed)?;
+            Some(summarise(handle, instance, old.and_then(Option::as_ref)))
+        });
+    }
+
     /// Counts one more spawn in an existing instance, which takes over its cause and its label.
     pub fn merge(&mut self, handle: InstanceHandle, cause: Option<AgentId>, label: Option<Name>, content: &Content) {
         let Some(instance) = self.slots.get_mut(handle) else { return };
+        self.summaries.mark_stale(handle.slot);
         instance.count = instance.count.saturating_add(1);
         // A trail's marks are indexed by their cause, so a mark keeps the cause that it has.
         if content.interests[instance.definition.index()].trail_gap.is_none() {
@@ -172,6 +217,7 @@ impl Instances {
     pub fn mark_removed(&mut self, handle: InstanceHandle) -> Vec<InstanceHandle> {
         self.set_expiry(handle, None);
         let Some(instance) = self.slots.get_mut(handle) else { return Vec::new() };
+        self.summaries.mark_stale(handle.slot);
         instance.is_removed = true;
         instance.known_by.clear();
         self.by_id.remove(&instance.id);
@@ -233,6 +279,7 @@ impl Instances {
     /// Moves an instance, and gives it if it was anywhere else, so that the caller can update the spatial index.
     pub fn set_position(&mut self, handle: InstanceHandle, position: Vec3) -> Option<&Instance> {
         let instance = self.slots.get_mut(handle).filter(|instance| instance.position != position)?;
+        self.summaries.mark_stale(handle.slot);
         instance.position = position;
         Some(instance)
     }
@@ -246,6 +293,7 @@ impl Instances {
         for &(carrier, handle) in &self.by_carrier {
             let position = position_of(carrier);
             if let Some(instance) = self.slots.get_mut(handle).filter(|instance| instance.position != position) {
+                self.summaries.mark_stale(handle.slot);
                 instance.position = position;
                 moved(handle, instance);
             }
@@ -253,6 +301,7 @@ impl Instances {
     }
 
     pub fn set_version(&mut self, handle: InstanceHandle, version: DefinitionId) {
+        self.summaries.mark_stale(handle.slot);
         self.change(handle, |instance| instance.version = version);
     }
 
@@ -280,6 +329,7 @@ impl Instances {
     }
 
     pub fn set_ready_at(&mut self, handle: InstanceHandle, tick: Tick) {
+        self.summaries.mark_stale(handle.slot);
         self.change(handle, |instance| instance.ready_at = tick);
     }
 
@@ -299,6 +349,7 @@ impl Instances {
     /// Ties an activation to a dormant instance. A root that has been used before leaves its family, to start a new
     /// one.
     pub fn attach_activation(&mut self, handle: InstanceHandle, activation: ActivationHandle, families: &mut Families) {
+        self.summaries.mark_stale(handle.slot);
         self.change(handle, |instance| {
             (instance.activation, instance.gather_ends_at) = (Some(activation), None);
             let is_reused = std::mem::replace(&mut instance.was_activated, true);
@@ -311,10 +362,16 @@ impl Instances {
     /// Makes an instance dormant. If it has been removed, its slot can now be freed.
     pub fn detach_activation(&mut self, handle: InstanceHandle) {
         let Some(instance) = self.slots.get_mut(handle) else { return };
+        self.summaries.mark_stale(handle.slot);
         instance.activation = None;
         if instance.is_removed {
             self.removed.push(handle);
         }
+    }
+
+    /// Records that one of the roles of an instance's activation has gained or lost a member.
+    pub fn note_members_changed(&mut self, handle: InstanceHandle) {
+        self.summaries.mark_stale(handle.slot);
     }
 
     pub fn add_knower(&mut self, handle: InstanceHandle, id: AgentId) {
@@ -346,6 +403,7 @@ impl Instances {
         let Some(instance) = self.slots.get_mut(handle) else { return };
         instance.back_offs.remove(&id);
         if is_used_up {
+            self.summaries.mark_stale(handle.slot);
             instance.used_by.insert(id);
         }
         if let Some(trail) = self.trails.get_mut(&(instance.definition, instance.cause)) {

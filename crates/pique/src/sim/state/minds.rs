@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use glam::Vec3;
-use pique_core::{AgentId, NEVER, Tick};
+use pique_core::{AgentId, NEVER, Tick, prefetch};
 use pique_statetree::{Instance as TreeInstance, Wake};
 use smallvec::SmallVec;
 
@@ -145,6 +145,11 @@ store! {
             sleep: Vec<Sleep>,
             changed_for_all: Channels,
         }
+        derived {
+            /// Each sleep needs no attention before this tick. Reading these few bytes is all that most agents cost
+            /// Think. A slot that is missing, as after a load, counts as 0.
+            undisturbed_until: Vec<u32>,
+        }
     }
 }
 
@@ -166,6 +171,7 @@ impl Minds {
     pub fn insert(&mut self, id: AgentId) {
         set_or_push(&mut self.minds, id, Mind::default());
         set_or_push(&mut self.sleep, id, Sleep { wake: Wake::EVERY_TICK, changed: Channels::empty() });
+        self.disturb(id);
     }
 
     pub fn mind_mut(&mut self, id: AgentId) -> &mut Mind {
@@ -179,6 +185,21 @@ impl Minds {
     /// Wakes an agent if its trees wait for one of these changes.
     pub fn notify(&mut self, id: AgentId, channels: Channels) {
         self.sleep[id.index()].changed |= channels;
+        self.disturb(id);
+    }
+
+    fn disturb(&mut self, id: AgentId) {
+        if let Some(tick) = self.undisturbed_until.get_mut(id.index()) {
+            *tick = 0;
+        }
+    }
+
+    /// Prefetches what answering one of an agent's requests writes.
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch(&self.minds[slot].tickets);
+        prefetch(&self.minds[slot].tickets.last_failure);
+        prefetch(&self.sleep[slot]);
     }
 
     pub fn notify_all(&mut self, channels: Channels) {
@@ -187,9 +208,8 @@ impl Minds {
 
     /// Makes an agent think at the next chance, whatever it is waiting for.
     pub fn force_wake(&mut self, id: AgentId) {
-        let sleep = &mut self.sleep[id.index()];
-        sleep.wake |= Wake::EVERY_TICK;
-        sleep.changed |= Channels::ROLE;
+        self.sleep[id.index()].wake |= Wake::EVERY_TICK;
+        self.notify(id, Channels::ROLE);
     }
 
     /// Keeps an agent from thinking until [`Minds::force_wake`].
@@ -200,13 +220,39 @@ impl Minds {
     /// Divides the minds among the jobs of Think, and hands them the changes that concern everyone.
     pub fn chunks_mut(&mut self) -> impl ExactSizeIterator<Item = MindsChunk<'_>> {
         let changed_for_all = std::mem::take(&mut self.changed_for_all);
-        let columns = self.minds.chunks_mut(AGENTS_PER_JOB).zip(self.sleep.chunks_mut(AGENTS_PER_JOB));
-        columns.enumerate().map(move |(job, (minds, sleep))| MindsChunk {
-            first_slot: (job * AGENTS_PER_JOB) as u32,
-            minds,
-            sleep,
-            changed_for_all,
+        let sleepers = Self::sleepers(&mut self.sleep, &mut self.undisturbed_until);
+        self.minds.chunks_mut(AGENTS_PER_JOB).zip(sleepers).enumerate().map(move |(job, (minds, sleepers))| {
+            MindsChunk { first_slot: (job * AGENTS_PER_JOB) as u32, minds, sleepers, changed_for_all }
         })
+    }
+
+    /// Divides the means of waking agents among the jobs of Sense.
+    pub fn sleepers_mut(&mut self) -> impl Iterator<Item = Sleepers<'_>> {
+        Self::sleepers(&mut self.sleep, &mut self.undisturbed_until)
+    }
+
+    fn sleepers<'a>(sleep: &'a mut [Sleep], until: &'a mut Vec<u32>) -> impl ExactSizeIterator<Item = Sleepers<'a>> {
+        until.resize(sleep.len(), 0);
+        let columns = sleep.chunks_mut(AGENTS_PER_JOB).zip(until.chunks_mut(AGENTS_PER_JOB));
+        columns.map(|(sleep, undisturbed_until)| Sleepers { sleep, undisturbed_until })
+    }
+}
+
+/// What one job's agents wait for.
+pub(crate) struct Sleepers<'a> {
+    sleep: &'a mut [Sleep],
+    undisturbed_until: &'a mut [u32],
+}
+
+impl Sleepers<'_> {
+    pub fn prefetch(&self, id: AgentId) {
+        prefetch(&self.sleep[id.index() % AGENTS_PER_JOB]);
+    }
+
+    /// [`Minds::notify`] for one of the job's agents.
+    pub fn notify(&mut self, id: AgentId, channels: Channels) {
+        self.sleep[id.index() % AGENTS_PER_JOB].changed |= channels;
+        self.undisturbed_until[id.index() % AGENTS_PER_JOB] = 0;
     }
 }
 
@@ -214,22 +260,53 @@ impl Minds {
 pub(crate) struct MindsChunk<'a> {
     first_slot: u32,
     minds: &'a mut [Mind],
-    sleep: &'a mut [Sleep],
+    sleepers: Sleepers<'a>,
     changed_for_all: Channels,
 }
 
 impl MindsChunk<'_> {
     /// Calls `think` with the slot, the mind and the changes of each agent that is due. It gives what to wait for next.
+    /// `prepare` is called with each of those slots a little earlier, to prefetch what thinking will read.
     #[inline]
-    pub fn wake_due(self, now: Tick, mut think: impl FnMut(u32, &mut Mind, Channels) -> Wake) {
-        for (offset, sleep) in self.sleep.iter_mut().enumerate() {
-            let mut changed = self.changed_for_all;
-            // Writing only when something has changed keeps the cache lines of sleeping agents clean.
-            if !sleep.changed.is_empty() {
-                changed |= std::mem::take(&mut sleep.changed);
+    pub fn wake_due(self, now: Tick, prepare: impl Fn(u32), mut think: impl FnMut(u32, &mut Mind, Channels) -> Wake) {
+        const LOOKAHEAD: usize = 4;
+        let Sleepers { sleep, undisturbed_until } = self.sleepers;
+        let note = |tick: &mut u32, wake: Wake| *tick = wake.deadline().try_into().unwrap_or(u32::MAX);
+        let latest = if self.changed_for_all.is_empty() { now.try_into().unwrap_or(u32::MAX) } else { u32::MAX };
+        let (mut due, mut count) = ([0_u16; AGENTS_PER_JOB], 0);
+        for (first, run) in (0..).step_by(8).zip(undisturbed_until.chunks(8)) {
+            // This test of eight at once compiles to a few vector instructions.
+            if run.first_chunk::<8>().is_some_and(|run| run.iter().fold(true, |all, &tick| all & (tick > latest))) {
+                continue;
             }
-            if sleep.wake.is_due(now, changed.bits()) {
-                sleep.wake = think(self.first_slot + offset as u32, &mut self.minds[offset], changed);
+            for (offset, &tick) in (first..).zip(run) {
+                due[count % AGENTS_PER_JOB] = offset;
+                count += usize::from(tick <= latest);
+            }
+        }
+        due[..count].iter().for_each(|&offset| prefetch(&sleep[usize::from(offset)]));
+        for index in 0..std::mem::take(&mut count) {
+            let sleep = &mut sleep[usize::from(due[index])];
+            if sleep.wake.is_due(now, (sleep.changed | self.changed_for_all).bits()) {
+                due[count] = due[index];
+                count += 1;
+            } else {
+                sleep.changed = Channels::empty();
+                note(&mut undisturbed_until[usize::from(due[index])], sleep.wake);
+            }
+        }
+        for index in 0..count + LOOKAHEAD {
+            if let Some(&coming) = due[..count].get(index) {
+                let mind = &self.minds[usize::from(coming)];
+                prefetch(&mind.tree);
+                prefetch(&mind.roles);
+                prefetch(&mind.tickets.last_failure);
+                prepare(self.first_slot + u32::from(coming));
+            }
+            if let Some(offset) = index.checked_sub(LOOKAHEAD).map(|index| usize::from(due[index])) {
+                let changed = std::mem::take(&mut sleep[offset].changed) | self.changed_for_all;
+                sleep[offset].wake = think(self.first_slot + offset as u32, &mut self.minds[offset], changed);
+                note(&mut undisturbed_until[offset], sleep[offset].wake);
             }
         }
     }

@@ -9,6 +9,7 @@ mod activations;
 mod agent;
 mod agents;
 mod batched_touch;
+mod circle_grid;
 mod claim_queue;
 mod context;
 mod dependents;
@@ -18,6 +19,8 @@ mod facts;
 mod families;
 mod instance;
 mod instances;
+mod known_enemies;
+mod known_instances;
 mod minds;
 mod observers;
 mod own_changes;
@@ -27,8 +30,8 @@ mod requests;
 mod rule_context;
 mod sense_queue;
 mod spatial;
-mod sphere_grid;
 mod store;
+mod summary;
 mod timers;
 
 use glam::Vec2;
@@ -40,6 +43,7 @@ pub(crate) use activations::{Activation, Activations, SavedActivations};
 pub(crate) use agent::{Agent, Layer, Life, Post, RoleAssignment, Route, Speech, UNDECIDED};
 pub(crate) use agents::{Agents, SavedAgents};
 pub(crate) use batched_touch::BatchedTouch;
+pub(crate) use circle_grid::Probe;
 pub(crate) use claim_queue::{ClaimQueue, SavedClaimQueue};
 pub(crate) use context::{Context, Credit, Lineage, Parent};
 pub(crate) use dependents::{Dependents, SavedDependents};
@@ -49,8 +53,10 @@ pub(crate) use facts::{SavedWorldFacts, WorldFacts};
 pub(crate) use families::{Families, SavedFamilies};
 pub(crate) use instance::{BackOff, Echo, Instance, Owner};
 pub(crate) use instances::{Instances, SavedInstances, Trail};
+pub(crate) use known_enemies::KnownEnemies;
+pub(crate) use known_instances::{KnownInstances, SavedContact};
 pub(crate) use minds::{
-    BodyTickets, FailedWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, TicketResult, WalkFailure,
+    BodyTickets, FailedWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, Sleepers, TicketResult, WalkFailure,
 };
 pub(crate) use observers::{JoinedAt, ObserverChange, Observers, SavedObservers};
 pub(crate) use own_changes::{Changed, OwnChange, OwnChanges};
@@ -59,7 +65,8 @@ pub(crate) use percepts::{AgentMemory, Percepts, PerceptsChunk, SavedPercepts};
 pub(crate) use requests::{OpenRequests, SavedOpenRequests};
 pub(crate) use rule_context::{LineRedaction, LineVersion, MAX_RULE_DEPTH, RuleContext};
 pub(crate) use sense_queue::{LookTarget, Looks, SavedSenseQueue, SenseQueue, SoundSource};
-pub(crate) use spatial::{Spatial, TOUCH_MARGIN};
+pub(crate) use spatial::{DRIFT, Spatial, TOUCH_MARGIN};
+pub(crate) use summary::{AgentSummary, InstanceSummary};
 pub(crate) use timers::{SavedTimers, Timer, Timers};
 
 use crate::api::{Counters, InterestId, Subject};
@@ -70,6 +77,13 @@ pub(crate) type FamilyHandle = Handle<pique_interest::Family>;
 
 /// The agents in one job of a parallel phase. It is fixed, so that results do not depend on the number of threads.
 pub(crate) const AGENTS_PER_JOB: usize = 512;
+
+/// This many neighbouring slots look, and are offered roles, in the same tick. Larger blocks would put all of a small
+/// crowd into one tick.
+pub(crate) const AGENTS_PER_BLOCK: usize = 32;
+
+/// With more agents than this, what a phase reads is seldom still in the processor's nearer caches, so prefetching pays.
+pub(crate) const LARGE_CROWD: usize = 4096;
 
 /// Everything that decides what a world does next, apart from the [`Minds`], which Think writes while it reads this.
 ///
@@ -118,6 +132,24 @@ impl State {
         self.activations.iter().filter_map(|(_, activation)| Some(self.instances.get(activation.instance)?.id))
     }
 
+    /// Drops the texts that no fact holds any more, once there are enough of them.
+    pub fn free_unused_texts(&mut self) {
+        if !self.facts.has_many_new_texts(self.agents.slot_count() + self.instances.stored_count()) {
+            return;
+        }
+        let of_agents = self.agents.iter_even_if_gone().flat_map(|agent| &agent.facts);
+        let of_instances = self.instances.iter_stored().flat_map(|(_, instance)| &instance.facts);
+        let of_changes: Vec<f64> = self.codes_in_own_changes().collect();
+        self.facts.keep_texts(of_agents.chain(of_instances).copied().chain(of_changes));
+    }
+
+    /// The values before and after each change that a running activation has made.
+    pub fn codes_in_own_changes(&self) -> impl Iterator<Item = f64> + '_ {
+        let roles = self.agents.iter_even_if_gone().flat_map(Agent::held_roles).map(|(_, held)| &held.own_changes);
+        let changes = roles.chain(self.activations.iter().map(|(_, activation)| &activation.own_changes));
+        changes.flat_map(|changes| &changes.0).flat_map(|change| [change.before, change.after])
+    }
+
     /// The instance that an activation is running on. It may have been removed.
     pub fn instance_of(&self, activation: ActivationHandle) -> Option<(InstanceHandle, &Instance)> {
         let handle = self.activations.get(activation)?.instance;
@@ -158,8 +190,8 @@ impl Serials {
 
 /// The unit vector over X and Z of a facing in degrees.
 pub(crate) fn direction(degrees: f32) -> Vec2 {
-    let radians = f64::from(degrees).to_radians();
-    Vec2::new(libm::cos(radians) as f32, libm::sin(radians) as f32)
+    let (sine, cosine) = libm::sincos(f64::from(degrees).to_radians());
+    Vec2::new(cosine as f32, sine as f32)
 }
 
 /// The facing in degrees, from 0 to 360, of a vector over X and Z.

@@ -101,6 +101,11 @@ impl SenseQueue {
         self.overdue_looks.get(&id.slot()).copied()
     }
 
+    /// The slots in a range whose looks the ray budget has put off, in order.
+    pub fn overdue_slots(&self, slots: std::ops::Range<usize>) -> impl Iterator<Item = usize> + '_ {
+        self.overdue_looks.range(slots.start as u32..slots.end as u32).map(|(&slot, _)| slot as usize)
+    }
+
     /// Replaces the overdue looks with these slots and ticks.
     pub fn set_overdue_looks(&mut self, looks: impl Iterator<Item = (u32, Tick)>) {
         self.overdue_looks = looks.collect();

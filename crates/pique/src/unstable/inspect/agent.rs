@@ -3,14 +3,13 @@
 use pique_core::action::Stance;
 use pique_core::{AgentId, Value};
 use pique_interest::Phase;
-use pique_perception::Contact;
 use pique_statetree::Instance;
 use serde::Serialize;
 
 use super::{Link, link_to, since, until};
 use crate::pack::Tree;
 use crate::sim::query::SimView;
-use crate::sim::state::{Layer, UNDECIDED};
+use crate::sim::state::{Layer, SavedContact, UNDECIDED};
 use crate::world::World;
 
 /// The most entries that are listed for each kind of memory. The most recent are kept.
@@ -79,15 +78,13 @@ fn states<'a>(tree: &'a Tree, running: &Instance, priorities: &[Option<i32>]) ->
 
 fn memories<'a, K: Copy>(
     view: SimView<'a>,
-    contacts: &[Contact<K>],
+    contacts: impl Iterator<Item = SavedContact<K>>,
     link: impl Fn(K) -> Option<Link<'a>>,
 ) -> Vec<Memory<'a>> {
-    let mut recent: Vec<_> = contacts.iter().collect();
-    recent.sort_by_key(|contact| std::cmp::Reverse(contact.sensed_at));
-    let memories = recent.into_iter().filter_map(|contact| {
-        let Contact { awareness, in_sight, noticed, position: at, .. } = *contact;
-        let age = since(view, contact.sensed_at);
-        Some(Memory { subject: link(contact.subject)?, awareness, in_sight, noticed, at, age })
+    let mut recent: Vec<_> = contacts.collect();
+    recent.sort_by_key(|&(.., sensed_at)| std::cmp::Reverse(sensed_at));
+    let memories = recent.into_iter().filter_map(|(subject, (awareness, in_sight, noticed), [at, _], sensed_at)| {
+        Some(Memory { subject: link(subject)?, awareness, in_sight, noticed, at, age: since(view, sensed_at) })
     });
     let mut memories: Vec<_> = memories.take(MOST_MEMORIES).collect();
     memories.sort_by_key(|memory| memory.subject.id);
@@ -130,7 +127,7 @@ pub fn agent(world: &World, id: AgentId) -> Option<impl Serialize> {
         facts: public.facts().collect(),
         states: states(&own.tree, &mind.tree, &own.priorities),
         roles: roles.collect(),
-        enemies: memories(view, percepts.enemies.contacts(), |enemy| link_to(view, enemy)),
-        things: memories(view, percepts.interests.contacts(), thing),
+        enemies: memories(view, percepts.enemies.saved_contacts(), |enemy| link_to(view, enemy)),
+        things: memories(view, percepts.interests.contacts().into_iter(), thing),
     })
 }

@@ -37,7 +37,7 @@ pub fn figures(world: &World) -> impl Iterator<Item = Figure> {
             facing: view.facing(id).into(),
             archetype: agent.archetype.0,
             alert: agent.alert.0,
-            awareness: view.state.percepts[id].highest_awareness(),
+            awareness: view.state.percepts[id].enemies.highest_awareness(),
             is_player: agent.is_player,
             is_knocked_out: agent.life == Life::KnockedOut,
             is_low: agent.stance != Stance::Standing,

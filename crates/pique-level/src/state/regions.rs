@@ -1,0 +1,65 @@
+//! The cache of which rooms are joined, while some doors are locked.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::nav::NavMesh;
+use crate::parts::DoorId;
+
+/// After more changes than this with no question between them, the regions are worked out afresh.
+const MOST_CHANGES: usize = 32;
+
+/// Regions are only ever compared with each other, so it does not matter which numbers a history has given them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RegionCache {
+    current: List,
+    /// The regions that navmeshes last had, by clearance, each with the doors that have been locked or unlocked since.
+    outdated: Vec<(f32, Regions, Vec<DoorId>)>,
+}
+
+/// A linked list of the regions of each navmesh in use, by clearance. It only grows, so threads share it without a lock.
+#[derive(Clone, Debug, Default)]
+struct List(OnceLock<Box<(f32, Regions, List)>>);
+
+/// The region of each room.
+type Regions = Arc<[u32]>;
+
+impl RegionCache {
+    /// Records that a door has been locked or unlocked.
+    pub fn note_change(&mut self, door: DoorId) {
+        while let Some((clearance, regions, next)) = self.current.0.take().map(|entry| *entry) {
+            self.outdated.retain(|(other, ..)| *other != clearance);
+            self.outdated.push((clearance, regions, Vec::new()));
+            self.current = next;
+        }
+        self.outdated.retain(|(.., doors)| doors.len() < MOST_CHANGES);
+        self.outdated.iter_mut().for_each(|(.., doors)| doors.push(door));
+    }
+
+    /// Returns the region of each room of a navmesh.
+    pub fn of(&self, mesh: &NavMesh, passable: &impl Fn(u32) -> bool) -> &[u32] {
+        let mut list = &self.current;
+        loop {
+            let (clearance, regions, next) =
+                &**list.0.get_or_init(|| Box::new((mesh.clearance, self.work_out(mesh, passable), List::default())));
+            if *clearance == mesh.clearance {
+                return regions;
+            }
+            list = next;
+        }
+    }
+
+    fn work_out(&self, mesh: &NavMesh, passable: &impl Fn(u32) -> bool) -> Regions {
+        let earlier = self.outdated.iter().find(|(clearance, regions, doors)| {
+            *clearance == mesh.clearance
+                && doors.iter().all(|&door| mesh.rooms.are_unchanged_by(door, regions, passable))
+        });
+        earlier.map_or_else(|| mesh.rooms.regions(passable).into(), |(_, regions, _)| regions.clone())
+    }
+}
+
+/// The cache is derived data, so it never makes two states unequal.
+impl PartialEq for RegionCache {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
