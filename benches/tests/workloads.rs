@@ -109,11 +109,10 @@ fn the_town_has_its_people_and_furniture_in_proportion_and_its_alarm_rings() {
     let (world, ticks) = run(Case::Town, 200, 8 * 30 + 2);
     let people = |kind| world.view().agents().filter(|agent| agent.archetype() == kind).count();
     assert_eq!(["Thief", "Officer", "Civilian", "Guard"].map(people), [1, 10, 100, 89]);
-    let placed = ticks[0].iter().filter(|event| event.kind.name() == "spawned").count();
-    let [tripwires, corpses, steps, drops] =
-        ["Tripwire", "Corpse", "Footstep", "BloodDrop"].map(|name| count(&ticks[0], "spawned", name));
-    assert_eq!([placed - tripwires - corpses - steps - drops, tripwires, corpses], [60, 2, 1]);
-    assert_eq!(count(&ticks[8 * 30..].concat(), "spawned", "Alarm"), 1);
+    let placed = |names: &str| names.split(' ').map(|name| count(&ticks[0], "spawned", name)).sum::<usize>();
+    let furniture = "AlarmButton Bar Chair Closet HandPump HidingSpot Poker Table Telephone Torch Urinate";
+    assert_eq!([furniture, "Tripwire", "Corpse"].map(placed), [60, 2, 1]);
+    assert_eq!(count(&ticks.concat(), "spawned", "Alarm"), 1);
     assert_eq!(count(&run(Case::Tripwires, 200, 1).1[0], "spawned", "Tripwire"), 20);
 }
 
