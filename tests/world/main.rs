@@ -22,6 +22,7 @@ mod observers;
 mod pack_sources;
 mod patches;
 mod replays;
+mod reuse;
 mod rooms;
 mod rules;
 mod saves;

@@ -143,6 +143,12 @@ impl Level {
         mesh.random_spot(random).map(|spot| self.on_floor(mesh, spot))
     }
 
+    /// Does the same within the box between a lowest and a highest corner. It may miss a mere sliver of floor.
+    pub fn random_standable_in(&self, low: Vec3, high: Vec3, radius: f32, random: &mut Random) -> Option<Vec3> {
+        let mesh = self.mesh(radius);
+        mesh.random_spot_in_box(low, high, random).map(|spot| self.on_floor(mesh, spot))
+    }
+
     /// Returns whether closing a door would hit a body at `position`. A body that only touches the door does not count.
     pub fn in_doorway(&self, door: DoorId, position: Vec3, radius: f32) -> bool {
         let door = self.door(door);

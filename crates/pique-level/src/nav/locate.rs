@@ -227,6 +227,38 @@ impl NavMesh {
         self.random_spot_in(polygon.min(self.polygon_count() - 1), random)
     }
 
+    /// Returns a random point of the navmesh that is in a box, if it finds one. A floor that is a little below the box
+    /// counts, since a box is usually drawn from the floor up.
+    pub fn random_spot_in_box(&self, low: Vec3, high: Vec3, random: &mut Random) -> Option<NavPoint> {
+        let window = Rect { min: flat(low).max(self.area.min), max: flat(high).min(self.area.max) };
+        let running_areas = self.running_areas.get_or_init(|| self.sum_areas());
+        let is_inside = |spot: &NavPoint| {
+            let before = (spot.polygon as usize).checked_sub(1).map_or(0.0, |before| running_areas[before]);
+            window.contains(spot.point)
+                && running_areas[spot.polygon as usize] > before
+                && (low.y - BELOW_FLOOR..=high.y).contains(&self.height(*spot))
+        };
+        if window.size().min_element() < 0.0 {
+            return None;
+        }
+        let mut any_point = || window.min + Vec2::new(random.unit() as f32, random.unit() as f32) * window.size();
+        let mut spots = Vec::new();
+        for _ in 0..MAX_ATTEMPTS {
+            let point = any_point();
+            let at_point = self.cells.at(point).iter().map(|&polygon| NavPoint { polygon, point });
+            spots.extend(at_point.filter(|spot| self.contains(spot.polygon, point) && is_inside(spot)));
+            if !spots.is_empty() {
+                break;
+            }
+        }
+        if spots.is_empty() {
+            // Little of the box is walkable, so each polygon that it overlaps offers a point.
+            spots
+                .extend(self.cells.near(window).map(|polygon| self.nearest_in(polygon, any_point())).filter(is_inside));
+        }
+        spots.get(random.below(spots.len().max(1) as u32) as usize).copied()
+    }
+
     /// Returns a random point within `reach` of `centre`, uniform over the polygons that pass `accept`.
     pub fn random_spot_near(
         &self,

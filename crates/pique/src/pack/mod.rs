@@ -10,6 +10,7 @@ mod compile;
 mod content;
 mod extensions;
 mod groups;
+mod inherited;
 mod lint;
 mod load;
 mod migrate;

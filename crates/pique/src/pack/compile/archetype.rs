@@ -6,35 +6,36 @@ use pique_level::RADIUS_RANGE;
 use pique_perception::{Cone, Sight, SightSettings};
 use serde::Deserialize;
 
+use super::extends::Extendable;
 use super::rules::{Rulebook, SituationIndex};
 use super::trees::DEFAULT_TREE;
+use crate::pack::inherited::{Inherited, inherit_fields};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ArchetypeSource {
     pub name: Text,
+    pub extends: Option<Text>,
     #[serde(default)]
     pub replaces: bool,
     pub faction: Option<Text>,
     #[serde(default)]
-    tags: Vec<Text>,
+    tags: Inherited<Vec<Text>>,
     #[serde(default)]
-    pub facts: FactEntries,
-    #[serde(default)]
-    player: bool,
+    pub(super) facts: Inherited<FactEntries>,
+    player: Option<bool>,
     speed: Option<Number>,
     run_speed: Option<Number>,
     radius: Option<Number>,
     height: Option<Number>,
     reach: Option<Number>,
     #[serde(default)]
-    sight: SightSource,
+    sight: Inherited<SightSource>,
     hearing: Option<Number>,
     memory: Option<Number>,
+    ignores_knocked_out: Option<bool>,
     #[serde(default)]
-    ignores_knocked_out: bool,
-    #[serde(default)]
-    pub rules: Vec<Text>,
+    pub(super) rules: Inherited<Vec<Text>>,
     tree: Option<Text>,
 }
 
@@ -84,6 +85,23 @@ pub(crate) struct Archetype {
     pub tree: u32,
 }
 
+impl Extendable for ArchetypeSource {
+    fn extends(&self) -> Option<&Text> {
+        self.extends.as_ref()
+    }
+
+    fn inherit(&mut self, base: &Self) {
+        // A base that names no faction has one of its own name, and whoever extends it is on its side.
+        if self.faction.is_none() && self.name.value != base.name.value {
+            self.faction = Some(base.faction_name().clone());
+        }
+        inherit_fields!(self from base, own: [name, extends, replaces], inherited: [
+            faction, tags, facts, player, speed, run_speed, radius, height, reach, sight, hearing, memory,
+            ignores_knocked_out, rules, tree,
+        ]);
+    }
+}
+
 impl ArchetypeSource {
     /// An archetype that names no faction forms a faction of its own name.
     pub fn faction_name(&self) -> &Text {
@@ -98,7 +116,9 @@ impl ArchetypeSource {
         problems: &mut Problems,
     ) -> Option<Archetype> {
         let mut facts = names.agent_facts.starting_codes();
-        for (fact, value) in problems.fact_values(&names.agent_facts, &self.facts) {
+        for (fact, value) in
+            problems.fact_values(&names.agent_facts, self.facts.value().unwrap_or(&FactEntries::default()))
+        {
             facts[fact.index()] = value.code();
         }
         problems.distinct("faction", &self.faction);
@@ -106,17 +126,17 @@ impl ArchetypeSource {
         Some(Archetype {
             tags: problems.tags(&names.tags, &self.tags),
             facts,
-            is_player: self.player,
+            is_player: self.player.unwrap_or(false),
             speed: problems.within_or("`speed`", &self.speed, 0.0..=1000.0, 1.4) as f32,
             run_speed: problems.within_or("`run_speed`", &self.run_speed, 0.0..=1000.0, 4.0) as f32,
             radius: problems.within_or("`radius`", &self.radius, radii, 0.3) as f32,
             height: problems.within_or("`height`", &self.height, 0.01..=100.0, 1.75) as f32,
-            ignores_knocked_out: self.ignores_knocked_out,
+            ignores_knocked_out: self.ignores_knocked_out.unwrap_or(false),
             reach: self.reach.as_ref().map_or(2.0, |reach| problems.metres("`reach`", reach)),
             hearing: problems.within_or("`hearing`", &self.hearing, 0.0..=1000.0, 1.0) as f32,
             memory: problems.within_or("`memory`", &self.memory, 0.5..=MAX_SECONDS, 30.0),
             situations: rules.index_for(&self.rules, problems),
-            sight: self.sight.compile(self.name.span, problems)?,
+            sight: self.sight.value().unwrap_or(&SightSource::default()).compile(self.name.span, problems)?,
             tree: problems.find("tree", trees, self.tree.as_ref().unwrap_or(&DEFAULT_TREE.into()))?,
             faction: names.factions.find(self.faction_name())?,
         })

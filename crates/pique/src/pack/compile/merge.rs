@@ -12,6 +12,7 @@ use pique_voice::rules::RulesSource;
 
 use super::archetype::ArchetypeSource;
 use super::conversations::Scripts;
+use super::extends::{Extendable, extend_all};
 use super::factions::{DisguiseSource, FactionSource};
 use super::table::{Entry, Table};
 use crate::api::Sources;
@@ -39,21 +40,28 @@ pub(in crate::pack) struct MergedDefinitions {
     pub scripts: Scripts,
 }
 
-/// Merges the packs in order. Only the last pack's scenarios are kept.
+/// Merges the packs in order. Only the last pack's scenarios are kept, but they may extend the others'.
 pub(super) fn merge(
     packs: Vec<Vec<ParsedDefinition>>,
     sources: &Sources,
     problems: &mut Problems,
 ) -> MergedDefinitions {
     let mut all = MergedDefinitions::default();
-    let count = packs.len();
+    let (count, mut used_scenarios) = (packs.len(), Table::default());
     for (pack, written) in packs.into_iter().enumerate() {
+        // A used pack's scenarios are never run, so their errors do not count.
+        let (is_own, mut ignored) = (pack + 1 == count, Problems::default());
         for (definition, span) in written {
-            if pack + 1 == count || !matches!(definition, DefinitionSource::Scenario(_)) {
-                Merger { pack, span, sources, problems }.add(&mut all, definition);
-            }
+            let counts = is_own || !matches!(definition, DefinitionSource::Scenario(_));
+            let problems = if counts { &mut *problems } else { &mut ignored };
+            Merger { pack, span, sources, problems }.add(&mut all, definition);
+        }
+        extend_all("scenario", &mut all.scenarios, &used_scenarios, if is_own { problems } else { &mut ignored });
+        if !is_own {
+            all.scenarios.move_into(&mut used_scenarios);
         }
     }
+    extend_all("archetype", &mut all.archetypes, &Table::default(), problems);
     all
 }
 
@@ -135,7 +143,14 @@ impl Merger<'_> {
             Source::Faction(it) => self.add_named("faction", &mut all.factions, it.name.clone(), it.replaces, it),
             Source::Disguise(it) => self.add_named("disguise", &mut all.disguises, it.tag.clone(), it.replaces, it),
             Source::Action(it) => self.add_named("action", &mut all.actions, it.name.clone(), it.replaces, it),
-            Source::Archetype(it) => self.add_named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it),
+            Source::Archetype(mut it) => {
+                // An archetype that extends its own name inherits from the definition that it replaces.
+                if let Some(replaced) = all.archetypes.get(&it.name).filter(|_| it.extends.as_ref() == Some(&it.name)) {
+                    it.inherit(&replaced.source);
+                    it.extends = replaced.source.extends.clone();
+                }
+                self.add_named("archetype", &mut all.archetypes, it.name.clone(), it.replaces, it);
+            }
             Source::Rules(it) => self.add_named("rules", &mut all.rules, it.name.clone(), it.replaces, it),
             Source::Tree(it) => self.add_named("tree", &mut all.trees, it.located_name().clone(), it.replaces(), it),
             Source::Scenario(it) => self.add_named("scenario", &mut all.scenarios, it.name.clone(), false, it),

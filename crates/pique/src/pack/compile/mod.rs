@@ -29,6 +29,7 @@ pub(super) use context::CompileContext;
 pub(super) use conversations::bind_conversation;
 pub(crate) use conversations::{BoundConversation, ScriptEvent, ScriptVariable};
 pub(super) use cycles::format_cycle;
+pub(super) use extends::Extendable;
 pub(crate) use factions::Factions;
 pub(super) use factions::{DisguiseSource, FactionSource};
 pub(super) use merge::MergedDefinitions;
@@ -129,7 +130,9 @@ fn compile_definitions(
     let rules = Rulebook::compile(all, &actions, context);
     let factions = Factions::compile(all, names, &mut context.problems);
     let archetypes = all.archetypes.values().map(|entry| {
-        context.record_texts(entry.source.facts.0.iter().map(|(_, value)| value.value.clone()));
+        context.record_texts(
+            entry.source.facts.value().iter().flat_map(|facts| &facts.0).map(|(_, value)| value.value.clone()),
+        );
         entry.source.compile(names, &tree_names, &rules, &mut context.problems)
     });
     let archetypes: Vec<_> = archetypes.collect();

@@ -51,6 +51,26 @@ impl<T> Table<T> {
         self.indices.get(name).map(|&index| &self.entries[index])
     }
 
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Entry<T>> {
+        self.indices.get(name).map(|&index| &mut self.entries[index])
+    }
+
+    /// Returns two different definitions at once.
+    pub fn get_both_mut(&mut self, [first, second]: [&str; 2]) -> Option<[&mut Entry<T>; 2]> {
+        self.entries.get_disjoint_mut([*self.indices.get(first)?, *self.indices.get(second)?]).ok()
+    }
+
+    /// Moves every definition into another table, in place of any of the same name.
+    pub fn move_into(&mut self, other: &mut Self) {
+        let Self { indices, entries } = std::mem::take(self);
+        let mut entries: Vec<_> = entries.into_iter().map(Some).collect();
+        for (name, index) in indices {
+            if let Some(entry) = entries[index].take() {
+                other.insert(name, entry);
+            }
+        }
+    }
+
     /// Returns the names in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.indices.keys().map(String::as_str)

@@ -7,7 +7,7 @@ use pique_core::source::{Span, Text};
 use pique_core::{Facts, MAX_SECONDS, Names, Problems, Vocabulary};
 use pique_interest::InterestSource;
 
-use super::extends::apply_extends;
+use super::extends::extend_interests;
 use super::merge::{MergedDefinitions, check_fact_names, facts_of};
 use crate::pack::Extensions;
 use crate::pack::content::AlertLevel;
@@ -23,7 +23,7 @@ pub(super) fn build(
     problems: &mut Problems,
 ) -> (Vocabulary, Vec<AlertLevel>) {
     let interest_names: Names = all.interests.names().collect();
-    apply_extends(interests, &interest_names, problems);
+    extend_interests(interests, &interest_names, problems);
     let interest_facts = interests.iter().map(|interest| {
         let (entries, mut facts) = (interest.facts().cloned().unwrap_or_default(), Facts::default());
         check_fact_names(&entries, problems);

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use pique_core::action::ActionSource;
-use pique_core::source::{Located, Problem, Span};
-use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Problems, Random, Rate, key_of};
+use pique_core::source::{Located, Problem, Span, Text};
+use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Name, Names, Problems, Random, Rate, key_of};
 
 use super::expect::KnownNames;
 use super::roster::Roster;
 use super::schema::{AgentSource, CueSource, PlacedSource, ScenarioSource};
-use super::{Crowd, Cue, Plan, PlannedAgent, PlannedInterest};
+use super::{Crowd, Cue, Plan, PlannedAgent, PlannedInterest, SMALLEST_RADIUS};
 use crate::api::{Level, MAX_INSTANCES, Region};
-use crate::pack::compile::{Archetype, CompileContext};
+use crate::pack::compile::{Archetype, CompileContext, Extendable};
 
 const MAX_AGENTS: u64 = 10_000_000;
 
@@ -26,17 +26,40 @@ fn add_to_total(count: &Located<u64>, total: &mut u64, limit: u64, what: &str, p
     count.value as u32
 }
 
+/// Where a scenario's crowds and interests can be scattered.
+struct Ground<'a> {
+    level: Option<&'a Level>,
+    regions: BTreeMap<Name, Region>,
+}
+
+impl Ground<'_> {
+    /// Finds a region by its name, and checks that a body of this radius can stand somewhere in it.
+    fn region_with_room(&self, name: &Text, radius: f32, problems: &mut Problems) -> Option<Region> {
+        let Some(&region) = self.regions.get(name.as_str()) else {
+            problems.find::<u32>("region", &self.regions.keys().map(Name::as_str).collect::<Names>(), name);
+            return None;
+        };
+        if self.level?.0.random_standable_in(region.low, region.high, radius, &mut Random::new(0)).is_none() {
+            let message = format!("the region `{}` has no floor with room for a radius of {radius} m", name.value);
+            problems.error(name.span, message);
+        }
+        Some(region)
+    }
+}
+
 impl ScenarioSource {
     pub(in crate::pack) fn compile(
         &self,
         archetypes: &[Option<Archetype>],
         context: &mut CompileContext<'_>,
     ) -> Option<Plan> {
+        self.check_required_fields(&mut context.problems);
         let level = context.level_override.clone().or_else(|| self.build_level(context.sources, &mut context.problems));
         let (agent_sources, placed) = self.placed_agents_and_interests(level.as_ref());
         context.problems.distinct("agent", agent_sources.iter().map(|agent| &agent.name));
         let agents: Vec<_> = agent_sources.iter().map(|agent| planned_agent(agent, level.as_ref(), context)).collect();
-        let crowds = self.crowds(agents.len() as u64, archetypes, level.as_ref(), context);
+        let ground = Ground { level: level.as_ref(), regions: self.regions(&mut context.problems) };
+        let crowds = self.crowds(agents.len() as u64, archetypes, &ground, context);
 
         let names = context.names;
         let roster = Roster::new(&agent_sources, &crowds, &names.archetypes);
@@ -48,16 +71,10 @@ impl ScenarioSource {
         }
         let mut total = 0;
         let interests: Vec<_> =
-            placed.iter().filter_map(|placed| planned_interest(placed, level.as_ref(), &mut total, context)).collect();
+            placed.iter().filter_map(|placed| planned_interest(placed, &ground, &mut total, context)).collect();
         let script = self.script.iter().map(|cue| self.cue(cue, &roster, context)).collect();
         let mut hook = |actions: &[ActionSource]| context.action_list("", actions);
         let door_hooks = self.doors.iter().map(|door| [hook(&door.on_open), hook(&door.on_close)]).collect();
-        context.problems.distinct("region", self.regions.iter().map(|region| &region.name));
-        let mut regions = BTreeMap::new();
-        for region in &self.regions {
-            let [from, to] = [&region.from, &region.to].map(|corner| context.problems.point(corner).into());
-            regions.insert((&region.name).into(), Region::between(from, to));
-        }
         let fixtures = level.iter().flat_map(|level| {
             level
                 .0
@@ -83,8 +100,8 @@ impl ScenarioSource {
         let rate = Rate::new(context.problems.within_or("`rate`", &self.rate, Rate::RANGE, 30.0))?;
         Some(Plan {
             name: (&self.name).into(),
-            seconds: context.problems.seconds("`seconds`", &self.seconds),
-            seed: self.seed,
+            seconds: context.problems.seconds("`seconds`", self.seconds.as_ref()?),
+            seed: self.seed.unwrap_or(0),
             avoidance: self.avoidance.unwrap_or(true),
             ray_budget: self.ray_budget,
             path_budget: self.path_budget,
@@ -99,7 +116,7 @@ impl ScenarioSource {
                 ]
             }),
             expectations,
-            regions,
+            regions: ground.regions,
             observers,
             dependents,
             agents: agents.into_iter().collect::<Option<_>>()?,
@@ -113,11 +130,33 @@ impl ScenarioSource {
         })
     }
 
+    fn check_required_fields(&self, problems: &mut Problems) {
+        // A field may be missing only because of an error in what the scenario extends, which has been reported.
+        if self.extends().is_some() && problems.has_errors() {
+            return;
+        }
+        for (field, is_missing) in [("seconds", self.seconds.is_none()), ("level", self.level.is_none())] {
+            if is_missing {
+                problems.error(self.name.span, format!("the field `{field}` is missing"));
+            }
+        }
+    }
+
+    fn regions(&self, problems: &mut Problems) -> BTreeMap<Name, Region> {
+        problems.distinct("region", self.regions.iter().map(|region| &region.name));
+        let mut regions = BTreeMap::new();
+        for region in &self.regions {
+            let [from, to] = [&region.from, &region.to].map(|corner| problems.point(corner).into());
+            regions.insert((&region.name).into(), Region::between(from, to));
+        }
+        regions
+    }
+
     fn crowds(
         &self,
         mut total: u64,
         archetypes: &[Option<Archetype>],
-        level: Option<&Level>,
+        ground: &Ground<'_>,
         context: &mut CompileContext<'_>,
     ) -> Vec<Crowd> {
         let mut counts = vec![0; archetypes.len()];
@@ -127,7 +166,9 @@ impl ScenarioSource {
             let wander = source.wander.as_ref().map_or(0.0, |wander| problems.metres("`wander`", wander));
             let archetype: ArchetypeId = problems.find("archetype", &context.names.archetypes, &source.archetype)?;
             let radius = archetypes[archetype.index()].as_ref()?.radius;
-            if count > 0 && level.is_some_and(|level| level.0.random_standable(radius, &mut Random::new(0)).is_none()) {
+            let region = source.region.as_ref().and_then(|name| ground.region_with_room(name, radius, problems));
+            let is_too_tight = |level: &Level| level.0.random_standable(radius, &mut Random::new(0)).is_none();
+            if count > 0 && source.region.is_none() && ground.level.is_some_and(is_too_tight) {
                 problems.error(
                     source.archetype.span,
                     format!("this level has no place where a body of radius {radius} m can stand"),
@@ -135,7 +176,7 @@ impl ScenarioSource {
             }
             let so_far = &mut counts[archetype.index()];
             *so_far += count;
-            Some(Crowd { archetype, first: *so_far - count, count, wander })
+            Some(Crowd { archetype, first: *so_far - count, count, wander, region })
         });
         crowds.collect()
     }
@@ -204,7 +245,7 @@ fn planned_agent(
 
 fn planned_interest(
     source: &PlacedSource,
-    level: Option<&Level>,
+    ground: &Ground<'_>,
     total: &mut u64,
     context: &mut CompileContext<'_>,
 ) -> Option<PlannedInterest> {
@@ -218,9 +259,13 @@ fn planned_interest(
     let count = add_to_total(source.count.as_ref().unwrap_or(&one), total, MAX_INSTANCES as u64, "interests", problems);
     let at = source.at.as_ref().map(|at| problems.point(at).into());
     if let Some((at, written)) = at.zip(source.at.as_ref()) {
-        warn_if_outside(&source.interest, at, written.span, level, problems);
+        warn_if_outside(&source.interest, at, written.span, ground.level, problems);
     }
+    if let Some(region) = source.region.as_ref().filter(|_| source.at.is_some()) {
+        problems.error(region.span, "a placed interest has `region` only with `count`, and not with `at`");
+    }
+    let region = source.region.as_ref().and_then(|name| ground.region_with_room(name, SMALLEST_RADIUS, problems));
     let definition = problems.find("interest", &context.names.interests, &source.interest)?;
     let overrides = context.with_actions("", None, &[], |actions| actions.overrides(definition, &source.with));
-    Some(PlannedInterest { definition, at, count, label, overrides })
+    Some(PlannedInterest { definition, at, count, region, label, overrides })
 }

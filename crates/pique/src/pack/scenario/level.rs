@@ -12,7 +12,7 @@ use crate::api::{Level, Sources};
 impl ScenarioSource {
     pub(super) fn build_level(&self, sources: &Sources, problems: &mut Problems) -> Option<Level> {
         let before = problems.0.len();
-        let built = self.base_geometry(sources, problems).and_then(|mut builder| {
+        let built = self.base_geometry(self.level.value()?, sources, problems).and_then(|mut builder| {
             self.add_features(&mut builder, problems);
             builder.build()
         });
@@ -28,11 +28,16 @@ impl ScenarioSource {
         }
     }
 
-    fn base_geometry(&self, sources: &Sources, problems: &mut Problems) -> Result<LevelBuilder, LevelError> {
+    fn base_geometry(
+        &self,
+        level: &LevelSource,
+        sources: &Sources,
+        problems: &mut Problems,
+    ) -> Result<LevelBuilder, LevelError> {
         let mut size = |field, written: &Option<_>| {
             written.as_ref().map_or(1.0, |it| problems.positive(field, it, MAX_METRES) as f32)
         };
-        match &self.level {
+        match level {
             LevelSource::Open { size } => LevelBuilder::open(size.value.into()),
             LevelSource::Grid { rows, cell } => {
                 LevelBuilder::grid(&rows.iter().map(|row| row.as_str()).collect::<Vec<_>>(), size("`cell`", cell))
@@ -44,7 +49,7 @@ impl ScenarioSource {
     }
 
     pub(super) fn level_file(&self, sources: &Sources) -> Option<PathBuf> {
-        let LevelSource::File { path, .. } = &self.level else { return None };
+        let LevelSource::File { path, .. } = self.level.value()? else { return None };
         let folder = sources.file(path.span).and_then(|file| file.path.parent()).unwrap_or(Path::new(""));
         Some(folder.join(path.replace('\\', "/")))
     }
@@ -97,8 +102,8 @@ impl ScenarioSource {
 
     /// Returns the span in the scenario of the part of the level that an error is about.
     fn span_of(&self, part: LevelPart) -> Span {
-        let own = match (part, &self.level) {
-            (LevelPart::Row(row), LevelSource::Grid { rows, .. }) => rows.get(row).map(|row| row.span),
+        let own = match (part, self.level.value()) {
+            (LevelPart::Row(row), Some(LevelSource::Grid { rows, .. })) => rows.get(row).map(|row| row.span),
             (LevelPart::Door(door), _) => self.doors.get(door).map(|door| door.name.span),
             (LevelPart::Light(light), _) => self.lights.get(light).map(|light| light.name.span),
             (LevelPart::NoiseZone(zone), _) => self.noise.get(zone).map(|zone| zone.at.span),
@@ -114,10 +119,11 @@ impl ScenarioSource {
     }
 
     pub(super) fn level_span(&self) -> Span {
-        match &self.level {
-            LevelSource::Open { size } => size.span,
-            LevelSource::Grid { rows, .. } => rows.first().map_or(self.name.span, |row| row.span),
-            LevelSource::File { path, .. } => path.span,
+        match self.level.value() {
+            Some(LevelSource::Open { size }) => size.span,
+            Some(LevelSource::Grid { rows, .. }) => rows.first().map_or(self.name.span, |row| row.span),
+            Some(LevelSource::File { path, .. }) => path.span,
+            None => self.name.span,
         }
     }
 
@@ -127,7 +133,7 @@ impl ScenarioSource {
         fn at<T>(span: Span, value: T) -> Located<T> {
             Located { value, span }
         }
-        let (mut agents, mut interests, span) = (self.agents.clone(), self.interests.clone(), self.level_span());
+        let (mut agents, mut interests, span) = (self.agents.to_vec(), self.interests.to_vec(), self.level_span());
         for object in level.iter().flat_map(|level| level.0.placed()) {
             let (name, position) =
                 (Some(&object.name).filter(|name| !name.is_empty()).cloned(), at(span, object.position.into()));
@@ -145,6 +151,7 @@ impl ScenarioSource {
                     interest: at(span, interest.clone()),
                     at: Some(position),
                     count: None,
+                    region: None,
                     label: name.map(|name| at(span, name)),
                     with: Default::default(),
                 }),

@@ -11,13 +11,16 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use pique_core::action::{Overrides, Steps};
-use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Rate, TagSet, Tick};
+use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Random, Rate, TagSet, Tick};
 
 pub(crate) use expect::{Expectation, Rule};
-pub(crate) use schema::ScenarioSource;
+pub(super) use schema::ScenarioSource;
 
 use crate::api::{Dependent, Level, Region, Settings, Viewpoint};
 use crate::pack::Content;
+
+/// Where no body fits, something is scattered wherever there is room for this radius.
+const SMALLEST_RADIUS: f32 = 0.01;
 
 /// A compiled scenario.
 pub(crate) struct Plan {
@@ -44,6 +47,20 @@ pub(crate) struct Plan {
     pub expectations: Vec<Expectation>,
 }
 
+impl Plan {
+    /// A random point of the level, or of a region, at which a body can stand, or failing that, at which anything can.
+    pub fn random_position(&self, region: Option<Region>, radius: f32, random: &mut Random) -> Vec3 {
+        let level = &self.level.0;
+        let try_with = |radius, random: &mut Random| match region {
+            Some(region) => level.random_standable_in(region.low, region.high, radius, random),
+            None => level.random_standable(radius, random),
+        };
+        // A search of a region can miss a sliver of floor, so the last try is the one that passed when the pack loaded.
+        let found = try_with(radius, random).or_else(|| try_with(SMALLEST_RADIUS, random));
+        found.or_else(|| try_with(SMALLEST_RADIUS, &mut Random::new(0))).unwrap_or(level.bounds().0)
+    }
+}
+
 /// An agent that a scenario lists by name.
 pub(crate) struct PlannedAgent {
     pub name: Name,
@@ -63,6 +80,8 @@ pub(crate) struct Crowd {
     pub first: u32,
     pub count: u32,
     pub wander: f32,
+    /// The part of the level that they are scattered over, if it is not the whole.
+    pub region: Option<Region>,
 }
 
 /// An interest that a scenario places at the start.
@@ -71,6 +90,8 @@ pub(crate) struct PlannedInterest {
     /// The position. If it is `None`, `count` instances are scattered over the level.
     pub at: Option<Vec3>,
     pub count: u32,
+    /// The part of the level that they are scattered over, if it is not the whole.
+    pub region: Option<Region>,
     pub label: Option<Name>,
     pub overrides: Overrides,
 }

@@ -6,46 +6,62 @@ use pique_core::{FactEntries, Number, Point};
 use serde::Deserialize;
 
 use super::expect::ExpectationSource;
+use crate::pack::compile::Extendable;
+use crate::pack::inherited::{Inherited, inherit_fields};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ScenarioSource {
     pub name: Text,
-    pub(super) seconds: Number,
-    #[serde(default)]
-    pub(super) seed: u64,
+    extends: Option<Text>,
+    pub(super) seconds: Option<Number>,
+    pub(super) seed: Option<u64>,
     pub(super) rate: Option<Number>,
     pub(super) avoidance: Option<bool>,
     pub(super) ray_budget: Option<u32>,
     pub(super) path_budget: Option<u32>,
     pub(super) detail: Option<DetailSource>,
-    pub(super) level: LevelSource,
+    #[serde(default)]
+    pub(super) level: Inherited<LevelSource>,
     pub(super) ambient: Option<Number>,
     pub(super) wall_loss: Option<Number>,
     #[serde(default)]
-    pub(super) doors: Vec<DoorSource>,
+    pub(super) doors: Inherited<Vec<DoorSource>>,
     #[serde(default)]
-    pub(super) obstacles: Vec<ObstacleSource>,
+    pub(super) obstacles: Inherited<Vec<ObstacleSource>>,
     #[serde(default)]
-    pub(super) lights: Vec<LightSource>,
+    pub(super) lights: Inherited<Vec<LightSource>>,
     #[serde(default)]
-    pub(super) noise: Vec<NoiseSource>,
+    pub(super) noise: Inherited<Vec<NoiseSource>>,
     #[serde(default)]
-    pub(super) agents: Vec<AgentSource>,
+    pub(super) agents: Inherited<Vec<AgentSource>>,
     #[serde(default)]
-    pub(super) crowds: Vec<CrowdSource>,
+    pub(super) crowds: Inherited<Vec<CrowdSource>>,
     #[serde(default)]
-    pub(super) interests: Vec<PlacedSource>,
+    pub(super) interests: Inherited<Vec<PlacedSource>>,
     #[serde(default)]
-    pub(super) regions: Vec<RegionSource>,
+    pub(super) regions: Inherited<Vec<RegionSource>>,
     #[serde(default)]
-    pub(super) observers: Vec<ObserverSource>,
+    pub(super) observers: Inherited<Vec<ObserverSource>>,
     #[serde(default)]
-    pub(super) dependents: Vec<DependentSource>,
+    pub(super) dependents: Inherited<Vec<DependentSource>>,
     #[serde(default)]
-    pub(super) script: Vec<CueSource>,
+    pub(super) script: Inherited<Vec<CueSource>>,
     #[serde(default)]
-    pub(super) expect: Vec<ExpectationSource>,
+    pub(super) expect: Inherited<Vec<ExpectationSource>>,
+}
+
+impl Extendable for ScenarioSource {
+    fn extends(&self) -> Option<&Text> {
+        self.extends.as_ref()
+    }
+
+    fn inherit(&mut self, base: &Self) {
+        inherit_fields!(self from base, own: [name, extends], inherited: [
+            seconds, seed, rate, avoidance, ray_budget, path_budget, detail, level, ambient, wall_loss, doors, obstacles,
+            lights, noise, agents, crowds, interests, regions, observers, dependents, script, expect,
+        ]);
+    }
 }
 
 #[derive(Deserialize)]
@@ -120,6 +136,7 @@ pub(super) struct CrowdSource {
     pub archetype: Text,
     pub count: Located<u64>,
     pub wander: Option<Number>,
+    pub region: Option<Text>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -128,6 +145,7 @@ pub(super) struct PlacedSource {
     pub interest: Text,
     pub at: Option<Point>,
     pub count: Option<Located<u64>>,
+    pub region: Option<Text>,
     pub label: Option<Text>,
     #[serde(default)]
     pub with: OverridesSource,
@@ -176,7 +194,7 @@ pub(super) struct DependentSource {
     pub height: Option<Number>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DetailSource {
     pub reduced: Number,

@@ -14,5 +14,5 @@ pub(crate) use instances::{
     NewInstance, attach_activation, bind_to_parent, detach_activation, end_of_lifespan, expire_instances, make_sound,
     record_in_family, remove_instance, restart_lifespan, spawn_instance,
 };
-pub(crate) use populate::{USUAL_RADIUS, populate, random_position};
+pub(crate) use populate::{USUAL_RADIUS, populate};
 pub(crate) use retarget::{retarget, retarget_to_newer_instances};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use pique_core::{Random, TagSet, key_of};
+use pique_core::{TagSet, key_of};
 use pique_perception::SpatialIndex;
 
 use super::agents::{NewAgent, spawn_agent};
@@ -64,7 +64,7 @@ fn spawn_interests(sim: &mut Sim<'_>, plan: &Plan) {
         let mut scatter = || {
             let count = scattered.entry(interest.definition).or_default();
             *count += 1;
-            random_position(plan, USUAL_RADIUS, &mut stream.keyed(*count))
+            plan.random_position(interest.region, USUAL_RADIUS, &mut stream.keyed(*count))
         };
         let mut positions: Vec<Vec3> = (0..interest.count).map(|_| interest.at.unwrap_or_else(&mut scatter)).collect();
         sort_by_position(&mut positions, |&position| position);
@@ -79,7 +79,7 @@ fn spawn_crowd(sim: &mut Sim<'_>, plan: &Plan, crowd: &Crowd, is_hosted: bool) {
     let kind = &sim.content.names.archetypes[crowd.archetype.index()];
     let radius = sim.content.archetypes[crowd.archetype.index()].radius;
     let names = || (crowd.first..crowd.first + crowd.count).map(|index| format!("{kind}#{index}"));
-    let mut poses = crowd_poses(sim.view(), plan, radius, names());
+    let mut poses = crowd_poses(sim.view(), plan, crowd, radius, names());
     sort_by_position(&mut poses, |pose| pose.0);
     for (name, (position, facing)) in names().zip(poses) {
         let new = NewAgent {
@@ -97,7 +97,13 @@ fn spawn_crowd(sim: &mut Sim<'_>, plan: &Plan, crowd: &Crowd, is_hosted: bool) {
 }
 
 /// A position and a facing for each name. A few tries find most members a place where nobody stands yet.
-fn crowd_poses(view: SimView<'_>, plan: &Plan, radius: f32, names: impl Iterator<Item = String>) -> Vec<(Vec3, f32)> {
+fn crowd_poses(
+    view: SimView<'_>,
+    plan: &Plan,
+    crowd: &Crowd,
+    radius: f32,
+    names: impl Iterator<Item = String>,
+) -> Vec<(Vec3, f32)> {
     let (mut misses_in_a_row, mut taken) = (0, SpatialIndex::new(4.0 * radius));
     let poses = names.zip(0..).map(|(name, index)| {
         let mut random = view.random_stream(None, key_of(&name));
@@ -110,19 +116,13 @@ fn crowd_poses(view: SimView<'_>, plan: &Plan, radius: f32, names: impl Iterator
             is_clear
         };
         let tries = if misses_in_a_row < FULL_AFTER_MISSES { 8 } else { 0 };
-        let clear = (0..tries).map(|_| random_position(plan, radius, &mut random)).find(is_clear);
+        let clear = (0..tries).map(|_| plan.random_position(crowd.region, radius, &mut random)).find(is_clear);
         misses_in_a_row = if clear.is_some() { 0 } else { misses_in_a_row + 1 };
-        let position = clear.unwrap_or_else(|| random_position(plan, radius, &mut random));
+        let position = clear.unwrap_or_else(|| plan.random_position(crowd.region, radius, &mut random));
         taken.set(index, position, 1);
         (position, random.unit() as f32 * 360.0)
     });
     poses.collect()
-}
-
-/// A random point of the level at which a body can stand, or failing that, at which anything can.
-pub(crate) fn random_position(plan: &Plan, radius: f32, random: &mut Random) -> Vec3 {
-    let level = &plan.level.0;
-    level.random_standable(radius, random).or_else(|| level.random_standable(0.01, random)).unwrap_or(level.bounds().0)
 }
 
 /// Puts a long list in Z-order, so that neighbours in the world are neighbours in memory. A short list fits in the
