@@ -91,7 +91,7 @@ impl<'a> Look<'a> {
         let target = &agents.summaries()[slot];
         let other = target.id(slot);
         let is_enemy = match target.wears_disguise {
-            true => view.recognises_enemy(&agents[id], view.position(id), other),
+            true => view.recognises_enemy(id, other),
             false => view.content.factions.are_enemies(agent.faction, target.faction),
         };
         // Someone who is down is looked at only until the agent has seen that, and forgotten him.

@@ -4,7 +4,6 @@
 //! `Counters::rays` and the ray budget, because the counters are hashed, and adding an observer or asking why must not
 //! change a world's hash.
 
-use glam::Vec3;
 use pique_core::action::Stance;
 use pique_core::{AgentId, FactionId};
 use pique_perception::{Glance, Ray, Surroundings, Target, Viewer};
@@ -91,20 +90,29 @@ impl SimView<'_> {
         target
     }
 
-    /// An instance as something to be looked at.
+    /// An instance as something to be looked at. One that is attached to an agent is as easy to see as that agent.
     pub fn instance_target(self, instance: &Instance) -> Target {
-        let (senses, mut target) = (&self.definition(instance).senses, Target::thing(instance.position));
+        let senses = &self.definition(instance).senses;
+        let mut target = match instance.carrier() {
+            Some(carrier) => self.agent_target(carrier),
+            None => {
+                let mut thing = Target::thing(instance.position);
+                thing.height = senses.height.unwrap_or(thing.height);
+                thing
+            }
+        };
         target.range = instance.effective_range(senses.sight).unwrap_or(f32::INFINITY);
-        target.height = senses.height.unwrap_or(target.height);
         target.visibility *= senses.visibility.unwrap_or(1.0);
         target
     }
 
-    /// Whether a viewer who stands at `from` recognises an agent as an enemy. A disguise may prevent that.
-    pub fn recognises_enemy(self, viewer: &Agent, from: Vec3, id: AgentId) -> bool {
-        let (other, factions) = (&self.state.agents[id], &self.content.factions);
-        factions.are_enemies(viewer.faction, other.faction)
-            && !factions.is_fooled(viewer.faction, &viewer.tags, &other.tags, from.distance(self.position(id)))
+    /// Whether an agent recognises another as an enemy. A disguise may prevent that, unless he is remembered as one.
+    pub fn recognises_enemy(self, id: AgentId, other: AgentId) -> bool {
+        let (viewer, target, factions) = (&self.state.agents[id], &self.state.agents[other], &self.content.factions);
+        let distance = self.position(id).distance(self.position(other));
+        factions.are_enemies(viewer.faction, target.faction)
+            && (!factions.is_fooled(viewer.faction, &viewer.tags, &target.tags, distance)
+                || self.state.percepts[id].enemies.get(other).is_some_and(|enemy| enemy.noticed))
     }
 
     /// Tests a target against an agent's range and cones. An agent who is not awake sees nothing.
@@ -158,7 +166,7 @@ impl SimView<'_> {
             let agent = &self.state.agents[other];
             let fits = match wants_ally {
                 true => factions.are_allies(own.faction, agent.faction),
-                false => self.recognises_enemy(own, here, other),
+                false => self.recognises_enemy(id, other),
             };
             if fits && other != id && agent.is_awake() {
                 found.push((here.distance_squared(self.position(other)).to_bits(), other));
