@@ -27,7 +27,10 @@ pub fn can_walk(world: &World, id: AgentId, to: [f32; 3]) -> Option<[f32; 3]> {
     let radius = view.state.bodies.radius(id.slot());
     let from = level.level.nearest_standable(view.position(id), radius, radius)?;
     let to = level.level.nearest_standable(Vec3::from(to) + Vec3::Y, radius, 1.0)?;
-    level.can_walk_straight(from, to, radius).then_some(to.into())
+    // A walk that ends against a shut door opens it, and a player does that with a key of its own.
+    let is_against = |door| level.state.door(door) != DoorState::Open && level.level.in_doorway(door, to, 1.1 * radius);
+    let is_clear_of_doors = !(0..level.level.doors().len() as u32).map(DoorId).any(is_against);
+    (is_clear_of_doors && level.can_walk_straight(from, to, radius)).then_some(to.into())
 }
 
 /// The light on an agent's chest, from 0 to 1.
@@ -65,6 +68,7 @@ pub fn usable(world: &World, id: AgentId) -> Option<Usable> {
     let instances = view.state.instances.iter_live().map(|(_, instance)| instance);
     let instances = instances
         .filter(|it| it.position.distance(at) <= reach && view.definition(it).users.include(true))
+        .filter(|it| view.can_touch(at, it.position))
         .map(|it| (it.position.distance(at), Usable::Interest(it.id, view.definition(it).name.clone())));
     let doors = view.level().into_iter().flat_map(|level| {
         level.level.doors().iter().zip(0..).filter_map(move |(door, index)| {
