@@ -3,5 +3,6 @@
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/inspector.md")]
+#[doc = include_str!("../docs/integration.md")]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;

@@ -34,6 +34,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let cases = [("matched", "Taunt"), ("already speaking", "Taunt"), ("cooling down", "Sigh"), ("absent", "Yawn")];
     let mut cases = cases.map(|(case, name)| (case, Situation::new(name), Vec::new(), 0));
     contexts.iter().try_for_each(|&context| world.raise(&cases[2].1, context))?;
+    // The first time that an agent is too busy speaking to answer a situation, a note is made for `why`. Later times reuse it.
+    for _ in 0..2 {
+        contexts.iter().try_for_each(|&context| world.raise(&cases[1].1, context))?;
+    }
     for _ in 0..ROUNDS {
         // These steps let the lines from the last round finish.
         (0..60).for_each(|_| world.step());

@@ -203,7 +203,7 @@ fn load(scenario: &str) -> Result<Pack, String> {
     load_with(&[("city.ron", DEFINITIONS)], scenario)
 }
 
-fn load_with(definitions: &[(&str, &str)], scenario: &str) -> Result<Pack, String> {
+pub(crate) fn load_with(definitions: &[(&str, &str)], scenario: &str) -> Result<Pack, String> {
     let causes = |error: pique::LoadError| {
         error.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect::<Vec<_>>().join("; ")
     };
@@ -211,6 +211,6 @@ fn load_with(definitions: &[(&str, &str)], scenario: &str) -> Result<Pack, Strin
     Pack::from_files(files, &Extensions::default()).map_err(causes)
 }
 
-fn scenario_of(pack: &Pack) -> Result<Scenario, String> {
+pub(crate) fn scenario_of(pack: &Pack) -> Result<Scenario, String> {
     pack.scenario("bench").cloned().map_err(|error| error.to_string())
 }

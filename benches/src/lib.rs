@@ -7,6 +7,7 @@ mod city;
 mod floor;
 mod game;
 mod measure;
+pub mod search;
 mod sweep;
 pub mod targets;
 mod times;

@@ -1,4 +1,4 @@
-//! Internal to Pique: the stealth library, for the benchmark town.
+//! Internal to Pique: the stealth library, which packs use as `pique:stealth`.
 
 macro_rules! files {
     ($($path:literal,)*) => { &[$(($path, include_str!($path)),)*] };
@@ -10,7 +10,9 @@ pub const FILES: &[(&str, &str)] = files![
     "agents/guard.ron",
     "fighting/alarm.ron",
     "fighting/backup.ron",
+    "fighting/gunfire.ron",
     "fighting/hiding_places.ron",
+    "fighting/search.ron",
     "fighting/table.ron",
     "fighting/telephone.sud",
     "idling/bar.ron",

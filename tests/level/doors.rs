@@ -63,7 +63,7 @@ fn a_long_history_of_locks_cuts_off_what_the_same_locks_do_afresh() {
         (0..40).map(DoorId).for_each(|door| _ = afresh.set_door(door, scene.state.door(door)));
         for _ in 0..8 {
             let [x, z, to_x, to_z] = [(); 4].map(|()| 4.0 * random.below(5) as f32 + 1.5);
-            let journey = Journey { from: at(x, z), to: at(to_x, to_z), within: 0.0, radius: 0.3 };
+            let journey = Journey { from: at(x, z), to: at(to_x, to_z), within: 0.0, radius: 0.3, speed: 1.4 };
             let nearest = scene.view().nearest_if_unreachable(journey);
             assert_eq!(nearest, scene.level.view(&afresh).nearest_if_unreachable(journey));
             outcomes[usize::from(nearest.is_some())] += 1;

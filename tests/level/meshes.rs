@@ -10,14 +10,14 @@ use proptest::prelude::*;
 use crate::scene::{Scene, assert_near, assert_refused, at, load, seeded};
 use crate::sight::check_rays;
 
-fn face(corners: &[Vec3]) -> String {
+pub fn face(corners: &[Vec3]) -> String {
     let vertices: String = corners.iter().map(|it| format!("v {} {} {}\n", it.x, it.y, it.z)).collect();
     let indices: String = (1..=corners.len()).rev().map(|back| format!(" -{back}")).collect();
     format!("{vertices}f{indices}\n")
 }
 
 /// Returns the OBJ text of a floor that may slope along X.
-fn floor(low: Vec3, high: Vec3) -> String {
+pub fn floor(low: Vec3, high: Vec3) -> String {
     face(&[low, low.with_z(high.z), high, high.with_z(low.z)])
 }
 
@@ -38,7 +38,7 @@ fn block((low, high): (Vec3, Vec3)) -> String {
 }
 
 /// Builds a ground floor, a ramp along its far side, and a deck 3 m up that the ramp leads to.
-fn house(add: impl Fn(&mut LevelBuilder)) -> Scene {
+pub fn house(add: impl Fn(&mut LevelBuilder)) -> Scene {
     let ground = floor(Vec3::ZERO, vec3(14.0, 0.0, 8.0));
     let ramp = floor(vec3(2.0, 0.0, 6.0), vec3(10.0, 3.0, 8.0));
     let deck = floor(vec3(10.0, 3.0, 6.0), vec3(14.0, 3.0, 8.0)) + &floor(vec3(0.0, 3.0, 0.0), vec3(14.0, 3.0, 6.0));
@@ -148,6 +148,8 @@ fn a_bad_obj_is_refused_with_its_cause() {
     let good = floor(Vec3::ZERO, at(4.0, 4.0));
     for (text, cause) in [
         (String::new(), "no faces"),
+        (format!("<<<<<<< ours\n{good}=======\n{good}>>>>>>> theirs\n"), "line 1: `<<<<<<<` is a merge-conflict"),
+        (format!("{good}surf 0 1 0 1 1 2 3 4\n"), "line 6: `surf` is a curved surface"),
         (good.replace("v 4 0 4", "v 4 0"), "line 3: a vertex needs three numbers"),
         (good.replace(" -2 -1", ""), "line 5: a face needs three corners"),
         (good.replace("-1", "9"), "line 5: a face uses vertex 9"),

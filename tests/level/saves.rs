@@ -194,7 +194,7 @@ fn check_recipe(level: &Level, rounds: u32) {
     assert!((0..recipe.len()).all(|length| pique_import::level_from_recipe(&recipe[..length]).is_err()));
     let mut random = Random::new(2);
     for level in (0..rounds).filter_map(|_| pique_import::level_from_recipe(&corrupted(&recipe, &mut random)).ok()) {
-        level.prepare(0.3);
+        level.prepare(0.3).unwrap();
         assert!(level.polygons(0.3).flatten().all(|corner| corner.is_finite()));
     }
 }

@@ -84,6 +84,49 @@ fn compressed_and_infinite_layers_are_read() {
 }
 
 #[test]
+fn every_layer_format_gives_the_same_cells() {
+    let formats = [
+        r#"<data><tile gid="1"/><tile/><tile gid="1"/><tile gid="3"/></data>"#,
+        "<data encoding=\"base64\">\n AQAAAAEAAAAB\n AAAAAwAAAA==\n</data>",
+        r#"<data encoding="base64" compression="zstd">KLUv/QRYgQAAAQAAAAEAAAABAAAAAwAAAJxpxQo=</data>"#,
+        "<data encoding=\"csv\"><!-- A note. --><![CDATA[1,1,\n1,3]]></data>",
+    ];
+    for data in formats {
+        assert_eq!(boxes(&map(&format!(r#"<layer width="2" height="2">{data}</layer>"#))), [[1.0, 1.0, 2.0, 2.0]]);
+    }
+}
+
+#[test]
+fn an_infinite_map_reaches_as_far_as_its_layers_are_drawn() {
+    let infinite = |map: String| map.replace("infinite=\"0\"", "infinite=\"1\"");
+    let row = format!(r#"<chunk x="-3" y="5" width="20" height="1">{}3</chunk>"#, "1,".repeat(19));
+    let shifted = infinite(map(&format!(r#"<group offsety="160">{}</group>{}"#, tiles(&row), tiles(""))));
+    assert_eq!(boxes(&shifted), [[16.0, 15.0, 17.0, 16.0]]);
+    assert_eq!(read(&shifted).unwrap().bounds(), (at(-3.0, 15.0), at(17.0, 16.0)));
+    let no_tiles = infinite(objects(r#"<object id="1" type="wall" x="-32" y="160" width="16" height="16"/>"#));
+    assert_eq!(read(&no_tiles).unwrap().bounds(), (at(-2.0, 0.0), at(8.0, 11.0)));
+}
+
+#[test]
+fn empty_shapes_are_ignored_with_a_warning_and_flat_ones_are_lines() {
+    let strays = r#"<object id="1" x="8" y="8"/><object id="2"><ellipse/></object>
+        <object id="3" width="64" height="16"><text>A note</text></object>"#;
+    for layer in ["Collision", "Doors", "Agents"] {
+        let level = read(&objects(strays).replace("things", layer)).unwrap();
+        assert!(level.obstacles().is_empty() && level.doors().is_empty());
+        assert_eq!(level.warnings().iter().map(|it| &it[..9]).collect::<Vec<_>>(), ["object 1:", "object 2:"]);
+    }
+    assert_eq!(boxes(&objects(r#"<object type="wall" x="16" y="16" width="32"/>"#)), [[0.95, 0.95, 3.05, 1.05]]);
+}
+
+#[test]
+fn a_layer_with_parallax_is_warned_of_only_if_it_blocks() {
+    let warnings =
+        |cells| read(&map(&tiles(cells).replace("id=", "parallaxx=\"0.5\" id="))).unwrap().warnings().concat();
+    assert!(warnings("1,1,1,1").is_empty() && warnings("1,1,1,3").contains("parallax"));
+}
+
+#[test]
 fn polygons_ellipses_and_lines_block_their_own_shape() {
     let level = read(&objects(
         r#"<object id="1" type="wall" x="0" y="0"><polygon points="0,0 64,0 64,16 16,16 16,64 0,64"/></object>
@@ -155,7 +198,13 @@ fn a_bad_map_is_refused_with_its_cause() {
             "object 4 (\"Bo\"): it needs a text property `archetype`",
         ),
         (objects(r#"<object id="4" type="door"><point/></object>"#), "object 4: a door must be"),
-        (objects(r#"<object id="4" type="wall"/>"#), "needs an area"),
+        (objects(r#"<object id="4" x="1,5"/>"#), "line 4: the `x` of a `<object>` must be a number, not `1,5`"),
+        (objects(r#"<object id="4"><polygon points="0,0 4"/></object>"#), "`4` is not a point"),
+        (good.replace("1,1,1,1", "1,1,x,1"), "`x` in a layer's data"),
+        (good.replace("\"csv\"", "\"hex\""), "the encoding `hex`"),
+        (good.replace("stone.tsx", "bar.tx"), "it holds a `<template>`, and not a `<tileset>`"),
+        (good.replace(" <tileset", "<<<<<<< HEAD\n <tileset"), "line 3: `<<<<<<<` is a merge-conflict marker"),
+        ("{}".to_owned(), "it is JSON"),
         (objects(r#"<object id="4" template="gone.tx"/>"#), "its template"),
     ] {
         assert_refused(read(&text), cause);

@@ -11,8 +11,8 @@ use pique::{
 use crate::common::{failures, fixture, of_kind, pack, run_until};
 
 /// The game's physics: at most one wall, along X = `wall`.
-struct Physics {
-    wall: f32,
+pub struct Physics {
+    pub wall: f32,
 }
 
 impl Surroundings for Physics {
@@ -28,7 +28,7 @@ struct Puppet {
 }
 
 /// Plays a scenario as a game would, walking its bodies in straight lines.
-fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>, pique::Judge) {
+pub fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>, pique::Judge) {
     let mut judge = scenario.judge();
     let mut settings = scenario.settings();
     (settings.bodies, settings.batch_rays) = (Body::Host, batch_rays);
@@ -48,7 +48,7 @@ fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>
         judge.observe(&world);
         events.extend_from_slice(world.events());
         for request in world.requests().to_vec() {
-            let puppet = puppets.get_mut(&request.ticket.agent()).unwrap();
+            let Some(puppet) = puppets.get_mut(&request.ticket.agent()) else { continue };
             match request.kind {
                 RequestKind::Move { to, within, speed, .. } => {
                     puppet.walk = Some((request.ticket, to.into(), within, speed))
@@ -59,6 +59,7 @@ fn play(scenario: &Scenario, physics: &Physics, batch_rays: bool) -> (Vec<Event>
                 _ => world.answer(request.ticket, Outcome::Done),
             }
         }
+        puppets.retain(|&id, _| world.view().agent(id).is_some());
         for (&id, puppet) in &mut puppets {
             if let Some((ticket, to, within, speed)) = puppet.walk {
                 puppet.facing = libm::atan2f(to.z - puppet.at.z, to.x - puppet.at.x).to_degrees();

@@ -2,7 +2,7 @@
 
 use pique::Pack;
 
-fn scenario(rest: &str) -> String {
+pub fn scenario(rest: &str) -> String {
     format!(r#"Scenario(name: "s", seconds: 1, level: Open(size: (9, 9)), {rest})"#)
 }
 
@@ -13,7 +13,7 @@ fn lints(definitions: &[&str]) -> Vec<String> {
 }
 
 #[track_caller]
-fn warns(definitions: &[&str], words: &[&str]) {
+pub fn warns(definitions: &[&str], words: &[&str]) {
     let told = lints(definitions);
     assert!(told.len() == words.len() && told.iter().zip(words).all(|(told, words)| told.contains(words)), "{told:#?}");
 }

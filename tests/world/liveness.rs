@@ -118,7 +118,9 @@ fn check(seed: u64) -> Result<usize, String> {
     }
     for (id, name, watch) in &watches {
         let (alert, why) = (world.view().agent(*id).unwrap().alert(), world.why(*id, Question::Movement).unwrap());
-        if !watch.states.iter().any(|state| state == "Duty") || alert != "Idle" || why.verdict.contains("no route") {
+        // The table is placed at random, and one that is kicked over in a narrow place cuts a way off for good.
+        let is_lost = why.verdict.contains("no route") && !why.verdict.contains("an instance's obstacle is in the way");
+        if !watch.states.iter().any(|state| state == "Duty") || alert != "Idle" || is_lost {
             return Err(format!("{name} ends in {:?}, at the alert {alert}: {why}", watch.states));
         }
     }

@@ -105,3 +105,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_merge_conflict_is_named_in_a_pack_and_in_a_script() {
+    let conflict =
+        |ours: &str, theirs: &str| format!("<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> 1a2b3c (fix: it)\n");
+    let pack = format!("[\n{}]", conflict(r#"Tags(["A"]),"#, r#"Archetype(name: "B", sight: ("#));
+    let script = format!("Abe: Well.\n{}", conflict("Abe: Yes.", "Abe: No."));
+    let leftovers = [("a.ron", "[\n=======\n]"), ("a.sud", "Abe: Well.\n>>>>>>> 1a2b3c (fix: it)")];
+    for (name, text) in [("a.ron", pack.as_str()), ("a.sud", &script)].into_iter().chain(leftovers) {
+        let error = Pack::from_files([(name, text)], &Default::default()).unwrap_err();
+        let told = error.to_string();
+        assert!(told.starts_with(&format!("{name}:2:1: ")) && told.contains("is a merge-conflict marker"), "{told}");
+        assert_eq!(error.diagnostics.len(), 1, "{told}");
+    }
+    let harmless = [("a.ron", "/*\n=======\n<<<<<<< \n*/ []"), ("a.sud", "=======\n[set n 1]\n=======\nAbe: Well.")];
+    Pack::from_files(harmless, &Default::default()).unwrap();
+}

@@ -151,8 +151,12 @@ fn the_manuals_snippets_load() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut count = 0;
     for page in std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()) {
-        // The tutorial's steps have their own test, and the executor's page uses tasks of a made-up game.
-        if page.extension().unwrap() != "md" || page.ends_with("tutorial.md") || page.ends_with("state-trees.md") {
+        // The tutorial, the cookbook and the pages on people, places and missions have their own tests, and the executor's page uses tasks of a made-up game.
+        let is_tested_elsewhere =
+            ["tutorial.md", "cookbook.md", "people.md", "places.md", "missions.md", "state-trees.md"]
+                .iter()
+                .any(|name| page.ends_with(name));
+        if page.extension().unwrap() != "md" || is_tested_elsewhere {
             continue;
         }
         for rest in std::fs::read_to_string(&page).unwrap().split("```ron").skip(1) {

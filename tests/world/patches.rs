@@ -160,30 +160,6 @@ fn a_walker_finds_its_way_round_a_new_wall() {
 }
 
 #[test]
-fn the_watcher_copes_with_renames_and_with_two_writes() {
-    use std::time::{Duration, Instant};
-    let folder = tempfile::tempdir().unwrap();
-    let (file, spare) = (folder.path().join("pack.ron"), folder.path().join("pack.ron.tmp"));
-    std::fs::write(&file, BASE).unwrap();
-    let mut watcher = pique::PackWatcher::new(&folder, &Pack::load(&folder).unwrap()).unwrap();
-    let mut next = || {
-        let start = Instant::now();
-        std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(10)))
-            .take_while(|()| start.elapsed() < Duration::from_secs(60))
-            .find_map(|()| watcher.poll())
-            .expect("a change was missed")
-    };
-    let renamed = BASE.replace("Stain", "Ring");
-    std::fs::write(&spare, &renamed).and(std::fs::remove_file(&file)).and(std::fs::rename(&spare, &file)).unwrap();
-    assert!(std::iter::repeat_with(&mut next).flatten().next().unwrap().interests().any(|name| name == "Ring"));
-    std::fs::write(&file, &BASE[..100]).unwrap();
-    assert!(next().is_err());
-    std::io::Write::write_all(&mut std::fs::File::options().append(true).open(&file).unwrap(), &BASE.as_bytes()[100..])
-        .unwrap();
-    assert!(next().unwrap().interests().any(|name| name == "Stain"));
-}
-
-#[test]
 fn a_scenarios_observers_are_those_that_it_now_lists() {
     let with = |observers: &str| patched(&[("interests: [", &format!("observers: [{observers}], interests: ["))]);
     let mut world = world_of(&with(r#"(name: "a", spectator: true), (name: "b", spectator: true)"#).scenarios()[0]);

@@ -140,3 +140,35 @@ fn a_replay_that_diverges_names_the_first_tick_that_differs() {
     assert!(matches!(first, Some(Error::Diverged { tick: 45, what: "the states", .. })), "{first:?}");
     assert!((0..replay.as_bytes().len()).all(|length| Replay::from_bytes(&replay.as_bytes()[..length]).is_err()));
 }
+
+#[test]
+fn a_replay_holds_paths_relative_to_its_pack_wherever_that_was() {
+    let files = [
+        ("base/people.ron", r#"[Archetype(name: "Guard")]"#),
+        ("game/talk/chat.sud", "Guard: Evening."),
+        ("game/pack.ron", r#"[Pack(uses: ["../base"]), Scenario(name: "s", seconds: 1, level: Open(size: (9, 9)))]"#),
+    ];
+    let record = |pack: Pack| {
+        let mut world = crate::common::world_of(&pack.scenarios()[0]);
+        world.start_recording();
+        world.step();
+        world.reload(&pack).unwrap();
+        world.step();
+        world.stop_recording().unwrap()
+    };
+    let [one, other] = [(); 2].map(|()| {
+        let folder = tempfile::tempdir().unwrap();
+        let files = files.map(|(name, text)| (folder.path().join(name), text));
+        for (path, text) in &files {
+            std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap();
+        }
+        let from_disk = record(Pack::load(folder.path().join("game")).unwrap());
+        assert!(from_disk == record(Pack::from_files(files, &Extensions::default()).unwrap()));
+        from_disk
+    });
+    assert!(one == other);
+    let text = String::from_utf8_lossy(one.as_bytes());
+    assert!(text.contains("../base/people.ron") && text.contains("talk/chat.sud") && !text.contains("game/"));
+    let mut playback = one.play(Threads::none()).unwrap();
+    assert_eq!([(); 3].map(|()| playback.step().unwrap()), [true, true, false]);
+}

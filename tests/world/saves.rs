@@ -14,7 +14,7 @@ pub fn cut(pack: &Pack, world: &World) -> World {
 }
 
 /// Runs a scenario beside a copy that is put through `disturb` before each tick that `period` divides.
-fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut World)) {
+pub fn holds_when_disturbed(scenario: &Scenario, period: u64, disturb: impl Fn(&mut World)) {
     let (mut whole, mut disturbed, name) = (world_of(scenario), world_of(scenario), scenario.name());
     let updates = |world: &World| -> Vec<Option<Update>> {
         scenario
@@ -44,6 +44,8 @@ fn every_scenario_continues_identically_from_a_save() {
     let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../content")).unwrap();
     let packs = folders
         .map(|entry| entry.unwrap().path())
+        // The party is too long for this. Its library's scenarios have all the same kinds of state.
+        .filter(|folder| !folder.ends_with("party"))
         .map(|folder| Pack::load(folder).unwrap())
         .chain(["rules", "yard", "touch", "fights"].map(fixture));
     for pack in packs {

@@ -28,7 +28,7 @@ impl From<AgentSpec> for Agent {
 }
 
 /// Marks an agent whose `Transform` the game moves, and whose [`BodyRequest`](crate::BodyRequest)s the game answers.
-/// Add it together with the [`Agent`], because who moves a body is fixed when the agent spawns.
+/// Adding or removing it later hands the body over at the next step, in the middle of whatever it is doing.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct OwnBody;
 

@@ -19,17 +19,19 @@ pub struct PiqueEvent {
     pub target: Option<Entity>,
 }
 
-/// An event for the observers of one entity. It is triggered on the event's agent, and then on the event's instance.
+/// An event for the observers of one entity. It is triggered on the event's agent, and then on the event's instance, or
+/// on the door or the light that it asks something of.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct Involved {
-    /// The agent or the instance.
+    /// The agent, the instance, the door or the light.
     pub entity: Entity,
     /// What happened.
     pub event: Happening,
 }
 
-/// Something for an [`OwnBody`](crate::OwnBody) to do. Read it as a message, or observe it, and then
+/// Something for an [`OwnBody`](crate::OwnBody) to do, or with recorded voices a line for any agent to speak.
+/// Read it as a message, or observe it, and then
 /// [`answer`](pique::World::answer) its ticket.
 #[derive(Message, EntityEvent, Clone, Debug)]
 #[non_exhaustive]
@@ -54,7 +56,7 @@ pub(crate) fn publish(
             target: event.target().and_then(|target| pique.agent_entity(target.id)),
         };
         commands.trigger(message.clone());
-        for entity in message.agent.into_iter().chain(message.interest) {
+        for entity in message.agent.into_iter().chain(message.interest).chain(pique.fixtures.asked_by(event)) {
             commands.trigger(Involved { entity, event: event.clone() });
         }
         events.write(message);

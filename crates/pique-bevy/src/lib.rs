@@ -5,8 +5,10 @@
 //! `docs/bevy.md` is the manual, and `examples/headless.rs` a whole app.
 
 mod asset;
+mod asset_files;
 mod components;
 mod events;
+mod fixtures;
 mod lifecycle;
 mod plugin;
 mod poses;
@@ -15,6 +17,7 @@ mod resource;
 pub use asset::PackAsset;
 pub use components::{Agent, AgentHandle, Interest, InterestHandle, OwnBody, Player, SpawnFailed};
 pub use events::{BodyRequest, Involved, PiqueEvent};
+pub use fixtures::{OwnDoor, OwnLight};
 pub use pique;
 pub use plugin::{PiquePlugin, PiqueSystems};
 pub use poses::{facing_of, rotation_of};

@@ -9,8 +9,8 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
 use pique::{Error, Extensions, Pack, Scenario, Settings, World};
 
-use crate::asset::{PackLoader, ServerHandle};
-use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, lifecycle, poses};
+use crate::asset::{PackLoader, ServerHandle, find_new_files};
+use crate::{BodyRequest, PackAsset, Pique, PiqueEvent, SpawnFailed, events, fixtures, lifecycle, poses};
 
 /// Runs one Pique world on Bevy's fixed timestep. Add it after `AssetPlugin` and `TimePlugin`, which are both among
 /// Bevy's `DefaultPlugins`.
@@ -119,7 +119,9 @@ impl Plugin for PiquePlugin {
             poses::place_newly_linked,
             lifecycle::spawn_agents,
             lifecycle::spawn_interests,
+            poses::hand_over,
             poses::read,
+            fixtures::report,
             lifecycle::apply_player_commands,
         );
         let write = (lifecycle::mirror_instances, poses::write, events::publish, lifecycle::unlink_removed);
@@ -128,6 +130,9 @@ impl Plugin for PiquePlugin {
             .add_message::<PiqueEvent>()
             .add_message::<BodyRequest>()
             .add_systems(PreUpdate, apply_pack_changes.after(AssetTrackingSystems))
+            .add_systems(PreUpdate, find_new_files)
+            .add_observer(fixtures::remove_door)
+            .add_observer(fixtures::remove_light)
             .configure_sets(FixedUpdate, sets.chain().run_if(resource_exists::<Pique>))
             .add_systems(FixedUpdate, read.chain().in_set(PiqueSystems::Read))
             .add_systems(FixedUpdate, step.in_set(PiqueSystems::Step))

@@ -4,6 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};
 use bevy_transform::helper::TransformHelper;
 use bevy_transform::prelude::*;
+use pique::Body;
 
 use crate::components::{NewlyLinked, Synced};
 use crate::{AgentHandle, InterestHandle, OwnBody, Pique};
@@ -47,6 +48,25 @@ pub(crate) fn place_newly_linked(
             copy_pose(&mut transform, agent, parent.as_ref());
         }
         commands.entity(entity).try_insert((transform, Synced(Some(transform)))).try_remove::<NewlyLinked>();
+    }
+}
+
+/// Hands over the body of each agent whose entity has gained or lost its [`OwnBody`].
+pub(crate) fn hand_over(
+    mut pique: ResMut<Pique>,
+    gained: Query<Entity, Added<OwnBody>>,
+    mut lost: RemovedComponents<OwnBody>,
+    mut agents: Query<(&AgentHandle, Has<OwnBody>, &mut Synced)>,
+) {
+    let mut changed: Vec<Entity> = gained.iter().chain(lost.read()).collect();
+    changed.sort_by_key(|entity| entity.index());
+    for entity in changed {
+        if let Ok((handle, is_own, mut synced)) = agents.get_mut(entity) {
+            // The world has to take a body that is given back from wherever the game has left it.
+            synced.0 = Some(Transform::from_scale(Vec3::ZERO));
+            // This fails only if the agent has despawned.
+            pique.set_body(handle.0, if is_own { Body::Host } else { Body::BuiltIn }).ok();
+        }
     }
 }
 

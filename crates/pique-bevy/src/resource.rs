@@ -5,7 +5,9 @@ use std::ops::{Deref, DerefMut};
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::resource::Resource;
-use pique::{AgentId, Error, InterestId, Pack, Save, Snapshot, World};
+use pique::{AgentId, Area, Error, InterestId, Pack, Save, Snapshot, World};
+
+use crate::fixtures::FixtureEntities;
 
 /// Ids, each with the tick that will report its removal.
 type Unlinked<Id> = BTreeMap<Id, u64>;
@@ -23,6 +25,9 @@ pub struct Pique {
     pub(crate) unlinked: (Unlinked<AgentId>, Unlinked<InterestId>),
     /// Whether the world has been started, loaded or restored since the entities were last matched to it.
     pub(crate) needs_matching: bool,
+    pub(crate) fixtures: FixtureEntities,
+    /// Whether the world has been started, loaded, restored or reloaded since it was last told of every door and light.
+    pub(crate) needs_fixtures: bool,
 }
 
 impl Pique {
@@ -34,6 +39,8 @@ impl Pique {
             interests: BTreeMap::new(),
             unlinked: Default::default(),
             needs_matching: true,
+            fixtures: FixtureEntities::default(),
+            needs_fixtures: true,
         }
     }
 
@@ -58,13 +65,28 @@ impl Pique {
         self.world.restore(snapshot)?;
         std::mem::take(&mut self.unlinked.0).into_keys().for_each(|id| _ = self.agents.remove(&id));
         std::mem::take(&mut self.unlinked.1).into_keys().for_each(|id| _ = self.interests.remove(&id));
+        (self.needs_matching, self.needs_fixtures) = (true, true);
+        Ok(())
+    }
+
+    /// Calls [`World::put_back`]. Before the next step, insert the handle on each entity that you want to link to one of the
+    /// area's agents or instances. The rest get new entities.
+    pub fn put_back(&mut self, area: &Area) -> Result<(), Error> {
+        self.world.put_back(area)?;
+        // The entities that were despawned when the area left must not stand in the way of new ones.
+        for id in area.agents().iter().filter(|id| self.unlinked.0.remove(id).is_some()) {
+            self.agents.remove(id);
+        }
+        for id in area.interests().iter().filter(|id| self.unlinked.1.remove(id).is_some()) {
+            self.interests.remove(id);
+        }
         self.needs_matching = true;
         Ok(())
     }
 
     /// Calls [`World::reload`]. The plugin calls this when the pack's asset changes.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
-        self.world.reload(pack).map(|()| self.pack = pack.clone())
+        self.world.reload(pack).map(|()| (self.pack, self.needs_fixtures) = (pack.clone(), true))
     }
 
     /// Returns the entity that is linked to an agent.

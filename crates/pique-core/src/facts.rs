@@ -1,15 +1,15 @@
 //! Facts: named, typed values that belong to an agent, an interest or the world.
 //!
 //! Every fact's type is known when the pack loads, so at run time each is a bare `f64`, called its code. A bool is 0 or
-//! 1, and a text is its [`text_code`].
+//! 1, and a text is its [`text_code`]. `references.rs` has the codes of agents, instances and points.
 
 use std::fmt;
 
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::source::{Located, OrderedMap};
-use crate::{FactId, Name, Names, key_of};
+use crate::source::{Located, OrderedMap, word_or};
+use crate::{AgentId, FactId, InterestId, Name, Names, agent_code, instance_code, key_of, point_code};
 
 /// The type of a fact, or of an argument of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,10 +21,22 @@ pub enum Kind {
     Bool,
     /// A string.
     Text,
-    /// An agent, such as `self` or `target`. No fact has this type.
+    /// An agent, such as `self` or `target`.
     Agent,
     /// An alert level. No fact has this type.
     Alert,
+    /// An instance of an interest, such as `source`. No argument of a game's function has this type.
+    Interest,
+    /// A point, such as `here`. No argument of a game's function has this type.
+    Point,
+}
+
+impl Kind {
+    /// Whether a fact of this type refers to an agent, an instance or a point.
+    #[doc(hidden)]
+    pub fn is_reference(self) -> bool {
+        matches!(self, Self::Agent | Self::Interest | Self::Point)
+    }
 }
 
 impl fmt::Display for Kind {
@@ -35,6 +47,8 @@ impl fmt::Display for Kind {
             Self::Text => "text",
             Self::Agent => "an agent",
             Self::Alert => "an alert level",
+            Self::Interest => "an instance",
+            Self::Point => "a point",
         })
     }
 }
@@ -49,7 +63,17 @@ pub enum Value {
     Bool(bool),
     /// A string.
     Text(Name),
+    /// An agent, or `Nobody`.
+    Agent(Option<AgentId>),
+    /// An instance of an interest, or `Nothing`.
+    Interest(Option<InterestId>),
+    /// A point, or `Nowhere`.
+    Point(Option<[f32; 3]>),
 }
+
+/// The values that refer to nothing, each with the word that a pack writes for it.
+const EMPTY_REFERENCES: [(&str, Value); 3] =
+    [("Nobody", Value::Agent(None)), ("Nothing", Value::Interest(None)), ("Nowhere", Value::Point(None))];
 
 impl Value {
     /// Returns the value's type.
@@ -58,6 +82,9 @@ impl Value {
             Self::Number(_) => Kind::Number,
             Self::Bool(_) => Kind::Bool,
             Self::Text(_) => Kind::Text,
+            Self::Agent(_) => Kind::Agent,
+            Self::Interest(_) => Kind::Interest,
+            Self::Point(_) => Kind::Point,
         }
     }
 
@@ -67,7 +94,20 @@ impl Value {
             Self::Number(number) => *number,
             Self::Bool(truth) => f64::from(*truth),
             Self::Text(text) => text_code(text),
+            Self::Agent(id) => id.map_or(0.0, agent_code),
+            Self::Interest(id) => id.map_or(0.0, instance_code),
+            Self::Point(point) => point.map_or(0.0, point_code),
         }
+    }
+
+    /// Returns the value that `Nobody`, `Nothing` or `Nowhere` stands for.
+    pub(crate) fn of_word(word: &str) -> Option<Self> {
+        EMPTY_REFERENCES.into_iter().find(|(known, _)| *known == word).map(|(_, value)| value)
+    }
+
+    /// The reverse of [`Value::of_word`].
+    fn word(&self) -> &'static str {
+        EMPTY_REFERENCES.into_iter().find(|(_, value)| value == self).map_or("", |(word, _)| word)
     }
 }
 
@@ -107,6 +147,10 @@ impl fmt::Display for Value {
             Self::Number(number) => number.fmt(formatter),
             Self::Bool(truth) => truth.fmt(formatter),
             Self::Text(text) => text.fmt(formatter),
+            Self::Agent(Some(id)) => write!(formatter, "agent {}", id.to_bits()),
+            Self::Interest(Some(id)) => write!(formatter, "#{}", id.0),
+            Self::Point(Some([x, y, z])) => write!(formatter, "({x}, {y}, {z})"),
+            _ => self.word().fmt(formatter),
         }
     }
 }
@@ -118,6 +162,9 @@ enum Tagged {
     Number(f64),
     Bool(bool),
     Text(Name),
+    Agent(Option<AgentId>),
+    Interest(Option<InterestId>),
+    Point(Option<[f32; 3]>),
 }
 
 impl Serialize for Value {
@@ -133,6 +180,10 @@ impl Serialize for Value {
             Self::Number(number) => serializer.serialize_f64(*number),
             Self::Bool(truth) => serializer.serialize_bool(*truth),
             Self::Text(text) => serializer.serialize_str(text),
+            Self::Agent(Some(id)) => serializer.serialize_newtype_variant("Value", 3, "Agent", &id.to_bits()),
+            Self::Interest(Some(id)) => serializer.serialize_newtype_variant("Value", 4, "Interest", id),
+            Self::Point(Some(point)) => serializer.serialize_newtype_variant("Value", 5, "Point", point),
+            _ => serializer.serialize_unit_variant("Value", 6, self.word()),
         }
     }
 }
@@ -145,7 +196,9 @@ impl<'de> Deserialize<'de> for Value {
             type Value = Value;
 
             fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a finite number, `true`, `false` or text in double quotes")
+                formatter.write_str(
+                    "a finite number, `true`, `false` or text in double quotes, or `Nobody`, `Nothing` or `Nowhere`",
+                )
             }
 
             fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
@@ -169,8 +222,16 @@ impl<'de> Deserialize<'de> for Value {
             }
         }
 
+        struct Literal(Value);
+
+        impl<'de> Deserialize<'de> for Literal {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_any(AnyValue).map(Self)
+            }
+        }
+
         if deserializer.is_human_readable() {
-            deserializer.deserialize_any(AnyValue)
+            word_or(deserializer, |word| Value::of_word(word).map(Literal)).map(|literal| literal.0)
         } else {
             Tagged::deserialize(deserializer)
         }

@@ -40,6 +40,10 @@ index_types! {
     NamedActionId,
 }
 
+/// The id of an instance of an interest. Ids start at 1, and are never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct InterestId(pub u64);
+
 /// The handle of an agent. The handle goes stale when the agent despawns, and never refers to another agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentId {

@@ -87,12 +87,13 @@ impl<T> Slots<T> {
         (&self.entries, &self.free)
     }
 
-    /// The reverse of [`Slots::parts`]. `None` unless `free` lists each vacant slot once.
+    /// The reverse of [`Slots::parts`]. `None` unless `free` lists only vacant slots, and each of them once.
     pub fn from_parts(entries: Vec<(u32, Option<T>)>, free: Vec<u32>) -> Option<Self> {
         let mut listed = free.clone();
         listed.sort_unstable();
-        let vacant = (0..).zip(&entries).filter(|(_, entry)| entry.1.is_none()).map(|(slot, _)| slot);
-        vacant.eq(listed).then_some(Self { entries, free })
+        let is_vacant = |&slot: &u32| entries.get(slot as usize).is_some_and(|entry| entry.1.is_none());
+        (listed.iter().all(is_vacant) && listed.is_sorted_by(|left, right| left < right))
+            .then_some(Self { entries, free })
     }
 
     /// How many slots there are, vacant ones included.
@@ -129,6 +130,23 @@ impl<T> Slots<T> {
         self.entries.get(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_ref()
     }
 
+    /// Takes a value out, and reserves its slot, so that [`Slots::put_back`] makes its handle good again.
+    pub fn take_out(&mut self, handle: Handle<T>) -> Option<T> {
+        self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.take()
+    }
+
+    /// Returns whether a handle's slot is vacant and has not been used again. It may still be on the free list.
+    pub fn is_vacant(&self, handle: Handle<T>) -> bool {
+        self.entries.get(handle.slot as usize).is_some_and(|entry| entry.0 == handle.generation && entry.1.is_none())
+    }
+
+    /// Undoes [`Slots::take_out`].
+    pub fn put_back(&mut self, handle: Handle<T>, value: T) {
+        if self.is_vacant(handle) {
+            self.entries[handle.slot as usize].1 = Some(value);
+        }
+    }
+
     /// The value, unless the handle is stale.
     pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_mut()
@@ -154,7 +172,7 @@ impl<T> Slots<T> {
         (0..self.entries.len() as u32).filter_map(|slot| self.at(slot))
     }
 
-    /// How many values there are.
+    /// How many values there are, counting those that have been taken out.
     pub fn len(&self) -> usize {
         self.entries.len() - self.free.len()
     }

@@ -33,6 +33,8 @@ pub struct Vocabulary {
     pub actions: Names,
     /// The facts that every agent has.
     pub agent_facts: Facts,
+    /// The facts that every agent keeps about each other agent.
+    pub opinions: Facts,
     /// The world's facts.
     pub world_facts: Facts,
     /// The facts of each interest's instances, indexed by `DefinitionId`.

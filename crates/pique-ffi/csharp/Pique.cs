@@ -13,7 +13,8 @@ public enum PiqueStatus {
     BadContent,
     BadSave,
     Busy,
-    Panicked
+    Panicked,
+    Diverged
 }
 
 public enum PiqueStance : uint { Standing, Crouching, Prone }
@@ -21,6 +22,18 @@ public enum PiqueStance : uint { Standing, Crouching, Prone }
 public enum PiqueRequestKind : uint { Other, Move, Face, Animate, Speak, Teleport, Withdraw }
 
 public enum PiqueFactKind : uint { Number, Bool, Text }
+
+public enum PiqueArgumentKind : uint { Number, Bool, Text, Agent }
+
+public enum PiqueTaskStage : uint { Enter, Tick, Exit }
+
+public enum PiqueTaskStatus : uint { Running, Succeeded, Failed }
+
+public enum PiqueDoorState : uint { Shut, Open, Locked }
+
+public enum PiqueFixtureKind : uint { Door, Light, Link, Region }
+
+public enum PiqueVisibility : uint { Sensed, Revealed, Hidden }
 
 public struct PiquePoint {
     public float X, Y, Z;
@@ -30,6 +43,12 @@ public struct PiquePoint {
         Y = y;
         Z = z;
     }
+
+#if UNITY_5_3_OR_NEWER
+    public static implicit operator PiquePoint(UnityEngine.Vector3 at) => new PiquePoint(at.x, at.y, at.z);
+
+    public static implicit operator UnityEngine.Vector3(PiquePoint at) => new UnityEngine.Vector3(at.X, at.Y, at.Z);
+#endif
 }
 
 public struct PiquePose {
@@ -117,6 +136,55 @@ public struct PiqueExplanation {
     public bool Holds;
 }
 
+public struct PiqueAgentState {
+    public ulong Agent, Interest;
+    public PiqueText Name, Archetype, Alert, Role, Phase;
+    public PiquePoint Position;
+    public float Facing;
+    public PiquePoint Velocity, Goal;
+    public PiqueStance Stance;
+    [MarshalAs(UnmanagedType.U1)]
+    public bool HasGoal, IsKnockedOut, IsOwnBody;
+}
+
+public struct PiqueInterestState {
+    public ulong Interest, Carrier;
+    public PiqueText Name, Label, Prompt;
+    public PiquePoint Position;
+    public uint Participants;
+}
+
+public struct PiqueEntity {
+    public ulong Id;
+    public PiqueText Kind, Name, Archetype, State, Role;
+    public PiquePoint Position;
+    public float Facing;
+    [MarshalAs(UnmanagedType.U1)]
+    public bool IsKnockedOut, IsPlaceholder;
+}
+
+public struct PiqueCall {
+    public ulong World;
+    public PiqueContext Context;
+    public PiqueText Json;
+    // These have the layout of a PiqueFactRead, whose first field is then the name.
+    public IntPtr Fields;
+    public UIntPtr FieldCount;
+}
+
+public struct PiqueTaskState {
+    public ulong Memory0, Memory1;
+    public double Sleep;
+    public PiqueTaskStage Stage;
+}
+
+public struct PiqueArgument {
+    public double Number;
+    public PiqueText Text;
+    public ulong Agent;
+    public PiquePoint Position;
+}
+
 public struct PiqueSurroundings {
     [UnmanagedFunctionPointer(PiqueNative.Cdecl)]
     [return:MarshalAs(UnmanagedType.U1)]
@@ -155,9 +223,22 @@ public sealed class PiqueException : Exception {
 }
 
 public static class PiqueNative {
-    const string Library = "pique_ffi";
+    internal const string Library = "pique_ffi";
     internal const CallingConvention Cdecl = CallingConvention.Cdecl;
     internal const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
+
+    // The game must keep a delegate alive for as long as Pique may call it.
+    [UnmanagedFunctionPointer(Cdecl)]
+    public delegate void ActionCallback(IntPtr game, IntPtr call);
+
+    [UnmanagedFunctionPointer(Cdecl)]
+    public delegate PiqueTaskStatus TaskCallback(IntPtr game, IntPtr call, ref PiqueTaskState state);
+
+    [UnmanagedFunctionPointer(Cdecl)]
+    public delegate double FunctionCallback(IntPtr game, IntPtr arguments, UIntPtr count);
+
+    [UnmanagedFunctionPointer(Cdecl)]
+    public delegate void StepCallback(IntPtr game);
 
     // Throws unless a call was done.
     public static void Check(this PiqueStatus status) {
@@ -377,4 +458,174 @@ public static class PiqueNative {
     public static extern PiqueStatus pique_why_situation(ulong world, ulong agent, [MarshalAs(Utf8)] string name,
                                                          ulong target, PiqueFact[] facts, UIntPtr count,
                                                          out PiqueExplanation answer);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_agent_set_own_body(ulong world, ulong agent,
+                                                              [MarshalAs(UnmanagedType.U1)] bool isOwn);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_agent_can_use(ulong world, ulong agent, ulong interest,
+                                                         [MarshalAs(Utf8)] string role, IntPtr surroundings,
+                                                         out PiqueText refusal);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_agent_usable_nearby(ulong world, ulong agent, IntPtr surroundings,
+                                                               out IntPtr interests, out UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_agent_state(ulong world, ulong agent, out PiqueAgentState state);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_agents(ulong world, out IntPtr agents, out UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_interest_state(ulong world, ulong interest, out PiqueInterestState state);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_interests(ulong world, out IntPtr interests, out UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_new(out ulong extensions);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_free(ulong extensions);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_add_action(ulong extensions, [MarshalAs(Utf8)] string name,
+                                                                 IntPtr game, ActionCallback action);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_add_task(ulong extensions, [MarshalAs(Utf8)] string name,
+                                                               IntPtr game, TaskCallback task);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_add_function(ulong extensions, [MarshalAs(Utf8)] string name,
+                                                                   PiqueArgumentKind[] kinds, UIntPtr count,
+                                                                   [MarshalAs(UnmanagedType.U1)] bool givesBool,
+                                                                   IntPtr game, FunctionCallback function);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_extensions_declarations(ulong extensions, out PiqueText text);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_pack_load_with([MarshalAs(Utf8)] string path, ulong extensions,
+                                                          out ulong pack);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_pack_from_archive(PiqueFile[] files, UIntPtr count,
+                                                             [MarshalAs(Utf8)] string path, ulong extensions,
+                                                             out ulong pack);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_door_add(ulong world, [MarshalAs(Utf8)] string name, PiquePoint position,
+                                                    PiqueDoorState state, [MarshalAs(Utf8)] string onOpen,
+                                                    [MarshalAs(Utf8)] string onClose);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_door_set(ulong world, [MarshalAs(Utf8)] string name, PiqueDoorState state,
+                                                    ulong by);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_door_get(ulong world, [MarshalAs(Utf8)] string name,
+                                                    out PiqueDoorState state);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_light_add(ulong world, [MarshalAs(Utf8)] string name, PiquePoint position,
+                                                     [MarshalAs(UnmanagedType.U1)] bool isOn);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_light_set(ulong world, [MarshalAs(Utf8)] string name,
+                                                     [MarshalAs(UnmanagedType.U1)] bool isOn, ulong by);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_light_get(ulong world, [MarshalAs(Utf8)] string name,
+                                                     [MarshalAs(UnmanagedType.U1)] out bool isOn);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_link_add(ulong world, [MarshalAs(Utf8)] string name, PiquePoint from,
+                                                    PiquePoint to, [MarshalAs(UnmanagedType.U1)] bool isOneWay,
+                                                    IntPtr[] tags, UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_link_enter(ulong world, ulong agent, [MarshalAs(Utf8)] string name);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_link_leave(ulong world, ulong agent);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_region_set(ulong world, [MarshalAs(Utf8)] string name, PiquePoint from,
+                                                      PiquePoint to);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_fixture_remove(ulong world, PiqueFixtureKind kind,
+                                                          [MarshalAs(Utf8)] string name);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_take_area(ulong world, PiquePoint from, PiquePoint to,
+                                                           out IntPtr bytes, out UIntPtr length);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_put_back(ulong world, byte[] bytes, UIntPtr length);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_set_recorded_voices(ulong world,
+                                                                     [MarshalAs(UnmanagedType.U1)] bool isOn);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_observer_add(ulong world, [MarshalAs(Utf8)] string faction, ulong agent,
+                                                        out ulong observer);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_observer_remove(ulong world, ulong observer);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_observer_update(ulong world, ulong observer,
+                                                           [MarshalAs(UnmanagedType.U1)] bool isWhole, out IntPtr bytes,
+                                                           out UIntPtr length);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_set_visibility(ulong world, [MarshalAs(Utf8)] string faction,
+                                                                ulong viewer, ulong agent, ulong interest,
+                                                                PiqueVisibility visibility);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replica_new(out ulong replica);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replica_free(ulong replica);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replica_apply(ulong replica, byte[] bytes, UIntPtr length);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replica_entities(ulong replica, out IntPtr entities, out UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replica_events(ulong replica, out IntPtr events, out UIntPtr count);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_start_recording(ulong world);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_world_stop_recording(ulong world, out IntPtr bytes, out UIntPtr length);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replay_open(byte[] bytes, UIntPtr length, out ulong world);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_replay_step(ulong world, [MarshalAs(UnmanagedType.U1)] out bool hasStepped);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_inspector_serve(ushort port, out ulong inspector, out PiqueText address);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_inspector_edit_pack(ulong inspector, [MarshalAs(Utf8)] string path,
+                                                               ulong pack);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_inspector_update(ulong inspector, ulong world, IntPtr game,
+                                                            StepCallback step);
+
+    [DllImport(Library, CallingConvention = Cdecl)]
+    public static extern PiqueStatus pique_inspector_free(ulong inspector);
 }

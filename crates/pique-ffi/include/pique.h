@@ -53,6 +53,57 @@
 // It is `text`.
 #define PIQUE_TEXT 2
 
+// A function's argument is an agent.
+#define PIQUE_AGENT 3
+
+// A task is being entered.
+#define PIQUE_TASK_ENTER 0
+
+// It is being continued.
+#define PIQUE_TASK_TICK 1
+
+// It is ending. This comes once for each `PIQUE_TASK_ENTER`, and its result is ignored.
+#define PIQUE_TASK_EXIT 2
+
+// A task goes on.
+#define PIQUE_RUNNING 0
+
+// It has finished.
+#define PIQUE_SUCCEEDED 1
+
+// It cannot be done.
+#define PIQUE_FAILED 2
+
+// A door is shut, and anyone can open it.
+#define PIQUE_SHUT 0
+
+// It is open.
+#define PIQUE_OPEN 1
+
+// It is shut and locked.
+#define PIQUE_LOCKED 2
+
+// A kind of named thing that a game can declare: a door.
+#define PIQUE_DOOR 0
+
+// A light.
+#define PIQUE_LIGHT 1
+
+// A link.
+#define PIQUE_LINK 2
+
+// A region.
+#define PIQUE_REGION 3
+
+// A side's senses decide whether it has something in view.
+#define PIQUE_SENSED 0
+
+// It is in view wherever it is.
+#define PIQUE_REVEALED 1
+
+// It is never in view.
+#define PIQUE_HIDDEN 2
+
 // How a call ended: one of the constants from `PIQUE_OK` on. Take one that you do not know as a failure.
 typedef int32_t PiqueStatus;
 
@@ -112,7 +163,7 @@ typedef struct {
     PiqueTicket ticket;
     // An animation's name or a line's words, or empty.
     const char *text;
-    // What stands for a script's line in audio and translation, or empty.
+    // What stands for the line in audio and translation, as `pique lines` lists it.
     const char *line;
     double seconds;
     // One of the constants from `PIQUE_OTHER` on.
@@ -160,8 +211,72 @@ typedef struct {
     bool has_place;
 } PiqueEvent;
 
+// A set of the game's own actions, tasks and functions, to load packs with.
+typedef uint64_t PiqueExtensions;
+
+// One call of a game's action or task. It lasts until the callback returns.
+typedef struct {
+    // Stands for the calling world, on this thread. Calls that read agents, instances and facts work on it. So do those
+    // that change them and give nothing back: they are carried out after the callback, and a refusal is then a diagnostic.
+    PiqueWorld world;
+    // A task has only `agent`.
+    PiqueContext context;
+    // The parameters that the pack wrote, as JSON.
+    const char *json;
+    // Those of their fields that are a number, a bool or text. A single such value is a field with an empty name.
+    const PiqueFact *fields;
+    size_t field_count;
+} PiqueCall;
+
+// A task's own state.
+typedef struct {
+    // It starts as zero, is kept until the task ends, and is saved with the world.
+    uint64_t memory[2];
+    // With `PIQUE_RUNNING`, the seconds for which the task needs no tick. It may still be ticked sooner.
+    double sleep;
+    // `PIQUE_TASK_ENTER`, `PIQUE_TASK_TICK` or `PIQUE_TASK_EXIT`.
+    uint32_t stage;
+} PiqueTaskState;
+
+// One argument of a game's function. Its kind says which fields count.
+typedef struct {
+    // A number, or 1 or 0 for a bool.
+    double number;
+    const char *text;
+    PiqueAgent agent;
+    // Where the agent is.
+    PiquePoint position;
+} PiqueArgument;
+
+// A server of the inspector's page. Only a library that was built with the feature `inspector` has its functions.
+typedef uint64_t PiqueInspector;
+
 // A pack: checked definitions, which any number of worlds can share.
 typedef uint64_t PiquePack;
+
+// An observer of one world. It stays the same across a save and a load.
+typedef uint64_t PiqueObserver;
+
+// A client's copy of what one observer can see.
+typedef uint64_t PiqueReplica;
+
+// Something that a replica holds. A text that it lacks is empty.
+typedef struct {
+    // The observer's own number for it. For an agent or an instance, that is the handle in the replica's events.
+    uint64_t id;
+    // "agent", "interest", "dependent", "door" or "light".
+    const char *kind;
+    const char *name;
+    const char *archetype;
+    // An agent's alert level, or the state of a door or a light.
+    const char *state;
+    const char *role;
+    PiquePoint position;
+    float facing;
+    bool is_knocked_out;
+    // Whether it is hidden, and is here only because something that it owns is in view.
+    bool is_placeholder;
+} PiqueEntity;
 
 // One file of a pack, in memory.
 typedef struct {
@@ -170,14 +285,6 @@ typedef struct {
     const uint8_t *bytes;
     size_t length;
 } PiqueFile;
-
-// A line of sight to test.
-typedef struct {
-    // The eye.
-    PiquePoint from;
-    // A point of the target. Its light is wanted too.
-    PiquePoint to;
-} PiqueRay;
 
 // The game's answers about its level. Unless the world has one thread, they are called from several at once. They must
 // not throw or jump out.
@@ -194,6 +301,55 @@ typedef struct {
     // The metres of range that background noise takes from every sound heard at a point. If it is null, none.
     float (*masking)(void *game, const PiquePoint *at);
 } PiqueSurroundings;
+
+// A line of sight to test.
+typedef struct {
+    // The eye.
+    PiquePoint from;
+    // A point of the target. Its light is wanted too.
+    PiquePoint to;
+} PiqueRay;
+
+// One agent. A text that it lacks is empty, and a handle is 0.
+typedef struct {
+    PiqueAgent agent;
+    // The instance that it has a role in. That is the role which takes its body, if it has two.
+    PiqueInterest interest;
+    const char *name;
+    const char *archetype;
+    const char *alert;
+    const char *role;
+    // The phase of that role that it last began, such as "approach".
+    const char *phase;
+    PiquePoint position;
+    float facing;
+    // Metres a second.
+    PiquePoint velocity;
+    // Where it is walking to, if `has_goal`.
+    PiquePoint goal;
+    // `PIQUE_STANDING`, `PIQUE_CROUCHING` or `PIQUE_PRONE`.
+    uint32_t stance;
+    bool has_goal;
+    bool is_knocked_out;
+    // Whether the game moves its body.
+    bool is_own_body;
+} PiqueAgentState;
+
+// One instance of an interest.
+typedef struct {
+    PiqueInterest interest;
+    // The agent who carries it, or 0.
+    PiqueAgent carrier;
+    // The name of its definition.
+    const char *name;
+    // Its label, or empty.
+    const char *label;
+    // The words of a player's button prompt, or empty.
+    const char *prompt;
+    PiquePoint position;
+    // How many agents have a role in it.
+    uint32_t participants;
+} PiqueInterestState;
 
 // How a world is set up. Start from `pique_default_settings`, `pique_scenario_settings` or `pique_save_settings`.
 typedef struct {
@@ -244,13 +400,13 @@ typedef struct {
 // A value is out of range, not finite, of the wrong type, or not UTF-8.
 #define PIQUE_BAD_VALUE 4
 
-// An agent could not be given a seat. That is also an event.
+// An agent could not be given a seat, which is also an event, or a link.
 #define PIQUE_REFUSED 5
 
 // A pack, a level or a list of actions has faults. The message gives each, with its place.
 #define PIQUE_BAD_CONTENT 6
 
-// A save is damaged, or is newer than this library.
+// A save, a replay or an area is damaged, or is newer than this library.
 #define PIQUE_BAD_SAVE 7
 
 // The world is in another call: on another thread, or the one that this callback came from.
@@ -258,6 +414,9 @@ typedef struct {
 
 // Pique has a bug. A world that met it refuses every later call but `pique_world_free`.
 #define PIQUE_PANICKED 9
+
+// A step of a replay came out otherwise than it was recorded.
+#define PIQUE_DIVERGED 10
 
 #ifdef __cplusplus
 extern "C" {
@@ -323,8 +482,8 @@ PiqueStatus pique_why_situation(PiqueWorld world,
                                 size_t count,
                                 PiqueExplanation *answer);
 
-// Writes the pose of each of `count` agents, or if any is refused, of none. Write the game's bodies before every step:
-// their speed, which makes them easier to see, is taken from how far they have moved.
+// Writes the pose of each of `count` agents, or if any is refused, of none. Write the game's bodies in every frame or
+// before every step: their speed, which makes them easier to see, is taken from how far they have moved.
 PiqueStatus pique_world_set_poses(PiqueWorld world, const PiqueAgent *agents, const PiquePose *poses, size_t count);
 
 // Reads the pose of each of `count` agents.
@@ -337,6 +496,12 @@ PiqueStatus pique_world_requests(PiqueWorld world, const PiqueRequest **requests
 PiqueStatus pique_world_answer(PiqueWorld world,
                                PiqueTicket ticket,
                                bool done);
+
+// Has the game move an agent's body from now on, or else the world, in the middle of whatever it is doing. When the game
+// takes a body, the walk and the animation that are under way come as requests with the next step.
+PiqueStatus pique_agent_set_own_body(PiqueWorld world,
+                                     PiqueAgent agent,
+                                     bool is_own);
 
 // Adds an instance of an interest. Its label may be null. Its cause, who does not perceive it, may be 0.
 PiqueStatus pique_interest_spawn(PiqueWorld world,
@@ -389,17 +554,197 @@ PiqueStatus pique_event_sentence(PiqueWorld world, size_t index, const char **te
 // Lends one of the last step's events, counted from 0, as a line of the JSON event stream.
 PiqueStatus pique_event_json(PiqueWorld world, size_t index, const char **text);
 
-// Loads every `.ron` and `.sud` file in a folder, or one `.ron` file alone.
+// Makes an empty set of extensions. Its callbacks, and what their `game` points to, must outlast every pack and world
+// that is made with it. They must not throw or jump out.
+PiqueStatus pique_extensions_new(PiqueExtensions *extensions);
+
+// Lets go of a set of extensions. The packs that were loaded with it go on calling them.
+PiqueStatus pique_extensions_free(PiqueExtensions extensions);
+
+// Registers an action, which packs write as `Call("name", parameters)`. Actions are called one at a time.
+PiqueStatus pique_extensions_add_action(PiqueExtensions extensions,
+                                        const char *name,
+                                        void *game,
+                                        void (*action)(void *game, const PiqueCall *call));
+
+// Registers a task for trees, which gives `PIQUE_RUNNING`, `PIQUE_SUCCEEDED` or `PIQUE_FAILED`. Unless the world has one
+// thread, it is called from several at once.
+PiqueStatus pique_extensions_add_task(PiqueExtensions extensions,
+                                      const char *name,
+                                      void *game,
+                                      uint32_t (*task)(void *game, const PiqueCall *call, PiqueTaskState *state));
+
+// Registers a function for expressions. Each of its `count` kinds is `PIQUE_NUMBER`, `PIQUE_BOOL`, `PIQUE_TEXT` or
+// `PIQUE_AGENT`. If it `gives_bool`, any result but 0 is true. It is called from several threads, as a task is.
+PiqueStatus pique_extensions_add_function(PiqueExtensions extensions,
+                                          const char *name,
+                                          const uint32_t *kinds,
+                                          size_t count,
+                                          bool gives_bool,
+                                          void *game,
+                                          double (*function)(void *game, const PiqueArgument *arguments, size_t count));
+
+// Lends the text of a pack's file that declares these extensions, so that the `pique` command can load the pack. Its
+// actions and tasks take `Any` parameters. Write their types in, and they are checked in the game too.
+PiqueStatus pique_extensions_declarations(PiqueExtensions extensions, const char **text);
+
+// Declares one of the game's own doors, with the middle of its sill. Its hooks are the names of the pack's named actions,
+// and may be null. An action on it gives the event "door_requested", and changes nothing until `pique_door_set`.
+PiqueStatus pique_door_add(PiqueWorld world,
+                           const char *name,
+                           PiquePoint position,
+                           uint32_t state,
+                           const char *on_open,
+                           const char *on_close);
+
+// Reports the state of one of the game's own doors, or changes one of the level's. `by` is self in its hooks. With 0,
+// that is whoever asked for this state.
+PiqueStatus pique_door_set(PiqueWorld world, const char *name, uint32_t state, PiqueAgent by);
+
+// Gives the state of a door.
+PiqueStatus pique_door_get(PiqueWorld world, const char *name, uint32_t *state);
+
+// Declares one of the game's own lights. An action on it gives the event "light_requested", and changes nothing until
+// `pique_light_set`.
+PiqueStatus pique_light_add(PiqueWorld world, const char *name, PiquePoint position, bool is_on);
+
+// Reports whether one of the game's own lights is on, or switches one of the level's. `by` is as for a door.
+PiqueStatus pique_light_set(PiqueWorld world, const char *name, bool is_on, PiqueAgent by);
+
+// Gives whether a light is on.
+PiqueStatus pique_light_get(PiqueWorld world, const char *name, bool *is_on);
+
+// Declares one of the game's own ladders, vaults or drops, which only an agent with all of `count` tags may cross.
+PiqueStatus pique_link_add(PiqueWorld world,
+                           const char *name,
+                           PiquePoint from,
+                           PiquePoint to,
+                           bool is_one_way,
+                           const char *const *tags,
+                           size_t count);
+
+// Keeps a link for one of the game's bodies that is about to cross it. That is `PIQUE_REFUSED` if the agent lacks a tag,
+// is at the wrong end or over 3 m away, or if someone else is crossing.
+PiqueStatus pique_link_enter(PiqueWorld world,
+                             PiqueAgent agent,
+                             const char *name);
+
+// Reports that a body has crossed the link that it entered.
+PiqueStatus pique_link_leave(PiqueWorld world, PiqueAgent agent);
+
+// Names the box between two corners, for `inside`. If they are level with each other, it takes in every height.
+PiqueStatus pique_region_set(PiqueWorld world, const char *name, PiquePoint from, PiquePoint to);
+
+// Removes a `PIQUE_DOOR`, a `PIQUE_LIGHT`, a `PIQUE_LINK` or a `PIQUE_REGION` that the game has declared.
+PiqueStatus pique_fixture_remove(PiqueWorld world, uint32_t kind, const char *name);
+
+// Starts to listen on 127.0.0.1 at a port, or at any free one if that is 0, and lends the address to open in a browser.
+// There is no password, so leave this out of the build that players get.
+PiqueStatus pique_inspector_serve(uint16_t port, PiqueInspector *inspector, const char **address);
+
+// Lets the page edit the pack that was loaded from a path, and reloads the world whenever its files change.
+PiqueStatus pique_inspector_edit_pack(PiqueInspector inspector, const char *path, PiquePack pack);
+
+// Answers the page, and calls `step` as often as its controls ask: once, unless it has paused or changed the speed. Call
+// this in each fixed update. `step` steps the world once, and makes any other calls on it that the game needs.
+PiqueStatus pique_inspector_update(PiqueInspector inspector,
+                                   PiqueWorld world,
+                                   void *game,
+                                   void (*step)(void *game));
+
+// Stops serving the page.
+PiqueStatus pique_inspector_free(PiqueInspector inspector);
+
+// Adds an observer who shares the senses of a faction or of an agent. With null and 0, it is told everything.
+PiqueStatus pique_observer_add(PiqueWorld world, const char *faction, PiqueAgent agent, PiqueObserver *observer);
+
+// Removes an observer.
+PiqueStatus pique_observer_remove(PiqueWorld world, PiqueObserver observer);
+
+// Lends what the last step changed in an observer's view, to send to its client. The length is 0 if there is nothing to
+// send. With `is_whole` it is the whole view, for a client that has lost its place.
+PiqueStatus pique_observer_update(PiqueWorld world,
+                                  PiqueObserver observer,
+                                  bool is_whole,
+                                  const uint8_t **bytes,
+                                  size_t *length);
+
+// Makes an agent or else an instance `PIQUE_REVEALED`, `PIQUE_HIDDEN` or `PIQUE_SENSED` for a faction, or for one viewer.
+PiqueStatus pique_world_set_visibility(PiqueWorld world,
+                                       const char *faction,
+                                       PiqueAgent viewer,
+                                       PiqueAgent agent,
+                                       PiqueInterest interest,
+                                       uint32_t visibility);
+
+// Makes an empty replica. It needs no pack and no world.
+PiqueStatus pique_replica_new(PiqueReplica *replica);
+
+// Ends a replica.
+PiqueStatus pique_replica_free(PiqueReplica replica);
+
+// Applies an update. One that is damaged or out of order is `PIQUE_BAD_VALUE`, and the client then needs a whole view.
+PiqueStatus pique_replica_apply(PiqueReplica replica, const uint8_t *bytes, size_t length);
+
+// Lends everything that a replica has in view.
+PiqueStatus pique_replica_entities(PiqueReplica replica, const PiqueEntity **entities, size_t *count);
+
+// Lends the events of the update that a replica last applied.
+PiqueStatus pique_replica_events(PiqueReplica replica, const PiqueEvent **events, size_t *count);
+
+// Loads every `.ron` and `.sud` file in a folder, or one `.ron` file alone. "pique:stealth" is the built-in library.
 PiqueStatus pique_pack_load(const char *path, PiquePack *pack);
 
-// Loads a pack from files in memory, such as those of a game's archive. They may include the packs that it uses.
-PiqueStatus pique_pack_from_files(const PiqueFile *files, size_t count, PiquePack *pack);
+// Loads a pack that may use the game's own actions, tasks and functions. The extensions may be 0.
+PiqueStatus pique_pack_load_with(const char *path, PiqueExtensions extensions, PiquePack *pack);
+
+// Does what `pique_pack_load_with` does, on files in memory whose paths have no `.` or `..` in them. The packs that it
+// uses, and its levels, must be among them, for this never reads the disk.
+PiqueStatus pique_pack_from_archive(const PiqueFile *files,
+                                    size_t count,
+                                    const char *path,
+                                    PiqueExtensions extensions,
+                                    PiquePack *pack);
+
+// Loads a pack from files in memory, such as those of a game's archive. A used pack or a level that is not among them is
+// read from the disk.
+PiqueStatus pique_pack_from_files(const PiqueFile *files,
+                                  size_t count,
+                                  PiquePack *pack);
 
 // Lends what loaded but is probably not what was meant, one warning a line.
 PiqueStatus pique_pack_warnings(PiquePack pack, const char **warnings);
 
 // Lets go of a pack. The worlds that were made from it go on.
 PiqueStatus pique_pack_free(PiquePack pack);
+
+// Lends the reason for which `pique_agent_use` would be refused now, such as "out_of_reach", or an empty text if it
+// would not be. The role may be null. With null surroundings, the walls are the level's.
+PiqueStatus pique_agent_can_use(PiqueWorld world,
+                                PiqueAgent agent,
+                                PiqueInterest interest,
+                                const char *role,
+                                const PiqueSurroundings *surroundings,
+                                const char **refusal);
+
+// Lends the instances within an agent's reach that it could use now, nearest first. The surroundings may be null.
+PiqueStatus pique_agent_usable_nearby(PiqueWorld world,
+                                      PiqueAgent agent,
+                                      const PiqueSurroundings *surroundings,
+                                      const PiqueInterest **interests,
+                                      size_t *count);
+
+// Starts to record a world, in place of any recording under way.
+PiqueStatus pique_world_start_recording(PiqueWorld world);
+
+// Ends the recording, and lends it. In a file, `pique replay` and `pique inspect` play it with no game.
+PiqueStatus pique_world_stop_recording(PiqueWorld world, const uint8_t **bytes, size_t *length);
+
+// Makes a world that plays a recording. It can be read like any other, and is freed with `pique_world_free`.
+PiqueStatus pique_replay_open(const uint8_t *bytes, size_t length, PiqueWorld *world);
+
+// Plays a recording's next step, and gives whether there was one. After `PIQUE_DIVERGED` the step has been played too.
+PiqueStatus pique_replay_step(PiqueWorld world, bool *has_stepped);
 
 // With `batch_rays`, lends the rays to cast before the next step, until that step.
 PiqueStatus pique_world_rays(PiqueWorld world, const PiqueRay **rays, size_t *count);
@@ -411,11 +756,34 @@ PiqueStatus pique_world_answer_rays(PiqueWorld world, const float *lights, size_
 // Runs one tick with the game's own line of sight, light and sound routes, in place of the level's.
 PiqueStatus pique_world_step_with(PiqueWorld world, const PiqueSurroundings *surroundings);
 
+// Lends every agent.
+PiqueStatus pique_world_agents(PiqueWorld world, const PiqueAgentState **agents, size_t *count);
+
+// Reads one agent. Its texts are lent.
+PiqueStatus pique_agent_state(PiqueWorld world, PiqueAgent agent, PiqueAgentState *state);
+
+// Lends every instance, oldest first.
+PiqueStatus pique_world_interests(PiqueWorld world, const PiqueInterestState **interests, size_t *count);
+
+// Reads one instance. Its texts are lent.
+PiqueStatus pique_interest_state(PiqueWorld world, PiqueInterest interest, PiqueInterestState *state);
+
 // Lends the message of this thread's last call that failed. It is never null.
 const char *pique_last_error(void);
 
 // The library's version, such as "0.1.0". It lasts for ever.
 const char *pique_version(void);
+
+// Takes the NPCs and the instances in the box between two corners out of a world, and lends them as bytes. If the corners
+// are level with each other, the box takes in every height. Their handles are stale until the area is put back.
+PiqueStatus pique_world_take_area(PiqueWorld world,
+                                  PiquePoint from,
+                                  PiquePoint to,
+                                  const uint8_t **bytes,
+                                  size_t *length);
+
+// Puts an area back, with the same handles, and with its facts, memories and history.
+PiqueStatus pique_world_put_back(PiqueWorld world, const uint8_t *bytes, size_t length);
 
 // 30 ticks a second on the caller's thread, with built-in bodies on an endless, lit floor.
 PiqueSettings pique_default_settings(void);
@@ -458,6 +826,11 @@ PiqueStatus pique_world_load(PiquePack pack,
 
 // Has a running world go on under another version of its pack. Its handles stay good.
 PiqueStatus pique_world_reload(PiqueWorld world, PiquePack pack);
+
+// Sets whether each line lasts as long as the game's recording of it. Every agent's lines then come as `PIQUE_SPEAK`, and
+// each goes on until it is answered as done. One that is answered as failed has no recording, and lasts its usual time.
+PiqueStatus pique_world_set_recorded_voices(PiqueWorld world,
+                                            bool is_on);
 
 #ifdef __cplusplus
 }  // extern "C"

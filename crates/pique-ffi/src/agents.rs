@@ -2,11 +2,13 @@
 
 use std::ffi::c_char;
 
-use pique::{AgentSpec, Error, InterestId, Stance};
+use pique::{AgentSpec, AgentView, Command, Error, InterestId, Stance};
 
 use crate::buffers::{Buffer, lend_text};
+use crate::callbacks::CALLING_WORLD;
 use crate::handles::{
-    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
+    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, Running, agent_handle, agent_id, agent_in, send, with_session,
+    with_view, with_world,
 };
 use crate::pointers::{optional_text, output, slice, text};
 use crate::status::{Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
@@ -43,7 +45,7 @@ pub unsafe extern "C" fn pique_agent_spawn(
 /// Takes an agent out of the world. It leaves its roles first.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_despawn(world: PiqueWorld, agent: PiqueAgent) -> PiqueStatus {
-    with_world(world, |world| Ok(world.despawn(agent_id(agent))?))
+    send(world, || Ok(Command::Despawn(agent_id(agent))))
 }
 
 /// Gives the first agent with a name, or 0. It looks through them all, so keep the handle.
@@ -53,9 +55,9 @@ pub unsafe extern "C" fn pique_agent_find(
     name: *const c_char,
     agent: *mut PiqueAgent,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_view(world, |world| {
         let (name, agent) = unsafe { (text(name, "name")?, output(agent, "agent")?) };
-        agent.write(world.view().agent_named(name).map_or(0, |found| agent_handle(found.id())));
+        agent.write(world.agent_named(name).map_or(0, |found| agent_handle(found.id())));
         Ok(())
     })
 }
@@ -63,7 +65,7 @@ pub unsafe extern "C" fn pique_agent_find(
 /// Moves an agent's post, and ends its patrol. It walks there whenever no interest holds it.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_move_to(world: PiqueWorld, agent: PiqueAgent, post: PiquePoint) -> PiqueStatus {
-    with_world(world, |world| Ok(world.move_to(agent_id(agent), post)?))
+    send(world, || Ok(Command::MoveTo(agent_id(agent), post.into())))
 }
 
 /// Gives an agent a patrol. With no points, it holds its post.
@@ -74,22 +76,25 @@ pub unsafe extern "C" fn pique_agent_set_patrol(
     points: *const PiquePoint,
     count: usize,
 ) -> PiqueStatus {
-    with_world(world, |world| {
-        Ok(world.set_patrol(agent_id(agent), unsafe { slice(points, count, "points") }?.iter().copied())?)
+    send(world, || {
+        Ok(Command::SetPatrol(
+            agent_id(agent),
+            unsafe { slice(points, count, "points") }?.iter().map(|&it| it.into()).collect(),
+        ))
     })
 }
 
 /// Has an agent stand, crouch or lie down.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_set_stance(world: PiqueWorld, agent: PiqueAgent, stance: u32) -> PiqueStatus {
-    with_world(world, |world| {
+    send(world, || {
         let stance = match stance {
             PIQUE_STANDING => Stance::Standing,
             PIQUE_CROUCHING => Stance::Crouching,
             PIQUE_PRONE => Stance::Prone,
             _ => return Err(Failure(PIQUE_BAD_VALUE, format!("{stance} is not a stance"))),
         };
-        Ok(world.set_stance(agent_id(agent), stance)?)
+        Ok(Command::SetStance(agent_id(agent), stance))
     })
 }
 
@@ -101,7 +106,7 @@ pub unsafe extern "C" fn pique_agent_set_tag(
     tag: *const c_char,
     present: bool,
 ) -> PiqueStatus {
-    with_world(world, |world| Ok(world.set_tag(agent_id(agent), unsafe { text(tag, "tag") }?, present)?))
+    send(world, || Ok(Command::SetTag(agent_id(agent), unsafe { text(tag, "tag") }?.into(), present)))
 }
 
 /// Gives whether an agent has a tag, of its own or through a role.
@@ -112,13 +117,20 @@ pub unsafe extern "C" fn pique_agent_has_tag(
     tag: *const c_char,
     present: *mut bool,
 ) -> PiqueStatus {
-    with_session(world, |session| {
+    let answer = |agent: AgentView<'_>, is_declared: &dyn Fn(&str) -> bool| {
         let (tag, present) = unsafe { (text(tag, "tag")?, output(present, "present")?) };
-        if !session.pack.tags().any(|known| known == tag) {
+        if !is_declared(tag) {
             return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown tag `{tag}`")));
         }
-        present.write(agent_in(&session.world, agent)?.has_tag(tag));
+        present.write(agent.has_tag(tag));
         Ok(())
+    };
+    if world == CALLING_WORLD {
+        return with_view(world, |view| answer(agent_in(view, agent)?, &|_| true));
+    }
+    with_session(world, |session| match &session.running {
+        Running::Live(world, pack) => answer(agent_in(world.view(), agent)?, &|tag| pack.tags().any(|it| it == tag)),
+        Running::Replay(playback) => answer(agent_in(playback.world().view(), agent)?, &|_| true),
     })
 }
 
@@ -129,7 +141,7 @@ pub unsafe extern "C" fn pique_agent_alert(
     agent: PiqueAgent,
     level: *mut *const c_char,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_view(world, |world| {
         unsafe { output(level, "level") }?.write(lend_text(Buffer::Alert, agent_in(world, agent)?.alert()));
         Ok(())
     })
@@ -143,8 +155,8 @@ pub unsafe extern "C" fn pique_agent_awareness(
     enemy: PiqueAgent,
     awareness: *mut f32,
 ) -> PiqueStatus {
-    with_world(world, |world| {
-        let enemy = world.view().agent(agent_id(enemy)).ok_or(Error::StaleAgent)?.id();
+    with_view(world, |world| {
+        let enemy = world.agent(agent_id(enemy)).ok_or(Error::StaleAgent)?.id();
         unsafe { output(awareness, "awareness") }?.write(agent_in(world, agent)?.awareness_of(enemy));
         Ok(())
     })
@@ -159,19 +171,23 @@ pub unsafe extern "C" fn pique_agent_use(
     interest: PiqueInterest,
     role: *const c_char,
 ) -> PiqueStatus {
-    with_world(world, |world| {
-        Ok(world.use_interest(agent_id(agent), InterestId(interest), unsafe { optional_text(role, "role") }?)?)
+    send(world, || {
+        Ok(Command::UseInterest(
+            agent_id(agent),
+            InterestId(interest),
+            unsafe { optional_text(role, "role") }?.map(Into::into),
+        ))
     })
 }
 
 /// Has an agent leave its role, if it has one.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_leave(world: PiqueWorld, agent: PiqueAgent) -> PiqueStatus {
-    with_world(world, |world| Ok(world.leave(agent_id(agent))?))
+    send(world, || Ok(Command::Leave(agent_id(agent))))
 }
 
 /// Takes one of the choices that a conversation has offered a player, counted from 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_choose(world: PiqueWorld, player: PiqueAgent, choice: u32) -> PiqueStatus {
-    with_world(world, |world| Ok(world.choose(agent_id(player), choice)?))
+    send(world, || Ok(Command::Choose(agent_id(player), choice)))
 }

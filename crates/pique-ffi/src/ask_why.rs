@@ -6,7 +6,7 @@ use pique::{InterestId, Question};
 
 use crate::buffers::{Buffer, lend_text};
 use crate::changes::{PiqueFact, situation};
-use crate::handles::{PiqueAgent, PiqueInterest, PiqueWorld, agent_id, optional_agent, with_world};
+use crate::handles::{PiqueAgent, PiqueInterest, PiqueWorld, agent_id, optional_agent, read_world};
 use crate::pointers::{output, text};
 use crate::status::{CallResult, PiqueStatus};
 
@@ -27,7 +27,7 @@ unsafe fn ask(
     answer: *mut PiqueExplanation,
     question: impl FnOnce() -> CallResult<Question>,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    read_world(world, |world| {
         let (answer, found) = (unsafe { output(answer, "answer") }?, world.why(agent_id(agent), question()?)?);
         let json = lend_text(Buffer::ExplanationJson, &serde_json::to_string(&found).unwrap_or_default());
         answer.write(PiqueExplanation {

@@ -2,11 +2,12 @@
 
 use std::ffi::c_char;
 
-use pique::{Outcome as Answer, Request, RequestKind, Ticket};
+use pique::{Body, Command, Outcome as Answer, Request, RequestKind, Ticket};
 
 use crate::buffers::{CStrings, LentArray};
 use crate::handles::{
-    FIRST_AGENT, PiqueAgent, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, with_session, with_world,
+    FIRST_AGENT, PiqueAgent, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, send, with_session, with_view,
+    with_world,
 };
 use crate::pointers::{output, output_slice, slice};
 use crate::status::{CallResult, PiqueStatus};
@@ -51,7 +52,7 @@ pub struct PiqueRequest {
     pub ticket: PiqueTicket,
     /// An animation's name or a line's words, or empty.
     pub text: *const c_char,
-    /// What stands for a script's line in audio and translation, or empty.
+    /// What stands for the line in audio and translation, as `pique lines` lists it.
     pub line: *const c_char,
     pub seconds: f64,
     /// One of the constants from `PIQUE_OTHER` on.
@@ -101,8 +102,8 @@ impl PiqueRequest {
     }
 }
 
-/// Writes the pose of each of `count` agents, or if any is refused, of none. Write the game's bodies before every step:
-/// their speed, which makes them easier to see, is taken from how far they have moved.
+/// Writes the pose of each of `count` agents, or if any is refused, of none. Write the game's bodies in every frame or
+/// before every step: their speed, which makes them easier to see, is taken from how far they have moved.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_set_poses(
     world: PiqueWorld,
@@ -125,7 +126,7 @@ pub unsafe extern "C" fn pique_world_get_poses(
     poses: *mut PiquePose,
     count: usize,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_view(world, |world| {
         let (agents, poses) = unsafe { (slice(agents, count, "agents")?, output_slice(poses, count, "poses")?) };
         let found: Vec<_> = agents.iter().map(|&agent| agent_in(world, agent)).collect::<CallResult<_>>()?;
         for (agent, pose) in found.into_iter().zip(poses) {
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn pique_world_requests(
 ) -> PiqueStatus {
     with_session(world, |session| {
         let (requests, count) = unsafe { (output(requests, "requests")?, output(count, "count")?) };
-        let all = session.world.requests().iter();
+        let all = session.running.world().requests().iter();
         let fill = || LentArray::new(|strings| all.map(|request| PiqueRequest::new(request, strings)).collect());
         let lent = &session.lent.requests.get_or_insert_with(fill).items;
         requests.write(lent.as_ptr());
@@ -166,4 +167,11 @@ pub extern "C" fn pique_world_answer(world: PiqueWorld, ticket: PiqueTicket, don
         );
         Ok(())
     })
+}
+
+/// Has the game move an agent's body from now on, or else the world, in the middle of whatever it is doing. When the game
+/// takes a body, the walk and the animation that are under way come as requests with the next step.
+#[unsafe(no_mangle)]
+pub extern "C" fn pique_agent_set_own_body(world: PiqueWorld, agent: PiqueAgent, is_own: bool) -> PiqueStatus {
+    send(world, || Ok(Command::SetBody(agent_id(agent), if is_own { Body::Host } else { Body::BuiltIn })))
 }

@@ -2,12 +2,14 @@
 
 use std::ffi::c_char;
 
-use pique::{ActionContext, Error, FactOwner, InterestId, InterestSpec, Situation, Value};
+use pique::{ActionContext, Command, Error, FactOwner, InterestId, InterestSpec, Situation, Value};
+use pique_core::action::Listing;
 
 use crate::buffers::{Buffer, lend_text};
+use crate::callbacks::CALLING_WORLD;
 use crate::handles::{
-    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_id, agent_in, optional_agent, optional_interest,
-    with_session, with_world,
+    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, optional_agent,
+    optional_interest, send, with_session, with_view, with_world,
 };
 use crate::pointers::{optional_text, output, reference, slice, text};
 use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
@@ -63,6 +65,18 @@ impl From<&PiqueContext> for ActionContext {
     }
 }
 
+impl From<ActionContext> for PiqueContext {
+    fn from(context: ActionContext) -> Self {
+        Self {
+            agent: context.agent.map_or(0, agent_handle),
+            target: context.target.map_or(0, agent_handle),
+            source: context.source.map_or(0, |source| source.0),
+            position: context.position.unwrap_or_default().into(),
+            has_position: context.position.is_some(),
+        }
+    }
+}
+
 pub(crate) unsafe fn situation(name: *const c_char, facts: *const PiqueFact, count: usize) -> CallResult<Situation> {
     let (name, facts) = unsafe { (text(name, "name")?, slice(facts, count, "facts")?) };
     facts.iter().try_fold(Situation::new(name), |situation, fact| {
@@ -108,13 +122,13 @@ pub unsafe extern "C" fn pique_interest_spawn(
 /// Removes an instance, and cancels its activation.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_interest_remove(world: PiqueWorld, interest: PiqueInterest) -> PiqueStatus {
-    with_world(world, |world| Ok(world.remove_interest(InterestId(interest))?))
+    send(world, || Ok(Command::RemoveInterest(InterestId(interest))))
 }
 
 /// Moves an instance.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_interest_move(world: PiqueWorld, interest: PiqueInterest, to: PiquePoint) -> PiqueStatus {
-    with_world(world, |world| Ok(world.move_interest(InterestId(interest), to)?))
+    send(world, || Ok(Command::MoveInterest(InterestId(interest), to.into())))
 }
 
 /// Gives the newest instance with a label, or 0.
@@ -124,9 +138,9 @@ pub unsafe extern "C" fn pique_interest_find(
     label: *const c_char,
     interest: *mut PiqueInterest,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_view(world, |world| {
         let (label, interest) = unsafe { (text(label, "label")?, output(interest, "interest")?) };
-        interest.write(world.view().interest_labelled(label).map_or(0, |found| found.id().0));
+        interest.write(world.interest_labelled(label).map_or(0, |found| found.id().0));
         Ok(())
     })
 }
@@ -139,9 +153,9 @@ pub unsafe extern "C" fn pique_world_set_fact(
     interest: PiqueInterest,
     fact: *const PiqueFact,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    send(world, || {
         let (name, value) = unsafe { reference(fact, "fact")?.read() }?;
-        Ok(world.set_fact(owner(agent, interest)?, name, value)?)
+        Ok(Command::SetFact(owner(agent, interest)?, name.into(), value))
     })
 }
 
@@ -154,18 +168,23 @@ pub unsafe extern "C" fn pique_world_get_fact(
     name: *const c_char,
     fact: *mut PiqueFact,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    with_view(world, |world| {
         let (wanted, fact) = unsafe { (text(name, "name")?, output(fact, "fact")?) };
         let value = match owner(agent, interest)? {
             FactOwner::Agent(_) => agent_in(world, agent)?.fact(wanted),
-            FactOwner::Interest(id) => world.view().interest(id).ok_or(Error::StaleInterest)?.fact(wanted),
-            _ => world.view().fact(wanted),
+            FactOwner::Interest(id) => world.interest(id).ok_or(Error::StaleInterest)?.fact(wanted),
+            _ => world.fact(wanted),
         };
         let (kind, number, text) = match value {
             Some(Value::Number(number)) => (PIQUE_NUMBER, number, c"".as_ptr()),
             Some(Value::Bool(holds)) => (PIQUE_BOOL, holds.into(), c"".as_ptr()),
             Some(Value::Text(text)) => (PIQUE_TEXT, 0.0, lend_text(Buffer::Fact, &text)),
-            _ => return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown fact `{wanted}`"))),
+            Some(_) => {
+                let message =
+                    format!("`{wanted}` refers to an agent, an instance or a point, which a `PiqueFact` cannot hold");
+                return Err(Failure(crate::status::PIQUE_REFUSED, message));
+            }
+            None => return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown fact `{wanted}`"))),
         };
         fact.write(PiqueFact { name, text, number, kind });
         Ok(())
@@ -179,9 +198,9 @@ pub unsafe extern "C" fn pique_world_run_named(
     name: *const c_char,
     context: *const PiqueContext,
 ) -> PiqueStatus {
-    with_session(world, |session| {
+    send(world, || {
         let (name, context) = unsafe { (text(name, "name")?, reference(context, "context")?) };
-        Ok(session.world.run(&session.pack.action(name)?, context.into())?)
+        Ok(Command::RunNamed(name.into(), context.into()))
     })
 }
 
@@ -192,9 +211,16 @@ pub unsafe extern "C" fn pique_world_run(
     actions: *const c_char,
     context: *const PiqueContext,
 ) -> PiqueStatus {
+    let read =
+        || unsafe { CallResult::Ok((text(actions, "actions")?, ActionContext::from(reference(context, "context")?))) };
+    if world == CALLING_WORLD {
+        // A callback has no pack at hand, so the world compiles the text when it carries the command out.
+        let as_written = |ron: &str| Listing { ron: ron.into(), owner: "".into(), source: None };
+        return send(world, || read().map(|(actions, context)| Command::Run(as_written(actions).into(), context)));
+    }
     with_session(world, |session| {
-        let (actions, context) = unsafe { (text(actions, "actions")?, reference(context, "context")?) };
-        Ok(session.world.run(&session.pack.compile_actions(actions)?, context.into())?)
+        let ((world, pack), (actions, context)) = (session.running.live()?, read()?);
+        Ok(world.run(&pack.compile_actions(actions)?, context)?)
     })
 }
 
@@ -208,8 +234,8 @@ pub unsafe extern "C" fn pique_world_raise(
     facts: *const PiqueFact,
     count: usize,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    send(world, || {
         let (situation, context) = unsafe { (situation(name, facts, count)?, reference(context, "context")?) };
-        Ok(world.raise(&situation, context.into())?)
+        Ok(Command::Raise(situation, context.into()))
     })
 }

@@ -2,10 +2,11 @@
 
 use std::ffi::c_char;
 
-use pique::{Event, EventKind};
+use pique::{EntityKind, Event, EventKind};
 
 use crate::buffers::{Buffer, CStrings, LentArray, lend_text};
-use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, with_session, with_world};
+use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, read_world, with_session};
+use crate::observers::entity_handle;
 use crate::pointers::output;
 use crate::status::{Failure, PIQUE_BAD_VALUE, PiqueStatus};
 
@@ -36,9 +37,12 @@ pub struct PiqueEvent {
 fn text_reason_and_position(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) {
     use EventKind as Kind;
     match kind {
-        Kind::Spawned { at, .. } | Kind::Merged { at, .. } | Kind::Lost { at, .. } | Kind::Arrived { at, .. } => {
-            ("", "", Some(*at))
-        }
+        Kind::Spawned { at, .. }
+        | Kind::Merged { at, .. }
+        | Kind::Lost { at, .. }
+        | Kind::Arrived { at, .. }
+        | Kind::PickedUp { at, .. }
+        | Kind::PutDown { at, .. } => ("", "", Some(*at)),
         Kind::Perceived { sense, apparent, .. } => (sense.name(), "", Some(*apparent)),
         Kind::Cancelled { reason, .. } => ("", reason.name(), None),
         Kind::Removed { reason, .. } => ("", reason.name(), None),
@@ -52,19 +56,37 @@ fn text_reason_and_position(kind: &EventKind) -> (&str, &str, Option<[f32; 3]>) 
         | Kind::TagRemoved { tag: text, .. }
         | Kind::Alert { level: text, .. }
         | Kind::Said { text, .. }
+        | Kind::Queued { role: text, .. }
+        | Kind::ObjectiveDone { name: text, .. }
+        | Kind::MissionWon { text, .. }
+        | Kind::MissionLost { text, .. }
+        | Kind::Crossed { name: text, .. }
         | Kind::Animated { animation: text, .. } => (text, "", None),
-        Kind::Door { name, state, .. } | Kind::Light { name, state, .. } => (name, state, None),
+        Kind::Door { name, state, .. }
+        | Kind::Light { name, state, .. }
+        | Kind::DoorRequested { name, state, .. }
+        | Kind::LightRequested { name, state, .. } => (name, state, None),
+        Kind::Heard { at, .. } => ("", "", Some(*at)),
+        Kind::Appeared { entity, at, .. } | Kind::Moved { entity, at, .. } => (&entity.name, "", Some(*at)),
+        Kind::Vanished { entity, .. } | Kind::Placeholder { entity, .. } => (&entity.name, "", None),
         _ => ("", "", None),
     }
 }
 
 impl PiqueEvent {
-    fn new(event: &Event, strings: &mut CStrings) -> Self {
+    pub(crate) fn new(event: &Event, strings: &mut CStrings) -> Self {
+        let entity = match &event.kind {
+            EventKind::Appeared { entity, .. }
+            | EventKind::Moved { entity, .. }
+            | EventKind::Vanished { entity, .. }
+            | EventKind::Placeholder { entity, .. } => Some(entity.id).filter(|id| id.kind == EntityKind::Agent),
+            _ => None,
+        };
         let (text, reason, at) = text_reason_and_position(&event.kind);
         Self {
             tick: event.tick,
             time: event.time,
-            agent: event.agent.as_ref().map_or(0, |agent| agent_handle(agent.id)),
+            agent: event.agent.as_ref().map_or(0, |agent| agent_handle(agent.id)).max(entity.map_or(0, entity_handle)),
             target: event.target().map_or(0, |target| agent_handle(target.id)),
             interest: event.interest.as_ref().map_or(0, |interest| interest.id.0),
             kind: strings.add(event.kind.name()),
@@ -86,7 +108,7 @@ pub unsafe extern "C" fn pique_world_events(
 ) -> PiqueStatus {
     with_session(world, |session| {
         let (events, count) = unsafe { (output(events, "events")?, output(count, "count")?) };
-        let all = session.world.events().iter();
+        let all = session.running.world().events().iter();
         let fill = || LentArray::new(|strings| all.map(|event| PiqueEvent::new(event, strings)).collect());
         let lent = &session.lent.events.get_or_insert_with(fill).items;
         events.write(lent.as_ptr());
@@ -102,7 +124,7 @@ unsafe fn write_event(
     buffer: Buffer,
     write: fn(&Event) -> String,
 ) -> PiqueStatus {
-    with_world(world, |world| {
+    read_world(world, |world| {
         let past_the_end = || {
             Failure(
                 PIQUE_BAD_VALUE,

@@ -3,15 +3,18 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
-use pique::{AgentId, AgentView, Error, InterestId, Pack, World};
+use pique::{AgentId, AgentView, Command, Error, InterestId, Pack, Playback, View, World};
 
 use crate::bodies::PiqueRequest;
 use crate::buffers::LentArray;
+use crate::callbacks::{CALLING_WORLD, with_calling_world};
 use crate::events::PiqueEvent;
 use crate::sight::PiqueRay;
-use crate::status::{CallResult, Failure, PIQUE_BUSY, PIQUE_PANICKED, PIQUE_STALE_HANDLE, PiqueStatus, guard};
+use crate::status::{
+    CallResult, Failure, PIQUE_BAD_VALUE, PIQUE_BUSY, PIQUE_PANICKED, PIQUE_STALE_HANDLE, PiqueStatus, guard,
+};
 
 /// A pack: checked definitions, which any number of worlds can share.
 pub type PiquePack = u64;
@@ -64,15 +67,38 @@ pub(crate) fn optional_interest(interest: PiqueInterest) -> Option<InterestId> {
     (interest != 0).then_some(InterestId(interest))
 }
 
-pub(crate) fn agent_in(world: &World, agent: PiqueAgent) -> CallResult<AgentView<'_>> {
-    Ok(world.view().agent(agent_id(agent)).ok_or(Error::StaleAgent)?)
+pub(crate) fn agent_in(world: View<'_>, agent: PiqueAgent) -> CallResult<AgentView<'_>> {
+    Ok(world.agent(agent_id(agent)).ok_or(Error::StaleAgent)?)
 }
 
-/// A world with its pack, and with the arrays from its last step that C has borrowed.
+/// What a world's handle stands for, with the arrays from its last step that C has borrowed.
 pub(crate) struct Session {
-    pub world: World,
-    pub pack: Pack,
+    pub running: Running,
     pub lent: LentArrays,
+}
+
+pub(crate) enum Running {
+    Live(Box<World>, Pack),
+    Replay(Box<Playback>),
+}
+
+impl Running {
+    pub fn world(&self) -> &World {
+        match self {
+            Self::Live(world, _) => world,
+            Self::Replay(playback) => playback.world(),
+        }
+    }
+
+    /// The world and its pack, for a call that changes them.
+    pub fn live(&mut self) -> CallResult<(&mut World, &mut Pack)> {
+        match self {
+            Self::Live(world, pack) => Ok((world, pack)),
+            Self::Replay(_) => {
+                Err(Failure(PIQUE_BAD_VALUE, "that world is a replay, which can only be played and read".to_owned()))
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -87,21 +113,26 @@ pub(crate) struct Registry<T> {
     entries: Mutex<BTreeMap<u64, T>>,
 }
 
-pub(crate) static PACKS: Registry<Pack> = Registry { kind: "pack", entries: Mutex::new(BTreeMap::new()) };
-pub(crate) static WORLDS: Registry<Arc<Mutex<Session>>> =
-    Registry { kind: "world", entries: Mutex::new(BTreeMap::new()) };
+/// Something that one call at a time can use.
+pub(crate) type Shared<T> = Arc<Mutex<T>>;
+
+pub(crate) static PACKS: Registry<Pack> = Registry::new("pack");
+pub(crate) static WORLDS: Registry<Shared<Session>> = Registry::new("world");
 
 impl<T: Clone> Registry<T> {
+    pub const fn new(kind: &'static str) -> Self {
+        Self { kind, entries: Mutex::new(BTreeMap::new()) }
+    }
     fn with<R>(&self, work: impl FnOnce(&mut BTreeMap<u64, T>) -> R) -> R {
         work(&mut self.entries.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn stale(&self, handle: u64) -> Failure {
-        Failure(PIQUE_STALE_HANDLE, format!("{handle} is not the handle of a {}, or that has been freed", self.kind))
+        Failure(PIQUE_STALE_HANDLE, format!("{handle} is not the handle of any {}, or that has been freed", self.kind))
     }
 
     pub fn add(&self, value: T) -> u64 {
-        // Packs and worlds share one counter, so that a pack is never mistaken for a world.
+        // All kinds share one counter, so that a pack is never mistaken for a world.
         static NEXT: AtomicU64 = AtomicU64::new(FIRST_REGISTERED);
         let handle = NEXT.fetch_add(1, Ordering::Relaxed);
         self.with(|entries| entries.insert(handle, value));
@@ -117,32 +148,63 @@ impl<T: Clone> Registry<T> {
     }
 }
 
-pub(crate) fn add_world(world: World, pack: Pack) -> PiqueWorld {
-    WORLDS.add(Arc::new(Mutex::new(Session { world, pack, lent: LentArrays::default() })))
-}
+impl<T> Registry<Shared<T>> {
+    /// Locks an entry. This never waits, because a callback that called its own world would deadlock.
+    pub fn lock<'a>(&self, entry: &'a Mutex<T>) -> CallResult<MutexGuard<'a, T>> {
+        entry.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Failure(PIQUE_BUSY, format!("that {} is in another call", self.kind)),
+            TryLockError::Poisoned(_) => {
+                Failure(PIQUE_PANICKED, format!("that {} met a bug of Pique's, and can only be freed", self.kind))
+            }
+        })
+    }
 
-fn busy() -> Failure {
-    Failure(PIQUE_BUSY, "that world is in another call".to_owned())
-}
+    /// Runs a call on an entry.
+    pub fn call(&self, handle: u64, body: impl FnOnce(&mut T) -> CallResult) -> PiqueStatus {
+        guard(|| body(&mut *self.lock(&*self.get(handle)?)?))
+    }
 
-pub(crate) fn free_world(world: PiqueWorld) -> CallResult {
-    match WORLDS.get(world)?.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(busy()),
-        _held => WORLDS.remove(world),
+    pub fn free(&self, handle: u64) -> PiqueStatus {
+        guard(|| match self.lock(&*self.get(handle)?) {
+            Err(busy @ Failure(PIQUE_BUSY, _)) => Err(busy),
+            _held => self.remove(handle),
+        })
     }
 }
 
-/// Runs a call on a world. This never waits for the lock, because a callback that called its own world would deadlock.
-pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> CallResult) -> PiqueStatus {
-    guard(|| match WORLDS.get(world)?.try_lock() {
-        Ok(mut session) => body(&mut session),
-        Err(TryLockError::WouldBlock) => Err(busy()),
-        Err(TryLockError::Poisoned(_)) => {
-            Err(Failure(PIQUE_PANICKED, "that world met a bug of Pique's, and can only be freed".to_owned()))
-        }
-    })
+pub(crate) fn add_world(running: Running) -> PiqueWorld {
+    WORLDS.add(Arc::new(Mutex::new(Session { running, lent: LentArrays::default() })))
 }
 
+pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) -> CallResult) -> PiqueStatus {
+    if world == CALLING_WORLD {
+        return guard(|| Err(Failure(PIQUE_BUSY, "this call cannot be made from a game's action or task".to_owned())));
+    }
+    WORLDS.call(world, body)
+}
+
+/// Runs a call that changes a world.
 pub(crate) fn with_world(world: PiqueWorld, body: impl FnOnce(&mut World) -> CallResult) -> PiqueStatus {
-    with_session(world, |session| body(&mut session.world))
+    with_session(world, |session| body(session.running.live()?.0))
+}
+
+/// Runs a call that only reads a world, which may be a replay.
+pub(crate) fn read_world(world: PiqueWorld, body: impl FnOnce(&World) -> CallResult) -> PiqueStatus {
+    with_session(world, |session| body(session.running.world()))
+}
+
+/// Runs a call that needs only a view, which a game's action or task has too.
+pub(crate) fn with_view(world: PiqueWorld, body: impl FnOnce(View<'_>) -> CallResult) -> PiqueStatus {
+    match world {
+        CALLING_WORLD => with_calling_world(|view, _| body(view)),
+        _ => read_world(world, |world| body(world.view())),
+    }
+}
+
+/// Carries a command out, or from a game's action or task queues it.
+pub(crate) fn send(world: PiqueWorld, command: impl FnOnce() -> CallResult<Command>) -> PiqueStatus {
+    match world {
+        CALLING_WORLD => with_calling_world(|_, commands| command().map(|command| commands.push(command))),
+        _ => with_world(world, |world| Ok(world.call(command()?)?)),
+    }
 }

@@ -11,13 +11,23 @@ mod agents;
 mod ask_why;
 mod bodies;
 mod buffers;
+mod callbacks;
 mod changes;
 mod events;
+mod extensions;
+mod fixtures;
 mod handles;
+#[cfg(feature = "inspector")]
+mod inspector;
+mod observers;
 mod packs;
 mod pointers;
+mod prompts;
+mod replays;
 mod sight;
+mod states;
 mod status;
+mod streaming;
 #[cfg(test)]
 mod tests;
 mod worlds;

@@ -1,10 +1,13 @@
 //! The calls that load and free packs.
 
+use std::collections::BTreeMap;
 use std::ffi::c_char;
+use std::path::PathBuf;
 
-use pique::{Diagnostic, Extensions, Pack};
+use pique::{Diagnostic, Extensions, Pack, PackSource};
 
 use crate::buffers::{Buffer, lend_text};
+use crate::extensions::{PiqueExtensions, extensions_of};
 use crate::handles::{PACKS, PiquePack};
 use crate::pointers::{output, slice, text};
 use crate::status::{CallResult, PiqueStatus, guard};
@@ -22,17 +25,52 @@ pub(crate) fn lines(diagnostics: &[Diagnostic]) -> String {
     diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n")).collect()
 }
 
-/// Loads every `.ron` and `.sud` file in a folder, or one `.ron` file alone.
+unsafe fn read_files<'a>(files: *const PiqueFile, count: usize) -> CallResult<Vec<(&'a str, &'a [u8])>> {
+    let read = |file: &PiqueFile| unsafe { Ok((text(file.path, "path")?, slice(file.bytes, file.length, "bytes")?)) };
+    unsafe { slice(files, count, "files") }?.iter().map(read).collect()
+}
+
+/// Loads every `.ron` and `.sud` file in a folder, or one `.ron` file alone. "pique:stealth" is the built-in library.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_pack_load(path: *const c_char, pack: *mut PiquePack) -> PiqueStatus {
+    unsafe { pique_pack_load_with(path, 0, pack) }
+}
+
+/// Loads a pack that may use the game's own actions, tasks and functions. The extensions may be 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_pack_load_with(
+    path: *const c_char,
+    extensions: PiqueExtensions,
+    pack: *mut PiquePack,
+) -> PiqueStatus {
     guard(|| {
         let (path, pack) = unsafe { (text(path, "path")?, output(pack, "pack")?) };
-        pack.write(PACKS.add(Pack::load(path)?));
+        pack.write(PACKS.add(Pack::load_with(path, &extensions_of(extensions)?)?));
         Ok(())
     })
 }
 
-/// Loads a pack from files in memory, such as those of a game's archive. They may include the packs that it uses.
+/// Does what `pique_pack_load_with` does, on files in memory whose paths have no `.` or `..` in them. The packs that it
+/// uses, and its levels, must be among them, for this never reads the disk.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pique_pack_from_archive(
+    files: *const PiqueFile,
+    count: usize,
+    path: *const c_char,
+    extensions: PiqueExtensions,
+    pack: *mut PiquePack,
+) -> PiqueStatus {
+    guard(|| {
+        let (files, path, pack) = unsafe { (read_files(files, count)?, text(path, "path")?, output(pack, "pack")?) };
+        let archive: BTreeMap<PathBuf, Vec<u8>> =
+            files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();
+        pack.write(PACKS.add(archive.load(path, &extensions_of(extensions)?)?));
+        Ok(())
+    })
+}
+
+/// Loads a pack from files in memory, such as those of a game's archive. A used pack or a level that is not among them is
+/// read from the disk.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_pack_from_files(
     files: *const PiqueFile,
@@ -40,10 +78,7 @@ pub unsafe extern "C" fn pique_pack_from_files(
     pack: *mut PiquePack,
 ) -> PiqueStatus {
     guard(|| {
-        let (files, pack) = unsafe { (slice(files, count, "files")?, output(pack, "pack")?) };
-        let read =
-            |file: &PiqueFile| unsafe { Ok((text(file.path, "path")?, slice(file.bytes, file.length, "bytes")?)) };
-        let files: Vec<_> = files.iter().map(read).collect::<CallResult<_>>()?;
+        let (files, pack) = unsafe { (read_files(files, count)?, output(pack, "pack")?) };
         pack.write(PACKS.add(Pack::from_files(files, &Extensions::default())?));
         Ok(())
     })

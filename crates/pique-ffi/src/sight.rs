@@ -26,7 +26,7 @@ pub unsafe extern "C" fn pique_world_rays(
 ) -> PiqueStatus {
     with_session(world, |session| {
         let (rays, count) = unsafe { (output(rays, "rays")?, output(count, "count")?) };
-        let all = session.world.rays().map(|ray| PiqueRay { from: ray.from.into(), to: ray.to.into() });
+        let all = session.running.world().rays().map(|ray| PiqueRay { from: ray.from.into(), to: ray.to.into() });
         let lent = session.lent.rays.get_or_insert_with(|| all.collect());
         rays.write(lent.as_ptr());
         count.write(lent.len());
@@ -104,11 +104,12 @@ pub unsafe extern "C" fn pique_world_step_with(
 ) -> PiqueStatus {
     with_session(world, |session| {
         let surroundings = unsafe { reference(surroundings, "surroundings") }?;
-        if surroundings.clear_line.is_none() && !session.world.settings().batch_rays {
+        let (world, _) = session.running.live()?;
+        if surroundings.clear_line.is_none() && !world.settings().batch_rays {
             return Err(null("clear_line"));
         }
         session.lent = LentArrays::default();
-        session.world.step_with(surroundings);
+        world.step_with(surroundings);
         Ok(())
     })
 }

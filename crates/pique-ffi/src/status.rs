@@ -20,16 +20,19 @@ pub const PIQUE_STALE_HANDLE: PiqueStatus = 2;
 pub const PIQUE_UNKNOWN_NAME: PiqueStatus = 3;
 /// A value is out of range, not finite, of the wrong type, or not UTF-8.
 pub const PIQUE_BAD_VALUE: PiqueStatus = 4;
-/// An agent could not be given a seat. That is also an event.
+/// An agent could not be given a seat, which is also an event, or a link.
 pub const PIQUE_REFUSED: PiqueStatus = 5;
 /// A pack, a level or a list of actions has faults. The message gives each, with its place.
 pub const PIQUE_BAD_CONTENT: PiqueStatus = 6;
-/// A save is damaged, or is newer than this library.
+/// A save, a replay or an area is damaged, or is newer than this library.
 pub const PIQUE_BAD_SAVE: PiqueStatus = 7;
 /// The world is in another call: on another thread, or the one that this callback came from.
 pub const PIQUE_BUSY: PiqueStatus = 8;
 /// Pique has a bug. A world that met it refuses every later call but `pique_world_free`.
 pub const PIQUE_PANICKED: PiqueStatus = 9;
+
+/// A step of a replay came out otherwise than it was recorded.
+pub const PIQUE_DIVERGED: PiqueStatus = 10;
 
 pub(crate) struct Failure(pub PiqueStatus, pub String);
 
@@ -38,7 +41,8 @@ pub(crate) type CallResult<T = ()> = Result<T, Failure>;
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::StaleAgent | Error::StaleInterest => PIQUE_STALE_HANDLE,
+            Error::Diverged { .. } => PIQUE_DIVERGED,
+            Error::StaleAgent | Error::StaleInterest | Error::StaleObserver => PIQUE_STALE_HANDLE,
             Error::Unknown { .. } => PIQUE_UNKNOWN_NAME,
             Error::Refused(_) => PIQUE_REFUSED,
             Error::Level(_) => PIQUE_BAD_CONTENT,

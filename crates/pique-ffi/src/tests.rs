@@ -6,14 +6,15 @@ use std::ffi::CStr;
 use pique::{Pack, Settings, World};
 
 use crate::buffers::{Buffer, lend_text};
-use crate::handles::{add_world, with_world};
+use crate::handles::{Running, add_world, with_world};
 use crate::status::{PIQUE_OK, PIQUE_PANICKED, pique_last_error};
 use crate::worlds::{pique_world_free, pique_world_step};
 
 #[test]
 fn a_panic_becomes_a_status_and_its_world_can_only_be_freed() {
     let pack = Pack::from_ron("[]").unwrap();
-    let [broken, other] = [(); 2].map(|()| add_world(World::new(&pack, Settings::default()).unwrap(), pack.clone()));
+    let [broken, other] = [(); 2]
+        .map(|()| add_world(Running::Live(World::new(&pack, Settings::default()).unwrap().into(), pack.clone())));
     assert_eq!(with_world(broken, |world| panic!("at tick {}", world.tick())), PIQUE_PANICKED);
     assert_eq!(unsafe { CStr::from_ptr(pique_last_error()) }, c"Pique has a bug: at tick 0");
     assert_eq!([pique_world_step(broken), pique_world_step(other)], [PIQUE_PANICKED, PIQUE_OK]);
@@ -34,5 +35,12 @@ fn the_binding_and_the_c_program_have_every_function_of_the_header() {
     let header = functions(include_str!("../include/pique.h"));
     assert!(header.contains("pique_world_step"));
     assert_eq!(functions(include_str!("../csharp/Pique.cs")), header);
-    assert_eq!(functions(concat!(include_str!("../tests/game.c"), include_str!("../tests/calls.c"))), header);
+    assert_eq!(
+        functions(concat!(
+            include_str!("../tests/game.c"),
+            include_str!("../tests/calls.c"),
+            include_str!("../tests/whole_game.c")
+        )),
+        header
+    );
 }

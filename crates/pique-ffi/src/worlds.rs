@@ -2,11 +2,13 @@
 
 use std::ffi::c_char;
 
-use pique::{Body, Level, Pack, Save, Settings, Threads, World};
+use pique::{Body, Command, Level, Pack, Save, Settings, Threads, World};
 use pique_core::MAX_METRES;
 
-use crate::buffers::{Buffer, lend_bytes, lend_text};
-use crate::handles::{LentArrays, PACKS, PiquePack, PiqueWorld, add_world, free_world, with_session, with_world};
+use crate::buffers::{Buffer, give_bytes, lend_text};
+use crate::handles::{
+    LentArrays, PACKS, PiquePack, PiqueWorld, Running, WORLDS, add_world, read_world, send, with_session,
+};
 use crate::packs::lines;
 use crate::pointers::{optional_text, output, reference, slice, text};
 use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PiqueStatus, guard};
@@ -149,7 +151,7 @@ pub unsafe extern "C" fn pique_world_new(
     guard(|| {
         let (settings, world, pack) =
             unsafe { (reference(settings, "settings")?, output(world, "world")?, PACKS.get(pack)?) };
-        world.write(add_world(unsafe { settings.world(&pack) }?, pack));
+        world.write(add_world(Running::Live(unsafe { settings.world(&pack) }?.into(), pack)));
         Ok(())
     })
 }
@@ -157,15 +159,15 @@ pub unsafe extern "C" fn pique_world_new(
 /// Ends a world, and everything that it has lent.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_free(world: PiqueWorld) -> PiqueStatus {
-    guard(|| free_world(world))
+    WORLDS.free(world)
 }
 
 /// Runs one tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_step(world: PiqueWorld) -> PiqueStatus {
     with_session(world, |session| {
+        session.running.live()?.0.step();
         session.lent = LentArrays::default();
-        session.world.step();
         Ok(())
     })
 }
@@ -173,19 +175,19 @@ pub extern "C" fn pique_world_step(world: PiqueWorld) -> PiqueStatus {
 /// Gives the next tick to run, which is also how many have run.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_tick(world: PiqueWorld, tick: *mut u64) -> PiqueStatus {
-    with_world(world, |world| unsafe { output(tick, "tick") }.map(|tick| _ = tick.write(world.tick())))
+    read_world(world, |world| unsafe { output(tick, "tick") }.map(|tick| _ = tick.write(world.tick())))
 }
 
 /// Gives a hash of everything that decides what happens next.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_hash(world: PiqueWorld, hash: *mut u64) -> PiqueStatus {
-    with_world(world, |world| unsafe { output(hash, "hash") }.map(|hash| _ = hash.write(world.state_hash())))
+    read_world(world, |world| unsafe { output(hash, "hash") }.map(|hash| _ = hash.write(world.state_hash())))
 }
 
 /// Lends the faults of the pack's that the last step went past, one a line.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_diagnostics(world: PiqueWorld, faults: *mut *const c_char) -> PiqueStatus {
-    with_world(world, |world| {
+    read_world(world, |world| {
         unsafe { output(faults, "faults") }?.write(lend_text(Buffer::Diagnostics, &lines(world.diagnostics())));
         Ok(())
     })
@@ -194,12 +196,8 @@ pub unsafe extern "C" fn pique_world_diagnostics(world: PiqueWorld, faults: *mut
 /// Lends a save of the whole world.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_save(world: PiqueWorld, bytes: *mut *const u8, length: *mut usize) -> PiqueStatus {
-    with_world(world, |world| {
-        let (bytes, length) = unsafe { (output(bytes, "bytes")?, output(length, "length")?) };
-        let save = world.save().as_bytes().to_vec();
-        length.write(save.len());
-        bytes.write(lend_bytes(Buffer::Save, save));
-        Ok(())
+    read_world(world, |world| unsafe {
+        give_bytes(Buffer::Save, bytes, length, || Ok(world.save().as_bytes().to_vec()))
     })
 }
 
@@ -218,7 +216,10 @@ pub unsafe extern "C" fn pique_world_load(
         let (settings, bytes, world) =
             unsafe { (reference(settings, "settings")?, slice(bytes, length, "bytes")?, output(world, "world")?) };
         let (pack, save) = (PACKS.get(pack)?, Save::from_bytes(bytes)?);
-        world.write(add_world(World::load(&pack, &save, unsafe { settings.apply_to(save.settings()) }?)?, pack));
+        world.write(add_world(Running::Live(
+            World::load(&pack, &save, unsafe { settings.apply_to(save.settings()) }?)?.into(),
+            pack,
+        )));
         Ok(())
     })
 }
@@ -227,9 +228,16 @@ pub unsafe extern "C" fn pique_world_load(
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_reload(world: PiqueWorld, pack: PiquePack) -> PiqueStatus {
     with_session(world, |session| {
-        let pack = PACKS.get(pack)?;
-        session.world.reload(&pack)?;
-        session.pack = pack;
+        let (pack, (world, own)) = (PACKS.get(pack)?, session.running.live()?);
+        world.reload(&pack)?;
+        *own = pack;
         Ok(())
     })
+}
+
+/// Sets whether each line lasts as long as the game's recording of it. Every agent's lines then come as `PIQUE_SPEAK`, and
+/// each goes on until it is answered as done. One that is answered as failed has no recording, and lasts its usual time.
+#[unsafe(no_mangle)]
+pub extern "C" fn pique_world_set_recorded_voices(world: PiqueWorld, is_on: bool) -> PiqueStatus {
+    send(world, || Ok(Command::SetRecordedVoices(is_on)))
 }

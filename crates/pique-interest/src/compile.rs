@@ -8,13 +8,15 @@ use crate::source::{
     EligibleSource, InterestSource, PreferSource, ProtectSource, ReuseSource, RoleSource, SenseSource, TimedPhaseSource,
 };
 use crate::{
-    Approach, Definition, Eligibility, Hooks, MAX_ROLES, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses,
-    Sound, TimedPhase,
+    Approach, Definition, Eligibility, Hooks, Light, MAX_ROLES, Obstacle, Prefer, Protection, Queue, Reuse, Role,
+    RoleHooks, Seat, Senses, Sound, TimedPhase,
 };
 
 const DEFAULT_RETRY: f64 = 5.0;
 const DEFAULT_TIMEOUT: f64 = 600.0;
 const DEFAULT_CUE_WAIT: f64 = 30.0;
+/// Laying a line out takes time in the square of its length.
+const MOST_QUEUE_PLACES: f64 = 100.0;
 
 /// The names that an interest may use, apart from those in the vocabulary.
 #[derive(Clone, Copy)]
@@ -39,6 +41,8 @@ impl Compiler<'_, '_> {
     fn interest(&mut self, source: &InterestSource) -> Definition {
         let eligible = self.eligibility(source.eligible.as_ref());
         let roles = self.roles(source, &eligible);
+        let on_agents = source.on_agents.as_ref().map(|tests| self.eligibility(Some(tests)));
+        let score = source.score.as_ref().map(|score| self.actions.expression(score, Kind::Number));
         let senses = self.senses(source.senses.as_deref().unwrap_or_default());
         let hooks = Hooks {
             on_spawn: self.hook(&source.on_spawn),
@@ -68,10 +72,25 @@ impl Compiler<'_, '_> {
             behaviour: source.behaviour.as_ref().and_then(|(name, raw)| {
                 Some(Call { name: name.into(), parameters: problems.ok((self.links.behaviours)(name, raw))? })
             }),
+            prompt: source.prompt.as_ref().map(Into::into),
             earshot: source.earshot.as_ref().map(|metres| problems.metres("`earshot`", metres)),
             no_chorus: source.no_chorus.as_ref().map(|metres| problems.metres("`no_chorus`", metres)),
+            obstacle: source.obstacle.as_ref().map(|it| Obstacle {
+                kind: it.kind.unwrap_or_default(),
+                size: it.size.value.map(|length| {
+                    let length = Number { value: length.to_string().parse().unwrap_or(f64::NAN), span: it.size.span };
+                    problems.within("each length of `size`", &length, 0.01..=200.0) as f32
+                }),
+            }),
+            light: source.light.as_ref().map(|it| Light {
+                range: problems.positive("`range`", &it.range, MAX_METRES) as f32,
+                brightness: problems.within_or("`brightness`", &it.brightness, 0.0..=1000.0, 1.0) as f32,
+                angle: problems.within_or("`angle`", &it.angle, 0.0..=360.0, 360.0) as f32,
+            }),
+            score,
             data: source.data.clone(),
             conversation: source.conversation.clone(),
+            on_agents,
             senses,
             eligible,
             roles,
@@ -149,14 +168,24 @@ impl Compiler<'_, '_> {
     fn roles(&mut self, source: &InterestSource, eligible: &Eligibility) -> Vec<Role> {
         let default =
             [RoleSource { name: Text { value: "User".into(), span: source.name.span }, ..RoleSource::default() }];
-        let sources = source.roles.as_deref().unwrap_or(&default);
+        let mut sources = source.roles.as_deref().unwrap_or(&default).to_vec();
+        for change in source.role_changes.iter().flatten() {
+            match sources.iter_mut().find(|role| role.name == change.name) {
+                Some(role) => role.apply(change),
+                None => {
+                    self.actions.problems.unknown("role", &change.name, sources.iter().map(|role| role.name.as_str()))
+                }
+            }
+        }
         if sources.is_empty() || sources.len() > MAX_ROLES {
             let message = format!("an interest has from 1 to {MAX_ROLES} roles, but this has {}", sources.len());
             self.actions.problems.error(source.name.span, message);
         }
         self.actions.problems.distinct("role", sources.iter().map(|role| &role.name));
         let roles = sources.iter().map(|source| {
+            let first_line = self.actions.lines.len();
             let role = self.role(source);
+            self.actions.lines[first_line..].iter_mut().for_each(|line| line.role = Some(role.name.clone()));
             if let Some(reason) = role.eligible.conflict_with(eligible) {
                 self.impossible(source, role.span, reason);
             }
@@ -178,6 +207,16 @@ impl Compiler<'_, '_> {
             max,
             min_to_continue,
             drives: source.drives.unwrap_or(min > 0),
+            independent: source.independent.unwrap_or(false),
+            queue: source.queue.as_ref().map(|queue| {
+                let problems = &mut *self.actions.problems;
+                let places =
+                    queue.places.as_ref().map(|places| Located { value: places.value.into(), span: places.span });
+                Queue {
+                    places: problems.within_or("`places`", &places, 1.0..=MOST_QUEUE_PLACES, 5.0) as u32,
+                    spacing: problems.within_or("`spacing`", &queue.spacing, 0.1..=100.0, 0.8) as f32,
+                }
+            }),
             eligible: self.eligibility(source.eligible.as_ref()),
             interrupts: source.interrupts.unwrap_or(true),
             overlay: source.overlay.unwrap_or(false),
@@ -208,6 +247,7 @@ impl Compiler<'_, '_> {
                 },
                 run: approach.run,
                 or_nearest: approach.or_nearest,
+                follow: approach.follow,
                 protect: self.protection(&approach.protect),
             }),
             interact: source.interact.as_ref().map(|phase| self.timed_phase(phase)).or(implied_interact),
@@ -254,6 +294,9 @@ impl Compiler<'_, '_> {
         {
             let reason = "an overlay takes no body, so it cannot have `approach`, `seats` or `tree`";
             self.impossible(source, source.name.span, reason);
+        }
+        if source.overlay == Some(true) && source.queue.is_some() {
+            self.impossible(source, source.name.span, "an overlay takes no body, so it cannot stand in a `queue`");
         }
     }
 

@@ -34,6 +34,14 @@ pub struct Definition {
     pub alert: Option<AlertId>,
     /// The tests that an agent must pass to notice the interest.
     pub eligible: Eligibility,
+    /// An instance is attached to each agent for as long as it passes these tests.
+    pub on_agents: Option<Eligibility>,
+    /// Among instances of equal priority, an agent takes the one for which this is highest.
+    pub score: Option<Expression>,
+    /// The box that stands where an instance is.
+    pub obstacle: Option<Obstacle>,
+    /// The light that an instance gives.
+    pub light: Option<Light>,
     /// Whether the interest is for NPCs, players or both.
     pub users: Users,
     /// The roles, of which there is at least one.
@@ -46,6 +54,8 @@ pub struct Definition {
     pub conversation: Option<Text>,
     /// How far the conversation carries. A member who could not hear the lead at that range takes no part in it.
     pub earshot: Option<f32>,
+    /// What a player's button prompt says.
+    pub prompt: Option<Name>,
     /// A line of the conversation waits while anyone within this many metres has just begun the same one.
     pub no_chorus: Option<f32>,
     /// The game's own code for the interest.
@@ -58,9 +68,14 @@ pub struct Definition {
 
 impl Definition {
     /// Whether an activation is retargeted to a newer instance that a participant perceives. This is false for a trail,
-    /// which moves to its next mark by a rule of its own.
+    /// which moves to its next mark by a rule of its own, and for `on_agents`, where each instance is about one person.
     pub fn retargets_to_newer(&self) -> bool {
-        !self.tangible && self.trail_gap.is_none()
+        !self.tangible && self.trail_gap.is_none() && self.on_agents.is_none()
+    }
+
+    /// Whether any role has a queue.
+    pub fn has_queue(&self) -> bool {
+        self.roles.iter().any(|role| role.queue.is_some())
     }
 
     /// The furthest from an instance that any role's walk may end, or `None` if no role walks. A role's own tree is
@@ -93,6 +108,11 @@ pub struct Senses {
 }
 
 impl Senses {
+    /// Whether the interest cannot be sensed at all.
+    pub fn is_empty(&self) -> bool {
+        self.touch.is_none() && self.sight.is_none() && self.sound.is_none() && self.nearby.is_none()
+    }
+
     /// Whether touch is the only way to sense the interest.
     pub fn is_touch_alone(&self) -> bool {
         self.touch.is_some() && self.sight.is_none() && self.sound.is_none() && self.nearby.is_none()
@@ -106,6 +126,39 @@ pub struct Sound {
     pub range: f32,
     /// The interval at which the sound repeats, if it does.
     pub every: Option<f64>,
+}
+
+/// A box whose base is centred on an instance, and which turns with it.
+#[derive(Clone, Copy, Debug)]
+pub struct Obstacle {
+    /// What the box stops.
+    pub kind: ObstacleKind,
+    /// The lengths in metres along the way that the instance faces, upward, and across.
+    pub size: [f32; 3],
+}
+
+/// What an obstacle stops, besides bodies.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename = "kind of obstacle")]
+pub enum ObstacleKind {
+    /// Cover stops sight.
+    #[default]
+    Cover,
+    /// A wall stops sight, sound and touch.
+    Wall,
+    /// A window stops touch.
+    Window,
+}
+
+/// The light of an instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Light {
+    /// The distance in metres at which the light has faded to nothing.
+    pub range: f32,
+    /// The amount that the light adds at its own position.
+    pub brightness: f32,
+    /// The full width of the beam in degrees, seen from above.
+    pub angle: f32,
 }
 
 /// Who may use an interest.
@@ -169,6 +222,10 @@ pub struct Role {
     pub min_to_continue: u32,
     /// Whether the activation waits for this role to finish before it completes.
     pub drives: bool,
+    /// Whether a member leaves as soon as it has finished, without waiting for the others.
+    pub independent: bool,
+    /// The line in which agents wait while the role is full.
+    pub queue: Option<Queue>,
     /// The tests that an agent must pass to take the role, in addition to the interest's own.
     pub eligible: Eligibility,
     /// Whether the role may take an agent that is busy.
@@ -208,6 +265,11 @@ impl Role {
             Phase::Conclude => self.conclude.as_ref(),
             Phase::Converse | Phase::Approach => None,
         }
+    }
+
+    /// Whether a member keeps up with the instance as that moves.
+    pub fn follows(&self) -> bool {
+        self.approach.is_some_and(|approach| approach.follow) && self.tree.is_none()
     }
 
     /// Whether the role is over in the tick in which it is taken. A player skips Approach.
@@ -283,8 +345,19 @@ pub struct Approach {
     pub run: bool,
     /// Whether an agent with no route goes as near as it can.
     pub or_nearest: bool,
+    /// Whether the agent keeps up with the instance as that moves, in the later phases too.
+    pub follow: bool,
     /// How the start of the phase is protected from interrupts.
     pub protect: Option<Protection>,
+}
+
+/// The line in which agents wait for a seat.
+#[derive(Clone, Copy, Debug)]
+pub struct Queue {
+    /// How many agents can wait.
+    pub places: u32,
+    /// The distance from one place to the next.
+    pub spacing: f32,
 }
 
 /// A limited time during which only a high priority can interrupt.

@@ -13,7 +13,8 @@ mod use_interest;
 pub use assignment::{EligibleRoles, Opening, match_roles};
 pub use compile::{Links, compile};
 pub use definition::{
-    Approach, Definition, Hooks, Prefer, Protection, Reuse, Role, RoleHooks, Seat, Senses, Sound, TimedPhase, Users,
+    Approach, Definition, Hooks, Light, Obstacle, ObstacleKind, Prefer, Protection, Queue, Reuse, Role, RoleHooks,
+    Seat, Senses, Sound, TimedPhase, Users,
 };
 pub use eligibility::Eligibility;
 pub use family::Family;

@@ -48,10 +48,13 @@ macro_rules! interest_source {
 
             /// Copies each field that is not written from `base`.
             pub fn inherit(&mut self, base: &Self) {
+                // Changes to roles add up, unless this interest has roles of its own.
+                let own_changes = std::mem::replace(&mut self.role_changes, self.roles.is_some().then(Vec::new));
                 let missing = !self.written();
                 let inherited = base.origins.iter().map(|&(span, fields)| (span, fields & missing));
                 self.origins.extend(inherited.filter(|origin| origin.1 != 0));
                 $(self.$field = self.$field.take().or_else(|| base.$field.clone());)*
+                self.role_changes.get_or_insert_default().extend(own_changes.into_iter().flatten());
             }
         }
     };
@@ -70,6 +73,8 @@ interest_source! {
     eligible: EligibleSource,
     users: Users,
     roles: Vec<RoleSource>,
+    role_changes: Vec<RoleSource>,
+    on_agents: EligibleSource,
     reuse: ReuseSource,
     retry: Number,
     conversation: Text,
@@ -82,6 +87,10 @@ interest_source! {
     on_complete: Actions,
     on_cancel: Actions,
     after_use: Actions,
+    score: Text,
+    prompt: Text,
+    obstacle: InstanceObstacleSource,
+    light: InstanceLightSource,
 }
 
 impl InterestSource {
@@ -103,6 +112,21 @@ pub(crate) enum SenseSource {
     Sound { range: Number, every: Option<Number> },
     Nearby { range: Number },
     Touch { range: Number },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InstanceObstacleSource {
+    pub kind: Option<crate::ObstacleKind>,
+    pub size: Point,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InstanceLightSource {
+    pub range: Number,
+    pub brightness: Option<Number>,
+    pub angle: Option<Number>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -136,31 +160,56 @@ pub(crate) struct EligibleSource {
     pub when: Option<Text>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// Declares a role's fields once, for both parsing and `role_changes`.
+macro_rules! role_source {
+    ($($field:ident: $type:ty,)*) => {
+        #[derive(Clone, Debug, Default, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(crate) struct RoleSource {
+            pub name: Text,
+            $(pub $field: Option<$type>,)*
+        }
+
+        impl RoleSource {
+            /// Replaces each field that is written in `change`.
+            pub fn apply(&mut self, change: &Self) {
+                $(self.$field = change.$field.clone().or(self.$field.take());)*
+            }
+        }
+    };
+}
+
+role_source! {
+    min: Located<u32>,
+    max: Located<u32>,
+    min_to_continue: Located<u32>,
+    drives: bool,
+    independent: bool,
+    queue: QueueSource,
+    eligible: EligibleSource,
+    interrupts: bool,
+    overlay: bool,
+    prefer: PreferSource,
+    tags: Vec<Text>,
+    seats: Vec<SeatSource>,
+    react: TimedPhaseSource,
+    wait_for: WaitSource,
+    approach: ApproachSource,
+    interact: TimedPhaseSource,
+    conclude: TimedPhaseSource,
+    tree: Text,
+    timeout: Number,
+    on_join: Actions,
+    on_interact: Actions,
+    on_complete: Actions,
+    on_leave: Actions,
+}
+
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct RoleSource {
-    pub name: Text,
-    pub min: Option<Located<u32>>,
-    pub max: Option<Located<u32>>,
-    pub min_to_continue: Option<Located<u32>>,
-    pub drives: Option<bool>,
-    pub eligible: Option<EligibleSource>,
-    pub interrupts: Option<bool>,
-    pub overlay: Option<bool>,
-    pub prefer: Option<PreferSource>,
-    pub tags: Option<Vec<Text>>,
-    pub seats: Option<Vec<SeatSource>>,
-    pub react: Option<TimedPhaseSource>,
-    pub wait_for: Option<WaitSource>,
-    pub approach: Option<ApproachSource>,
-    pub interact: Option<TimedPhaseSource>,
-    pub conclude: Option<TimedPhaseSource>,
-    pub tree: Option<Text>,
-    pub timeout: Option<Number>,
-    pub on_join: Option<Actions>,
-    pub on_interact: Option<Actions>,
-    pub on_complete: Option<Actions>,
-    pub on_leave: Option<Actions>,
+pub(crate) struct QueueSource {
+    pub places: Option<Located<u32>>,
+    pub spacing: Option<Number>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -200,6 +249,7 @@ pub(crate) struct ApproachSource {
     pub within: Option<Number>,
     pub run: bool,
     pub or_nearest: bool,
+    pub follow: bool,
     pub protect: Option<ProtectSource>,
 }
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
 
+use crate::access::Access;
 use crate::error::{LevelError, LevelPart};
 use crate::geometry::Rect;
 use crate::grid::grid;
 use crate::level::Level;
 use crate::level_data::LevelData;
-use crate::parts::{Door, Light, NoiseZone, Obstacle, ObstacleKind, PlacedKind};
-use crate::validate::{check_block, check_door, check_light, check_not_negative, check_zone};
+use crate::parts::{Door, Light, Link, NoiseZone, Obstacle, ObstacleKind, PlacedKind};
+use crate::validate::{check_block, check_door, check_light, check_link, check_not_negative, check_zone};
 
 /// A level under construction. Start with its floor, add parts, and then call [`build`](Self::build).
 #[derive(Debug)]
@@ -19,6 +20,7 @@ pub struct LevelBuilder {
     doors: Vec<Door>,
     blocks: Vec<(ObstacleKind, Vec3, Vec3)>,
     lights: Vec<Light>,
+    links: Vec<Link>,
     noise_zones: Vec<NoiseZone>,
     ambient: Option<f32>,
     wall_loss: Option<f32>,
@@ -45,6 +47,7 @@ impl LevelBuilder {
             doors: Vec::new(),
             blocks: Vec::new(),
             lights: Vec::new(),
+            links: Vec::new(),
             noise_zones: Vec::new(),
             ambient: None,
             wall_loss: None,
@@ -69,6 +72,12 @@ impl LevelBuilder {
         self
     }
 
+    /// Adds a link. The first one added is `LinkId(0)`.
+    pub fn link(&mut self, link: Link) -> &mut Self {
+        self.links.push(link);
+        self
+    }
+
     /// Adds a zone of background noise.
     pub fn noise_zone(&mut self, zone: NoiseZone) -> &mut Self {
         self.noise_zones.push(zone);
@@ -89,9 +98,10 @@ impl LevelBuilder {
 
     /// Checks every part and makes the level.
     pub fn build(self) -> Result<Level, LevelError> {
-        let Self { mut data, doors, blocks, lights, noise_zones, ambient, wall_loss } = self;
+        let Self { mut data, doors, blocks, lights, links, noise_zones, ambient, wall_loss } = self;
         let (added_doors, added_lights) = (doors.len(), lights.len());
-        let added_zones = noise_zones.len();
+        let (added_zones, added_links) = (noise_zones.len(), links.len());
+        data.links.splice(..0, links);
         data.doors.splice(..0, doors);
         data.lights.splice(..0, lights);
         data.noise_zones.splice(..0, noise_zones);
@@ -107,6 +117,8 @@ impl LevelBuilder {
         let door_names = doors.check(&data.doors, |door| &door.name, |door| check_door(door, area))?;
         let lights = PartChecker { noun: "light", part: LevelPart::Light, added: added_lights };
         let light_names = lights.check(&data.lights, |light| &light.name, check_light)?;
+        let links = PartChecker { noun: "link", part: LevelPart::Link, added: added_links };
+        links.check(&data.links, |_| "", check_link)?;
         let zones = PartChecker { noun: "noise zone", part: LevelPart::NoiseZone, added: added_zones };
         zones.check(&data.noise_zones, |_| "", check_zone)?;
         let obstacles = PartChecker { noun: "obstacle", part: LevelPart::Obstacle, added: blocks.len() };
@@ -122,7 +134,8 @@ impl LevelBuilder {
         data.wall_loss = wall_loss.or(data.wall_loss);
         check_not_negative("the loss through walls", data.wall_loss.unwrap_or(0.0))
             .map_err(|message| LevelError::new(LevelPart::WallLoss, message))?;
-        let level = Level::new(data, door_names, light_names);
+        let access = Access::new(&data).map_err(LevelError::in_ground)?;
+        let level = Level::new(data, access, door_names, light_names);
         level.check_floor().map_err(LevelError::in_ground)?;
         Ok(level)
     }

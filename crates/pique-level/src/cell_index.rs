@@ -17,7 +17,7 @@ fn cell_number(coordinate: f32, last: f32) -> u32 {
 }
 
 /// Lists, for each square cell, the items whose bounding rectangles touch it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CellIndex {
     area: Rect,
     cells_per_metre: f32,

@@ -19,6 +19,8 @@ pub enum LevelPart {
     Row(usize),
     /// An added door.
     Door(usize),
+    /// An added link.
+    Link(usize),
     /// An added obstacle.
     Obstacle(usize),
     /// An added light.

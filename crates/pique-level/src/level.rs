@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, RangeInclusive};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use pique_core::Random;
 
+use crate::access::Access;
 use crate::cell_index::CellIndex;
 use crate::geometry::{Rect, at_height, distance_to_segment, fast_max, fast_min, flat};
 use crate::level_data::LevelData;
 use crate::nav::{self, Draft, NavMesh, NavPoint};
 use crate::occluders::Occluders;
-use crate::parts::{Door, DoorId, Light, LightId, Obstacle, ObstacleKind, Placed, STOREY_HEIGHT};
+use crate::parts::{Door, DoorId, Light, LightId, Link, Obstacle, ObstacleKind, Placed, STOREY_HEIGHT};
 use crate::validate::MAX_EXTENT;
 
 /// The smallest and the largest radius of a body, in metres. A radius outside this range is clamped to it.
@@ -23,6 +24,7 @@ pub const RADIUS_RANGE: RangeInclusive<f32> = 0.01..=20.0;
 pub struct Level {
     pub(crate) data: LevelData,
     pub(crate) occluders: Occluders,
+    pub(crate) access: Access,
     pub(crate) door_cells: CellIndex,
     pub(crate) light_cells: CellIndex,
     pub(crate) noise_cells: CellIndex,
@@ -30,8 +32,15 @@ pub struct Level {
     light_names: BTreeMap<String, u32>,
     /// A navmesh for each whole centimetre of radius, built when it is first needed. Sound uses the navmesh for radius
     /// 0.
-    meshes: Vec<OnceLock<Box<NavMesh>>>,
+    meshes: Vec<OnceLock<Baked>>,
     pub(crate) digest: OnceLock<u64>,
+}
+
+/// A navmesh. If it could not be baked, it is empty and the reason is kept.
+#[derive(Debug)]
+struct Baked {
+    mesh: Arc<NavMesh>,
+    error: Option<Box<str>>,
 }
 
 fn centimetres(radius: f32) -> usize {
@@ -40,7 +49,12 @@ fn centimetres(radius: f32) -> usize {
 }
 
 impl Level {
-    pub(crate) fn new(data: LevelData, door_names: BTreeMap<String, u32>, light_names: BTreeMap<String, u32>) -> Self {
+    pub(crate) fn new(
+        data: LevelData,
+        access: Access,
+        door_names: BTreeMap<String, u32>,
+        light_names: BTreeMap<String, u32>,
+    ) -> Self {
         let reach = |centre: Vec3, range: f32| Rect::around(flat(centre), range.min(4.0 * MAX_EXTENT));
         let lights: Vec<Rect> = data.lights.iter().map(|light| reach(light.position, light.range)).collect();
         let doors: Vec<Rect> = data.doors.iter().map(|door| Rect::of([flat(door.from), flat(door.to)])).collect();
@@ -51,6 +65,7 @@ impl Level {
             light_cells: CellIndex::new(&lights),
             noise_cells: CellIndex::new(&zones),
             data,
+            access,
             door_names,
             light_names,
             meshes: (0..=centimetres(f32::MAX)).map(|_| OnceLock::new()).collect(),
@@ -77,6 +92,21 @@ impl Level {
     /// Returns the door with a name.
     pub fn door_named(&self, name: &str) -> Option<DoorId> {
         self.door_names.get(name).copied().map(DoorId)
+    }
+
+    /// Returns the light that is everywhere, from 0 to 1.
+    pub fn ambient(&self) -> f32 {
+        self.data.ambient
+    }
+
+    /// Returns every link, in order of id.
+    pub fn links(&self) -> &[Link] {
+        &self.data.links
+    }
+
+    /// Returns the tags that the doors' keys and the links name. Bit `n` of a body's keys stands for the tag at index `n`.
+    pub fn key_tags(&self) -> &[String] {
+        &self.access.tags
     }
 
     /// Returns every light, in order of id.
@@ -117,10 +147,26 @@ impl Level {
         &self.data.placed
     }
 
-    /// Builds the navmeshes for this radius and for sound ahead of time, so that no tick has to wait for them.
-    pub fn prepare(&self, radius: f32) {
-        self.mesh(radius);
-        self.sound_mesh();
+    /// Returns what the importer ignored in the level's file, or read otherwise than its author may expect.
+    pub fn warnings(&self) -> &[String] {
+        &self.data.warnings
+    }
+
+    /// Builds the navmeshes for this radius and for sound ahead of time, so that no tick has to wait for them. Only a
+    /// mesh level can fail.
+    pub fn prepare(&self, radius: f32) -> Result<(), String> {
+        self.check_bake(centimetres(radius))
+            .map_err(|cause| format!("the level has no routes for a body of radius {radius} m: {cause}"))?;
+        self.check_bake(0).map_err(|cause| format!("the level has no routes for sound: {cause}"))
+    }
+
+    /// Checks that bodies of this radius will have routes. That bakes a mesh level, and costs nothing in a flat one.
+    pub fn check_radius(&self, radius: f32) -> Result<(), String> {
+        if self.is_flat() { Ok(()) } else { self.prepare(radius) }
+    }
+
+    fn check_bake(&self, centimetres: usize) -> Result<(), String> {
+        self.baked(centimetres).error.as_deref().map_or(Ok(()), |cause| Err(cause.to_owned()))
     }
 
     /// Returns the convex polygons in which the centre of a body can be, for drawing.
@@ -160,7 +206,8 @@ impl Level {
         self.is_flat() || (height - door.centre().y).abs() < STOREY_HEIGHT / 2.0
     }
 
-    pub(crate) fn is_flat(&self) -> bool {
+    /// Returns whether the whole floor is at height 0, as it is in any level but a mesh.
+    pub fn is_flat(&self) -> bool {
         self.data.terrain.is_none()
     }
 
@@ -171,10 +218,9 @@ impl Level {
         if self.is_flat() && covered < 0.99 * f64::from(self.data.area.size().element_product()) {
             return Ok(());
         }
-        let mesh = NavMesh::new(self.draft(DEFAULT_CENTIMETRES)?, self.doors(), DEFAULT_CENTIMETRES as f32 / 100.0);
-        if self.meshes[DEFAULT_CENTIMETRES].get_or_init(|| Box::new(mesh)).polygon_count() == 0
-            && self.mesh_at(1).polygon_count() == 0
-        {
+        self.check_bake(DEFAULT_CENTIMETRES)?;
+        if self.mesh_at(DEFAULT_CENTIMETRES).polygon_count() == 0 && self.mesh_at(1).polygon_count() == 0 {
+            self.check_bake(1)?;
             let hint = if self.is_flat() { "" } else { ": a body needs 1.8 m of headroom, so check the scale" };
             return Err(format!("the level has no floor to stand on{hint}"));
         }
@@ -182,27 +228,30 @@ impl Level {
     }
 
     /// Returns the navmesh for bodies of this radius, and builds it if necessary.
-    pub(crate) fn mesh(&self, radius: f32) -> &NavMesh {
+    pub(crate) fn mesh(&self, radius: f32) -> &Arc<NavMesh> {
         self.mesh_at(centimetres(radius))
     }
 
     /// Returns the navmesh for bodies of this radius only if it has already been built.
     pub(crate) fn built_mesh(&self, radius: f32) -> Option<&NavMesh> {
-        self.meshes[centimetres(radius)].get().map(Box::as_ref)
+        self.meshes[centimetres(radius)].get().map(|baked| &*baked.mesh)
     }
 
     /// Returns the navmesh that sound travels over. Only walls block it.
-    pub(crate) fn sound_mesh(&self) -> &NavMesh {
+    pub(crate) fn sound_mesh(&self) -> &Arc<NavMesh> {
         self.mesh_at(0)
     }
 
-    fn mesh_at(&self, centimetres: usize) -> &NavMesh {
+    fn mesh_at(&self, centimetres: usize) -> &Arc<NavMesh> {
+        &self.baked(centimetres).mesh
+    }
+
+    fn baked(&self, centimetres: usize) -> &Baked {
         self.meshes[centimetres].get_or_init(|| {
-            Box::new(NavMesh::new(
-                self.draft(centimetres).unwrap_or_default(),
-                self.doors(),
-                centimetres as f32 / 100.0,
-            ))
+            let draft = self.draft(centimetres);
+            let error = draft.as_ref().err().map(|cause| cause.as_str().into());
+            let mesh = NavMesh::new(draft.unwrap_or_default(), self.doors(), centimetres as f32 / 100.0);
+            Baked { mesh: mesh.into(), error }
         })
     }
 

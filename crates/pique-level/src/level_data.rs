@@ -1,7 +1,7 @@
 //! The plain data that an importer produces, and that a level is built from.
 
 use crate::geometry::Rect;
-use crate::parts::{Door, Light, NoiseZone, Obstacle, Placed};
+use crate::parts::{Door, Light, Link, NoiseZone, Obstacle, Placed};
 use crate::terrain::Terrain;
 use crate::validate::MAX_EXTENT;
 
@@ -18,6 +18,8 @@ pub struct LevelData {
     pub doors: Vec<Door>,
     /// The lights, in order of id.
     pub lights: Vec<Light>,
+    /// The links, in order of id.
+    pub links: Vec<Link>,
     /// The zones of background noise.
     pub noise_zones: Vec<NoiseZone>,
     /// The objects that the level's file places.
@@ -26,6 +28,8 @@ pub struct LevelData {
     pub ambient: f32,
     /// The metres that a wall adds to a sound's route, or `None` if walls stop sound.
     pub wall_loss: Option<f32>,
+    /// What the importer ignored, or read otherwise than the file's author may expect.
+    pub warnings: Vec<String>,
 }
 
 impl LevelData {
@@ -47,10 +51,12 @@ impl LevelData {
             obstacles: Vec::new(),
             doors: Vec::new(),
             lights: Vec::new(),
+            links: Vec::new(),
             noise_zones: Vec::new(),
             placed: Vec::new(),
             ambient: 1.0,
             wall_loss: None,
+            warnings: Vec::new(),
         })
     }
 }

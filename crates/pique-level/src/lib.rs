@@ -2,7 +2,8 @@
 //!
 //! This crate is internal: it may change in any release. Depend on `pique`.
 //!
-//! A [`LevelBuilder`] makes a [`Level`], which never changes. A [`LevelState`] holds what does: its doors and lights.
+//! A [`LevelBuilder`] makes a [`Level`], which never changes. A [`LevelState`] holds what does: its doors, its lights,
+//! and the [`Block`]s that stand in it for a while.
 //! A [`LevelView`] of the two answers the senses, and [`Bodies`] walk about in it.
 //!
 //! ```
@@ -22,6 +23,8 @@
 //! # Ok::<(), pique_level::LevelError>(())
 //! ```
 
+mod access;
+mod blocks;
 mod bodies;
 mod builder;
 mod bytes;
@@ -32,9 +35,11 @@ mod grid;
 mod level;
 mod level_data;
 mod limits;
+mod links;
 mod nav;
 mod occluders;
 mod parts;
+mod place_queries;
 mod recipe;
 mod route_queries;
 mod senses;
@@ -44,12 +49,15 @@ mod touch;
 mod validate;
 mod view;
 
+pub use blocks::Block;
 pub use bodies::{Bodies, BodyEvent, Driver, LONGEST_COAST, PathCounters, StepSettings};
 pub use builder::LevelBuilder;
 pub use error::{LevelError, LevelPart};
 pub use level::{Level, RADIUS_RANGE};
+pub use links::Crossing;
 pub use parts::{
-    Door, DoorId, DoorState, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property,
+    Door, DoorId, DoorState, Light, LightId, Link, LinkId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind,
+    Property,
 };
 pub use route_queries::Journey;
 pub use state::LevelState;
@@ -66,5 +74,5 @@ pub mod for_importers {
     pub use crate::nav::{Corner, Draft, Heightfield, convex_pieces};
     pub use crate::parts::STOREY_HEIGHT;
     pub use crate::terrain::Terrain;
-    pub use crate::validate::{check_door, check_extent, check_light, check_positive, check_zone};
+    pub use crate::validate::{check_door, check_extent, check_light, check_link, check_positive, check_zone};
 }

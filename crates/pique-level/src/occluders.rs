@@ -6,6 +6,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 use pique_core::prefetch_at;
 use smallvec::SmallVec;
 
+use crate::blocks::Blocks;
 use crate::cell_index::CellIndex;
 use crate::geometry::{Rect, at_height, flat, set_bits, side, sides};
 use crate::level_data::LevelData;
@@ -62,10 +63,33 @@ struct Occluder {
     material: Material,
 }
 
-/// The data that a raycast reads besides the occluders: the exact shapes, and the state of each door.
+/// The data that a raycast reads besides the occluders: the exact shapes, the state of each door, and the blocks.
 pub(crate) struct RayScene<'a> {
     pub data: &'a LevelData,
     pub doors: &'a [DoorState],
+    pub blocks: &'a Blocks,
+}
+
+impl RayScene<'_> {
+    #[inline(never)]
+    fn has_block_on(&self, from: Vec3, to: Vec3, kind: RayKind) -> bool {
+        self.blocks.may_overlap(Rect::of([flat(from), flat(to)]))
+            && self.blocks.on_ray(from, to).any(|(_, block)| match (block.kind, kind) {
+                (ObstacleKind::Wall | ObstacleKind::Window, RayKind::Touch(target)) => !block.covers(flat(target), 0.0),
+                (ObstacleKind::Wall, _) | (ObstacleKind::Cover { .. }, RayKind::Sight) => true,
+                _ => false,
+            })
+    }
+
+    /// Returns whether, seen from above, a block comes within `spread` metres of a line.
+    #[inline(never)]
+    fn has_block_near(&self, from: Vec3, to: Vec3, spread: f32) -> bool {
+        let area = Rect::of([flat(from), flat(to)]).expanded(spread);
+        self.blocks.may_overlap(area)
+            && self.blocks.near(area).any(|(_, block)| {
+                block.is_crossed_by(from.with_y(block.centre.y), to.with_y(block.centre.y), Vec3::splat(spread))
+            })
+    }
 }
 
 /// Everything that can block a line.
@@ -76,6 +100,7 @@ pub(crate) struct Occluders {
     /// The centre and half-size, seen from above, of each item in `cells`, followed by three padding entries that no
     /// ray hits. The half-size is positive only for a plain wall, which fills its box and has no top.
     footprints: Vec<Vec4>,
+    has_cover: bool,
 }
 
 /// The walls and doors that a sound meets on a straight line.
@@ -221,7 +246,7 @@ impl Occluders {
         let footprints =
             cells.all_items().iter().map(footprint).chain([Vec4::new(f32::MAX, 0.0, 0.0, 0.0); 3]).collect();
         occluders.shrink_to_fit();
-        Self { occluders, cells, footprints }
+        Self { has_cover: occluders.iter().any(|it| it.material == Material::Cover), occluders, cells, footprints }
     }
 
     fn is_clear(&self, scene: &RayScene, from: Vec3, to: Vec3, kind: RayKind) -> bool {
@@ -246,6 +271,7 @@ impl Occluders {
             ControlFlow::Continue(())
         });
         walk.is_continue()
+            && (scene.blocks.is_empty() || !scene.has_block_on(from, to, kind))
             && (scene.data.terrain.is_none()
                 || Ray::new(from, to).faces(scene, &mut |_| ControlFlow::Break(())).is_continue())
     }
@@ -288,7 +314,15 @@ impl Occluders {
             }
             ControlFlow::Continue(())
         });
-        if walk.is_break() { Some(false) } else { is_settled.then_some(true) }
+        if walk.is_break() {
+            return Some(false);
+        }
+        (is_settled && (scene.blocks.is_empty() || !scene.has_block_near(from, to, flat_ray.tolerance))).then_some(true)
+    }
+
+    /// Returns whether any cover may overlap an area.
+    pub fn has_cover_in(&self, area: Rect) -> bool {
+        self.has_cover && self.cells.near(area).any(|index| self.occluders[index as usize].material == Material::Cover)
     }
 
     /// Returns whether the occluders are too many to stay in the processor's nearer caches.
@@ -363,6 +397,8 @@ impl Occluders {
                 wall_ends = wall_ends.max(leave);
             }
         }
+        let blocks = scene.blocks.on_ray(from, to).filter(|(_, block)| block.stops_sound());
+        barriers.walls += blocks.map(|(id, _)| id).collect::<std::collections::BTreeSet<_>>().len() as u32;
         // The distances are positive, so their bits sort in the same order, with a sort that is compiled anyway.
         let mut faces: SmallVec<[u32; 8]> = SmallVec::new();
         let _ = ray.faces(scene, &mut |metres| {

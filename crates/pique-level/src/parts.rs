@@ -17,6 +17,36 @@ pub struct DoorId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LightId(pub u32);
 
+/// A link's index in [`Level::links`](crate::Level::links). Added links come first, then those of the level's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(pub u32);
+
+/// A way between two points of the floor that is not a walk, such as a ladder, a vault or a drop.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    /// The link's name, which may be empty.
+    pub name: String,
+    /// One end.
+    pub from: Vec3,
+    /// The other end, at least a centimetre away.
+    pub to: Vec3,
+    /// The time that a crossing takes. The minimum is 0.
+    pub seconds: f32,
+    /// The animation that is played during a crossing.
+    pub animation: Option<String>,
+    /// The tags that a body needs in order to cross.
+    pub requires: Vec<String>,
+    /// Whether the link leads only from `from` to `to`.
+    pub one_way: bool,
+}
+
+impl Link {
+    /// Creates a link that anyone can cross either way in a second.
+    pub fn new(name: impl Into<String>, from: Vec3, to: Vec3) -> Self {
+        Self { name: name.into(), from, to, seconds: 1.0, animation: None, requires: Vec::new(), one_way: false }
+    }
+}
+
 /// A thin upright panel between two points of the floor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Door {
@@ -32,12 +62,14 @@ pub struct Door {
     pub locked: bool,
     /// The metres added to a sound's route while the door is shut. The minimum is 0.
     pub loss: f32,
+    /// The tag that lets a body through while the door is locked.
+    pub key: Option<String>,
 }
 
 impl Door {
     /// Creates a shut, unlocked door with a loss of 8 m.
     pub fn new(name: impl Into<String>, from: Vec3, to: Vec3) -> Self {
-        Self { name: name.into(), from, to, open: false, locked: false, loss: 8.0 }
+        Self { name: name.into(), from, to, open: false, locked: false, loss: 8.0, key: None }
     }
 
     /// Returns the point halfway between the door's ends.
@@ -53,7 +85,7 @@ pub enum DoorState {
     Open,
     /// A shut door blocks sight and muffles sound. A body that reaches it asks for it to be opened.
     Shut,
-    /// A locked door is shut, and no path leads through it.
+    /// A locked door is shut, and no path leads through it for a body without its key.
     Locked,
 }
 
@@ -188,6 +220,8 @@ pub enum PlacedKind {
     Door(DoorId),
     /// A light, which is already in the level.
     Light(LightId),
+    /// A named area, which has no limit in height.
+    Region(Rect),
     /// An object of a class that levels give no meaning to.
     Other {
         /// The object's class, which may be empty.

@@ -6,16 +6,20 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::builder::LevelBuilder;
-use crate::bytes::{read_last, read_version, require, to_bytes};
+use crate::bytes::{read, read_last, read_version, require, to_bytes, write};
 use crate::error::LevelError;
 use crate::geometry::Rect;
 use crate::level::Level;
 use crate::level_data::LevelData;
 use crate::limits::check_obstacle_count;
-use crate::parts::{Door, DoorId, Light, LightId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property};
+use crate::parts::{
+    Door, DoorId, Light, LightId, Link, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind, Property,
+};
 use crate::validate::{MAX_EXTENT, check_positive};
 
-const FORMAT_VERSION: u8 = 1;
+/// The layout that ends with an [`AccessRecord`], and the one before it.
+const WITH_ACCESS: u8 = 2;
+const WITHOUT_ACCESS: u8 = 1;
 
 type Point = [f32; 3];
 
@@ -31,6 +35,23 @@ struct RecipeRecord {
     placed: Vec<PlacedRecord>,
     ambient: f32,
     wall_loss: Option<f32>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct AccessRecord {
+    /// The key of each door.
+    keys: Vec<Option<String>>,
+    links: Vec<LinkRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LinkRecord {
+    name: String,
+    ends: [Point; 2],
+    seconds: f32,
+    animation: Option<String>,
+    requires: Vec<String>,
+    one_way: bool,
 }
 
 /// The part of a level that paths depend on. [`Level::digest`] hashes this record.
@@ -85,6 +106,7 @@ enum PlacedKindRecord {
     Door(u32),
     Light(u32),
     Other(String),
+    Region([[f32; 2]; 2]),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -114,15 +136,31 @@ impl Level {
             ambient: *ambient,
             wall_loss: *wall_loss,
         };
-        to_bytes(&(FORMAT_VERSION, recipe))
+        let link = |Link { name, from, to, seconds, animation, requires, one_way }| LinkRecord {
+            name,
+            ends: [from, to].map(Into::into),
+            seconds,
+            animation,
+            requires,
+            one_way,
+        };
+        let mut bytes = to_bytes(&(WITH_ACCESS, recipe));
+        let keys = doors.iter().map(|door| door.key.clone()).collect();
+        write(&mut bytes, &AccessRecord { keys, links: self.links().iter().cloned().map(link).collect() });
+        bytes
     }
 
     /// Builds the level of a [`recipe`](Self::recipe), with all the checks of a level that is read from a file.
     /// `mesh_data` is the importer of a mesh's triangles.
     pub fn from_recipe(mut bytes: &[u8], mesh_data: MeshImporter) -> Result<Self, LevelError> {
         let refused = |cause: String| LevelError::in_ground(format!("cannot read the level's recipe: {cause}"));
-        let record = read_version(&mut bytes, FORMAT_VERSION).and_then(|()| read_last::<RecipeRecord>(bytes));
-        let data = record.and_then(|record| record.into_data(mesh_data));
+        let has_access = bytes.first() != Some(&WITHOUT_ACCESS);
+        let data = read_version(&mut bytes, if has_access { WITH_ACCESS } else { WITHOUT_ACCESS }).and_then(|()| {
+            let record: RecipeRecord = read(&mut bytes)?;
+            let access =
+                if has_access { read_last(bytes)? } else { read_last(bytes).map(|()| AccessRecord::default())? };
+            record.into_data(access, mesh_data)
+        });
         LevelBuilder::from_data(data.map_err(refused)?).build().map_err(|error| refused(error.message))
     }
 
@@ -133,7 +171,7 @@ impl Level {
 }
 
 impl RecipeRecord {
-    fn into_data(self, mesh_data: MeshImporter) -> Result<LevelData, String> {
+    fn into_data(self, access: AccessRecord, mesh_data: MeshImporter) -> Result<LevelData, String> {
         let ShapeRecord { floor, obstacles, door_ends } = self.shape;
         let mut data = match floor {
             FloorRecord::Flat { min, max } => LevelData::new(Rect { min: min.into(), max: max.into() }),
@@ -145,7 +183,11 @@ impl RecipeRecord {
         }
         require(door_ends.len() == self.doors.len(), "its two lists of doors differ in length")?;
         for ([from, to], (name, open, locked, loss)) in door_ends.into_iter().zip(self.doors) {
-            data.doors.push(Door { name, from: from.into(), to: to.into(), open, locked, loss });
+            data.doors.push(Door { name, from: from.into(), to: to.into(), open, locked, loss, key: None });
+        }
+        data.doors.iter_mut().zip(access.keys).for_each(|(door, key)| door.key = key);
+        for LinkRecord { name, ends: [from, to], seconds, animation, requires, one_way } in access.links {
+            data.links.push(Link { name, from: from.into(), to: to.into(), seconds, animation, requires, one_way });
         }
         for (name, position, range, brightness, on) in self.lights {
             data.lights.push(Light { name, position: position.into(), range, brightness, on });
@@ -228,6 +270,7 @@ impl PlacedRecord {
             PlacedKind::Door(door) => PlacedKindRecord::Door(door.0),
             PlacedKind::Light(light) => PlacedKindRecord::Light(light.0),
             PlacedKind::Other { class } => PlacedKindRecord::Other(class),
+            PlacedKind::Region(area) => PlacedKindRecord::Region([area.min.into(), area.max.into()]),
         };
         let value = |property: &Property| match property {
             Property::Bool(value) => PropertyRecord::Bool(*value),
@@ -254,6 +297,9 @@ impl PlacedRecord {
             PlacedKindRecord::Door(id) => among(id, data.doors.len()).map(|()| PlacedKind::Door(DoorId(id)))?,
             PlacedKindRecord::Light(id) => among(id, data.lights.len()).map(|()| PlacedKind::Light(LightId(id)))?,
             PlacedKindRecord::Other(class) => PlacedKind::Other { class },
+            PlacedKindRecord::Region(corners) => {
+                finite(corners.as_flattened()).map(|()| PlacedKind::Region(Rect::of(corners.map(Vec2::from))))?
+            }
         };
         let property = |value| match value {
             PropertyRecord::Bool(value) => Property::Bool(value),

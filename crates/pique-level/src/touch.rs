@@ -65,7 +65,7 @@ impl LevelView<'_> {
             return spot;
         }
         for id in self.level.door_cells.near(Rect::around(spot.point, mesh.clearance)).map(DoorId) {
-            if !is_solid(self.state.door(id)) {
+            if !is_solid(self.door(id)) {
                 continue;
             }
             let door = self.level.door(id);
@@ -84,7 +84,7 @@ impl LevelView<'_> {
                 let polygon_side: f32 = mesh.corners(spot.polygon).map(|corner| side(start, end, flat(corner))).sum();
                 (end - start).normalize().perp() * polygon_side.signum()
             };
-            spot = mesh.slide(spot, nearest + away * keep, |gate| self.state.is_open(mesh, gate));
+            spot = mesh.slide(spot, nearest + away * keep, |gate| self.is_open(mesh, gate));
         }
         spot
     }
@@ -93,7 +93,7 @@ impl LevelView<'_> {
     pub(crate) fn shut_door_beside(&self, mesh: &NavMesh, position: Vec3) -> Option<DoorId> {
         let reach = 1.2 * mesh.clearance;
         let mut doors = self.level.door_cells.near(Rect::around(flat(position), reach)).map(DoorId);
-        doors.find(|&door| self.state.door(door) == DoorState::Shut && self.level.in_doorway(door, position, reach))
+        doors.find(|&door| self.door(door) == DoorState::Shut && self.level.in_doorway(door, position, reach))
     }
 
     /// Returns whether a body that walks a straight leg comes within `radius` of any door, open or not, without

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::geometry::{Rect, flat};
-use crate::parts::{Door, Light, NoiseZone, ObstacleKind};
+use crate::parts::{Door, Light, Link, NoiseZone, ObstacleKind};
 
 /// The farthest that any point of a level may be from the origin along an axis, in metres.
 pub const MAX_EXTENT: f32 = 32_768.0;
@@ -48,6 +48,15 @@ pub fn check_door(door: &Door, area: Rect) -> Result<(), String> {
         return Err("it cannot be both open and locked".to_owned());
     }
     check_not_negative("its loss", door.loss)
+}
+
+/// Refuses a link that has a bad value.
+pub fn check_link(link: &Link) -> Result<(), String> {
+    check_extent(link.from).and(check_extent(link.to))?;
+    if link.from.distance(link.to) < MIN_SIZE {
+        return Err("its two ends are at the same place".to_owned());
+    }
+    check_not_negative("its time", link.seconds)
 }
 
 /// Refuses a light that has a bad value.

@@ -30,6 +30,36 @@ pub trait Surroundings: Sync {
         target[1] >= stand[1] - CHEST_HEIGHT && (is_clear(0.05) || is_embedded() && is_clear(DEPTH))
     }
 
+    /// Tests many lines at once, for a place query. Each result goes to the same index of `clear`. By default this
+    /// calls [`clear_line`](Self::clear_line) for each.
+    fn clear_lines(&self, lines: &[[[f32; 3]; 2]], clear: &mut [bool]) {
+        for (&[from, to], clear) in lines.iter().zip(clear) {
+            *clear = self.clear_line(from, to);
+        }
+    }
+
+    /// Returns the points that a place query is to try: those within `reach` metres of `centre` at which a body of this
+    /// radius can stand, about `spacing` metres apart.
+    ///
+    /// By default this returns `None`. The built-in level then gives the points, or without one a flat grid does.
+    fn standable_points(&self, _centre: [f32; 3], _reach: f32, _spacing: f32, _radius: f32) -> Option<Vec<[f32; 3]>> {
+        None
+    }
+
+    /// Returns the length in metres of the path that a body of this radius would take from one point to each goal, or
+    /// `None` for a goal that it cannot reach. `tags` are those of its agent, for keys and ladders.
+    ///
+    /// By default this returns `None`. The built-in level then gives the routes, or without one they are straight.
+    fn route_lengths(
+        &self,
+        _from: [f32; 3],
+        _goals: &[[f32; 3]],
+        _radius: f32,
+        _tags: &[&str],
+    ) -> Option<Vec<Option<f32>>> {
+        None
+    }
+
     /// Returns how brightly a point is lit, from 0 (black) to 1 (full light).
     fn light(&self, _at: [f32; 3]) -> f32 {
         1.0

@@ -394,4 +394,6 @@ pub(crate) enum NodeKind {
     },
     Timeout(f64),
     Cooldown(f64),
+    /// A cooldown whose deadline is part of its state's memory, and is cleared with that.
+    ResettingCooldown(f64),
 }

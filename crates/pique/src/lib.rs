@@ -37,9 +37,10 @@ mod world;
 
 pub use api::{
     ActionContext, Actions, AgentRef, AgentSpec, Body, Command, Counters, DependentId, DependentSpec, Detail,
-    Diagnostic, EntityId, EntityKind, EntityRef, Error, Event, EventKind, FactOwner, InterestId, InterestRef,
-    InterestSpec, LeaveReason, Level, LoadError, Location, ObserverId, Outcome, Profile, Refusal, Remote, RemoveReason,
-    Request, RequestKind, Sense, Settings, Situation, Subject, Threads, Ticket, Viewpoint, Visibility,
+    Diagnostic, DoorSpec, DoorState, EntityId, EntityKind, EntityRef, Error, Event, EventKind, FactOwner, FixtureKind,
+    InterestId, InterestRef, InterestSpec, LeaveReason, Level, LightSpec, LinkSpec, LoadError, Location, ObserverId,
+    Outcome, Profile, Refusal, Remote, RemoveReason, Request, RequestKind, Sense, Settings, Situation, Subject,
+    Threads, Ticket, Viewpoint, Visibility,
 };
 pub use judge::{Judge, Verdict};
 pub use observe::{DelayedFeed, Entity, Replica, Update, UpdateError};
@@ -51,18 +52,18 @@ pub use pique_core::{AgentId, Kind, Name, Value};
 pub use pique_interest::Phase;
 pub use pique_perception::{Contact, OpenAir, Ray, SoundRoute, Surroundings};
 pub use replay::{Bookmark, Playback, Replay};
-pub use save::Save;
+pub use save::{Area, Save};
 pub use sim::host::{AgentView, Argument, Behaviour, InterestView, Invocation, Task, TaskRun, TaskStatus, View};
 #[cfg(feature = "unstable")]
 #[doc(hidden)]
 pub use unstable::inspect;
 pub use why::{Explanation, Finding, Question};
-pub use world::{Snapshot, Subscription, Topic, World};
+pub use world::{Questions, Snapshot, Subscription, Topic, World};
 
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]
 pub mod tooling {
-    pub use crate::pack::{is_pack_file, used_folders};
+    pub use crate::pack::{Disk, is_pack_file};
     #[cfg(feature = "unstable")]
     pub use crate::unstable::tooling::*;
 }

@@ -4,6 +4,7 @@ mod bench;
 #[cfg(feature = "full")]
 mod commands;
 mod failure;
+mod output;
 mod packs;
 mod progress;
 mod report;

@@ -14,6 +14,8 @@ const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     title: String,
+    /// What is counted, such as "tick".
+    unit: &'static str,
     total: u64,
     done: u64,
     next_shown_at: Option<Instant>,
@@ -23,11 +25,23 @@ pub struct Progress {
 impl Progress {
     pub fn new(title: &str, ticks: u64, is_enabled: bool) -> Self {
         let next_shown_at = is_enabled.then(|| Instant::now() + FIRST_SHOWN_AFTER);
-        Self { title: escape_controls(title), total: ticks.max(1), done: 0, next_shown_at, bar: None }
+        Self { title: escape_controls(title), unit: "tick", total: ticks.max(1), done: 0, next_shown_at, bar: None }
+    }
+
+    /// Makes a display that counts something other than ticks.
+    #[cfg(feature = "full")]
+    pub fn of(unit: &'static str, title: &str, total: u64, is_enabled: bool) -> Self {
+        let mut progress = Self::new(title, total, is_enabled);
+        progress.unit = unit;
+        progress
     }
 
     pub fn advance(&mut self) {
-        self.done += 1;
+        self.set(self.done + 1);
+    }
+
+    pub fn set(&mut self, done: u64) {
+        self.done = done;
         if let Some(bar) = &self.bar {
             return bar.set_position(self.done);
         }
@@ -35,13 +49,17 @@ impl Progress {
             return;
         }
         if std::io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{msg} {wide_bar} tick {pos}/{len}, {eta} left");
+            let style = ProgressStyle::with_template(&format!(
+                "{{msg}} {{wide_bar}} {} {{pos}}/{{len}}, {{eta}} left",
+                self.unit
+            ));
             let bar = ProgressBar::new(self.total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             self.bar = Some(bar.with_message(self.title.clone()).with_position(self.done));
         } else {
             report::line(&format!(
-                "{}: tick {} of {} ({}%)",
+                "{}: {} {} of {} ({}%)",
                 self.title,
+                self.unit,
                 self.done,
                 self.total,
                 self.done * 100 / self.total

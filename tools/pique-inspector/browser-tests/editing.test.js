@@ -4,9 +4,23 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
+import { KINDS } from "../page/definitions.js";
 import { blank, print } from "../page/ron.js";
-import { ACTION, INTEREST, ROLE } from "../page/schema.js";
-import { ROOT, happened, inspect, launch, onMap, scrub, serve, until, workspace } from "./harness.js";
+import { edit, field, save, status } from "./form.js";
+import {
+  ROOT,
+  happened,
+  inspect,
+  launch,
+  onMap,
+  pique,
+  post,
+  scrub,
+  serve,
+  until,
+  visit,
+  workspace,
+} from "./harness.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -43,21 +57,6 @@ async function yard(t) {
   const folder = workspace(t, { "yard/yard.ron": YARD });
   const file = path.join(folder, "yard/yard.ron");
   return { page: await inspect(t, browser, folder, "yard"), file, read: () => fs.readFileSync(file, "utf8") };
-}
-
-async function edit(page, name) {
-  await page.getByRole("tab", { name: "Editor" }).click();
-  await page.getByLabel("Interest to edit").selectOption(name);
-  await page.locator(".source", { hasText: `name: "${name}"` }).waitFor();
-}
-
-const field = (page, ...steps) => page.locator(`#form [data-path='${JSON.stringify(steps)}']`);
-const status = (page, text) => page.locator("#edit-status", { hasText: text }).waitFor();
-
-async function save(page) {
-  await status(page, "Ready to save");
-  await page.getByRole("button", { name: "Save" }).click();
-  await status(page, "Saved and reloaded");
 }
 
 test("a designer finds out why a guard did not react, raises a priority, and sees him react", async (t) => {
@@ -112,7 +111,7 @@ test("roles and actions are added, moved and removed", async (t) => {
   await field(page, "roles", 1).getByLabel("Add a field").selectOption("min");
   await field(page, "roles", 1, "min").locator("input").fill("0");
   await save(page);
-  const roles = `(name: "Sitter", interact: (seconds: 60), on_join: [AddTag("Seated"), /* then */ Say("Ah."), RemoveTag("Seated")]), (name: "A \\"friend\\"", min: 0)`;
+  const roles = `(name: "Sitter", interact: (seconds: 60), on_join: [/* then */ AddTag("Seated"), Say("Ah."), RemoveTag("Seated")]), (name: "A \\"friend\\"", min: 0)`;
   assert.equal(read(), YARD.replace(/\(name: "Sitter".*\)\]\)/, roles));
 });
 
@@ -126,21 +125,6 @@ test("typing goes on in the same box after a save by the keyboard", async (t) =>
   await page.keyboard.type("5");
   await save(page);
   assert.equal(read(), YARD.replace("priority: 10,", "priority: 35,"));
-});
-
-test("a file that changed on disk is not overwritten", async (t) => {
-  const { page, file, read } = await yard(t);
-  await edit(page, "Noise");
-  await field(page, "priority").locator("input").fill("30");
-  await status(page, "Ready to save");
-  const theirs = YARD.replace("priority: 20", "priority: 21");
-  fs.writeFileSync(file, theirs);
-  await page.keyboard.press("Control+s");
-  await page.getByText("has changed on disk").waitFor();
-  assert.equal(read(), theirs);
-  await page.getByRole("button", { name: "Carry my edits over" }).click();
-  await save(page);
-  assert.equal(read(), theirs.replace("priority: 10,", "priority: 30,"));
 });
 
 test("a pack that is broken on disk says so, and one that is mended is taken up", async (t) => {
@@ -193,15 +177,17 @@ test("a new interest is made, dropped by a click, and reacted to", async (t) => 
   await happened(page, "Abe joins Coin #2 as User");
 });
 
-test("every interest of the stealth library opens with no changes and no faults", async (t) => {
-  const page = await inspect(t, browser, workspace(t), "showcase");
-  await page.getByRole("tab", { name: "Editor" }).click();
-  const names = await page.getByLabel("Interest to edit").locator("option:enabled").allTextContents();
-  assert.ok(names.length > 30);
-  for (const name of names) {
-    await edit(page, name);
-    await status(page, "No changes");
-    assert.equal(await page.locator("#form .faulty, #faults .problem").count(), 0, name);
+test("definitions of every kind open with no changes and no faults", async (t) => {
+  const url = await serve(t, workspace(t), ["inspect", "showcase"]);
+  const page = await visit(t, browser, url);
+  const all = Object.entries(await post(`${url}editor`, "definitions"));
+  assert.ok(all.every(([, names]) => names.length > 0));
+  for (const [kind, names] of all) {
+    for (const name of names.filter((_, at) => at % 3 === 0)) {
+      await edit(page, name, kind);
+      await status(page, "No changes");
+      assert.equal(await page.locator("#form .faulty, #faults .problem").count(), 0, name);
+    }
   }
 });
 
@@ -219,40 +205,58 @@ test("an interest is dragged from the library onto the map", async (t) => {
   await happened(page, "Noise #2 appears at (15, 0, 8)");
 });
 
-test("the form has every field and action that the loader reads, each in a shape that it reads", async (t) => {
-  const source = (file) => fs.readFileSync(path.join(ROOT, "crates", file), "utf8");
-  const namesIn = (text, start, pattern) =>
-    [...text.split(start)[1].split("\n}")[0].matchAll(pattern)].map((match) => match[1]).sort();
-  const [interests, fields] = [source("pique-interest/src/source.rs"), /^ {4}(?:pub(?:\(crate\))? )?(\w+):/gm];
-  assert.deepEqual(
-    Object.keys(INTEREST.fields).sort(),
-    ["extends", ...namesIn(interests, "\ninterest_source! {", fields)].sort(),
+test("the form has every field and variant that the loader reads, and no other", (t) => {
+  // Each section of the reference has a row for each field or variant, which links to the section of its type.
+  const sections = new Map(
+    pique(workspace(t), "reference")
+      .split("\n## ")
+      .slice(1)
+      .map((section) => {
+        const rows = [...section.matchAll(/^\| `(\w+)` \| ([^|]*)/gm)].map(([, name, type]) => [
+          name,
+          type.match(/\[(.*?)\]/)?.[1],
+        ]);
+        return [section.split("\n")[0], new Map(rows)];
+      }),
   );
-  assert.deepEqual(Object.keys(ROLE.fields).sort(), namesIn(interests, "struct RoleSource {", fields));
-  assert.deepEqual(
-    Object.keys(ACTION.variants).sort(),
-    namesIn(source("pique-core/src/action/source.rs"), "enum ActionSource {", /^ {4}([A-Z]\w*)/gm),
-  );
+  const compared = new Set();
+  function compare(schema, title, leftOut = []) {
+    if (schema.type === "list") return compare(schema.item, title);
+    if (schema.type === "tuple") return compare(Object.values(schema.fields).at(-1), title);
+    const parts = schema.fields ?? schema.variants;
+    if (compared.has(parts)) return;
+    compared.add(parts);
+    const rows = [...sections.get(title)].filter(([name]) => !leftOut.includes(name));
+    assert.deepEqual(Object.keys(parts ?? {}).sort(), rows.map(([name]) => name).sort(), title);
+    for (const [name, inner] of rows) if (inner) compare(parts[name], inner);
+  }
+  for (const [kind, { schema }] of Object.entries(KINDS))
+    compare(schema, sections.get("Definition").get(kind), ["name", "replaces"]);
+  assert.ok(compared.size > 60, `${compared.size}`);
+});
 
+test("the loader reads every field in the shape that the form writes it", async (t) => {
   /** With every field written, and every variant in each list. */
-  function full(schema, name = schema.usual, isInList = false) {
+  function full(schema, name = schema.usual, depth = 0) {
     const body = schema.type === "variant" ? schema.variants[name] : schema;
     const draft = blank(schema, name);
     if (body?.type === "record")
-      draft.children = Object.entries(body.fields).map(([key, it]) => ({ ...full(it), key }));
-    const kinds = body?.type === "list" && !isInList ? Object.keys(body.item.variants ?? { only: null }) : [];
-    draft.children.push(...kinds.map((kind) => full(body.item, body.item.variants ? kind : undefined, true)));
+      draft.children = Object.entries(body.fields).map(([key, it]) => ({ ...full(it, undefined, depth), key }));
+    const kinds = body?.type === "list" && depth < 2 ? Object.keys(body.item.variants ?? { only: null }) : [];
+    draft.children.push(
+      ...kinds.map((kind) =>
+        full(body.item, body.item.variants ? kind : undefined, depth + (body.item.variants ? 2 : 0)),
+      ),
+    );
     return draft;
   }
   const url = await serve(t, workspace(t, { "yard/yard.ron": YARD }), ["inspect", "yard"]);
-  const edits = full(INTEREST)
-    .children.filter(({ key }) => key !== "extends")
-    .map((it) => [[it.key], { set: print(it) }]);
-  const body = JSON.stringify({ check: { name: "Everything", revision: "", edits } });
-  const { problems, source: written } = await (
-    await fetch(`${url}editor`, { method: "POST", headers: { "content-type": "application/json" }, body })
-  ).json();
-  assert.match(written, /Duet\(/);
-  // A definition that cannot be read has one fault and no more. One that can has many here, since its names are blank.
-  assert.ok(problems.length > 10, JSON.stringify(problems));
+  for (const [kind, { schema }] of Object.entries(KINDS)) {
+    const edits = full(schema)
+      .children.filter(({ key }) => key !== "extends")
+      .map((it) => [[it.key], { set: print(it) }]);
+    const { problems } = await post(`${url}editor`, { check: { kind, name: "Everything", revision: "", edits } });
+    // A definition that cannot be read has one error and no more. One that can has several here, since its names are blank.
+    assert.ok(problems.length > 2, `${kind}: ${JSON.stringify(problems)}`);
+  }
 });

@@ -1,4 +1,5 @@
 // Starts the debug build of `pique` on a copy of some packs, and opens its page in Chromium.
+// With PIQUE_BROWSER=firefox it opens that, and with PIQUE_HOST=game a game serves the page on its own world.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -7,23 +8,41 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const CRATE = path.resolve(import.meta.dirname, "..");
 export const ROOT = path.resolve(CRATE, "../..");
 export const TARGET = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
 const PIQUE = process.env.PIQUE ?? path.join(TARGET, "debug/pique");
 /** Long, since it is only ever reached by a failure. */
-const PATIENCE = 60_000;
+const PATIENCE = Number(process.env.PIQUE_PATIENCE ?? 60_000);
 
-export function launch() {
+export const IS_GAME = process.env.PIQUE_HOST === "game";
+
+function findProgram(setting, ...names) {
   const folders = process.env.PATH.split(path.delimiter);
-  const found = ["chromium", "chromium-browser", "google-chrome"]
-    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
-    .find(fs.existsSync);
-  const executablePath = process.env.CHROMIUM ?? found;
-  assert.ok(executablePath, "put Chromium on the PATH, or name it in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const found = names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
+  return process.env[setting] ?? found ?? assert.fail(`put ${names[0]} on the PATH, or name it in ${setting}`);
+}
+
+export function launch(chromiumFlags = []) {
+  // This channel drives an ordinary Firefox, and not Playwright's own build of it. Playwright's version is pinned,
+  // because later ones send a command that Firefox's extended support release does not know.
+  if (process.env.PIQUE_BROWSER === "firefox")
+    return firefox.launch({ channel: "moz-firefox", executablePath: findProgram("FIREFOX", "firefox", "firefox-esr") });
+  const executablePath = findProgram("CHROMIUM", "chromium", "chromium-browser", "google-chrome");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...chromiumFlags] });
+}
+
+/** Sends a request as the page would, and gives the answer. */
+export async function post(url, request) {
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(request),
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }
 
 /** A folder for one test, with copies of the stealth library and the packs that use it, and the files given. */
@@ -80,8 +99,28 @@ export async function visit(test, browser, url, options = {}) {
   return page;
 }
 
-export const inspect = async (test, browser, folder, ...words) =>
-  visit(test, browser, await serve(test, folder, ["inspect", ...words]));
+export async function inspect(test, browser, folder, ...words) {
+  if (!IS_GAME) return visit(test, browser, await serve(test, folder, ["inspect", ...words]));
+  const url = await serve(test, folder, ["600", words[0]], path.join(TARGET, "debug/examples/inspected_game"));
+  await post(`${url}world`, { play: false });
+  return visit(test, browser, url);
+}
+
+/** Starts on a pack of one file. It gives the page, and ways to read and to change that file. */
+export async function inspectFile(test, browser, text, files = {}) {
+  const folder = workspace(test, { "pack/pack.ron": text, ...files });
+  const read = (name = "pack/pack.ron") => fs.readFileSync(path.join(folder, name), "utf8");
+  const write = (contents, name = "pack/pack.ron") => fs.writeFileSync(path.join(folder, name), contents);
+  return { page: await inspect(test, browser, folder, "pack"), folder, read, write };
+}
+
+/** Runs the world on to a tick. Unlike `scrub`, this works in a game, whose timeline ends at the present. */
+export async function runTo(page, tick) {
+  await post(`${page.url()}world`, { move: tick - (await tickOf(page)) });
+  await reaches(page, tick);
+}
+
+export const reaches = (page, tick) => page.locator(`#timeline[aria-valuenow="${tick}"]`).waitFor();
 
 /** Waits until `read` gives something that `holds`, and gives that. */
 export async function until(read, holds = Boolean) {

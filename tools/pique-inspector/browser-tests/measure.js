@@ -17,7 +17,8 @@ const CROWD = `[Scenario(name: "crowd", seconds: 10, avoidance: false, level: Gr
 
 const cleanUps = [];
 const run = { after: (cleanUp) => cleanUps.unshift(cleanUp) };
-const browser = await launch();
+// With UNCAPPED=1 the browser does not wait for a screen's 60 frames a second.
+const browser = await launch(process.env.UNCAPPED ? ["--disable-frame-rate-limit"] : []);
 try {
   const folder = workspace(run, {
     "city/crowd.ron": CROWD,
@@ -25,16 +26,20 @@ try {
   });
   const page = await inspect(run, browser, folder, "city", "crowd");
   await scrub(page, 90);
+
   const devtools = await page.context().newCDPSession(page);
   // By the thread's own clock, which other work on the machine does not move.
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const busy = async () =>
     (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
   await page.evaluate(() => {
+    // Each drawing of the map begins by setting its transform.
+    const { setTransform } = CanvasRenderingContext2D.prototype;
     globalThis.frameCount = 0;
-    new MutationObserver(() => (globalThis.frameCount += 1)).observe(document.getElementById("timeline"), {
-      attributeFilter: ["aria-valuenow"],
-    });
+    CanvasRenderingContext2D.prototype.setTransform = function (...values) {
+      globalThis.frameCount += Number(this.canvas.id === "map");
+      return setTransform.apply(this, values);
+    };
   });
   for (const [view, zooms] of [
     ["the whole city", 0],

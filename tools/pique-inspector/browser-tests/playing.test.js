@@ -82,3 +82,55 @@ test("the thief knocks out a guard, and throws a bottle where the pointer is", a
     .map(Number);
   assert.ok(Math.abs(x - 6) < 0.2 && z > 1 && z < 3.5, smash);
 });
+
+// A locked door, a body with clothes on it, a forbidden room with a guard in it, and a ladder to the goal.
+const MISSION = `[
+    Pack(uses: ["pique:social"]),
+    Tags(["Key"]),
+    Scenario(
+        name: "mission",
+        extends: "social",
+        level: Grid(rows: ["......#..", "#########"]),
+        doors: [(name: "gate", from: (2, 0, 0), to: (2, 0, 1), locked: true, key: "Key")],
+        links: [(name: "the ladder", from: (5.5, 0, 0.5), to: (7.5, 0, 0.5))],
+        regions: [(name: "StaffOnly", from: (2, 0, 0), to: (9, 0, 1)), (name: "Goal", from: (7, 0, 0), to: (9, 0, 1))],
+        agents: [
+            (name: "Wren", archetype: "Infiltrator", at: (0.5, 0, 0.5), tags: ["Key"]),
+            (name: "Ada <b>", archetype: "Servant", at: (4.3, 0, 0.5), facing: 180),
+        ],
+        mission: (
+            objectives: [(name: "over", text: "Climb <i>over</i>", done: "inside(self, 'Goal')")],
+            ratings: [(text: "Killer", when: "world.kills > 0"), (text: "Saint")],
+            figures: [(text: "Kills: {world.kills}")],
+        ),
+    ),
+]`;
+
+test("--play starts a mission, in which she is suspected, kills, changes clothes, drags the body and wins", async (t) => {
+  const page = await inspect(t, browser, workspace(t, { "mission/pack.ron": MISSION }), "mission", "--play");
+  const shows = (part, text) => page.locator(part, { hasText: text }).first().waitFor();
+  /** Presses whichever key has a prompt. */
+  const press = async (prompt) => {
+    const key = await page.locator(".prompts .hint", { hasText: prompt }).locator("kbd").textContent();
+    await page.keyboard.press(key.toLowerCase());
+  };
+  await shows(".objectives", "Climb <i>over</i>");
+  await press("Unlock gate");
+  await shows(".chip-warning", "Trespassing");
+  await shows(".suspicions", /found you trespassing Ada <b>/);
+  await press("Kill Ada <b>");
+  await press("Change into staff clothes");
+  await shows(".chip-status", "Staff clothes");
+  await page.locator(".chip-warning").waitFor({ state: "detached" });
+  await press("Drag the body");
+  await press("Let go");
+  await page.keyboard.down("d");
+  await shows(".prompts", "Take the ladder");
+  await page.locator(".prompts", { hasText: "gate" }).waitFor({ state: "detached" });
+  await page.keyboard.up("d");
+  await press("Take the ladder");
+  await shows(".result", /Mission won\s*Killer\s*Kills: 1/);
+  await page.getByRole("button", { name: "Restart" }).click();
+  await page.locator(".result").waitFor({ state: "detached" });
+  await shows(".prompts", "Unlock gate");
+});

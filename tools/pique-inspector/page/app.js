@@ -1,15 +1,18 @@
 // What the parts of the page share, and the two loops that keep it up to date.
-/** @import { Box, Filter, Frame, Link, Panels, Scene, Selection } from "./types.js" */
+/** @import { Box, Filter, Frame, Link, Panels, Pick, Scene, Selection } from "./types.js" */
 
 import { part } from "./dom.js";
 
-/** @typedef {"scene" | "frame" | "panels" | "selection" | "link"} Topic */
+/** "picture" is told of every frame, and "frame" may skip some while a crowd is playing. */
+/** @typedef {"scene" | "picture" | "frame" | "panels" | "selection" | "filter" | "link"} Topic */
 
 /** In play, the panels are read less often than the map, and least often for a crowd, whose map needs the time. */
 const PANELS_MILLISECONDS = 160,
   CROWD_PANELS_MILLISECONDS = 700,
   CROWD = 500;
-const TOAST_MILLISECONDS = 4000;
+/** While a crowd is playing, the clock and the rest of the page around the map change only this often. */
+const CROWD_CONTROLS_MILLISECONDS = 200;
+const TOAST_MILLISECONDS = 6000;
 
 const pause = (/** @type {number} */ milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -20,8 +23,16 @@ export class App {
   selection = null;
   /** What "why not?" is asked of, beyond the nearby interests. @type {{ state?: string, situation?: string }} */
   questions = {};
-  /** @type {() => Filter} */
-  filter = () => ({ kinds: [], text: "" });
+  /** @type {Filter} */
+  filter = { kinds: [], text: "", agent: null, interest: null, subject: null };
+  /** Whether the filter's subject follows the selection. */
+  isFilterOfSelection = false;
+  /** How many matching events the list leaves out. With none, it stays around the present tick. @type {number | undefined} */
+  eventsFrom;
+  /** What the sidebar looks for. */
+  sought = "";
+  /** The events that are ticked for a test. @type {Map<string, Pick>} */
+  picks = new Map();
   /** The part of the world that the map shows. @type {Box | undefined} */
   view;
   /** The interest that a click on the map drops. @type {string | null} */
@@ -33,6 +44,10 @@ export class App {
   #isFrameStale = false;
   #isFetchingAside = false;
   #toastTimer = 0;
+  #controlsShownAt = 0;
+  /** The changes to the view that the server has yet to confirm, and the version of the last that it has. */
+  #viewChanges = 0;
+  #viewVersion = 0;
 
   /** @param {Link} link @param {Scene} scene @param {Frame} frame */
   constructor(link, scene, frame) {
@@ -55,8 +70,54 @@ export class App {
     this.#topics.dispatchEvent(new Event(topic));
   }
 
+  /** @param {Selection | null} selection @param {boolean} movesFilter Whether a filter by selection takes it as its subject. */
+  select(selection, movesFilter = true) {
+    this.#setSelection(selection);
+    this.changeView({ select: selection });
+    if (movesFilter && this.isFilterOfSelection) this.setFilter({}, true);
+  }
+
+  /** @param {Partial<Filter>} changes @param {boolean} [isOfSelection] If it is given, the subject is taken afresh. */
+  setFilter(changes, isOfSelection) {
+    const { kind, id = null } = (isOfSelection && this.selection) || {};
+    const subject = { agent: kind === "agent" ? id : null, interest: kind === "interest" ? id : null, subject: null };
+    this.#setFilter(
+      { ...this.filter, ...(isOfSelection !== undefined && subject), ...changes },
+      isOfSelection ?? this.isFilterOfSelection,
+    );
+    this.changeView({ filter: [this.filter, this.isFilterOfSelection] });
+  }
+
+  /** Changes the selection, the filter or the breaks on the server, from which every tab takes them. @param {unknown} view */
+  async changeView(view) {
+    this.#viewChanges += 1;
+    await this.link.command({ view }).then(
+      (version) => (this.#viewVersion = version),
+      (error) => this.toast(error),
+    );
+    this.#viewChanges -= 1;
+    this.#takeView();
+  }
+
+  #takeView() {
+    const { version, view } = this.frame.status;
+    if (this.#viewChanges > 0 || version < this.#viewVersion) return;
+    if (view.selection?.kind !== this.selection?.kind || view.selection?.id !== this.selection?.id)
+      this.#setSelection(view.selection);
+    const isSame =
+      JSON.stringify(view.filter) === JSON.stringify(this.filter) && view.is_of_selection === this.isFilterOfSelection;
+    if (!isSame) this.#setFilter(view.filter, view.is_of_selection);
+  }
+
+  /** @param {Filter} filter @param {boolean} isOfSelection */
+  #setFilter(filter, isOfSelection) {
+    [this.filter, this.isFilterOfSelection, this.eventsFrom] = [filter, isOfSelection, undefined];
+    this.refreshPanels();
+    this.#tell("filter");
+  }
+
   /** @param {Selection | null} selection */
-  select(selection) {
+  #setSelection(selection) {
     [this.selection, this.questions] = [selection, {}];
     this.refreshPanels();
     this.refreshFrame();
@@ -92,8 +153,9 @@ export class App {
   }
 
   /** @param {unknown} message */
-  toast(message) {
+  toast(message, isGoodNews = false) {
     const toast = part("toast");
+    toast.classList.toggle("good", isGoodNews);
     [toast.textContent, toast.hidden] = [message instanceof Error ? message.message : String(message), false];
     clearTimeout(this.#toastTimer);
     this.#toastTimer = setTimeout(() => (toast.hidden = true), TOAST_MILLISECONDS);
@@ -102,6 +164,7 @@ export class App {
   start() {
     this.#tell("scene");
     this.#tell("frame");
+    this.#takeView();
     this.#followFrames();
     this.#followPanels();
   }
@@ -112,7 +175,11 @@ export class App {
 
   /** @param {Frame} frame */
   #show(frame) {
-    this.frame = frame;
+    const { status, agents } = (this.frame = frame);
+    this.#tell("picture");
+    const isCrowdPlaying = status.is_playing && !status.player && agents.count > CROWD;
+    if (isCrowdPlaying && performance.now() - this.#controlsShownAt < CROWD_CONTROLS_MILLISECONDS) return;
+    this.#controlsShownAt = isCrowdPlaying ? performance.now() : 0;
     this.#tell("frame");
   }
 
@@ -120,7 +187,8 @@ export class App {
     for (;;) {
       const started = new Promise(requestAnimationFrame);
       try {
-        const frame = await this.link.frame({ ...this.#frameRequest(), seen: this.frame.status.version });
+        const request = this.#frameRequest();
+        const frame = await this.link.frame({ ...request, seen: this.frame.status.version });
         const scene = frame.status.scene === this.scene.version ? this.scene : await this.link.scene();
         this.#setConnected(true);
         // The world may have moved on to yet another scene, whose names this frame's numbers do not fit.
@@ -129,7 +197,10 @@ export class App {
         if (isNewScene || frame.status.version !== this.frame.status.version) {
           [this.scene, this.frame, this.#arePanelsStale] = [scene, frame, true];
           if (isNewScene) this.#tell("scene");
-          this.#tell("frame");
+          this.#show(frame);
+          this.#takeView();
+          // The request may have been waiting since before the view moved, or something else was selected.
+          if (JSON.stringify(request) !== JSON.stringify(this.#frameRequest())) this.refreshFrame();
         }
       } catch {
         this.#setConnected(false);
@@ -142,7 +213,8 @@ export class App {
   /** @param {boolean} isConnected */
   #setConnected(isConnected) {
     if (this.isConnected === isConnected) return;
-    this.isConnected = isConnected;
+    // The server may be a new one, whose versions start again.
+    [this.isConnected, this.#viewVersion] = [isConnected, 0];
     this.#tell("link");
   }
 
@@ -154,7 +226,9 @@ export class App {
         const request = {
           ...(selection && { [selection.kind]: selection.id }),
           ...this.questions,
-          filter: this.filter(),
+          filter: this.filter,
+          events_from: this.eventsFrom,
+          find: this.sought || undefined,
         };
         const panels = await this.link.panels(request).catch(() => null);
         if (panels && selection === this.selection) {

@@ -72,7 +72,8 @@ export class Camera {
 export function prepare(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
   const [across, down] = [width, height].map((length) => Math.max(1, Math.round(length * devicePixelRatio)));
   if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
-  const context = canvas.getContext("2d");
+  // The map covers all of its canvas, and the browser is quicker if it knows that.
+  const context = canvas.getContext("2d", { alpha: canvas.id === "timeline" });
   if (!context) throw new Error("this browser cannot draw on a canvas");
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   return context;

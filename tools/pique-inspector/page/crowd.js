@@ -2,13 +2,18 @@
 /** @import { Agents, Paint, WorldScene } from "./types.js" */
 
 import { ACTIVE, IN_ROLE, KNOCKED_OUT, LOW, PLAYER } from "./frame.js";
-import { COLOURS, alertColour, calmColours, channels, fade } from "./theme.js";
+import { COLOURS, alertColour, calmColours, fade } from "./theme.js";
 
 const TURN = Math.PI * 2;
 /** With more than this in view, each is a dot. */
 const MOST_DRAWN_WHOLE = 600;
+/** With more agents than this in view, each is a stamp, which faces one of so many ways. */
+const MOST_DRAWN_EXACTLY = 150,
+  STAMP_FACINGS = 24;
 /** With more than this in view, only the selected agent has a cone. */
 const MOST_CONES = 40;
+/** In play mode, this many NPCs have cones. */
+const CONES_IN_PLAY = 6;
 /** Outlines, of cones and of agents, are slow to draw and clutter a crowd. */
 const MOST_OUTLINED = 12,
   MOST_EDGED = 100;
@@ -118,34 +123,37 @@ export function drawTies(paint, layers, selected) {
   }
 }
 
-/** @type {ImageData | undefined} */
-let dots;
-const dotCanvas = document.createElement("canvas");
+/** @param {import("./types.js").Columns} interests @param {number} at */
+const interestColour = ({ flags }, at) => (flags[at] & ACTIVE ? COLOURS.active : COLOURS.interest);
 
 /**
- * Writes dots straight into pixels, which is what keeps a crowd quick even with no graphics card.
- * @param {Paint} paint @param {import("./types.js").Columns} columns @param {number[]} shown
- * @param {(index: number) => string} colourOf @param {number} size
+ * Draws the ground, with dots on it for the agents or the interests if there are too many to draw whole. It returns the
+ * agents and the interests that are left to draw.
+ * @param {Paint} paint @param {import("./dots.js").Dots} dots @param {HTMLCanvasElement} ground @param {number[]} agents @param {number[]} interests
  */
-function drawDots({ context, camera }, { x, z }, shown, colourOf, size) {
-  const [width, height, side] = [Math.max(1, camera.width), Math.max(1, camera.height), Math.round(size)];
-  if (dots?.width !== width || dots.height !== height) {
-    [dots, dotCanvas.width, dotCanvas.height] = [new ImageData(width, height), width, height];
+export function drawGroundAndDots(paint, dots, ground, agents, interests) {
+  const [{ context, camera, world, frame }, [manyAgents, manyInterests]] = [
+    paint,
+    [agents, interests].map((it) => it.length > MOST_DRAWN_WHOLE),
+  ];
+  const areStamped = agents.length > MOST_DRAWN_EXACTLY;
+  if (areStamped || manyInterests) {
+    dots.begin(ground);
+    if (manyInterests) dots.add(paint, frame.interests, interests, (at) => interestColour(frame.interests, at), 2);
+    if (manyAgents)
+      dots.add(
+        paint,
+        frame.agents,
+        agents,
+        colourer(world, frame.agents),
+        Math.min(8, Math.max(2, camera.scale * 0.6)),
+      );
+    else if (areStamped) stampAgents(paint, dots, agents);
+    dots.show(paint);
+  } else {
+    context.drawImage(ground, 0, 0, camera.width, camera.height);
   }
-  const pixels = new Uint32Array(dots.data.buffer).fill(0);
-  for (const [colour, members] of Map.groupBy(shown, colourOf)) {
-    const [pixel] = new Uint32Array(Uint8Array.from([...channels(colour), 255]).buffer);
-    for (const at of members) {
-      const left = Math.round(camera.across(x[at]) - side / 2),
-        top = Math.round(camera.down(z[at]) - side / 2);
-      if (left < 0 || top < 0 || left + side > width || top + side > height) continue;
-      for (let row = top; row < top + side; row++) {
-        for (let column = left; column < left + side; column++) pixels[row * width + column] = pixel;
-      }
-    }
-  }
-  dotCanvas.getContext("2d")?.putImageData(dots, 0, 0);
-  context.drawImage(dotCanvas, 0, 0);
+  return [areStamped ? [] : agents, manyInterests ? [] : interests];
 }
 
 /** @param {Paint} paint @param {number[]} shown */
@@ -156,8 +164,7 @@ export function drawInterests(paint, shown) {
     world,
     frame: { interests },
   } = paint;
-  const colourOf = (/** @type {number} */ at) => (interests.flags[at] & ACTIVE ? COLOURS.active : COLOURS.interest);
-  if (shown.length > MOST_DRAWN_WHOLE) return drawDots(paint, interests, shown, colourOf, 2);
+
   const size = camera.scale > 8 ? 6 : 3.5;
   // Active ones go on top, since what an interest spawns often lies in the same place.
   for (const at of shown.toSorted((a, b) => (interests.flags[a] & ACTIVE) - (interests.flags[b] & ACTIVE))) {
@@ -178,12 +185,81 @@ export function drawInterests(paint, shown) {
     context.closePath();
     [context.fillStyle, context.strokeStyle, context.lineWidth] = [
       isActive ? COLOURS.active : "#241f3d",
-      colourOf(at),
+      interestColour(interests, at),
       1.5,
     ];
     context.fill();
     context.stroke();
     if (isActive) ring(paint, interests.x[at], interests.z[at], size + 4, fade(COLOURS.active, 0.3), 3);
+  }
+}
+
+/**
+ * An agent is a teardrop that points the way that it faces. A crouching agent is hollow.
+ * @param {CanvasRenderingContext2D} context @param {number} x @param {number} z
+ * @param {{ radius: number, facing: number, flags: number, awareness: number, colour: string, hasEdge: boolean }} look
+ */
+function drawAgent(context, x, z, { radius, facing, flags, awareness, colour, hasEdge }) {
+  const [tip, isHollow] = [radius * (flags & KNOCKED_OUT ? 1 : 1.6), flags & (LOW | KNOCKED_OUT)];
+  context.beginPath();
+  context.arc(x, z, radius, facing + 0.85, facing - 0.85);
+  context.lineTo(x + Math.cos(facing) * tip, z + Math.sin(facing) * tip);
+  context.closePath();
+  [context.fillStyle, context.strokeStyle] = isHollow ? [COLOURS.void, colour] : [colour, COLOURS.void];
+  context.lineWidth = isHollow ? 2 : 1.5;
+  context.fill();
+  if (isHollow || hasEdge) context.stroke();
+  /** @param {number} pixels @param {number} share Of a whole turn. @param {string} stroke @param {number} width */
+  const arc = (pixels, share, stroke, width) => {
+    context.beginPath();
+    context.arc(x, z, pixels, -TURN / 4, TURN * (share - 0.25));
+    [context.strokeStyle, context.lineWidth] = [stroke, width];
+    context.stroke();
+  };
+  if (flags & IN_ROLE && radius > 5) arc(1.25, 1, isHollow ? colour : COLOURS.void, 2.5);
+  if (awareness > 0 && !(flags & PLAYER)) {
+    arc(radius + 6, 1, "#00000080", 3);
+    arc(radius + 6, awareness, awareness < 1 ? COLOURS.accent : COLOURS.locked, 3);
+  }
+}
+
+/** @param {Paint} paint @param {number} at @param {string} colour @param {boolean} hasEdge */
+function lookOf(paint, at, colour, hasEdge) {
+  const { flags, facingX, facingZ, awareness } = paint.frame.agents;
+  return {
+    radius: radiusOf(paint, at),
+    facing: Math.atan2(facingZ[at], facingX[at]),
+    flags: flags[at],
+    awareness: awareness[at] / 255,
+    colour,
+    hasEdge,
+  };
+}
+
+/** Each look is rounded, so that a few stamps serve the whole crowd. @param {Paint} paint @param {import("./dots.js").Dots} dots @param {number[]} shown */
+function stampAgents(paint, dots, shown) {
+  const {
+    camera,
+    world,
+    frame: { agents },
+  } = paint;
+  const colourOf = colourer(world, agents);
+  for (const at of shown) {
+    const look = lookOf(paint, at, colourOf(at), false);
+    const [radius, way, eighths] = [
+      Math.round(look.radius * 2) / 2,
+      Math.round((look.facing / TURN) * STAMP_FACINGS),
+      look.awareness < 1 ? Math.min(7, Math.ceil(look.awareness * 8)) : 8,
+    ];
+    const key = `${look.colour} ${look.flags} ${radius} ${way} ${eighths} ${devicePixelRatio}`;
+    dots.stamp(
+      camera.across(agents.x[at]),
+      camera.down(agents.z[at]),
+      key,
+      Math.max(radius * 1.6, radius + 6) + 2,
+      (context) =>
+        drawAgent(context, 0, 0, { ...look, radius, facing: (way / STAMP_FACINGS) * TURN, awareness: eighths / 8 }),
+    );
   }
 }
 
@@ -196,39 +272,24 @@ export function drawAgents(paint, shown) {
     frame: { agents, dependents },
   } = paint;
   const colourOf = colourer(world, agents);
-  if (shown.length > MOST_DRAWN_WHOLE)
-    return drawDots(paint, agents, shown, colourOf, Math.min(8, Math.max(2, camera.scale * 0.6)));
   for (const [, [x, y, z]] of dependents) if (paint.shows(x, y, z, 1)) ring(paint, x, z, 3, COLOURS.text, 2);
-  for (const at of shown) {
-    const [x, z, flags, radius] = [
+  for (const at of shown)
+    drawAgent(
+      context,
       camera.across(agents.x[at]),
       camera.down(agents.z[at]),
-      agents.flags[at],
-      radiusOf(paint, at),
-    ];
-    const facing = Math.atan2(agents.facingZ[at], agents.facingX[at]);
-    // An agent is a teardrop that points the way that it faces. A crouching agent is hollow.
-    context.beginPath();
-    context.arc(x, z, radius, facing + 0.85, facing - 0.85);
-    context.lineTo(
-      x + Math.cos(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6),
-      z + Math.sin(facing) * radius * (flags & KNOCKED_OUT ? 1 : 1.6),
+      lookOf(paint, at, colourOf(at), shown.length <= MOST_EDGED),
     );
-    context.closePath();
-    const isHollow = flags & (LOW | KNOCKED_OUT);
-    [context.fillStyle, context.strokeStyle] = isHollow ? [COLOURS.void, colourOf(at)] : [colourOf(at), COLOURS.void];
-    context.lineWidth = isHollow ? 2 : 1.5;
-    context.fill();
-    if (isHollow || shown.length <= MOST_EDGED) context.stroke();
-    if (flags & IN_ROLE && radius > 5)
-      ring(paint, agents.x[at], agents.z[at], 1.25, isHollow ? colourOf(at) : COLOURS.void, 2.5);
-    if (agents.awareness[at] > 0 && !(flags & PLAYER)) {
-      const awareness = agents.awareness[at] / 255;
-      ring(paint, agents.x[at], agents.z[at], radius + 6, "#00000080", 3);
-      context.beginPath();
-      context.arc(x, z, radius + 6, -TURN / 4, TURN * (awareness - 0.25));
-      context.strokeStyle = awareness < 1 ? COLOURS.accent : COLOURS.locked;
-      context.stroke();
-    }
-  }
+}
+
+/**
+ * The NPCs who have a player furthest within the range of their sight.
+ * @param {Paint} paint @param {number[]} shown @param {{ x: number, z: number, index: number }} player
+ */
+export function nearestWatchers({ world, frame: { agents } }, shown, player) {
+  const margin = (/** @type {number} */ at) =>
+    Math.max(0, ...(world.archetypes[agents.kind[at]]?.cones ?? []).map(([range]) => range)) -
+    Math.hypot(agents.x[at] - player.x, agents.z[at] - player.z);
+  const others = shown.filter((at) => at !== player.index);
+  return others.sort((first, second) => margin(second) - margin(first)).slice(0, CONES_IN_PLAY);
 }

@@ -72,16 +72,35 @@ export function find(id, kind) {
 /** @param {string} id */
 export const part = (id) => find(id, HTMLElement);
 
-/** Hears clicks on anything, now or later, that has a `data-` attribute. @param {string} name @param {(value: string) => void} act */
+/** Hears clicks on anything, now or later, that has a `data-` attribute. @param {string} name @param {(value: string, element: Element, event: MouseEvent) => void} act */
 export function onClick(name, act) {
-  document.addEventListener("click", ({ target }) => {
-    const value = target instanceof Element ? target.closest(`[data-${name}]`)?.getAttribute(`data-${name}`) : null;
-    if (typeof value === "string") act(value);
+  document.addEventListener("click", (event) => {
+    const element = event.target instanceof Element ? event.target.closest(`[data-${name}]`) : null;
+    if (element) act(element.getAttribute(`data-${name}`) ?? "", element, event);
   });
 }
 
-/** @param {Event} event */
-export const isTyping = ({ target }) => target instanceof Element && target.matches("input, select, textarea");
+const DOUBLE_CLICK_MILLISECONDS = 500;
+/** @type {MouseEvent | undefined} */
+let lastClick;
+
+/**
+ * Whether a click on a button that removes something is the second of a double click, which lands on the next entry's
+ * button. Firefox counts clicks afresh on another element, so the time and the place are compared too.
+ * @param {MouseEvent} click
+ */
+export function isSecondClick(click) {
+  const last = lastClick;
+  lastClick = click;
+  const isSoonAndNear =
+    last &&
+    click.timeStamp - last.timeStamp < DOUBLE_CLICK_MILLISECONDS &&
+    Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY) < 4;
+  return click.detail > 1 || (click.detail === 1 && Boolean(isSoonAndNear));
+}
+
+/** A menu outside the editor does not count, so that the keys for time still work after something is chosen from it. @param {Event} event */
+export const isTyping = ({ target }) => target instanceof Element && target.matches("input, textarea, #editor select");
 
 /** @param {string} id The panel's. */
 export function showTab(id) {

@@ -1,264 +1,176 @@
-// The editor of interests: opening, checking as you type, and saving.
+// The editor: choosing a definition, checking it as you type, saving, and undo.
 /** @import { App } from "./app.js" */
-/** @import { Draft, Form, Path, Verdict } from "./types.js" */
+/** @import { Snapshot } from "./sitting.js" */
+/** @import { Kind, Path } from "./types.js" */
 
-import { h, onClick, part, patch, prose, showTab } from "./dom.js";
-import { problemRow } from "./events.js";
+import { KINDS } from "./definitions.js";
+import { h, onClick, part, patch, showTab } from "./dom.js";
+import { fieldAt, fileNotes, obstacles, placeProblems } from "./editor-notes.js";
 import { record } from "./form.js";
+import { inheritedRoles, inheritsRoles, showsEveryChange } from "./inherited-roles.js";
 import { askEditor } from "./link.js";
-import { changes, draftOf } from "./ron.js";
-import { INTEREST } from "./schema.js";
+import { declare, remove, rename } from "./refactor.js";
+import { blank, fieldOf, value } from "./ron.js";
+import { Sitting } from "./sitting.js";
 import { icon } from "./theme.js";
-
-/**
- * One interest that has been opened. It lasts while others are looked at, so that no edit is lost.
- * @typedef {{ form: Form, draft: Draft, verdict: Verdict | null }} Sitting
- */
+import { UndoHistory } from "./undo.js";
 
 const TYPING_MILLISECONDS = 180;
 
-/** @param {Sitting} sitting */
-const isChanged = ({ form, draft }) => form.is_new || changes(draft).length > 0;
-
-/** @param {Sitting} sitting */
-const requestOf = ({ form, draft }) => ({ name: form.name, revision: form.revision, edits: changes(draft) });
-
 /** @returns {Path} */
 const focusedPath = () => JSON.parse(document.activeElement?.closest("[data-path]")?.getAttribute("data-path") ?? "[]");
+/** @param {Kind} kind @param {string} name */
+const keyOf = (kind, name) => `${kind} ${name}`;
+/** @param {string} name Of its icon. @param {string} title */
+const quiet = (name, title) => h("button", { class: "quiet", title }, icon(name));
 
-/** @param {App} app */
-export function startEditor(app) {
-  /** @type {Map<string, Sitting>} */
-  const sittings = new Map();
-  /** @type {Sitting | undefined} */
-  let current;
-  let [timer, checks, loads, isChecking, isSaving, savedName] = [0, 0, app.frame.status.loads, false, false, ""];
+export class Editor extends EventTarget {
+  history = new UndoHistory();
+  /** The definition that the form shows. @type {Sitting | undefined} */
+  current;
+  /** While this is above 0, a definition is being opened or saved, and the draft must not be edited. */
+  busy = 0;
 
-  const [choice, newName] = [
-    h("select", { "aria-label": "Interest to edit" }),
-    h("input", { placeholder: "New interest…", "aria-label": "Name of a new interest" }),
-  ];
-  const [notes, body, source, faults, status, names] = [
-    h("div"),
-    h("div", { id: "form" }),
-    h("pre"),
-    h("div", { id: "faults" }),
-    h("span", { id: "edit-status", role: "status" }),
-    h("div"),
-  ];
-  const [revert, save] = [
-    h("button", {}, "Revert"),
-    h("button", { class: "primary", title: "Write the file and reload the world (Ctrl+S)" }, "Save"),
-  ];
-  const text = h("details", { class: "source", open: true }, h("summary", {}, "As it is written"), source);
-  part("editor").append(
-    h("header", {}, choice, newName),
-    h("div", { class: "scroll" }, notes, body, text),
-    faults,
-    h("footer", {}, status, revert, save),
-    names,
-  );
+  /** Each lasts while others are looked at, so that no edit is lost. @type {Map<string, Sitting>} */
+  #sittings = new Map();
+  /** Each sitting as it was after its last step of undo. @type {WeakMap<Sitting, Snapshot>} */
+  #snapshots = new WeakMap();
+  /** The names of the definitions on disk, by kind. @type {Record<string, string[]>} */
+  #names = {};
+  /** What the choosers name. It runs ahead of `current` while that is being opened. @type {[Kind, string]} */
+  #chosen = ["Interest", ""];
+  /** @type {Promise<unknown>} */
+  #lastJob = Promise.resolve();
+  /** @type {[Sitting | undefined, number | undefined]} */
+  #laidOut = [undefined, -1];
+  #timer = 0;
+  #edits = 0;
+  #checkedEdits = 0;
+  #isSaving = false;
+  /** What the last save did, until the next edit. @type {[Sitting, string] | null} */
+  #outcome = null;
 
-  /** @param {string} name @param {boolean} isFresh Whether to give up what has been typed. */
-  async function open(name, isFresh = false) {
-    try {
-      const kept = sittings.get(name);
-      if (isFresh || !kept || !isChanged(kept)) {
-        /** @type {Form} */
-        const form = await askEditor({ open: name });
-        // Typing may have begun meanwhile.
-        const isSame = kept && !isFresh && (isChanged(kept) || JSON.stringify(form) === JSON.stringify(kept.form));
-        if (isSame && kept === current) return;
-        if (!isSame) sittings.set(name, { form, draft: draftOf(form.definition), verdict: null });
-      }
-      current = sittings.get(name);
-      layOut();
-      check();
-    } catch (error) {
-      app.toast(error);
-    }
-  }
+  #ui = {
+    kind: h(
+      "select",
+      { "aria-label": "Kind of definition" },
+      Object.keys(KINDS).map((kind) => h("option", {}, kind)),
+    ),
+    choice: h("select"),
+    newName: h("input"),
+    notes: h("div"),
+    form: h("div", { id: "form" }),
+    source: h("pre"),
+    text: h("details", { class: "source", open: true }, h("summary", {}, "As it is written")),
+    faults: h("div", { id: "faults" }),
+    status: h("span", { id: "edit-status", role: "status" }),
+    lists: h("div"),
+    undo: quiet("undo", "Undo (Ctrl+Z)"),
+    redo: quiet("redo", "Redo (Ctrl+Shift+Z)"),
+    rename: h("button", { class: "link" }, "Rename"),
+    remove: h("button", { class: "link" }, "Delete"),
+    revert: h("button", {}, "Revert"),
+    save: h("button", { class: "primary", title: "Write the file and reload the world (Ctrl+S)" }, "Save"),
+  };
 
-  /** @param {Path} [focus] */
-  function layOut(focus) {
-    const all = [...new Set([...app.scene.world.interests.map((it) => it.name), ...sittings.keys()])];
-    patch(
-      choice,
-      h("option", { value: "", disabled: true }, "Choose an interest"),
-      all.map((name) => h("option", { value: name }, name)),
+  /** @param {App} app */
+  constructor(app) {
+    super();
+    this.app = app;
+    const ui = this.#ui;
+    ui.text.append(ui.source);
+    part("editor").append(
+      h("header", {}, ui.kind, ui.choice, ui.newName),
+      h("div", { class: "scroll" }, h("div", { class: "whole" }, ui.rename, ui.remove), ui.notes, ui.form, ui.text),
+      ui.faults,
+      h("footer", {}, ui.status, ui.undo, ui.redo, ui.revert, ui.save),
+      ui.lists,
     );
-    choice.value = current?.form.name ?? "";
-    text.hidden = !current;
-    if (current) {
-      const { form, draft } = current;
-      const slot = { path: [], name: form.name, draft, isOptional: false, put() {}, tell: changed };
-      // An interest extends its own name to keep what a used pack wrote, so that field is not offered for editing.
-      const isRetuning = form.definition.children.some(({ key, text }) => key === "extends" && text === form.name);
-      const hidden = ["name", "replaces", ...(isRetuning ? ["extends"] : [])];
-      body.replaceChildren(record(INTEREST, slot, draft, form.inherited, hidden));
-      body.inert = form.locked !== null;
-      if (focus) focusOn(focus);
-    } else {
-      body.replaceChildren(
-        h(
-          "div",
-          { class: "empty" },
-          icon("edit"),
-          h("h2", {}, "No interest is open"),
-          h("p", {}, "Choose one, or name a new one. Saving changes the running world."),
-        ),
-      );
-    }
-    show();
-  }
-
-  /** The nearest part of the form at or above a path. @param {Path} path */
-  function fieldAt(path) {
-    const fields = new Map(
-      [...body.querySelectorAll("[data-path]")].map((field) => [field.getAttribute("data-path"), field]),
-    );
-    return path.map((_, cut) => fields.get(JSON.stringify(path.slice(0, path.length - cut)))).find(Boolean);
-  }
-
-  /** @param {Path} path */
-  function focusOn(path) {
-    const control = fieldAt(path)?.querySelector("input, select");
-    if (control instanceof HTMLElement) control.focus();
-  }
-
-  /** @param {Path} [focus] */
-  function changed(focus) {
-    [isChecking, savedName] = [true, ""];
-    checks += 1;
-    if (focus) layOut(focus);
-    else showStatus();
-    clearTimeout(timer);
-    timer = setTimeout(check, TYPING_MILLISECONDS);
-  }
-
-  async function check() {
-    const [sitting, number] = [current, (checks += 1)];
-    if (!sitting) return;
-    /** @type {Verdict} */
-    const verdict = await askEditor({ check: requestOf(sitting) }).catch(refusal);
-    if (number !== checks) return;
-    [sitting.verdict, isChecking] = [verdict, false];
-    const isRebased = verdict.inherited && JSON.stringify(verdict.inherited) !== JSON.stringify(sitting.form.inherited);
-    sitting.form.inherited = verdict.inherited ?? sitting.form.inherited;
-    if (isRebased) layOut(focusedPath());
-    else show();
-  }
-
-  /** @param {Error} error @returns {Verdict} */
-  const refusal = ({ message }) => ({
-    is_conflict: false,
-    is_saved: false,
-    source: null,
-    inherited: null,
-    problems: [{ is_error: true, message, help: null, place: null, field: null }],
-  });
-
-  async function write() {
-    const sitting = current;
-    if (!sitting || save.disabled) return;
-    clearTimeout(timer);
-    const focus = focusedPath();
-    [isSaving, isChecking, body.inert] = [true, false, true];
-    checks += 1;
-    showStatus();
-    /** @type {Verdict} */
-    const verdict = await askEditor({ save: requestOf(sitting) }).catch(refusal);
-    sitting.verdict = verdict;
-    if (verdict.is_saved) {
-      savedName = sitting.form.name;
-      await open(savedName, true);
-    }
-    [isSaving, body.inert] = [false, false];
-    if (document.activeElement === document.body) focusOn(focus);
-    show();
-  }
-
-  /** Carries the edits over to the file as it now is, which is safe only if this definition is still the same. */
-  async function carryOver() {
-    const sitting = current;
-    /** @type {Form | undefined} */
-    const form = sitting && (await askEditor({ open: sitting.form.name }).catch((error) => app.toast(error)));
-    if (!sitting || !form) return;
-    if (form.source !== sitting.form.source)
-      return app.toast("This very interest was changed on disk, so the edits cannot be carried over.");
-    sitting.form.revision = form.revision;
-    check();
-  }
-
-  function showStatus() {
-    const errors = current?.verdict?.problems.filter((it) => it.is_error).length ?? 0;
-    const [hasEdits, isConflict] = [Boolean(current && isChanged(current)), Boolean(current?.verdict?.is_conflict)];
-    /** @type {[unknown, string, string][]} */
-    const states = [
-      [!current, "", ""],
-      [isSaving, "Saving…", ""],
-      [isChecking, "Checking…", ""],
-      [isConflict, "Changed on disk", "bad"],
-      [errors > 0, errors === 1 ? "1 error" : `${errors} errors`, "bad"],
-      [hasEdits, "Ready to save", "good"],
-      [savedName === current?.form.name, "Saved and reloaded", "good"],
-      [true, "No changes", ""],
-    ];
-    [, status.textContent, status.className] = states.find(([holds]) => holds) ?? states[0];
-    save.disabled =
-      !hasEdits || isSaving || current?.form.locked !== null || (!isChecking && (isConflict || errors > 0));
-    revert.disabled = !hasEdits;
-  }
-
-  function show() {
-    const { form, verdict } = current ?? {};
-    body.querySelectorAll(".fault").forEach((fault) => fault.remove());
-    body.querySelectorAll(".faulty").forEach((field) => field.classList.remove("faulty"));
-    const unplaced = (verdict?.problems ?? []).filter(({ field, is_error: isError, message, help }) => {
-      const place = field && fieldAt(field);
-      place?.classList.toggle("faulty", isError);
-      (place?.closest(".field, .item, .role") ?? place)?.append(
-        h("p", { class: `fault ${isError ? "bad" : "warn"}` }, prose(message), help && h("em", {}, prose(help))),
-      );
-      place?.closest("details")?.toggleAttribute("open", true);
-      // The pack's other warnings are under Problems.
-      return !place && (isError || field);
+    this.#listen();
+    let loads = -1;
+    app.on("frame", () => {
+      if (app.scene.can_edit && loads !== (loads = app.frame.status.loads)) this.#run(() => this.followDisk());
     });
-    patch(
-      faults,
-      verdict?.is_conflict &&
-        h(
-          "div",
-          { class: "conflict", role: "alert" },
-          h("p", {}, h("b", {}, form?.file), " has changed on disk since it was opened. Nothing has been written."),
-          h("button", { "data-conflict": "drop" }, "Load it, and drop my edits"),
-          h("button", { "data-conflict": "keep" }, "Carry my edits over"),
-        ),
-      unplaced.map(problemRow),
-    );
-    patch(
-      notes,
-      form && h("p", { class: "file" }, h("code", {}, form.file)),
-      form?.locked && h("p", { class: "note bad" }, form.locked),
-      form?.borrowed_from &&
-        h(
-          "p",
-          { class: "note" },
-          "It belongs to a pack that this one uses, in ",
-          h("code", {}, form.borrowed_from),
-          ". That file is left alone: only your changes are saved, in this pack.",
-        ),
-    );
-    patch(source, verdict?.source ?? form?.source);
-    showStatus();
   }
 
-  async function readNames() {
-    /** @type {Record<string, string[]>} */
-    const known = await askEditor("names").catch(() => ({}));
+  /** Runs a job after those before it, so that no answer from the server overtakes another. @template Result @param {() => Promise<Result>} job */
+  inTurn(job) {
+    const result = this.#lastJob.then(job).finally(() => this.#show());
+    this.#lastJob = result.catch(() => {});
+    return result;
+  }
+
+  /** The same, with any error shown as a toast. @param {() => Promise<unknown>} job */
+  #run(job) {
+    return this.inTurn(job).catch((error) => this.app.toast(error));
+  }
+
+  /** The same, with the form locked meanwhile, so that nothing is typed into the wrong definition. @param {() => Promise<unknown>} job */
+  async #runLocked(job) {
+    const focus = focusedPath();
+    this.busy += 1;
+    this.#show();
+    await this.#run(job);
+    this.busy -= 1;
+    this.#show();
+    if (document.activeElement === document.body) this.#focusOn(focus);
+  }
+
+  /** @param {Kind} kind @param {string} name */
+  isUnsaved(kind, name) {
+    return this.#sittings.get(keyOf(kind, name))?.isChanged ?? false;
+  }
+
+  /** @param {Kind} kind */
+  namesOf(kind) {
+    return this.#names[kind] ?? [];
+  }
+
+  /** Opens a definition. Unless `mayBeNew`, it must be in the pack. @param {Kind} kind @param {string} name */
+  open(kind, name, mayBeNew = false) {
+    const chosen = (this.#chosen = [kind, name]);
+    return this.#runLocked(async () => {
+      try {
+        await this.#open(kind, name, mayBeNew);
+      } finally {
+        // If it was refused, the choosers go back to the definition that the form shows.
+        if (this.#chosen === chosen) this.#chosen = [this.current?.form.kind ?? kind, this.current?.form.name ?? ""];
+      }
+    });
+  }
+
+  /** @param {Kind} kind @param {string} name @param {boolean} mayBeNew */
+  async #open(kind, name, mayBeNew) {
+    if (name === "") return void (this.current = undefined);
+    const kept = this.#sittings.get(keyOf(kind, name));
+    if (kept) await kept.refresh();
+    const sitting = kept && (kept.isChanged || !kept.isGone) ? kept : await Sitting.open(askEditor, kind, name);
+    if (sitting !== kept && sitting.form.is_new && !mayBeNew)
+      throw new Error(`${name} is gone: the pack no longer has it.`);
+    if (sitting !== kept && sitting.form.is_new && kind === "Scenario") {
+      const level = blank(KINDS.Scenario.schema.fields?.level ?? { type: "raw" });
+      sitting.draft.children.push({ ...value("word", "30"), key: "seconds" }, { ...level, key: "level" });
+    }
+    this.#sittings.set(keyOf(kind, name), (this.current = sitting));
+    await this.#check();
+  }
+
+  /** Closes a definition that has been renamed or deleted, and opens what takes its place. @param {Kind} kind @param {string | null} old @param {string | null} name */
+  async replace(kind, old, name) {
+    if (old !== null && !this.isUnsaved(kind, old)) this.#sittings.delete(keyOf(kind, old));
+    this.#chosen = [kind, name ?? ""];
+    await this.#open(kind, name ?? "", false);
+  }
+
+  /** Reads the names, and the open definition, after the pack's files have changed. */
+  async followDisk() {
+    /** @type {Record<string, string[]>[]} */
+    const [names, vocabulary] = [await askEditor("definitions"), await askEditor("names")];
+    this.#names = names;
+    const lists = Object.entries({ ...vocabulary, rules: names.Rules, scenario: names.Scenario });
     patch(
-      names,
-      Object.entries(known).map(([kind, all]) =>
+      this.#ui.lists,
+      lists.map(([kind, all]) =>
         h(
           "datalist",
           { id: `names-${kind}` },
@@ -266,40 +178,264 @@ export function startEditor(app) {
         ),
       ),
     );
+    // If its file is broken, the check says so.
+    await this.current?.refresh().catch(() => {});
+    if (this.#outcome?.[0] !== this.current || this.current?.isChanged) await this.#check();
+    else if (this.current?.verdict && !this.app.frame.status.is_pack_broken && !this.app.frame.status.refusal) {
+      if (this.current.verdict.not_reloaded) [this.current.verdict.not_reloaded, this.#outcome] = [null, null];
+    }
   }
 
-  choice.addEventListener("change", () => open(choice.value));
-  newName.addEventListener("keydown", async ({ key }) => {
-    if (key !== "Enter" || newName.value.trim() === "") return;
-    await open(newName.value.trim());
-    newName.value = "";
-  });
-  save.addEventListener("click", write);
-  revert.addEventListener("click", () => {
-    if (!current?.form.is_new) return current && open(current.form.name, true);
-    sittings.delete(current.form.name);
-    current = undefined;
-    return layOut();
-  });
-  onClick("conflict", (way) => (way === "keep" ? carryOver() : current && open(current.form.name, true)));
-  onClick("edit", (name) => {
-    showTab("editor");
-    open(name);
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey) || !current) return;
-    event.preventDefault();
-    write();
-  });
-  window.addEventListener("beforeunload", (event) => [...sittings.values()].some(isChanged) && event.preventDefault());
-  app.on("scene", () => {
-    if (!app.scene.can_edit) return;
-    readNames();
-    if (!current) layOut();
-  });
-  app.on("frame", () => {
-    if (loads === (loads = app.frame.status.loads) || !current || isSaving) return;
-    if (isChanged(current)) check();
-    else open(current.form.name);
-  });
+  async #check() {
+    const edits = this.#edits;
+    await this.current?.check();
+    this.#checkedEdits = edits;
+  }
+
+  /** Says that the open draft has been edited. With a path, its shape has changed, and that field gets the focus. @param {Path} [focus] */
+  changed(focus) {
+    const sitting = this.current;
+    if (!sitting) return;
+    const [before, after, outsideChanges] = [this.#snapshots.get(sitting), sitting.snapshot(), sitting.outsideChanges];
+    const { kind, name } = sitting.form;
+    const goTo = (/** @type {Snapshot | undefined} */ snapshot) => async () => {
+      if (snapshot) sitting.restore(snapshot);
+      [this.current, this.#chosen, this.#outcome] = [sitting, [kind, name], null];
+      showTab("editor");
+      await this.#check();
+    };
+    const isStale = () =>
+      sitting.outsideChanges !== outsideChanges || this.#sittings.get(keyOf(kind, name)) !== sitting;
+    this.history.add({ undo: goTo(before), redo: goTo(after), isStale, box: !focus && document.activeElement });
+    this.#snapshots.set(sitting, after);
+    [this.#edits, this.#outcome] = [this.#edits + 1, null];
+    if (focus) sitting.shapes += 1;
+    this.#show();
+    if (focus) this.#focusOn(focus);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#run(() => this.#check()), TYPING_MILLISECONDS);
+  }
+
+  /** Saves the open definition. A scenario is then started, since what it places comes only with a start. */
+  save(startsScenario = true) {
+    const sitting = this.current;
+    if (!sitting || this.#ui.save.disabled) return Promise.resolve();
+    clearTimeout(this.#timer);
+    this.#isSaving = true;
+    return this.#runLocked(async () => {
+      const { kind, name, is_new: isNew } = sitting.form;
+      const isSaved = await sitting.save().finally(() => ([this.#isSaving, this.#checkedEdits] = [false, this.#edits]));
+      if (!isSaved || !sitting.verdict) return;
+      const isToStart =
+        startsScenario &&
+        kind === "Scenario" &&
+        this.app.scene.mode === "scenario" &&
+        (isNew || name === this.app.scene.title);
+      const hasStarted =
+        isToStart &&
+        !(await this.app.link.frame({})).status.is_pack_broken &&
+        (await this.app.command({ restart: name }));
+      if (hasStarted) sitting.verdict.not_reloaded = null;
+      this.#outcome = [
+        sitting,
+        sitting.verdict.not_reloaded
+          ? "Saved, but not reloaded"
+          : hasStarted
+            ? "Saved and restarted"
+            : "Saved and reloaded",
+      ];
+    });
+  }
+
+  /** Opens the card of an entry, folds the others away, and scrolls to it. @param {Path} path */
+  reveal(path) {
+    if (!this.current) return;
+    this.current.folds.clear();
+    this.current.folds.set(JSON.stringify(path), true);
+    this.current.shapes += 1;
+    this.#show();
+    fieldAt(this.#ui.form, path)?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Path} path */
+  #focusOn(path) {
+    const control = fieldAt(this.#ui.form, path)?.querySelector("input, select");
+    if (control instanceof HTMLElement) control.focus();
+  }
+
+  /** @param {Sitting} sitting */
+  #formOf(sitting) {
+    const {
+      form,
+      draft,
+      folds,
+      inheritance: { inherited, inherited_roles: roles },
+    } = sitting;
+    const slot = {
+      path: [],
+      name: form.name,
+      draft,
+      folds,
+      isOptional: false,
+      put() {},
+      tell: this.changed.bind(this),
+    };
+    // A definition extends its own name to keep what a used pack wrote, so that field is not offered for editing.
+    const hidden = [
+      "name",
+      "replaces",
+      ...(fieldOf(form.definition, "extends")?.text === form.name ? ["extends"] : []),
+    ];
+    if (!inheritsRoles(draft, roles)) return record(KINDS[form.kind].schema, slot, draft, inherited, hidden);
+    const from = inherited.find((it) => it.value.key === "roles")?.from ?? "";
+    if (showsEveryChange(draft, roles)) hidden.push("role_changes");
+    return record(KINDS[form.kind].schema, slot, draft, inherited, hidden, {
+      roles: inheritedRoles(slot, draft, roles, from),
+    });
+  }
+
+  #layOut() {
+    const [{ current }, { form }, focus, { activeElement }] = [this, this.#ui, focusedPath(), document];
+    const caret = activeElement instanceof HTMLInputElement ? activeElement.selectionStart : null;
+    const { noun } = KINDS[this.#chosen[0]];
+    const empty = () =>
+      h(
+        "div",
+        { class: "empty" },
+        icon("edit"),
+        h("h2", {}, `No ${noun} is open`),
+        h("p", {}, "Choose one, or name a new one. Saving changes the running world."),
+      );
+    form.replaceChildren(current ? this.#formOf(current) : empty());
+    if (current) this.#snapshots.set(current, current.snapshot());
+    this.#laidOut = [current, current?.shapes];
+    this.#focusOn(focus);
+    const box = document.activeElement;
+    if (caret !== null && box instanceof HTMLInputElement && box.type === "text" && form.contains(box))
+      box.setSelectionRange(caret, caret);
+  }
+
+  #showChoosers() {
+    const [ui, [kind, name], sittings] = [this.#ui, this.#chosen, [...this.#sittings.values()]];
+    const opened = sittings
+      .filter((it) => it.form.kind === kind && (it.isChanged || it === this.current))
+      .map((it) => it.form.name);
+    const { noun } = KINDS[kind];
+    patch(
+      ui.choice,
+      h("option", { value: "", disabled: true }, "Choose…"),
+      [...new Set([...this.namesOf(kind), ...opened])].map((it) =>
+        h("option", { value: it }, it, this.isUnsaved(kind, it) && " ●"),
+      ),
+    );
+    const unsaved = sittings.filter((it) => it.isChanged);
+    patch(
+      ui.kind,
+      Object.keys(KINDS).map((it) =>
+        h("option", { value: it }, it, it !== kind && unsaved.some(({ form }) => form.kind === it) && " ●"),
+      ),
+    );
+    [ui.kind.value, ui.choice.value, ui.newName.placeholder] = [kind, name, "New…"];
+    ui.choice.setAttribute("aria-label", `${kind} to edit`);
+    ui.newName.setAttribute("aria-label", `Name of a new ${noun}`);
+    patch(part("unsaved-count"), unsaved.length > 0 && `${unsaved.length} unsaved`);
+  }
+
+  #show() {
+    const [{ current }, ui] = [this, this.#ui];
+    if (!current || this.#laidOut[0] !== current || this.#laidOut[1] !== current.shapes) this.#layOut();
+    this.#showChoosers();
+    [ui.form.inert, ui.text.hidden] = [this.busy > 0 || Boolean(current?.form.locked), !current];
+    patch(ui.faults, current && obstacles(current), placeProblems(ui.form, current));
+    patch(ui.notes, current && fileNotes(current));
+    patch(ui.source, current?.isChanged ? (current.verdict?.source ?? current.form.source) : current?.form.source);
+
+    const errors = current?.verdict?.problems.filter((it) => it.is_error).length ?? 0;
+    const [hasEdits, isChecking] = [Boolean(current?.isChanged), this.#checkedEdits !== this.#edits];
+    const outcome = this.#outcome?.[0] === current && !hasEdits && this.#outcome?.[1];
+    /** @type {[unknown, string, string][]} */
+    const states = [
+      [!current, "", ""],
+      [this.#isSaving, "Saving…", ""],
+      [this.busy > 0, "Opening…", ""],
+      [current?.isGone, "Gone from the disk", "bad"],
+      [current?.conflicts.length, "Changed on disk", "bad"],
+      [isChecking, "Checking…", ""],
+      [errors > 0, errors === 1 ? "1 error" : `${errors} errors`, "bad"],
+      [hasEdits, "Ready to save", "good"],
+      [outcome, String(outcome), current?.verdict?.not_reloaded ? "warn" : "good"],
+      [true, "No changes", ""],
+    ];
+    [, ui.status.textContent, ui.status.className] = states.find(([holds]) => holds) ?? states[0];
+    const isBlocked = current?.isGone || Boolean(current?.conflicts.length) || (!isChecking && errors > 0);
+    ui.save.disabled = !hasEdits || this.busy > 0 || current?.form.locked !== null || isBlocked;
+    ui.revert.disabled = !hasEdits || this.busy > 0;
+    [ui.undo.disabled, ui.redo.disabled] = [!this.history.can("undo"), !this.history.can("redo")];
+    for (const button of [ui.rename, ui.remove]) {
+      button.hidden = !current || current.form.is_new || current.isGone || current.form.borrowed_from !== null;
+      [button.disabled, button.title] = [hasEdits, hasEdits ? "Save or revert your edits first" : ""];
+    }
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #close() {
+    if (this.current) this.#sittings.delete(keyOf(this.current.form.kind, this.current.form.name));
+    this.open(this.#chosen[0], "");
+  }
+
+  #listen() {
+    const ui = this.#ui;
+    const go = (/** @type {"undo" | "redo"} */ way) => this.#runLocked(() => this.history.go(way));
+    ui.kind.addEventListener("change", () => this.open(/** @type {Kind} */ (ui.kind.value), ""));
+    ui.choice.addEventListener("change", () => this.open(this.#chosen[0], ui.choice.value));
+    ui.newName.addEventListener("keydown", ({ key }) => {
+      if (key !== "Enter" || ui.newName.value.trim() === "") return;
+      this.open(this.#chosen[0], ui.newName.value.trim(), true);
+      ui.newName.value = "";
+    });
+    ui.save.addEventListener("click", () => this.save());
+    ui.revert.addEventListener("click", () => {
+      if (this.current?.form.is_new || this.current?.isGone) return this.#close();
+      this.current?.revert();
+      this.changed([]);
+    });
+    ui.undo.addEventListener("click", () => go("undo"));
+    ui.redo.addEventListener("click", () => go("redo"));
+    ui.rename.addEventListener("click", () => rename(this));
+    ui.remove.addEventListener("click", () => remove(this).catch((error) => this.app.toast(error)));
+    onClick("declare", (missing) => declare(this, JSON.parse(missing)));
+    onClick("choose", (words) => {
+      const [side, index] = words.split(" ");
+      const conflict = this.current?.conflicts[Number(index)];
+      if (conflict) this.current?.choose(conflict, side === "mine" ? "mine" : "theirs");
+      this.#runLocked(() => this.#check());
+    });
+    onClick("gone", (way) =>
+      way === "close"
+        ? this.#close()
+        : this.#runLocked(async () => this.current?.writeAgain().then(() => this.#check())),
+    );
+    onClick("edit", (name, button) => {
+      showTab("editor");
+      this.open(/** @type {Kind} */ (button.getAttribute("data-kind") ?? "Interest"), name);
+    });
+    document.addEventListener("keydown", (event) => {
+      const key = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : "";
+      const isOtherBox = event.target instanceof HTMLInputElement && !ui.form.contains(event.target);
+      if (key === "s" && this.current) {
+        // A form that is hidden is shown first, so that nothing is saved unseen.
+        if (part("editor").hidden) showTab("editor");
+        else this.save();
+      } else if (["z", "y"].includes(key) && !isOtherBox && !part("editor").hidden) {
+        go(key === "y" || event.shiftKey ? "redo" : "undo");
+      } else {
+        return;
+      }
+      event.preventDefault();
+    });
+    window.addEventListener(
+      "beforeunload",
+      (event) => [...this.#sittings.values()].some((it) => it.isChanged) && event.preventDefault(),
+    );
+  }
 }

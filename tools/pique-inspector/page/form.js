@@ -1,10 +1,11 @@
 // Lays out a definition as a form, by its schema. Typing changes the draft in place; a change of shape lays it out again.
 /** @import { Draft, Field, Inherited, Path, Schema } from "./types.js" */
 
-import { h } from "./dom.js";
-import { blank, draftOf, print, value } from "./ron.js";
-import { RAW, ROLE } from "./schema.js";
+import { h, isSecondClick } from "./dom.js";
+import { RAW } from "./fields.js";
+import { blank, draftOf, fieldOf, print, value } from "./ron.js";
 import { icon } from "./theme.js";
+import { asVariant, fits } from "./variants.js";
 
 /**
  * A place for a value.
@@ -15,42 +16,17 @@ import { icon } from "./theme.js";
  * @property {boolean} isOptional Whether emptying it removes it.
  * @property {(draft: Draft | undefined) => void} put Puts another value there, or none.
  * @property {(focus?: Path) => void} tell Says that something in it has changed. With a path, the shape has.
+ * @property {Map<string, boolean>} folds Whether each card is open, by its path.
  */
 
-/** The roles that are folded away. @type {WeakSet<Draft>} */
-const folded = new WeakSet();
-
 /** @param {string} name Of its icon. @param {string} title @param {() => void} act */
-function tool(name, title, act, text = "") {
+export function tool(name, title, act, text = "") {
   const button = h("button", { class: text ? "add" : "quiet", title, type: "button" }, icon(name), text);
   button.addEventListener("click", (event) => {
     event.preventDefault();
-    act();
+    if (name !== "close" || !isSecondClick(event)) act();
   });
   return button;
-}
-
-/** Whether the form for a schema can show all of a value. If not, it is edited as RON. @param {Schema} schema @param {Draft} draft @returns {boolean} */
-function fits(schema, { shape, text, children }) {
-  const isKeyed = children.every((child) => child.key !== null);
-  switch (schema.type) {
-    case "record":
-      return shape === "group" && isKeyed;
-    case "tuple":
-      return (
-        shape === "group" &&
-        children.length === Object.keys(schema.fields ?? {}).length &&
-        children.every((child) => child.key === null)
-      );
-    case "variant": {
-      const body = Object.hasOwn(schema.variants ?? {}, text) ? schema.variants?.[text] : undefined;
-      return body ? fits(body, { shape, text, children, key: null }) : body === null && shape === "word";
-    }
-    case "truth":
-      return shape === "word" && ["true", "false"].includes(text);
-    default:
-      return shape === (schema.type === "number" ? "word" : schema.type);
-  }
 }
 
 /** @param {Schema} schema @param {Slot} slot */
@@ -59,7 +35,7 @@ function box(schema, { draft, name, isOptional, put, tell }) {
     "aria-label": name,
     placeholder: schema.usual ?? (isOptional ? "none" : name),
     list: schema.names && `names-${schema.names}`,
-    class: schema.type !== "text" || schema.unit ? "code" : null,
+    class: schema.type !== "text" || schema.unit || schema.isCode ? "code" : null,
     spellcheck: "false",
     autocomplete: "off",
   });
@@ -102,6 +78,7 @@ function inner(parent, owner, key, name, isOptional = false) {
     draft,
     isOptional,
     tell: parent.tell,
+    folds: parent.folds,
     put(next) {
       const at = find();
       // The new value takes the old one's place in the file, even if the box was empty for a moment between them.
@@ -122,7 +99,8 @@ const isSimple = ({ type, variants, fields }) =>
   (type === "tuple" && Object.values(fields ?? {}).every((field) => ["number", "text", "raw"].includes(field.type)));
 
 /** @param {Slot} slot @param {string} kind @param {(Node | false | undefined)[]} children */
-const marked = (slot, kind, ...children) => h("div", { class: kind, "data-path": JSON.stringify(slot.path) }, children);
+export const marked = (slot, kind, ...children) =>
+  h("div", { class: kind, "data-path": JSON.stringify(slot.path) }, children);
 
 /** @param {Schema} schema @param {Slot} slot @returns {HTMLElement[]} */
 function control(schema, slot) {
@@ -158,13 +136,7 @@ function variant(schema, slot, draft) {
   );
   select.value = draft.text;
   select.addEventListener("change", () => {
-    const [next, body] = [blank(schema, select.value), schema.variants?.[select.value]];
-    // Fields that both variants have, such as a range, are kept.
-    const kept = draft.children.filter(
-      ({ key }) => key !== null && body?.type === "record" && Object.hasOwn(body.fields ?? {}, key),
-    );
-    next.children = [...kept, ...next.children.filter(({ key }) => !kept.some((it) => it.key === key))];
-    slot.put(next);
+    slot.put(asVariant(schema, draft, select.value));
     slot.tell(slot.path);
   });
   const body = schema.variants?.[draft.text];
@@ -177,6 +149,29 @@ function tuple(schema, slot, draft) {
     const own = inner(slot, draft, index, name);
     return marked(own, isSimple(field) ? "argument" : "argument nested", ...control(field, own));
   });
+}
+
+/** @param {Draft} entry @param {string} noun */
+function titleOf(entry, noun) {
+  const named = ["name", "label", "interest", "archetype"].map((key) => fieldOf(entry, key)?.text).find(Boolean);
+  const time = fieldOf(entry, "time");
+  return named ?? (entry.text || (time ? `At ${time.text} s` : `A new ${noun}`));
+}
+
+/**
+ * An entry that can be folded away. What it holds is laid out when it is first opened, since a level has hundreds.
+ * @param {Slot} slot @param {string} title @param {boolean} isOpen @param {HTMLElement | false} aside @param {() => HTMLElement[]} contents
+ */
+export function card(slot, title, isOpen, aside, contents) {
+  const key = JSON.stringify(slot.path);
+  const details = h("details", { open: slot.folds.get(key) ?? isOpen }, h("summary", {}, h("b", {}, title), aside));
+  const fill = () => details.open && details.children.length === 1 && details.append(...contents());
+  details.addEventListener("toggle", () => {
+    if (details.isConnected) slot.folds.set(key, details.open);
+    fill();
+  });
+  fill();
+  return marked(slot, "role", details);
 }
 
 /** A list, or a table. @param {Schema} schema @param {Slot} slot @param {Draft} draft */
@@ -199,7 +194,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
         slot.tell(slot.path);
       }),
     );
-    if (item !== ROLE)
+    if (!item.card)
       return marked(
         own,
         item.type === "record" ? "item apart" : "item",
@@ -207,15 +202,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
         h("div", { class: "controls" }, control(item, own)),
         tools,
       );
-    const title = child.children.find((it) => it.key === "name")?.text || "A new role";
-    const card = h(
-      "details",
-      { open: !folded.has(child) },
-      h("summary", {}, h("b", {}, title), tools),
-      control(item, own),
-    );
-    card.addEventListener("toggle", () => (card.open ? folded.delete(child) : folded.add(child)));
-    return marked(own, "role", card);
+    return card(own, titleOf(child, noun), item.card === "open", tools, () => control(item, own));
   });
   const key = h("input", { placeholder: `Name of a new ${noun}`, "aria-label": `New ${noun}`, class: "code" });
   const add = tool(
@@ -225,6 +212,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
       const name = draft.shape === "table" ? key.value.trim() : null;
       if (name === "" || (name !== null && children.some((child) => child.key === name))) return key.focus();
       children.push({ ...blank(item), key: name });
+      slot.folds.set(JSON.stringify([...slot.path, children.length - 1]), true);
       slot.tell([...slot.path, name ?? children.length - 1]);
     },
     noun,
@@ -232,8 +220,11 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
   return h("div", { class: "list" }, rows, h("div", { class: "controls" }, draft.shape === "table" && key, add));
 }
 
-/** @param {Schema} schema @param {Slot} slot @param {Draft} draft @param {Inherited[]} inherited @param {string[]} hidden */
-export function record(schema, slot, draft, inherited = [], hidden = []) {
+/**
+ * @param {Schema} schema @param {Slot} slot @param {Draft} draft @param {Inherited[]} inherited @param {string[]} hidden
+ * @param {Record<string, HTMLElement>} ownRows The rows that the caller has laid out, by field.
+ */
+export function record(schema, slot, draft, inherited = [], hidden = [], ownRows = {}) {
   const unknown = draft.children
     .map(({ key }) => key ?? "")
     .filter((key) => !Object.hasOwn(schema.fields ?? {}, key) && !hidden.includes(key));
@@ -261,13 +252,15 @@ export function record(schema, slot, draft, inherited = [], hidden = []) {
     "div",
     { class: "record" },
     shown.map(([key, field]) =>
-      row(
-        field,
-        slot,
-        draft,
-        key,
-        inherited.find((it) => it.value.key === key),
-      ),
+      Object.hasOwn(ownRows, key)
+        ? ownRows[key]
+        : row(
+            field,
+            slot,
+            draft,
+            key,
+            inherited.find((it) => it.value.key === key),
+          ),
     ),
     rest.length > 0 && more,
   );

@@ -12,7 +12,7 @@ const MOST_SEATS_DRAWN = 12;
 const agentList = (agents) => h("span", { class: "links" }, agents.map(agentLink));
 
 /** @param {InterestSheet["roles"][number]} role */
-function seats({ name, min, max, filled, members }) {
+function seats({ name, min, max, filled, members, queue }) {
   const pips = Array.from({ length: Math.min(max, MOST_SEATS_DRAWN) }, (_, seat) =>
     h("i", { class: seat < filled ? "taken" : seat < min && "needed" }),
   );
@@ -27,6 +27,9 @@ function seats({ name, min, max, filled, members }) {
       h("small", {}, `${filled} of ${max}`, min > 0 && `, needs ${min}`),
     ),
     members.map(([agent, phase]) => h("div", { class: "member" }, agentLink(agent), h("small", {}, phase))),
+    queue.map((agent, ahead) =>
+      h("div", { class: "member" }, agentLink(agent), h("small", {}, `in line, place ${ahead + 1}`)),
+    ),
   );
 }
 
@@ -51,6 +54,22 @@ function chain(app, { name, spawned_by: parents, spawns }) {
     spawns.map((link) => row(link, top + link.depth)),
   );
 }
+
+/** The panel of an instance that has been removed. @param {import("./types.js").GonePanel} panel */
+export const gonePanel = ({ id, name, time, nearby }) => [
+  h(
+    "header",
+    { class: "heading" },
+    h(
+      "div",
+      {},
+      h("h2", {}, name, h("small", {}, ` #${id}`)),
+      h("p", {}, `It appeared at ${time.toFixed(2)} s, and no longer exists.`),
+    ),
+    h("span", { class: "chip" }, "Gone"),
+  ),
+  section("Why not?", "the nearest agents", whyList(nearby, "agent")),
+];
 
 /** @param {App} app @param {InterestPanel} panel */
 export function interestPanel(app, { sheet, nearby }) {
@@ -104,6 +123,7 @@ export function interestPanel(app, { sheet, nearby }) {
         sheet.count > 1 && ["count", sheet.count],
         sheet.cause && ["caused by", agentLink(sheet.cause)],
         sheet.rides_on && ["rides on", agentLink(sheet.rides_on)],
+        sheet.held_by && ["picked up by", agentLink(sheet.held_by)],
         ["known to", sheet.aware.length > 0 ? agentList(sheet.aware) : "nobody"],
       ]),
       factList(sheet.facts),

@@ -3,16 +3,20 @@
 import { agentPanel } from "./agent.js";
 import { App } from "./app.js";
 import { factList, find, h, nothing, onClick, part, patch, section, showTab } from "./dom.js";
-import { startEditor } from "./editor.js";
+import { Editor } from "./editor.js";
 import { startEvents } from "./events.js";
-import { interestPanel } from "./interest.js";
+import { locate } from "./frame.js";
+import { gonePanel, interestPanel } from "./interest.js";
+import { startLayout } from "./layout.js";
 import { server } from "./link.js";
+import { startMakeTest } from "./make-test.js";
 import { startMap } from "./map.js";
+import { startOverlay } from "./overlay.js";
 import { startPlayMode } from "./play.js";
 import { openRecording } from "./recorded.js";
 import { startSidebar } from "./sidebar.js";
 import { icon } from "./theme.js";
-import { startTransport } from "./transport.js";
+import { clock, startTransport } from "./transport.js";
 import { startWhy } from "./why.js";
 
 const MODES = { scenario: "Scenario", replay: "Replay", game: "Game", shared: "Shared run" };
@@ -45,6 +49,7 @@ function showBar() {
   patch(
     scenario,
     scenarios.map((name) => h("option", { value: name }, name)),
+    !scenarios.includes(title) && h("option", { value: title, disabled: true }, `${title} (deleted)`),
   );
   scenario.value = title;
   scenario.hidden = part("restart").hidden = scenarios.length === 0;
@@ -59,14 +64,18 @@ function showNotice() {
     `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
   patch(part("census"), `${counted(agents.count, "agent")} · ${counted(interests.count, "interest")}`);
   const isPast = app.frame.tick < status.span.head;
-  const isBroken = app.scene.can_edit && app.panels?.problems.some((problem) => problem.is_error);
+
   patch(
     part("notice"),
     !app.isConnected && h("p", { class: "bad" }, "The connection is lost. Trying again…"),
-    isBroken && h("p", { class: "bad" }, "The pack has errors, so the last good version is running. See Problems."),
+    status.is_pack_broken &&
+      h("p", { class: "bad" }, "The pack has errors, so the last good version is running. See Problems."),
+    status.refusal !== null &&
+      h("p", { class: "bad" }, "The world has refused the changed pack, so the old one is running. See Problems."),
     status.broke_on && h("p", { class: "break" }, icon("break"), status.broke_on.text),
     isPast && app.scene.mode === "game" && h("p", {}, "Looking at the past. The game is waiting."),
     status.is_outdated &&
+      status.refusal === null &&
       app.scene.mode === "scenario" &&
       h("p", {}, "This is from before the pack changed. Play to try it with the new data."),
   );
@@ -75,10 +84,7 @@ function showNotice() {
 function showSelection() {
   const { panels, selection } = app;
   if (!panels) return;
-  const absence =
-    app.scene.mode === "shared"
-      ? "The page holds nothing on it at this moment."
-      : "It is not in the world at this moment.";
+
   const overview = () => [
     h(
       "div",
@@ -89,43 +95,47 @@ function showSelection() {
     ),
     section("World facts", null, panels.facts.length > 0 ? factList(panels.facts) : nothing("The pack declares none.")),
   ];
-  const gone =
-    selection && h("div", { class: "empty" }, h("h2", {}, `The ${selection.kind} is not here`), h("p", {}, absence));
-  patch(
-    part("selection"),
-    panels.agent
-      ? agentPanel(app, panels.agent)
-      : panels.interest
-        ? interestPanel(app, panels.interest)
-        : (gone ?? overview()),
-  );
+  const [heading, absence] = locate(app.frame, selection)
+    ? ["There is no panel yet", "A shared page of a large world has a panel only from an event about its subject."]
+    : [`The ${selection?.kind} is not here`, "It is not in the world at this moment."];
+  const missing = selection && h("div", { class: "empty" }, h("h2", {}, heading), h("p", {}, absence));
+  const { agent, interest, gone, as_of: asOf = panels.tick } = panels;
+  const own = agent ? agentPanel(app, agent) : interest ? interestPanel(app, interest) : gone && gonePanel(gone);
+  const age =
+    own &&
+    asOf < panels.tick &&
+    `As it was at ${clock(asOf / app.scene.world.rate)}, the last moment that this page holds.`;
+  patch(part("selection"), h("p", { class: "note age", hidden: !age }, age), own ?? missing ?? overview());
 }
 
 const scenario = find("scenario", HTMLSelectElement);
 scenario.addEventListener("change", async () => {
   scenario.blur();
-  if (await app.command({ restart: scenario.value })) app.select(null);
+  if (!(await app.command({ restart: scenario.value }))) showBar();
 });
 part("restart").addEventListener("click", () => app.command({ restart: app.scene.title }));
-onClick("agent", (id) => app.select({ kind: "agent", id: Number(id) }));
-onClick("interest", (id) => app.select({ kind: "interest", id: Number(id) }));
+// A click on an event selects what it is about, and must leave the list as it is.
+for (const kind of /** @type {const} */ (["agent", "interest"]))
+  onClick(kind, (id, button) => app.select({ kind, id: Number(id) }, !button.matches(".event")));
 onClick("remove", (id) => app.command({ remove: Number(id) }));
 
 app.on("scene", showBar);
 app.on("frame", showNotice);
 app.on("link", showNotice);
-app.on("panels", showNotice);
+
 app.on("panels", showSelection);
 app.on("selection", () => {
   if (app.selection) showTab("selection");
   part("selection").scrollTop = 0;
 });
 
-const map = startMap(app);
+const [map, editor] = [startMap(app), new Editor(app)];
 startPlayMode(app, map);
 startTransport(app);
 startEvents(app);
-startSidebar(app);
+startSidebar(app, editor);
 startWhy(app);
-startEditor(app);
+startLayout(app, map, editor);
+startMakeTest(app, editor);
+startOverlay(app, map);
 app.start();

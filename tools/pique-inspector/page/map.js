@@ -3,11 +3,25 @@
 /** @import { Box, Paint, Point, Selection } from "./types.js" */
 
 import { Camera, prepare } from "./camera.js";
-import { drawAgents, drawCones, drawInterests, drawTies, inView, line, radiusOf, ring } from "./crowd.js";
+import {
+  drawAgents,
+  drawCones,
+  drawGroundAndDots,
+  drawInterests,
+  drawTies,
+  inView,
+  nearestWatchers,
+  line,
+  radiusOf,
+  ring,
+} from "./crowd.js";
 import { find, h, isTyping, onClick, part, patch } from "./dom.js";
+import { Dots } from "./dots.js";
 import { ACTIVE, locate } from "./frame.js";
+import { Gliding } from "./gliding.js";
 import { drawGround, drawWalls, shapesOf } from "./ground.js";
 import { drawLabels, drawScale } from "./labels.js";
+import { drawFittings, drawPlaces } from "./places.js";
 import { Shadows, floorOf } from "./shadows.js";
 import { Sounds } from "./sounds.js";
 import { COLOURS, alertColour, fade } from "./theme.js";
@@ -18,6 +32,11 @@ const PICK_PIXELS = 14,
 export const DRAGGED_INTEREST = "application/x-pique-interest";
 
 /** @typedef {ReturnType<typeof startMap>} MapView */
+/**
+ * What the pointer does in place of selecting. A press that it does not take pans the map.
+ * @typedef {{ press(at: Point, event: PointerEvent): Gesture | null, draw(paint: Paint): void }} MapTool
+ */
+/** @typedef {{ move(at: Point, event: PointerEvent): void, release(): void }} Gesture */
 
 /** @param {App} app */
 export function startMap(app) {
@@ -26,15 +45,30 @@ export function startMap(app) {
     find("floor", HTMLSelectElement),
     document.createElement("canvas"),
   ];
-  const [camera, sounds] = [new Camera(), new Sounds(app.link, redraw)];
+  const [camera, sounds, dots, gliding] = [new Camera(), new Sounds(app.link, redraw), new Dots(), new Gliding()];
   /** @type {Record<string, boolean>} */
-  const layers = { Light: true, Sight: true, Sound: true, Paths: true, Interests: true, Speech: true, Names: true };
+  const layers = {
+    Light: true,
+    Sight: true,
+    Sound: true,
+    Paths: true,
+    Places: true,
+    Interests: true,
+    Speech: true,
+    Names: true,
+  };
   let [floor, isFollowing, isFitted, isDrawDue, groundKey, sceneKey] = [0, false, true, false, "", ""];
   let [shapes, shadows] = [shapesOf(app.scene.world.floors[0]), new Shadows(app.scene.world, 0)];
   /** In the canvas's pixels. @type {[number, number] | null} */
   let pointer = null;
   /** @type {{ from: [number, number], hasMoved: boolean } | null} */
   let drag = null;
+  /** @type {MapTool | null} */
+  let tool = null;
+  /** @type {Gesture | null} */
+  let gesture = null;
+  /** Draws a heat map or a plan. @type {((paint: Paint) => void) | null} */
+  let overlay = null;
 
   function redraw() {
     if (!isDrawDue) requestAnimationFrame(draw);
@@ -106,8 +140,13 @@ export function startMap(app) {
   function draw() {
     aim();
     isDrawDue = false;
-    const paint = paintOn(prepare(canvas));
+    // A view that follows someone draws the ground afresh each time, which is too slow to do between ticks.
+    const paint = {
+      ...paintOn(prepare(canvas, camera.width, camera.height)),
+      frame: gliding.frameNow(app.frame, !followed()),
+    };
     const { context, frame, world } = paint;
+    if (frame !== app.frame) redraw();
     const key = [camera.box(), devicePixelRatio, layers.Light, frame.doors, frame.lights].join();
     if (key !== groundKey) {
       const shut = world.doors.filter(
@@ -116,18 +155,36 @@ export function startMap(app) {
       shadows.doors = shut.map(({ from, to }) => [from[0], from[2], to[0], to[2]]);
       drawGround(paintOn(prepare(groundCanvas, camera.width, camera.height)), shapes, layers.Light);
       groundKey = key;
+      dots.forgetGround();
     }
-    context.drawImage(groundCanvas, 0, 0, camera.width, camera.height);
 
-    const [agents, interests] = [inView(paint, frame.agents), layers.Interests ? inView(paint, frame.interests) : []];
+    // A player is shown what she can use and who could see her first, and not the workings of the whole crowd.
+    const player = frame.status.player && locate(frame, followed());
+    const isWanted = (/** @type {number} */ at) => !player || world.interests[frame.interests.kind[at]]?.is_for_players;
+    const agents = inView(paint, frame.agents);
+    const interests = layers.Interests ? inView(paint, frame.interests).filter(isWanted) : [];
+    const [wholeAgents, wholeInterests] = drawGroundAndDots(paint, dots, groundCanvas, agents, tool ? [] : interests);
+    overlay?.(paint);
+    if (tool) {
+      // A scenario that is being laid out is drawn from its draft. The world's own agents are shown faintly behind it.
+      context.globalAlpha = 0.3;
+      drawAgents(paint, wholeAgents);
+      context.globalAlpha = 1;
+      tool.draw(paint);
+      canvas.style.cursor = "crosshair";
+      return drawScale(paint);
+    }
     const hovered = pointer && !drag && !app.held ? pick(...pointer) : null;
     /** @param {Selection["kind"]} kind @param {(Selection | null)[]} choices */
     const indexOf = (kind, ...choices) => locate(frame, choices.find((it) => it?.kind === kind) ?? null)?.index ?? -1;
-    if (layers.Sight) drawCones(paint, agents, indexOf("agent", app.selection));
-    if (layers.Sound && sounds.draw(paint)) drawWalls(paint, shapes);
-    drawTies(paint, layers, indexOf("agent", app.selection));
-    drawInterests(paint, interests);
-    drawAgents(paint, agents);
+    drawFittings(paint, layers.Light);
+    if (layers.Places) drawPlaces(paint);
+    if (layers.Sight)
+      drawCones(paint, player ? nearestWatchers(paint, agents, player) : agents, indexOf("agent", app.selection));
+    if (layers.Sound && sounds.draw(paint, wholeAgents === agents)) drawWalls(paint, shapes);
+    if (!player) drawTies(paint, layers, indexOf("agent", app.selection));
+    drawInterests(paint, wholeInterests);
+    drawAgents(paint, wholeAgents);
     drawSelection(paint);
     drawPointer(paint);
     drawLabels(paint, layers, interests, {
@@ -161,7 +218,7 @@ export function startMap(app) {
 
   /** @param {Paint} paint */
   function drawSelection(paint) {
-    const target = locate(app.frame, app.selection);
+    const target = locate(paint.frame, app.selection);
     if (!target || !paint.shows(target.x, target.y, target.z, 100)) return;
     const isAgent = app.selection?.kind === "agent";
     ring(paint, target.x, target.z, (isAgent ? radiusOf(paint, target.index) : 4) + 10, "#ffffff", 1.5);
@@ -212,7 +269,8 @@ export function startMap(app) {
 
   /** @param {[number, number]} pixel @returns {Point} */
   function pointAt(pixel) {
-    const [x, z] = camera.point(...pixel);
+    // A point may end up in a pack's file, where centimetres are enough.
+    const [x, z] = camera.point(...pixel).map((metres) => Math.round(metres * 100) / 100);
     return [x, app.scene.world.floors[floor].height, z];
   }
 
@@ -256,10 +314,14 @@ export function startMap(app) {
 
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
-    [pointer, drag] = [[event.offsetX, event.offsetY], { from: [event.offsetX, event.offsetY], hasMoved: false }];
+    pointer = [event.offsetX, event.offsetY];
+    gesture = (event.button === 0 && tool?.press(pointAt(pointer), event)) || null;
+    drag = gesture ? null : { from: pointer, hasMoved: false };
   });
-  canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
+  canvas.addEventListener("pointermove", (event) => {
+    const { offsetX, offsetY } = event;
     pointer = [offsetX, offsetY];
+    gesture?.move(pointAt(pointer), event);
     if (
       drag &&
       !app.frame.status.player &&
@@ -273,13 +335,15 @@ export function startMap(app) {
     redraw();
   });
   canvas.addEventListener("pointerup", (event) => {
-    if (drag && !drag.hasMoved && event.button === 0) click(event);
-    drag = null;
+    if (drag && !drag.hasMoved && event.button === 0 && !tool) click(event);
+    gesture?.release();
+    drag = gesture = null;
     redraw();
   });
   for (const type of ["pointerleave", "pointercancel", "dragleave"]) {
     canvas.addEventListener(type, () => {
-      pointer = drag = null;
+      gesture?.release();
+      pointer = drag = gesture = null;
       redraw();
     });
   }
@@ -357,11 +421,25 @@ export function startMap(app) {
       [camera.x, camera.z] = [target.x, target.z];
     redraw();
   });
-  app.on("frame", redraw);
+  app.on("picture", redraw);
   app.on("panels", () => app.frame.status.is_playing || redraw());
 
   return {
     fit,
+    redraw,
+    floor: () => floor,
+    scale: () => camera.scale,
+    /** @param {MapTool | null} next */
+    setTool(next) {
+      tool = next;
+      part("layers").hidden = tool !== null;
+      redraw();
+    },
+    /** @param {((paint: Paint) => void) | null} next */
+    setOverlay(next) {
+      overlay = next;
+      redraw();
+    },
     /** @param {number} scale In pixels to a metre. */
     closeIn: (scale) => zoom(Math.max(1, scale / camera.scale)),
     pointedAt: () => pointer && pointAt(pointer),

@@ -2,6 +2,7 @@
 /** @import { App } from "./app.js" */
 
 import { h, isTyping, meter, part, patch } from "./dom.js";
+import { missionPanels } from "./mission.js";
 import { COLOURS } from "./theme.js";
 
 /** By the place of the key, so that it suits any layout. @type {Record<string, [number, number]>} */
@@ -15,11 +16,14 @@ const WAYS = {
   ArrowDown: [0, 1],
   ArrowRight: [1, 0],
 };
+/** The keys for the things that can be used, nearest first. */
+const USE_KEYS = ["E", "R", "T"];
 const PIXELS_TO_A_METRE = 28;
 
 /** @param {App} app @param {import("./map.js").MapView} map */
 export function startPlayMode(app, map) {
-  const [button, hud] = [part("play-mode"), part("hud")];
+  const [button, hud, mission] = [part("play-mode"), part("hud"), part("mission")];
+  let [isStartWanted, lastPointed] = [location.hash === "#play", ""];
   /** @type {Set<string>} */
   const down = new Set();
   let [isSneaking, isRunning, wasOn] = [false, false, false];
@@ -34,7 +38,8 @@ export function startPlayMode(app, map) {
   function show() {
     const { player } = app.frame.status;
     if (wasOn !== Boolean(player)) {
-      [wasOn, hud.hidden, isSneaking, isRunning] = [Boolean(player), !player, false, false];
+      [wasOn, hud.hidden, isSneaking, isRunning] = [Boolean(player), !player, player?.is_sneaking ?? false, false];
+      mission.hidden = !player;
       down.clear();
       button.setAttribute("aria-pressed", String(wasOn));
       document.body.classList.toggle("is-played", wasOn);
@@ -44,19 +49,33 @@ export function startPlayMode(app, map) {
     if (!player) return;
     /** @param {string} key @param {string} verb */
     const hint = (key, verb, state = "") => h("span", { class: `hint ${state}` }, h("kbd", {}, key), verb);
-    const [light, awareness] = player.light_and_awareness;
+    const [visibility, awareness] = player.visibility_and_awareness;
+    const pointed = map.pointedAt();
+    if (pointed && String(pointed) !== lastPointed) {
+      lastPointed = String(pointed);
+      order({ point: pointed });
+    }
+    patch(mission, missionPanels(player.hud));
     patch(
       hud,
       h(
         "div",
         { class: "prompts" },
-        player.usable && hint("E", player.usable.join(" "), "ready"),
+        player.usable.map(([prompt, works], index) => hint(USE_KEYS[index], prompt, works ? "ready" : "ready barred")),
+        player.keys.map(({ letter, text }) => hint(letter, text, "ready")),
         player.victim !== null && hint("F", `Knock out ${player.victim}`, "ready"),
       ),
       h(
         "div",
+        { class: "prompts status" },
+        player.hud.warnings.map((text) => h("span", { class: "chip-warning" }, text)),
+        player.hud.status.map((text) => h("span", { class: "chip-status" }, text)),
+      ),
+      h(
+        "div",
         { class: "float" },
-        h("span", { class: "gauge" }, "Light", meter(light, COLOURS.lamp)),
+        h("span", { class: "gauge" }, "Visible", meter(visibility, COLOURS.lamp)),
+        h("span", { class: "gauge" }, `In view of ${player.hud.watchers}`),
         h(
           "span",
           { class: "gauge" },
@@ -78,10 +97,12 @@ export function startPlayMode(app, map) {
   document.addEventListener(
     "keydown",
     (event) => {
-      if (!app.frame.status.player || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+      const { player } = app.frame.status;
+      if (!player || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
       /** @type {Record<string, () => unknown>} */
       const acts = {
-        KeyE: () => order("use"),
+        ...Object.fromEntries(USE_KEYS.map((letter, index) => [`Key${letter}`, () => order({ use: index })])),
+        ...Object.fromEntries(player.keys.map(({ letter }) => [`Key${letter}`, () => order({ key: letter })])),
         KeyF: () => order("strike"),
         KeyQ: () => map.pointedAt() && order({ throw: map.pointedAt() }),
         KeyC: () => (isSneaking = !isSneaking),
@@ -111,6 +132,10 @@ export function startPlayMode(app, map) {
     order({ control: !app.frame.status.player });
     part("map").focus();
   });
-  app.on("scene", () => (button.hidden = !app.scene.can_play));
+  app.on("scene", () => {
+    button.hidden = !app.scene.can_play;
+    if (isStartWanted && app.scene.can_play) order({ control: true });
+    isStartWanted = false;
+  });
   app.on("frame", show);
 }

@@ -10,6 +10,29 @@ export const draftOf = (syntax) => ({ ...syntax, children: syntax.children.map(d
 /** @param {Syntax["shape"]} shape @param {Draft[]} children @returns {Draft} */
 export const value = (shape, text = "", children = []) => ({ shape, text, key: null, children });
 
+/** The same value as something new, which has no place in the file. @param {Syntax} syntax @returns {Draft} */
+export const detached = ({ shape, text, key, children }) => ({ shape, text, key, children: children.map(detached) });
+
+/** A copy that later edits leave alone. @param {Draft} draft @returns {Draft} */
+export const copyOf = (draft) => ({ ...draft, children: draft.children.map(copyOf) });
+
+/** @template {Syntax} Group @param {Group | undefined} group @param {string} key @returns {Group | undefined} */
+export const fieldOf = (group, key) => /** @type {Group | undefined} */ (group?.children.find((it) => it.key === key));
+
+/** Whether two values are the same, whatever the order of their fields. @param {Syntax} [first] @param {Syntax} [second] @returns {boolean} */
+export function isSame(first, second) {
+  if (!first || !second) return first === second;
+  // A value that was typed as RON is one word, whatever it holds.
+  if (first.shape !== second.shape) return print(first, Infinity) === print(second, Infinity);
+  return (
+    first.text === second.text &&
+    first.children.length === second.children.length &&
+    first.children.every((child, at) =>
+      isSame(child, child.key === null ? second.children[at] : fieldOf(second, child.key)),
+    )
+  );
+}
+
 /** What a new value starts as. @param {Schema} schema @param {string} [name] Of the variant. @returns {Draft} */
 export function blank(schema, name = schema.usual ?? "") {
   const fields = Object.entries(schema.fields ?? {});
@@ -62,8 +85,8 @@ export function print({ shape, text, children }, width = WIDTH) {
 export function changes(draft, path = []) {
   const { origin, children } = draft;
   if (!origin) return [];
-  const isSame = origin.shape === draft.shape && origin.text === draft.text;
-  if (!isSame) return print(origin, Infinity) === print(draft, Infinity) ? [] : [[path, { set: print(draft) }]];
+  const isSameForm = origin.shape === draft.shape && origin.text === draft.text;
+  if (!isSameForm) return isSame(origin, draft) ? [] : [[path, { set: print(draft) }]];
   const heirs = origin.children.map((old) => children.find((child) => child.origin === old));
   /** @type {Edit[]} */
   const edits = origin.children

@@ -1,43 +1,55 @@
 // The fields of an interest, and the actions, as the form lays them out. Only the loader judges what is typed.
-/** @import { Field, Schema } from "./types.js" */
 
-/** @param {string} [usual] @param {string} [unit] @returns {Schema} */
-const number = (usual, unit) => ({ type: "number", usual, unit });
-/** @param {string} [names] @returns {Schema} */
-const text = (names) => ({ type: "text", names });
-/** @param {boolean} usual @returns {Schema} */
-const truth = (usual) => ({ type: "truth", usual: String(usual) });
-/** @param {Schema} item @param {string} noun @returns {Schema} */
-const list = (item, noun) => ({ type: "list", item, noun });
-/** @param {Record<string, Field>} fields @returns {Schema} */
-const record = (fields) => ({ type: "record", fields });
-/** @param {Record<string, Field>} fields In order. @returns {Schema} */
-const tuple = (fields) => ({ type: "tuple", fields });
-/** @param {Record<string, Schema | null>} variants @param {string} [usual] @returns {Schema} */
-const variant = (variants, usual) => ({ type: "variant", variants, usual });
-/** @param {string[]} words The first is the usual one. */
-const choice = (...words) => variant(Object.fromEntries(words.map((word) => [word, null])), words[0]);
-/** @param {Schema} schema @returns {Field} */
-const required = (schema) => ({ ...schema, isRequired: true });
-/** @param {Schema} schema @returns {Field} */
-const shown = (schema) => ({ ...schema, isShown: true });
-/** @param {Field} field @param {string} help @returns {Field} */
-const told = (field, help) => ({ ...field, help });
-
-/** RON, as it is written. @type {Schema} */
-export const RAW = { type: "raw", usual: "0" };
-/** @type {Schema} */
-const FACTS = { type: "table", item: RAW, noun: "fact" };
-const [SECONDS, METRES, DEGREES] = [number(undefined, "s"), number(undefined, "m"), number(undefined, "°")];
-const EXPRESSION = { ...text(), unit: "ƒ" };
-const POINT = tuple({ x: number("0"), y: number("0"), z: number("0") });
-const TAGS = list(text("tag"), "tag");
+import {
+  DEGREES,
+  EXPRESSION,
+  FACTS,
+  METRES,
+  POINT,
+  RAW,
+  SECONDS,
+  TAGS,
+  card,
+  choice,
+  list,
+  number,
+  record,
+  required,
+  shown,
+  text,
+  told,
+  truth,
+  tuple,
+  variant,
+} from "./fields.js";
 
 /** Actions hold actions, so its variants are filled in below. */
 export const ACTION = variant({}, "Say");
-const ACTIONS = list(ACTION, "action");
+export const ACTIONS = list(ACTION, "action");
 /** @param {string} name @param {string} [names] */
 const named = (name, names) => tuple({ [name]: text(names) });
+
+export const ROUTINE = list(
+  record({
+    at: POINT,
+    wait: SECONDS,
+    facing: DEGREES,
+    animation: text(),
+    use: text(),
+    when: EXPRESSION,
+    until: EXPRESSION,
+    hurry: truth(false),
+    run: ACTIONS,
+  }),
+  "stop",
+);
+export const OVERRIDES = record({
+  priority: number(),
+  range: METRES,
+  lifespan: SECONDS,
+  facing: DEGREES,
+  facts: FACTS,
+});
 
 ACTION.variants = {
   AddTag: named("tag", "tag"),
@@ -52,6 +64,8 @@ ACTION.variants = {
     priority: number("0"),
     seconds: SECONDS,
     no_chorus: METRES,
+    interpolate: truth(false),
+    id: text(),
   }),
   Animate: named("animation"),
   KnockOut: null,
@@ -74,7 +88,7 @@ ACTION.variants = {
     attach: truth(false),
     bound: truth(false),
     inherit_history: truth(true),
-    with: record({ priority: number(), range: METRES, lifespan: SECONDS, facing: DEGREES, facts: FACTS }),
+    with: OVERRIDES,
   }),
   RemoveInterest: named("label"),
   OpenDoor: named("door"),
@@ -102,6 +116,12 @@ ACTION.variants = {
   Raise: record({ situation: required(text()), facts: FACTS }),
   Ping: named("name"),
   Duet: tuple({ own: text(), partner: text() }),
+  TreatAsEnemy: tuple({ seconds: RAW }),
+  Forgive: null,
+  Radio: named("tag", "tag"),
+  PickUp: null,
+  PutDown: null,
+  SetRoutine: tuple({ stops: ROUTINE }),
 };
 
 const ELIGIBLE = record({
@@ -118,12 +138,14 @@ const PROTECT = told(
 );
 const STINT = record({ seconds: shown(SECONDS), until: EXPRESSION, animation: text(), protect: PROTECT });
 
-export const ROLE = record({
+export const ROLE = card({
   name: required(text()),
   min: told(number("1"), "Seats needed to start"),
   max: told(number(), "Seats in all"),
   min_to_continue: told(number(), "Seats needed to go on"),
   drives: told(truth(true), "Whether completion waits for it"),
+  independent: told(truth(false), "A member leaves as soon as it has finished"),
+  queue: told(record({ places: number("5"), spacing: number("0.8", "m") }), "A line to wait in while it is full"),
   eligible: told(ELIGIBLE, "In addition to the interest's"),
   interrupts: told(truth(true), "If not, it takes only free agents"),
   overlay: told(truth(false), "It takes no body, and runs beside the agent's other role"),
@@ -136,7 +158,13 @@ export const ROLE = record({
   react: told(STINT, "Turning toward the interest"),
   wait_for: told(record({ cue: required(text()), seconds: number("30", "s") }), "Waiting for a cue"),
   approach: told(
-    record({ within: shown(number("1", "m")), run: truth(false), or_nearest: truth(false), protect: PROTECT }),
+    record({
+      within: shown(number("1", "m")),
+      run: truth(false),
+      or_nearest: truth(false),
+      follow: truth(false),
+      protect: PROTECT,
+    }),
     "Going to it",
   ),
   interact: told(STINT, "Using it"),
@@ -173,14 +201,26 @@ export const INTEREST = record({
   ),
   retry: told(number("5", "s"), "The wait before it is offered again to one who left it unfinished"),
   conversation: text("conversation"),
+  prompt: told(text(), "What a player's button prompt says"),
   earshot: told(METRES, "How far the conversation carries"),
   no_chorus: told(METRES, "A line waits while anyone this near has just begun it"),
   senses: shown(list(SENSE, "sense")),
   eligible: told(shown(ELIGIBLE), "Who may notice it"),
+  on_agents: told(ELIGIBLE, "An instance is attached to each agent who passes this test"),
+  score: told(EXPRESSION, "Among equal priorities, an agent takes the instance that he scores highest"),
+  obstacle: told(
+    record({ kind: choice("Cover", "Wall", "Window"), size: required(POINT) }),
+    "A box that stands where the instance is",
+  ),
+  light: told(
+    record({ range: required(METRES), brightness: number("1"), angle: number("360", "°") }),
+    "The light that the instance gives",
+  ),
   trail: told(record({ gap: required(METRES) }), "Makes its instances the marks of a trail"),
   merge: told(record({ within: required(METRES) }), "A spawn this near to a like instance adds to that one"),
   facts: FACTS,
   roles: shown(list(ROLE, "role")),
+  role_changes: told(list(ROLE, "change"), "Each changes only the written fields of an inherited role"),
   behaviour: told(tuple({ name: text(), parameters: RAW }), "The game's own code"),
   data: told(RAW, "The game's own data"),
   on_spawn: ACTIONS,

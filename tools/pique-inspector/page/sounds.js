@@ -70,8 +70,8 @@ export class Sounds {
     return this.#fields.get(key);
   }
 
-  /** Says whether it drew any by its routes, which spill a little into walls. @param {Paint} paint */
-  draw({ context, camera, world, frame, shows }) {
+  /** Says whether it drew any by its routes, which spill a little into walls. @param {Paint} paint @param {boolean} mayRoute */
+  draw({ context, camera, world, frame, shows }, mayRoute) {
     const sounds = frame.sounds.filter(({ at: [x, y, z], range }) => shows(x, y, z, range));
     let isRouted = false;
     const [left, top, right, bottom] = world.bounds ?? camera.box();
@@ -83,7 +83,7 @@ export class Sounds {
       const age = Math.min(1, (frame.tick - sound.tick) / world.rate / SECONDS);
       const [front, strength] = [Math.min(1, Math.sqrt(age / SPREAD)), Math.min(1, (1 - age) / (1 - SPREAD))];
       const [x, z, radius] = [camera.across(sound.at[0]), camera.down(sound.at[2]), sound.range * camera.scale];
-      const field = sounds.length <= MOST_ROUTED && radius > 30 ? this.#field(sound) : null;
+      const field = mayRoute && sounds.length <= MOST_ROUTED && radius > 30 ? this.#field(sound) : null;
       if (field) {
         isRouted = true;
         context.drawImage(this.#wave(field, front, strength), x - radius, z - radius, 2 * radius, 2 * radius);

@@ -25,9 +25,7 @@ export function startTransport(app) {
   let held = null;
   /** @type {number | null} */
   let wanted = null;
-  let [isSeeking, isMoving] = [false, false];
-  /** The ticks that steps have asked for, and that have not been sent. */
-  let owed = 0;
+  let isSeeking = false;
   /** The ticks that are marked, by colour. @type {[string, number[]][]} */
   let marks = [];
 
@@ -44,18 +42,11 @@ export function startTransport(app) {
     isSeeking = false;
   }
 
-  /** Keys repeat faster than frames arrive, so each move counts from where the last was going. @param {number} ticks */
-  async function move(ticks) {
-    owed += ticks;
-    if (isMoving) return;
-    isMoving = true;
-    while (owed !== 0) {
-      const { tick, status } = await app.link.frame({ view: app.view }).catch(() => app.frame);
-      const to = (status.target ?? tick) + owed;
-      owed = 0;
-      await seek(to);
-    }
-    isMoving = false;
+  /** The server counts each move from where the last was going, since keys repeat faster than frames arrive. @param {number} ticks */
+  function move(ticks) {
+    if (wanted !== null) app.command({ seek: wanted });
+    wanted = null;
+    app.command({ move: Math.round(ticks) });
   }
 
   function draw() {
@@ -142,7 +133,7 @@ export function startTransport(app) {
     ["to-start", "Home", () => seek(0)],
     ["step-back", "ArrowLeft", (isFar) => move(isFar ? -app.scene.world.rate : -1)],
     ["play", "Space", () => app.command({ play: !app.frame.status.is_playing })],
-    ["step", "ArrowRight", (isFar) => (isFar ? move(app.scene.world.rate) : app.command("step"))],
+    ["step", "ArrowRight", (isFar) => move(isFar ? app.scene.world.rate : 1)],
     ["to-head", "End", () => seek(app.frame.status.span.head)],
   ];
   controls.forEach(([id, , act]) => part(id).addEventListener("click", (event) => act(event.shiftKey)));

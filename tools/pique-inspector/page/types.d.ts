@@ -1,4 +1,4 @@
-// What the server sends, as `src/controller.rs`, `src/frame.rs`, `src/editor` and `pique::inspect` write it.
+// What the server sends, as `src/controller`, `src/frame.rs`, `src/editor` and `pique::inspect` write it.
 
 export type Point = [number, number, number];
 export type Flat = [number, number];
@@ -17,6 +17,7 @@ export interface Floor {
   blocks: { kind: string; outline: number[] }[];
 }
 export interface Definition {
+  is_for_players: boolean;
   name: string;
   priority: number;
   tangible: boolean;
@@ -29,12 +30,15 @@ export interface WorldScene {
   floors: Floor[];
   doors: { name: string; from: Point; to: Point }[];
   lights: { name: string; at: Point; range: number; brightness: number }[];
+  links: [Point, Point, boolean][];
   alerts: string[];
   archetypes: { name: string; faction: number; radius: number; cones: Flat[] }[];
   interests: Definition[];
 }
 export interface Scene {
   version: number;
+  /** Counts the starts of a scenario. */
+  run: number;
   mode: "scenario" | "replay" | "game" | "shared";
   title: string;
   scenarios: string[];
@@ -49,21 +53,64 @@ export interface Row {
   kind: string;
   text: string;
   agent: number | null;
+  target: number | null;
   interest: number | null;
+  label: string | null;
+  /** Its place among the events of its tick. */
+  place: number;
+  pattern?: string;
+}
+export interface Pick extends Row {
+  pattern: string;
+}
+export interface Listing {
+  total: number;
+  first: number;
+  dropped: number;
+  rows: Row[];
+  marks: [number, string][];
 }
 export interface Filter {
   kinds: string[];
   text: string;
-  agent?: number;
-  interest?: number;
+  agent: number | null;
+  interest: number | null;
+  subject: string | null;
+}
+export interface Break {
+  filter: Filter;
+  scenario: string | null;
+}
+export interface View {
+  selection: Selection | null;
+  filter: Filter;
+  is_of_selection: boolean;
+  breaks: Break[];
+}
+export interface Matches {
+  /** The id, the name and the label of each. */
+  best: [number, string, string | null][];
+  total: number;
 }
 export interface Prompts {
   id: number;
-  usable: [string, string] | null;
+  usable: [string, boolean][];
+  keys: { letter: string; text: string }[];
+  hud: Hud;
   victim: string | null;
   can_strike: boolean;
+  is_sneaking: boolean;
   throw_range: number | null;
-  light_and_awareness: Flat;
+  visibility_and_awareness: Flat;
+}
+export interface Hud {
+  objectives: { text: string; is_done: boolean; is_optional: boolean }[];
+  result: [boolean, string] | null;
+  figures: string[];
+  status: string[];
+  warnings: string[];
+  suspicions: [string, string[]][];
+  watchers: number;
 }
 export interface Status {
   version: number;
@@ -74,7 +121,10 @@ export interface Status {
   speed: number;
   target: number | null;
   broke_on: Row | null;
+  view: View;
   is_outdated: boolean;
+  is_pack_broken: boolean;
+  refusal: string | null;
   player: Prompts | null;
 }
 export interface Sound {
@@ -107,7 +157,14 @@ export interface Agents extends Columns {
   alert: Uint8Array;
   awareness: Uint8Array;
 }
+export interface Places {
+  obstacles: [string, number, Flat[]][];
+  lamps: [Point, number, Flat, number][];
+  points: [Point, string, number | null][];
+  seen: [Flat, number][];
+}
 export interface Frame {
+  places: Places;
   status: Status;
   tick: number;
   agents: Agents;
@@ -132,6 +189,17 @@ export interface Explanation {
 export interface Why extends Named {
   distance: number;
   answer: Explanation;
+  past: Past | null;
+}
+export interface Past {
+  time: number;
+  at_first: Explanation | null;
+  is_pending: boolean;
+  events: [number, string][];
+}
+export interface GonePanel extends Named {
+  time: number;
+  nearby: Why[];
 }
 export interface State {
   name: string;
@@ -159,6 +227,7 @@ export interface AgentSheet extends Named {
   priority: number | null;
   tags: string[];
   facts: Fact[];
+  affairs: [string, string][];
   states: State[];
   roles: { name: string; interest: Named; phase: string | null; is_overlay: boolean; states: State[] }[];
   enemies: Memory[];
@@ -182,9 +251,18 @@ export interface InterestSheet extends Named {
   count: number;
   cause: Named | null;
   rides_on: Named | null;
+  held_by: Named | null;
   source: [string, number] | null;
   facts: Fact[];
-  roles: { name: string; min: number; max: number; filled: number; members: [Named, string | null][]; seats: Flat[] }[];
+  roles: {
+    name: string;
+    min: number;
+    max: number;
+    filled: number;
+    members: [Named, string | null][];
+    queue: Named[];
+    seats: Flat[];
+  }[];
   aware: Named[];
   family: (Named & { is_root: boolean; is_active: boolean })[];
   took_part: Named[];
@@ -193,13 +271,13 @@ export interface InterestSheet extends Named {
 }
 export interface AgentPanel {
   sheet: AgentSheet;
-  nearby: Why[];
+  nearby?: Why[];
   state: Explanation | null;
   situation: Explanation | null;
 }
 export interface InterestPanel {
   sheet: InterestSheet;
-  nearby: Why[];
+  nearby?: Why[];
 }
 export type Path = (string | number)[];
 export interface Problem {
@@ -214,6 +292,8 @@ export interface PanelsRequest {
   interest?: number;
   state?: string;
   situation?: string;
+  events_from?: number;
+  find?: string;
   filter: Filter;
 }
 export interface Panels {
@@ -221,7 +301,11 @@ export interface Panels {
   agent: AgentPanel | null;
   interest: InterestPanel | null;
   facts: Fact[];
-  events: { total: number; rows: Row[]; marks: [number, string][] };
+  gone: GonePanel | null;
+  /** In a shared page, the tick that the selection's panel is from. */
+  as_of?: number;
+  found: [Matches, Matches] | null;
+  events: Listing;
   problems: Problem[];
 }
 
@@ -245,7 +329,15 @@ export interface Inherited {
   value: Syntax;
   ron: string;
 }
+export type Kind = "Interest" | "Archetype" | "Rules" | "Action" | "Scenario";
+/** A value that both the form and the file have changed, as each has it. A side that has removed it has `null`. */
+export interface Conflict {
+  path: Path;
+  mine: string | null;
+  theirs: string | null;
+}
 export interface Form {
+  kind: Kind;
   name: string;
   file: string;
   revision: string;
@@ -254,14 +346,18 @@ export interface Form {
   locked: string | null;
   definition: Syntax;
   inherited: Inherited[];
+  inherited_roles: [string, Inherited[]][];
   source: string;
+  exact_source: string;
 }
 export interface Verdict {
   is_conflict: boolean;
   is_saved: boolean;
   problems: Problem[];
   source: string | null;
-  inherited: Inherited[] | null;
+  not_reloaded: string | null;
+  inherited?: Inherited[];
+  inherited_roles?: Form["inherited_roles"];
 }
 
 /** How a value is edited. */
@@ -273,6 +369,10 @@ export interface Schema {
   /** The kind of name that is offered. */
   names?: string;
   item?: Schema;
+  /** Whether its text is shown in a font of fixed width. */
+  isCode?: boolean;
+  /** How it starts, if it is an entry of a list that can be folded away. */
+  card?: "open" | "folded";
   /** What one item of a list is called. */
   noun?: string;
   fields?: Record<string, Field>;
@@ -291,7 +391,7 @@ export interface Link {
   frame(request: FrameRequest): Promise<Frame>;
   panels(request: PanelsRequest): Promise<Panels>;
   soundField(sound: Sound): Promise<SoundField | null>;
-  command(request: string | Record<string, unknown>): Promise<void>;
+  command(request: string | Record<string, unknown>): Promise<any>;
 }
 
 export interface Selection {

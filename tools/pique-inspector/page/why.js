@@ -40,12 +40,32 @@ export const explanation = (answer) =>
     findings(answer),
   );
 
-/** @param {Why[]} nearby @param {"agent" | "interest"} kind What they are. */
+/** Why an agent did nothing about something that is over, or else what he did. @param {import("./types.js").Past} past @param {boolean} isOpen */
+function hindsight({ time, at_first: atFirst, is_pending: isPending, events }, isOpen) {
+  const reason = atFirst
+    ? prose(atFirst.verdict)
+    : isPending
+      ? "the reason is worked out while the world is paused"
+      : "no reason was kept";
+  const hasTakenPart = !atFirst && !isPending && events.length > 1;
+  return h(
+    "div",
+    { class: "past" },
+    !hasTakenPart && h("p", { class: "verdict" }, `When it appeared, at ${time.toFixed(2)} s, `, reason),
+    isOpen && atFirst && findings(atFirst),
+    (isOpen || hasTakenPart) &&
+      events.map(([at, text]) => h("p", { class: "verdict" }, h("time", {}, `${at.toFixed(2)} s`), ` ${text}`)),
+  );
+}
+
+/** @param {Why[] | undefined} nearby @param {"agent" | "interest"} kind What they are. */
 export function whyList(nearby, kind) {
+  if (!nearby) return nothing("A shared page of a large world does not hold these answers.");
   if (nearby.length === 0) return nothing(`There is no ${kind} to ask about.`);
   return nearby.map((why) => {
     const [key, { answer }] = [`${kind} ${why.id}`, why];
-    const obstacle = answer.holds ? "yes" : (answer.findings.find((it) => !it.passed)?.check.replace("_", " ") ?? "no");
+    const failed = (why.past?.at_first ?? answer).findings.find((it) => !it.passed)?.check.replace("_", " ");
+    const obstacle = answer.holds ? "yes" : (failed ?? (why.past ? "over" : "no"));
     return h(
       "div",
       { class: `why ${answer.holds ? "holds" : ""} ${opened.has(key) ? "open" : ""}` },
@@ -62,7 +82,8 @@ export function whyList(nearby, kind) {
         ),
       ),
       h("p", { class: "verdict", "data-why": key }, prose(answer.verdict)),
-      opened.has(key) && findings(answer),
+      opened.has(key) && answer.findings.length > 0 && findings(answer),
+      why.past && hindsight(why.past, opened.has(key)),
     );
   });
 }

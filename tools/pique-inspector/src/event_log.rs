@@ -4,8 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use pique::inspect::{self, Sound};
-use pique::{Event, EventKind, World};
-use serde::{Deserialize, Serialize};
+use pique::{AgentId, Event, EventKind, InterestId, World};
+use serde::Serialize;
+
+use crate::filter::{Filter, Names, target_of};
 
 const MAX_EVENTS: usize = 50_000;
 const MAX_SOUNDS: usize = 10_000;
@@ -14,33 +16,16 @@ const ROWS_BEFORE_AND_AFTER: (usize, usize) = (150, 30);
 /// The timeline is divided into this many buckets, in which matching events are marked.
 const TIMELINE_BUCKETS: u64 = 400;
 
-/// Selects the events to list, or to break on. The default matches every event.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Filter {
-    kinds: Vec<String>,
-    /// The words that an event's sentence must all contain, ignoring case.
-    text: String,
-    agent: Option<u64>,
-    interest: Option<u64>,
-}
-
-pub struct Entry {
+struct Entry {
     event: Event,
-    /// The event's sentence in lower case, which is made when the event is first searched.
+    /// The event's kind, sentence and label in lower case, which is made when the event is first searched.
     searched: OnceCell<String>,
 }
 
-impl Filter {
-    fn matcher(&self) -> impl Fn(&&Entry) -> bool {
-        let words: Vec<String> = self.text.split_whitespace().map(str::to_lowercase).collect();
-        move |Entry { event, searched }: &&Entry| {
-            let has = |word: &String| searched.get_or_init(|| event.to_string().to_lowercase()).contains(word);
-            (self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == event.kind.name()))
-                && self.agent.is_none_or(|id| event.agent.as_ref().is_some_and(|agent| agent.id.to_bits() == id))
-                && self.interest.is_none_or(|id| event.interest.as_ref().is_some_and(|interest| interest.id.0 == id))
-                && words.iter().all(has)
-        }
+impl Entry {
+    fn searched(&self) -> &str {
+        let label = self.event.interest.as_ref().and_then(|it| it.label.as_deref()).unwrap_or_default();
+        self.searched.get_or_init(|| format!("{} {} {label}", self.event.kind.name(), self.event).to_lowercase())
     }
 }
 
@@ -51,20 +36,42 @@ pub struct Row {
     kind: &'static str,
     text: String,
     agent: Option<u64>,
+    target: Option<u64>,
     interest: Option<u64>,
+    label: Option<String>,
+    /// The event's place among those of its tick.
+    place: usize,
+    /// The pattern by which a scenario could expect the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<String>,
 }
 
 impl From<&Entry> for Row {
     fn from(Entry { event, .. }: &Entry) -> Self {
-        let (agent, interest) = (event.agent.as_ref(), event.interest.as_ref());
-        let (agent, interest) = (agent.map(|it| it.id.to_bits()), interest.map(|it| it.id.0));
-        Self { tick: event.tick, kind: event.kind.name(), text: event.to_string(), agent, interest }
+        let [agent, target] = [event.agent.as_ref(), target_of(event)].map(|it| it.map(|it| it.id.to_bits()));
+        let label = event.interest.as_ref().and_then(|it| it.label.as_deref()).map(str::to_owned);
+        let (interest, text) = (event.interest.as_ref().map(|it| it.id.0), event.to_string());
+        Self {
+            tick: event.tick,
+            kind: event.kind.name(),
+            text,
+            agent,
+            target,
+            interest,
+            label,
+            place: 0,
+            pattern: None,
+        }
     }
 }
 
 #[derive(Serialize)]
 pub struct Listing {
     total: usize,
+    /// The number of matching events before the first row.
+    first: usize,
+    /// The number of events that the log has had to drop, matching or not.
+    dropped: u64,
     rows: Vec<Row>,
     /// The ticks and kinds of event to mark on the timeline, with at most one of each kind in a bucket.
     marks: Vec<(u64, &'static str)>,
@@ -76,6 +83,8 @@ pub struct EventLog {
     sounds: VecDeque<Sound>,
     /// The first tick that has not been recorded.
     end: u64,
+    pub dropped: u64,
+    pub names: Names,
 }
 
 impl EventLog {
@@ -88,7 +97,7 @@ impl EventLog {
         self.entries
             .extend(world.events().iter().map(|event| Entry { event: event.clone(), searched: OnceCell::new() }));
         self.sounds.extend(inspect::sounds(world));
-        self.entries.drain(..self.entries.len().saturating_sub(MAX_EVENTS));
+        self.dropped += self.entries.drain(..self.entries.len().saturating_sub(MAX_EVENTS)).len() as u64;
         self.sounds.drain(..self.sounds.len().saturating_sub(MAX_SOUNDS));
         true
     }
@@ -100,6 +109,10 @@ impl EventLog {
         self.end = self.end.min(tick);
     }
 
+    pub fn has_events_from(&self, tick: u64) -> bool {
+        self.first_at(tick) < self.entries.len()
+    }
+
     fn first_at(&self, tick: u64) -> usize {
         self.entries.partition_point(|entry| entry.event.tick < tick)
     }
@@ -109,8 +122,35 @@ impl EventLog {
     }
 
     /// Returns the first event in a range of ticks that matches a filter. The filters are tried in order.
-    pub fn find(&self, ticks: std::ops::Range<u64>, filters: &[Filter]) -> Option<Row> {
-        filters.iter().find_map(|filter| self.within(ticks.clone()).find(filter.matcher())).map(Row::from)
+    pub fn find<'a>(&self, ticks: std::ops::Range<u64>, mut filters: impl Iterator<Item = &'a Filter>) -> Option<Row> {
+        filters.find_map(|filter| self.within(ticks.clone()).find(self.matcher(filter))).map(Row::from)
+    }
+
+    fn matcher(&self, filter: &Filter) -> impl Fn(&&Entry) -> bool {
+        let matches = filter.matcher(&self.names);
+        move |entry| matches(&entry.event, &|| entry.searched())
+    }
+
+    /// Returns the events that spawned instances in a range of ticks, newest first.
+    pub fn spawns(&self, ticks: std::ops::Range<u64>) -> impl Iterator<Item = &Event> {
+        self.within(ticks)
+            .rev()
+            .map(|entry| &entry.event)
+            .filter(|event| matches!(event.kind, EventKind::Spawned { .. }))
+    }
+
+    /// Returns the events between an agent and an instance in a range of ticks, and the instance's removal.
+    pub fn between(
+        &self,
+        agent: AgentId,
+        interest: InterestId,
+        ticks: std::ops::Range<u64>,
+    ) -> impl Iterator<Item = &Event> {
+        self.within(ticks).map(|entry| &entry.event).filter(move |event| {
+            event.interest.as_ref().is_some_and(|it| it.id == interest)
+                && (event.agent.as_ref().is_some_and(|it| it.id == agent)
+                    || matches!(event.kind, EventKind::Removed { .. }))
+        })
     }
 
     /// Returns the sounds in a range of ticks, newest first.
@@ -135,12 +175,13 @@ impl EventLog {
         lines
     }
 
-    /// Lists the matching events around the tick `now`.
-    pub fn list(&self, filter: &Filter, now: u64) -> Listing {
-        let matching: Vec<&Entry> = self.entries.iter().filter(filter.matcher()).collect();
+    /// Lists a page of the matching events. It starts after `from` of them, or else it is around the tick `now`.
+    pub fn list(&self, filter: &Filter, now: u64, from: Option<usize>) -> Listing {
+        let matching: Vec<&Entry> = self.entries.iter().filter(self.matcher(filter)).collect();
+        let (before, after) = ROWS_BEFORE_AND_AFTER;
         let present = matching.partition_point(|entry| entry.event.tick < now);
-        let rows = &matching
-            [present.saturating_sub(ROWS_BEFORE_AND_AFTER.0)..matching.len().min(present + ROWS_BEFORE_AND_AFTER.1)];
+        let start = from.unwrap_or(present.saturating_sub(before)).min(matching.len().saturating_sub(1));
+        let rows = &matching[start..matching.len().min(from.map_or(present, |_| start + before) + after)];
         let first = self.entries.front().map_or(0, |entry| entry.event.tick);
         let bucket = self.end.saturating_sub(first) / TIMELINE_BUCKETS + 1;
         let mut marks: Vec<(u64, &'static str)> = Vec::new();
@@ -150,7 +191,12 @@ impl EventLog {
                 marks.push((tick, kind));
             }
         }
-        Listing { total: matching.len(), rows: rows.iter().map(|&entry| entry.into()).collect(), marks }
+        let rows = rows.iter().map(|&entry| {
+            let place =
+                self.within(entry.event.tick..entry.event.tick + 1).take_while(|it| !std::ptr::eq(*it, entry)).count();
+            Row { place, pattern: Some(crate::script::pattern(&entry.event)), ..entry.into() }
+        });
+        Listing { total: matching.len(), first: start, dropped: self.dropped, rows: rows.collect(), marks }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row> {

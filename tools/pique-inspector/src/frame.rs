@@ -18,7 +18,7 @@ const MAX_SOUNDS: usize = 200;
 const SOUND_SECONDS: f64 = 1.2;
 
 #[derive(Serialize)]
-struct Header<'a, Status, CloseUp> {
+struct Header<'a, Status, CloseUp, Places> {
     status: Status,
     tick: u64,
     agents: usize,
@@ -26,6 +26,7 @@ struct Header<'a, Status, CloseUp> {
     doors: Vec<&'a str>,
     lights: Vec<bool>,
     sounds: Vec<Sound>,
+    places: Places,
     dependents: Vec<(&'a str, [f32; 3])>,
     /// The details of each agent that is shown closely, with its index in the columns and the line that it is speaking.
     close_ups: Vec<(usize, CloseUp, Option<&'a str>)>,
@@ -66,6 +67,7 @@ pub fn frame(world: &World, log: &EventLog, request: &FrameRequest, status: impl
         interests: markers.len(),
         doors,
         lights,
+        places: inspect::places(world, request.agent.map(AgentId::from_bits), &is_in_view),
         sounds: sounds.filter(|sound| is_in_view(sound.at, sound.range)).take(MAX_SOUNDS).collect(),
         dependents: dependents.take(MAX_CLOSE_UPS).collect(),
         close_ups: close_ups.collect(),

@@ -21,11 +21,15 @@
 mod controller;
 mod editor;
 mod event_log;
+mod filter;
+mod find;
 mod frame;
+mod hindsight;
 mod page;
 mod panels;
 mod player;
 mod protocol;
+mod script;
 mod server;
 mod share;
 mod source;

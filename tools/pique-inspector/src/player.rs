@@ -3,15 +3,12 @@
 //! The pack decides what a stride, a throw and a strike do. Each is a named action, which is offered if the pack has
 //! it.
 
-use pique::inspect::{self, Usable};
+use pique::inspect::{self, AIM_METRES, Hud, OfferedKey, STRIDE, STRIDE_SECONDS, STRIKE, THROW, THROW_METRES, Usable};
 use pique::{ActionContext, AgentId, AgentView, Command, Pack, Stance, World};
 use serde::{Deserialize, Serialize};
 
-const STRIDE: &str = "PlayerStride";
-const THROW: &str = "PlayerThrow";
-const STRIKE: &str = "PlayerStrike";
-const STRIDE_SECONDS: f64 = 0.4;
-const THROW_METRES: f32 = 14.0;
+/// The page has this many keys for using things.
+const USE_KEYS: usize = 3;
 /// The body gets a new destination this often, well before it has reached the last one.
 const STEER_SECONDS: f64 = 0.1;
 
@@ -30,7 +27,12 @@ pub enum PlayerInput {
     /// Takes control of the first player, or releases it.
     Control(bool),
     Hold(Keys),
-    Use,
+    /// Uses one of the things that are offered, counted from 0.
+    Use(usize),
+    /// Presses one of the keys of the scenario's `hud`.
+    Key(String),
+    /// Says where the pointer is, for the keys that aim.
+    Point([f32; 3]),
     Strike,
     Throw([f32; 3]),
 }
@@ -39,12 +41,15 @@ pub enum PlayerInput {
 #[derive(Serialize)]
 pub struct Prompts<'a> {
     id: u64,
-    /// The verb for the use key, and the name of what it applies to.
-    usable: Option<(&'static str, String)>,
+    /// The prompt for each use key, and whether the key would do anything.
+    usable: Vec<(String, bool)>,
+    keys: Vec<OfferedKey<'a>>,
+    hud: Hud<'a>,
     victim: Option<&'a str>,
     can_strike: bool,
+    is_sneaking: bool,
     throw_range: Option<f32>,
-    light_and_awareness: [f32; 2],
+    visibility_and_awareness: [f32; 2],
 }
 
 pub struct Player {
@@ -52,6 +57,9 @@ pub struct Player {
     keys: Keys,
     /// The keys that were last turned into commands.
     applied: Keys,
+    pointer: Option<[f32; 3]>,
+    /// The tick at which the body was sent through a locked door or over a link. The held keys wait until it is there.
+    led_since: Option<u64>,
 }
 
 pub fn first_player(world: &World) -> Option<AgentId> {
@@ -59,17 +67,34 @@ pub fn first_player(world: &World) -> Option<AgentId> {
 }
 
 impl Player {
-    pub fn new(id: AgentId) -> Self {
-        Self { id, keys: Keys::default(), applied: Keys::default() }
+    pub fn new(world: &World, id: AgentId) -> Self {
+        // After a seek, she may be crouching already.
+        let sneak = world.view().agent(id).is_some_and(|agent| agent.stance() != Stance::Standing);
+        let keys = Keys { sneak, ..Keys::default() };
+        Self { id, keys, applied: keys, pointer: None, led_since: None }
     }
 
     pub fn hold(&mut self, keys: Keys) {
         self.keys = keys;
     }
 
+    fn keys_offered<'a>(&self, world: &'a World) -> Vec<OfferedKey<'a>> {
+        let aimed = self.pointer.and_then(|at| inspect::nearest_in_sight(world, self.id, at, AIM_METRES));
+        inspect::offered_keys(
+            world,
+            self.id,
+            inspect::victim(world, self.id).map(AgentView::id),
+            aimed.map(AgentView::id),
+        )
+    }
+
     /// Returns the commands for the held keys. Call this before each step.
     pub fn steer(&mut self, world: &World, pack: &Pack) -> Vec<Command> {
         let Some(agent) = world.view().agent(self.id) else { return Vec::new() };
+        if self.led_since.is_some_and(|since| world.tick() <= since + 2 || agent.goal().is_some()) {
+            return Vec::new();
+        }
+        self.led_since = None;
         let (keys, before) = (self.keys, std::mem::replace(&mut self.applied, self.keys));
         let is_due = |seconds| world.tick().is_multiple_of(world.tick_at(seconds).max(1));
         let (is_moving, is_running) = (keys.way != [0, 0], keys.run && !keys.sneak);
@@ -80,11 +105,9 @@ impl Player {
         if is_moving && agent.roles().next().is_some() && keys.way != before.way {
             commands.push(Command::Leave(self.id));
         }
-        let aim = self.aim(world, agent.position());
+        let aim = inspect::point_ahead(world, self.id, keys.way);
         if keys.way != before.way || (aim.is_some() && is_due(STEER_SECONDS)) {
-            let [x, y, z] = aim.unwrap_or(agent.position());
-            let walk = pack.compile_actions(&format!("[MoveTo(to: ({x:?}, {y:?}, {z:?}), run: {is_running})]"));
-            commands.extend(walk.map(|walk| Command::Run(walk, ActionContext::agent(self.id))));
+            commands.push(inspect::walk(self.id, aim.unwrap_or(agent.position()), is_running));
         }
         if aim.is_some() && is_running && is_due(STRIDE_SECONDS) {
             commands.extend(named(pack, STRIDE, ActionContext::agent(self.id)));
@@ -92,40 +115,30 @@ impl Player {
         commands
     }
 
-    /// Returns a point a short way ahead that the body can walk to in a straight line. Against a wall, the point lies
-    /// along the wall, so that the body slides.
-    fn aim(&self, world: &World, [x, y, z]: [f32; 3]) -> Option<[f32; 3]> {
-        let [across, down] = self.keys.way.map(|way| f32::from(way.signum()));
-        let length = Some((across * across + down * down).sqrt()).filter(|&length| length > 0.0)?;
-        let (across, down) = (across / length, down / length);
-        let tries = [(1.2, 0.0), (0.9, 0.4), (0.9, -0.4), (0.6, 0.0), (0.3, 0.5), (0.3, -0.5), (0.25, 0.0)];
-        let points =
-            tries.map(|(ahead, aside)| [x + across * ahead - down * aside, y, z + down * ahead + across * aside]);
-        let mut reachable = points.into_iter().filter_map(|to| inspect::can_walk(world, self.id, to));
-        reachable.find(|to| (to[0] - x) * across + (to[2] - z) * down > 0.05)
-    }
-
-    fn victim<'a>(&self, world: &'a World) -> Option<AgentView<'a>> {
-        let at = world.view().agent(self.id)?.position();
-        let gap = |other: &AgentView<'_>| {
-            let [x, _, z] = other.position();
-            (x - at[0]) * (x - at[0]) + (z - at[2]) * (z - at[2])
-        };
-        let near = world.view().agents_within(at, inspect::reach(world, self.id));
-        let near = near.filter(|other| other.id() != self.id && !other.is_knocked_out());
-        near.filter(|other| inspect::is_clear(world, at, other.position())).min_by(|a, b| gap(a).total_cmp(&gap(b)))
-    }
-
     /// Returns the command for a single key press, if there is anything to apply it to.
-    pub fn act(&self, order: &PlayerInput, world: &World, pack: &Pack) -> Option<Command> {
+    pub fn act(&mut self, order: &PlayerInput, world: &World, pack: &Pack) -> Option<Command> {
         let agent = world.view().agent(self.id).filter(|agent| !agent.is_knocked_out())?;
         let mut context = ActionContext::agent(self.id);
         match *order {
-            PlayerInput::Use => Some(match inspect::usable(world, self.id)? {
-                Usable::Interest(interest, _) => Command::UseInterest(self.id, interest, None),
-                Usable::Door { name, is_open } => Command::SetDoor(name, !is_open, Some(self.id)),
-            }),
-            PlayerInput::Strike => named(pack, STRIKE, context.with_target(self.victim(world)?.id())),
+            PlayerInput::Use(index) => match inspect::usable(world, self.id).into_iter().nth(index)?.1 {
+                Usable::Interest(interest) => Some(Command::UseInterest(self.id, interest, None)),
+                Usable::Door { name, opens } => Some(Command::SetDoor(name, opens, Some(self.id))),
+                Usable::Way(to) => {
+                    self.led_since = Some(world.tick());
+                    Some(inspect::walk(self.id, to, false))
+                }
+                Usable::Locked => None,
+            },
+            PlayerInput::Key(ref letter) => {
+                let key = self.keys_offered(world).into_iter().find(|key| key.letter == letter)?;
+                context.target = key.target;
+                named(pack, key.action, context)
+            }
+            PlayerInput::Point(at) => {
+                self.pointer = Some(at).filter(|at| at.iter().all(|it| it.abs() <= 1e6));
+                None
+            }
+            PlayerInput::Strike => named(pack, STRIKE, context.with_target(inspect::victim(world, self.id)?.id())),
             PlayerInput::Throw(to) => {
                 let to = Some(to).filter(|to| to.iter().all(|it| it.abs() <= 1e6))?;
                 context.position = Some(inspect::flight(world, agent.position(), to, THROW_METRES));
@@ -136,19 +149,20 @@ impl Player {
     }
 
     pub fn prompts<'a>(&self, world: &'a World, pack: &Pack) -> Prompts<'a> {
-        let usable = inspect::usable(world, self.id).map(|usable| match usable {
-            Usable::Interest(_, name) => ("Use", name.to_string()),
-            Usable::Door { name, is_open } => (if is_open { "Shut" } else { "Open" }, name.to_string()),
-        });
+        let usable = inspect::usable(world, self.id).into_iter().take(USE_KEYS);
+        let usable = usable.map(|(prompt, usable)| (prompt, !matches!(usable, Usable::Locked))).collect();
         let can_strike = pack.action(STRIKE).is_ok();
         let awareness = world.view().agents().map(|other| other.awareness_of(self.id)).fold(0.0, f32::max);
         Prompts {
             id: self.id.to_bits(),
             usable,
-            victim: self.victim(world).filter(|_| can_strike).map(AgentView::name),
+            victim: inspect::victim(world, self.id).filter(|_| can_strike).map(AgentView::name),
             can_strike,
+            is_sneaking: self.keys.sneak,
             throw_range: pack.action(THROW).ok().map(|_| THROW_METRES),
-            light_and_awareness: [inspect::light_on(world, self.id), awareness],
+            visibility_and_awareness: [inspect::visibility(world, self.id), awareness],
+            keys: self.keys_offered(world),
+            hud: inspect::hud(world, self.id),
         }
     }
 }

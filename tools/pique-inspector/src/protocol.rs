@@ -5,7 +5,8 @@ use pique::{Diagnostic, LoadError, Pack};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use crate::event_log::Filter;
+use crate::controller::ViewChange;
+use crate::filter::Filter;
 use crate::player::PlayerInput;
 
 /// The body of a response, or the reason that the request was refused.
@@ -19,8 +20,8 @@ pub fn json(value: &impl Serialize) -> Answer {
 /// A message to the thread that owns the world.
 pub enum Message {
     Ask(Request, Reply),
-    /// The pack's files have changed.
-    Loaded(Result<Pack, LoadError>),
+    /// The pack's files have changed. After a save, the editor waits to hear whether the world has taken them.
+    Loaded(Result<Pack, LoadError>, Option<std::sync::mpsc::Sender<Result<(), String>>>),
 }
 
 #[derive(Deserialize)]
@@ -33,10 +34,18 @@ pub enum Request {
     Play(bool),
     Speed(f64),
     Step,
+    /// Goes on, or back, by some ticks.
+    Move(i64),
     Seek(u64),
+    View(ViewChange),
+    /// Asks for what has been dropped and played up to a tick, as the cues of a script.
+    Script(u64),
     Breaks(Vec<Filter>),
     Restart(String),
-    Drop { interest: String, at: [f32; 3] },
+    Drop {
+        interest: String,
+        at: [f32; 3],
+    },
     Remove(u64),
     Order(PlayerInput),
 }
@@ -62,6 +71,10 @@ pub struct PanelsRequest {
     /// A situation for which to ask "why not?".
     pub situation: Option<String>,
     pub filter: Filter,
+    /// The number of matching events to leave out. With `None`, those around the present tick are listed.
+    pub events_from: Option<usize>,
+    /// The name, the label or the number to look for.
+    pub find: Option<String>,
 }
 
 /// A [`Diagnostic`], as the page lists it.

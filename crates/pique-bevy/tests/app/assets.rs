@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use bevy_asset::AssetPlugin;
+use bevy_asset::io::AssetSourceBuilder;
+use bevy_asset::io::memory::{Dir, MemoryAssetReader};
+use bevy_asset::{AssetApp, AssetPlugin};
 use bevy_ecs::prelude::*;
 use pique_bevy::pique::Pack;
 use pique_bevy::{AgentHandle, Interest, InterestHandle, Pique, PiquePlugin};
@@ -74,4 +76,41 @@ fn a_scenario_supplies_its_level_and_the_rate_is_the_fixed_timesteps() {
         run(&mut app, 40);
         assert_eq!((events_of(&app, "saw").len(), app.world().resource::<Pique>().settings().rate), (sightings, 30.0));
     }
+}
+
+#[test]
+fn a_new_file_is_found_and_a_changed_level_file_reloads_the_pack() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, map) = (folder.path(), |row: &str| format!("type octile\nheight 3\nwidth 3\nmap\n...\n{row}\n...\n"));
+    let text = r#"[Pack(uses: ["pique:stealth"]), Scenario(name: "hall", seconds: 1, level: File(path: "../levels/hall.map", scale: 2))]"#;
+    write(folder, "game/pack.ron", text);
+    write(folder, "levels/hall.map", &map("@@@"));
+    let mut app = started(unstarted(watching(folder), PiquePlugin::new("game/pack.ron").scenario("hall")));
+    agent(&mut app, "Guard", "Abe", [3.0, 5.0]);
+    agent(&mut app, "Thief", "Wren", [3.0, 1.0]);
+
+    let bell = app.world_mut().spawn(Interest::new("Bell")).id();
+    write(folder, "game/deep/bell.ron", r#"[Interest(name: "Bell")]"#);
+    wait_until(&mut app, |world| world.entity(bell).contains::<InterestHandle>());
+    run(&mut app, 40);
+    assert_eq!(events_of(&app, "saw"), []);
+    write(folder, "levels/hall.map", &map("..."));
+    wait_until(&mut app, |world| world.resource::<ReceivedEvents>().0.iter().any(|it| it.event.kind.name() == "saw"));
+}
+
+#[test]
+fn a_pack_and_its_level_load_from_a_source_that_is_not_the_disk() {
+    let files = Dir::default();
+    files.insert_asset_text(
+        Path::new("npcs/pack.ron"),
+        r#"[Scenario(name: "hall", seconds: 1, level: File(path: "hall.map"))]"#,
+    );
+    files.insert_asset_text(Path::new("npcs/hall.map"), "type octile\nheight 1\nwidth 2\nmap\n..\n");
+    let mut app = bevy_app::App::new();
+    app.register_asset_source(
+        "memory",
+        AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: files.clone() })),
+    );
+    let app = started(with_plugins(app, content(), PiquePlugin::new("memory://npcs/pack.ron").scenario("hall")));
+    assert!(app.world().resource::<Pique>().settings().level.is_some());
 }

@@ -14,7 +14,10 @@ pub struct ReceivedEvents(pub Vec<PiqueEvent>);
 
 /// Builds an app in which each update is one tick.
 pub fn unstarted(assets: AssetPlugin, plugin: PiquePlugin) -> App {
-    let mut app = App::new();
+    with_plugins(App::new(), assets, plugin)
+}
+
+pub fn with_plugins(mut app: App, assets: AssetPlugin, plugin: PiquePlugin) -> App {
     let time = Time::<Fixed>::from_hz(30.0);
     app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin, assets, plugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(time.timestep()))

@@ -3,4 +3,5 @@
 mod assets;
 mod common;
 mod entities;
+mod own_level;
 mod scenes;

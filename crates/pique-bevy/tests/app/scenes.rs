@@ -61,14 +61,15 @@ fn a_player_uses_the_pump_and_an_npc_uses_it_after_her() {
     app.world_mut().get_mut::<Transform>(wren).unwrap().translation.x = 8.5;
     use_pump(&mut app);
     run(&mut app, 100);
-    let expected = ["spawned", "refused", "activated", "joined", "interacted", "play pump", "left", "completed"];
+    let expected =
+        ["spawned", "refused", "activated", "joined", "interacted", "play pump", "signal", "left", "completed"];
     assert_eq!(app.world().resource::<Observed>().0, expected);
     assert_eq!(transform(&app, wren), Transform::from_xyz(8.5, 0.0, 5.0));
 
     app.world_mut().despawn(wren);
     let ida = agent(&mut app, "Civilian", "Ida", [2.0, 5.0]);
     run(&mut app, 240);
-    assert_eq!(events_of(&app, "signal"), [wren, ida].map(|who| (Some(who), String::new())));
+    assert_eq!(events_of(&app, "signal"), [wren, ida].map(|who| (Some(who), "HandPump".to_owned())));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::source::{ActionSource, Formula, OverridesSource, SpawnSource};
 use super::{Call, DoorChange, Label, Line, Overrides, Raise, SelfStep, Spawn, Step, Steps, WorldStep};
-use crate::expression::{Expression, NameScope, Read, Variable};
+use crate::expression::{Expression, NameScope, Party, Read, Variable, Who};
 use crate::source::{Located, Problem, Raw, Span, Text};
 use crate::{DefinitionId, FactEntries, Kind, MAX_METRES, MAX_SECONDS, Name, Number, Problems, Value, key_of};
 
@@ -29,10 +29,29 @@ pub enum MentionKind {
     Region,
     /// A situation that an action raises.
     Situation,
+    /// A use of `in_view`, for which a game that casts its rays in batches has to cast more.
+    InView,
+    /// A use of `unseen`, for which a world has to record what its agents have had in view.
+    Unseen,
+    /// A use of `ally`, for which a world whose rays the game casts has to record which allies are in view.
+    Ally,
+    /// A line without `interpolate` that has braces in it.
+    Braces,
 }
 
 /// One use of a name that has no declaration.
 pub type Mention = (MentionKind, Text);
+
+/// A `Say` or a `Line`, for the list of what has to be recorded and translated.
+#[derive(Clone, Debug)]
+pub struct WrittenLine {
+    /// The id that requests and events give for the line.
+    pub id: Name,
+    /// The words, as they were written.
+    pub text: Text,
+    /// The role whose hook holds the line.
+    pub role: Option<Name>,
+}
 
 /// Compiles the actions and expressions of one definition.
 pub struct ActionCompiler<'a> {
@@ -46,6 +65,8 @@ pub struct ActionCompiler<'a> {
     pub problems: &'a mut Problems,
     /// Collects the names that cannot be checked yet.
     pub mentions: &'a mut Vec<Mention>,
+    /// Collects the lines.
+    pub lines: &'a mut Vec<WrittenLine>,
 }
 
 impl ActionCompiler<'_> {
@@ -61,12 +82,23 @@ impl ActionCompiler<'_> {
         let Some(expression) = self.problems.ok(Expression::compile(text, kind, self.setting)) else {
             return Expression::constant(0.0);
         };
-        for read in expression.reads() {
-            if let Read::Inside(_, region) = read {
-                self.mention(MentionKind::Region, &Text { value: region.to_string(), span: text.span });
-            }
-        }
+        self.record_mentions(&expression);
         expression
+    }
+
+    pub(super) fn record_mentions(&mut self, expression: &Expression) {
+        for read in expression.reads() {
+            if read.parties().contains(&Party::Agent(Who::Ally)) {
+                self.mentions.push((MentionKind::Ally, Text { value: String::new(), span: expression.span() }));
+            }
+            let (kind, name) = match read {
+                Read::Inside(_, region) => (MentionKind::Region, region.as_str()),
+                Read::InView(..) => (MentionKind::InView, ""),
+                Read::Unseen(_) => (MentionKind::Unseen, ""),
+                _ => continue,
+            };
+            self.mention(kind, &Text { value: name.to_owned(), span: expression.span() });
+        }
     }
 
     /// Compiles the values that an instance has in place of those of its `definition`.
@@ -157,16 +189,18 @@ impl ActionCompiler<'_> {
             Source::RaiseAlert(level) => {
                 SelfStep::RaiseAlert(self.problems.find("alert level", &names.alerts, level)?)
             }
-            Source::Say(text) => SelfStep::Say(Line::plain(text.into())),
-            Source::Line { text, audience, priority, seconds, no_chorus } => {
+            Source::Say(text) => self.say(text, Line::plain(text.into()), false)?,
+            Source::Line { text, audience, priority, seconds, no_chorus, interpolate, id } => {
                 let plain = Line::plain(text.into());
-                SelfStep::Say(Line {
+                let line = Line {
                     audience: audience.as_deref().map_or(plain.audience.clone(), Arc::from),
+                    id: id.as_ref().map(Into::into),
                     priority: *priority,
                     seconds: seconds.as_ref().map(|seconds| self.problems.seconds("`seconds`", seconds)),
                     no_chorus: no_chorus.as_ref().map(|metres| self.problems.metres("`no_chorus`", metres)),
                     ..plain
-                })
+                };
+                self.say(text, line, *interpolate)?
             }
             Source::Animate(name) => SelfStep::Animate(name.into()),
             Source::KnockOut => SelfStep::KnockOut,
@@ -190,21 +224,46 @@ impl ActionCompiler<'_> {
             Source::Raise { situation, facts } => self.raise(situation, facts),
             Source::Ping(name) => SelfStep::Ping(name.into()),
             Source::Duet(own, other) => SelfStep::Duet(own.into(), other.into()),
+            Source::TreatAsEnemy(seconds) => SelfStep::TreatAsEnemy(self.amount("the time", seconds, MAX_SECONDS)),
+            Source::Forgive => SelfStep::Forgive,
+            Source::Radio(tag) => SelfStep::Radio(self.problems.find("tag", &names.tags, tag)?),
+            Source::PickUp => SelfStep::PickUp,
+            Source::PutDown => SelfStep::PutDown,
+            Source::SetRoutine(stops) => SelfStep::SetRoutine(self.routine(stops)),
             _ => return None,
         })
     }
 
+    fn say(&mut self, text: &Text, mut line: Line, interpolates: bool) -> Option<SelfStep> {
+        let derived = || format!("{}{:016x}", Line::DERIVED_ID_PREFIX, key_of([self.owner, text].join("\0"))).into();
+        self.lines.push(WrittenLine {
+            id: line.id.get_or_insert_with(derived).clone(),
+            text: text.clone(),
+            role: None,
+        });
+        if interpolates {
+            return Some(SelfStep::SayTemplate((line, self.template(text)?).into()));
+        } else if text.contains('{') {
+            self.mention(MentionKind::Braces, text);
+        }
+        Some(SelfStep::Say(line))
+    }
+
     fn world_step(&mut self, action: &ActionSource) -> Option<WorldStep> {
         use ActionSource as Source;
-        let mut door = |name, change| WorldStep::Door(self.name_or_special(MentionKind::Door, name, "$owner"), change);
+        let mut door = |name: &Text, change| {
+            WorldStep::Door(self.name_or_special(MentionKind::Door, name, "$owner"), change, name.span)
+        };
         Some(match action {
             Source::OpenDoor(name) => door(name, DoorChange::Open),
             Source::CloseDoor(name) => door(name, DoorChange::Close),
             Source::LockDoor(name) => door(name, DoorChange::Lock),
             Source::UnlockDoor(name) => door(name, DoorChange::Unlock),
-            Source::LightOn(name) => WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), true),
+            Source::LightOn(name) => {
+                WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), true, name.span)
+            }
             Source::LightOff(name) => {
-                WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), false)
+                WorldStep::Light(self.name_or_special(MentionKind::Light, name, "$nearest"), false, name.span)
             }
             Source::Spawn(spawn) => WorldStep::Spawn(self.spawn(spawn)?.into()),
             Source::RemoveInterest(label) => WorldStep::RemoveInterest(self.label(label)),
@@ -289,7 +348,12 @@ impl ActionCompiler<'_> {
         expression
     }
 
-    fn label(&mut self, label: &Text) -> Label {
+    pub(super) fn label(&mut self, label: &Text) -> Label {
+        if let Ok(party @ Party::Instance(_)) = Party::compile(label, self.setting)
+            && party.fact().is_some()
+        {
+            return Label::Fact(party);
+        }
         self.name_or_special(MentionKind::Label, label, "$this").map_or(Label::This, Label::Named)
     }
 

@@ -1,19 +1,23 @@
 //! Compiled actions, as data. The `pique` crate holds the interpreter that runs them.
 
 mod compile;
+mod routine;
 mod source;
 mod steps;
+mod template;
 
 use std::any::Any;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use compile::{ActionCompiler, Binder, Mention, MentionKind};
-pub use source::{ActionSource, OverridesSource};
+pub use compile::{ActionCompiler, Binder, Mention, MentionKind, WrittenLine};
+pub use routine::{Routine, Stop};
+pub use source::{ActionSource, OverridesSource, StopSource};
 pub use steps::{Listing, Steps};
+pub use template::Template;
 
-use crate::expression::{Expression, Variable};
+use crate::expression::{Expression, Party, Variable};
 use crate::source::Span;
 use crate::{AlertId, DefinitionId, FactId, Kind, Name, NamedActionId, TagId, Value};
 
@@ -66,6 +70,8 @@ pub enum SelfStep {
     RaiseAlert(AlertId),
     /// Speaks a line.
     Say(Line),
+    /// Speaks a line whose words are filled in first.
+    SayTemplate(Box<(Line, Template)>),
     /// Plays an animation.
     Animate(Name),
     /// Knocks the agent out.
@@ -105,6 +111,18 @@ pub enum SelfStep {
     Ping(Name),
     /// Turns the agent and the target toward each other, and starts an animation on each.
     Duet(Name, Name),
+    /// Treats the target as an enemy for this many seconds.
+    TreatAsEnemy(Expression),
+    /// Stops treating the target as an enemy.
+    Forgive,
+    /// Passes what the agent knows to every ally who has this tag.
+    Radio(TagId),
+    /// Starts to carry the source.
+    PickUp,
+    /// Leaves the source, or else all that the agent has picked up, at its feet.
+    PutDown,
+    /// Gives the agent a routine, in place of its patrol.
+    SetRoutine(Arc<Routine>),
 }
 
 /// A compiled `Situation` or `Raise`.
@@ -135,9 +153,9 @@ pub enum WorldStep {
     /// Removes an instance.
     RemoveInterest(Label),
     /// Opens, closes, locks or unlocks a door. With no name, it acts on the door that owns the source.
-    Door(Option<Name>, DoorChange),
+    Door(Option<Name>, DoorChange, Span),
     /// Switches a light on or off. With no name, it acts on the light that is nearest to the context's position.
-    Light(Option<Name>, bool),
+    Light(Option<Name>, bool, Span),
     /// Sends a signal to the game.
     Signal(Name),
     /// Sends a cue to the roles of the source's activation.
@@ -192,7 +210,7 @@ pub enum Audience {
 pub struct Line {
     /// The words.
     pub text: Name,
-    /// The id that audio and translations use for the line, if it comes from a script.
+    /// The id that audio and translations use for the line.
     pub id: Option<Name>,
     /// The groups that hear the line.
     pub audience: Arc<[Audience]>,
@@ -207,6 +225,8 @@ pub struct Line {
 }
 
 impl Line {
+    /// The start of the id of a `Say` or a `Line` that is not given one.
+    pub const DERIVED_ID_PREFIX: &str = "say_";
     /// Returns a line that everyone hears, at priority 0.
     pub fn plain(text: Name) -> Self {
         let audience = [Audience::Speaker, Audience::Allies, Audience::Enemies, Audience::Spectators].into();
@@ -221,6 +241,8 @@ pub enum Label {
     This,
     /// The newest instance with this label.
     Named(Name),
+    /// The instance that a fact refers to.
+    Fact(Party),
 }
 
 /// Where a spawned instance is put.
@@ -291,6 +313,28 @@ pub struct Call {
 }
 
 impl Step {
+    /// Returns the expressions of this step itself, and not those of the lists that are nested in it.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        match self {
+            Self::Set(_, _, one)
+            | Self::If(one, ..)
+            | Self::After { seconds: one, .. }
+            | Self::InRadius(one, _)
+            | Self::OnInterests(_, one, _)
+            | Self::OnSelf(SelfStep::Tell(one) | SelfStep::SetAcuity(one) | SelfStep::TreatAsEnemy(one)) => vec![one],
+            Self::OnSelf(SelfStep::SayTemplate(line)) => line.1.parts.iter().map(|part| &part.1).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns the lists of the stops of the routine that this step sets. They run when the agent gets there.
+    pub fn lists_of_stops(&self) -> Vec<&Steps> {
+        match self {
+            Self::OnSelf(SelfStep::SetRoutine(routine)) => routine.stops.iter().map(|stop| &stop.run).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Returns the lists that are nested directly in this step.
     pub fn children(&self) -> Vec<&Steps> {
         match self {

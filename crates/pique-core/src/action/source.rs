@@ -32,6 +32,10 @@ pub enum ActionSource {
         seconds: Option<Number>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         no_chorus: Option<Number>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        interpolate: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<Text>,
     },
     Animate(Text),
     KnockOut,
@@ -84,6 +88,30 @@ pub enum ActionSource {
     },
     Ping(Text),
     Duet(Text, Text),
+    TreatAsEnemy(Formula),
+    Forgive,
+    Radio(Text),
+    PickUp,
+    PutDown,
+    SetRoutine(Arc<[StopSource]>),
+}
+
+/// One stop of a routine, as it is written.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StopSource {
+    pub(super) at: Option<Point>,
+    pub(super) wait: Option<Number>,
+    pub(super) facing: Option<Number>,
+    pub(super) animation: Option<Text>,
+    #[serde(rename = "use")]
+    pub(super) uses: Option<Text>,
+    pub(super) when: Option<Text>,
+    pub(super) until: Option<Text>,
+    #[serde(default)]
+    pub(super) hurry: bool,
+    #[serde(default)]
+    pub(super) run: Vec<ActionSource>,
 }
 
 /// The fields of `Spawn`.

@@ -1,23 +1,55 @@
 //! Static analysis: what can be known about an expression without evaluating it.
 
-use super::{Expression, Function, Node, Operator, Party, Read, Variable, Who};
+use super::{Expression, Function, Node, Operator, Party, Read, Variable, Which, Who};
+
+impl Variable {
+    /// Returns the parties that must be present for the fact to be read.
+    fn owners(&self) -> Vec<Party> {
+        match self {
+            Self::Agent(who, _) => vec![Party::Agent(who.clone())],
+            Self::Instance(which, ..) => vec![Party::Instance(which.clone())],
+            Self::Opinion(_) => vec![Party::Agent(Who::Own), Party::Agent(Who::Target)],
+            Self::World(_) => Vec::new(),
+        }
+    }
+}
 
 impl Read {
-    /// Returns the agents that this read refers to.
-    pub fn agents(&self) -> impl Iterator<Item = Who> + use<> {
-        let of = |party: &Party| if let Party::Agent(who) = party { Some(*who) } else { None };
-        let agents = match self {
-            Self::Fact(Variable::Agent(who, _))
-            | Self::Tag(who, _)
-            | Self::Property(who, _)
-            | Self::Agent(who)
-            | Self::Knows(who, _) => [Some(*who), None],
-            Self::Present(party) | Self::Light(party) | Self::Inside(party, _) => [of(party), None],
-            Self::Distance(from, to) | Self::CanTouch(from, to) => [of(from), of(to)],
-            Self::Sees(from, to) | Self::Enemies(from, to) | Self::Remembers(from, to) => [Some(*from), Some(*to)],
-            Self::Fact(_) | Self::Source(_) | Self::Entry(_) | Self::Time => [None, None],
+    /// Returns the parties that this read refers to, followed by the owners of the facts through which they are found.
+    pub fn parties(&self) -> Vec<Party> {
+        let agent = |who: &Who| Party::Agent(who.clone());
+        let mut parties = match self {
+            Self::Fact(variable) => variable.owners(),
+            Self::Tag(who, _) | Self::Property(who, _) | Self::Knows(who, _) | Self::Carrying(who, _) => {
+                vec![agent(who)]
+            }
+            Self::Instance(which, _) => vec![Party::Instance(Which::clone(which))],
+            Self::Reference(party, _)
+            | Self::Present(party)
+            | Self::Unseen(party)
+            | Self::DistanceToReserved(party)
+            | Self::Light(party)
+            | Self::Inside(party, _) => {
+                vec![party.clone()]
+            }
+            Self::Distance(from, to) | Self::Route(from, to) | Self::Line(from, to, _) | Self::CanTouch(from, to) => {
+                vec![from.clone(), to.clone()]
+            }
+            Self::InView(from, to) => vec![agent(from), to.clone()],
+            Self::Sees(from, to) | Self::Enemies(from, to) | Self::Remembers(from, to) => vec![agent(from), agent(to)],
+            Self::Entry(_) | Self::Time => Vec::new(),
         };
-        agents.into_iter().flatten()
+        let mut next = 0;
+        while let Some(party) = parties.get(next) {
+            parties.extend(party.fact().map(Variable::owners).unwrap_or_default());
+            next += 1;
+        }
+        parties
+    }
+
+    /// Returns the agents among [`Read::parties`].
+    pub fn agents(&self) -> impl Iterator<Item = Who> + use<> {
+        self.parties().into_iter().filter_map(|party| if let Party::Agent(who) = party { Some(who) } else { None })
     }
 }
 
@@ -36,6 +68,7 @@ impl Node {
                 }
                 Self::Call(Function::Game(_), _) => 3,
                 Self::Read(read) if read.agents().any(|who| !matches!(who, Who::Own | Who::Target)) => 2,
+                Self::Read(Read::InView(..) | Read::Route(..) | Read::Line(..) | Read::Unseen(_)) => 2,
                 Self::Read(Read::Light(_)) => 1,
                 Self::Read(read) => read.agents().any(|who| who == Who::Target).into(),
                 _ => 0,
@@ -91,12 +124,18 @@ impl Expression {
 
     /// Whether the condition obviously cannot hold, because it has the term `false`, or a term and its negation.
     pub fn is_impossible(&self) -> bool {
+        self.terms().iter().any(|term| matches!(term, Node::Constant(_))) || self.contradicts_itself()
+    }
+
+    /// Whether the condition has a term and its negation.
+    pub fn contradicts_itself(&self) -> bool {
         let terms = self.terms();
-        terms.iter().any(|term| match term {
-            Node::Constant(_) => true,
-            Node::Not(inner) => terms.contains(&&**inner),
-            _ => false,
-        })
+        terms.iter().any(|term| matches!(term, Node::Not(inner) if terms.contains(&&**inner)))
+    }
+
+    /// Whether the condition can hold only if this read is true.
+    pub fn requires(&self, read: &Read) -> bool {
+        self.terms().iter().any(|term| matches!(term, Node::Read(own) if own == read))
     }
 
     /// Reorders the condition's terms so that the cheapest are evaluated first.

@@ -23,6 +23,11 @@ pub trait Scope {
     /// Returns the code of a value, or `None` if the value's owner is absent.
     fn read(&self, read: &Read) -> Option<f64>;
 
+    /// Does the same for a read that takes a height in metres.
+    fn read_at_height(&self, read: &Read, _height: f64) -> Option<f64> {
+        self.read(read)
+    }
+
     /// Calls one of the game's functions. `texts` holds the expression's string literals.
     fn call(&self, function: u32, arguments: &[f64], texts: &[Name]) -> Option<f64>;
 
@@ -67,6 +72,10 @@ impl<S: Scope> Evaluation<'_, S> {
                 let both = self.value(&sides[0]).zip(self.value(&sides[1]));
                 Some(f64::from(both.is_some_and(|(left, right)| compare(*comparison, left, right))))
             }
+            Node::AtHeight(parts) => match &**parts {
+                [Node::Read(read), height] => self.scope.read_at_height(read, self.value(height)?),
+                _ => None,
+            },
             Node::Call(function, nodes) => {
                 let mut arguments = [0.0; MAX_ARGUMENTS];
                 for (argument, node) in arguments.iter_mut().zip(nodes) {

@@ -11,6 +11,8 @@ pub use evaluate::{EvalError, Scope};
 pub use lexer::is_word;
 pub use resolve::NameScope;
 
+use std::sync::Arc;
+
 use crate::source::{Problem, Span, Text};
 use crate::{DefinitionId, FactId, Kind, Name, TagId};
 
@@ -18,7 +20,7 @@ use crate::{DefinitionId, FactId, Kind, Name, TagId};
 pub const MAX_ARGUMENTS: usize = 8;
 
 /// An agent that an expression can ask about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Who {
     /// `self`, the agent that the expression is evaluated for.
     Own,
@@ -30,22 +32,59 @@ pub enum Who {
     Enemy,
     /// `subject`, in a reply: the target of the rule that is being answered.
     Subject,
+    /// The agent that a fact refers to.
+    Fact(Arc<Variable>),
+}
+
+/// An instance that an expression can ask about.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Which {
+    /// `source`, the context's instance.
+    Source,
+    /// The instance that a fact refers to.
+    Fact(Arc<Variable>),
 }
 
 impl Who {
-    /// Every variant except `Own`.
+    /// Every word for an agent, except `self`.
     pub const OTHERS: [Self; 4] = [Self::Target, Self::Ally, Self::Enemy, Self::Subject];
 }
 
 /// Something with a position that an expression can refer to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Party {
     /// An agent.
     Agent(Who),
-    /// `source`, the interest.
-    Source,
+    /// An instance.
+    Instance(Which),
     /// `here`, the context's position.
     Here,
+    /// The point that a fact holds.
+    Point(Arc<Variable>),
+}
+
+impl Party {
+    /// Compiles an expression that names an agent, an instance or a point, such as `self.charge`.
+    pub fn compile(text: &Text, setting: NameScope<'_>) -> Result<Self, Problem> {
+        parser::parse_party(text, setting)
+    }
+
+    /// Returns the type of a fact that could refer to the party.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Agent(_) => Kind::Agent,
+            Self::Instance(_) => Kind::Interest,
+            Self::Here | Self::Point(_) => Kind::Point,
+        }
+    }
+
+    /// Returns the fact through which the party is found, if it is not a word such as `target`.
+    pub fn fact(&self) -> Option<&Variable> {
+        match self {
+            Self::Agent(Who::Fact(fact)) | Self::Instance(Which::Fact(fact)) | Self::Point(fact) => Some(fact),
+            _ => None,
+        }
+    }
 }
 
 /// A built-in property that every agent has, with no declaration in a pack.
@@ -67,6 +106,8 @@ pub enum Property {
     Crouching,
     /// Whether the agent is moving.
     Moving,
+    /// How fast the agent is moving over the floor, in metres a second.
+    Speed,
     /// The name of the agent's role, or empty text.
     Role,
     /// The name of the interest that the agent takes part in, or empty text.
@@ -99,8 +140,10 @@ pub enum Variable {
     Agent(Who, FactId),
     /// A fact of the world.
     World(FactId),
-    /// A fact of the source instance. It is looked up by name, because a named action can run for any interest.
-    Source(Name, Kind),
+    /// A fact of an instance. It is looked up by name, because a named action can run for any interest.
+    Instance(Which, Name, Kind),
+    /// One of self's opinions of the target.
+    Opinion(FactId),
 }
 
 /// One thing that an expression reads.
@@ -113,17 +156,29 @@ pub enum Read {
     /// `who.property`.
     Property(Who, Property),
     /// `source.property`.
-    Source(SourceProperty),
-    /// The agent itself, whose value is its slot number.
-    Agent(Who),
+    Instance(Which, SourceProperty),
+    /// The party itself, as a fact of this type would refer to it. Any party can stand for its position.
+    Reference(Party, Kind),
     /// `present(party)`.
     Present(Party),
     /// `distance(from, to)`.
     Distance(Party, Party),
     /// Whether no wall, window, shut door or floor is between two parties.
     CanTouch(Party, Party),
+    /// `route(from, to)`.
+    Route(Party, Party),
+    /// `line(from, to)`, and whether a height follows those.
+    Line(Party, Party, bool),
+    /// `unseen(party)`.
+    Unseen(Party),
+    /// `distance_to_reserved(party)`.
+    DistanceToReserved(Party),
     /// `sees(who, who)`.
     Sees(Who, Who),
+    /// `in_view(who, party)`.
+    InView(Who, Party),
+    /// `carrying(who, 'Interest')`.
+    Carrying(Who, DefinitionId),
     /// `enemies(who, who)`.
     Enemies(Who, Who),
     /// `remembers(who, who)`.
@@ -185,6 +240,8 @@ enum Node {
     Arithmetic(Box<Node>, Vec<(Operator, Node)>),
     Compare(Comparison, Box<[Node; 2]>),
     Call(Function, Vec<Node>),
+    /// A read, followed by the height in metres at which it is made.
+    AtHeight(Box<[Node; 2]>),
 }
 
 impl Node {
@@ -200,7 +257,7 @@ impl Node {
                 first.visit(visitor);
                 rest.iter().for_each(|(_, node)| node.visit(visitor));
             }
-            Self::Compare(_, sides) => sides.iter().for_each(|node| node.visit(visitor)),
+            Self::Compare(_, sides) | Self::AtHeight(sides) => sides.iter().for_each(|node| node.visit(visitor)),
         }
     }
 }
@@ -217,7 +274,17 @@ pub struct Expression {
 impl Expression {
     /// Compiles `text`, which must give a value of type `kind`.
     pub fn compile(text: &Text, kind: Kind, setting: NameScope<'_>) -> Result<Self, Problem> {
-        parser::parse(text, kind, setting)
+        parser::parse(text, Some(kind), setting).map(|(expression, _)| expression)
+    }
+
+    /// Compiles `text`, whatever its type, and also returns that type.
+    pub fn compile_any(text: &Text, setting: NameScope<'_>) -> Result<(Self, Kind), Problem> {
+        parser::parse(text, None, setting)
+    }
+
+    /// Returns the agent, the instance or the point, if the expression is nothing else.
+    pub fn as_party(&self) -> Option<&Party> {
+        if let Node::Read(Read::Reference(party, _)) = &self.root { Some(party) } else { None }
     }
 
     /// Returns an expression that always gives the value with this code.

@@ -2,7 +2,7 @@
 
 use super::lexer::{Token, tokens};
 use super::resolve::{Form, NameScope, Term};
-use super::{Comparison, Expression, Node, Operator, Read, Variable};
+use super::{Comparison, Expression, Node, Operator, Party, Read, Variable};
 use crate::Kind;
 use crate::source::{MAX_NESTING, Problem, Span, Text};
 
@@ -20,22 +20,33 @@ const SUMS: [(&str, Operator); 2] = [("+", Operator::Add), ("-", Operator::Subtr
 const PRODUCTS: [(&str, Operator); 3] =
     [("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)];
 
-pub(super) fn parse(text: &Text, kind: Kind, setting: NameScope<'_>) -> Result<Expression, Problem> {
+/// Parses an expression of the `wanted` type, or of any type, and also returns the type.
+pub(super) fn parse(text: &Text, wanted: Option<Kind>, setting: NameScope<'_>) -> Result<(Expression, Kind), Problem> {
     let term = Parser::parse_all(text, setting)?;
+    let kind = wanted.unwrap_or(term.kind());
     let quoted = |(token, _)| if let Token::Quoted(text) = token { Some(text.into()) } else { None };
-    Ok(Expression {
-        root: setting.value(term, kind)?,
-        texts: tokens(text)?.into_iter().filter_map(quoted).collect(),
-        span: text.span,
-    })
+    let root = setting.value(term, kind)?;
+    Ok((Expression { root, texts: tokens(text)?.into_iter().filter_map(quoted).collect(), span: text.span }, kind))
+}
+
+pub(super) fn parse_party(text: &Text, setting: NameScope<'_>) -> Result<Party, Problem> {
+    match Parser::parse_all(text, setting)?.form {
+        Form::Party(party) => Ok(party),
+        _ => Err(Problem::error(text.span, format!("`{}` is not an agent, an instance or a point", text.value))
+            .with_help("name one such as `target`, or a fact that starts as `Nobody`, `Nothing` or `Nowhere`")),
+    }
 }
 
 pub(super) fn parse_variable(text: &Text, setting: NameScope<'_>) -> Result<(Variable, Kind), Problem> {
-    match Parser::parse_all(text, setting)?.form {
-        Form::Value(Node::Read(Read::Fact(variable)), kind) => Ok((variable, kind)),
-        _ => Err(Problem::error(text.span, format!("`{}` is not a fact, so it cannot be set", text.value))
-            .with_help("name a declared fact of `self`, `target`, `source` or `world`, such as `self.score`")),
-    }
+    let found = match Parser::parse_all(text, setting)?.form {
+        Form::Value(Node::Read(Read::Fact(variable)), kind) => Some((variable, kind)),
+        Form::Party(party) => party.fact().map(|variable| (variable.clone(), party.kind())),
+        _ => None,
+    };
+    found.ok_or_else(|| {
+        Problem::error(text.span, format!("`{}` is not a fact, so it cannot be set", text.value))
+            .with_help("name a declared fact of `self`, `target`, `source` or `world`, such as `self.score`")
+    })
 }
 
 struct Parser<'a> {
@@ -93,8 +104,18 @@ impl<'a> Parser<'a> {
         }
         self.setting.check_name(&left, &right)?;
         self.setting.check_name(&right, &left)?;
-        let kind = if right.kind() == Some(Kind::Alert) { Kind::Alert } else { left.kind().unwrap_or(Kind::Number) };
+        let kind = if right.kind() == Kind::Alert { Kind::Alert } else { left.kind() };
         let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        // A comparison with something absent is false, so `== Nobody` has to be another test.
+        if let (Form::Party(party), Form::Value(Node::Constant(_), empty))
+        | (Form::Value(Node::Constant(_), empty), Form::Party(party)) = (&left.form, &right.form)
+            && *empty == party.kind()
+            && !is_ordering
+        {
+            let present = Node::Read(Read::Present(party.clone()));
+            let node = if comparison == Comparison::Equal { Node::Not(present.into()) } else { present };
+            return Ok(self.term_from(start, Form::Value(node, Kind::Bool)));
+        }
         let kind = if is_ordering && kind != Kind::Alert { Kind::Number } else { kind };
         let sides = [self.setting.value(left, kind)?, self.setting.value(right, kind)?];
         Ok(self.term_from(start, Form::Value(Node::Compare(comparison, sides.into()), Kind::Bool)))
@@ -161,10 +182,18 @@ impl<'a> Parser<'a> {
     /// Parses what starts with a word: a field access, a function call, or the word alone.
     fn named(&mut self, word: &'a str, span: Span) -> Result<Form<'a>, Problem> {
         if self.take(Token::Symbol(".")) {
-            let (Token::Word(field), field_span) = self.peek() else { return Err(self.unexpected("a fact's name")) };
-            self.next += 1;
-            let (read, kind) = self.setting.field((word, span), (field, field_span))?;
-            return Ok(Form::Value(Node::Read(read), kind));
+            let mut form = self.setting.field((word, span), self.field_name()?)?;
+            // A fact that refers to an agent or an instance has that one's facts in turn.
+            for depth in 0.. {
+                let Form::Party(party) = &form else { break };
+                if !self.take(Token::Symbol(".")) {
+                    break;
+                } else if depth == MAX_NESTING {
+                    return Err(self.too_deep());
+                }
+                form = self.setting.field_of(party, self.field_name()?)?;
+            }
+            return Ok(form);
         }
         if !self.take(Token::Symbol("(")) {
             return self.setting.word(word, span);
@@ -179,9 +208,19 @@ impl<'a> Parser<'a> {
         self.setting.call(word, span, arguments)
     }
 
+    fn field_name(&mut self) -> Result<(&'a str, Span), Problem> {
+        let (Token::Word(field), span) = self.peek() else { return Err(self.unexpected("a fact's name")) };
+        self.next += 1;
+        Ok((field, span))
+    }
+
+    fn too_deep(&self) -> Problem {
+        Problem::error(self.peek().1, format!("nesting is deeper than the limit of {MAX_NESTING}"))
+    }
+
     fn nested(&mut self, parse: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
         if self.depth == MAX_NESTING {
-            return Err(Problem::error(self.peek().1, format!("nesting is deeper than the limit of {MAX_NESTING}")));
+            return Err(self.too_deep());
         }
         self.depth += 1;
         let term = parse(self);

@@ -8,6 +8,11 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Reads a text file. The error gives only the cause, because the caller knows how to name the file.
 pub fn read_text(path: &Path) -> Result<String, String> {
+    decode_text(&read_bytes(path)?)
+}
+
+/// Reads an ordinary file that is within the limit of size. The error gives only the cause.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let describe = |error: std::io::Error| match error.kind() {
         std::io::ErrorKind::NotFound => "there is no such file".to_owned(),
         _ => error.to_string(),
@@ -22,7 +27,7 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     }
     let mut bytes = Vec::new();
     std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)).map_err(describe)?;
-    decode_text(&bytes)
+    Ok(bytes)
 }
 
 fn too_large() -> String {
@@ -31,26 +36,26 @@ fn too_large() -> String {
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark. Every kind of line ending becomes `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
-    let text = match bytes {
-        _ if bytes.len() as u64 > MAX_FILE_BYTES => return Err(too_large()),
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err("it is UTF-32: save it as UTF-8".to_owned()),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let line = bytes[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count() + 1;
-            format!("line {line} is not valid UTF-8: save the file as UTF-8")
-        })?,
-    };
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    // UTF-32's byte-order mark reads as UTF-16's followed by a zero, or as UTF-8 that starts with two zeros.
+    if bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]) {
+        return Err("it is UTF-32: save it as UTF-8".to_owned());
+    }
+    if is_malformed && encoding != encoding_rs::UTF_8 {
+        return Err("it is damaged or cut-off UTF-16".to_owned());
+    }
+    if is_malformed {
+        let valid = &bytes[..encoding_rs::Encoding::utf8_valid_up_to(bytes)];
+        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        return Err(format!("line {line} is not valid UTF-8: save the file as UTF-8"));
+    }
     if text.contains('\0') {
         return Err("it holds zero bytes, so it is not text, or is UTF-16 with no byte-order mark".to_owned());
     }
     Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, rest) = bytes.as_chunks::<2>();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "it is damaged or cut-off UTF-16".to_owned())
 }
 
 #[cfg(test)]
@@ -72,5 +77,7 @@ mod tests {
         assert!(decode_text(b"a\n\xE9").unwrap_err().contains("line 2 is not valid UTF-8"));
         assert!(decode_text(b"[\0]\0").unwrap_err().contains("byte-order mark"));
         assert!(decode_text(b"\xFF\xFE[\0]").unwrap_err().contains("cut-off"));
+        assert!(decode_text(b"\xFF\xFE\0\xD8[\0").unwrap_err().contains("damaged"));
+        assert!(decode_text(b"\xFF\xFE\0\0[\0\0\0").unwrap_err().contains("UTF-32"));
     }
 }

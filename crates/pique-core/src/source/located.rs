@@ -68,6 +68,21 @@ fn record_failure(error: &ron::Error, source: &str, span: Span) -> String {
     describe(error, source)
 }
 
+/// Deserialises a value that a pack may also write as a bare word. ron does not give a visitor such a word, so this reads
+/// the source.
+pub(crate) fn word_or<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+    of_word: fn(&str) -> Option<T>,
+) -> Result<T, D::Error> {
+    if CURRENT_FILE.get().is_none() {
+        return T::deserialize(deserializer);
+    }
+    let (source, span) = take_source(deserializer)?;
+    let parse =
+        || options().from_str(source).map_err(|error| D::Error::custom(record_failure(&error.code, source, span)));
+    of_word(source).map_or_else(parse, Ok)
+}
+
 /// A name or an expression, with its place in the file.
 pub type Text = Located<String>;
 

@@ -108,6 +108,15 @@ fn error_range(source: &str, error: &SpannedError) -> std::ops::Range<usize> {
         ron::Error::Message(_) | ron::Error::InvalidValueForType { .. } | ron::Error::MissingStructField { .. } => {
             return offset(error.span.start).min(end)..end;
         }
+        ron::Error::ExpectedAttribute => "#",
+        // ron reports these after it has read into the value: a number, or an `r` that might have begun a raw string.
+        ron::Error::IntegerOutOfBounds | ron::Error::InvalidIntegerDigit { .. } | ron::Error::ExpectedString
+            if source[..end].ends_with(char::is_alphanumeric) =>
+        {
+            let start =
+                source[..end].trim_end_matches(|last: char| last.is_alphanumeric() || "_-".contains(last)).len();
+            return start..start + first_word(&source[start..]).len();
+        }
         _ => {
             let start = source.len() - skip_trivia(&source[end..]).len();
             return start..start + first_word(&source[start..]).len();

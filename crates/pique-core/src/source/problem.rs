@@ -60,6 +60,11 @@ pub struct Problem {
     pub help: Option<String>,
 }
 
+/// Returns the known name that a name is most likely a misspelling of, if any is near enough.
+pub fn likely_meant<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    nearest(name, known).filter(|near| similarity(name, near) >= 0.75)
+}
+
 impl Problem {
     /// Returns a problem that stops the load.
     pub fn error(span: Span, message: impl Into<String>) -> Self {

@@ -4,10 +4,9 @@
 use glam::{IVec2, Vec2, Vec3};
 use pique_level::Obstacle;
 use pique_level::for_importers::{Corner, Draft, Heightfield, NONE, STOREY_HEIGHT, flat};
-use rerecast::{
-    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ConvexVolume, HeightfieldBuilder, PolygonNavmesh,
-};
+use rerecast::{Aabb3d, AreaType, CompactHeightfield, ConvexVolume, HeightfieldBuilder, PolygonNavmesh};
 
+use super::regions::polygons;
 use super::triangle::{Triangle, normal};
 
 /// The candidate widths of a voxel in metres, each with the maximum number of columns that it is used for.
@@ -26,6 +25,9 @@ const MIN_SLOPE_COSINE: f32 = 0.642;
 /// The maximum height of a level in metres, and the maximum number of voxels that its faces may cover in total.
 const MAX_HEIGHT: f32 = 3000.0;
 const MAX_VOXELS: f32 = 16e6;
+
+/// The greatest radius of a body, in voxels. rerecast counts half voxels in a byte.
+const MAX_EROSION: f32 = 127.0;
 
 pub(super) struct Voxels(CompactHeightfield);
 
@@ -83,15 +85,17 @@ impl Voxels {
                 area: AreaType::NOT_WALKABLE,
             });
         }
-        // rerecast counts half voxels in a byte.
-        let erosion = (clearance / cell).round().clamp(f32::from(u8::from(clearance > 0.0)), 127.0);
+        let erosion = (clearance / cell).round().max(f32::from(u8::from(clearance > 0.0)));
+        if erosion > MAX_EROSION {
+            return Err(failed(format!("in a mesh of this size, a radius may be at most {:.2} m", MAX_EROSION * cell)));
+        }
         field.erode_walkable_area(erosion as u16);
         field.build_distance_field();
         let voxels_in = |square_metres: f32| (square_metres / (cell * cell)) as u16;
         field.build_regions(0, voxels_in(0.2), voxels_in(6.0)).map_err(failed)?;
         let max_error = (erosion / 3.0).clamp(0.75, 1.3);
-        let contours = field.build_contours(max_error, (6.0 / cell) as u16, BuildContoursFlags::default());
-        Ok(draft(&contours.into_polygon_mesh(6).map_err(failed)?, &field))
+        let mesh = polygons(&mut field, max_error, (6.0 / cell) as u16).map_err(failed)?;
+        Ok(draft(&mesh, &field))
     }
 }
 

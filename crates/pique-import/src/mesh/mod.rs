@@ -3,6 +3,7 @@
 mod bake;
 mod gltf;
 mod obj;
+mod regions;
 mod triangle;
 
 use pique_level::for_importers::{Draft, LevelData, Rect, Terrain, flat};
@@ -18,11 +19,16 @@ use obvhs::ray::Ray;
 
 use self::triangle::{Triangle, check_triangle_count, normal};
 
+use crate::LevelFiles;
+
 /// The fraction of its size by which a triangle overlaps its neighbours, so that no ray slips through a seam.
 const SEAM_OVERLAP: f32 = 1e-4;
 
-pub(crate) fn read(path: &Path, extension: &str, scale: f32) -> Result<LevelData, String> {
-    scaled(if extension == "obj" { obj::read(path)? } else { gltf::read(path)? }, scale)
+pub(crate) fn read(path: &Path, extension: &str, scale: f32, files: &dyn LevelFiles) -> Result<LevelData, String> {
+    let mut warnings = Vec::new();
+    let triangles =
+        if extension == "obj" { obj::read(&files.read(path)?)? } else { gltf::read(path, files, &mut warnings)? };
+    Ok(LevelData { warnings, ..scaled(triangles, scale)? })
 }
 
 /// Builds a level's data from triangles that are already in metres.

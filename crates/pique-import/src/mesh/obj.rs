@@ -1,18 +1,17 @@
 //! Reads Wavefront OBJ files. Only vertices and faces are used.
 
 use pique_level::for_importers::{side, sides};
-use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use pique_core::source::read_text;
 
 use super::triangle::{self, Triangle, check_triangle_count};
+use crate::level_text;
 
 /// The maximum number of corners of a concave face. The time to triangulate one grows with the cube of that number.
 const MAX_CONCAVE_CORNERS: usize = 256;
 
-pub(super) fn read(path: &Path) -> Result<Vec<Triangle>, String> {
-    let text = geometry_only(&read_text(path)?)?;
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<Triangle>, String> {
+    let text = geometry_only(&level_text(bytes)?)?;
     let mut unread = text.as_bytes();
     let loaded = tobj::load_obj_buf(&mut unread, &tobj::LoadOptions::default(), |_| Ok(Default::default()));
     let (models, _) = loaded.map_err(|error| {
@@ -53,10 +52,10 @@ fn geometry_only(text: &str) -> Result<String, String> {
                     kept.push('v');
                     words.take(3).for_each(|word| kept.extend([" ", word]));
                 }
-                Some("f") if words.clone().count() < 3 => {
+                Some("f" | "fo") if words.clone().count() < 3 => {
                     return Err(format!("line {number}: a face needs three corners or more. The file may be cut off"));
                 }
-                Some("f") => {
+                Some("f" | "fo") => {
                     kept.push('f');
                     for word in words.map(|word| word.split('/').next().unwrap_or_default()) {
                         let index = word.parse::<i64>().ok().filter(|&index| index != 0 && index >= -vertices);
@@ -64,6 +63,12 @@ fn geometry_only(text: &str) -> Result<String, String> {
                         highest = highest.max((index, number));
                         kept.extend([" ", word]);
                     }
+                }
+                Some("surf") => {
+                    return Err(format!("line {number}: `surf` is a curved surface: export it as polygons"));
+                }
+                Some("call") => {
+                    return Err(format!("line {number}: `call` takes in another file: export the level as one file"));
                 }
                 _ => {}
             }

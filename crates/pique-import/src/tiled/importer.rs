@@ -1,14 +1,22 @@
-//! The state of a map's import, and the conversion of tiles into obstacles.
+//! The state of a map's import, and the conversion of tile layers into obstacles.
 
-use glam::{IVec2, Vec2};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+
+use glam::{IVec2, UVec2, Vec2};
 use pique_level::ObstacleKind;
 use pique_level::for_importers::{LevelData, Rect, at_height, check_extent, check_obstacle_count};
-use tiled::{LayerTile, Properties, PropertyValue, TileData};
 
-use super::properties::{flag, obstacle_kind};
+use super::cells::Block;
+use super::files::MapFiles;
+use super::placement::Placement;
+use super::properties::{PLACING_CLASSES, Properties, Value, keyword};
 use super::shapes::Outline;
+use super::tileset::{ID_BITS, Tilesets};
+use super::xml::Element;
 
-/// The values that an object or a tile inherits from its layer.
+/// The values that an object or a tile inherits from its layer, and a layer from its group.
 pub(super) struct LayerContext<'a> {
     /// The layer's offset in pixels.
     pub offset: Vec2,
@@ -17,64 +25,86 @@ pub(super) struct LayerContext<'a> {
 }
 
 /// The state of the import of one map.
-pub(super) struct MapImporter {
+pub(super) struct MapImporter<'a> {
+    pub path: &'a Path,
+    pub files: MapFiles<'a>,
+    pub tilesets: Tilesets,
     pub data: LevelData,
+    /// The map's size in tiles. It does not limit an infinite map.
+    pub size: UVec2,
+    pub is_infinite: bool,
     /// The size of a tile in pixels.
     pub tile: Vec2,
     /// The size of a tile in metres.
     pub scale: f32,
     /// The part of the map that has tiles, in tiles.
     pub tiled: Rect,
+    /// The number of cells in the layers so far.
+    pub cell_count: u64,
     /// Each agent's index in `data.placed`, with the patrol that it names.
-    pub patrols: Vec<(usize, PropertyValue)>,
+    pub patrols: Vec<(usize, Value)>,
+    /// The index in `data.placed` of each object that has its template's name.
+    pub named_by_template: Vec<usize>,
 }
 
-impl MapImporter {
-    pub fn add_tile(&mut self, at: IVec2, tile: LayerTile, context: &LayerContext) -> Result<(), String> {
-        let tileset = tile.get_tileset();
-        let data = tile.get_tile();
-        if data.is_none() && tile.id() >= tileset.tilecount {
-            return Err(format!("the tileset \"{}\" has no tile {}", tileset.name, tile.id()));
+/// The obstacles of a tile, in pixels from the top left corner of its cell.
+type CellObstacles = Vec<(ObstacleKind, Outline)>;
+
+impl MapImporter<'_> {
+    pub fn add_tile_layer(&mut self, layer: &Element, context: &LayerContext) -> Result<(), String> {
+        let (name, mut known) = (layer.text("name"), HashMap::new());
+        for block in Block::all_of(layer, self.size, self.is_infinite)? {
+            let ids = (0..).zip(block.global_ids(&mut self.cell_count)?);
+            for (index, global_id) in ids.filter(|(_, global_id)| global_id & ID_BITS != 0) {
+                let at = block.origin + UVec2::new(index % block.size.x, index / block.size.x).as_ivec2();
+                let about = |cause: String| format!("the tile at {}, {} of layer \"{name}\": {cause}", at.x, at.y);
+                let obstacles = match known.entry(global_id) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => {
+                        entry.insert(self.cell_obstacles(global_id, context, &about).map_err(about)?)
+                    }
+                };
+                self.add_cell(at, obstacles, context).map_err(about)?;
+            }
         }
-        self.tiled = Rect { min: self.tiled.min.min(at.as_vec2()), max: self.tiled.max.max(at.as_vec2() + 1.0) };
-        let blank = TileData::default();
-        let data = data.as_deref().unwrap_or(&blank);
-        let size = tile_size(data, tileset);
-        let drawn = if tile.flip_d { Vec2::new(size.y, size.x) } else { size };
-        // A tile larger than the grid stands on the bottom left corner of its cell.
-        let shift = Vec2::new(tileset.offset_x as f32, tileset.offset_y as f32 + self.tile.y - drawn.y);
-        let origin = at.as_vec2() * self.tile + context.offset + shift;
-        self.add_tile_obstacles(data, size, context, |point| {
-            let point = if tile.flip_d { Vec2::new(point.y, point.x) } else { point };
-            origin + Vec2::select(glam::BVec2::new(tile.flip_h, tile.flip_v), drawn - point, point)
-        })
+        Ok(())
     }
 
-    /// Adds a tile's collision shapes, or the whole tile if it blocks and has none. `place` converts a point of the
-    /// tile to the map's pixels.
-    pub fn add_tile_obstacles(
+    /// Works out how a tile blocks in one layer. `about` adds the tile's place to a warning.
+    fn cell_obstacles(
         &mut self,
-        data: &TileData,
-        size: Vec2,
+        global_id: u32,
         context: &LayerContext,
-        place: impl Fn(Vec2) -> Vec2,
-    ) -> Result<(), String> {
-        let kind_with = |own: &Properties, class: &str| {
-            let properties = [own, &data.properties, context.properties];
-            let classes = [class, data.user_type.as_str(), context.class];
-            classes.into_iter().find_map(|class| obstacle_kind(class, &properties).transpose()).transpose()
-        };
-        let shapes = data.collision.as_ref().map_or(&[][..], |layer| layer.object_data());
-        for shape in shapes {
-            let kind = kind_with(&shape.properties, &shape.user_type)?.unwrap_or(ObstacleKind::Wall);
-            let outline = self.in_metres(Outline::of_shape(&shape.shape).placed_as(shape).map(&place))?;
-            outline.add_obstacles(kind, &mut self.data.obstacles);
+        about: &dyn Fn(String) -> String,
+    ) -> Result<CellObstacles, String> {
+        let Some(tile) = self.tilesets.find(global_id)? else { return Ok(Vec::new()) };
+        tile.check_exists()?;
+        let class = tile.data().class.as_str();
+        if PLACING_CLASSES.contains(&keyword(class).as_str()) {
+            let message = format!("its class `{class}` is ignored, because only an object can be one");
+            self.data.warnings.push(about(message));
         }
-        let collides = flag(&data.properties, "collides")?.or(flag(context.properties, "collides")?) == Some(true);
-        let kind = kind_with(&data.properties, "")?.or(collides.then_some(ObstacleKind::Wall));
-        if let Some(kind) = kind.filter(|_| shapes.is_empty()) {
-            self.in_metres(Outline::of_box(size).map(&place))?.add_obstacles(kind, &mut self.data.obstacles);
+        let placement = Placement::new(&tile, tile.tileset.fills_cell.then_some(self.tile));
+        let obstacles = placement.obstacles(&[class, context.class], &[&tile.data().properties, context.properties])?;
+        // A tile of another size than the grid stands on the bottom left corner of its cell.
+        let shift = Vec2::Y * (self.tile.y - placement.size.y);
+        Ok(obstacles.into_iter().map(|(kind, outline)| (kind, outline.map(|point| point + shift))).collect())
+    }
+
+    fn add_cell(&mut self, at: IVec2, obstacles: &CellObstacles, context: &LayerContext) -> Result<(), String> {
+        let corner = at.as_vec2() + context.offset / self.tile;
+        self.tiled = Rect { min: self.tiled.min.min(corner), max: self.tiled.max.max(corner + 1.0) };
+        let origin = at.as_vec2() * self.tile + context.offset;
+        for (kind, outline) in obstacles {
+            self.block(*kind, &self.in_metres(outline.clone().map(|point| origin + point))?)?;
         }
+        Ok(())
+    }
+
+    /// Adds the obstacles of an outline that is in metres.
+    pub fn block(&mut self, kind: ObstacleKind, outline: &Outline) -> Result<(), String> {
+        self.files.budget.spend(size_of_val(&outline.points[..]))?;
+        outline.add_obstacles(kind, &mut self.data.obstacles);
         check_obstacle_count(self.data.obstacles.len())
     }
 
@@ -84,10 +114,4 @@ impl MapImporter {
         outline.points.iter().try_for_each(|&point| check_extent(at_height(point, 0.0))).map_err(too_far)?;
         Ok(outline)
     }
-}
-
-/// Returns the size of a tile in pixels.
-pub(super) fn tile_size(data: &TileData, tileset: &tiled::Tileset) -> Vec2 {
-    let own = data.image.as_ref().map(|image| Vec2::new(image.width as f32, image.height as f32));
-    own.unwrap_or(Vec2::new(tileset.tile_width as f32, tileset.tile_height as f32))
 }

@@ -1,77 +1,113 @@
 //! Imports orthogonal Tiled maps. Tiles and shapes become obstacles, and objects place agents, doors and the like.
 
+mod cells;
 mod files;
 mod importer;
+mod object;
 mod objects;
+mod placement;
+mod project;
 mod properties;
 mod shapes;
 mod sorting;
+mod tileset;
+mod xml;
 
-use pique_level::for_importers::{LevelData, Rect, check_positive};
 use std::path::Path;
 
-use glam::{IVec2, Vec2};
-use tiled::{Layer, LayerTile, LayerType, Orientation, TileLayer};
+use glam::{UVec2, Vec2};
+use pique_level::for_importers::{LevelData, Rect, check_positive, flat};
 
+use self::files::MapFiles;
 use self::importer::{LayerContext, MapImporter};
-use self::properties::{is_known_class, number};
-use self::sorting::sorted;
+use self::object::Object;
+use self::objects::about_object;
+use self::project::Project;
+use self::properties::{Properties, is_known_class, number, own_properties};
+use self::tileset::Tilesets;
+use self::xml::Element;
+use crate::{LevelFiles, level_text};
 
-pub(super) fn read(path: &Path, scale: f32) -> Result<LevelData, String> {
-    let map = files::load(path)?;
-    if map.orientation != Orientation::Orthogonal {
-        return Err(format!("its orientation is {}, but only orthogonal maps can be read", map.orientation));
+pub(super) fn read(path: &Path, scale: f32, source: &dyn LevelFiles) -> Result<LevelData, String> {
+    let map = Element::parse(&level_text(&source.read(path)?)?, "map")?;
+    let orientation = map.attribute("orientation").unwrap_or("missing");
+    if orientation != "orthogonal" {
+        return Err(format!("its orientation is {orientation}, but only orthogonal maps can be read"));
     }
-    let tile = Vec2::new(map.tile_width as f32, map.tile_height as f32);
+    let tile = map.pair("tilewidth", "tileheight", Vec2::ZERO)?;
     check_positive("the width or height of a tile", tile.min_element())?;
-    let placeholder = Rect { min: Vec2::ZERO, max: Vec2::ONE };
-    let mut importer =
-        MapImporter { data: LevelData::new(placeholder)?, tile, scale, tiled: Rect::of([]), patrols: Vec::new() };
-    map.layers().try_for_each(|layer| importer.add_layer(layer, Vec2::ZERO, ""))?;
+    let mut data = LevelData::new(Rect { min: Vec2::ZERO, max: Vec2::ONE })?;
+    let mut files = MapFiles::new(source, Project::of_map(&map, path, source, &mut data.warnings)?);
+    let mut properties = own_properties(&map, &files.project);
+    files.add_defaults(&mut properties, map.class(), "map")?;
+    data.ambient = number(&properties, "ambient")?.unwrap_or(1.0);
+    data.wall_loss = number(&properties, "wall_loss")?;
+    let mut importer = MapImporter {
+        path,
+        tilesets: Tilesets::read(&map, path, &mut files)?,
+        files,
+        data,
+        size: UVec2::new(map.whole("width")?.unwrap_or(0), map.whole("height")?.unwrap_or(0)),
+        is_infinite: map.choice("infinite", &[("0", false), ("1", true), ("false", false), ("true", true)])?,
+        tile,
+        scale,
+        tiled: Rect::of([]),
+        cell_count: 0,
+        patrols: Vec::new(),
+        named_by_template: Vec::new(),
+    };
+    importer.add_layers(&map, &LayerContext { offset: Vec2::ZERO, class: "", properties: &Properties::new() })?;
+    importer.files.project.names_budget.spend(0)?;
     importer.assign_patrols()?;
-
-    let MapImporter { mut data, mut tiled, .. } = importer;
-    if !map.infinite() || !tiled.min.is_finite() {
-        tiled = Rect { min: Vec2::ZERO, max: Vec2::new(map.width as f32, map.height as f32) };
-    }
-    data.area = LevelData::new(Rect { min: tiled.min * scale, max: tiled.max * scale })?.area;
-    shapes::join_boxes(&mut data.obstacles);
-    data.ambient = number(&map.properties, "ambient")?.unwrap_or(1.0);
-    data.wall_loss = number(&map.properties, "wall_loss")?;
-    Ok(data)
+    importer.separate_template_names();
+    let area = LevelData::new(importer.area())?.area;
+    shapes::join_boxes(&mut importer.data.obstacles);
+    Ok(LevelData { area, ..importer.data })
 }
 
-impl MapImporter {
-    fn add_layer(&mut self, layer: Layer, offset: Vec2, group_class: &str) -> Result<(), String> {
-        let classes = [layer.user_type.as_str(), layer.name.as_str(), group_class];
-        let class = classes.into_iter().find(|class| is_known_class(class)).unwrap_or_default();
-        let offset = offset + Vec2::new(layer.offset_x, layer.offset_y);
-        let context = LayerContext { offset, class, properties: &layer.properties };
-        let mut add_tile = |at: IVec2, tile: Option<LayerTile>| {
-            let outcome = tile.map_or(Ok(()), |tile| self.add_tile(at, tile, &context));
-            outcome.map_err(|cause| format!("the tile at {}, {} of layer \"{}\": {cause}", at.x, at.y, layer.name))
-        };
-        let cells =
-            |columns: u32, rows: u32| (0..rows as i32).flat_map(move |y| (0..columns as i32).map(move |x| (x, y)));
-        match layer.layer_type() {
-            LayerType::Tiles(TileLayer::Finite(tiles)) => cells(tiles.width(), tiles.height())
-                .try_for_each(|(x, y)| add_tile((x, y).into(), tiles.get_tile(x, y))),
-            LayerType::Tiles(TileLayer::Infinite(tiles)) => {
-                // The chunks come from a hash map, so they are sorted to make the result deterministic.
-                let chunks = sorted(&tiles.chunks().collect::<Vec<_>>(), |a, b| a.0.cmp(&b.0));
-                let (columns, rows) = (tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT);
-                chunks.into_iter().try_for_each(|(place, chunk)| {
-                    let origin = IVec2::from(place) * IVec2::new(columns as i32, rows as i32);
-                    cells(columns, rows)
-                        .try_for_each(|(x, y)| add_tile(origin + IVec2::new(x, y), chunk.get_tile(x, y)))
-                })
+impl MapImporter<'_> {
+    /// Adds the layers of the map or of a group.
+    fn add_layers(&mut self, parent: &Element, group: &LayerContext) -> Result<(), String> {
+        for layer in parent.children.iter().filter(|it| matches!(it.name.as_str(), "layer" | "objectgroup" | "group")) {
+            let classes = [layer.class(), layer.text("name"), group.class];
+            let class = classes.into_iter().find(|class| is_known_class(class)).unwrap_or_default();
+            let mut properties = own_properties(layer, &self.files.project);
+            self.files.add_defaults(&mut properties, layer.class(), "layer")?;
+            self.files.inherit(&mut properties, group.properties)?;
+            let offset = group.offset + layer.pair("offsetx", "offsety", Vec2::ZERO)?;
+            let (context, before) =
+                (LayerContext { offset, class, properties: &properties }, self.data.obstacles.len());
+            match layer.name.as_str() {
+                "layer" => self.add_tile_layer(layer, &context)?,
+                "objectgroup" => self.add_object_layer(layer, &context)?,
+                _ => self.add_layers(layer, &context)?,
             }
-            LayerType::Objects(objects) => objects.objects().try_for_each(|object| {
-                self.add_object(object, &context)
-                    .map_err(|cause| objects::object_error(object.id(), &object.name, &cause))
-            }),
-            LayerType::Group(group) => group.layers().try_for_each(|inner| self.add_layer(inner, offset, class)),
-            LayerType::Image(_) => Ok(()),
+            if layer.pair("parallaxx", "parallaxy", Vec2::ONE)? != Vec2::ONE && self.data.obstacles.len() > before {
+                let name = layer.text("name");
+                self.data.warnings.push(format!("layer \"{name}\": its obstacles are placed as if it had no parallax"));
+            }
         }
+        Ok(())
+    }
+
+    fn add_object_layer(&mut self, layer: &Element, context: &LayerContext) -> Result<(), String> {
+        for element in layer.all("object") {
+            let object = Object::read(element, self.path, &self.tilesets, &mut self.files)?;
+            self.add_object(&object, context).map_err(|cause| about_object(object.id, &object.name, &cause))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the level's extent in metres. That of an infinite map is its tiles', or with no tiles takes in its objects.
+    fn area(&self) -> Rect {
+        let stated = Rect { min: Vec2::ZERO, max: self.size.as_vec2() * self.scale };
+        if !self.is_infinite {
+            return stated;
+        }
+        if self.tiled.min.is_finite() {
+            return Rect { min: self.tiled.min * self.scale, max: self.tiled.max * self.scale };
+        }
+        let walls = self.data.obstacles.iter().flat_map(|obstacle| obstacle.rect().corners());
+        Rect::of(walls.chain(self.data.placed.iter().map(|placed| flat(placed.position))).chain(stated.corners()))
     }
 }

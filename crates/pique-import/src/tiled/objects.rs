@@ -1,79 +1,95 @@
-//! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, lights and noise zones.
+//! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, links, regions, lights and noise zones.
 
-use pique_level::for_importers::{Rect, at_height, check_door, check_light, check_obstacle_count, check_zone};
-use pique_level::{Door, DoorId, Light, LightId, NoiseZone, Placed, PlacedKind};
+use pique_level::for_importers::{Rect, at_height, check_door, check_light, check_link, check_zone};
+use pique_level::{Door, DoorId, Light, LightId, Link, NoiseZone, Placed, PlacedKind};
 use std::collections::HashMap;
 
-use glam::{BVec2, Vec2, Vec3};
-use tiled::{Object, ObjectAlignment, Properties, PropertyValue};
+use glam::{Vec2, Vec3};
 
-use super::importer::{LayerContext, MapImporter, tile_size};
-use super::properties::{PLACING_CLASSES, convert_properties, flag, keyword, number, obstacle_kind, text};
+use super::importer::{LayerContext, MapImporter};
+use super::object::{Object, Shape};
+use super::placement::Placement;
+use super::properties::{
+    PLACING_CLASSES, TEXT_PROPERTIES, Value, convert_properties, flag, keyword, names, number, obstacle_kind, text,
+};
 use super::shapes::{Outline, door_ends};
+use super::tileset::TileRef;
 
-/// Prefixes an error with the id and the name of the object that caused it.
-pub(super) fn object_error(id: u32, name: &str, cause: &str) -> String {
+/// Prefixes a message with the id and the name of the object that it is about.
+pub(super) fn about_object(id: u32, name: &str, cause: &str) -> String {
     if name.is_empty() { format!("object {id}: {cause}") } else { format!("object {id} (\"{name}\"): {cause}") }
 }
 
-/// Returns the point of a tile object that its position refers to, as fractions of its size.
-fn anchor(alignment: ObjectAlignment) -> Vec2 {
-    match alignment {
-        ObjectAlignment::TopLeft => Vec2::new(0.0, 0.0),
-        ObjectAlignment::Top => Vec2::new(0.5, 0.0),
-        ObjectAlignment::TopRight => Vec2::new(1.0, 0.0),
-        ObjectAlignment::Left => Vec2::new(0.0, 0.5),
-        ObjectAlignment::Center => Vec2::new(0.5, 0.5),
-        ObjectAlignment::Right => Vec2::new(1.0, 0.5),
-        ObjectAlignment::BottomLeft | ObjectAlignment::Unspecified => Vec2::new(0.0, 1.0),
-        ObjectAlignment::Bottom => Vec2::new(0.5, 1.0),
-        ObjectAlignment::BottomRight => Vec2::new(1.0, 1.0),
-    }
+fn is_upright_rectangle(outline: &Outline) -> bool {
+    let rect = outline.rect();
+    let is_drawn = |corner: &Vec2| outline.points.iter().any(|point| point.distance(*corner) < 0.01);
+    outline.closed
+        && outline.points.len() == 4
+        && rect.size().min_element() > 0.0
+        && rect.corners().iter().all(is_drawn)
 }
 
-impl MapImporter {
-    pub(super) fn add_object(&mut self, object: Object, context: &LayerContext) -> Result<(), String> {
-        let tile = object.get_tile();
-        let tile_data = tile.as_ref().and_then(|tile| tile.get_tile());
-        let tile_class = tile_data.as_ref().map_or("", |data| data.user_type.as_str());
-        let classes = [object.user_type.as_str(), tile_class, context.class];
-        let class = classes.into_iter().find(|class| !class.is_empty()).unwrap_or_default();
-        let mut properties = tile_data.as_ref().map(|data| data.properties.clone()).unwrap_or_default();
-        properties.extend(object.properties.clone());
-
-        let shape = Outline::of_shape(&object.shape);
-        let size = shape.rect().size();
-        let corner = tile.as_ref().map_or(Vec2::ZERO, |tile| -size * anchor(tile.get_tileset().object_alignment));
-        let on_map =
-            |shape: Outline| shape.map(|point| point + corner).placed_as(&object).map(|it| it + context.offset);
-        let outline = self.in_metres(on_map(shape))?;
-        let kind = obstacle_kind(class, &[&properties, context.properties])?;
-
-        let places = PLACING_CLASSES.contains(&keyword(class).as_str());
-        let shaped = tile.as_ref().zip(tile_data.as_ref().filter(|data| data.collision.is_some() && !places));
-        if let Some((tile, data)) = shaped {
-            let drawn = tile_size(data, tile.get_tileset());
-            let place = |point: Vec2| {
-                let point = Vec2::select(BVec2::new(tile.flip_h, tile.flip_v), drawn - point, point);
-                on_map(Outline { points: vec![point * size / drawn], closed: false }).points[0]
-            };
-            self.add_tile_obstacles(data, drawn, &LayerContext { class, properties: &properties, ..*context }, place)?;
-        } else if let Some(kind) = kind
-            && !outline.add_obstacles(kind, &mut self.data.obstacles)
-        {
-            return Err(format!("a {} needs an area or a length", keyword(class)));
+impl MapImporter<'_> {
+    pub(super) fn add_object(&mut self, object: &Object, context: &LayerContext) -> Result<(), String> {
+        // A text is a note for the designer, so its layer gives it no meaning.
+        let layer_class = if object.shape == Shape::Text { "" } else { context.class };
+        let class = Some(object.class_or_tiles()).filter(|class| !class.is_empty()).unwrap_or(layer_class);
+        let kind = obstacle_kind(class, &[&object.properties, context.properties])?;
+        let outline = match &object.tile {
+            Some(tile) => self.add_tile_object(object, tile, class, context)?,
+            None => self.in_metres(Outline::of_shape(object).placed_as(object).map(|it| it + context.offset))?,
+        };
+        match kind {
+            Some(_) if outline.is_empty() => self.warn_of(object, "it is ignored, because it has no area or length"),
+            Some(kind) if object.tile.is_none() => self.block(kind, &outline)?,
+            Some(_) => {}
+            None => {
+                let is_stray = outline.is_empty() && object.is_bare();
+                match self.place(object, class, &outline) {
+                    Err(cause) if is_stray => self.warn_of(object, &format!("it is empty, and is ignored: {cause}")),
+                    outcome => outcome?,
+                }
+            }
         }
-        check_obstacle_count(self.data.obstacles.len())?;
-        if kind.is_none() { self.place(&object, class, &outline, &properties) } else { Ok(()) }
+        Ok(())
     }
 
-    fn place(
+    fn warn_of(&mut self, object: &Object, message: &str) {
+        self.data.warnings.push(about_object(object.id, &object.name, message));
+    }
+
+    /// Adds the obstacles of an object that shows a tile, and returns the outline of the tile as it is drawn.
+    fn add_tile_object(
         &mut self,
         object: &Object,
+        tile: &TileRef,
         class: &str,
-        outline: &Outline,
-        properties: &Properties,
-    ) -> Result<(), String> {
+        context: &LayerContext,
+    ) -> Result<Outline, String> {
+        if let Err(cause) = tile.check_exists() {
+            self.warn_of(object, &cause);
+        }
+        let size = Vec2::select(object.size.cmpeq(Vec2::ZERO), tile.size(), object.size);
+        let (placement, corner) = (Placement::new(tile, Some(size)), -size * tile.tileset.anchor);
+        let on_map = |outline: Outline| outline.map(|it| it + corner).placed_as(object).map(|it| it + context.offset);
+        if !PLACING_CLASSES.contains(&keyword(class).as_str()) {
+            // An object of some other class still blocks as its tile does, if that has collision shapes.
+            let tile_class = if tile.data().shapes.is_empty() { "" } else { tile.data().class.as_str() };
+            let properties = [&object.properties, context.properties];
+            for (kind, outline) in placement.obstacles(&[class, tile_class], &properties)? {
+                self.block(kind, &self.in_metres(on_map(outline))?)?;
+            }
+        }
+        self.in_metres(on_map(placement.outline()))
+    }
+
+    fn place(&mut self, object: &Object, class: &str, outline: &Outline) -> Result<(), String> {
+        let properties = &object.properties;
+        for (_, name) in TEXT_PROPERTIES.into_iter().filter(|(owner, _)| *owner == keyword(class)) {
+            if properties.get(name).is_some_and(|value| value.as_text().is_none()) {
+                self.warn_of(object, &format!("its property `{name}` is ignored, because it is not text"));
+            }
+        }
         let (data, name) = (&mut self.data, object.name.clone());
         let rect = outline.rect();
         let mut position = at_height(rect.min.midpoint(rect.max), 0.0);
@@ -83,14 +99,14 @@ impl MapImporter {
         };
         let kind = match keyword(class).as_str() {
             "agent" => {
+                let archetype = required("archetype")?;
                 if let Some(patrol) = properties.get("patrol") {
                     self.patrols.push((data.placed.len(), patrol.clone()));
                 }
-                let tags = text(properties, "tags").unwrap_or_default().split(',').map(str::trim);
                 PlacedKind::Agent {
-                    archetype: required("archetype")?,
+                    archetype,
                     facing: number(properties, "facing")?.unwrap_or(object.rotation),
-                    tags: tags.filter(|tag| !tag.is_empty()).map(str::to_owned).collect(),
+                    tags: names(properties, "tags"),
                     patrol: Vec::new(),
                 }
             }
@@ -109,10 +125,23 @@ impl MapImporter {
                 door.open = flag(properties, "open")?.unwrap_or(door.open);
                 door.locked = flag(properties, "locked")?.unwrap_or(door.locked);
                 door.loss = number(properties, "loss")?.unwrap_or(door.loss);
+                door.key = text(properties, "key").map(str::to_owned);
                 check_door(&door, Rect::around(Vec2::ZERO, f32::INFINITY))?;
                 data.doors.push(door);
                 PlacedKind::Door(DoorId(data.doors.len() as u32 - 1))
             }
+            "link" if !outline.closed && outline.points.len() == 2 => {
+                let mut link = Link::new(name, at_height(outline.points[0], 0.0), at_height(outline.points[1], 0.0));
+                link.seconds = number(properties, "seconds")?.unwrap_or(link.seconds);
+                link.one_way = flag(properties, "one_way")?.unwrap_or(link.one_way);
+                link.animation = text(properties, "animation").map(str::to_owned);
+                link.requires = names(properties, "requires");
+                check_link(&link)?;
+                data.links.push(link);
+                return Ok(());
+            }
+            // A region is a box along the axes, so no other shape can be read as it was drawn.
+            "region" if !name.is_empty() && is_upright_rectangle(outline) => PlacedKind::Region(rect),
             "light" => {
                 position.y = number(properties, "height")?.unwrap_or(2.0);
                 let light = Light {
@@ -130,13 +159,39 @@ impl MapImporter {
                 let radius = number(properties, "radius")?.unwrap_or(rect.size().max_element() / 2.0);
                 let masking = number(properties, "masking")?.ok_or("it needs a number property `masking`")?;
                 let zone = NoiseZone { centre: position, radius, masking };
-                data.noise_zones.push(zone);
-                return check_zone(&zone);
+                return check_zone(&zone).map(|()| data.noise_zones.push(zone));
             }
             _ => PlacedKind::Other { class: class.to_owned() },
         };
-        data.placed.push(Placed { kind, id: object.id(), name, position, properties: convert_properties(properties) });
+        if object.has_templates_name {
+            self.named_by_template.push(data.placed.len());
+        }
+        data.placed.push(Placed { kind, id: object.id, name, position, properties: convert_properties(properties) });
         Ok(())
+    }
+
+    /// Adds `@` and the object's id to each name that comes from a template and is not unique. Agents, doors and lights
+    /// need names of their own, and every instance of a template has the same.
+    pub(super) fn separate_template_names(&mut self) {
+        let key = |placed: &Placed| (std::mem::discriminant(&placed.kind), placed.name.clone());
+        let mut counts = HashMap::<_, usize>::new();
+        for placed in &self.data.placed {
+            *counts.entry(key(placed)).or_default() += 1;
+        }
+        for &index in &self.named_by_template {
+            let placed = &mut self.data.placed[index];
+            if counts[&key(placed)] == 1 {
+                continue;
+            }
+            let name = format!("{}@{}", placed.name, placed.id);
+            match placed.kind {
+                PlacedKind::Agent { .. } => {}
+                PlacedKind::Door(door) => self.data.doors[door.0 as usize].name.clone_from(&name),
+                PlacedKind::Light(light) => self.data.lights[light.0 as usize].name.clone_from(&name),
+                _ => continue,
+            }
+            placed.name = name;
+        }
     }
 
     /// Gives each agent the points of the patrol that it names, or refers to.
@@ -150,16 +205,14 @@ impl MapImporter {
         }
         for (index, wanted) in &self.patrols {
             let agent = &mut self.data.placed[*index];
-            let points = match wanted {
-                PropertyValue::ObjectValue(0) => continue,
-                PropertyValue::StringValue(name) if name.is_empty() => continue,
-                PropertyValue::ObjectValue(id) => by_id.get(id).ok_or_else(|| format!("object {id} is not a patrol")),
-                PropertyValue::StringValue(name) => {
-                    by_name.get(name).ok_or_else(|| format!("no patrol is named \"{name}\""))
-                }
+            let points = match (wanted, wanted.as_text()) {
+                (Value::Object(0), _) | (_, Some("")) => continue,
+                (Value::Object(id), _) => by_id.get(id).ok_or_else(|| format!("object {id} is not a patrol")),
+                (_, Some(name)) => by_name.get(name).ok_or_else(|| format!("no patrol is named \"{name}\"")),
                 _ => Err("its property `patrol` must be an object or a name".to_owned()),
             };
-            let points = points.map_err(|cause| object_error(agent.id, &agent.name, &cause))?;
+            let points = points.map_err(|cause| about_object(agent.id, &agent.name, &cause))?;
+            self.files.budget.spend(size_of_val(&points[..]))?;
             if let PlacedKind::Agent { patrol, .. } = &mut agent.kind {
                 patrol.clone_from(points);
             }

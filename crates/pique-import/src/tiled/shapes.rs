@@ -3,8 +3,8 @@
 use glam::{Mat2, Vec2, Vec3};
 use pique_level::for_importers::{Rect, at_height, convex_pieces, flat, sides};
 use pique_level::{Obstacle, ObstacleKind};
-use tiled::{ObjectData, ObjectShape};
 
+use super::object::{Object, Shape};
 use super::sorting::sorted;
 
 /// The thickness of a wall that is drawn as a line, in metres.
@@ -43,26 +43,27 @@ impl Outline {
     }
 
     /// Returns an object's shape, in pixels from its own origin and before its rotation.
-    pub fn of_shape(shape: &ObjectShape) -> Self {
-        let list = |points: &[(f32, f32)]| points.iter().map(|&point| point.into()).collect();
-        match *shape {
-            ObjectShape::Rect { width, height } => Self::of_box(Vec2::new(width, height)),
-            ObjectShape::Ellipse { width, height } => {
-                Self { points: rounded(Vec2::new(width, height), Vec2::new(width, height) / 2.0), closed: true }
-            }
-            ObjectShape::Capsule { width, height } => {
-                Self { points: rounded(Vec2::new(width, height), Vec2::splat(width.min(height) / 2.0)), closed: true }
-            }
-            ObjectShape::Polygon { ref points } => Self { points: list(points), closed: true },
-            ObjectShape::Polyline { ref points } => Self { points: list(points), closed: false },
-            _ => Self { points: vec![Vec2::ZERO], closed: false },
+    pub fn of_shape(object: &Object) -> Self {
+        let size = object.size;
+        match &object.shape {
+            Shape::Rectangle => Self::of_box(size),
+            Shape::Ellipse => Self { points: rounded(size, size / 2.0), closed: true },
+            Shape::Capsule => Self { points: rounded(size, Vec2::splat(size.min_element() / 2.0)), closed: true },
+            Shape::Polygon(points) => Self { points: points.clone(), closed: true },
+            Shape::Polyline(points) => Self { points: points.clone(), closed: false },
+            Shape::Point | Shape::Text => Self { points: vec![Vec2::ZERO], closed: false },
         }
     }
 
+    /// Returns whether the outline has neither an area nor a length, as when a click with a drawing tool made it.
+    pub fn is_empty(&self) -> bool {
+        self.points.iter().all(|&point| point == self.points[0])
+    }
+
     /// Applies an object's rotation and position to the points.
-    pub fn placed_as(self, object: &ObjectData) -> Self {
+    pub fn placed_as(self, object: &Object) -> Self {
         let turn = turn(object.rotation);
-        self.map(|point| turn.x_axis * point.x + turn.y_axis * point.y + Vec2::new(object.x, object.y))
+        self.map(|point| turn.x_axis * point.x + turn.y_axis * point.y + object.position)
     }
 
     pub fn map(mut self, change: impl Fn(Vec2) -> Vec2) -> Self {
@@ -74,25 +75,30 @@ impl Outline {
         Rect::of(self.points.iter().copied())
     }
 
-    /// Adds the convex obstacles that cover this outline, which is in metres. Returns whether there were any.
-    pub fn add_obstacles(&self, kind: ObstacleKind, obstacles: &mut Vec<Obstacle>) -> bool {
-        let (rect, before) = (self.rect(), obstacles.len());
+    /// Adds the convex obstacles that cover this outline, which is in metres. A shape with no area blocks as a line,
+    /// which is how Tiled draws it.
+    pub fn add_obstacles(&self, kind: ObstacleKind, obstacles: &mut Vec<Obstacle>) {
+        let rect = self.rect();
         let mut add = |outline: &[Vec2]| obstacles.push(Obstacle { kind, outline: outline.into(), base: 0.0 });
         let along_axes = sides(&self.points).all(|(start, end)| (start.x == end.x) != (start.y == end.y));
-        if !self.closed {
-            for ends in self.points.windows(2) {
-                let Some(along) = (ends[1] - ends[0]).try_normalize().map(|it| it * LINE_THICKNESS / 2.0) else {
-                    continue;
-                };
-                let (start, end, across) = (ends[0] - along, ends[1] + along, along.perp());
-                add(&[start - across, end - across, end + across, start + across]);
-            }
-        } else if self.points.len() == 4 && along_axes && rect.size().min_element() > 0.0 {
-            add(&rect.corners());
-        } else {
-            convex_pieces(&self.points).iter().for_each(|piece| add(piece));
+        if self.closed && self.points.len() == 4 && along_axes && rect.size().min_element() > 0.0 {
+            return add(&rect.corners());
         }
-        obstacles.len() > before
+        let pieces = if self.closed { convex_pieces(&self.points) } else { Vec::new() };
+        if !pieces.is_empty() {
+            return pieces.iter().for_each(|piece| add(piece));
+        }
+        let mut line = self.points.clone();
+        line.dedup();
+        // A flat rectangle goes out and comes back along the same line.
+        line.pop_if(|last| self.closed && *last == self.points[0]);
+        for ends in line.windows(2) {
+            let Some(along) = (ends[1] - ends[0]).try_normalize().map(|it| it * LINE_THICKNESS / 2.0) else {
+                continue;
+            };
+            let (start, end, across) = (ends[0] - along, ends[1] + along, along.perp());
+            add(&[start - across, end - across, end + across, start + across]);
+        }
     }
 }
 
@@ -131,7 +137,7 @@ pub(super) fn join_boxes(obstacles: &mut Vec<Obstacle>) {
 /// Returns the two ends of a door: the ends of a line, or the middles of the short sides of a box.
 pub(super) fn door_ends(outline: &Outline) -> Option<[Vec3; 2]> {
     let ends = match (&outline.points[..], outline.closed) {
-        (&[from, to], false) => [from, to],
+        (&[from, to], _) => [from, to],
         (&[a, b, c, d], true) if a.distance(b) >= b.distance(c) => [d.midpoint(a), b.midpoint(c)],
         (&[a, b, c, d], true) => [a.midpoint(b), c.midpoint(d)],
         _ => return None,

@@ -169,10 +169,10 @@ impl<'a> Walker<'a> {
     /// Locates the body on its navmesh, for steering. A body that is off the navmesh gets the nearest point back on it.
     fn steering(&self) -> Option<Steering<'a>> {
         let (radius, point) = (self.body.radius, flat(*self.position));
-        let Some(view) = self.context.view else {
+        let Some(view) = self.view() else {
             return Some(Steering { spot: NavPoint { polygon: NONE, point }, radius, nav: None });
         };
-        let mesh = view.level.mesh(radius);
+        let mesh = view.mesh(radius);
         let spot = locate(mesh, self.body, *self.position).or_else(|| view.locate_or_nearest(mesh, *self.position))?;
         Some(Steering { spot, radius, nav: Some((view, mesh)) })
     }
@@ -290,7 +290,15 @@ impl<'a> Walker<'a> {
         // When dodging has failed, the body keeps to its route and makes the others move.
         let insists = self.yielding.is_blocked()
             && neighbours.iter().all(|it| it.gap() > 0.2 || precedence(it) == Precedence::Yields);
-        let threatened = !insists && neighbours.iter().any(|it| is_threat(it, preferred, horizon));
+        // A detour may lead through a gap between standing bodies that is too narrow to look safe. Dodging would stop before it.
+        let is_planned_round = |it: &Neighbour| {
+            let clearance = (MIN_SEPARATION * it.contact).min(it.distance) - 0.02;
+            self.trip.makes_detours
+                && precedence(it) == Precedence::Stays
+                && distance_to_segment(point, self.body.corner, it.snapshot.point) >= clearance
+        };
+        let threatened =
+            !insists && neighbours.iter().any(|it| is_threat(it, preferred, horizon) && !is_planned_round(it));
         let steering = threatened.then(|| self.steering()).flatten();
         let dodge =
             steering.and_then(|steering| steering.dodge(preferred, last_velocity, horizon, neighbours, precedence));
@@ -327,7 +335,7 @@ impl<'a> Walker<'a> {
         } else if to.point != from {
             let keeps_clear = steering.nav.filter(|_| !self.trip.squeezes_past_doors);
             let to = keeps_clear.map_or(to, |(view, mesh)| view.step_back_from_doors(mesh, to, &[from]));
-            self.body.polygon = to.polygon;
+            self.body.polygon = steering.nav.map_or(NONE, |(_, mesh)| mesh.lasting_id(to.polygon));
             self.body.off_mesh = false;
             *self.position = match steering.nav {
                 Some((view, mesh)) => view.level.on_floor(mesh, to),

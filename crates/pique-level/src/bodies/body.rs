@@ -128,6 +128,8 @@ pub(super) struct Trip {
     pub makes_detours: bool,
     /// Whether a locked door has left the body too little room on this walk, so that it brushes past doors.
     pub squeezes_past_doors: bool,
+    /// The body's keys to doors. The caller sets them, so they are not saved.
+    pub keys: u64,
 }
 
 /// Resizes a column. Growing by an eighth, where a `Vec` would double, leaves little memory unused.

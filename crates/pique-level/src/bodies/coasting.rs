@@ -64,7 +64,7 @@ fn room_before_doors(view: LevelView, body: &Body, position: Vec3, by: Vec2, str
     if body.off_mesh || !view.level.is_flat() {
         return None;
     }
-    let (mesh, margin) = (view.level.mesh(body.radius), 1.05 * body.radius + 2.0 * stride);
+    let (mesh, margin) = (view.mesh(body.radius), 1.05 * body.radius + 2.0 * stride);
     let (spot, (direction, length)) = (locate(mesh, body, position)?, by.normalize_and_length());
     // A door may shut at any time, so an open one counts too.
     let room = match mesh.trace(spot, spot.point + by, |_| false) {

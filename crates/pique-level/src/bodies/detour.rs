@@ -26,6 +26,9 @@ const LEAD_IN: f32 = 1.5;
 /// The route is searched for a place to rejoin it in steps of this many metres.
 const REJOIN_STEP: f32 = 0.25;
 
+/// A line that fails is tried again this many metres to either side.
+const ROUNDING: f32 = 0.005;
+
 /// A standing body.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Blocker {
@@ -88,10 +91,15 @@ impl Detour<'_> {
     /// Follows a straight line over the navmesh.
     fn reach(&self, from: NavPoint, to: Vec2) -> Option<NavPoint> {
         let Some((view, mesh)) = self.walker.nav else { return Some(NavPoint { point: to, ..from }) };
-        match mesh.trace(from, to, |gate| view.state.is_unlocked(mesh, gate)) {
-            Trace::Reached(spot) => Some(spot),
-            _ => None,
-        }
+        let is_passable = |gate| view.is_unlocked(mesh, gate);
+        // A route runs exactly along walls, where rounding can put a line just outside the navmesh.
+        let aside = (to - from.point).perp().normalize_or_zero() * ROUNDING;
+        [Vec2::ZERO, aside, -aside].into_iter().find_map(|shift| {
+            match mesh.trace(mesh.slide(from, from.point + shift, is_passable), to + shift, is_passable) {
+                Trace::Reached(spot) => Some(mesh.slide(spot, to, is_passable)),
+                _ => None,
+            }
+        })
     }
 
     fn height_at(&self, spot: NavPoint) -> f32 {

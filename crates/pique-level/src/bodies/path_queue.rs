@@ -52,7 +52,14 @@ impl Bodies {
                     } else {
                         Vec::new()
                     };
-                    PathRequest { view: level, body, position, goal, blockers: &blockers }.plan(corners)
+                    PathRequest {
+                        view: level.map(|view| view.with_keys(trip.keys)),
+                        body,
+                        position,
+                        goal,
+                        blockers: &blockers,
+                    }
+                    .plan(corners)
                 }));
             });
             for plan in batches[fresh].iter().flat_map(|batch| &batch.plans) {

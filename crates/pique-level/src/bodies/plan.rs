@@ -86,7 +86,7 @@ impl<'a> PathRequest<'a> {
             return Err(BodyEvent::NoRoute);
         }
         let ends = view.and_then(|view| self.find_ends(view));
-        let floor = view.zip(ends).map_or(goal.y, |(view, (_, end))| view.level.mesh(body.radius).height(end));
+        let floor = view.zip(ends).map_or(goal.y, |(view, (_, end))| view.mesh(body.radius).height(end));
         if is_within(view, body, position, goal, floor) {
             return Err(BodyEvent::Arrived);
         }
@@ -104,8 +104,8 @@ impl<'a> PathRequest<'a> {
         match view {
             None => self.cross_open_ground(corners, plan),
             Some(view) => {
-                let ((start, end), mesh) = (ends.ok_or(BodyEvent::NoRoute)?, view.level.mesh(body.radius));
-                (route.end_height, route.polygon, plan.searched) = (floor, start.polygon, true);
+                let ((start, end), mesh) = (ends.ok_or(BodyEvent::NoRoute)?, view.mesh(body.radius));
+                (route.end_height, route.polygon, plan.searched) = (floor, mesh.lasting_id(start.polygon), true);
                 route.off_mesh = start.point.distance(flat(position)) > 2.0 * mesh.tolerance;
                 if route.off_mesh {
                     corners.push(start.point);
@@ -121,15 +121,15 @@ impl<'a> PathRequest<'a> {
 
     fn find_ends(&self, view: LevelView) -> Option<(NavPoint, NavPoint)> {
         let &Self { body, position, goal, .. } = self;
-        let mesh = view.level.mesh(body.radius);
+        let mesh = view.mesh(body.radius);
         let start = locate(mesh, body, position).or_else(|| view.locate_or_nearest(mesh, position))?;
-        let journey = Journey { from: position, to: goal, within: body.within, radius: body.radius };
+        let journey = Journey { from: position, to: goal, within: body.within, radius: body.radius, speed: body.speed };
         Some((start, view.route_end(mesh, start, journey)?))
     }
 
     fn detour(&self, spot: NavPoint) -> Detour<'a> {
         let &Self { view, body, position, blockers, .. } = self;
-        let walker = Steering { spot, radius: body.radius, nav: view.map(|view| (view, view.level.mesh(body.radius))) };
+        let walker = Steering { spot, radius: body.radius, nav: view.map(|view| (view, view.mesh(body.radius))) };
         Detour { walker, height: position.y, within: body.within, blockers, work: 0 }
     }
 
@@ -155,7 +155,7 @@ impl<'a> PathRequest<'a> {
         corners: &mut Vec<Vec2>,
         plan: &mut Plan,
     ) -> Option<bool> {
-        let mesh = view.level.mesh(self.body.radius);
+        let mesh = view.mesh(self.body.radius);
         if !self.blockers.is_empty()
             && let Some(route) = self.search_round_bodies(search, view, [start, end], plan)
         {
@@ -164,7 +164,7 @@ impl<'a> PathRequest<'a> {
             return Some(true);
         }
         let first = corners.len();
-        let crosses_a_door = search.path(mesh, start, end, |gate| view.state.is_unlocked(mesh, gate)).map(|corridor| {
+        let crosses_a_door = search.path(mesh, start, end, |gate| view.is_unlocked(mesh, gate)).map(|corridor| {
             string_pull(mesh, start.point, corridor, end.point, |corner| corners.push(corner));
             corners.push(end.point);
             corridor.iter().any(|&edge| mesh.edge(edge).gate != NONE)
@@ -185,11 +185,11 @@ impl<'a> PathRequest<'a> {
         [start, end]: [NavPoint; 2],
         plan: &mut Plan,
     ) -> Option<Vec<Vec2>> {
-        let mesh = view.level.mesh(self.body.radius);
+        let mesh = view.mesh(self.body.radius);
         let mut closed: SmallVec<[u32; MOST_BLOCKED_PASSAGES]> = SmallVec::new();
         while closed.len() < MOST_BLOCKED_PASSAGES {
             let is_passable = |edge: &Edge| {
-                view.state.is_unlocked(mesh, edge.gate) && !closed.iter().any(|&id| std::ptr::eq(mesh.edge(id), edge))
+                view.is_unlocked(mesh, edge.gate) && !closed.iter().any(|&id| std::ptr::eq(mesh.edge(id), edge))
             };
             let corridor = search.path_where(mesh, start, end, is_passable).map(<[u32]>::to_vec);
             plan.work += search.work();

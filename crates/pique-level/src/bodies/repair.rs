@@ -31,11 +31,15 @@ impl Walker<'_> {
     /// current corner.
     pub fn repair_route(&mut self, before: Steering) {
         let point = flat(*self.position);
-        if let Some((view, mesh)) = before.nav.filter(|(_, mesh)| mesh.contains(self.body.polygon, point)) {
+        let spot = before.nav.and_then(|(_, mesh)| match mesh.contains(self.body.polygon, point) {
+            true => Some(NavPoint { polygon: self.body.polygon, point }),
+            // A body keeps no id of a piece that blocks have cut.
+            false => mesh.is_carved().then(|| mesh.nearest(*self.position, 0.0)).flatten(),
+        });
+        if let Some(((view, mesh), spot)) = before.nav.zip(spot) {
             // The new line may cross a door that the old line missed.
             self.body.needs_mesh_checks |= !view.level.doors().is_empty();
-            let spot = NavPoint { polygon: self.body.polygon, point };
-            let unlocked = |gate| view.state.is_unlocked(mesh, gate);
+            let unlocked = |gate| view.is_unlocked(mesh, gate);
             let reach = |from: NavPoint, to: Vec2| match mesh.trace(from, to, unlocked) {
                 Trace::Reached(spot) => Some(spot),
                 _ => None,

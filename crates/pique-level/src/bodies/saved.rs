@@ -327,6 +327,7 @@ impl Bodies {
             stalled: 0.0,
             makes_detours: false,
             squeezes_past_doors: false,
+            keys: 0,
         };
         body.mode = match mode {
             ModeRecord::Hosted => Mode::Hosted,
@@ -382,6 +383,7 @@ impl BodyRecord {
             // These slots are listed at the end.
             makes_detours: _,
             squeezes_past_doors: _,
+            keys: _,
         } = *trip;
         let goal_point = at_height(goal, goal_height);
         let goal_record =

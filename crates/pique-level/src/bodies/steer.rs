@@ -80,7 +80,7 @@ impl Steering<'_> {
 
     #[inline(never)]
     fn slide_near_border(&self, view: LevelView, mesh: &NavMesh, by: Vec2) -> NavPoint {
-        let (point, is_open) = (self.spot.point, |gate| view.state.is_open(mesh, gate));
+        let (point, is_open) = (self.spot.point, |gate| view.is_open(mesh, gate));
         let by = if view.level.doors().is_empty() { by } else { self.short_of_doors(mesh, by, is_open) };
         mesh.slide(self.spot, point + by, is_open)
     }

@@ -11,7 +11,8 @@ use super::path_results::{PathCounters, PathResults};
 use super::report::JobReport;
 use super::routes::Routes;
 use super::yielding::YieldState;
-use crate::geometry::{NONE, flat};
+use crate::blocks::Block;
+use crate::geometry::{NONE, at_height, flat};
 use crate::level::{Level, RADIUS_RANGE};
 use crate::parts::{Door, DoorId};
 
@@ -162,6 +163,17 @@ impl Bodies {
         self.contains(slot).then(|| if self.mode(slot) == Mode::Hosted { Driver::Host } else { Driver::BuiltIn })
     }
 
+    /// Has another system move a body from now on. The body stops where it is, and keeps all its other settings.
+    pub fn set_driver(&mut self, slot: u32, driver: Driver) {
+        if self.driver(slot).is_some_and(|old| old != driver) {
+            let index = slot as usize;
+            let (Body { solid, anchored, steering_period, radius, .. }, keys) = (self.bodies[index], self.keys(slot));
+            self.insert(slot, self.positions[index], self.facings[index], radius, driver);
+            self.bodies[index] = Body { solid, anchored, steering_period, ..self.bodies[index] };
+            self.trips[index].keys = keys;
+        }
+    }
+
     /// Makes a body scan its neighbours only once in this many steps. The default is 1, and 0 counts as 1.
     ///
     /// The body still moves in every step. While others hold it up, it scans at least in every second step.
@@ -274,6 +286,14 @@ impl Bodies {
         }
     }
 
+    /// Sets what [`facings`](Self::facings) gives for a slot, and nothing else. A caller that limits how fast a body turns
+    /// shows the partial turn with this between steps, and puts the whole turn back before each step.
+    pub fn show_facing(&mut self, slot: u32, direction: Vec2) {
+        if let Some(facing) = self.facings.get_mut(slot as usize) {
+            *facing = direction;
+        }
+    }
+
     /// Moves a body instantly. A body with a goal keeps the goal and finds a new path.
     pub fn teleport(&mut self, slot: u32, position: Vec3) {
         let Some((body, _)) = self.body_mut(slot) else { return };
@@ -320,6 +340,44 @@ impl Bodies {
         }
         if !solid {
             self.forget_home(slot);
+        }
+    }
+
+    /// Returns the goal, the `within` and the speed of a walk that is under way, or has ended in the last step.
+    pub fn last_goal(&self, slot: u32) -> (Vec3, f32, f32) {
+        let (body, trip) = (&self.bodies[slot as usize], &self.trips[slot as usize]);
+        (at_height(body.goal, trip.goal_height), body.within, body.speed)
+    }
+
+    /// Returns a body's keys. See [`Level::key_tags`].
+    pub fn keys(&self, slot: u32) -> u64 {
+        self.trips.get(slot as usize).map_or(0, |trip| trip.keys)
+    }
+
+    /// Sets a body's keys. A walker that has lost one waits for a new path. Keys are not saved, so set them after a load.
+    pub fn set_keys(&mut self, slot: u32, keys: u64) {
+        if self.contains(slot) && std::mem::replace(&mut self.trips[slot as usize].keys, keys) & !keys != 0 {
+            self.forget_route(slot);
+        }
+    }
+
+    /// Sends each walker whose route a new block lies across to wait for a new path.
+    pub fn make_room_for(&mut self, block: &Block) {
+        let reach = block.size.length();
+        for slot in 0..self.slots() as u32 {
+            let (body, mut from) = (&self.bodies[slot as usize], flat(self.positions[slot as usize]));
+            if body.mode != Mode::Walking
+                || from.distance(flat(block.centre)) > body.distance_left(from) + reach + 2.0 * body.radius + 1.0
+            {
+                continue;
+            }
+            let is_cut = self.route(slot).any(|to| {
+                let [start, end] = [std::mem::replace(&mut from, to), to].map(|point| at_height(point, block.centre.y));
+                block.is_crossed_by(start, end, Vec3::splat(body.radius))
+            });
+            if is_cut {
+                self.forget_route(slot);
+            }
         }
     }
 

@@ -44,7 +44,14 @@ pub(super) struct Walker<'a> {
     pub context: &'a StepContext<'a>,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    /// Returns the level as it is to this body.
+    #[inline]
+    pub fn view(&self) -> Option<LevelView<'a>> {
+        let view = self.context.view?;
+        Some(if view.level.access.of_doors.is_empty() { view } else { view.with_keys(self.trip.keys) })
+    }
+
     pub fn finish(&mut self, event: BodyEvent) {
         (self.trip.wants_path, self.trip.squeezes_past_doors) = (false, false);
         if let Some(event) = finish_walk(self.body, self.yielding, self.facing, event) {
@@ -58,9 +65,9 @@ impl Walker<'_> {
     }
 
     pub fn route_is_locked(&self) -> bool {
-        let Some(view) = self.context.view.filter(|_| self.body.needs_mesh_checks) else { return false };
-        let mesh = view.level.mesh(self.body.radius);
-        let unlocked = |gate| view.state.is_unlocked(mesh, gate);
+        let Some(view) = self.view().filter(|_| self.body.needs_mesh_checks) else { return false };
+        let mesh = view.mesh(self.body.radius);
+        let unlocked = |gate| view.is_unlocked(mesh, gate);
         let point = if self.body.off_mesh { self.body.corner } else { flat(*self.position) };
         let mut corners = std::iter::once(self.body.corner).chain(self.routes.of(self.trip.corners));
         let leg = |spot, corner| match mesh.trace(spot, corner, unlocked) {
@@ -131,20 +138,20 @@ impl Walker<'_> {
     fn advance(&mut self, direction: Vec2, wanted: f32, distance: f32) -> f32 {
         let (from, corner) = (flat(*self.position), self.body.corner);
         let point_at = |travel: f32| if travel >= distance { corner } else { from + direction * travel };
-        let Some(view) = self.context.view.filter(|_| self.body.needs_mesh_checks && !self.body.off_mesh) else {
+        let Some(view) = self.view().filter(|_| self.body.needs_mesh_checks && !self.body.off_mesh) else {
             let on_flat_level = self.context.view.is_some_and(|view| view.level.is_flat());
             *self.position = at_height(point_at(wanted), if on_flat_level { 0.0 } else { self.position.y });
             return wanted;
         };
-        let mesh = view.level.mesh(self.body.radius);
+        let mesh = view.mesh(self.body.radius);
         let Some(spot) = locate(mesh, self.body, *self.position) else {
             self.lose_route();
             return 0.0;
         };
         let travel = wanted.min(self.room_before_door(view, mesh, spot, direction, distance));
-        let moved = mesh.slide(spot, point_at(travel), |gate| view.state.is_open(mesh, gate));
+        let moved = mesh.slide(spot, point_at(travel), |gate| view.is_open(mesh, gate));
         let spot = self.keep_clear_of_doors(view, mesh, spot, moved);
-        self.body.polygon = spot.polygon;
+        self.body.polygon = mesh.lasting_id(spot.polygon);
         *self.position = view.level.on_floor(mesh, spot);
         // A body that a door has turned aside is not at its corner.
         if spot == moved { travel } else { travel.min(0.999 * distance) }
@@ -158,7 +165,7 @@ impl Walker<'_> {
             return to;
         }
         // The route may go through the door at a slant, or turn into it at a corner that is right at the door.
-        let is_open = |gate| view.state.is_open(mesh, gate);
+        let is_open = |gate| view.is_open(mesh, gate);
         let Trace::Reached(corner) = mesh.trace(from, self.body.corner, is_open) else {
             self.find_way_past_door(view, mesh);
             return clear;
@@ -212,8 +219,7 @@ impl Walker<'_> {
         // A route round the end of a locked door touches that door, so a door that can be opened takes priority.
         let wanted = std::cell::Cell::new(None);
         let is_open = |gate| {
-            let [shut, locked] =
-                [DoorState::Shut, DoorState::Locked].map(|closed| view.state.door_in(mesh, gate, closed));
+            let [shut, locked] = [DoorState::Shut, DoorState::Locked].map(|closed| view.door_in(mesh, gate, closed));
             wanted.set(wanted.get().or(shut.filter(|_| locked.is_none())));
             shut.is_none()
         };

@@ -66,7 +66,13 @@ impl NavMesh {
 
     /// Returns the first polygon for which [`contains_fast`](Self::contains_fast) is true.
     fn polygon_at(&self, point: Vec2) -> Option<u32> {
-        self.cells.at(point).iter().copied().find(|&polygon| self.contains_fast(polygon, point))
+        let mut found = self.cells.at(point).iter().copied().find(|&polygon| self.contains_fast(polygon, point));
+        if found.is_none() && self.is_carved() {
+            self.visit_near(Rect::around(point, 0.0), |it| {
+                found = found.or(self.contains_fast(it, point).then_some(it))
+            });
+        }
+        found
     }
 
     /// Returns whether a point is in a polygon, or within rounding error of it.
@@ -101,6 +107,9 @@ impl NavMesh {
         if self.is_flat() {
             return 0.0;
         }
+        if let Some(carving) = &self.carving {
+            return carving.original.height(NavPoint { polygon: carving.origin(spot.polygon), ..spot });
+        }
         if let Some(height) =
             self.heightfield.as_ref().and_then(|heightfield| heightfield.height(spot.polygon, spot.point))
         {
@@ -117,7 +126,7 @@ impl NavMesh {
                 best = (weights.min_element() / area, height);
             }
         }
-        best.1
+        self.heightfield.as_ref().map_or(best.1, |heightfield| heightfield.corrected(best.1, spot.point))
     }
 
     /// Returns whether two points that coincide when seen from above are also on the same floor.
@@ -161,9 +170,9 @@ impl NavMesh {
             let last = reach >= within || (window.min.cmple(self.area.min) & window.max.cmpge(self.area.max)).all();
             let limit = if last { within } else { reach };
             let mut best: Option<(f32, NavPoint)> = None;
-            for polygon in self.cells.near(window) {
+            self.visit_near(window, |polygon| {
                 if !self.polygons[polygon as usize].bounds.overlaps(window) {
-                    continue;
+                    return;
                 }
                 let spot = self.nearest_in(polygon, flat(point));
                 let (off, above) = self.off_floor(spot, point);
@@ -173,7 +182,7 @@ impl NavMesh {
                 if distance <= limit && best.is_none_or(|(least, _)| score < least) && accept(spot) {
                     best = Some((score, spot));
                 }
-            }
+            });
             if best.is_some() || last {
                 return best.map(|(_, spot)| spot);
             }
@@ -265,7 +274,7 @@ impl NavMesh {
         centre: Vec3,
         reach: f32,
         random: &mut Random,
-        accept: impl Fn(u32) -> bool,
+        mut accept: impl FnMut(u32) -> bool,
     ) -> Option<NavPoint> {
         let in_reach =
             |spot: NavPoint| at_height(spot.point - flat(centre), self.off_floor(spot, centre).1).length() <= reach;
@@ -280,20 +289,24 @@ impl NavMesh {
                     _ => continue,
                 }
             }
-            let spots = self.cells.at(point).iter().map(|&polygon| NavPoint { polygon, point });
-            let spots: smallvec::SmallVec<[NavPoint; 4]> = spots
-                .filter(|&spot| accept(spot.polygon) && in_reach(spot) && self.contains(spot.polygon, point))
-                .collect();
+            let mut spots = smallvec::SmallVec::<[NavPoint; 4]>::new();
+            self.visit_near(Rect::around(point, 0.0), |polygon| spots.push(NavPoint { polygon, point }));
+            spots.retain(|&mut spot| in_reach(spot) && self.contains(spot.polygon, point) && accept(spot.polygon));
             if !spots.is_empty() {
                 return Some(spots[random.below(spots.len() as u32) as usize]);
             }
         }
         // Every attempt missed, so little of the circle is walkable. The fallback samples the polygons in the circle
         // instead.
-        let mut polygons: Vec<u32> = self.cells.near(Rect::around(flat(centre), reach)).collect();
-        polygons.retain(|&polygon| accept(polygon) && in_reach(self.nearest_in(polygon, flat(centre))));
-        polygons.sort_unstable();
+        let (window, mut polygons) = (Rect::around(flat(centre), reach), Vec::new());
+        self.visit_near(window, |polygon| polygons.push(polygon));
+        // The ids of the pieces depend on history, so they are put in the order of where they are.
+        polygons.sort_unstable_by_key(|&polygon| {
+            let corner = self.corners(polygon).fold(Vec3::ZERO, |sum, corner| sum + corner);
+            (self.lasting_id(polygon), corner.to_array().map(f32::to_bits))
+        });
         polygons.dedup();
+        polygons.retain(|&polygon| in_reach(self.nearest_in(polygon, flat(centre))) && accept(polygon));
         (0..MAX_ATTEMPTS).find_map(|_| {
             let picked = random.weighted(polygons.iter().map(|&polygon| self.area_of(polygon)))?;
             self.random_spot_in(polygons[picked], random).filter(|&spot| in_reach(spot))

@@ -3,12 +3,16 @@
 //! The walls are moved in by the radius when the mesh is built, so everything here treats a body as a point. A door
 //! is a run of edges, called gates, across the mesh.
 
+mod carving;
+mod clip;
 mod draft;
 mod flat_floor;
 mod funnel;
 mod heightfield;
 mod locate;
 mod mesh;
+mod pieces;
+mod reach;
 mod rectangles;
 mod rooms;
 mod search;
@@ -20,5 +24,6 @@ pub use flat_floor::convex_pieces;
 pub(crate) use funnel::string_pull;
 pub use heightfield::Heightfield;
 pub(crate) use mesh::{Edge, NavMesh, NavPoint};
+pub(crate) use reach::Reach;
 pub(crate) use search::{FloodRoute, Search, with_search};
 pub(crate) use trace::Trace;

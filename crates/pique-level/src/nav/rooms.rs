@@ -9,7 +9,7 @@ use crate::parts::DoorId;
 
 /// The rooms of a navmesh. A room is a set of polygons that are connected with no door between them, and a region is a
 /// set of connected rooms.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rooms {
     count: usize,
     /// Each link holds two rooms and a gate between them.

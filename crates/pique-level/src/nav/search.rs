@@ -215,9 +215,10 @@ impl Search {
         }
     }
 
-    fn begin(&mut self, mesh: &NavMesh, start: NavPoint) {
+    /// Starts a search. Only a flood that is made in stages needs to call this itself.
+    pub fn begin(&mut self, mesh: &NavMesh, start: NavPoint) {
         if self.node_of_edge.len() < mesh.edges.len() {
-            self.node_of_edge = vec![0; mesh.edges.len()];
+            self.node_of_edge.resize(mesh.edges.len(), 0);
         }
         self.nodes.clear();
         self.nodes.push(Node::at(start));
@@ -357,7 +358,19 @@ impl Search {
     pub fn flood(&mut self, mesh: &NavMesh, start: NavPoint, reach: f32, loss: impl Fn(u32) -> f32) {
         self.prefetch(mesh, Rect::around(start.point, reach));
         self.begin(mesh, start);
-        while let Some(index) = self.pop() {
+        self.flood_on(mesh, reach, (f32::INFINITY, u32::MAX), loss);
+    }
+
+    /// Goes on with a flood, and pauses at a cost or a number of nodes. It returns the cost below which every route is now
+    /// known, which is infinite once the flood is over.
+    #[inline]
+    pub fn flood_on(&mut self, mesh: &NavMesh, reach: f32, pause: (f32, u32), loss: impl Fn(u32) -> f32) -> f32 {
+        while let Some(&Reverse(key)) = self.open.peek() {
+            let cost = f32::from_bits((key >> 32) as u32);
+            if cost > pause.0 || self.work() >= pause.1 {
+                return cost;
+            }
+            let Some(index) = self.pop() else { break };
             let from = self.nodes[index as usize];
             for (id, edge) in from.exits(mesh) {
                 let mut funnel = self.funnel_toward(mesh, index, edge.end, edge.start).through(edge);
@@ -379,6 +392,7 @@ impl Search {
                 }
             }
         }
+        f32::INFINITY
     }
 
     /// Returns the cheapest route that the last flood found to a point. A far point takes no longer than a near one.

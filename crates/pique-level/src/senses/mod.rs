@@ -2,6 +2,7 @@
 
 mod glances;
 mod sound;
+mod visible_floor;
 
 use glam::Vec3;
 use pique_perception::{SoundRoute, Surroundings};

@@ -52,7 +52,7 @@ struct Flood<'a> {
 
 impl<'a> Flood<'a> {
     fn new(view: &LevelView<'a>, search: &mut Search, source: Vec3, reach: f32) -> Option<Self> {
-        let sound_mesh = view.level.sound_mesh();
+        let sound_mesh = view.state.with_blocks(view.level.sound_mesh());
         let flood = Self { view: *view, sound_mesh, source, start: sound_mesh.nearest(source, MAX_WALL_DEPTH)? };
         search.flood(sound_mesh, flood.start, reach, |gate| flood.loss(gate).unwrap_or(0.0));
         Some(flood)

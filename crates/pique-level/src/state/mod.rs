@@ -1,10 +1,16 @@
-//! The mutable state of a level: its doors and lights.
+//! The mutable state of a level: its doors, its lights and its blocks.
 
+mod carved;
 mod regions;
 mod saved;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use carved::CarvedMeshes;
 use regions::RegionCache;
 
+use crate::blocks::{Block, Blocks};
 use crate::level::Level;
 use crate::nav::NavMesh;
 use crate::parts::{DoorId, DoorState, LightId};
@@ -14,11 +20,15 @@ use crate::parts::{DoorId, DoorState, LightId};
 pub struct LevelState {
     doors: Vec<DoorState>,
     lights: Vec<bool>,
-    /// The number of doors that are locked now.
+    /// The doors that have been opened with a key. To a body without it, they are still locked.
+    opened_with_key: BTreeSet<DoorId>,
+    /// The number of doors that are locked now, with those.
     locked: u32,
     /// The number of times that any door has been locked. Walkers check their routes when this changes.
     lock_count: u64,
     regions: RegionCache,
+    blocks: Blocks,
+    carved: CarvedMeshes,
 }
 
 impl LevelState {
@@ -50,13 +60,50 @@ impl LevelState {
     /// Opens, shuts, locks or unlocks a door, and returns its previous state.
     pub fn set_door(&mut self, door: DoorId, state: DoorState) -> DoorState {
         let before = std::mem::replace(&mut self.doors[door.0 as usize], state);
-        let (was_locked, is_locked) = (before == DoorState::Locked, state == DoorState::Locked);
+        let was_locked = self.opened_with_key.remove(&door) || before == DoorState::Locked;
+        let is_locked = state == DoorState::Locked;
         if was_locked != is_locked {
             self.locked = (self.locked + u32::from(is_locked)).saturating_sub(u32::from(was_locked));
             self.lock_count = self.lock_count.wrapping_add(u64::from(is_locked));
             self.regions.note_change(door);
         }
         before
+    }
+
+    /// Opens a locked door for the bodies that have its key. That lasts until the door is next set.
+    pub fn open_with_key(&mut self, door: DoorId) {
+        if self.door(door) == DoorState::Locked {
+            self.doors[door.0 as usize] = DoorState::Open;
+            self.opened_with_key.insert(door);
+        }
+    }
+
+    /// Returns whether a door is open only to the bodies that have its key.
+    pub fn is_opened_with_key(&self, door: DoorId) -> bool {
+        self.opened_with_key.contains(&door)
+    }
+
+    /// Puts a block in the level under an id of the caller's, or with `None` takes it out. Blocks are not saved.
+    ///
+    /// Tell the bodies of a new one with [`Bodies::make_room_for`](crate::Bodies::make_room_for).
+    pub fn set_block(&mut self, id: u64, block: Option<Block>) {
+        if let Some(old) = self.blocks.remove(id) {
+            self.carved.note_change(&old, &self.blocks);
+        }
+        if let Some(new) = block {
+            self.blocks.insert(id, new);
+            self.carved.note_change(&new, &self.blocks);
+        }
+    }
+
+    pub(crate) fn blocks(&self) -> &Blocks {
+        &self.blocks
+    }
+
+    /// Returns a navmesh of the level with the blocks carved out.
+    #[inline]
+    pub(crate) fn with_blocks<'a>(&'a self, mesh: &'a Arc<NavMesh>) -> &'a NavMesh {
+        if self.blocks.is_empty() { mesh } else { self.carved.of(mesh, &self.blocks) }
     }
 
     /// Returns whether a light is lit.
@@ -73,33 +120,17 @@ impl LevelState {
         &self.doors
     }
 
-    /// Returns a door of a gate that is at least as closed as `closed`. A locked door also counts as shut.
-    pub(crate) fn door_in(&self, mesh: &NavMesh, gate: u32, closed: DoorState) -> Option<DoorId> {
-        mesh.doors_in(gate).iter().copied().find(|&door| [closed, DoorState::Locked].contains(&self.door(door)))
-    }
-
-    /// Returns whether every door of a gate is open, so that a body can pass now.
-    #[inline]
-    pub(crate) fn is_open(&self, mesh: &NavMesh, gate: u32) -> bool {
-        self.door_in(mesh, gate, DoorState::Shut).is_none()
-    }
-
-    /// Returns whether no door of a gate is locked, so that a path may lead through it.
-    #[inline]
-    pub(crate) fn is_unlocked(&self, mesh: &NavMesh, gate: u32) -> bool {
-        self.door_in(mesh, gate, DoorState::Locked).is_none()
-    }
-
     pub(crate) fn lock_count(&self) -> u64 {
         self.lock_count
     }
 
-    /// Returns the region of each room of a navmesh. A path joins two rooms exactly when their regions are the same.
-    pub(crate) fn regions<'a>(&'a self, mesh: &'a NavMesh) -> &'a [u32] {
+    /// Returns the region of each room of a navmesh. With no blocks, a path joins two rooms exactly when their regions
+    /// are the same. `passable` must depend on nothing but the locks and `keys`.
+    pub(crate) fn regions<'a>(&'a self, mesh: &'a NavMesh, keys: u64, passable: &impl Fn(u32) -> bool) -> &'a [u32] {
         // The cache is used from the first lock on, so that it always has recent regions to start from.
         if self.locked == 0 && self.lock_count == 0 {
             return &mesh.rooms.unlocked_regions;
         }
-        self.regions.of(mesh, &|gate| self.is_unlocked(mesh, gate))
+        self.regions.of(mesh, keys, passable)
     }
 }

@@ -12,13 +12,16 @@ const MOST_CHANGES: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub(super) struct RegionCache {
     current: List,
-    /// The regions that navmeshes last had, by clearance, each with the doors that have been locked or unlocked since.
-    outdated: Vec<(f32, Regions, Vec<DoorId>)>,
+    /// The regions that navmeshes last had, each with the doors that have been locked or unlocked since.
+    outdated: Vec<(User, Regions, Vec<DoorId>)>,
 }
 
-/// A linked list of the regions of each navmesh in use, by clearance. It only grows, so threads share it without a lock.
+/// A linked list of the regions of each navmesh in use. It only grows, so threads share it without a lock.
 #[derive(Clone, Debug, Default)]
-struct List(OnceLock<Box<(f32, Regions, List)>>);
+struct List(OnceLock<Box<(User, Regions, List)>>);
+
+/// Whom a set of regions is for: the navmesh's clearance, and the bodies' keys.
+type User = (f32, u64);
 
 /// The region of each room.
 type Regions = Arc<[u32]>;
@@ -26,9 +29,9 @@ type Regions = Arc<[u32]>;
 impl RegionCache {
     /// Records that a door has been locked or unlocked.
     pub fn note_change(&mut self, door: DoorId) {
-        while let Some((clearance, regions, next)) = self.current.0.take().map(|entry| *entry) {
-            self.outdated.retain(|(other, ..)| *other != clearance);
-            self.outdated.push((clearance, regions, Vec::new()));
+        while let Some((user, regions, next)) = self.current.0.take().map(|entry| *entry) {
+            self.outdated.retain(|(other, ..)| *other != user);
+            self.outdated.push((user, regions, Vec::new()));
             self.current = next;
         }
         self.outdated.retain(|(.., doors)| doors.len() < MOST_CHANGES);
@@ -36,21 +39,22 @@ impl RegionCache {
     }
 
     /// Returns the region of each room of a navmesh.
-    pub fn of(&self, mesh: &NavMesh, passable: &impl Fn(u32) -> bool) -> &[u32] {
+    pub fn of(&self, mesh: &NavMesh, keys: u64, passable: &impl Fn(u32) -> bool) -> &[u32] {
         let mut list = &self.current;
         loop {
-            let (clearance, regions, next) =
-                &**list.0.get_or_init(|| Box::new((mesh.clearance, self.work_out(mesh, passable), List::default())));
-            if *clearance == mesh.clearance {
+            let (user, regions, next) = &**list.0.get_or_init(|| {
+                Box::new(((mesh.clearance, keys), self.work_out(mesh, keys, passable), List::default()))
+            });
+            if *user == (mesh.clearance, keys) {
                 return regions;
             }
             list = next;
         }
     }
 
-    fn work_out(&self, mesh: &NavMesh, passable: &impl Fn(u32) -> bool) -> Regions {
-        let earlier = self.outdated.iter().find(|(clearance, regions, doors)| {
-            *clearance == mesh.clearance
+    fn work_out(&self, mesh: &NavMesh, keys: u64, passable: &impl Fn(u32) -> bool) -> Regions {
+        let earlier = self.outdated.iter().find(|(user, regions, doors)| {
+            *user == (mesh.clearance, keys)
                 && doors.iter().all(|&door| mesh.rooms.are_unchanged_by(door, regions, passable))
         });
         earlier.map_or_else(|| mesh.rooms.regions(passable).into(), |(_, regions, _)| regions.clone())

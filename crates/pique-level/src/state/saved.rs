@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, VecDeque};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{LevelState, RegionCache};
+use super::LevelState;
 use crate::bytes::{read_last, read_version, to_bytes};
 use crate::level::Level;
-use crate::parts::DoorState;
+use crate::parts::{DoorId, DoorState};
 
 const FORMAT_VERSION: u8 = 1;
 
@@ -34,6 +34,7 @@ enum DoorRecord {
     Open,
     Shut,
     Locked,
+    OpenedWithKey,
 }
 
 impl Key {
@@ -83,13 +84,18 @@ impl LevelState {
         let Self {
             ref doors,
             ref lights,
+            ref opened_with_key,
             lock_count,
             // Loading counts the locked doors again.
             locked: _,
             // The cache is rebuilt from the doors when it is next needed.
             regions: _,
+            // The caller saves the blocks, and sets them again.
+            blocks: _,
+            carved: _,
         } = *self;
-        let doors = doors.iter().map(|state| match state {
+        let doors = doors.iter().zip(0..).map(|(state, id)| match state {
+            DoorState::Open if opened_with_key.contains(&DoorId(id)) => DoorRecord::OpenedWithKey,
             DoorState::Open => DoorRecord::Open,
             DoorState::Shut => DoorRecord::Shut,
             DoorState::Locked => DoorRecord::Locked,
@@ -106,14 +112,16 @@ impl LevelState {
         let saved: StateRecord = read_version(&mut bytes, FORMAT_VERSION)
             .and_then(|()| read_last(bytes))
             .map_err(|cause| format!("cannot read the state of the doors and lights: {cause}"))?;
-        let Self { doors, lights, .. } = Self::new(level);
-        let mut state =
-            Self { doors, lights, locked: 0, lock_count: saved.lock_count, regions: RegionCache::default() };
+        let mut state = Self { lock_count: saved.lock_count, ..Self::new(level) };
         let mut warnings = Vec::new();
         let (keys, doors): (_, Vec<_>) = saved.doors.into_iter().unzip();
         let indices = match_saved(keys, door_keys(level).collect(), "door", &mut warnings);
-        for (door, index) in state.doors.iter_mut().zip(indices) {
+        for ((door, index), id) in state.doors.iter_mut().zip(indices).zip(0..) {
             match index.map(|index| doors[index]) {
+                Some(DoorRecord::OpenedWithKey) => {
+                    *door = DoorState::Open;
+                    state.opened_with_key.insert(DoorId(id));
+                }
                 Some(DoorRecord::Open) => *door = DoorState::Open,
                 Some(DoorRecord::Shut) => *door = DoorState::Shut,
                 Some(DoorRecord::Locked) => *door = DoorState::Locked,
@@ -126,6 +134,7 @@ impl LevelState {
             *on = index.map_or(*on, |index| lights[index]);
         }
         state.locked = state.doors.iter().filter(|&&door| door == DoorState::Locked).count() as u32;
+        state.locked += state.opened_with_key.len() as u32;
         Ok((state, warnings))
     }
 }

@@ -86,7 +86,11 @@ fn place_state(shape: &mut Shape, id: StateId, mut free: NextFree) -> NextFree {
     }
     state.timers.end = free.word;
     let nodes = state.nodes;
-    let free = place_nodes(shape, nodes, true, free);
+    let mut free = place_nodes(shape, nodes, true, free);
+    for node in shape.nodes[nodes.range()].iter_mut().filter(|node| matches!(node.kind, NodeKind::ResettingCooldown(_)))
+    {
+        node.word = free.take_words(1);
+    }
     let children: Vec<_> = shape.children(id).filter(|&child| shape.state(child).resume.is_none()).collect();
     let end = children.into_iter().fold(free, |most, child| most.max(place_state(shape, child, free)));
     shape.states[id.index()].area = start.area_to(end);

@@ -276,6 +276,9 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
             NodeDef::Repeat(times, child) => (self.counted_loop(true, times), one(child)),
             NodeDef::Retry(times, child) => (self.counted_loop(false, times), one(child)),
             NodeDef::Timeout(seconds, child) => (NodeKind::Timeout(self.amount(seconds, "a timeout")), one(child)),
+            NodeDef::ResettingCooldown(seconds, child) => {
+                (NodeKind::ResettingCooldown(self.amount(seconds, "a cooldown")), one(child))
+            }
             NodeDef::Cooldown(seconds, child) => (NodeKind::Cooldown(self.amount(seconds, "a cooldown")), one(child)),
         };
         let is_leaf = matches!(kind, NodeKind::Task { .. } | NodeKind::Check(_) | NodeKind::Wait(_));
@@ -286,8 +289,14 @@ impl<'a, Task, Condition, K: Compiler<Task, Condition>> Lowering<'a, Task, Condi
         self.push_node(kind, true);
         children.iter().for_each(|child| self.add_node(child, depth + 1));
         let below = self.join_siblings(index + 1);
-        let has_effect =
-            matches!(kind, NodeKind::Task { .. } | NodeKind::Wait(_) | NodeKind::Loop { .. } | NodeKind::Cooldown(_));
+        let has_effect = matches!(
+            kind,
+            NodeKind::Task { .. }
+                | NodeKind::Wait(_)
+                | NodeKind::Loop { .. }
+                | NodeKind::Cooldown(_)
+                | NodeKind::ResettingCooldown(_)
+        );
         let pure = !has_effect && self.tree.shape.top_level_nodes(below).all(|child| child.pure);
         let node = &mut self.tree.shape.nodes[index];
         (node.below, node.pure) = (below, pure);

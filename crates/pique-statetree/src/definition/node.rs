@@ -22,6 +22,7 @@ pub(crate) enum NodeDef<Task, Condition> {
     Retry(Located<u32>, Box<Self>),
     Timeout(Located<f64>, Box<Self>),
     Cooldown(Located<f64>, Box<Self>),
+    ResettingCooldown(Located<f64>, Box<Self>),
 }
 
 /// A behaviour tree inside a state. Times are in seconds and at least 0, counts are at least 1, and a list needs at
@@ -115,5 +116,10 @@ impl<Task, Condition> Node<Task, Condition> {
     /// Fails without running this node, for a time after each run of it ends.
     pub fn cooldown(self, seconds: f64) -> Self {
         Self(NodeDef::Cooldown(seconds.into(), self.0.into()))
+    }
+
+    /// A [`cooldown`](Self::cooldown) that is forgotten when its state is left.
+    pub fn resetting_cooldown(self, seconds: f64) -> Self {
+        Self(NodeDef::ResettingCooldown(seconds.into(), self.0.into()))
     }
 }

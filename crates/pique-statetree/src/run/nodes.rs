@@ -188,8 +188,12 @@ impl<'a, C: Context> Runner<'a, C> {
                 })
             }),
             // A child that cannot start has not run, so it does not start the cooldown.
-            NodeKind::Cooldown(_) if status == NodeStatus::Idle && !self.may_start(state, node) => Some(false),
-            NodeKind::Cooldown(seconds) => {
+            NodeKind::Cooldown(_) | NodeKind::ResettingCooldown(_)
+                if status == NodeStatus::Idle && !self.may_start(state, node) =>
+            {
+                Some(false)
+            }
+            NodeKind::Cooldown(seconds) | NodeKind::ResettingCooldown(seconds) => {
                 let succeeded = self.advance(state, self.child(node))?;
                 *self.word(node.word) = self.clock.after(seconds);
                 Some(succeeded)
@@ -310,7 +314,7 @@ impl<'a, C: Context> Runner<'a, C> {
             }
             NodeKind::Fallback { .. } => children.any(|child| self.may_start(state, child)),
             NodeKind::Invert if node.pure => !self.may_start(state, self.child(node)),
-            NodeKind::Cooldown(_) => {
+            NodeKind::Cooldown(_) | NodeKind::ResettingCooldown(_) => {
                 let ready = *self.word(node.word);
                 self.is_deadline_reached(ready) && self.may_start(state, self.child(node))
             }
@@ -353,7 +357,9 @@ impl<'a, C: Context> Runner<'a, C> {
                 NodeKind::Wait(_) | NodeKind::Timeout(_) if suspend => {
                     *self.word(node.word) = self.word(node.word).saturating_sub(self.clock.now());
                 }
-                NodeKind::Cooldown(seconds) => *self.word(node.word) = self.clock.after(seconds),
+                NodeKind::Cooldown(seconds) | NodeKind::ResettingCooldown(seconds) => {
+                    *self.word(node.word) = self.clock.after(seconds)
+                }
                 _ => {}
             }
         }

@@ -8,7 +8,7 @@ use pique_core::source::{Located, Problem, Span};
 use pique_core::{Kind, MAX_METRES, Number, Problems, Random, key_of};
 use smallvec::SmallVec;
 
-use super::source::{RuleSource, RulesSource, ScopeSource, SituationSource, TriggerSource};
+use super::source::{LinesSource, RuleSource, RulesSource, ScopeSource, SituationSource, TriggerSource};
 use super::{DEFAULT_NEAR_RANGE, Pick, Quota, Rule, Scope, Situation, Trigger};
 
 /// How many earlier rules each rule is compared with, to find one that shadows it. Comparing every pair would take
@@ -37,8 +37,12 @@ fn situation(
     actions: &mut ActionCompiler<'_>,
 ) -> Situation {
     actions.problems.distinct("rule", source.rules.iter().filter_map(|rule| rule.name.as_ref()));
+    let of_lines = source.lines.as_ref().map(LinesSource::rules);
+    if of_lines.is_some() && (!source.rules.is_empty() || source.pick == Pick::MostSpecific) {
+        actions.problems.error(source.name.span, "a situation with `lines` picks one at random, and has no `rules`");
+    }
     let mut copies = BTreeMap::<u64, u64>::new();
-    let rules = source.rules.iter().zip(1..).map(|(written, number)| {
+    let rules = of_lines.as_ref().unwrap_or(&source.rules).iter().zip(1..).map(|(written, number)| {
         // The key is a hash of the rule's name, or of its contents if it has no name. Adding or moving another rule
         // therefore does not affect this rule's usage record.
         let text = || postcard::to_stdvec(&(&written.when, &written.swap, &written.run)).unwrap_or_default();
@@ -60,12 +64,13 @@ fn situation(
         Some(TriggerSource::Joined) => Trigger::Joined,
         Some(TriggerSource::Animation(name)) => Trigger::Animation(name),
         Some(TriggerSource::Reply(name)) => Trigger::Reply(name),
+        Some(TriggerSource::Signal(name)) => Trigger::Signal(name),
     };
     let is_party = |who: &Who| asked.contains(who) || (*who == Who::Target && matches!(trigger, Trigger::Reply(_)));
     Situation {
         name: (&source.name).into(),
         trigger: trigger.key(),
-        pick: source.pick,
+        pick: if of_lines.is_some() { Pick::Random } else { source.pick },
         quota: quota(keys.bits(), &source.limit, &source.cooldown, source.scope.as_ref(), actions.problems),
         near: source.near.as_ref().map_or(DEFAULT_NEAR_RANGE, |near| actions.problems.metres("`near`", near)),
         speaks: rules.iter().try_fold(i32::MIN, |highest, rule| Some(highest.max(rule.speaks?))),
@@ -92,6 +97,9 @@ fn rule(
     }
     let (mut lines, mut search) = (Vec::new(), SpeechSearch { named, lists_left: MAX_LISTS_SEARCHED });
     let speaks = search.certain_speech(&run, &mut lines).or_else(|| search.only_speech(&run)?);
+    // A rule with a `swap` has an effect even when its line is not spoken, so it does not count as speech.
+    let speaks = speaks.filter(|_| source.swap.is_none() && !source.even_if_speaking);
+    search.lists_left = MAX_LISTS_SEARCHED;
     let places = [source.name.as_ref(), source.when.as_ref(), source.run.iter().find_map(|action| action.text())];
     Rule {
         name: source.name.as_ref().map(Into::into),
@@ -99,8 +107,8 @@ fn rule(
         number: 0,
         weight: problems.within_or("`weight`", &source.weight, 0.0..=1e15, 1.0),
         quota: quota(key, &source.limit, &source.cooldown, source.scope.as_ref(), problems),
-        // A rule with a `swap` has an effect even when its line is not spoken, so it does not count as speech.
-        speaks: speaks.filter(|_| source.swap.is_none()),
+        speaks,
+        drops_effects: speaks.is_some() && search.has_effects(&run),
         swap: source.swap.as_ref().map(Into::into),
         replies: None,
         when,
@@ -147,6 +155,7 @@ impl SpeechSearch<'_> {
                 lines.push(line.clone());
                 Some(line.priority)
             }
+            Step::OnSelf(SelfStep::SayTemplate(line)) => Some(line.0.priority),
             Step::All(inner) | Step::Later(inner) => self.certain_speech(inner, lines),
             Step::Run(action, _) => self.certain_speech(self.named.get(action.index())?, lines),
             Step::Random(..) | Step::If(..) => (step.children().into_iter())
@@ -156,12 +165,26 @@ impl SpeechSearch<'_> {
         priorities.flatten().max()
     }
 
+    /// Whether a list does more than speak and make the gestures that go with a line.
+    fn has_effects(&mut self, steps: &Steps) -> bool {
+        use SelfStep::{Animate, Duet, Ping, Raise, Say, SayTemplate};
+        self.lists_left = self.lists_left.saturating_sub(1);
+        self.lists_left > 0
+            && steps.iter().any(|step| match step {
+                Step::OnSelf(Say(_) | SayTemplate(_) | Animate(_) | Duet(..) | Ping(_) | Raise(_)) => false,
+                Step::OnSelf(_) | Step::OnWorld(_) | Step::Set(..) | Step::Call(_) => true,
+                Step::Run(action, _) => self.named.get(action.index()).is_some_and(|steps| self.has_effects(steps)),
+                _ => step.children().into_iter().any(|inner| self.has_effects(inner)),
+            })
+    }
+
     /// Returns `None` if a list may do anything other than speak in this tick. Otherwise returns the highest priority
     /// of its lines, if it has any.
     fn only_speech(&mut self, steps: &Steps) -> Option<Option<i32>> {
         self.lists_left = self.lists_left.checked_sub(1)?;
         steps.iter().try_fold(None, |highest, step| match step {
             Step::OnSelf(SelfStep::Say(line)) => Some(highest.max(Some(line.priority))),
+            Step::OnSelf(SelfStep::SayTemplate(line)) => Some(highest.max(Some(line.0.priority))),
             Step::Run(action, _) => Some(highest.max(self.only_speech(self.named.get(action.index())?)?)),
             Step::All(_) | Step::Later(_) | Step::Random(..) | Step::If(..) => step
                 .children()

@@ -35,6 +35,8 @@ pub enum Trigger<'a> {
     Animation(&'a str),
     /// Another agent's rule has ended. The name is that of the rule or of its situation.
     Reply(&'a str),
+    /// The agent has sent the signal of this name.
+    Signal(&'a str),
 }
 
 impl Trigger<'_> {
@@ -48,6 +50,7 @@ impl Trigger<'_> {
             Self::Joined => 4,
             Self::Animation(name) => key_of(name) ^ 5,
             Self::Reply(name) => key_of(name) ^ 6,
+            Self::Signal(name) => key_of(name) ^ 7,
         }
     }
 }
@@ -107,6 +110,8 @@ pub struct Rule {
     pub swap: Option<Name>,
     /// The highest priority of the rule's lines, if the rule is certain to speak or can do nothing else.
     pub speaks: Option<i32>,
+    /// Whether the rule also changes the world, and that is lost with a line that cannot be spoken.
+    pub drops_effects: bool,
     /// The lines that the rule always speaks.
     pub lines: Vec<Line>,
     /// The trigger keys of the replies to this rule, and the longest range among those replies, in metres.

@@ -40,6 +40,7 @@ pub(super) struct SituationSource {
     pub scope: Option<ScopeSource>,
     #[serde(default)]
     pub rules: Vec<RuleSource>,
+    pub lines: Option<LinesSource>,
 }
 
 #[derive(Deserialize)]
@@ -51,9 +52,50 @@ pub(super) enum TriggerSource {
     Joined,
     Animation(Text),
     Reply(Text),
+    Signal(Text),
 }
 
+/// A short way to write a rule for each of several lines, which are picked at random and not soon repeated.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LinesSource {
+    pub say: Vec<Text>,
+    when: Option<Text>,
+    cooldown: Option<Number>,
+    scope: Option<ScopeSource>,
+    no_chorus: Option<Number>,
+    #[serde(default)]
+    priority: i32,
+    #[serde(default)]
+    interpolate: bool,
+}
+
+impl LinesSource {
+    const COOLDOWN_SECONDS: f64 = 60.0;
+    const NO_CHORUS_METRES: f64 = 20.0;
+
+    pub fn rules(&self) -> Vec<RuleSource> {
+        let line = |text: &Text| ActionSource::Line {
+            text: text.clone(),
+            no_chorus: self.no_chorus.clone().or(Some(Self::NO_CHORUS_METRES.into())),
+            priority: self.priority,
+            interpolate: self.interpolate,
+            audience: None,
+            seconds: None,
+            id: None,
+        };
+        let rule = |text| RuleSource {
+            when: self.when.clone(),
+            cooldown: self.cooldown.clone().or(Some(Self::COOLDOWN_SECONDS.into())),
+            scope: self.scope.clone(),
+            run: vec![line(text)],
+            ..RuleSource::default()
+        };
+        self.say.iter().map(rule).collect()
+    }
+}
+
+#[derive(Clone, Deserialize)]
 #[serde(rename = "scope")]
 pub(super) enum ScopeSource {
     Agent,
@@ -62,7 +104,7 @@ pub(super) enum ScopeSource {
     World,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RuleSource {
     pub name: Option<Text>,
@@ -72,6 +114,8 @@ pub(super) struct RuleSource {
     pub cooldown: Option<Number>,
     pub scope: Option<ScopeSource>,
     pub swap: Option<Text>,
+    #[serde(default)]
+    pub even_if_speaking: bool,
     #[serde(default)]
     pub run: Vec<ActionSource>,
 }

@@ -8,8 +8,8 @@ use pique_core::{AgentId, Name, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentSpec, DependentId, DependentSpec, Detail, InterestId, InterestSpec, ObserverId, Outcome, Situation, Subject,
-    Ticket, Viewpoint, Visibility,
+    AgentSpec, Body, DependentId, DependentSpec, Detail, DoorSpec, DoorState, FixtureKind, InterestId, InterestSpec,
+    LightSpec, LinkSpec, ObserverId, Outcome, Situation, Subject, Ticket, Viewpoint, Visibility,
 };
 
 /// A compiled list of actions, from [`Pack::action`](crate::Pack::action) or
@@ -167,6 +167,28 @@ pub enum Command {
     SetVisibility(Viewpoint, Subject, Visibility),
     /// Fixes an agent's level of detail, or leaves it to its distance from the players.
     SetDetail(AgentId, Option<Detail>),
+    /// Declares one of the game's own doors.
+    AddDoor(DoorSpec),
+    /// Declares one of the game's own lights.
+    AddLight(LightSpec),
+    /// Declares one of the game's own links.
+    AddLink(LinkSpec),
+    /// Removes a door, a light, a link or a region that the game has declared.
+    RemoveFixture(FixtureKind, Name),
+    /// Gives a door a state, optionally as the act of an agent.
+    SetDoorState(Name, DoorState, Option<AgentId>),
+    /// Switches a light on or off, optionally as the act of an agent.
+    SetLight(Name, bool, Option<AgentId>),
+    /// Starts an agent across a link.
+    EnterLink(AgentId, Name),
+    /// Ends an agent's crossing of a link.
+    LeaveLink(AgentId),
+    /// Changes who moves an agent's body.
+    SetBody(AgentId, Body),
+    /// Sets whether each line lasts until the game answers it.
+    SetRecordedVoices(bool),
+    /// Moves an agent's post, and has it run there.
+    RunTo(AgentId, [f32; 3]),
 }
 
 /// Sends commands to a world from any thread. They are carried out at the start of its next step, in the order sent.

@@ -120,6 +120,8 @@ named_enums! {
         AlreadyUsed = "already_used",
         /// Too few others can take part.
         NoQuorum = "no_quorum",
+        /// The instance is bound to a role that the agent would have to leave, and so would be removed.
+        BoundToRole = "bound_to_role",
     }
 }
 
@@ -203,7 +205,7 @@ pub enum EventKind {
     /// The agent began an animation.
     #[non_exhaustive]
     Animated { animation: Name },
-    /// A `Signal` action ran, with the context's position.
+    /// A `Signal` action ran, with the context's position. The event's instance is the action's source.
     #[non_exhaustive]
     Signal { name: Name, at: [f32; 3] },
     /// The agent has walked to its post.
@@ -239,6 +241,35 @@ pub enum EventKind {
     /// For an observer: the hidden owner of a dependent that is in view. Its position follows as `Moved`.
     #[non_exhaustive]
     Placeholder { entity: EntityRef },
+    /// The agent picked the instance up.
+    #[non_exhaustive]
+    PickedUp { at: [f32; 3] },
+    /// The agent put the instance down, or dropped it.
+    #[non_exhaustive]
+    PutDown { at: [f32; 3] },
+    /// The agent began to wait in line for a role.
+    #[non_exhaustive]
+    Queued { role: Name },
+    /// The agent has crossed the link of this name.
+    #[non_exhaustive]
+    Crossed { name: Name },
+    /// An action asks for one of the game's own doors to be `open`, `shut` or `locked`. The game carries that out, and
+    /// then [reports](crate::World::set_door_state) it.
+    #[non_exhaustive]
+    DoorRequested { name: Name, state: Name },
+    /// An action asks for one of the game's own lights to be `on` or `off`. The game carries that out, and then
+    /// [reports](crate::World::set_light) it.
+    #[non_exhaustive]
+    LightRequested { name: Name, state: Name },
+    /// The player has completed the objective of this name, of the scenario's `mission`.
+    #[non_exhaustive]
+    ObjectiveDone { name: Name },
+    /// The mission is won. The text is its rating, or empty.
+    #[non_exhaustive]
+    MissionWon { text: Name },
+    /// The mission is lost. The text is the reason.
+    #[non_exhaustive]
+    MissionLost { text: Name },
 }
 
 /// The value of one field of the event stream.
@@ -253,7 +284,7 @@ pub(crate) enum Field<'a> {
 
 /// The name of each kind of event, with its fields other than `tick`, `time` and `event`. An event that has `interest`
 /// also has `id` and `label`.
-pub(crate) const EVENT_FIELDS: [(&str, &[&str]); 33] = [
+pub(crate) const EVENT_FIELDS: [(&str, &[&str]); 42] = [
     ("spawned", &["interest", "at", "parent"]),
     ("merged", &["interest", "at"]),
     ("perceived", &["agent", "interest", "sense", "apparent"]),
@@ -266,6 +297,9 @@ pub(crate) const EVENT_FIELDS: [(&str, &[&str]); 33] = [
     ("interacted", &["agent", "interest", "role", "at"]),
     ("left", &["agent", "interest", "role", "reason"]),
     ("refused", &["agent", "interest", "reason"]),
+    ("queued", &["agent", "interest", "role"]),
+    ("picked_up", &["agent", "interest", "at"]),
+    ("put_down", &["agent", "interest", "at"]),
     ("tag_added", &["agent", "tag"]),
     ("tag_removed", &["agent", "tag"]),
     ("alert", &["agent", "level"]),
@@ -274,14 +308,20 @@ pub(crate) const EVENT_FIELDS: [(&str, &[&str]); 33] = [
     ("said", &["agent", "text", "audience", "line"]),
     ("offered", &["agent", "interest", "choices"]),
     ("animated", &["agent", "animation"]),
-    ("signal", &["agent", "name", "at"]),
+    ("signal", &["agent", "interest", "name", "at"]),
     ("arrived", &["agent", "at"]),
+    ("crossed", &["agent", "name"]),
     ("knocked_out", &["agent"]),
     ("woke_up", &["agent"]),
     ("despawned", &["agent"]),
     ("door", &["agent", "name", "state"]),
     ("light", &["agent", "name", "state"]),
+    ("door_requested", &["agent", "name", "state"]),
+    ("light_requested", &["agent", "name", "state"]),
     ("pinged", &["agent", "name", "at"]),
+    ("objective_done", &["agent", "name"]),
+    ("mission_won", &["agent", "text"]),
+    ("mission_lost", &["agent", "text"]),
     ("heard", &["interest", "at"]),
     ("appeared", &["entity", "interest", "at"]),
     ("moved", &["entity", "interest", "at"]),
@@ -333,6 +373,7 @@ impl EventKind {
             }
             Self::Animated { animation } => ("animated", &[("animation", Text(animation))]),
             Self::Signal { name, at } => ("signal", &[("name", Text(name)), ("at", Point(*at))]),
+            Self::Crossed { name } => ("crossed", &[("name", Text(name))]),
             Self::Arrived { at } => ("arrived", &[("at", Point(*at))]),
             Self::KnockedOut => ("knocked_out", &[]),
             Self::Pinged { name, at } => ("pinged", &[("name", Text(name)), ("at", Point(*at))]),
@@ -341,8 +382,18 @@ impl EventKind {
             Self::Moved { entity, at } => ("moved", &[("entity", Text(&entity.name)), ("at", Point(*at))]),
             Self::Vanished { entity } => ("vanished", &[("entity", Text(&entity.name))]),
             Self::Placeholder { entity } => ("placeholder", &[("entity", Text(&entity.name))]),
+            Self::ObjectiveDone { name } => ("objective_done", &[("name", Text(name))]),
+            Self::MissionWon { text } => ("mission_won", &[("text", Text(text))]),
+            Self::MissionLost { text } => ("mission_lost", &[("text", Text(text))]),
             Self::WokeUp => ("woke_up", &[]),
+            Self::PickedUp { at } => ("picked_up", &[("at", Point(*at))]),
+            Self::PutDown { at } => ("put_down", &[("at", Point(*at))]),
+            Self::Queued { role } => ("queued", &[("role", Text(role))]),
             Self::Despawned => ("despawned", &[]),
+            Self::DoorRequested { name, state } => ("door_requested", &[("name", Text(name)), ("state", Text(state))]),
+            Self::LightRequested { name, state } => {
+                ("light_requested", &[("name", Text(name)), ("state", Text(state))])
+            }
             Self::Door { name, state } => ("door", &[("name", Text(name)), ("state", Text(state))]),
             Self::Light { name, state } => ("light", &[("name", Text(name)), ("state", Text(state))]),
         };
@@ -363,8 +414,14 @@ impl Event {
     /// Returns the event's fields in the event stream, other than `tick`, `time` and `event`. Expectations match
     /// against the same fields.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
-        let may_have_no_agent =
-            matches!(self.kind, EventKind::Signal { .. } | EventKind::Door { .. } | EventKind::Light { .. });
+        let may_have_no_agent = matches!(
+            self.kind,
+            EventKind::Signal { .. }
+                | EventKind::Door { .. }
+                | EventKind::Light { .. }
+                | EventKind::DoorRequested { .. }
+                | EventKind::LightRequested { .. }
+        );
         let nobody = may_have_no_agent.then_some(Field::Id(None));
         let agent = self.agent.as_ref().map(|agent| Field::Text(&agent.name)).or(nobody).map(|name| ("agent", name));
         let interest = self.interest.iter().flat_map(|interest| {

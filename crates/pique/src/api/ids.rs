@@ -1,11 +1,8 @@
 //! The ids of instances, observers, dependents and the entities that an observer knows.
 
+pub use pique_core::InterestId;
 use pique_core::Name;
 use serde::{Deserialize, Serialize};
-
-/// The id of an instance of an interest. Ids start at 1, and are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct InterestId(pub u64);
 
 /// The id of an observer. Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -32,11 +32,18 @@ impl Level {
 
     /// Builds the navmesh for bodies of this radius in metres, and the navmesh that carries sound. Without this call,
     /// the first step that needs a navmesh builds it. A world that is made from a scenario makes this call for the
-    /// scenario's agents.
+    /// scenario's agents. It is an error if a mesh level cannot be baked for this radius.
     pub fn prepare(&self, radius: f32) -> Result<(), Error> {
         let radii = pique_level::RADIUS_RANGE;
-        within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))
-            .map(|radius| self.0.prepare(radius))
+        let radius = within("a radius", radius, f64::from(*radii.start())..=f64::from(*radii.end()))?;
+        self.0.prepare(radius).map_err(Error::Level)
+    }
+
+    /// Builds a level again from the recipe that a save or a replay holds.
+    pub(crate) fn from_recipe(recipe: &[u8]) -> Result<Self, Error> {
+        pique_import::level_from_recipe(recipe)
+            .map(|level| Self(level.into()))
+            .map_err(|error| Error::Level(error.message))
     }
 
     fn build(builder: Result<LevelBuilder, LevelError>) -> Result<Self, Error> {

@@ -79,12 +79,12 @@ pub enum RequestKind {
         /// The position and the facing to align the body with first, if the agent's seat has them.
         align: Option<([f32; 3], f32)>,
     },
-    /// Speak a line. An answer ends the line early.
+    /// Speak a line. An answer ends the line early, or with [recorded voices](crate::World::set_recorded_voices) at all.
     #[non_exhaustive]
     Speak {
         /// The words.
         text: Name,
-        /// The line's id for audio and translation, if the line is from a script.
+        /// The line's id for audio and translation, as `pique lines` lists it.
         line: Option<Name>,
         /// How long the world assumes that the line lasts.
         seconds: f64,

@@ -38,7 +38,8 @@ impl AgentSpec {
         Self { position: position.into(), ..self }
     }
 
-    /// Names the agent. The name also keys the agent's random streams. The default name is `Archetype#number`.
+    /// Names the agent. The name also keys the agent's random streams, though two of one name do not share them.
+    /// The default name is `Archetype#number`.
     pub fn name(self, name: &str) -> Self {
         Self { name: Some(name.into()), ..self }
     }

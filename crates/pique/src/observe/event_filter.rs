@@ -47,10 +47,18 @@ impl<'a> EventFilter<'a> {
         let mut filter = Self { side, now, removed, heard, own, attended, output };
         let (events, mut redactions, mut sounds) =
             ((0..).zip(&out.events).skip(first as usize), BTreeMap::new(), Vec::new());
+        let mut unheard = BTreeSet::new();
         for (index, hint) in out.hints.iter().filter(|(index, _)| *index >= first) {
             match hint {
                 ObserverHint::RedactedLine(redaction, is_first) => {
                     _ = redactions.insert(*index, (&**redaction, *is_first))
+                }
+                ObserverHint::LineAbout(speaker, subjects) => {
+                    if filter.is_other_side(*speaker)
+                        && subjects.iter().any(|&it| filter.seen(EntityKey::Subject(it)).is_none())
+                    {
+                        unheard.insert(*index);
+                    }
                 }
                 ObserverHint::Sound(interest, at, range) => {
                     if !side.is_hidden_by_game(Subject::Interest(interest.id)) && side.hears(*at, *range) {
@@ -63,7 +71,7 @@ impl<'a> EventFilter<'a> {
         if !side.is_spectator() {
             events.clone().for_each(|(_, event)| filter.record_involvement(event));
         }
-        for (index, event) in events {
+        for (index, event) in events.filter(|(index, _)| !unheard.contains(index)) {
             let visible = filter.filter_event(event, redactions.get(&index).copied());
             filter.output.events.extend(visible);
         }
@@ -76,10 +84,14 @@ impl<'a> EventFilter<'a> {
 
     fn record_involvement(&mut self, event: &Event) {
         let Some(interest) = event.interest.as_ref().map(|interest| interest.id) else { return };
+        // An agent can be made to signal by something that it knows nothing of.
+        if matches!(event.kind, EventKind::Signal { .. }) {
+            return;
+        }
         let mut involved: Vec<AgentId> = event.agent.iter().map(|agent| agent.id).collect();
         let mut former = None;
         if let EventKind::Retargeted { from } = event.kind {
-            let instance = View(self.side.view).interest(interest);
+            let instance = View::new(self.side.view).interest(interest);
             involved.extend(instance.into_iter().flat_map(|instance| instance.participants()).map(|(id, _)| id));
             former = Some(from);
         }
@@ -142,6 +154,8 @@ impl<'a> EventFilter<'a> {
             (EventKind::Said { .. }, Some(speaker)) => self.line(&event.kind, speaker.id, redaction)?,
             (kind, _) if self.side.is_spectator() => kind.clone(),
             (EventKind::Door { .. } | EventKind::Light { .. }, _) => self.filter_fixture_event(&event.kind)?,
+            (EventKind::DoorRequested { .. } | EventKind::LightRequested { .. }, _)
+            | (EventKind::Signal { .. }, None) => return None,
             (_, Some(agent)) => self.filter_agent_event(event, agent.id)?,
             (_, None) => self.filter_interest_event(&event.kind, event.interest.as_ref()?.id)?,
         };
@@ -197,6 +211,9 @@ impl<'a> EventFilter<'a> {
         if let EventKind::Pinged { .. } = kind {
             return matches!(self.audience_to(id), Some(Audience::Speaker | Audience::Allies)).then_some(kind);
         }
+        if let EventKind::ObjectiveDone { .. } | EventKind::MissionWon { .. } | EventKind::MissionLost { .. } = kind {
+            return self.side.has_member(id).then_some(kind);
+        }
         self.seen(EntityKey::agent(id))?;
         let is_own = self.side.has_member(id);
         let interest = event.interest.as_ref().map(|interest| interest.id);
@@ -213,7 +230,14 @@ impl<'a> EventFilter<'a> {
             // hidden.
             EventKind::Lost { target, at } => *at = place_of(EntityKey::agent(target.as_ref()?.id))?,
             EventKind::Perceived { apparent, .. } => *apparent = place_of(EntityKey::interest(interest?))?,
-            EventKind::Joined { .. } | EventKind::Left { .. } | EventKind::Refused { .. } if !is_at_seen_interest => {
+            EventKind::Joined { .. }
+            | EventKind::Left { .. }
+            | EventKind::Refused { .. }
+            | EventKind::Queued { .. }
+            | EventKind::PickedUp { .. }
+            | EventKind::PutDown { .. }
+                if !is_at_seen_interest =>
+            {
                 return None;
             }
             EventKind::Offered { .. } => return None,
@@ -242,13 +266,15 @@ impl<'a> EventFilter<'a> {
         })
     }
 
+    fn is_other_side(&self, speaker: AgentId) -> bool {
+        self.side.view.state.agents.get_even_if_gone(speaker).map(|it| it.faction) != self.side.faction
+    }
+
     /// The line that the side hears, which for another side is picked against what that side perceives.
     fn line(&self, said: &EventKind, speaker: AgentId, redaction: Option<(&LineRedaction, bool)>) -> Option<EventKind> {
         let EventKind::Said { audience, .. } = said else { return None };
         let own = self.audience_to(speaker).filter(|_| self.sees_agent(speaker))?;
-        let is_other_side =
-            self.side.view.state.agents.get_even_if_gone(speaker).map(|it| it.faction) != self.side.faction;
-        if let Some((redaction, is_first)) = redaction.filter(|_| is_other_side) {
+        if let Some((redaction, is_first)) = redaction.filter(|_| self.is_other_side(speaker)) {
             let hidden = redaction
                 .parties
                 .iter()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pique_core::{AgentId, Name, Random, key_of};
+use pique_core::{AgentId, Name, Random, Value, key_of};
 use pique_level::{DoorId, LightId};
 
 use super::EntityKey;
@@ -122,7 +122,7 @@ impl Side<'_> {
         match key {
             EntityKey::Subject(Subject::Agent(id)) => {
                 let agent = state.agents.get(id)?;
-                let held = agent.main_role().and_then(|assignment| view.role_view(assignment));
+                let held = agent.played_role().and_then(|assignment| view.role_view(assignment));
                 let related = held.map(|it| EntityKey::interest(it.instance.id)).filter(|&related| is_in_view(related));
                 let is_known = related.is_some() || self.is_spectator() || self.has_member(id);
                 let role = held.filter(|_| is_known).map(|held| &held.role.name);
@@ -139,7 +139,7 @@ impl Side<'_> {
                 let attributes_hash = hash_attributes(&instance.facts, [instance.labels.len().min(1) as u64]);
                 let attributes = || Attributes {
                     label: instance.labels.first().cloned(),
-                    facts: InterestView::new(view, instance).facts().map(|(name, it)| (name.into(), it)).collect(),
+                    facts: shown_facts(InterestView::new(view, instance).facts()),
                     ..Attributes::default()
                 };
                 let name = || view.definition(instance).name.clone();
@@ -179,9 +179,14 @@ impl Side<'_> {
             stance: agent.stance,
             is_knocked_out: agent.life == Life::KnockedOut,
             tags: agent.tags.iter().map(|tag| names.tags[tag.index()].clone()).collect(),
-            facts: facts.map(|(name, value)| (name.into(), value)).collect(),
+            facts: shown_facts(facts),
         }
     }
+}
+
+/// A fact that refers to an agent, an instance or a point is not sent, since that may be out of view.
+fn shown_facts<'a>(facts: impl Iterator<Item = (&'a str, Value)>) -> Vec<(Name, Value)> {
+    facts.filter(|(_, value)| !value.kind().is_reference()).map(|(name, value)| (name.into(), value)).collect()
 }
 
 fn hash_attributes(facts: &[f64], rest: impl IntoIterator<Item = u64>) -> u64 {

@@ -1,6 +1,6 @@
 //! The kinds of change that wake a sleeping tree.
 
-use pique_core::expression::{Expression, Party, Property, Read, Variable, Who};
+use pique_core::expression::{Expression, Party, Property, Read, Variable, Which, Who};
 use pique_core::{FactId, Vocabulary};
 use pique_statetree::Wake;
 
@@ -59,7 +59,7 @@ pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
         _ if is_polled(read) => Wake::EVERY_TICK,
         Read::Fact(Variable::Agent(_, fact)) => Channels::own_fact(*fact, names).wake(),
         Read::Fact(Variable::World(fact)) => Channels::world_fact(*fact, names).wake(),
-        Read::Fact(Variable::Source(..)) => (Channels::SOURCE | Channels::ROLE).wake(),
+        Read::Fact(Variable::Instance(Which::Source, ..)) => (Channels::SOURCE | Channels::ROLE).wake(),
         Read::Tag(..) => Channels::TAGS.wake(),
         Read::Property(_, property) => match property {
             Property::Name | Property::Archetype | Property::Faction | Property::Player | Property::KnockedOut => {
@@ -69,7 +69,7 @@ pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
             Property::Crouching => Channels::STANCE.wake(),
             Property::Role | Property::Interest => Channels::ROLE.wake(),
             Property::SeesEnemy | Property::RemembersEnemy | Property::Awareness => Channels::ENEMIES.wake(),
-            Property::Moving => Wake::EVERY_TICK,
+            Property::Moving | Property::Speed => Wake::EVERY_TICK,
         },
         _ => Wake::NEVER,
     });
@@ -80,25 +80,34 @@ pub(crate) fn wake_for(expression: &Expression, names: &Vocabulary) -> Wake {
 #[inline]
 pub(crate) fn is_polled(read: &Read) -> bool {
     match read {
-        Read::Property(Who::Own, property) => *property == Property::Moving,
-        Read::Fact(Variable::Agent(Who::Own, _) | Variable::World(_) | Variable::Source(..))
+        Read::Property(Who::Own, property) => matches!(property, Property::Moving | Property::Speed),
+        Read::Fact(Variable::Agent(Who::Own, _) | Variable::World(_) | Variable::Instance(Which::Source, ..))
         | Read::Tag(Who::Own, _)
         | Read::Entry(_)
-        | Read::Agent(Who::Own) => false,
+        | Read::Reference(Party::Agent(Who::Own), pique_core::Kind::Agent) => false,
         _ => true,
     }
 }
 
 /// Returns whether a value stays the same for as long as there is no target.
 pub(crate) fn needs_target(read: &Read) -> bool {
-    const TARGET: Party = Party::Agent(Who::Target);
-    match *read {
-        Read::Fact(Variable::Agent(who, _)) | Read::Tag(who, _) | Read::Property(who, _) | Read::Agent(who) => {
-            who == Who::Target
+    let is_target = |party: &Party| matches!(party, Party::Agent(Who::Target));
+    match read {
+        Read::Fact(Variable::Opinion(_)) => true,
+        Read::Fact(Variable::Agent(who, _)) | Read::Tag(who, _) | Read::Property(who, _) | Read::Carrying(who, _) => {
+            matches!(who, Who::Target)
         }
-        Read::Present(party) | Read::Inside(party, _) | Read::Light(party) => party == TARGET,
-        Read::Distance(from, to) | Read::CanTouch(from, to) => from == TARGET || to == TARGET,
-        Read::Sees(from, to) | Read::Enemies(from, to) | Read::Remembers(from, to) => [from, to].contains(&Who::Target),
+        Read::Reference(party, _) | Read::Present(party) | Read::Inside(party, _) | Read::Light(party) => {
+            is_target(party)
+        }
+        Read::Unseen(party) | Read::DistanceToReserved(party) => is_target(party),
+        Read::Distance(from, to) | Read::Route(from, to) | Read::Line(from, to, _) | Read::CanTouch(from, to) => {
+            is_target(from) || is_target(to)
+        }
+        Read::InView(from, to) => matches!(from, Who::Target) || is_target(to),
+        Read::Sees(from, to) | Read::Enemies(from, to) | Read::Remembers(from, to) => {
+            matches!(from, Who::Target) || matches!(to, Who::Target)
+        }
         _ => false,
     }
 }

@@ -1,11 +1,12 @@
 //! The compiled definitions that a world runs.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pique_core::action::{ActionSource, Listing, Steps};
 use pique_core::source::{Severity, Span, parse_ron};
-use pique_core::{Name, Problems, Vocabulary};
+use pique_core::{DefinitionId, Name, Problems, TagSet, Vocabulary};
 use pique_interest::Definition;
 
 use super::compile::CompileContext;
@@ -44,6 +45,22 @@ pub(crate) struct Content {
     pub conversations: Vec<Option<BoundConversation>>,
     /// For each interest, whether spawning it is certain to spawn it again in the same tick.
     pub respawns_forever: Vec<bool>,
+    /// The interests that have `on_agents`.
+    pub on_agents: Vec<DefinitionId>,
+    /// Whether any role has a queue.
+    pub has_queues: bool,
+    /// The regions that any expression reads.
+    pub regions_read: std::collections::BTreeSet<Name>,
+    /// The opinions that `Tell` and `Radio` pass on.
+    pub shared_opinions: Vec<pique_core::FactId>,
+    /// Whether any expression outside the scenarios reads `in_view`.
+    pub reads_in_view: bool,
+    /// Whether anything reads `ally`, or a rule asks about anyone but its speaker.
+    pub asks_about_allies: bool,
+    /// For each faction, whether its members can read `unseen` outside the scenarios and the trees of roles.
+    pub reads_unseen: Vec<bool>,
+    /// For each role whose tree reads `unseen`, the tags of archetypes that it requires.
+    pub tags_to_read_unseen: Vec<TagSet>,
     /// The named actions.
     pub actions: Vec<Steps>,
     pub situations: Vec<pique_voice::rules::Situation>,
@@ -68,6 +85,11 @@ pub(crate) struct Content {
     pub sources: Sources,
     /// The file numbers of each pack, in order. Used packs come first.
     pub layers: Vec<Vec<u32>>,
+    /// The folder that the pack was loaded from, if it was loaded from one.
+    pub folder: Option<PathBuf>,
+    /// Every file that its levels were read from.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code, reason = "only the watcher needs these"))]
+    pub level_files: Vec<PathBuf>,
 }
 
 impl Content {
@@ -97,9 +119,10 @@ impl Content {
         let (steps, problems) = self.compile_list(Span::NOWHERE.file, &Listing::from(actions.clone()));
         match problems.0.into_iter().find(|problem| problem.severity == Severity::Error) {
             None => Ok(steps),
-            Some(error) => {
-                Err(Error::BadValue(format!("those actions were compiled for another pack: {}", error.message)))
-            }
+            Some(error) => Err(Error::BadValue(format!(
+                "those actions have an error, or were compiled for another pack: {}",
+                error.message
+            ))),
         }
     }
 }

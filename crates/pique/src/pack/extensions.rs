@@ -9,10 +9,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pique_core::action::Call;
+use pique_core::source::probe::{Shape, shape_at};
 use pique_core::source::{Problem, Raw, Span, Text, parse_ron};
 use pique_core::{Kind, Name, Signature};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use super::declarations::StandIn;
+use super::parameter_types::{ParameterType, ShapeOfType};
 
 /// A game's code, or the parameters for one use of that code, with its type erased.
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
@@ -42,27 +46,64 @@ pub(crate) struct BoundExtension {
 
 /// The extensions of one kind, by name.
 #[derive(Clone, Default)]
-pub(crate) struct Registry(BTreeMap<Name, (ParameterParser, Erased)>);
+pub(crate) struct Registry(BTreeMap<Name, Entry>);
+
+#[derive(Clone)]
+struct Entry {
+    parser: ParameterParser,
+    shape: ShapeOfType,
+    /// The type that a pack declares for the parameters. It is checked only if the code would take anything.
+    declared: Option<ParameterType>,
+    code: Erased,
+}
+
+impl Entry {
+    /// Makes an entry that accepts any parameters.
+    fn untyped(code: Erased) -> Self {
+        Self { parser: |_| Ok(nothing()), shape: |_| Shape::Nothing, declared: None, code }
+    }
+}
 
 impl Registry {
     /// Registers code whose parameters are of the type `P`.
     pub fn add<P: DeserializeOwned + Send + Sync + 'static>(&mut self, name: &str, code: Erased) {
         let parser: ParameterParser = |ron| parse_ron::<P>(0, ron).map(|parameters| Arc::new(parameters) as Erased);
-        self.0.insert(name.into(), (parser, code));
+        self.0.insert(name.into(), Entry { parser, shape: shape_at::<P>, declared: None, code });
+    }
+
+    /// Takes a pack's declaration, and returns whether the stand-in is needed because no code has that name.
+    pub(super) fn declare(&mut self, name: &Text, parameters: &ParameterType, stand_in: StandIn) -> bool {
+        let entry = self.0.entry(name.into()).or_insert_with(|| Entry::untyped(Arc::new(stand_in)));
+        entry.declared = (ParameterType::of(entry.shape, &[]) == ParameterType::Any).then(|| parameters.clone());
+        entry.code.is::<StandIn>()
+    }
+
+    /// Undoes every [`Registry::declare`].
+    pub(super) fn forget_declarations(&mut self) {
+        self.0.retain(|_, entry| !entry.code.is::<StandIn>());
+        self.0.values_mut().for_each(|entry| entry.declared = None);
+    }
+
+    /// Returns each name with the type of its parameters.
+    pub(super) fn types(&self) -> impl Iterator<Item = (&Name, ParameterType)> {
+        self.0.iter().map(|(name, it)| (name, it.declared.clone().unwrap_or_else(|| ParameterType::of(it.shape, &[]))))
     }
 
     /// Returns the code that is registered under a name.
     pub fn code(&self, name: &Name) -> Option<&Erased> {
-        self.0.get(name).map(|(_, code)| code)
+        self.0.get(name).map(|entry| &entry.code)
     }
 
     /// Checks that a name is registered, and parses the parameters that a pack wrote for it.
     pub(super) fn check(&self, kind: &str, name: &Text, raw: &Raw) -> Result<Erased, Problem> {
         let unknown = || match Problem::unknown(name.span, kind, name, self.0.keys().map(Name::as_str)) {
-            problem if self.0.is_empty() => problem.with_help("only a program that registers it can load this pack"),
+            problem if self.0.is_empty() => {
+                problem.with_help("declare it in `Extensions([..])`, or load the pack in a program that registers it")
+            }
             problem => problem,
         };
-        let (parser, _) = self.0.get(name.as_str()).ok_or_else(unknown)?;
+        let Entry { parser, declared, .. } = self.0.get(name.as_str()).ok_or_else(unknown)?;
+        declared.as_ref().map(|declared| declared.check(raw)).transpose()?;
         parser(&raw.ron).map_err(|problem| Problem { span: span_within(raw.span, problem.span), ..problem })
     }
 
@@ -77,12 +118,7 @@ impl Registry {
 
     /// Makes a registry in which each name has no code and accepts any parameters.
     fn of_stand_ins(names: &[Name]) -> Self {
-        let parser: ParameterParser = |_| Ok(nothing());
-        let mut registry = Self::default();
-        for name in names {
-            registry.0.insert(name.clone(), (parser, nothing()));
-        }
-        registry
+        Self(names.iter().map(|name| (name.clone(), Entry::untyped(nothing()))).collect())
     }
 }
 

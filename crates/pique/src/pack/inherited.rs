@@ -13,6 +13,11 @@ impl<T> Inherited<T> {
         self.0.as_deref()
     }
 
+    /// A number that is the same for two fields only if one was inherited from the other, or neither was written.
+    pub fn address(&self) -> usize {
+        self.0.as_ref().map_or(0, |value| Arc::as_ptr(value).addr())
+    }
+
     pub fn is_none(&self) -> bool {
         self.0.is_none()
     }

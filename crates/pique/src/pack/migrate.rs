@@ -36,6 +36,11 @@ impl<'a> PackMigrator<'a> {
         Self { pack, content: pack.clone(), warnings: Default::default() }
     }
 
+    /// Returns whether an archetype's name is that of the one which stands in for those that have been removed.
+    pub fn is_placeholder(archetype: &str) -> bool {
+        archetype.trim_end() == REMOVED_NAME
+    }
+
     pub fn report(&mut self, warning: String) {
         self.warnings.insert(warning);
     }
@@ -103,6 +108,7 @@ impl<'a> PackMigrator<'a> {
         }
         let content = Arc::make_mut(&mut self.content);
         content.behaviours.push(definition.behaviour.as_ref().and_then(|call| pack.extensions.behaviours.bind(call)));
+        content.has_queues |= definition.has_queue();
         content.interests.push(definition);
         content.definition_snapshots.push(snapshot.into());
         content.conversations.push(talk);

@@ -8,12 +8,15 @@ mod bundle;
 mod channels;
 mod compile;
 mod content;
+mod declarations;
 mod extensions;
 mod groups;
 mod inherited;
+mod lines;
 mod lint;
 mod load;
 mod migrate;
+mod parameter_types;
 mod scenario;
 mod schema;
 mod snapshot;
@@ -26,26 +29,28 @@ use pique_core::source::{Span, parse_ron};
 use serde::de::DeserializeOwned;
 
 pub(crate) use bundle::ReplayBundle;
+#[cfg(feature = "unstable")]
+pub use bundle::compile_texts;
 pub(crate) use channels::{Channels, is_polled, needs_target, wake_for};
 pub(crate) use compile::{
-    Archetype, BoundConversation, CompiledTree, Condition, Factions, Goal, ScriptEvent, ScriptVariable, Task, Test,
-    Tree, expression_kind,
+    Archetype, BoundConversation, CompiledTree, Condition, Factions, Goal, PlaceQuery, ScriptEvent, ScriptVariable,
+    Task, Test, Tree, expression_kind,
 };
 pub(crate) use content::Content;
+pub(crate) use declarations::StandIn;
 pub(crate) use extensions::BoundExtension;
 pub use extensions::Extensions;
 pub(crate) use groups::{EligibilityGroups, GroupSet, MIXED_GROUP};
 #[cfg(feature = "unstable")]
+pub use lines::LineEntry;
+#[cfg(feature = "unstable")]
 pub use lint::{ActionGraph, GraphNode, GraphNodeKind, Link};
-pub(crate) use load::Disk;
 #[cfg(feature = "watch")]
 pub use load::PackWatcher;
-#[cfg(feature = "unstable")]
-pub(crate) use load::resolve_use;
-pub use load::{PackSource, is_pack_file, used_folders};
+pub use load::{Disk, PackSource, is_pack_file};
 pub(crate) use migrate::PackMigrator;
 pub use scenario::Scenario;
-pub(crate) use scenario::{Crowd, Cue, Expectation, Plan, Rule};
+pub(crate) use scenario::{Crowd, Cue, Expectation, Message, Plan, Rule};
 #[cfg(feature = "unstable")]
 pub(crate) use schema::DefinitionSource;
 pub(crate) use snapshot::{DefinitionSnapshot, TreeSnapshot};
@@ -59,11 +64,13 @@ pub struct Pack {
     scenarios: Arc<[Scenario]>,
     warnings: Arc<[Diagnostic]>,
     lint_hints: Arc<lint::LintHints>,
+    #[cfg_attr(not(feature = "unstable"), expect(dead_code, reason = "only the tools list a pack's lines"))]
+    lines: Arc<[lines::ListedLine]>,
 }
 
 impl Pack {
     /// Loads every `.ron` and `.sud` file in a folder, at any depth, or one `.ron` file alone. If any file has an
-    /// error, nothing is loaded.
+    /// error, nothing is loaded. The path `pique:stealth` gives the built-in stealth library, here and in `uses`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         Self::load_with(path, &Extensions::default())
     }
@@ -80,9 +87,8 @@ impl Pack {
 
     /// Loads a pack from the paths and contents of its files, such as those in a game's archive.
     ///
-    /// Paths in `uses` are relative to the file that holds them. A used pack is taken from the given files if any of
-    /// them lies in its folder, and otherwise from the disk. Level files are always read from the disk. To read files
-    /// on demand, implement [`PackSource`].
+    /// Paths in `uses` are relative to the file that holds them, or failing that to a folder above it. A used pack or a
+    /// level file that is not among the given files is read from the disk. A [`PackSource`] never touches the disk.
     pub fn from_files(
         files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
         extensions: &Extensions,
@@ -93,7 +99,7 @@ impl Pack {
                 break;
             }
         }
-        compile::compile(loose.into_packs(), extensions)
+        loose.load(extensions)
     }
 
     /// Returns warnings about things that loaded but are probably mistakes.

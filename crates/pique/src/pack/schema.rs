@@ -9,6 +9,7 @@ use pique_voice::rules::RulesSource;
 use serde::Deserialize;
 
 use super::compile::{ArchetypeSource, DisguiseSource, FactionSource, TaskSource};
+use super::declarations::Declaration;
 use super::scenario::ScenarioSource;
 
 pub(crate) type TreeSource = TreeDef<TaskSource, Text>;
@@ -20,6 +21,8 @@ pub(crate) enum DefinitionSource {
     Tags(Vec<Text>),
     Facts(FactEntries),
     WorldFacts(FactEntries),
+    Opinions(FactEntries),
+    SharedOpinions(FactEntries),
     Alerts(Vec<AlertSource>),
     Faction(FactionSource),
     Disguise(DisguiseSource),
@@ -29,6 +32,7 @@ pub(crate) enum DefinitionSource {
     Rules(RulesSource),
     Tree(Box<TreeSource>),
     Scenario(Box<ScenarioSource>),
+    Extensions(Vec<Declaration>),
     /// A `.sud` file, with its name. The script is `None` if the file has errors.
     #[serde(skip)]
     Script(Text, Option<std::sync::Arc<pique_voice::script::Script>>),

@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 
 use crate::api::{Command, Error, Level, Settings, Threads};
 use crate::pack::{Extensions, Pack, ReplayBundle};
-use crate::save::{Envelope, Save};
+use crate::save::{Area, Envelope, Save};
 use crate::sim::host::call_log::HostCallLog;
-use crate::world::{Input, Snapshot, StepCheck, World};
+use crate::world::{Input, REPLAY_FORMAT, Snapshot, StepCheck, World};
 
-const ENVELOPE: Envelope = Envelope { magic: *b"PIQUEREP", format: 1, noun: "replay" };
+const ENVELOPE: Envelope = Envelope { magic: *b"PIQUEREP", format: REPLAY_FORMAT, noun: "replay" };
 
 fn take<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
     postcard::take_from_bytes(bytes).map_err(|_| ENVELOPE.damaged("its content makes no sense"))
@@ -148,7 +148,9 @@ impl Playback {
                 // What was refused then is refused now, and anything else shows in the step's check.
                 Input::Call(command) => drop(self.world.call(command)),
                 Input::Rays(lights) => drop(self.world.answer_rays(&lights)),
-                Input::Reload(bundle) => self.replace_world(Some(&bundle), &self.world.save())?,
+                Input::Reload(bundle) => self.replace_world(Some(&bundle), &self.world.save_without_level())?,
+                Input::TakeArea([from, to]) => drop(self.world.take_area(from, to)),
+                Input::PutBack(bytes) => drop(self.world.put_back(&Area::from_bytes(&bytes)?)),
                 Input::Restore(bundle, save) => self.replace_world(bundle.as_ref(), &Save::from_bytes(&save)?)?,
                 Input::Step { commands, is_lent, check } => return self.run(commands, is_lent, check).map(|()| true),
             }
@@ -173,7 +175,7 @@ impl Playback {
         } else {
             self.world.step()
         }
-        let found = self.world.step_check(Some(recorded.state.is_some()));
+        let found = self.world.step_check(Some(recorded.state.is_some()), Envelope::format_of(&self.replay.bytes));
         let differences = [
             (found.events != recorded.events, "the events"),
             (found.positions != recorded.positions, "the positions"),

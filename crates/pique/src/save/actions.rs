@@ -10,7 +10,7 @@ use crate::sim::state::{
     ActionRun, Context, Credit, Frame, Lineage, Parent, Precondition, ReplyOffer, ReplyStage, RuleContext, Timer,
 };
 
-choice!(Timer { 0 => FreeSlot(slot), 1 => AlertDecay(agent), 2 => Ticket(agent, number), 3 => RepeatSound(instance), 4 => Reconsider(instance), });
+choice!(Timer { 0 => FreeSlot(slot), 1 => AlertDecay(agent), 2 => Ticket(agent, number), 3 => RepeatSound(instance), 4 => Reconsider(instance), 5 => HostilityEnds(agent, other), });
 choice!(Precondition { 0 => None, 1 => SourceIsLive, 2 => RoleIsHeld, 3 => IsJoining, });
 choice!(ReplyStage { 0 => JustRan(ticket), 1 => Speaking(ticket, audiences, until), });
 record!(Lineage { chain, generation } where |lineage, _| lineage.generation < 1 << 30);

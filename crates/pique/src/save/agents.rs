@@ -1,8 +1,10 @@
 //! The layout of agents, their roles, and what they perceive.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 use pique_core::action::Stance;
-use pique_core::{AgentId, AlertId, FactId, Facts, Name, TagSet, key_of};
+use pique_core::{AgentId, AlertId, FactId, Facts, Name, TagSet};
 use pique_interest::Phase;
 use pique_perception::Glance;
 use pique_voice::rules::{AgentUsage, SharedUsage, UsageOwner, Use};
@@ -12,8 +14,8 @@ use super::codec::{
 };
 use crate::api::{Detail, Error};
 use crate::sim::state::{
-    AGENTS_PER_JOB, Agent, AgentMemory, BatchedTouch, Changed, KnownEnemies, KnownInstances, Life, LookTarget, Looks,
-    OwnChange, OwnChanges, Post, RoleAssignment, Route, SavedContact, Speech,
+    AGENTS_PER_JOB, Agent, AgentMemory, BatchedTouch, BodyTurn, Changed, KnownEnemies, KnownInstances, Life,
+    LookTarget, Looks, OwnChange, OwnChanges, Pair, Post, RoleAssignment, Route, SavedContact, Speech,
 };
 
 plain! {
@@ -22,10 +24,11 @@ plain! {
 }
 choice!(Life { 0 => Awake, 1 => KnockedOut, 2 => Gone, });
 choice!(Detail { 0 => Full, 1 => Reduced, 2 => Low, });
-choice!(Route { 0 => None, 1 => Patrol(points), 2 => Wander(metres), });
-choice!(LookTarget { 0 => Enemy(id), 1 => Interest(id, handle), });
+choice!(Route { 0 => None, 1 => Patrol(points), 2 => Wander(metres), 3 => Routine(routine), });
+choice!(LookTarget { 0 => Agent(id), 1 => Interest(id, handle), });
 record!(Post { position, facing, route, is_ordered, run, version } where |post, _| !matches!(post.route, Route::Wander(metres) if metres < 0.0));
 record!(BatchedTouch { agent, run_serial, stand, target, answers });
+record!(BodyTurn { toward, ends_at } where |turn, _| (turn.toward.length() - 1.0).abs() < 0.1);
 record!(Speech { since, until, priority, audiences, ticket });
 record!(Use { count, ready_at, place, last_pick });
 record!(RoleAssignment {
@@ -45,7 +48,7 @@ record!(RoleAssignment {
     is_finished,
     trail_ended,
     own_changes
-} added in 2 { touches_from });
+} added in 2 { touches_from, is_queued });
 
 impl Stored for Agent {
     fn put(&self, out: &mut SaveWriter<'_>) {
@@ -61,6 +64,7 @@ impl Stored for Agent {
             is_anonymous,
             is_hosted,
             name,
+            namesake,
             archetype,
             facts,
             own_tags,
@@ -88,6 +92,7 @@ impl Stored for Agent {
         let decay = &alert_decays_at.wrapping_add(1);
         put_all!(out: own_tags, alert, decay, stance, acuity, tree_priority, walk_ticket, claimable_from, freed_at);
         put_all!(out: detail, fixed_detail, post, roles, speech, rule_uses);
+        out.put_added(namesake);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
@@ -107,10 +112,12 @@ impl Stored for Agent {
         from.facts(Some(&names.agent_facts), &mut facts)?;
         take_all!(from: own_tags, alert, decay, stance, acuity, tree_priority, walk_ticket, claimable_from, freed_at);
         take_all!(from: detail, fixed_detail, post, roles, speech, rule_uses);
+        let namesake = from.take_added(2)?;
         Ok(Self {
             faction,
             is_player,
-            random_key: key_of(name.as_str()),
+            namesake,
+            random_key: Self::random_key_of(&name, namesake),
             // `rebuild_after_load` adds the tags of the agent's roles.
             tags: TagSet::clone(&own_tags),
             generation,
@@ -245,11 +252,25 @@ impl SaveWriter<'_> {
                 Changed::AgentFact(id) => (3, fact(&names.agent_facts, id)),
                 Changed::WorldFact(id) => (4, fact(&names.world_facts, id)),
                 Changed::SourceFact(id) => (5, fact(source_facts, id)),
+                Changed::Opinion(_, id) => (6, fact(&names.opinions, id)),
+                Changed::Hostility(_) => (7, Name::default()),
+                Changed::Carrying(id) => (8, out.view.content.interests[id.index()].name.clone()),
+                Changed::Carrier => (9, Name::default()),
             });
+            if let Changed::Opinion(other, _) | Changed::Hostility(other) = what {
+                out.put(&other);
+            }
             match what {
                 Changed::Alert => out.put(&[before, after].map(|level| AlertId(level as u32))),
                 _ => out.put(&[before, after]),
             }
+        });
+    }
+
+    pub fn opinions(&mut self, opinions: &BTreeMap<(Pair, FactId), f64>) {
+        self.each(opinions.iter(), |out, ((pair, id), &code)| {
+            let fact = &out.view.content.names.opinions.all()[id.index()];
+            out.put(&(*pair, (fact.name.clone(), out.view.stored_value(fact.start.kind(), code))));
         });
     }
 
@@ -268,6 +289,21 @@ impl SaveWriter<'_> {
 }
 
 impl SaveReader<'_> {
+    /// Reads the opinions that the pack still declares, and that differ from their starting values now.
+    pub fn opinions(&mut self) -> Result<BTreeMap<(Pair, FactId), f64>, Error> {
+        let declared = &self.migrator.pack.names.opinions;
+        self.each_that_remains(|from| {
+            let (pair, fact) = (from.take()?, from.fact(declared)?);
+            if let Err(name) = &fact {
+                from.migrator.report(format!(
+                    "the opinion `{name}` is no longer declared with the type that it had, so its values were dropped"
+                ));
+            }
+            let changed = fact.ok().filter(|(id, value)| *value != declared.all()[id.index()].start);
+            Ok(changed.map(|(id, value)| ((pair, id), value.code())))
+        })
+    }
+
     pub fn own_changes(&mut self, source_facts: &Facts) -> Result<OwnChanges, Error> {
         let names = &self.migrator.pack.names;
         let changes = self.each_that_remains(|from| {
@@ -279,6 +315,10 @@ impl SaveReader<'_> {
                 3 => names.agent_facts.names().find(&name).map(Changed::AgentFact),
                 4 => names.world_facts.names().find(&name).map(Changed::WorldFact),
                 5 => source_facts.names().find(&name).map(Changed::SourceFact),
+                6 => from.take().map(|other| Some(Changed::Opinion(other, names.opinions.names().find(&name)?)))?,
+                7 => Some(Changed::Hostility(from.take()?)),
+                8 => names.interests.find(&name).map(Changed::Carrying),
+                9 => Some(Changed::Carrier),
                 _ => return Err(corrupt()),
             };
             let [before, after] =

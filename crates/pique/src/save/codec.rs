@@ -55,8 +55,13 @@ impl<'a> SaveWriter<'a> {
     /// Writes something that format 1 did not have. The hash leaves it out when it is at its default, so that a world
     /// which does not use it keeps its hash, and an old replay of that world still plays to its end.
     pub fn put_added<T: Stored + Default>(&mut self, value: &T) {
+        self.added(|out| value.put(out));
+    }
+
+    /// [`SaveWriter::put_added`] for something with a layout of its own.
+    pub fn added(&mut self, put: impl FnOnce(&mut Self)) {
         let start = self.bytes.len();
-        value.put(self);
+        put(self);
         // Every default is written as a single zero: `None`, an empty list, `false` or 0.
         if self.is_hash && self.bytes[start..] == [0] {
             self.bytes.truncate(start);
@@ -154,7 +159,12 @@ impl<'a> SaveReader<'a> {
 
     /// Reads something that was added in this format. An older save gives its default.
     pub fn take_added<T: Stored + Default>(&mut self, format: u32) -> Result<T, Error> {
-        if self.format >= format { self.take() } else { Ok(T::default()) }
+        self.added(format, Self::take)
+    }
+
+    /// The reverse of [`SaveWriter::added`].
+    pub fn added<T: Default>(&mut self, format: u32, take: fn(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        if self.format >= format { take(self) } else { Ok(T::default()) }
     }
 
     /// Reads a list. Memory is allocated as the items come, since a damaged length could ask for any amount.
@@ -285,7 +295,7 @@ plain! {
     f64: |value, _| value.is_finite(),
     Vec2: |value, _| value.abs().cmple(Vec2::splat(LARGEST_FLOAT)).all(),
     Vec3: |value, _| value.abs().cmple(Vec3::splat(LARGEST_FLOAT)).all(),
-    Value: |value, _| value.code().is_finite(),
+    Value: |value, _| value.code().is_finite() && !matches!(value, Value::Point(Some(at)) if !Vec3::from(*at).is_finite()),
     AgentId: |id, from| id.slot() < from.agent_count,
 }
 

@@ -4,11 +4,12 @@
 use std::collections::{HashMap, HashSet};
 
 use pique_core::source::MAX_NESTING;
+use pique_level::DoorId;
 
 use super::codec::LARGEST_COUNT;
 use crate::api::Subject;
 use crate::pack::Content;
-use crate::sim::state::{Layer, State, Timer, Turn};
+use crate::sim::state::{Layer, State, Timer, Turn, is_games_door};
 
 pub(super) fn is_consistent(state: &State, content: &Content) -> bool {
     let (last_instance, last_dependent) = (*state.instances.to_saved().last_id, *state.dependents.to_saved().last_id);
@@ -17,10 +18,20 @@ pub(super) fn is_consistent(state: &State, content: &Content) -> bool {
         && slots_agree(state)
         && instances_agree(state, last_instance)
         && roles_agree(state, content)
+        && state.turns.to_saved().by_agent.keys().all(|&id| state.agents.exists(id))
+        && state
+            .relations
+            .to_saved()
+            .hostility
+            .keys()
+            .all(|&(id, other)| [id, other].iter().all(|&id| state.agents.get_even_if_gone(id).is_some()))
+        && game_agrees(state)
         && dependents_agree(state, last_dependent)
+        && state.link_walks.iter().all(|(id, _)| state.agents.exists(id))
+        && state.places.to_saved().reservations.keys().all(|&id| state.agents.exists(id))
 }
 
-/// Each agent has a body, and each slot that is free, or soon will be, is vacant and is listed once.
+/// Each agent has a body, and each slot that is free, soon will be or is reserved, is vacant and is listed once.
 fn slots_agree(state: &State) -> bool {
     let (timers, agents, count) = (state.timers.to_saved(), state.agents.to_saved(), state.agents.slot_count());
     let soon_free = timers.queue.iter().filter_map(|(_, timer)| match timer {
@@ -29,9 +40,29 @@ fn slots_agree(state: &State) -> bool {
     });
     let mut listed = HashSet::new();
     let is_vacant = |slot: u32| (slot as usize) < count && state.agents.at_slot(slot).is_none();
+    let reserved = state.absent_areas.iter().flat_map(|area| &area.agents);
     state.bodies.slots() == count
+        && reserved
+            .into_iter()
+            .all(|&id| state.agents.get_even_if_gone(id).is_some() && is_vacant(id.slot()) && listed.insert(id.slot()))
         && (0..count as u32).all(|slot| state.bodies.contains(slot) != is_vacant(slot))
         && agents.free_slots.iter().chain(soon_free).all(|&slot| is_vacant(slot) && listed.insert(slot))
+}
+
+/// The game's doors have ids of their own, each pace is of another of its bodies, and each slot that is reserved for an
+/// instance is vacant.
+fn game_agrees(state: &State) -> bool {
+    let (instances, mut moving) = (state.instances.to_saved(), HashSet::new());
+    let mut listed: HashSet<u32> = instances.slots.parts().1.iter().copied().collect();
+    let mut reserved = state.absent_areas.iter().flat_map(|area| &area.instances);
+    state.game_fixtures.to_saved().doors.keys().all(|&id| is_games_door(DoorId(id)))
+        && state
+            .paces
+            .to_saved()
+            .moving
+            .iter()
+            .all(|pace| state.agents.get(pace.agent).is_some_and(|agent| agent.is_hosted) && moving.insert(pace.agent))
+        && reserved.all(|&handle| instances.slots.is_vacant(handle) && listed.insert(handle.slot))
 }
 
 /// Each instance has an id of its own, and its activation points back at it.
@@ -39,7 +70,14 @@ fn instances_agree(state: &State, last_id: u64) -> bool {
     let mut ids = HashSet::new();
     state.instances.iter_stored().all(|(handle, instance)| {
         let points_back = |activation| state.activations.get(activation).is_some_and(|it| it.instance == handle);
-        instance.id.0 <= last_id && ids.insert(instance.id) && instance.activation.is_none_or(points_back)
+        instance.id.0 <= last_id
+            && ids.insert(instance.id)
+            && instance.activation.is_none_or(points_back)
+            && instance.queue.is_none_or(points_back)
+            && instance.queue.is_none_or(|queue| !instance.is_removed && instance.activation != Some(queue))
+            && instance.held_by.is_none_or(|id| {
+                state.agents.exists(id) && instance.carrier().is_some_and(|it| state.agents.exists(it))
+            })
     })
 }
 
@@ -47,7 +85,9 @@ fn instances_agree(state: &State, last_id: u64) -> bool {
 fn roles_agree(state: &State, content: &Content) -> bool {
     let mut memberships = HashSet::new();
     let all_agree = state.activations.iter().all(|(handle, activation)| {
-        let Some(instance) = state.instances.get(activation.instance).filter(|it| it.activation == Some(handle)) else {
+        let Some(instance) =
+            state.instances.get(activation.instance).filter(|it| [it.activation, it.queue].contains(&Some(handle)))
+        else {
             return false;
         };
         let roles = &instance.played_definition(content).roles;
@@ -56,6 +96,8 @@ fn roles_agree(state: &State, content: &Content) -> bool {
             let held = state.agents.get(id).and_then(|agent| agent.role(Layer::of(&roles[index])));
             held.is_some_and(|held| {
                 (held.activation, held.role as usize) == (handle, index)
+                    && held.is_queued == (instance.queue == Some(handle))
+                    && (!held.is_queued || roles[index].queue.is_some())
                     && held.seat.is_none_or(|seat| (seat as usize) < roles[index].seats.len())
             })
         };

@@ -2,11 +2,12 @@
 //! length, the content, and a checksum of all that.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::WholeFile;
 use crate::api::Error;
 
 const HEAD: usize = 8 + 4 + 8;
@@ -93,27 +94,7 @@ impl Envelope {
     }
 
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        replace(path, bytes)
+        WholeFile::replace(path, bytes)
             .map_err(|error| Error::File(format!("cannot write the {} `{}`: {error}", self.noun, path.display())))
     }
-}
-
-/// Writes a new file beside the old, and renames it once it is safely on the disk.
-fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let old = std::fs::metadata(path).ok();
-    // A device must not be renamed over.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return std::fs::write(path, bytes);
-    }
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // The file gets the usual permissions, and not those of a temporary file, which only its owner can read.
-    let create = |path: &Path| File::create_new(path);
-    let mut new = tempfile::Builder::new().prefix(".pique").suffix(".part").make_in(folder, create)?;
-    if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.write_all(bytes)?;
-    new.as_file().sync_all()?;
-    new.persist(&path).map(drop).map_err(|failure| failure.error)
 }

@@ -19,7 +19,7 @@ plain! {
     Line: |line, _| line.seconds.is_none_or(f64::is_finite),
     InterestId: |id, _| id.0 < LARGEST_COUNT,
 }
-choice!(SoundSource { 0 => Instance(handle), 1 => Tell(teller, metres), });
+choice!(SoundSource { 0 => Instance(handle), 1 => Tell(teller, metres), 2 => Radio(teller, tag), });
 choice!(Turn { 0 => Ready, 1 => LineDue { role, line, cues, gives_up_at, depends_on }, 2 => Speaking(speaker, ticket), 3 => Choosing { player, gives_up_at }, });
 record!(ActiveConversation { progress, turn, random, last_speaker });
 record!(BackOff { until, times_unreachable } added in 2 { cause } where |back_off, _| back_off.times_unreachable < 1 << 30);
@@ -36,6 +36,8 @@ impl Stored for Instance {
             id,
             definition,
             activation,
+            queue,
+            held_by,
             version,
             facts,
             owner,
@@ -63,7 +65,8 @@ impl Stored for Instance {
             echo,
         } = self;
         put_all!(out: id, definition, activation);
-        if activation.is_some() {
+        out.put_added(queue);
+        if activation.is_some() || queue.is_some() {
             out.definition_version(*definition, *version);
         }
         let declared = &out.view.content.names.interest_facts[definition.index()];
@@ -76,11 +79,14 @@ impl Stored for Instance {
         put_all!(out: is_root, was_activated, is_removed, expires_at, next_sound_at, ready_at, gather_ends_at);
         put_all!(out: labels, children, known_by, used_by, back_offs);
         out.put_added(echo);
+        out.put_added(held_by);
     }
 
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         let ((id, definition), activation): ((_, DefinitionId), Option<ActivationHandle>) = from.take()?;
-        let version = if activation.is_some() { from.definition_version(definition)? } else { definition };
+        let queue: Option<ActivationHandle> = from.take_added(2)?;
+        let version =
+            if activation.is_some() || queue.is_some() { from.definition_version(definition)? } else { definition };
         let declared = from.migrator.pack.names.interest_facts.get(definition.index());
         let mut facts = declared.map(Facts::starting_codes).unwrap_or_default();
         from.facts(declared, &mut facts)?;
@@ -119,7 +125,9 @@ impl Stored for Instance {
             known_by,
             used_by,
             back_offs,
+            queue,
             echo: from.take_added(2)?,
+            held_by: from.take_added(2)?,
         })
     }
 }

@@ -11,18 +11,22 @@ use pique_level::{Bodies, DoorId, LevelState};
 
 use super::codec::{LARGEST_COUNT, SaveReader, SaveWriter, Stored, put_all, record, require, take_all};
 use super::{ENVELOPE, WorldParts};
-use crate::api::{Counters, Error, Request, UntimedEvent};
+use crate::api::{Counters, Error, Request, RequestKind, UntimedEvent};
 use crate::observe::Feeds;
 use crate::sim::output::{Output, Warnings};
 use crate::sim::state::{
-    ActionQueue, Activations, Agent, Agents, Chain, ClaimQueue, ClosingDoor, Dependents, Dialogue, Environment,
-    Families, InstanceHandle, Instances, Minds, Observers, OpenRequests, Percepts, SavedActionQueue, SavedActivations,
-    SavedAgents, SavedClaimQueue, SavedDependents, SavedDialogue, SavedEnvironment, SavedFamilies, SavedInstances,
-    SavedMinds, SavedObservers, SavedOpenRequests, SavedPercepts, SavedSenseQueue, SavedSerials, SavedTimers,
-    SavedWorldFacts, SenseQueue, Serials, Spatial, State, Timers, WorldFacts,
+    AbsentAreas, ActionQueue, Activations, Agent, Agents, Chain, ClaimQueue, ClosingDoor, Dependents, Dialogue,
+    Environment, Families, Fittings, GameFixtures, InstanceHandle, Instances, LinkWalks, Minds, MissionProgress,
+    MissionResult, Observers, OnAgents, OpenRequests, Paces, Percepts, Places, Relations, SavedAbsentAreas,
+    SavedActionQueue, SavedActivations, SavedAgents, SavedClaimQueue, SavedDependents, SavedDialogue, SavedEnvironment,
+    SavedFamilies, SavedFittings, SavedGameFixtures, SavedInstances, SavedLinkWalks, SavedMinds, SavedMissionProgress,
+    SavedObservers, SavedOnAgents, SavedOpenRequests, SavedPaces, SavedPercepts, SavedPlaces, SavedRelations,
+    SavedSeenMap, SavedSenseQueue, SavedSerials, SavedTimers, SavedTurns, SavedWorldFacts, SeenMap, SenseQueue,
+    Serials, Spatial, State, Timers, Turns, WorldFacts,
 };
 
 record!(ClosingDoor { locks, by, origin });
+record!(MissionResult { is_won, text, figures });
 // The bodies keep their own counters of paths.
 record!(
     Counters { agents_spawned, rays, longest_look_wait, sounds, activations, interrupts, completions }
@@ -42,9 +46,20 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         timers,
         facts,
         environment,
+        game_fixtures,
+        absent_areas,
+        mission,
+        paces,
         agents,
         bodies,
         percepts,
+        turns,
+        fittings,
+        seen,
+        link_walks,
+        places,
+        relations,
+        on_agents,
         open_requests,
         dependents,
         instances,
@@ -60,20 +75,47 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     let SavedTimers { queue: timers } = timers.to_saved();
     let SavedWorldFacts { codes: fact_codes, writers: fact_writers } = facts.to_saved();
     let SavedEnvironment { level, closing_doors, door_children, regions } = environment.to_saved();
+    let SavedGameFixtures { doors, lights, links, requests: fixture_requests, crossings } = game_fixtures.to_saved();
+    let SavedAbsentAreas { by_serial: absent_areas } = absent_areas.to_saved();
+    let SavedMissionProgress { done: objectives_done, result: mission_result } = mission.to_saved();
+    let SavedPaces { moving: paces } = paces.to_saved();
     let SavedAgents { records: agents, free_slots } = agents.to_saved();
     let SavedPercepts { memories } = percepts.to_saved();
+    let SavedTurns { by_agent: turns } = turns.to_saved();
+    let SavedRelations { opinions, hostility } = relations.to_saved();
+    let SavedFittings { blocks, lamps } = fittings.to_saved();
+    let SavedSeenMap { tiles: seen_tiles, batched: batched_seeing } = seen.to_saved();
+    let SavedLinkWalks { by_agent: link_walks } = link_walks.to_saved();
+    let SavedPlaces { requests: place_requests, granted, reservations, batched: batched_queries } = places.to_saved();
+    let SavedOnAgents { made: on_agents } = on_agents.to_saved();
     let SavedOpenRequests { by_agent: open_requests } = open_requests.to_saved();
     let SavedDependents { by_id: dependents, last_id: last_dependent } = dependents.to_saved();
     let SavedInstances { slots: instances, last_id: last_instance, trails, removed: removed_instances } =
         instances.to_saved();
     let SavedActivations { slots: activations } = activations.to_saved();
     let SavedFamilies { slots: families, unreferenced: unreferenced_families } = families.to_saved();
-    let SavedSenseQueue { sounds, overdue_looks, batched_looks, host_lent_surroundings, batched_touches, sound_chains } =
-        sense_queue.to_saved();
+    let SavedSenseQueue {
+        sounds,
+        overdue_looks,
+        batched_looks,
+        host_lent_surroundings,
+        batched_touches,
+        sound_chains,
+        batched_views,
+        in_view,
+    } = sense_queue.to_saved();
     let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, eligibility_checks } =
         claim_queue.to_saved();
     let SavedActionQueue { delayed, later, carried_over, chains, rolls } = actions.to_saved();
-    let SavedDialogue { conversations, script_globals, shared_uses, reply_offers, recent_lines } = dialogue.to_saved();
+    let SavedDialogue {
+        conversations,
+        script_globals,
+        shared_uses,
+        reply_offers,
+        has_recorded_voices,
+        recent_lines,
+        dropped_at,
+    } = dialogue.to_saved();
     let SavedObservers { last_id: last_observer, members: observers, named: named_observers, overrides } =
         observers.to_saved();
     let SavedMinds { minds, sleep, changed_for_all } = all_minds.to_saved();
@@ -88,6 +130,31 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     out.put_added(&batched_touches);
     out.put_added(&sound_chains);
     out.put_added(&recent_lines);
+    out.put_added(&turns);
+    out.put_added(&hostility);
+    out.put_added(&on_agents);
+    out.put_added(&in_view);
+    out.added(|out| out.opinions(&opinions));
+    out.added(|out| out.looks(&batched_views));
+    out.put_added(&blocks);
+    out.put_added(&lamps);
+    out.put_added(&seen_tiles);
+    out.put_added(&batched_seeing);
+    out.put_added(&link_walks);
+    out.put_added(&place_requests);
+    out.put_added(&granted);
+    out.put_added(&reservations);
+    out.put_added(&batched_queries);
+    out.put_added(&doors);
+    out.put_added(&lights);
+    out.put_added(&links);
+    out.put_added(&fixture_requests);
+    out.put_added(&crossings);
+    out.put_added(&absent_areas);
+    out.put_added(&paces);
+    out.put_added(&has_recorded_voices);
+    out.put_added(&objectives_done);
+    out.put_added(&mission_result);
     out.activations(&activations, &instances);
     for ((mind, sleep), agent) in minds.iter().zip(sleep.iter()).zip(agents.iter()) {
         out.mind(mind, agent);
@@ -110,8 +177,12 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         out.put(children);
     });
     let open_requests = open_requests.iter().flat_map(|(&id, open)| open.iter().map(move |request| (id, request)));
-    let awaited = open_requests
-        .filter(|&(id, &(number, _))| OpenRequests::is_awaited(&state.agents[id], &all_minds[id], number, state.tick));
+    // The animation of a built-in body changes nothing unless the game takes that body over, so the hash leaves it out.
+    let is_hash = out.is_hash;
+    let awaited = open_requests.filter(|&(id, (number, kind))| {
+        OpenRequests::is_awaited(&state.agents[id], &all_minds[id], *number, state.tick)
+            && !(is_hash && !state.agents[id].is_hosted && matches!(kind, RequestKind::Animate { .. }))
+    });
     out.each(awaited, |out, (id, request)| {
         out.put(&id);
         out.put(request);
@@ -122,9 +193,11 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
 
     // Nothing that happens next depends on the rest, so the hash leaves it out.
     if !out.is_hash {
-        // An activation's own changes are saved as bare codes, so the texts behind those are listed here.
+        // An activation's own changes are saved as bare codes, so the texts and the points behind those are listed here.
         let texts: Vec<_> = state.codes_in_own_changes().filter_map(|code| facts.text(code, view.content)).collect();
         out.each(texts.into_iter(), |out, text| out.put(text));
+        out.put(&state.codes_in_own_changes().filter_map(|code| facts.point(code)).collect::<Vec<_>>());
+        out.put(&dropped_at);
         out.put(&last_observer);
         out.put(&observers);
         out.put(&named_observers);
@@ -150,6 +223,28 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
     take_all!(from: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     take_all!(from: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
     let (batched_touches, sound_chains, recent_lines) = (from.take_added(2)?, from.take_added(2)?, from.take_added(2)?);
+    let (turns, hostility, on_agents) = (from.take_added(2)?, from.take_added(2)?, from.take_added(2)?);
+    let (in_view, opinions) = (from.take_added(2)?, Owned(from.added(2, SaveReader::opinions)?));
+    let batched_views = Owned(from.added(2, SaveReader::looks)?);
+    let fittings = SavedFittings { blocks: from.take_added(2)?, lamps: from.take_added(2)? };
+    let seen = SavedSeenMap { tiles: from.take_added(2)?, batched: from.take_added(2)? };
+    let link_walks = SavedLinkWalks { by_agent: from.take_added(2)? };
+    let places = SavedPlaces {
+        requests: from.take_added(2)?,
+        granted: from.take_added(2)?,
+        reservations: from.take_added(2)?,
+        batched: from.take_added(2)?,
+    };
+    let game_fixtures = SavedGameFixtures {
+        doors: from.take_added(2)?,
+        lights: from.take_added(2)?,
+        links: from.take_added(2)?,
+        requests: from.take_added(2)?,
+        crossings: from.take_added(2)?,
+    };
+    let absent_areas = SavedAbsentAreas { by_serial: from.take_added(2)? };
+    let (paces, has_recorded_voices) = (SavedPaces { moving: from.take_added(2)? }, from.take_added(2)?);
+    let mission = SavedMissionProgress { done: from.take_added(2)?, result: from.take_added(2)? };
     let agents = SavedAgents { records: agents, free_slots };
     let percepts = SavedPercepts { memories };
     require([agents.records.len(), percepts.memories.len()] == [from.agent_count as usize; 2])?;
@@ -168,6 +263,8 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
 
     let texts: Vec<Name> = from.take()?;
     from.fixups.texts.extend(texts);
+    let (points, dropped_at): (Vec<glam::Vec3>, _) = (from.take_added(2)?, from.take_added(2)?);
+    from.fixups.points.extend(points);
     let observers = SavedObservers { last_id: from.take()?, members: from.take()?, named: from.take()?, overrides };
     let mut feeds: Feeds = from.take()?;
     require(*observers.last_id < LARGEST_COUNT && feeds.count_members(observers.members.values()))?;
@@ -184,9 +281,20 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
         timers: Timers::from_saved(SavedTimers { queue: timers }),
         facts: WorldFacts::from_saved(facts),
         environment: Environment::from_saved(SavedEnvironment { level, closing_doors, door_children, regions }),
+        game_fixtures: GameFixtures::from_saved(game_fixtures),
+        absent_areas: AbsentAreas::from_saved(absent_areas),
+        mission: MissionProgress::from_saved(mission),
+        paces: Paces::from_saved(paces),
         agents: Agents::from_saved(agents),
         bodies,
         percepts: Percepts::from_saved(percepts),
+        fittings: Fittings::from_saved(fittings),
+        seen: SeenMap::from_saved(seen),
+        link_walks: LinkWalks::from_saved(link_walks),
+        places: Places::from_saved(places),
+        turns: Turns::from_saved(SavedTurns { by_agent: turns }),
+        relations: Relations::from_saved(SavedRelations { opinions, hostility }),
+        on_agents: OnAgents::from_saved(SavedOnAgents { made: on_agents }),
         open_requests: OpenRequests::from_saved(open_requests),
         dependents: Dependents::from_saved(SavedDependents { by_id: dependents, last_id: last_dependent }),
         instances: Instances::from_saved(instances),
@@ -199,6 +307,8 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
             host_lent_surroundings,
             batched_touches,
             sound_chains,
+            batched_views,
+            in_view,
         }),
         claim_queue: ClaimQueue::from_saved(SavedClaimQueue {
             instances: instances_to_fill,
@@ -212,7 +322,9 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
             script_globals,
             shared_uses,
             reply_offers,
+            has_recorded_voices,
             recent_lines,
+            dropped_at,
         }),
         observers: Observers::from_saved(observers),
     };

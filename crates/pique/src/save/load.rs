@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use pique_core::AgentId;
 
-use super::codec::{SaveReader, require};
+use super::codec::{SaveReader, corrupt, require};
 use super::consistency::is_consistent;
 use super::header::Header;
 use super::layout::{self, Contents};
 use super::rebuild::Fixups;
 use super::{Envelope, Save};
-use crate::api::{Error, Settings};
+use crate::api::{Error, Level, Settings};
 use crate::observe::Feeds;
 use crate::pack::{Pack, PackMigrator, Plan};
 use crate::sim::host::call_log::HostCallLog;
@@ -35,7 +35,11 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
     if let Some(name) = header.scenario.as_ref().filter(|_| plan.is_none()) {
         migrator.report(format!("the scenario `{name}` is no longer in the pack, so its script has stopped"));
     }
-    let level = plan.as_ref().map(|plan| plan.level.clone()).or(settings.level);
+    let (recipe, content) = split_off_level(save)?;
+    let level = match plan.as_ref().map(|plan| plan.level.clone()).or(settings.level) {
+        None if !recipe.is_empty() => Some(Level::from_recipe(recipe)?),
+        level => level,
+    };
     let settings = Settings { level, rate: header.settings.rate, seed: header.settings.seed, ..settings };
     let mut setup = Setup::new(pack.content.clone(), plan, settings, host_log)?;
     let has_level_changed = setup.level().map(pique_level::Level::digest) != header.level_digest;
@@ -43,9 +47,9 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
         migrator.report("the world was saved with a level, and has been loaded with none".to_owned());
     }
 
-    let mut from = SaveReader::new(Envelope::content(&save.bytes), migrator, setup.level(), header.tick);
+    let mut from = SaveReader::new(content, migrator, setup.level(), header.tick);
     from.format = Envelope::format_of(&save.bytes);
-    from.plain::<Header>()?;
+
     let Contents { mut state, minds, mut feeds, mut unreported } =
         layout::read(&mut from, setup.rate, has_level_changed)?;
     let SaveReader { migrator, mut fixups, .. } = from;
@@ -58,6 +62,7 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
 
     if !setup.settings.batch_rays {
         state.sense_queue.drop_batched_looks();
+        state.seen.take_batches();
         feeds.drop_batched_glances();
     }
     if let Some(plan) = &setup.plan {
@@ -65,6 +70,16 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
     }
     (fixups.archetype_count, fixups.interest_count) = (pack.content.archetypes.len(), pack.content.interests.len());
     Ok(Loaded { setup, state, minds, feeds, unreported, fixups })
+}
+
+/// The recipe of a save's level, which is empty if it holds none, and the content that follows that.
+fn split_off_level(save: &Save) -> Result<(&[u8], &[u8]), Error> {
+    let (_, rest) = postcard::take_from_bytes::<Header>(Envelope::content(&save.bytes)).map_err(|_| corrupt())?;
+    if Envelope::format_of(&save.bytes) < 2 {
+        Ok((&[], rest))
+    } else {
+        postcard::take_from_bytes(rest).map_err(|_| corrupt())
+    }
 }
 
 /// A scenario knows its agents by their slots, and a patch that adds or reorders agents moves those. Their names stay.

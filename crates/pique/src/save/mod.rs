@@ -6,9 +6,11 @@
 
 mod actions;
 mod agents;
+mod area;
 mod codec;
 mod consistency;
 mod envelope;
+mod game;
 mod header;
 mod interests;
 mod layout;
@@ -16,16 +18,20 @@ mod load;
 mod minds;
 mod names;
 mod observers;
+mod places;
 mod rebuild;
+mod whole_file;
 
 use std::path::Path;
 use std::sync::Arc;
 
+pub use area::Area;
 use codec::{SaveWriter, corrupt, require};
 pub(crate) use envelope::Envelope;
 use header::Header;
 pub(crate) use load::{Loaded, load};
 pub(crate) use rebuild::{rebuild_after_load, reissue_open_requests};
+pub use whole_file::WholeFile;
 
 use crate::api::{Error, Settings};
 use crate::observe::Feeds;
@@ -54,9 +60,12 @@ pub struct Save {
 }
 
 impl Save {
-    pub(crate) fn of(world: WorldParts<'_>) -> Self {
+    /// With `holds_level`, the save has the recipe of a level that no scenario can give.
+    pub(crate) fn of(world: WorldParts<'_>, holds_level: bool) -> Self {
         let (header, mut out) = (Header::of(world.view), SaveWriter::new(world.view, false));
         out.plain(&header);
+        let level = world.view.setup.level().filter(|_| holds_level && header.scenario.is_none());
+        out.blob(&level.map(pique_level::Level::recipe).unwrap_or_default());
         layout::write(&mut out, world);
         Self { header, bytes: ENVELOPE.seal(&[&out.bytes]).into() }
     }
@@ -92,7 +101,7 @@ impl Save {
         self.header.scenario.as_deref()
     }
 
-    /// The settings that the world had, apart from its level, threads and profiling.
+    /// The settings that the world had, apart from its level, threads and profiling. A load finds the level itself.
     pub fn settings(&self) -> Settings {
         self.header.settings.to_settings()
     }

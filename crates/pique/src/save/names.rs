@@ -1,12 +1,15 @@
 //! How a save refers to the pack and the level: by name. What is no longer there is left out, and reported.
 
-use pique_core::action::{Listing, Steps};
+use std::sync::Arc;
+
+use pique_core::action::{Listing, Routine, SelfStep, Step, Steps};
 use pique_core::{AlertId, DefinitionId, FactId, Facts, Name, Names, TagId, TagSet, Value};
 use pique_level::DoorId;
 
 use super::codec::{SaveReader, SaveWriter, Stored, corrupt, plain, require};
 use crate::api::Error;
 use crate::pack::DefinitionSnapshot;
+use crate::sim::state::is_games_door;
 
 plain! { Listing, }
 
@@ -23,7 +26,7 @@ impl SaveWriter<'_> {
             .filter(move |&(index, (_, &code))| !is_hash || code != start(index));
         self.each(facts, |out, (_, (fact, &code))| {
             out.put(&fact.name);
-            out.put(&out.view.value(fact.start.kind(), code));
+            out.put(&out.view.stored_value(fact.start.kind(), code));
         });
     }
 
@@ -32,7 +35,11 @@ impl SaveWriter<'_> {
         self.put(&(Name::from(name.map_or("", String::as_str)), name.is_some_and(String::is_empty).then_some(index)));
     }
 
+    /// Writes a door. One of the game's goes by its id, which the save keeps.
     pub fn door(&mut self, DoorId(door): DoorId) {
+        if is_games_door(DoorId(door)) {
+            return self.fixture(Some(&String::new()), door);
+        }
         self.fixture(self.view.setup.level().and_then(|level| Some(&level.doors().get(door as usize)?.name)), door);
     }
 
@@ -63,8 +70,10 @@ impl SaveReader<'_> {
     /// Reads a fact and its value. The inner error is the fact's name, if it is no longer declared with that type.
     pub fn fact(&mut self, declared: &Facts) -> Result<Result<(FactId, Value), Name>, Error> {
         let (name, value): (Name, Value) = self.take()?;
-        if let Value::Text(text) = &value {
-            self.fixups.texts.insert(text.clone());
+        match &value {
+            Value::Text(text) => _ = self.fixups.texts.insert(text.clone()),
+            Value::Point(Some(point)) => self.fixups.points.push((*point).into()),
+            _ => {}
         }
         let found = declared.find(&name).filter(|(_, fact)| fact.start.kind() == value.kind());
         Ok(found.map(|(id, _)| (id, value)).ok_or(name))
@@ -87,16 +96,25 @@ impl SaveReader<'_> {
         })
     }
 
-    /// Reads the index of a door or a light, given how many there are and how they are found.
-    pub fn fixture(&mut self, count: usize, find: impl FnOnce(&str) -> Option<u32>) -> Result<Option<u32>, Error> {
+    /// Reads the index of a door or a light, given which indices there are and how a name is found.
+    pub fn fixture(
+        &mut self,
+        exists: impl FnOnce(u32) -> bool,
+        find: impl FnOnce(&str) -> Option<u32>,
+    ) -> Result<Option<u32>, Error> {
         let (name, index): (Name, Option<u32>) = self.take()?;
-        Ok(if name.is_empty() { index.filter(|&index| (index as usize) < count) } else { find(&name) })
+        Ok(if name.is_empty() { index.filter(|&index| exists(index)) } else { find(&name) })
     }
 
     pub fn door(&mut self) -> Result<Option<DoorId>, Error> {
         let level = self.level;
         let count = level.map_or(0, |level| level.doors().len());
-        Ok(self.fixture(count, |name| Some(level?.door_named(name)?.0))?.map(DoorId))
+        Ok(self
+            .fixture(
+                |index| (index as usize) < count || is_games_door(DoorId(index)),
+                |name| Some(level?.door_named(name)?.0),
+            )?
+            .map(DoorId))
     }
 
     pub fn definition_version(&mut self, kind: DefinitionId) -> Result<DefinitionId, Error> {
@@ -130,6 +148,33 @@ impl Stored for TagSet {
     fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
         let names = &from.migrator.pack.names.tags;
         from.each_that_remains(|from| from.named::<TagId>(names, "tag", "nobody has it"))
+    }
+}
+
+/// A tag that the pack no longer has is read as `None`.
+impl Stored for Option<TagId> {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        out.put(&self.map(|tag| out.view.content.names.tags[tag.index()].clone()).unwrap_or_default());
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        from.take().map(|name: Name| from.migrator.pack.names.tags.find(&name))
+    }
+}
+
+/// A routine is written in the pack's own language, as the action that sets it.
+impl Stored for Routine {
+    fn put(&self, out: &mut SaveWriter<'_>) {
+        if out.is_first_mention(|out| &mut out.listings, &self.listing) {
+            out.put(&self.listing);
+        }
+    }
+
+    fn take(from: &mut SaveReader<'_>) -> Result<Self, Error> {
+        match &from.steps()?[..] {
+            [Step::OnSelf(SelfStep::SetRoutine(routine))] => Ok(Arc::unwrap_or_clone(routine.clone())),
+            _ => Err(corrupt()),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ plain! { DependentId, ObserverId, EntityState, UntimedEvent, InterestRef, Reques
 choice!(Viewpoint { 0 => Faction(name), 1 => Agent(id), 2 => Spectator, });
 choice!(Subject { 0 => Agent(id), 1 => Interest(id), 2 => Dependent(id), });
 choice!(LineVersion { 0 => Same, 1 => Other(lines), });
-choice!(ObserverHint { 0 => Sound(interest, at, range), 1 => RedactedLine(redaction, is_first), });
+choice!(ObserverHint { 0 => Sound(interest, at, range), 1 => RedactedLine(redaction, is_first), 2 => LineAbout(speaker, subjects), });
 record!(LineRedaction { parties, versions });
 record!(Region { low, high });
 record!(Orbit { radius, period, phase, height });
@@ -52,8 +52,10 @@ impl Stored for EntityKey {
             0 => Self::Subject(from.take()?),
             1 => Self::Door(from.door()?.map_or(u32::MAX, |door| door.0)),
             2 => {
-                let light = from
-                    .fixture(level.map_or(0, |level| level.lights().len()), |name| Some(level?.light_named(name)?.0))?;
+                let light = from.fixture(
+                    |index| level.is_some_and(|level| (index as usize) < level.lights().len()),
+                    |name| Some(level?.light_named(name)?.0),
+                )?;
                 Self::Light(light.unwrap_or(u32::MAX))
             }
             _ => return Err(corrupt()),

@@ -7,7 +7,7 @@ use pique_core::source::{Problem, Span};
 use pique_core::{AgentId, Name};
 use pique_statetree::Instance as TreeInstance;
 
-use crate::api::{RemoveReason, Viewpoint};
+use crate::api::{RemoveReason, Request, RequestKind, Viewpoint};
 use crate::observe::Feeds;
 use crate::pack::{CompiledTree, Plan};
 use crate::sim::ordered::Sim;
@@ -22,6 +22,8 @@ pub(crate) struct Fixups {
     pub(super) orphans: Vec<InstanceHandle>,
     /// The texts that facts hold.
     pub(super) texts: BTreeSet<Name>,
+    /// The points that facts hold.
+    pub(super) points: Vec<glam::Vec3>,
     /// How many archetypes and interests the pack has. An id beyond these stands for one that it has lost.
     pub(super) archetype_count: usize,
     pub(super) interest_count: usize,
@@ -37,9 +39,23 @@ pub(super) struct TreeRestart {
     pub old_tree: Option<Arc<CompiledTree>>,
 }
 
+impl Fixups {
+    /// Has the world keep the texts and the points that the facts which were read hold.
+    pub(super) fn intern_values(&self, sim: &mut Sim<'_>) {
+        self.texts.iter().for_each(|text| sim.state.facts.intern(text, sim.content));
+        self.points.iter().for_each(|&point| sim.state.facts.intern_point(point));
+    }
+}
+
 pub(crate) fn rebuild_after_load(sim: &mut Sim<'_>, feeds: &mut Feeds, fixups: Fixups) {
-    for text in &fixups.texts {
-        sim.state.facts.intern(text, sim.content);
+    fixups.intern_values(sim);
+    sim.state.game_fixtures.rebuild_index();
+    sim.state.paces.rebuild_index();
+    sim.state.relations.rebuild_index();
+    sim.state.places.rebuild_indices();
+    sim.state.fittings.rebuild();
+    for (&id, &block) in sim.state.fittings.blocks() {
+        sim.state.environment.set_block(id, Some(block));
     }
     rebuild_agents(sim);
     rebuild_instances(sim);
@@ -70,8 +86,19 @@ fn rebuild_agents(sim: &mut Sim<'_>) {
         let Some((id, agent)) = state.agents.at_slot(slot) else { continue };
         state.spatial.add_agent(id, motion::point_to_index(&state.bodies, id.index()), agent.faction, agent.is_player);
         state.bodies.set_radius(slot, agent.archetype(sim.content).radius);
+        // A patch may have given the archetype a `turn_rate`, or taken that away.
+        if agent.archetype(sim.content).turn_rate.is_some() {
+            state.turns.add(id, state.bodies.facings()[id.index()]);
+        } else if let Some(turn) = state.turns.remove(id) {
+            state.bodies.show_facing(slot, turn.toward);
+        }
+        // Format 1 has a velocity for the game's bodies, and nothing that would ever bring it back to zero.
+        if state.paces.get(id).is_none() {
+            state.bodies.set_velocity(slot, glam::Vec2::ZERO);
+        }
+        state.agents.register_name(id);
         for layer in Layer::ALL {
-            let Some(held) = state.agents[id].role(layer) else { continue };
+            let Some(held) = state.agents[id].role(layer).filter(|held| !held.is_queued) else { continue };
             let Some((_, instance)) = state.instance_of(held.activation) else { continue };
             let role = &instance.played_definition(sim.content).roles[held.role as usize];
             if !held.is_finished {
@@ -81,6 +108,7 @@ fn rebuild_agents(sim: &mut Sim<'_>) {
                 state.agents.set_combined_tag(id, tag, true);
             }
         }
+        state.bodies.set_keys(slot, sim.setup.keys_for(&state.agents[id].tags));
     }
 }
 
@@ -95,11 +123,15 @@ fn rebuild_instances(sim: &mut Sim<'_>) {
             continue;
         }
         state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
+        state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
         // A patch may have given the interest a lifespan, or taken that away.
         let has_lifespan = instance.lifespan.or(instance.played_definition(sim.content).lifespan).is_some();
         if instance.activation.is_none() && has_lifespan != instance.expires_at.is_some() {
             with_changed_lifespan.push(handle);
         }
+    }
+    for &family in state.absent_areas.iter().flat_map(|area| &area.families) {
+        state.families.retain(family);
     }
     for context in state.actions.frames().map(|frame| frame.context).collect::<Vec<_>>() {
         actions::retain_context(state, &context);
@@ -135,7 +167,7 @@ fn match_scenario_observers(sim: &mut Sim<'_>, plan: &Plan) {
 }
 
 fn end_what_was_removed(sim: &mut Sim<'_>, fixups: Fixups) {
-    let Fixups { restarts, orphans, archetype_count, interest_count, texts: _ } = fixups;
+    let Fixups { restarts, orphans, archetype_count, interest_count, texts: _, points: _ } = fixups;
     let (events_before, mut has_changed) = (sim.out.events.len(), !restarts.is_empty());
     for restart in restarts {
         restart_tree(sim, restart);
@@ -152,6 +184,17 @@ fn end_what_was_removed(sim: &mut Sim<'_>, fixups: Fixups) {
     }
     for handle in removed {
         lifecycle::remove_instance(sim, handle, RemoveReason::Removed);
+    }
+    let lost_on_agents =
+        sim.state.on_agents.iter().filter(|(_, definition)| !sim.content.on_agents.contains(definition));
+    for (id, definition) in lost_on_agents.collect::<Vec<_>>() {
+        lifecycle::take_off_agent(sim, id, definition);
+    }
+    // A dormant instance was kept at an old version only for its queue.
+    for handle in sim.state.instances.with_queue().collect::<Vec<_>>() {
+        if let Some(instance) = sim.state.instances.get(handle).filter(|instance| instance.activation.is_none()) {
+            lifecycle::set_version(sim, handle, instance.definition);
+        }
     }
     for handle in orphans {
         lifecycle::remove_instance(sim, handle, RemoveReason::ParentEnded);
@@ -196,6 +239,11 @@ fn restart_tree(sim: &mut Sim<'_>, TreeRestart { agent: id, layer, mut instance,
 pub(crate) fn reissue_open_requests(sim: &mut Sim<'_>) {
     let mut unreported: Vec<_> = sim.out.requests.iter().map(|request| request.ticket).collect();
     unreported.sort_unstable();
-    let open = sim.state.open_requests.iter().filter(|request| unreported.binary_search(&request.ticket).is_err());
+    let is_for_game = |request: &Request| {
+        sim.state.agents[request.ticket.agent].is_hosted || matches!(request.kind, RequestKind::Speak { .. })
+    };
+    let open =
+        sim.state.open_requests.iter().filter(|it| is_for_game(it) && unreported.binary_search(&it.ticket).is_err());
     sim.out.requests.splice(0..0, open);
+    crate::sim::motion::repeat_fixture_requests(sim);
 }

@@ -56,9 +56,10 @@ impl Sim<'_> {
         self.view().after(seconds)
     }
 
-    /// Reports an event, and queues it for the game's behaviour if the instance has one.
-    pub fn emit(&mut self, agent: Option<AgentId>, instance: Option<InstanceHandle>, kind: EventKind) {
-        let instance = instance.and_then(|handle| self.state.instances.get(handle));
+    /// Reports an event, and queues it for the game's behaviour if the instance has one. A signal only comes from its
+    /// instance, and is not about it.
+    pub fn emit(&mut self, agent: Option<AgentId>, handle: Option<InstanceHandle>, kind: EventKind) {
+        let instance = handle.and_then(|handle| self.state.instances.get(handle));
         let event = Event {
             tick: self.state.tick,
             time: self.setup.rate.seconds(self.state.tick),
@@ -67,9 +68,11 @@ impl Sim<'_> {
             kind,
         };
         if let Some(instance) = instance
+            && let Some(handle) = handle
             && self.content.behaviours[instance.version.index()].is_some()
+            && !matches!(event.kind, EventKind::Signal { .. })
         {
-            self.pending.queue_behaviour_event(instance.version, event.clone());
+            self.pending.queue_behaviour_event(instance.version, handle, event.clone());
         }
         self.out.events.push(event);
     }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use pique_core::AgentId;
 use pique_core::source::{Problem, Span};
 
 use super::state::LineRedaction;
-use crate::api::{Event, InterestRef, Request};
+use crate::api::{Event, InterestRef, Request, Subject};
 
 /// Everything that has happened since the last step was reported.
 #[derive(Clone, Default)]
@@ -25,6 +26,8 @@ pub(crate) enum ObserverHint {
     Sound(InterestRef, Vec3, f32),
     /// The next event is a line that could give away a hidden agent. The flag is set on the first line of its rule.
     RedactedLine(Arc<LineRedaction>, bool),
+    /// The next event is a line of this speaker's, whose words were filled in from these agents and instances.
+    LineAbout(AgentId, Vec<Subject>),
 }
 
 /// Mistakes in the pack that a tick ran past, such as a division by zero.

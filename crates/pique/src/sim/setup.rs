@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pique_core::{AgentId, Rate, Tick, Workers};
+use pique_core::{AgentId, FactionId, Rate, TagId, TagSet, Tick, Workers};
 
 use super::host::call_log::HostCallLog;
 use crate::api::{Detail, Error, Settings, within};
@@ -19,6 +19,8 @@ pub(crate) struct Setup {
     pub groups: EligibilityGroups,
     /// The ticks for which each archetype remembers what it no longer senses.
     pub memory_ticks: Vec<Tick>,
+    /// The tag of each bit of a body's keys to the level's doors and links, if the pack declares it.
+    key_tags: Vec<Option<TagId>>,
     look_period: Tick,
     pub workers: Workers,
     /// A scenario names its agents by slot, and a patch that adds or reorders them moves the slots. After a load, this
@@ -49,7 +51,14 @@ impl Setup {
         let groups = EligibilityGroups::new(&content);
         let memory_ticks = memory_ticks(&content, rate);
         let look_period = ((rate.per_second() / 5.0) as Tick).max(1);
+        let key_tags = settings
+            .level
+            .iter()
+            .flat_map(|level| level.0.key_tags())
+            .map(|tag| content.names.tags.find(tag))
+            .collect();
         Ok(Self {
+            key_tags,
             content,
             plan,
             settings,
@@ -77,6 +86,30 @@ impl Setup {
     /// The ticks between two looks of an agent at a level of detail.
     pub fn look_period_at(&self, detail: Detail) -> Tick {
         self.look_period() * Tick::from(detail.factor())
+    }
+
+    /// Whether each look has the game cast rays at everything in its cones, so that `in_view` can be answered.
+    pub fn batches_in_view(&self) -> bool {
+        self.settings.batch_rays
+            && (self.content.reads_in_view || self.plan.as_ref().is_some_and(|plan| plan.reads_in_view))
+    }
+
+    /// The keys to the level's doors and links that these tags give.
+    pub fn keys_for(&self, tags: &TagSet) -> u64 {
+        let held = self.key_tags.iter().enumerate().filter(|(_, tag)| tag.is_some_and(|tag| tags.contains(tag)));
+        held.fold(0, |keys, (bit, _)| keys | 1 << bit)
+    }
+
+    /// Whether the members of any faction record what they have in view, for `unseen`.
+    pub fn records_any_views(&self) -> bool {
+        (0..self.content.reads_unseen.len() as u32).any(|faction| self.records_views_of(FactionId(faction)))
+            || !self.content.tags_to_read_unseen.is_empty()
+    }
+
+    /// Whether a faction's members record their views from the start, whatever roles they might take.
+    pub fn records_views_of(&self, faction: FactionId) -> bool {
+        self.content.reads_unseen.get(faction.index()) == Some(&true)
+            || self.plan.as_ref().is_some_and(|plan| plan.reads_unseen)
     }
 
     /// The agent that the scenario means by a handle.

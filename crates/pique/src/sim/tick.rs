@@ -19,9 +19,11 @@ use crate::api::Profile;
 pub(crate) struct JobBuffers {
     sense: Vec<perceive::SenseJob>,
     hearing: Vec<perceive::HearingJob>,
+    carriers: Vec<lifecycle::CarrierJob>,
     claim: claim::VacancySearch,
     think: Vec<act::ThinkJob>,
     moved: Vec<Vec<(u32, glam::Vec3)>>,
+    views: Vec<perceive::ViewJob>,
 }
 
 /// The Publish phase. The world supplies it, because the simulation knows nothing of what observers are sent.
@@ -78,6 +80,8 @@ fn run_phases(
 fn commands_phase(sim: &mut Sim<'_>) {
     sim.state.sense_queue.set_host_lent_surroundings(sim.host.is_some());
     actions::flush_hooks(sim);
+    motion::measure_paces(sim.setup, &mut sim.state.paces, &mut sim.state.bodies);
+    motion::time_out_fixture_requests(sim);
     actions::run_timers(sim);
     actions::run_delayed_actions(sim);
     actions::run_scenario_cues(sim);
@@ -85,8 +89,13 @@ fn commands_phase(sim: &mut Sim<'_>) {
 
 /// Sense: agents see, hear and touch things, and remember them.
 fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
+    if !sim.content.on_agents.is_empty() {
+        lifecycle::test_carriers(sim.view(), &mut buffers.carriers);
+        lifecycle::update_instances_on_agents(sim, &mut buffers.carriers);
+    }
     let jobs = &mut buffers.sense;
     motion::move_attached_instances(&mut sim.state.instances, &mut sim.state.spatial, &sim.state.bodies, sim.setup);
+    motion::update_fittings(sim);
     sim.state.spatial.choose_rare_layers(sim.content);
     refresh_summaries(sim.setup, sim.state);
     perceive::plan_looks(sim.view(), jobs);
@@ -101,6 +110,17 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
         perceive::cast_rays(sim.view(), jobs);
     }
     sim.state.counters.rays += perceive::count_rays(jobs);
+    if perceive::needs_extra_looks(sim.view()) {
+        let looks = perceive::plan_extra_looks(sim.view());
+        sim.state.sense_queue.exchange_batched_views(looks);
+        if !sim.setup.settings.batch_rays {
+            sim.state.sense_queue.exchange_batched_views(Default::default());
+        }
+    }
+    if sim.setup.records_any_views() {
+        perceive::find_floor_in_view(sim.view(), &mut buffers.views);
+        perceive::record_floor_in_view(sim, &mut buffers.views);
+    }
     perceive::find_listeners(sim.view(), &mut buffers.hearing);
     perceive::pass_on_news(&mut buffers.hearing, jobs);
 
@@ -112,6 +132,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
         tick: state.tick,
         agents: &state.agents,
         bodies: &state.bodies,
+        paces: &state.paces,
         instances: &state.instances,
         spatial: &state.spatial,
     };
@@ -125,6 +146,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 /// Claim: agents take roles in the interests that they know of. The profile calls this phase `cast`.
 fn claim_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     lifecycle::retarget_to_newer_instances(sim);
+    claim::serve_queues(sim);
     refresh_summaries(sim.setup, sim.state);
     buffers.claim.take_queued(&mut sim.state.claim_queue);
     claim::find_vacancies(sim.view(), &mut buffers.claim);
@@ -144,23 +166,29 @@ fn think_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
 /// Commit: the intents are carried out, which is where most roles finish, and conversations move on.
 fn commit_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     act::commit_intents(sim, &mut buffers.think);
+    act::grant_place_queries(sim);
     dialogue::advance_conversations(sim);
 }
 
 /// Move: built-in bodies walk.
 fn move_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     let state = &mut *sim.state;
+    motion::swap_turns(&mut state.turns, &mut state.bodies);
     motion::step_bodies(sim.setup, &state.environment, &mut state.bodies);
+    motion::advance_turns(sim.setup, &state.agents, &mut state.turns, &mut state.bodies);
     motion::reindex_moved_agents(sim.setup, &state.bodies, &mut state.spatial, &mut buffers.moved);
     motion::handle_body_events(sim);
+    motion::advance_crossings(sim);
+    motion::move_carried(sim);
     motion::shut_waiting_doors(sim);
     actions::flush_hooks(sim);
 }
 
-/// The end of the tick: `Later` actions and replies run, and what nothing refers to any more is freed.
+/// The end of the tick: `Later` actions and replies run, the mission is judged, and what nothing refers to any more is freed.
 fn late_phase(sim: &mut Sim<'_>) {
     actions::run_later_actions(sim);
     dialogue::offer_replies(sim);
+    actions::judge_mission(sim);
     sim.state.actions.end_tick();
     sim.state.instances.free_unreferenced(&mut sim.state.families);
     sim.state.families.free_unreferenced();

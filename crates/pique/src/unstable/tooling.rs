@@ -1,9 +1,14 @@
 //! Access to the pack loader and to a pack's action graph, for the tools.
 
-use std::path::{Path, PathBuf};
+use pique_core::source::probe::{Shape, Step, shape_at};
 
-pub use crate::pack::{ActionGraph, GraphNode, GraphNodeKind, Link};
-use crate::pack::{DefinitionSource, Disk, Pack, resolve_use};
+pub use pique_import::{LevelFiles, projects_on_disk};
+
+use crate::api::{Event, Level};
+pub use crate::pack::{ActionGraph, GraphNode, GraphNodeKind, LineEntry, Link, compile_texts};
+use crate::pack::{DefinitionSource, Pack, Scenario};
+pub use crate::save::WholeFile;
+use crate::world::World;
 
 impl Pack {
     /// Returns the pack's definitions and what each one triggers. This serves `pique graph`, and may change in any
@@ -20,14 +25,33 @@ pub fn tree_source(pack: &Pack, name: &str) -> Option<String> {
     texts.snapshot(texts.names.find(name)?).first().map(ToString::to_string)
 }
 
-/// Deserialises one definition and drops it. The generator of the reference passes a deserialiser that learns the
-/// format's shape from what it is asked for.
-pub fn read_definition<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    <DefinitionSource as serde::Deserialize>::deserialize(deserializer).map(drop)
+/// Returns the form of the part of a definition that a path leads to, for the generator of the reference.
+pub fn definition_shape_at(path: &[Step]) -> Shape {
+    shape_at::<DefinitionSource>(path)
 }
 
-/// Returns the path on disk that [`Pack::load`] takes one entry of `uses` to mean. `file` is the file that holds the
-/// entry. The path may not exist.
-pub fn used_path(pack_folder: &Path, file: &Path, entry: &str) -> PathBuf {
-    resolve_use(&Disk, Some(pack_folder), file, entry)
+/// Returns every line that a pack can speak, for `pique lines`.
+pub fn lines(pack: &Pack) -> Vec<LineEntry> {
+    pack.line_entries()
+}
+
+/// Returns bytes that differ for any two levels that differ.
+pub fn level_bytes(level: &Level) -> Vec<u8> {
+    level.0.recipe()
+}
+
+/// The first pattern of a scenario's `expect`. It holds only names, so it can be matched in a world of another pack.
+#[derive(Clone, Debug)]
+pub struct FirstPattern(Scenario);
+
+impl FirstPattern {
+    /// Returns `None` if the scenario expects nothing.
+    pub fn of(scenario: &Scenario) -> Option<Self> {
+        scenario.plan.expectations.first()?.patterns.first().map(|_| Self(scenario.clone()))
+    }
+
+    /// Returns whether one of a world's events matches.
+    pub fn matches(&self, event: &Event, world: &World) -> bool {
+        self.0.plan.expectations[0].patterns[0].matches(event, world.sim_view().setup.rate)
+    }
 }

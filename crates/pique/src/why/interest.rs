@@ -2,26 +2,40 @@
 
 use pique_core::source::Span;
 use pique_core::{AgentId, AlertId, TagSet};
-use pique_interest::{Eligibility, Role, Users};
+use pique_interest::{Eligibility, Phase, Role, Users};
 
 use super::{Explanation, Report};
 use crate::sim::claim::{Applicant, RouteBudget, applicants, choose_agents, openings};
 use crate::sim::output::Warnings;
-use crate::sim::query::{Blocker, Candidate, Check, RoleSet, SimView};
-use crate::sim::state::{InstanceHandle, Layer, UNDECIDED};
+use crate::sim::query::{Blocker, Candidate, Check, Evaluator, RoleSet, SimView};
+use crate::sim::state::{InstanceHandle, Layer, Route, UNDECIDED};
 
 pub(crate) fn explain_interest(view: SimView<'_>, id: AgentId, handle: InstanceHandle) -> Explanation {
     let (mut report, agent) = (Report::new(view), &view.state.agents[id]);
     let instance = view.state.instances.get(handle);
     let what = instance.map(|instance| view.interest_ref(instance).to_string()).unwrap_or_default();
     let held = instance.and_then(|instance| agent.role_in(instance.activation?));
+    let queued = instance.and_then(|instance| agent.role_in(instance.queue?));
+    if let Some((candidate, (_, place))) = view.candidate(id, handle).zip(queued) {
+        let (index, role) = (place.role as usize, &candidate.definition.roles[place.role as usize]);
+        let ahead = view.queue_for(candidate.instance, index).iter().copied().take_while(|&other| other != id);
+        let (ahead, seated) =
+            (report.list(ahead), report.list(Scope { candidate, role: Some((index, role)) }.members().iter().copied()));
+        report
+            .fail("queue", format!("it waits in line for the role `{}`, behind {ahead}; seated: {seated}", role.name));
+        report.check(Scope { candidate, role: None }, candidate.check_ready());
+    }
     match (view.candidate(id, handle), held) {
+        (Some(_), None) if queued.is_some() => {}
         (Some(candidate), Some((_, held))) => {
             let role = &candidate.definition.roles[held.role as usize].name;
             report.perception(candidate);
             report.pass("seat", format!("holds a seat as `{role}`, at priority {}", held.priority));
             let doing = match held.phase {
                 _ if held.is_finished => ", and has finished and waits for the others".to_owned(),
+                Some(phase) if candidate.definition.roles[held.role as usize].follows() && phase >= Phase::Approach => {
+                    format!(", in the phase {phase:?}, and keeps up with it")
+                }
                 phase => phase.map(|phase| format!(", in the phase {phase:?}")).unwrap_or_default(),
             };
             return report.conclude(true, format!("{} is in {what} as {role}{doing}", agent.name));
@@ -100,51 +114,110 @@ impl<'a> Report<'a> {
             self.pass("busy", format!("its priority of {priority} beats the {beaten} of {doing}"));
         }
         if self.check(scope, candidate.check_room(index)) {
-            let room = role.max as usize - scope.members().len();
-            self.pass("seat", format!("{} has room for {room} more, of {}", scope.name(), role.max));
+            if view.has_free_seat(candidate.instance, index) {
+                let room = role.max as usize - scope.members().len();
+                self.pass("seat", format!("{} has room for {room} more, of {}", scope.name(), role.max));
+            } else {
+                let waiting = view.queue_for(candidate.instance, index).len();
+                self.pass(
+                    "queue",
+                    format!("{} has no free seat, but room in its queue, where {waiting} wait", scope.name()),
+                );
+            }
         }
     }
 
     /// Makes each test of an `eligible` block, and says whether they all pass.
     fn eligibility(&mut self, scope: Scope<'a>) -> bool {
-        let mut passes = true;
-        for check in scope.candidate.check_traits(scope.tests()) {
-            passes &= self.check(scope, check);
+        self.eligibility_of(
+            scope.candidate.id,
+            scope.tests(),
+            &scope.name(),
+            scope.span(),
+            &scope.candidate.evaluator(),
+        )
+    }
+
+    /// Makes each test of an `eligible` or an `on_agents`, which belongs to `owner`, and says whether they all pass.
+    pub(super) fn eligibility_of(
+        &mut self,
+        id: AgentId,
+        tests: &Eligibility,
+        owner: &str,
+        span: Span,
+        evaluator: &Evaluator<'_>,
+    ) -> bool {
+        let (agent, names, before) = (&self.view.state.agents[id], &self.view.content.names, self.findings.len());
+        let level = |alert: AlertId| &names.alerts[alert.index()];
+        let tags = |tags: &TagSet, has_it: bool| -> Vec<_> {
+            tags.iter().filter(|&tag| agent.tags.contains(tag) == has_it).map(|tag| &names.tags[tag.index()]).collect()
+        };
+        for blocker in self.view.check_traits(id, tests).into_iter().filter_map(Result::err) {
+            match blocker {
+                Blocker::MissingTag => {
+                    for tag in tags(&tests.requires, false) {
+                        self.add(span, false, "tag", format!("is missing the tag `{tag}`, which {owner} requires"));
+                    }
+                }
+                Blocker::ForbiddenTag => {
+                    for tag in tags(&tests.forbids, true) {
+                        self.add(span, false, "tag", format!("has the tag `{tag}`, which {owner} forbids"));
+                    }
+                }
+                Blocker::WrongFaction => {
+                    let wanted: Vec<&str> =
+                        tests.factions.iter().map(|id| names.factions[id.index()].as_str()).collect();
+                    let (own, wanted) = (&names.factions[agent.faction.index()], wanted.join("`, `"));
+                    self.add(
+                        span,
+                        false,
+                        "faction",
+                        format!("is of the faction `{own}`, and {owner} is for `{wanted}`"),
+                    );
+                }
+                Blocker::AlertTooHigh(most) => {
+                    let (own, most) = (level(agent.alert), level(most));
+                    self.add(
+                        span,
+                        false,
+                        "alert",
+                        format!("alert too high: it is `{own}`, and {owner} allows at most `{most}`"),
+                    );
+                }
+                _ => {
+                    let (own, least) = (level(agent.alert), level(tests.min_alert));
+                    self.add(
+                        span,
+                        false,
+                        "alert",
+                        format!("alert too low: it is `{own}`, and {owner} needs at least `{least}`"),
+                    );
+                }
+            }
         }
-        let Some(when) = &scope.tests().when else { return passes };
-        let (holds, description) = self.describe_condition(when, &scope.candidate.evaluator());
+        let passes = self.findings.len() == before;
+        let Some(when) = &tests.when else { return passes };
+        let (holds, description) = self.describe_condition(when, evaluator);
         self.add(when.span(), holds, "condition", description) && passes
     }
 
     /// Adds the findings for a check that has failed, and says whether it passed.
     fn check(&mut self, scope: Scope<'a>, check: Check) -> bool {
         let Err(blocker) = check else { return true };
-        let (Candidate { agent, definition, .. }, names) = (scope.candidate, &self.view.content.names);
-        let (tests, owner, span) = (scope.tests(), scope.name(), scope.span());
-        let level = |alert: AlertId| &names.alerts[alert.index()];
+        let (Candidate { agent, definition, .. }, owner, span) = (scope.candidate, scope.name(), scope.span());
         let history = |cause: &str| (Span::NOWHERE, "history", format!("in the history: {cause}"));
         let (span, check, text) = match blocker {
-            Blocker::MissingTag => return self.tags(scope, &tests.requires, false),
-            Blocker::ForbiddenTag => return self.tags(scope, &tests.forbids, true),
+            Blocker::MissingTag
+            | Blocker::ForbiddenTag
+            | Blocker::WrongFaction
+            | Blocker::AlertTooLow
+            | Blocker::AlertTooHigh(_) => return self.eligibility(scope),
             Blocker::WrongKindOfUser => {
                 let users = if definition.users == Users::Npcs { "NPCs" } else { "players" };
                 (span, "users", format!("it is for {users} alone"))
             }
             Blocker::RefusedByGame => {
                 (Span::NOWHERE, "behaviour", "the game's own behaviour for it does not admit this agent".to_owned())
-            }
-            Blocker::WrongFaction => {
-                let wanted: Vec<&str> = tests.factions.iter().map(|id| names.factions[id.index()].as_str()).collect();
-                let (own, wanted) = (&names.factions[agent.faction.index()], wanted.join("`, `"));
-                (span, "faction", format!("is of the faction `{own}`, and {owner} is for `{wanted}`"))
-            }
-            Blocker::AlertTooLow => {
-                let (own, least) = (level(agent.alert), level(tests.min_alert));
-                (span, "alert", format!("alert too low: it is `{own}`, and {owner} needs at least `{least}`"))
-            }
-            Blocker::AlertTooHigh(most) => {
-                let (own, most) = (level(agent.alert), level(most));
-                (span, "alert", format!("alert too high: it is `{own}`, and {owner} allows at most `{most}`"))
             }
             Blocker::CausedIt => history("this agent caused it, and so does not perceive it"),
             Blocker::CarriesIt => history("it rides on this agent"),
@@ -158,6 +231,12 @@ impl<'a> Report<'a> {
             }
             Blocker::BackingOff(back_off) => {
                 let cause = match (back_off.times_unreachable, back_off.cause) {
+                    (0, None)
+                        if matches!(agent.post.route, Route::Routine(_))
+                            || definition.roles.iter().any(|role| role.independent) =>
+                    {
+                        "has just left it".to_owned()
+                    }
                     (0, None) => "left it unfinished".to_owned(),
                     (0, Some(_)) => "has just failed to reach something else".to_owned(),
                     (times, None) => format!("found it unreachable {times} time(s)"),
@@ -179,23 +258,15 @@ impl<'a> Report<'a> {
             Blocker::Busy(to_beat) => (Span::NOWHERE, "busy", self.why_busy(scope, to_beat)),
             Blocker::RoleIsFull => {
                 let members = self.list(scope.members().iter().copied());
-                (Span::NOWHERE, "seat", format!("no seat: {owner} is full, with {members}"))
+                let queue = if scope.role.is_some_and(|(_, role)| role.queue.is_some()) && !agent.is_player {
+                    ", and so is its queue"
+                } else {
+                    ""
+                };
+                (Span::NOWHERE, "seat", format!("no seat: {owner} is full, with {members}{queue}"))
             }
         };
         self.add(span, false, check, text)
-    }
-
-    /// Adds a finding for each of the tags that the agent has and must not, or lacks and must have.
-    fn tags(&mut self, scope: Scope<'a>, tags: &TagSet, are_forbidden: bool) -> bool {
-        for tag in tags.iter().filter(|&tag| scope.candidate.agent.tags.contains(tag) == are_forbidden) {
-            let (tag, owner) = (&self.view.content.names.tags[tag.index()], scope.name());
-            let text = match are_forbidden {
-                true => format!("has the tag `{tag}`, which {owner} forbids"),
-                false => format!("is missing the tag `{tag}`, which {owner} requires"),
-            };
-            self.add(scope.span(), false, "tag", text);
-        }
-        false
     }
 
     /// Names what the agent is doing in the role's layer, which has the priority `to_beat`.

@@ -2,6 +2,8 @@
 
 mod interest;
 mod movement;
+mod people;
+mod places;
 mod rules;
 mod senses;
 mod state;
@@ -15,6 +17,8 @@ use serde::Serialize;
 
 pub(crate) use interest::explain_interest;
 pub(crate) use movement::{add_movement_problems, explain_movement};
+pub(crate) use people::{explain_attachment, explain_enemy};
+pub(crate) use places::explain_place_query;
 pub(crate) use rules::explain_situation;
 pub(crate) use state::explain_state;
 
@@ -34,6 +38,12 @@ pub enum Question {
     Situation(Situation, Option<AgentId>),
     /// Why the agent is, or is not, getting where it wants to go.
     Movement,
+    /// Why the agent does, or does not, take this other agent for an enemy. The answer also lists its opinions of him.
+    Enemy(AgentId),
+    /// Why the agent does, or does not, have an instance of the interest of this name from its `on_agents`.
+    Attached(Name),
+    /// Which points did the agent's last `Best` try, and why did each lose?
+    Place,
 }
 
 /// The result of one check that the simulation makes.

@@ -2,11 +2,10 @@
 
 use glam::Vec3;
 use pique_core::AgentId;
-use pique_level::Journey;
 
 use super::{Explanation, Report};
 use crate::sim::query::SimView;
-use crate::sim::state::{FailedWalk, Mind, WalkFailure};
+use crate::sim::state::{FailedWalk, Layer, Mind, Route, WalkFailure, degrees};
 
 /// A walker that has made no progress for this many seconds is reported as held up.
 const HELD_UP_SECONDS: f32 = 0.5;
@@ -15,6 +14,7 @@ pub(crate) fn explain_movement(view: SimView<'_>, id: AgentId, mind: &Mind) -> E
     let (mut report, agent) = (Report::new(view), &view.state.agents[id]);
     if agent.is_awake() {
         report.movement(id, mind);
+        report.place_query(id);
     } else {
         report.fail("awake", "is knocked out".to_owned());
     }
@@ -22,6 +22,7 @@ pub(crate) fn explain_movement(view: SimView<'_>, id: AgentId, mind: &Mind) -> E
     let verdict = match report.first_failure() {
         Some(cause) => format!("{name} cannot get there: {cause}"),
         None if agent.walk_ticket.is_some() => format!("{name} is on the way to {}", place(mind.tickets.walk_goal)),
+        None if agent.role(Layer::Body).is_some_and(|held| held.is_queued) => format!("{name} is waiting in line"),
         None => format!("{name} has nowhere to go"),
     };
     report.conclude(holds, verdict)
@@ -34,7 +35,7 @@ pub(crate) fn add_movement_problems(view: SimView<'_>, id: AgentId, mind: &Mind,
     explanation.findings.extend(report.findings.into_iter().filter(|finding| !finding.passed));
 }
 
-fn place(point: Vec3) -> String {
+pub(super) fn place(point: Vec3) -> String {
     format!("({:.1}, {:.1}, {:.1})", point.x, point.y, point.z)
 }
 
@@ -48,6 +49,7 @@ impl Report<'_> {
             Some(_) if agent.is_hosted => {
                 _ = self.pass("walk", format!("the game has been asked to move it to {goal}"))
             }
+            Some(_) if self.link_walk(id) => {}
             Some(_) if held_up >= HELD_UP_SECONDS => {
                 let cause = "others are in the way, or a door";
                 self.fail("held_up", format!("it has got no nearer to {goal} for {held_up:.1} s: {cause}"));
@@ -57,13 +59,29 @@ impl Report<'_> {
             }
             Some(_) => _ = self.pass("walk", format!("it is walking to {goal}")),
         }
-        if let Some(&FailedWalk { cause, goal, at, is_latest }) = mind.tickets.last_failure.as_deref() {
-            let text = format!(
-                "its walk to {} failed at {}: {}",
-                place(goal),
-                self.time(at),
-                self.walk_failure(id, cause, goal)
+        if let Route::Routine(routine) = &agent.post.route {
+            self.pass(
+                "routine",
+                format!("its routine is at stop {} of {}", mind.tickets.stop_of(routine) + 1, routine.stops.len()),
             );
+        }
+        if let Some(turn) = self.view.state.turns.get(id).filter(|turn| turn.toward != self.view.facing(id)) {
+            self.pass(
+                "turn",
+                format!(
+                    "it faces {:.0}°, and is still turning to {:.0}°",
+                    degrees(self.view.facing(id)),
+                    degrees(turn.toward)
+                ),
+            );
+        }
+        if let Some(&FailedWalk { cause, goal, at, is_latest, .. }) = mind.tickets.last_failure.as_deref() {
+            let to = if matches!(cause, WalkFailure::NoGoal | WalkFailure::NoPlace) {
+                String::new()
+            } else {
+                format!(" to {}", place(goal))
+            };
+            let text = format!("its walk{to} failed at {}: {}", self.time(at), self.walk_failure(id, cause, goal));
             if is_latest {
                 self.fail("walk", text)
             } else {
@@ -74,25 +92,16 @@ impl Report<'_> {
 
     /// Puts the cause of a failed walk into words.
     pub(super) fn walk_failure(&self, id: AgentId, cause: WalkFailure, goal: Vec3) -> String {
-        match cause {
-            WalkFailure::NoRoute => {
-                let (from, radius) = (self.view.position(id), self.view.state.bodies.radius(id.slot()));
-                let journey = Journey { from, to: goal, within: 1.0, radius };
-                match self.view.level().and_then(|level| Some(level.level.door(level.locked_door_on(journey)?))) {
-                    Some(door) => return format!("there is no route, because the door `{}` is locked", door.name),
-                    None => "there is no route",
-                }
-            }
-            WalkFailure::Stuck => "it was stuck, blocked by other bodies with no way round them",
-            WalkFailure::RefusedByGame => "the game answered that the body cannot get there",
-            WalkFailure::TimedOut => "the game did not answer in time",
-            WalkFailure::GoalKeptMoving => "the goal kept moving for too long",
-            WalkFailure::NoTouch => {
-                "it cannot touch what it came for, because of a wall, a window, a shut door or a floor"
-            }
-            WalkFailure::NotThere => "what it came for is no longer there",
-            WalkFailure::SeatTaken => "someone is standing on its seat",
+        if cause != WalkFailure::NoRoute {
+            return cause.in_words().to_owned();
         }
-        .to_owned()
+        let journey = self.view.journey(id, goal, 1.0);
+        match self.view.level_for(id).and_then(|level| Some(level.level.door(level.locked_door_on(journey)?))) {
+            Some(pique_level::Door { name, key: Some(key), .. }) => {
+                format!("there is no route, because the door `{name}` is locked, and it lacks the key `{key}`")
+            }
+            Some(door) => format!("there is no route, because the door `{}` is locked", door.name),
+            None => self.no_route(id, journey),
+        }
     }
 }

@@ -28,8 +28,11 @@ pub(crate) fn explain_situation(
     let own = triggers.into_iter().flat_map(|trigger| situations_for(view.content, agent, trigger));
     for situation in own.filter(|it| Trigger::Named(&it.name).key() == key) {
         if let Some(verdict) = report.situation(situation, query) {
-            let holds = verdict.is_ok();
-            return report.conclude(holds, format!("{} {}", agent.name, verdict.unwrap_or_else(|refusal| refusal)));
+            let (holds, dropped) = (verdict.is_ok(), report.findings.iter().find(|finding| finding.check == "dropped"));
+            let earlier =
+                dropped.filter(|_| holds).map(|finding| format!(", but {}", finding.text)).unwrap_or_default();
+            return report
+                .conclude(holds, format!("{} {}{earlier}", agent.name, verdict.unwrap_or_else(|refusal| refusal)));
         }
     }
     if report.findings.is_empty() {
@@ -46,11 +49,19 @@ impl Report<'_> {
         let (view, id, name) = (self.view, query.id, &situation.name);
         let is_open = self.quota(id, &situation.quota, &format!("the situation `{name}`"), Span::NOWHERE)
             & self.voice(id, situation.speaks);
+        if let Some(tick) = view.state.dialogue.dropped_at(id, situation.quota.key) {
+            let lost =
+                if situation.rules.iter().any(|rule| rule.drops_effects) { ", with all its actions," } else { "" };
+            self.pass(
+                "dropped",
+                format!("earlier, at {}, `{name}` was dropped{lost} because the agent was speaking", self.time(tick)),
+            );
+        }
         let evaluator = query.evaluator(view, situation);
         if let Some(target) = query
             .context
             .target
-            .filter(|_| situation.parties.contains(&Who::Target) && evaluator.id_of(Who::Target).is_none())
+            .filter(|_| situation.parties.contains(&Who::Target) && evaluator.id_of(&Who::Target).is_none())
         {
             let target = &view.state.agents[target].name;
             self.fail("target", format!("its side does not perceive {target}, so the target counts as absent"));

@@ -74,6 +74,20 @@ impl<'a> Report<'a> {
             return self.fail("cone", format!("outside the cone of sight: {cause}"));
         };
         self.pass("range", format!("it is {distance:.1} m away, within range and cone of sight"));
+        if !view.can_cast_rays() {
+            let awareness = things.awareness(candidate.handle);
+            return match things.sees(candidate.handle) {
+                true => self.pass(
+                    "awareness",
+                    format!("the game's rays showed it at the last look: awareness is {awareness:.2} of 1"),
+                ),
+                false => self.fail(
+                    "blocked",
+                    "it was not in sight at the last look: the game's rays found it hidden or dark, or none were cast"
+                        .to_owned(),
+                ),
+            };
+        }
         let lights: Vec<Option<f32>> = view.with_rays(|rays| rays.cast_glance(&glance).collect());
         let Some(light) = lights.iter().flatten().copied().reduce(f32::max) else {
             return self.fail("blocked", "the line of sight is blocked by a wall, a shut door or cover".to_owned());
@@ -109,6 +123,11 @@ impl<'a> Report<'a> {
         if straight > carries || hearing == 0.0 {
             return self
                 .fail("range", format!("out of range of its sound: it is {straight:.1} m away, and carries {limit}"));
+        }
+        if view.host.is_none() && view.state.sense_queue.host_lent_surroundings() {
+            let range = format!("it is {straight:.1} m away, and carries {limit}");
+            return self
+                .fail("blocked", format!("it has not been heard: {range}, but only the game knows the sound's route"));
         }
         // The search continues well past the range, to distinguish a long path from no path.
         let Some(route) = view.sound_routes(instance.position, 4.0 * carries + 50.0, &[candidate.id])[0] else {

@@ -5,8 +5,8 @@ use pique_core::{AgentId, Value};
 
 use super::{Input, Subscription, Topic, World};
 use crate::api::{
-    ActionContext, Actions, AgentSpec, Command, Detail, Error, FactOwner, InterestId, InterestSpec, Outcome, Situation,
-    Ticket, facing, find, point,
+    ActionContext, Actions, AgentSpec, Body, Command, Detail, Error, FactOwner, InterestId, InterestSpec, Outcome,
+    Situation, Ticket, facing, find, point,
 };
 use crate::sim::actions;
 use crate::sim::ordered::Sim;
@@ -69,6 +69,9 @@ impl World {
     /// Raises a situation for the context's agent, and runs the rule that answers it, if one does.
     pub fn raise(&mut self, situation: &Situation, context: ActionContext) -> Result<(), Error> {
         if !actions::check_situation(self.sim_view(), situation, context)? {
+            if let Some(id) = context.agent {
+                crate::sim::dialogue::record_drops(&self.setup.content, &mut self.state, id, situation.trigger);
+            }
             return Ok(());
         }
         self.change(
@@ -78,9 +81,17 @@ impl World {
         )
     }
 
-    /// Names the box between two corners, for `inside`. If they are level with each other, it takes in every height.
-    pub fn set_region(&mut self, name: &str, from: impl Into<[f32; 3]>, to: impl Into<[f32; 3]>) -> Result<(), Error> {
-        self.call(Command::SetRegion(name.into(), from.into(), to.into()))
+    /// Changes who moves an agent's body, in the middle of whatever it is doing. When the game takes a body, the walk and
+    /// the animation that are under way come as requests with the next step. When it gives one back, they are withdrawn.
+    pub fn set_body(&mut self, agent: AgentId, body: Body) -> Result<(), Error> {
+        self.call(Command::SetBody(agent, body))
+    }
+
+    /// Sets whether each line lasts as long as the game's recording of it. Every agent's lines then come as requests, and
+    /// each goes on until it is answered as done. One that is answered as failed has no recording, and lasts its usual time.
+    pub fn set_recorded_voices(&mut self, is_on: bool) {
+        // This is never refused.
+        self.call(Command::SetRecordedVoices(is_on)).unwrap_or(());
     }
 
     /// Sets a fact, to a value of the type that it was declared with.
@@ -104,8 +115,9 @@ impl World {
         self.call(Command::SetStance(agent, stance))
     }
 
-    /// Writes where a body is, and its facing in degrees. Write each of the game's bodies before every step: its speed,
-    /// which makes it easier to see, is taken from how far it has moved. The agent's post stays where it was.
+    /// Writes where a body is, and its facing in degrees. Write each of the game's bodies in every frame or before every step,
+    /// at least ten times a second: its speed, which makes it easier to see, is taken from how far it has moved.
+    /// The agent's post stays where it was.
     pub fn set_pose(&mut self, agent: AgentId, position: impl Into<[f32; 3]>, facing: f32) -> Result<(), Error> {
         self.call(Command::SetPose(agent, position.into(), facing))
     }
@@ -136,6 +148,11 @@ impl World {
     /// Moves an agent's post, and ends its patrol. It walks there whenever no interest holds it.
     pub fn move_to(&mut self, agent: AgentId, post: impl Into<[f32; 3]>) -> Result<(), Error> {
         self.call(Command::MoveTo(agent, post.into()))
+    }
+
+    /// Does what [`World::move_to`] does, but the agent runs.
+    pub fn run_to(&mut self, agent: AgentId, post: impl Into<[f32; 3]>) -> Result<(), Error> {
+        self.call(Command::RunTo(agent, post.into()))
     }
 
     /// Gives an agent a patrol, from its first point. With no points, it holds its post.
@@ -177,11 +194,6 @@ impl World {
     /// Makes an instance known to an agent without its senses, if it is eligible.
     pub fn notify(&mut self, agent: AgentId, interest: InterestId) -> Result<(), Error> {
         self.call(Command::Notify(agent, interest))
-    }
-
-    /// Opens or shuts a door of the level. `by` is self in its hooks. It shuts as soon as nobody stands in it.
-    pub fn set_door(&mut self, name: &str, open: bool, by: Option<AgentId>) -> Result<(), Error> {
-        self.call(Command::SetDoor(name.into(), open, by))
     }
 
     /// Answers a request. An answer that comes late, twice or after a withdrawal is ignored.

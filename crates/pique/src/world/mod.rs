@@ -1,11 +1,12 @@
 //! The world: handles in, one `step`, and ordered events out.
 
 mod calls;
+mod fixtures;
 mod observers;
+mod questions;
 mod recorder;
 mod saving;
 mod subscription;
-mod why;
 
 use std::sync::Arc;
 
@@ -13,7 +14,8 @@ use crossbeam::channel::{Receiver, Sender, unbounded};
 use pique_core::AgentId;
 use pique_perception::{Ray, Surroundings};
 
-pub(crate) use recorder::{Input, Recorder, StepCheck};
+pub use questions::Questions;
+pub(crate) use recorder::{Input, REPLAY_FORMAT, Recorder, StepCheck};
 pub use saving::Snapshot;
 pub use subscription::{Subscription, Topic};
 
@@ -76,7 +78,7 @@ impl World {
         if let (Some(level), Some(plan), Body::BuiltIn) = (setup.level(), &setup.plan, setup.settings.bodies) {
             let of_agents = plan.agents.iter().map(|agent| agent.archetype);
             for archetype in of_agents.chain(plan.crowds.iter().map(|crowd| crowd.archetype)) {
-                level.prepare(setup.content.archetypes[archetype.index()].radius);
+                level.prepare(setup.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
             }
         }
         let (facts, environment) = (WorldFacts::new(&setup.content), Environment::new(setup.level()));
@@ -138,7 +140,7 @@ impl World {
     fn step_in(&mut self, host: Option<&dyn Surroundings>) {
         let sent: Vec<Command> = self.mailbox.1.try_iter().take(self.mailbox.1.len()).collect();
         let recorded = self.recorder.is_some().then(|| sent.clone());
-        self.pending.queue_commands(sent);
+        self.pending.queue_commands(sent, Default::default());
 
         let (mut sim, feeds, buffers) = self.sim(host);
         let (workers, is_small) = (&sim.setup.workers, sim.state.agents.slot_count() <= FEW_AGENTS);
@@ -152,7 +154,11 @@ impl World {
 
         self.report();
         if let Some(commands) = recorded {
-            self.record(|world| Input::Step { commands, is_lent: host.is_some(), check: world.step_check(None) });
+            self.record(|world| Input::Step {
+                commands,
+                is_lent: host.is_some(),
+                check: world.step_check(None, REPLAY_FORMAT),
+            });
         }
     }
 
@@ -190,7 +196,7 @@ impl World {
 
     /// With [`Settings::batch_rays`], the rays to cast before the next step.
     pub fn rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        self.state.sense_queue.batched_rays().chain(self.feeds.batched_rays())
+        self.state.batched_rays().chain(self.feeds.batched_rays())
     }
 
     /// Answers [`World::rays`], in order: the light at each ray's end from 0 to 1, or `None` if it is blocked. Rays
@@ -202,15 +208,18 @@ impl World {
         }
         answers.iter().flatten().try_for_each(|&light| within("a light", light, 0.0..=1.0).map(drop))?;
         self.record(|_| Input::Rays(answers.to_vec()));
-        let mut answers = answers.iter().copied();
-        self.state.sense_queue.answer_batched_rays(&mut answers);
+        let view = self.sim_view();
+        let lit =
+            self.rays().zip(answers).map(|(ray, light)| light.map(|light| view.add_light_of_instances(light, ray.to)));
+        let mut answers = lit.collect::<Vec<_>>().into_iter();
+        self.state.answer_batched_rays(&mut answers);
         self.feeds.answer_batched_rays(&mut answers);
         Ok(())
     }
 
     /// A view for reading agents, interests and facts.
     pub fn view(&self) -> View<'_> {
-        View(self.sim_view())
+        View::new(self.sim_view())
     }
 
     /// The settings that the world was made with.

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::{Input, World};
-use crate::api::{Error, Settings};
+use crate::api::{Error, Region, Settings, point};
 use crate::observe::Feeds;
 use crate::pack::Pack;
-use crate::save::{self, Loaded, Save, WorldParts};
+use crate::save::{self, Area, Loaded, Save, WorldParts};
 use crate::sim::host::call_log::HostCallLog;
 use crate::sim::output::Output;
 use crate::sim::setup::Setup;
 use crate::sim::state::{Minds, State};
+use crate::sim::{actions, lifecycle};
 
 /// A world's whole state at one moment, in memory, with the pack that it then had. It can be restored into the world
 /// that it came from.
@@ -88,19 +89,52 @@ impl World {
         } = snapshot.clone();
         self.pending.clear_leftovers();
         (self.reported, self.diagnostics) = Default::default();
-        self.record(|world| Input::Restore((!is_same_pack).then(|| world.bundle()), world.save().as_bytes().to_vec()));
+        self.record(|world| {
+            Input::Restore((!is_same_pack).then(|| world.bundle()), world.save_without_level().as_bytes().to_vec())
+        });
         Ok(())
     }
 
     /// The whole world, in a form that any later version of the pack, and of Pique, can load on any target.
     pub fn save(&self) -> Save {
-        Save::of(self.parts())
+        Save::of(self.parts(), true)
+    }
+
+    /// A save for a reload or a recording, which have the level already.
+    pub(crate) fn save_without_level(&self) -> Save {
+        Save::of(self.parts(), false)
+    }
+
+    /// Takes the NPCs and the instances in the box between two corners out of the world, for a game that streams its
+    /// level. If the corners are level with each other, the box takes in every height. Players stay.
+    ///
+    /// What is going on there is interrupted first, with the usual events and hooks. Time then stands still for the area.
+    pub fn take_area(&mut self, from: impl Into<[f32; 3]>, to: impl Into<[f32; 3]>) -> Result<Area, Error> {
+        let corners = [from.into(), to.into()];
+        let region = Region::between(point(corners[0])?, point(corners[1])?);
+        let area = self.change_between_steps(|sim| {
+            let contents = lifecycle::take_area(sim, region);
+            let area = Area::of(sim.view(), &contents);
+            actions::flush_hooks(sim);
+            area
+        });
+        self.record(|_| Input::TakeArea(corners));
+        Ok(area)
+    }
+
+    /// Puts an area back, with the same handles, and with its facts, memories and history. That can be done once, in the
+    /// world that it was taken from or in one that was loaded from a save made while it was out.
+    pub fn put_back(&mut self, area: &Area) -> Result<(), Error> {
+        self.change_between_steps(|sim| area.put_into(sim).map(|()| actions::flush_hooks(sim)))?;
+        self.record(|_| Input::PutBack(area.as_bytes().to_vec()));
+        Ok(())
     }
 
     /// The world that was saved, going on under `pack`, which may have been patched since.
     ///
     /// Start `settings` from [`Save::settings`]. The rate and the seed are always the save's, and the level is the
-    /// scenario's if the world had one. With the first step come the requests that had not been answered, the events
+    /// scenario's, or else the one in `settings`, or else the one that was saved.
+    /// With the first step come the requests that had not been answered, the events
     /// of whatever the patch has removed, and a diagnostic for each such thing.
     pub fn load(pack: &Pack, save: &Save, settings: Settings) -> Result<Self, Error> {
         let mut world = Self::from_save(pack, save, settings, Default::default())?;
@@ -125,7 +159,7 @@ impl World {
     /// agent whose tree has changed leaves its states and selects again. Handles stay good. What has been removed ends,
     /// and is reported, with the next step.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
-        self.replace_with(pack, &self.save(), self.setup.settings.clone())?;
+        self.replace_with(pack, &self.save_without_level(), self.setup.settings.clone())?;
         self.record(|world| Input::Reload(world.bundle()));
         Ok(())
     }

@@ -40,12 +40,10 @@ pub fn bench(options: &Options) -> Result<(), Failure> {
     if options.targets {
         return check_targets(options);
     }
+    crate::output::check_paths(("", None), &[("--svg", options.svg.as_ref())])?;
     let report = if options.merge.is_empty() {
         let (workload, sweep) = plan(options)?;
-        // The path is checked first, so that a bad one does not waste a long sweep.
-        if let Some(path) = &options.svg {
-            check_writable(path)?;
-        }
+
         run(&workload, sweep, options.shard.unwrap_or(Shard::WHOLE))?
     } else {
         let shards = options.merge.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
@@ -53,7 +51,7 @@ pub fn bench(options: &Options) -> Result<(), Failure> {
     };
     #[cfg(feature = "full")]
     if let Some(path) = &options.svg {
-        std::fs::write(path, plot::draw(&report)?).map_err(|error| cannot_write(path, &error))?;
+        crate::output::write_file(path, plot::draw(&report)?)?;
     }
     let text = if options.json { json(&report) } else { table::write(&report) };
     let printed = std::io::stdout().write_all(text.as_bytes());
@@ -213,14 +211,4 @@ fn read_shard(path: &Path) -> Result<(String, Report), Failure> {
     let report = serde_json::from_reader(std::io::BufReader::new(file))
         .map_err(|error| Failure::Content(format!("`{name}` is not the output of `pique bench --json`: {error}")))?;
     Ok((name, report))
-}
-
-/// Checks that a file can be written, without changing its contents.
-fn check_writable(path: &Path) -> Result<(), Failure> {
-    crate::packs::refuse_pack_file_name(path)?;
-    std::fs::File::options().append(true).create(true).open(path).map(drop).map_err(|error| cannot_write(path, &error))
-}
-
-fn cannot_write(path: &Path, error: &std::io::Error) -> Failure {
-    Failure::Content(format!("cannot write `{}`: {error}", path.display()))
 }

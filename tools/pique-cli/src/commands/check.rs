@@ -1,13 +1,16 @@
-//! `pique check` reports every error and warning in a pack.
+//! `pique check` reports every error and warning in a pack, and can draw a level.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use pique::{Diagnostic, Pack};
+use pique::{Diagnostic, LoadError, Pack, World};
 use pique_demo::text::count_noun;
+use pique_experiments::choose_scenario;
+use pique_experiments::drawing::draw_level;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
+use crate::output::{check_paths, write_file};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -17,10 +20,32 @@ pub struct Options {
     /// Write one JSON object to standard output
     #[arg(long)]
     json: bool,
+    /// Draw a scenario's level, as it was understood, in this SVG file
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// The scenario to draw; it may be left out if the pack has only one
+    #[arg(long, value_name = "NAME", requires = "svg")]
+    scenario: Option<String>,
 }
 
 pub fn check(options: &Options) -> Result<(), Failure> {
+    check_paths(("", None), &[("--svg", options.svg.as_ref())])?;
     let loaded = Pack::load(&options.pack);
+    // The drawing comes before the report, so that a closed pipe cannot stop it, and its error after.
+    let drawn = match (&loaded, &options.svg) {
+        (Ok(pack), Some(path)) => draw(pack, options.scenario.as_deref(), path),
+        _ => Ok(()),
+    };
+    let reported = report_on(&loaded, options);
+    drawn.and(reported)
+}
+
+fn draw(pack: &Pack, scenario: Option<&str>, path: &Path) -> Result<(), Failure> {
+    let scenario = choose_scenario(pack, scenario)?;
+    write_file(path, draw_level(&World::from_scenario(scenario, scenario.settings())?, scenario.name()))
+}
+
+fn report_on(loaded: &Result<Pack, LoadError>, options: &Options) -> Result<(), Failure> {
     let diagnostics = loaded.as_ref().map_or_else(|error| error.diagnostics.clone(), all_warnings);
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count();
     let warnings = diagnostics.len() - errors;
@@ -33,7 +58,7 @@ pub fn check(options: &Options) -> Result<(), Failure> {
     }
     report::all(&diagnostics);
     let warnings = count_noun(warnings, "warning");
-    let Ok(pack) = &loaded else {
+    let Ok(pack) = loaded else {
         report::line(&format!("{}, {warnings}", count_noun(errors, "error")));
         return Err(Failure::Reported);
     };

@@ -1,14 +1,15 @@
 //! `pique inspect` serves the inspector, and `pique run --html` exports a run as a web page.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use pique::{Replay, World};
+use pique_experiments::choose_scenario;
 use pique_inspector::{Inspector, SharedPage};
 
 use super::play::{Output, Steppable, play};
-use super::run::choose_scenario;
 use crate::failure::Failure;
+use crate::output::{cannot_write, write_file};
 use crate::packs::load;
 use crate::threads::ThreadCount;
 
@@ -25,6 +26,9 @@ pub struct Options {
     /// Listen at this port of 127.0.0.1 [default: any that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
+    /// Start in play mode, and from a terminal open the page in a browser
+    #[arg(long, conflicts_with = "replay")]
+    play: bool,
     #[command(flatten)]
     threads: ThreadCount,
 }
@@ -44,14 +48,14 @@ fn inspect_scenario(path: &Path, options: &Options) -> Result<(), Failure> {
     let (scenario, threads) = (choose_scenario(&pack, name)?, options.threads.start()?);
     let mut inspector = listen(options)?;
     inspector.edit_pack(path, &pack)?;
-    print_url(&inspector)?;
+    print_url(&inspector, options)?;
     Ok(inspector.run_scenario(scenario, threads)?)
 }
 
 fn inspect_replay(path: &Path, options: &Options) -> Result<(), Failure> {
     let replay = Replay::read(path)?;
     let (playback, inspector) = (replay.play(options.threads.start()?)?, listen(options)?);
-    print_url(&inspector)?;
+    print_url(&inspector, options)?;
     let title = path.file_name().unwrap_or_default().to_string_lossy();
     Ok(inspector.run_replay(&title, playback, replay.ticks().end)?)
 }
@@ -62,8 +66,13 @@ fn listen(options: &Options) -> Result<Inspector, Failure> {
 }
 
 /// Prints only the URL to standard output, so that a script can read it.
-fn print_url(inspector: &Inspector) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{}", inspector.url())?;
+fn print_url(inspector: &Inspector, options: &Options) -> std::io::Result<()> {
+    let url = format!("{}{}", inspector.url(), if options.play { "#play" } else { "" });
+    writeln!(std::io::stdout(), "{url}")?;
+    if options.play && std::io::stdout().is_terminal() {
+        // Where there is no browser, the message below says what to do.
+        open::that_detached(&url).ok();
+    }
     crate::report::line("Open that address in a browser. Ctrl+C stops the inspector.");
     Ok(())
 }
@@ -90,7 +99,6 @@ impl Steppable for PageRecorder<'_> {
 pub fn export_html(world: &mut World, title: &str, last: u64, output: &Output, path: &Path) -> Result<(), Failure> {
     let page = SharedPage::new(title, world);
     let mut recorder = PageRecorder { world, page };
-    play(&mut recorder, title, last, output)?;
-    let written = recorder.page.finish(recorder.world).and_then(|html| std::fs::write(path, html));
-    written.map_err(|error| Failure::Content(format!("cannot write `{}`: {error}", path.display())))
+    play(&mut recorder, title, last, output, true)?;
+    write_file(path, recorder.page.finish(recorder.world).map_err(|error| cannot_write(path, error))?)
 }

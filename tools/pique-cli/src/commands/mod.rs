@@ -4,13 +4,19 @@ mod check;
 mod client;
 mod diagnostic_log;
 mod graph;
+mod heatmap;
 mod inspect;
+mod lines;
 mod new;
 mod play;
 mod reference;
 mod run;
+mod solve;
+mod stream;
+mod sweep;
 mod talk;
 mod test;
+mod trace;
 mod why;
 
 use std::io::Write;
@@ -33,7 +39,7 @@ pub enum Command {
     Inspect(inspect::Options),
     /// Run every scenario of a pack against its `expect`
     Test(test::Options),
-    /// Report every error and warning in a pack
+    /// Report every error and warning in a pack, and draw a level as it was understood
     Check(check::Options),
     /// Draw a pack's chains and trees, as DOT or Mermaid
     Graph(graph::Options),
@@ -41,6 +47,14 @@ pub enum Command {
     New {
         /// A folder that is empty, or does not exist yet
         folder: PathBuf,
+        /// Build on a library that comes with Pique
+        #[arg(long, value_name = "LIBRARY")]
+        with: Option<new::Library>,
+    },
+    /// Print every line that a pack can speak, as CSV for recording and translation
+    Lines {
+        /// The pack's folder
+        pack: PathBuf,
     },
     /// Print every field of a pack, with its type, default and meaning
     Reference,
@@ -53,6 +67,12 @@ pub enum Command {
     Why(why::Options),
     /// Play a conversation script
     Talk(talk::Options),
+    /// Run a scenario for many seeds and values, and count events
+    Sweep(sweep::Options),
+    /// Draw how much each place is watched, where agents walk, or where an event happens
+    Heatmap(heatmap::Options),
+    /// Search for a way for a player to cause an event without being seen
+    Solve(solve::Options),
 }
 
 pub fn run(command: Command) -> Result<(), Failure> {
@@ -64,11 +84,15 @@ pub fn run(command: Command) -> Result<(), Failure> {
         Command::Test(options) => test::test(&options),
         Command::Check(options) => check::check(&options),
         Command::Graph(options) => graph::graph(&options),
-        Command::New { folder } => new::new(&folder),
+        Command::New { folder, with } => new::new(&folder, with),
+        Command::Lines { pack } => lines::lines(&pack),
         Command::Reference => reference::reference(),
         Command::Completions { shell } => completions(shell),
         Command::Why(options) => why::why(&options),
         Command::Talk(options) => talk::talk(&options),
+        Command::Sweep(options) => sweep::sweep(&options),
+        Command::Heatmap(options) => heatmap::heatmap(&options),
+        Command::Solve(options) => solve::solve(&options),
     }
 }
 

@@ -14,7 +14,19 @@ const STARTER: [(&str, &str); 3] = [
     ("noise.ron", include_str!("../../starter/noise.ron")),
 ];
 
-pub fn new(folder: &Path) -> Result<(), Failure> {
+const STEALTH_STARTER: [(&str, &str); 1] = [("pack.ron", include_str!("../../starter/stealth/pack.ron"))];
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Library {
+    /// Guards and civilians, with their senses, their habits and their ways of fighting
+    Stealth,
+}
+
+pub fn new(folder: &Path, library: Option<Library>) -> Result<(), Failure> {
+    let files: &[_] = match library {
+        None => &STARTER,
+        Some(Library::Stealth) => &STEALTH_STARTER,
+    };
     let failure = |cause: String| Failure::Usage(format!("cannot start a pack in `{}`: {cause}", folder.display()));
     match fs::read_dir(folder) {
         // Hidden files, such as `.git`, are not part of a pack, so a folder that holds only those counts as empty.
@@ -29,7 +41,7 @@ pub fn new(folder: &Path) -> Result<(), Failure> {
     }
     let write = || {
         fs::create_dir_all(folder)?;
-        STARTER.iter().try_for_each(|(name, text)| File::create_new(folder.join(name))?.write_all(text.as_bytes()))
+        files.iter().try_for_each(|(name, text)| File::create_new(folder.join(name))?.write_all(text.as_bytes()))
     };
     write().map_err(|error| failure(error.to_string()))?;
     let folder = escape_controls(&folder.to_string_lossy());

@@ -1,9 +1,7 @@
 //! Plays a world or a replay to its end, and writes its transcript, events, summary and save.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pique::{Playback, Value, World};
 use pique_demo::{EventCounts, Transcript};
@@ -11,17 +9,26 @@ use serde::Serialize;
 
 use super::client::Client;
 use super::diagnostic_log::DiagnosticLog;
+use super::stream::{Pipe, Stream, is_standard_output};
+use super::trace;
 use crate::failure::Failure;
+use crate::output::{FileOption, check_paths};
 use crate::progress::Progress;
 
 #[derive(clap::Args, Default)]
 pub struct Output {
-    /// Write the events as JSON Lines; `-` is standard output, and turns the telling off
+    /// Write the events as JSON Lines; `-` is standard output, and turns the transcript off
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
-    /// Write a JSON summary at the end; `-` is standard output, and turns the telling off
+    /// Write a JSON summary at the end; `-` is standard output, and turns the transcript off
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    /// Write each agent's position and state in every tick as CSV; `-` is standard output, and turns the transcript off
+    #[arg(long, value_name = "FILE", conflicts_with = "observer")]
+    trace: Option<PathBuf>,
+    /// Leave this many seconds between the ticks that are traced
+    #[arg(long, value_name = "SECONDS", requires = "trace", value_parser = parse_seconds)]
+    trace_every: Option<f64>,
     /// Save the world at the end
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -68,81 +75,65 @@ impl Steppable for Playback {
     }
 }
 
-/// The name of a command-line option, and the path that was given for it.
-pub type FileOption<'a> = (&'static str, Option<&'a PathBuf>);
-
 impl Output {
-    /// Checks the output paths before anything is written. It refuses a file that two options name, and a file that
-    /// could not be written when the run ends. `--save` may overwrite the file that `--load` read.
+    fn streams(&self) -> [FileOption<'_>; 3] {
+        [("--events", self.events.as_ref()), ("--summary", self.summary.as_ref()), ("--trace", self.trace.as_ref())]
+    }
+
+    fn files(&self) -> Vec<FileOption<'_>> {
+        let streamed =
+            self.streams().into_iter().filter(|(_, path)| path.is_some_and(|path| !is_standard_output(path)));
+        streamed.chain(self.save.as_ref().map(|path| ("--save", Some(path)))).collect()
+    }
+
+    /// Checks the output paths before anything is written.
     pub fn check_files(&self, read: FileOption<'_>, also_written: &[FileOption<'_>]) -> Result<(), Failure> {
-        let written_last = || [("--save", self.save.as_ref())].into_iter().chain(also_written.iter().copied());
-        let streamed = [("--events", &self.events), ("--summary", &self.summary)];
-        let streamed = streamed.map(|(option, path)| (option, path.as_ref().filter(|path| !is_standard_output(path))));
-        streamed
-            .into_iter()
-            .chain(written_last())
-            .filter_map(|(_, path)| path)
-            .try_for_each(|path| crate::packs::refuse_pack_file_name(path))?;
-        let mut taken = BTreeMap::new();
-        for (option, path) in [read].into_iter().chain(streamed).chain(written_last()) {
-            let Some(path) = path.filter(|path| !path.exists() || path.is_file()) else { continue };
-            let real = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.clone());
-            if let Some(other) = taken.insert(real, option).filter(|&other| (other, option) != ("--load", "--save")) {
-                return Err(Failure::Usage(format!("`{other}` and `{option}` name the same file")));
-            }
-        }
-        for path in written_last().filter_map(|(_, path)| path) {
-            let has_folder = path.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
-            if path.is_dir() || !has_folder {
-                let cause = if path.is_dir() { "it is a folder" } else { "its folder does not exist" };
-                return Err(Failure::Content(format!("cannot write `{}`: {cause}", path.display())));
-            }
-        }
-        Ok(())
+        check_paths(read, &[&self.files(), also_written].concat())
     }
 }
 
-fn is_standard_output(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-/// Opens an output. Call it before the run starts, so that a bad path does not waste a long run.
-fn open(path: &Path) -> Result<BufWriter<Box<dyn Write>>, Failure> {
-    if is_standard_output(path) {
-        return Ok(BufWriter::new(Box::new(std::io::stdout())));
-    }
-    let file =
-        File::create(path).map_err(|error| Failure::Content(format!("cannot write `{}`: {error}", path.display())))?;
-    Ok(BufWriter::new(Box::new(file)))
-}
-
-fn write_line(out: &mut impl Write, value: &impl Serialize) -> std::io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-/// Plays up to and including the tick `last`.
-pub fn play(source: &mut impl Steppable, title: &str, last: u64, options: &Output) -> Result<(), Failure> {
+/// Plays up to and including the tick `last`. `must_finish` says that the caller needs the whole run, even if nobody is
+/// reading its output any more.
+pub fn play(
+    source: &mut impl Steppable,
+    title: &str,
+    last: u64,
+    options: &Output,
+    must_finish: bool,
+) -> Result<(), Failure> {
     let mut client = options.observer.as_deref().map(|name| Client::new(source.world(), name)).transpose()?;
-    let mut events = options.events.as_deref().map(open).transpose()?;
-    let summary = options.summary.as_deref().map(open).transpose()?;
-    let is_stdout_taken = options.events.iter().chain(&options.summary).any(|path| is_standard_output(path));
+    let is_only_output = !must_finish && options.files().is_empty();
+    let [events, summary, trace] =
+        options.streams().map(|(_, path)| path.map(|path| Stream::open(path, is_only_output)).transpose());
+    let (mut events, mut summary, mut trace) = (events?, summary?, trace?);
+    let is_stdout_taken = options.streams().iter().any(|(_, path)| path.is_some_and(|path| is_standard_output(path)));
     let mut transcript = match options.quiet || is_stdout_taken {
         true => None,
-        false => Some(Transcript::start(std::io::stdout(), title, source.world(), last)?),
+        false => Some(Transcript::start(Pipe::standard_output(is_only_output), title, source.world(), last)?),
     };
     let mut progress = Progress::new(title, last.saturating_sub(source.world().tick()), !options.quiet);
     let (mut log, mut counts) = (DiagnosticLog::default(), EventCounts::default());
+    let trace_period = source.world().tick_at(options.trace_every.unwrap_or(0.0)).max(1);
+    trace.iter_mut().try_for_each(|out| out.write(trace::write_header))?;
     while source.world().tick() <= last {
-        let now = source.world().view().time();
-        if !source.step()? {
-            break;
+        let (tick, now) = (source.world().tick(), source.world().view().time());
+        match source.step() {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(error) => {
+                // What came before the tick at which a replay differs shows how it came to differ.
+                events.into_iter().chain(trace).try_for_each(Stream::finish)?;
+                return Err(error.into());
+            }
         }
         let world = source.world();
         let tick_events = client.as_mut().map_or(Ok(world.events()), |client| client.receive(world))?;
         counts.add(tick_events);
         if let Some(out) = &mut events {
-            tick_events.iter().try_for_each(|event| write_line(out, event))?;
+            tick_events.iter().try_for_each(|event| out.write_json(event))?;
+        }
+        if let Some(out) = trace.as_mut().filter(|_| tick.is_multiple_of(trace_period)) {
+            out.write(|out| trace::write_rows(out, world))?;
         }
         if let Some(transcript) = &mut transcript
             && !transcript.is_full()
@@ -157,13 +148,9 @@ pub fn play(source: &mut impl Steppable, title: &str, last: u64, options: &Outpu
     if let Some(path) = &options.save {
         source.world().save().write(path)?;
     }
-    if let Some(out) = &mut events {
-        out.flush()?;
-    }
-    if let Some(mut out) = summary {
-        write_line(&mut out, &Summary::new(source.world(), &counts.0))?;
-        out.flush()?;
-    }
+    events.into_iter().chain(trace).try_for_each(Stream::finish)?;
+    summary.iter_mut().try_for_each(|out| out.write_json(&Summary::new(source.world(), &counts.0)))?;
+    summary.into_iter().try_for_each(Stream::finish)?;
     if let Some(transcript) = transcript {
         transcript.finish(&counts)?;
     }

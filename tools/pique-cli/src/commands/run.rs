@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use pique::{Pack, Replay, Save, Scenario, World};
 
+use pique_experiments::choose_scenario;
+
 use super::play::{Output, play};
 use crate::failure::Failure;
 use crate::packs::load;
@@ -59,19 +61,6 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     run_pack(&load(&options.pack)?, options)
 }
 
-/// Returns the named scenario, or the pack's only scenario if no name is given.
-pub fn choose_scenario<'a>(pack: &'a Pack, name: Option<&str>) -> Result<&'a Scenario, Failure> {
-    match (name, pack.scenarios()) {
-        (Some(name), _) => Ok(pack.scenario(name)?),
-        (None, [only]) => Ok(only),
-        (None, []) => Err(Failure::Content("this pack has no scenario to run".to_owned())),
-        (None, several) => {
-            let names: Vec<&str> = several.iter().map(Scenario::name).collect();
-            Err(Failure::Usage(format!("this pack has several scenarios, so name one: {}", names.join(", "))))
-        }
-    }
-}
-
 /// Returns the scenario that a save was made from, after checking that the options agree with the save.
 fn saved_scenario<'a>(pack: &'a Pack, save: &Save, options: &Options) -> Result<&'a Scenario, Failure> {
     let fail = |cause: String| Err(Failure::Content(format!("cannot load this save: {cause}")));
@@ -104,7 +93,7 @@ fn run_pack(pack: &Pack, options: &Options) -> Result<(), Failure> {
     let last = world.tick_at(options.output.until.unwrap_or(scenario.seconds()));
     match &options.html {
         Some(path) => super::inspect::export_html(&mut world, scenario.name(), last, &options.output, path)?,
-        None => play(&mut world, scenario.name(), last, &options.output)?,
+        None => play(&mut world, scenario.name(), last, &options.output, options.record.is_some())?,
     }
     if let (Some(path), Some(replay)) = (&options.record, world.stop_recording()) {
         replay.write(path)?;
@@ -124,5 +113,6 @@ pub fn replay(options: &ReplayOptions) -> Result<(), Failure> {
         None => replay.play(threads)?,
     };
     let last = options.output.until.map_or(replay.ticks().end, |until| playback.world().tick_at(until));
-    play(&mut playback, &options.file.to_string_lossy(), last, &options.output)
+    // The exit status says whether the replay matched, so it is played to its end.
+    play(&mut playback, &options.file.to_string_lossy(), last, &options.output, true)
 }

@@ -9,11 +9,11 @@ use pique_demo::text::escape_controls;
 use serde::Serialize;
 
 use super::play::parse_seconds;
-use super::run::choose_scenario;
 use crate::failure::Failure;
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::threads::ThreadCount;
+use pique_experiments::choose_scenario;
 
 /// An answer lists at most this many of the latest events between the agent and one interest instance.
 const MAX_EVENTS: usize = 8;
@@ -40,6 +40,15 @@ pub struct Options {
     /// Ask why it is not getting where it wants to go
     #[arg(long, group = "question")]
     movement: bool,
+    /// List the points that its last `Best` tried, with the reason that each lost
+    #[arg(long, group = "question")]
+    place: bool,
+    /// Ask why it does, or does not, take another agent for an enemy
+    #[arg(long, value_name = "NAME", group = "question")]
+    enemy: Option<String>,
+    /// Ask why an interest's `on_agents` has, or has not, attached an instance to it
+    #[arg(long, value_name = "NAME", group = "question")]
+    attached: Option<String>,
     /// The situation's target
     #[arg(long, value_name = "NAME", requires = "situation")]
     target: Option<String>,
@@ -182,6 +191,7 @@ pub fn why(options: &Options) -> Result<(), Failure> {
     let mut world = World::from_scenario(scenario, settings)?;
     let agent = agent_named(&world, &options.agent)?;
     let target = options.target.as_ref().map(|name| agent_named(&world, name)).transpose()?;
+    let enemy = options.enemy.as_ref().map(|name| agent_named(&world, name)).transpose()?;
     let mut tracker =
         options.interest.as_deref().map(|name| InterestTracker { name, agent, live: BTreeMap::new(), removed: None });
     let time = options.time.unwrap_or(scenario.seconds());
@@ -199,6 +209,9 @@ pub fn why(options: &Options) -> Result<(), Failure> {
     };
     let question = (options.state.as_deref().map(|name| Question::State(name.into())))
         .or(options.situation.as_ref().map(|name| Question::Situation(situation(name), target)))
+        .or(enemy.map(Question::Enemy))
+        .or(options.attached.as_deref().map(|name| Question::Attached(name.into())))
+        .or(options.place.then_some(Question::Place))
         .or(options.movement.then_some(Question::Movement));
     let answer = match (tracker, question) {
         (Some(tracker), _) if world.view().agent(agent).is_some() => {

@@ -2,6 +2,9 @@
 
 mod authoring;
 mod bench;
+mod experiments;
+mod games;
+mod outputs;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -33,7 +36,7 @@ fn pique_in(folder: &Path, arguments: &[&str]) -> RunResult {
 /// Recognises a line such as "footprints: tick 981 of 1050 (93%)". The command prints these when a run takes over a
 /// second, which depends on the machine's load, so the tests ignore them.
 fn is_progress(line: &str) -> bool {
-    line.contains(": tick ") && line.ends_with("%)\n")
+    [": tick ", ": run ", ": work "].iter().any(|unit| line.contains(unit)) && line.ends_with("%)\n")
 }
 
 /// Writes the files to a temporary folder, and runs a command on that folder.
@@ -54,7 +57,9 @@ fn scenario(rest: &str) -> String {
 fn every_pack_in_content_checks_clean_and_passes() {
     let entries = std::fs::read_dir(root().join("content")).unwrap();
     for pack in entries.map(|entry| entry.unwrap().path()) {
-        let ran = pique(&["test", pack.to_str().unwrap()]);
+        // The rest of the party needs an optimised build, so `.ci/party` plays it.
+        let only = pack.ends_with("party").then_some("party_lost_taken");
+        let ran = pique(&["test", pack.to_str().unwrap()].into_iter().chain(only).collect::<Vec<_>>());
         assert_eq!(ran.status, 0, "{}{}", ran.out, ran.errors);
         assert!(ran.out.starts_with("ok ") && !ran.errors.contains("warning"), "{}{}", ran.out, ran.errors);
     }

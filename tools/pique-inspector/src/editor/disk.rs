@@ -3,18 +3,12 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use pique::inspect::decode_text;
 use xxhash_rust::xxh3::xxh3_128;
 
 const MAX_BYTES: u64 = 16 << 20;
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
-
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf16Little,
-    Utf16Big,
-}
 
 pub struct File {
     /// The path, as the loader reports it.
@@ -23,7 +17,7 @@ pub struct File {
     pub text: String,
     /// A hash of the file's bytes, or empty if there is no such file.
     pub revision: String,
-    encoding: Encoding,
+    encoding: &'static Encoding,
     /// The number of byte-order marks at the start of the file.
     marks: usize,
 }
@@ -31,13 +25,8 @@ pub struct File {
 impl File {
     pub fn read(path: &Path) -> Result<Self, String> {
         let describe = |cause: String| format!("cannot read `{}`: {cause}", path.display());
-        let absent = Self {
-            path: path.to_owned(),
-            text: String::new(),
-            revision: String::new(),
-            encoding: Encoding::Utf8,
-            marks: 0,
-        };
+        let absent =
+            Self { path: path.to_owned(), text: String::new(), revision: String::new(), encoding: UTF_8, marks: 0 };
         match std::fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(absent),
             Err(error) => return Err(describe(error.to_string())),
@@ -48,16 +37,10 @@ impl File {
             Ok(_) => {}
         }
         let bytes = std::fs::read(path).map_err(|error| describe(error.to_string()))?;
-        // Bytes that pass this check are valid, so the lossy conversions below lose nothing.
+        // Bytes that pass this check are valid, so the lossy conversion below loses nothing.
         decode_text(&bytes).map_err(describe)?;
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        };
-        let (encoding, whole) = match bytes[..] {
-            [0xFF, 0xFE, ..] => (Encoding::Utf16Little, utf16(u16::from_le_bytes)),
-            [0xFE, 0xFF, ..] => (Encoding::Utf16Big, utf16(u16::from_be_bytes)),
-            _ => (Encoding::Utf8, String::from_utf8_lossy(&bytes).into_owned()),
-        };
+        let encoding = Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        let (whole, _) = encoding.decode_without_bom_handling(&bytes);
         let text = whole.trim_start_matches(BYTE_ORDER_MARK).to_owned();
         let marks = (whole.len() - text.len()) / BYTE_ORDER_MARK.len_utf8();
         Ok(Self { text, revision: format!("{:032x}", xxh3_128(&bytes)), encoding, marks, ..absent })
@@ -86,10 +69,13 @@ impl File {
         let target = self.target_inside(root)?;
         let describe = |error: std::io::Error| format!("cannot write `{}`: {error}", self.path.display());
         let whole = String::from(BYTE_ORDER_MARK).repeat(self.marks) + text;
-        let bytes: Vec<u8> = match self.encoding {
-            Encoding::Utf8 => whole.into_bytes(),
-            Encoding::Utf16Little => whole.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Encoding::Utf16Big => whole.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        // `encoding_rs` reads UTF-16, but does not write it.
+        let bytes: Vec<u8> = if self.encoding == UTF_16LE {
+            whole.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            whole.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            whole.into_bytes()
         };
         // The temporary file gets the default permissions, and not owner-only ones. Its name starts with a dot, so the
         // loader ignores it.
@@ -105,5 +91,31 @@ impl File {
         }
         let written = if self.exists() { new.persist(&target) } else { new.persist_noclobber(&target) };
         written.map(|_| true).map_err(|error| describe(error.error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_keeps_its_encoding_byte_order_marks_and_line_endings() {
+        let encoders: [fn(&str) -> Vec<u8>; 3] = [
+            |text| text.into(),
+            |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let path = root.join("pack.ron");
+        for encode in encoders {
+            for marks in ["\u{FEFF}", "\u{FEFF}\u{FEFF}"] {
+                std::fs::write(&path, encode(&format!("{marks}é\r\n猫\n"))).unwrap();
+                let file = File::read(&path).unwrap();
+                assert_eq!(file.text, "é\r\n猫\n");
+                assert!(file.replace("🐈\r\n", &root).unwrap());
+                assert_eq!(std::fs::read(&path).unwrap(), encode(&format!("{marks}🐈\r\n")));
+            }
+        }
     }
 }

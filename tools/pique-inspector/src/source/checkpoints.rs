@@ -8,10 +8,14 @@ const MAX_CHECKPOINTS: usize = 400;
 /// The first and the last checkpoint are kept however large they are.
 const MIN_CHECKPOINTS: usize = 2;
 
+/// A favoured checkpoint is worth this many others when they are thinned.
+const FAVOUR: f64 = 30.0;
+
 struct Checkpoint<T> {
     tick: u64,
     weight: usize,
     state: T,
+    is_favoured: bool,
 }
 
 /// Checkpoints in order of tick. When there are too many, they are thinned so that the gaps grow with age.
@@ -35,15 +39,21 @@ impl<T> Checkpoints<T> {
         }
     }
 
+    /// Makes the latest checkpoint among the last to be thinned, if it is of this tick.
+    pub fn favour(&mut self, tick: u64) {
+        self.kept.last_mut().into_iter().filter(|last| last.tick == tick).for_each(|last| last.is_favoured = true);
+    }
+
     fn keep(&mut self, tick: u64, weight: usize, state: T) {
-        self.kept.push(Checkpoint { tick, weight, state });
+        self.kept.push(Checkpoint { tick, weight, state, is_favoured: false });
         while self.kept.len() > MIN_CHECKPOINTS
             && (self.kept.len() > MAX_CHECKPOINTS
                 || self.kept.iter().map(|checkpoint| checkpoint.weight).sum::<usize>() > MAX_TOTAL_WEIGHT)
         {
             let loss = |at: &usize| {
                 let (before, after) = (self.kept[at - 1].tick, self.kept[at + 1].tick);
-                (after - before) as f64 / ((tick - before) as f64).sqrt()
+                let worth = if self.kept[*at].is_favoured { FAVOUR } else { 1.0 };
+                worth * (after - before) as f64 / ((tick - before) as f64).sqrt()
             };
             let least_missed = (1..self.kept.len() - 1).min_by(|a, b| loss(a).total_cmp(&loss(b)));
             self.kept.remove(least_missed.unwrap_or(1));

@@ -35,6 +35,10 @@ impl<'a> Game<'a> {
             history.checkpoints.forget_from(tick);
         }
         history.checkpoints.offer(self.world, 1, || self.world.snapshot());
+        // A game cannot be run again, so the ticks in which sounds are made are the ones worth keeping for "why not?".
+        if !inspect::sounds(self.world).is_empty() {
+            history.checkpoints.favour(tick);
+        }
         has_gone_back.then_some(tick)
     }
 }
@@ -82,6 +86,15 @@ impl Source for Game<'_> {
             history.past = Some(past);
         }
         Ok(true)
+    }
+
+    fn look_back(&mut self, tick: u64, look: &mut dyn FnMut(&World)) {
+        let checkpoint = self.history.checkpoints.before(tick).filter(|checkpoint| checkpoint.0 == tick);
+        if let Some(((_, snapshot), mut past)) = checkpoint.zip(inspect::twin(self.world))
+            && past.restore(snapshot).is_ok()
+        {
+            look(&past);
+        }
     }
 
     fn call(&mut self, command: Command) -> Result<(), Error> {

@@ -53,12 +53,17 @@ pub trait Source {
     /// source can get no closer, and false if the caller should step the rest of the way.
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error>;
 
+    /// Shows `look` the world as it was at an earlier tick, if that can be had. The tick that is being shown stays.
+    fn look_back(&mut self, tick: u64, look: &mut dyn FnMut(&World));
+
     /// Changes the world at the current tick, and discards whatever had been run after that tick.
     fn call(&mut self, _: Command) -> Result<(), Error> {
         cannot("changed")
     }
 
     fn forget_future(&mut self) {}
+
+    fn rename(&mut self, _: &str) {}
 
     fn reload(&mut self, _: &Pack) -> Result<(), Error> {
         cannot("reloaded")

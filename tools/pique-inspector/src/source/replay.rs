@@ -47,6 +47,21 @@ impl Source for ReplayRun {
         stepped
     }
 
+    fn look_back(&mut self, tick: u64, look: &mut dyn FnMut(&World)) {
+        let present = self.playback.bookmark();
+        if self
+            .checkpoints
+            .before(tick)
+            .is_some_and(|(at, bookmark)| at <= tick && self.playback.go_to(bookmark).is_ok())
+        {
+            // A replay that has diverged goes on all the same, as it does when it is played.
+            while self.world().tick() < tick && matches!(self.playback.step(), Ok(true) | Err(Error::Diverged { .. })) {
+            }
+            look(self.world());
+            self.playback.go_to(&present).ok();
+        }
+    }
+
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
         let shortcut = self.checkpoints.shortcut(self.playback.world().tick(), tick);
         shortcut.map_or(Ok(()), |bookmark| self.playback.go_to(bookmark)).map(|()| false)

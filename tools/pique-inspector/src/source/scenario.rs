@@ -39,12 +39,12 @@ impl ScenarioRun {
         Ok(Self { world, name, threads, end, head: 0, checkpoints, changes: BTreeMap::new() })
     }
 
-    fn reapply_changes(&mut self) {
-        for change in self.changes.get(&self.world.tick()).into_iter().flatten() {
+    fn reapply_changes(changes: &BTreeMap<u64, Vec<Change>>, world: &mut World) {
+        for change in changes.get(&world.tick()).into_iter().flatten() {
             // Errors are ignored, because a call may no longer be valid after the pack has changed.
             match change {
-                Change::Call(command) => self.world.call(command.clone()).ok(),
-                Change::Reload(pack) => self.world.reload(pack).ok(),
+                Change::Call(command) => world.call(command.clone()).ok(),
+                Change::Reload(pack) => world.reload(pack).ok(),
             };
         }
     }
@@ -83,16 +83,33 @@ impl Source for ScenarioRun {
         self.world.step();
         self.head = self.head.max(self.world.tick());
         self.checkpoints.offer(&self.world, TICKS_BETWEEN_SNAPSHOTS, || self.world.snapshot());
-        self.reapply_changes();
+        Self::reapply_changes(&self.changes, &mut self.world);
         Ok(true)
     }
 
     fn jump_toward(&mut self, tick: u64) -> Result<bool, Error> {
         if let Some(snapshot) = self.checkpoints.shortcut(self.world.tick(), tick) {
             self.world.restore(snapshot)?;
-            self.reapply_changes();
+            Self::reapply_changes(&self.changes, &mut self.world);
         }
         Ok(false)
+    }
+
+    fn look_back(&mut self, tick: u64, look: &mut dyn FnMut(&World)) {
+        let checkpoint = self.checkpoints.before(tick).filter(|checkpoint| checkpoint.0 <= tick);
+        if let Some(((_, snapshot), mut past)) = checkpoint.zip(pique::inspect::twin(&self.world))
+            && past.restore(snapshot).is_ok()
+        {
+            while past.tick() < tick {
+                Self::reapply_changes(&self.changes, &mut past);
+                past.step();
+            }
+            look(&past);
+        }
+    }
+
+    fn rename(&mut self, name: &str) {
+        self.name = name.to_owned();
     }
 
     fn call(&mut self, command: Command) -> Result<(), Error> {

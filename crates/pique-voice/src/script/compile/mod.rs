@@ -11,7 +11,7 @@ mod tables;
 mod template;
 mod tree;
 
-use pique_core::source::{MAX_FILE_BYTES, Problem, Severity, Span};
+use pique_core::source::{MAX_FILE_BYTES, Problem, Severity, Span, merge_conflict};
 
 use super::{Script, Value};
 use cursor::Cursor;
@@ -26,6 +26,10 @@ impl Script {
         if text.len() as u64 > MAX_FILE_BYTES {
             let message = format!("the script is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
             problems.push(Problem::error(Span::new(file, 0..0), message));
+            return None;
+        }
+        if let Some(conflict) = merge_conflict(file, text, false) {
+            problems.push(conflict);
             return None;
         }
         let mut tables = Tables::default();

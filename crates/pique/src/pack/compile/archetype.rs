@@ -26,6 +26,7 @@ pub(crate) struct ArchetypeSource {
     player: Option<bool>,
     speed: Option<Number>,
     run_speed: Option<Number>,
+    turn_rate: Option<Number>,
     radius: Option<Number>,
     height: Option<Number>,
     reach: Option<Number>,
@@ -35,8 +36,8 @@ pub(crate) struct ArchetypeSource {
     memory: Option<Number>,
     ignores_knocked_out: Option<bool>,
     #[serde(default)]
-    pub(super) rules: Inherited<Vec<Text>>,
-    tree: Option<Text>,
+    pub(in crate::pack) rules: Inherited<Vec<Text>>,
+    pub(in crate::pack) tree: Option<Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,6 +72,8 @@ pub(crate) struct Archetype {
     pub is_player: bool,
     pub speed: f32,
     pub run_speed: f32,
+    /// The degrees that an agent can turn in a second. With `None`, it turns at once.
+    pub turn_rate: Option<f32>,
     pub radius: f32,
     pub height: f32,
     pub reach: f32,
@@ -97,7 +100,7 @@ impl Extendable for ArchetypeSource {
         }
         inherit_fields!(self from base, own: [name, extends, replaces], inherited: [
             faction, tags, facts, player, speed, run_speed, radius, height, reach, sight, hearing, memory,
-            ignores_knocked_out, rules, tree,
+            ignores_knocked_out, rules, tree, turn_rate,
         ]);
     }
 }
@@ -129,6 +132,7 @@ impl ArchetypeSource {
             is_player: self.player.unwrap_or(false),
             speed: problems.within_or("`speed`", &self.speed, 0.0..=1000.0, 1.4) as f32,
             run_speed: problems.within_or("`run_speed`", &self.run_speed, 0.0..=1000.0, 4.0) as f32,
+            turn_rate: self.turn_rate.as_ref().map(|rate| problems.positive("`turn_rate`", rate, 1e6) as f32),
             radius: problems.within_or("`radius`", &self.radius, radii, 0.3) as f32,
             height: problems.within_or("`height`", &self.height, 0.01..=100.0, 1.75) as f32,
             ignores_knocked_out: self.ignores_knocked_out.unwrap_or(false),

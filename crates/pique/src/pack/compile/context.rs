@@ -1,15 +1,17 @@
 //! The state that every step of a compilation shares.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use pique_core::action::{ActionCompiler, ActionSource, Mention, Steps};
-use pique_core::expression::NameScope;
-use pique_core::source::Span;
+use pique_core::action::{ActionCompiler, ActionSource, Mention, Steps, WrittenLine};
+use pique_core::expression::{Expression, NameScope};
+use pique_core::source::{Span, Text};
 use pique_core::{DefinitionId, Kind, Name, Names, Problems, Value, Vocabulary};
+use pique_import::LevelFiles;
 use pique_interest::{Definition, InterestSource, Links};
 
 use crate::api::{Level, Sources};
 use crate::pack::Extensions;
+use crate::pack::scenario::LevelKey;
 
 /// The names that definitions are compiled against, and everything that the compilation collects.
 pub(crate) struct CompileContext<'a> {
@@ -21,14 +23,35 @@ pub(crate) struct CompileContext<'a> {
     pub mentions: Vec<Mention>,
     /// The texts that a fact or a blackboard entry may come to hold.
     pub texts: BTreeSet<Name>,
+    /// The expressions of the trees, and the lines that have braces but no `interpolate`. The lints read these.
+    pub tree_expressions: Vec<Expression>,
+    pub lines_with_braces: Vec<Text>,
     /// A replay's level, which takes the place of the level that a scenario describes.
     pub level_override: Option<Level>,
+    pub level_files: &'a dyn LevelFiles,
+    /// The levels that scenarios have built so far.
+    pub levels: BTreeMap<LevelKey, Level>,
+    /// Every `Say` and `Line` so far.
+    pub lines: Vec<WrittenLine>,
 }
 
 impl<'a> CompileContext<'a> {
     pub fn new(names: &'a Vocabulary, extensions: &'a Extensions, sources: &'a Sources) -> Self {
-        let (problems, mentions, texts, level_override) = Default::default();
-        Self { names, extensions, sources, problems, mentions, texts, level_override }
+        let (problems, mentions, texts, tree_expressions, lines_with_braces, level_override) = Default::default();
+        Self {
+            names,
+            extensions,
+            sources,
+            problems,
+            mentions,
+            texts,
+            tree_expressions,
+            lines_with_braces,
+            level_override,
+            level_files: &|_: &std::path::Path| Err("no level is read here".to_owned()),
+            lines: Vec::new(),
+            levels: BTreeMap::new(),
+        }
     }
 
     /// Compiles one interest. `id` is the interest's id if the pack has it, and gives `source` its facts in
@@ -55,6 +78,7 @@ impl<'a> CompileContext<'a> {
             binder: &|name, raw| self.extensions.actions.check("game action", name, raw),
             problems: &mut self.problems,
             mentions: &mut self.mentions,
+            lines: &mut self.lines,
         })
     }
 

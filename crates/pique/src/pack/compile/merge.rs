@@ -16,6 +16,7 @@ use super::extends::{Extendable, extend_all};
 use super::factions::{DisguiseSource, FactionSource};
 use super::table::{Entry, Table};
 use crate::api::Sources;
+use crate::pack::declarations::Declaration;
 use crate::pack::load::ParsedDefinition;
 use crate::pack::scenario::ScenarioSource;
 use crate::pack::schema::{AlertSource, DefinitionSource, NamedActionSource, TreeSource};
@@ -28,6 +29,9 @@ pub(in crate::pack) struct MergedDefinitions {
     pub game_tags: Vec<Text>,
     pub agent_facts: Table<Value>,
     pub world_facts: Table<Value>,
+    pub opinions: Table<Value>,
+    /// The names of the opinions that `Tell` and `Radio` pass on.
+    pub shared_opinions: BTreeSet<String>,
     pub alerts: Option<Entry<Vec<AlertSource>>>,
     pub factions: Table<FactionSource>,
     pub disguises: Table<DisguiseSource>,
@@ -38,6 +42,8 @@ pub(in crate::pack) struct MergedDefinitions {
     pub trees: Table<Box<TreeSource>>,
     pub scenarios: Table<Box<ScenarioSource>>,
     pub scripts: Scripts,
+    /// The game's extensions that the packs declare, in order.
+    pub extensions: Vec<Declaration>,
 }
 
 /// Merges the packs in order. Only the last pack's scenarios are kept, but they may extend the others'.
@@ -75,6 +81,7 @@ impl MergedDefinitions {
             ("tags", self.tags.len(), SMALL_LIMIT),
             ("facts of agents", self.agent_facts.len(), SMALL_LIMIT),
             ("facts of the world", self.world_facts.len(), SMALL_LIMIT),
+            ("opinions", self.opinions.len(), SMALL_LIMIT),
             ("alert levels", self.alerts.as_ref().map_or(0, |levels| levels.source.len()), SMALL_LIMIT),
             ("factions", self.factions.len(), SMALL_LIMIT),
             ("disguises", self.disguises.len(), SMALL_LIMIT),
@@ -123,12 +130,26 @@ impl Merger<'_> {
                 all.game_spawns.extend(pack.game_spawns);
                 all.game_tags.extend(pack.game_tags);
             }
+            Source::Extensions(declared) => all.extensions.extend(declared),
             Source::Tags(tags) => {
                 self.problems.distinct("tag", &tags);
                 all.tags.extend(tags.into_iter().map(|tag| tag.value));
             }
             Source::Facts(entries) => self.add_facts(&mut all.agent_facts, entries),
             Source::WorldFacts(entries) => self.add_facts(&mut all.world_facts, entries),
+            Source::Opinions(entries) => self.add_facts(&mut all.opinions, entries),
+            Source::SharedOpinions(entries) => {
+                for (name, start) in &entries.0 {
+                    if !matches!(start.value, Value::Number(_) | Value::Bool(_)) {
+                        self.problems.error(
+                            start.span,
+                            "a shared opinion is a number or a bool, so that the higher value can win",
+                        );
+                    }
+                    all.shared_opinions.insert(name.value.clone());
+                }
+                self.add_facts(&mut all.opinions, entries);
+            }
             Source::Alerts(levels) => {
                 if let Some(earlier) =
                     all.alerts.replace(self.entry(levels)).filter(|earlier| earlier.pack == self.pack)

@@ -20,7 +20,9 @@ mod vocabulary;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pique_core::{DefinitionId, Name, Names, Problems, text_code};
+use pique_core::action::{Mention, MentionKind};
+use pique_core::{DefinitionId, Name, Names, Problems, TagSet, text_code};
+use pique_import::LevelFiles;
 use pique_interest::InterestSource;
 
 pub(crate) use archetype::Archetype;
@@ -36,47 +38,61 @@ pub(super) use merge::MergedDefinitions;
 pub(super) use rules::Rulebook;
 pub(super) use table::{Entry, Table};
 pub(super) use tasks::TaskSource;
-pub(crate) use tasks::{Condition, Goal, Task, Test};
+pub(crate) use tasks::{Condition, Goal, PlaceQuery, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree, expression_kind};
 pub(super) use trees::{DEFAULT_TREE_TEXT, compile_trees};
 
 use super::content::AlertLevel;
+use super::declarations::add_stand_ins;
+use super::lines::list_lines;
 use super::lint::LintHints;
-use super::load::{ParsedDefinition, ParsedPacks};
+use super::load::{LoggedFiles, ParsedDefinition, ParsedPacks};
 use super::snapshot::{DefinitionSnapshot, TreeTexts};
 use super::{Content, Extensions, Pack, Plan, Scenario};
 use crate::api::LoadError;
 use trees::{DEFAULT_TREE, compile_use_interest, default_tree};
 
-/// Compiles the last of the parsed packs, together with the packs that it uses.
-pub(super) fn compile(parsed: ParsedPacks, extensions: &Extensions) -> Result<Pack, LoadError> {
-    let ParsedPacks { sources, mut problems, packs, level_override, losses } = parsed;
+/// Compiles the last of the parsed packs, together with the packs that it uses. A scenario that is not wanted is left out,
+/// once any others have inherited from it.
+pub(super) fn compile(
+    parsed: ParsedPacks,
+    extensions: &Extensions,
+    level_files: &dyn LevelFiles,
+    wants_scenario: &dyn Fn(&str) -> bool,
+) -> Result<Pack, LoadError> {
+    let ParsedPacks { sources, mut problems, packs, level_override, losses, folder } = parsed;
     let layers = packs.iter().map(|pack| file_numbers(pack)).collect();
     let own_pack = packs.len().saturating_sub(1);
     // These are kept apart from the parser's problems, because some may only be consequences of a parse error.
     let mut compile_problems = Problems::default();
     let mut all = merge::merge(packs, &sources, &mut compile_problems);
+    all.scenarios.retain(wants_scenario);
     if !all.is_within_limits(&mut problems) {
         return Err(LoadError { diagnostics: sources.diagnostics(problems.0) });
     }
+    let extensions = &add_stand_ins(extensions, &all.extensions, &mut compile_problems);
     let mut interests: Vec<InterestSource> = all.interests.values().map(|entry| (*entry.source).clone()).collect();
     let levels = all.alerts.take().map(|entry| (entry.source, entry.span));
     let (names, alerts) = vocabulary::build(&all, &mut interests, levels, extensions, &mut compile_problems);
-    let lint_hints = LintHints::new(&all, &names, own_pack, &mut compile_problems).into();
+    let mut lint_hints = LintHints::new(&all, &names, own_pack, &mut compile_problems);
+    let level_files = LoggedFiles::new(level_files);
     let mut context = CompileContext {
         problems: compile_problems,
         level_override,
+        level_files: &level_files,
         ..CompileContext::new(&names, extensions, &sources)
     };
     let compiled = compile_definitions(&all, &interests, alerts, layers, &mut context);
+    let lines = list_lines(&all, std::mem::take(&mut context.lines), &mut context.problems).into();
+    (lint_hints.tree_expressions, lint_hints.lines_with_braces) = (context.tree_expressions, context.lines_with_braces);
     problems.0.extend(context.problems.0.into_iter().filter(|problem| losses.should_report(problem)));
     let has_errors = problems.has_errors();
     let diagnostics = sources.diagnostics(problems.0);
     match compiled {
         Some((content, plans)) if !has_errors => {
-            let content = Arc::new(content);
+            let content = Arc::new(Content { folder, level_files: level_files.into_paths(), ..content });
             let scenarios = plans.into_iter().map(|plan| Scenario::new(&content, plan)).collect();
-            Ok(Pack { content, scenarios, lint_hints, warnings: diagnostics.into() })
+            Ok(Pack { content, scenarios, lines, lint_hints: lint_hints.into(), warnings: diagnostics.into() })
         }
         _ => Err(LoadError { diagnostics }),
     }
@@ -140,13 +156,22 @@ fn compile_definitions(
     let shared_mentions = std::mem::take(&mut context.mentions);
     let scenarios = all.scenarios.values().filter_map(|entry| {
         let plan = context.with_fallback_span(entry.span, |context| entry.source.compile(&archetypes, context));
-        let mentions = std::mem::take(&mut context.mentions);
-        Some((plan?, mentions))
+        let (mentions, mut plan) = (std::mem::take(&mut context.mentions), plan?);
+        plan.reads_in_view = mentions_any(&mentions, MentionKind::InView);
+        plan.reads_unseen = mentions_any(&mentions, MentionKind::Unseen);
+        Some((plan, mentions))
     });
     let scenarios: Vec<_> = scenarios.collect();
     let situations = all.rules.values().flat_map(|entry| entry.source.raised_by_name()).collect();
-    undeclared_names::check_all(&shared_mentions, &scenarios, &interests, &situations, &mut context.problems);
+    // A library reads regions that a level need not have.
+    let is_optional =
+        |it: &Mention| it.0 == MentionKind::Region && !layers.last().is_some_and(|own| own.contains(&it.1.span.file));
+    let to_check: Vec<Mention> = shared_mentions.iter().filter(|it| !is_optional(it)).cloned().collect();
+    undeclared_names::check_all(&to_check, &scenarios, &interests, &situations, &mut context.problems);
 
+    let mentions = || shared_mentions.iter().chain(scenarios.iter().flat_map(|(_, own)| own));
+
+    context.lines_with_braces.extend(mentions().filter(|it| it.0 == MentionKind::Braces).map(|it| it.1.clone()));
     let archetypes: Vec<_> = archetypes.into_iter().collect::<Option<_>>()?;
     let trees = trees?;
     let content = Content {
@@ -154,6 +179,8 @@ fn compile_definitions(
         definition_snapshots,
         tree_texts,
         layers,
+        folder: None,
+        level_files: Vec::new(),
         names: names.clone(),
         behaviours: interests.iter().map(|interest| extensions.behaviours.bind(interest.behaviour.as_ref()?)).collect(),
         use_interest: compile_use_interest(&mut context.problems)?.into(),
@@ -162,7 +189,23 @@ fn compile_definitions(
         widest_radius: archetypes.iter().map(|archetype| archetype.radius).fold(0.0, f32::max),
         max_lose_factor: archetypes.iter().map(|archetype| archetype.sight.settings().lose_factor).fold(1.0, f32::max),
         longest_sight: archetypes.iter().map(|archetype| archetype.sight.reach()).fold(0.0, f32::max),
+        asks_about_allies: mentions().any(|mention| mention.0 == MentionKind::Ally)
+            || rules.situations.iter().any(|situation| !situation.parties.is_empty()),
         situations: rules.situations,
+        on_agents: (0..)
+            .zip(&interests)
+            .filter(|(_, it)| it.on_agents.is_some())
+            .map(|(id, _)| DefinitionId(id))
+            .collect(),
+        shared_opinions: all.shared_opinions.iter().filter_map(|name| names.opinions.names().find(name)).collect(),
+        regions_read: mentions().filter(|it| it.0 == MentionKind::Region).map(|it| Name::from(&it.1)).collect(),
+        has_queues: interests.iter().any(pique_interest::Definition::has_queue),
+        reads_in_view: mentions_any(&shared_mentions, MentionKind::InView),
+        reads_unseen: match mentions_any(&shared_mentions, MentionKind::Unseen) {
+            true => vec![true; names.factions.len()],
+            false => factions_that_query_unseen(names.factions.len(), &archetypes, &trees),
+        },
+        tags_to_read_unseen: tags_to_read_unseen(&archetypes, &interests, &trees),
         extensions: extensions.clone(),
         sources: context.sources.clone(),
         alerts,
@@ -178,10 +221,44 @@ fn compile_definitions(
     Some((content, scenarios.into_iter().map(|(plan, _)| plan).collect()))
 }
 
+fn mentions_any(mentions: &[Mention], kind: MentionKind) -> bool {
+    mentions.iter().any(|mention| mention.0 == kind)
+}
+
+/// Returns, for each faction, whether a member's own tree has a place query that reads `unseen`.
+fn factions_that_query_unseen(
+    faction_count: usize,
+    archetypes: &[Archetype],
+    trees: &[Arc<CompiledTree>],
+) -> Vec<bool> {
+    let mut factions = vec![false; faction_count];
+    archetypes.iter().filter(|it| queries_unseen(trees, it.tree)).for_each(|it| factions[it.faction.index()] = true);
+    factions
+}
+
+fn queries_unseen(trees: &[Arc<CompiledTree>], tree: u32) -> bool {
+    trees.get(tree as usize).is_some_and(|tree| tree.queries_unseen)
+}
+
+/// Returns the tags that each role whose tree reads `unseen` requires. A tag that no archetype starts with is left out,
+/// since an agent who gains it later needs to know what was seen before then.
+fn tags_to_read_unseen(
+    archetypes: &[Archetype],
+    interests: &[pique_interest::Definition],
+    trees: &[Arc<CompiledTree>],
+) -> Vec<TagSet> {
+    let of_archetypes: TagSet = archetypes.iter().flat_map(|archetype| archetype.tags.iter()).collect();
+    let roles = interests.iter().flat_map(|interest| interest.roles.iter().map(move |role| (interest, role)));
+    let readers = roles.filter(|(_, role)| role.tree.is_some_and(|tree| queries_unseen(trees, tree)));
+    let required =
+        readers.map(|(interest, role)| interest.eligible.requires.iter().chain(role.eligible.requires.iter()));
+    required.map(|tags| tags.filter(|&tag| of_archetypes.contains(tag)).collect()).collect()
+}
+
 /// Returns every text that a fact can come to hold, by its code.
 fn known_texts(context: &mut CompileContext<'_>) -> BTreeMap<u64, Name> {
     let names = context.names;
-    for facts in [&names.agent_facts, &names.world_facts].into_iter().chain(&names.interest_facts) {
+    for facts in [&names.agent_facts, &names.world_facts, &names.opinions].into_iter().chain(&names.interest_facts) {
         context.record_texts(facts.all().iter().map(|fact| fact.start.clone()));
     }
     let mut texts = BTreeMap::new();

@@ -39,8 +39,13 @@ impl<T> Table<T> {
         None
     }
 
+    /// Keeps only the definitions whose names pass a test.
+    pub fn retain(&mut self, keeps: &dyn Fn(&str) -> bool) {
+        self.indices.retain(|name, _| keeps(name));
+    }
+
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.indices.len()
     }
 
     pub fn contains(&self, name: &str) -> bool {

@@ -1,9 +1,9 @@
 //! The tasks and conditions of a pack's trees, as written and as compiled.
 
-use pique_core::action::ActionSource;
-use pique_core::expression::Expression;
-use pique_core::source::{Raw, Text};
-use pique_core::{Name, Number, Point};
+use pique_core::action::{ActionCompiler, ActionSource};
+use pique_core::expression::{Expression, Party};
+use pique_core::source::{Raw, Span, Text};
+use pique_core::{DefinitionId, Name, Number, Point};
 use pique_interest::{PhaseCondition, PhaseTask};
 use pique_statetree::{Key, Wake};
 use serde::Deserialize;
@@ -41,7 +41,7 @@ pub(crate) enum TaskSource {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(rename = "goal")]
+#[serde(rename = "goal", deny_unknown_fields)]
 pub(crate) enum GoalSource {
     Post,
     Point(Number, Number, Number),
@@ -52,11 +52,33 @@ pub(crate) enum GoalSource {
     Around(Number),
     AwayFromInterest(Number),
     WhereEnemyWent(Number),
+    At(Text),
+    Nearest(Text),
+    Trail,
+    Best {
+        around: Box<GoalSource>,
+        radius: Number,
+        spacing: Option<Number>,
+        when: Option<Text>,
+        score: Option<Text>,
+        until: Option<Text>,
+    },
 }
 
 impl GoalSource {
-    pub(super) fn compile(&self, problems: &mut pique_core::Problems) -> Goal {
+    /// Compiles any goal but a `Best`, which only a tree can. A goal that has an error becomes `Post`.
+    pub(super) fn compile(&self, actions: &mut ActionCompiler<'_>) -> Goal {
+        let problems = &mut *actions.problems;
         match self {
+            Self::At(party) => problems.ok(Party::compile(party, actions.setting)).map_or(Goal::Post, Goal::At),
+            Self::Nearest(name) => {
+                problems.find("interest", &actions.setting.vocabulary.interests, name).map_or(Goal::Post, Goal::Nearest)
+            }
+            Self::Trail => Goal::Trail,
+            Self::Best { radius, .. } => {
+                problems.error(radius.span, "a `Best` cannot be `around` another `Best`");
+                Goal::Post
+            }
             Self::Post => Goal::Post,
             Self::Point(x, y, z) => {
                 Goal::Point(problems.point(&Point { value: [x, y, z].map(|it| it.value as f32), span: x.span }).into())
@@ -73,7 +95,6 @@ impl GoalSource {
 }
 
 /// A place to go to or to face.
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Goal {
     Post,
     Point(glam::Vec3),
@@ -87,6 +108,42 @@ pub(crate) enum Goal {
     Around(f32),
     AwayFromInterest(f32),
     WhereEnemyWent(f32),
+    At(Party),
+    /// The instance of this interest to which the route is shortest.
+    Nearest(DefinitionId),
+    /// As `Interest`, but a walk goes on from mark to mark, to the end of the trail.
+    Trail,
+    Best(Box<PlaceQuery>),
+}
+
+/// A choice of the best point near another goal.
+pub(crate) struct PlaceQuery {
+    pub around: Goal,
+    pub radius: f32,
+    /// The metres between the points that are tried.
+    pub spacing: f32,
+    pub when: Option<Test>,
+    pub score: Option<Test>,
+    /// A walk to the chosen point ends early once this holds of that point.
+    pub until: Option<Test>,
+    pub reads_unseen: bool,
+    pub reads_reservations: bool,
+    /// Tells the query from others in a save.
+    pub key: u64,
+    pub span: Span,
+}
+
+impl PlaceQuery {
+    /// The most points from the centre to the rim, and how many there are unless `spacing` says otherwise.
+    pub const MOST_RINGS: f32 = 32.0;
+    pub const USUAL_RINGS: f32 = 12.0;
+
+    /// Roughly the work of the query, in the unit of the path budget.
+    pub fn work(&self) -> u32 {
+        const WORK_PER_POINT: f32 = 8.0;
+        let rings = self.radius / self.spacing;
+        (std::f32::consts::PI * rings * rings * WORK_PER_POINT) as u32 + 32
+    }
 }
 
 /// A compiled task.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use pique_core::action::{Call, Steps};
+use pique_core::action::{Call, MentionKind, Steps};
+use pique_core::expression::Read;
 use pique_core::source::{Problem, Span, Text, parse_ron};
-use pique_core::{Kind, Problems};
+use pique_core::{Kind, MAX_METRES, Problems, key_of};
 use pique_interest::{PhaseCondition, PhaseTask, use_interest_tree};
 use pique_statetree::{Compiler, Key, Scope, StateId, compile_located};
 
 use super::CompileContext;
-use super::tasks::{Condition, Goal, Task, TaskSource, Test};
+use super::tasks::{Condition, Goal, GoalSource, PlaceQuery, Task, TaskSource, Test};
 use crate::pack::schema::TreeSource;
 use crate::pack::wake_for;
 
@@ -28,6 +29,8 @@ pub(crate) struct CompiledTree {
     pub has_priorities: bool,
     /// Whether the tree walks to its interest, in which case its `Interact` needs touch.
     pub walks_to_interest: bool,
+    /// Whether the tree has a place query that reads `unseen`.
+    pub queries_unseen: bool,
 }
 
 impl CompiledTree {
@@ -44,8 +47,11 @@ impl CompiledTree {
             walks_to_interest: tree
                 .states()
                 .flat_map(|state| tree.tasks(state))
-                .any(|task| matches!(task, Task::GoTo { to: Goal::Interest, .. })),
-            has_priorities: tree.states().any(|state| own_priority(&state).is_some()),
+                .any(|task| matches!(task, Task::GoTo { to: Goal::Interest | Goal::Trail, .. })),
+            queries_unseen: tree.states().flat_map(|state| tree.tasks(state)).any(|task| {
+    matches!(task, Task::GoTo { to: Goal::Best(query), .. } | Task::Face(Goal::Best(query)) if query.reads_unseen)
+}),
+has_priorities: tree.states().any(|state| own_priority(&state).is_some()),
             priorities: tree.states().map(|state| tree.path(state).iter().rev().find_map(own_priority)).collect(),
             tree,
         }
@@ -120,12 +126,46 @@ impl PackTreeCompiler<'_, '_> {
         let typed: Vec<_> = entries.iter().map(|&(name, _, kind)| (name, kind)).collect();
         let expression = self.context.with_actions("", None, &typed, |actions| actions.expression(text, kind));
         self.context.texts.extend(expression.literal().cloned());
+        self.context.tree_expressions.push(expression.clone());
         Test {
             wake: wake_for(&expression, self.context.names),
             expression,
             kind,
             entries: entries.iter().map(|entry| entry.1).collect(),
         }
+    }
+
+    fn goal(&mut self, source: &GoalSource, scope: &Scope<'_>) -> Goal {
+        let GoalSource::Best { around, radius: written_radius, spacing, when, score, until } = source else {
+            return self.context.with_actions("", None, &[], |actions| source.compile(actions));
+        };
+        let problems = &mut self.context.problems;
+        let radius = problems.positive("`radius`", written_radius, MAX_METRES).max(0.01);
+        let usual = (radius / f64::from(PlaceQuery::USUAL_RINGS)).max(0.5);
+        let spacing =
+            problems.within_or("`spacing`", spacing, radius / f64::from(PlaceQuery::MOST_RINGS)..=MAX_METRES, usual);
+        let key = key_of(format!("{radius} {spacing} {:?}", [when, score].map(|it| it.as_ref().map(|it| &it.value))));
+        // Only those who can run this tree need to record what they see, so its uses of `unseen` are kept apart.
+        let earlier = std::mem::take(&mut self.context.mentions);
+        let when = when.as_ref().map(|when| self.test(when, Kind::Bool, scope));
+        let score = score.as_ref().map(|score| self.test(score, Kind::Number, scope));
+        let until = until.as_ref().map(|until| self.test(until, Kind::Bool, scope));
+        let own = std::mem::replace(&mut self.context.mentions, earlier);
+        self.context.mentions.extend(own.into_iter().filter(|mention| mention.0 != MentionKind::Unseen));
+        let reads: Vec<&Read> =
+            when.iter().chain(&score).chain(&until).flat_map(|test| test.expression.reads()).collect();
+        Goal::Best(Box::new(PlaceQuery {
+            around: self.context.with_actions("", None, &[], |actions| around.compile(actions)),
+            radius: radius as f32,
+            spacing: spacing as f32,
+            reads_unseen: reads.iter().any(|read| matches!(read, Read::Unseen(_))),
+            reads_reservations: reads.iter().any(|read| matches!(read, Read::DistanceToReserved(_))),
+            span: written_radius.span,
+            when,
+            score,
+            until,
+            key,
+        }))
     }
 
     fn list(&mut self, written: &[pique_core::action::ActionSource]) -> u32 {
@@ -166,12 +206,17 @@ impl Compiler<TaskSource, Text> for PackTreeCompiler<'_, '_> {
                 Task::Store(key, self.test(value, kind, scope))
             }
             TaskSource::GoTo { to, within, run, or_nearest } => Task::GoTo {
-                to: to.compile(problems),
-                within: within.as_ref().map_or(0.5, |within| problems.metres("`within`", within)),
+                // What a query has found true of a point may be false half a metre from it.
+                within: within
+                    .as_ref()
+                    .map_or(if matches!(to, GoalSource::Best { .. }) { 0.0 } else { 0.5 }, |within| {
+                        problems.metres("`within`", within)
+                    }),
+                to: self.goal(to, scope),
                 run: *run,
                 or_nearest: *or_nearest,
             },
-            TaskSource::Face(goal) => Task::Face(goal.compile(problems)),
+            TaskSource::Face(goal) => Task::Face(self.goal(goal, scope)),
             TaskSource::Animate { animation, seconds } => Task::Animate {
                 animation: animation.into(),
                 seconds: seconds.as_ref().map(|seconds| problems.seconds("`seconds`", seconds)),
@@ -205,15 +250,16 @@ impl Compiler<TaskSource, Text> for PackTreeCompiler<'_, '_> {
     }
 
     fn has_memory(&self, task: &Task) -> bool {
-        !matches!(
-            task,
-            Task::UseInterest
-                | Task::Priority(_)
-                | Task::OnExit(_)
-                | Task::Until(_)
-                | Task::Store(..)
-                | Task::Face(_)
-                | Task::Interact
-        )
+        matches!(task, Task::Face(Goal::Best(_)))
+            || !matches!(
+                task,
+                Task::UseInterest
+                    | Task::Priority(_)
+                    | Task::OnExit(_)
+                    | Task::Until(_)
+                    | Task::Store(..)
+                    | Task::Face(_)
+                    | Task::Interact
+            )
     }
 }

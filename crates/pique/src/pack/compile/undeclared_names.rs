@@ -33,7 +33,13 @@ fn check(mentions: &[Mention], labels: &BTreeSet<&str>, plans: &[&Plan], severit
             MentionKind::Door => ("door", &doors),
             MentionKind::Light => ("light", &lights),
             MentionKind::Region => ("region", &regions),
-            MentionKind::GivenLabel | MentionKind::GivenCue | MentionKind::Situation => continue,
+            MentionKind::GivenLabel
+            | MentionKind::GivenCue
+            | MentionKind::Situation
+            | MentionKind::InView
+            | MentionKind::Unseen
+            | MentionKind::Ally
+            | MentionKind::Braces => continue,
         };
         // If the pack has no name of this kind at all, the game presumably supplies them.
         if !known.contains(name.as_str()) && (severity == Severity::Error || !known.is_empty()) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pique_core::expression::MAX_ARGUMENTS;
 use pique_core::source::{Span, Text};
-use pique_core::{Facts, MAX_SECONDS, Names, Problems, Vocabulary};
+use pique_core::{Facts, Kind, MAX_SECONDS, Names, Problems, Vocabulary};
 use pique_interest::InterestSource;
 
 use super::extends::extend_interests;
@@ -39,6 +39,15 @@ pub(super) fn build(
             format!("the game's function `{}` takes more than {MAX_ARGUMENTS} arguments", signature.name),
         );
     }
+    for (signature, _) in extensions.functions.iter() {
+        let takes_unsupported = signature.parameters.iter().any(|kind| matches!(kind, Kind::Interest | Kind::Point));
+        if takes_unsupported {
+            problems.error(
+                Span::NOWHERE,
+                format!("the game's function `{}` cannot take an instance or a point", signature.name),
+            );
+        }
+    }
     let of_archetypes = all.archetypes.values().map(|entry| entry.source.faction_name().as_str());
     let factions: BTreeSet<&str> = of_archetypes.chain(all.factions.names()).collect();
     let (alert_names, alerts) = alert_levels(levels, problems);
@@ -52,6 +61,7 @@ pub(super) fn build(
         actions: all.actions.names().collect(),
         agent_facts: facts_of(&all.agent_facts),
         world_facts: facts_of(&all.world_facts),
+        opinions: facts_of(&all.opinions),
         interest_facts,
         functions: extensions.functions.iter().map(|(signature, _)| signature.clone()).collect(),
     };

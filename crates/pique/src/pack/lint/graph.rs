@@ -59,7 +59,7 @@ pub struct Link {
 /// A node's lists of actions, each with the name of its hook.
 type ActionLists<'a> = Vec<(String, &'a Steps)>;
 
-fn hooks_of(interest: &Definition) -> ActionLists<'_> {
+pub(super) fn hooks_of(interest: &Definition) -> ActionLists<'_> {
     let hooks = &interest.hooks;
     let own = [
         ("on_spawn", &hooks.on_spawn),
@@ -149,7 +149,9 @@ impl Pack {
         let scenarios = self.scenarios.iter().map(move |scenario| {
             let cues = scenario.plan.script.iter().map(|cue| ("script".to_owned(), &cue.steps));
             let doors = scenario.plan.door_hooks.iter().flatten().map(|steps| ("doors".to_owned(), steps));
-            (part(GraphNodeKind::Scenario, scenario.name(), true), cues.chain(doors).collect())
+            let stops = scenario.plan.agents.iter().flat_map(|agent| &agent.routine).flat_map(|routine| &routine.stops);
+            let stops = stops.map(|stop| ("routine".to_owned(), &stop.run));
+            (part(GraphNodeKind::Scenario, scenario.name(), true), cues.chain(doors).chain(stops).collect())
         });
         interests.chain(actions).chain(trees).chain(situations).chain(scenarios)
     }
@@ -166,7 +168,7 @@ fn add_links(steps: &Steps, template: &Link, first_action: usize, links: &mut Ve
                 links.push(Link { to: spawn.definition.index(), span: spawn.span, ..template.clone() });
             }
             _ => {
-                for inner in step.children() {
+                for inner in step.children().into_iter().chain(step.lists_of_stops()) {
                     let always_runs = matches!(step, Step::All(_) | Step::Later(_) | Step::After { .. });
                     let is_delayed = template.is_delayed || matches!(step, Step::After { .. });
                     let template = Link {

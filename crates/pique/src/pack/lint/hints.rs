@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use pique_core::expression::Expression;
+use pique_core::source::Text;
 use pique_core::{Problems, TagSet, Vocabulary};
 
 use crate::pack::compile::MergedDefinitions;
@@ -20,6 +22,11 @@ pub(in crate::pack) struct LintHints {
     pub own_actions: BTreeSet<String>,
     /// The trees that are the pack's own.
     pub own_trees: BTreeSet<String>,
+    /// The interests that the game spawns, and so may attach to anyone.
+    pub game_spawns: BTreeSet<String>,
+    pub tree_expressions: Vec<Expression>,
+    /// The lines that have braces, and no `interpolate`.
+    pub lines_with_braces: Vec<Text>,
 }
 
 impl LintHints {
@@ -32,6 +39,9 @@ impl LintHints {
         Self {
             spawned_elsewhere: all.game_spawns.iter().chain(replacing).map(|name| name.value.clone()).collect(),
             bases: interests().filter_map(|it| Some(it.extends.as_ref()?.value.clone())).collect(),
+            game_spawns: all.game_spawns.iter().map(|name| name.value.clone()).collect(),
+            tree_expressions: Vec::new(),
+            lines_with_braces: Vec::new(),
             game_tags: problems.tags(&names.tags, &all.game_tags),
             own_actions: all.actions.iter().filter(|it| it.1.pack == own_pack).map(|it| it.0.to_owned()).collect(),
             own_trees: all.trees.iter().filter(|it| it.1.pack == own_pack).map(|it| it.0.to_owned()).collect(),

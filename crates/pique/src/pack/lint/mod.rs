@@ -4,7 +4,9 @@
 
 mod graph;
 mod hints;
+mod never_true;
 mod roles;
+mod traps;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -24,22 +26,25 @@ use crate::api::Diagnostic;
 
 impl Pack {
     /// Returns the extra warnings of `pique check`: an interest that nothing spawns, a role that no archetype can fill,
-    /// and a chain of interests that loops.
+    /// a chain of interests that loops, an expression that can never be true, and other likely mistakes.
     pub fn lints(&self) -> Vec<Diagnostic> {
         let (outline, mut problems) = (ActionGraph::of(self), Problems::default());
         let is_reached = self.reachable(&outline);
         self.warn_of_unspawned(&outline, &is_reached, &mut problems);
         self.warn_of_unfilled(&is_reached, &mut problems);
         self.warn_of_loops(&outline, &mut problems);
+        self.warn_of_never_true(&mut problems);
+        self.warn_of_traps(&mut problems);
         self.content.sources.diagnostics(problems.0)
     }
 
     /// Returns, for each node of the graph, whether anything can trigger it. Every named action counts as reachable,
     /// because a game can run any of them.
     fn reachable(&self, outline: &ActionGraph) -> Vec<bool> {
-        let roots = outline.parts.iter().enumerate().filter(|(_, part)| {
+        let roots = outline.parts.iter().enumerate().filter(|&(index, part)| {
             part.kind != GraphNodeKind::Interest
                 || !part.is_own
+                || self.content.interests[index].on_agents.is_some()
                 || self.lint_hints.spawned_elsewhere.contains(&part.name)
         });
         let mut graph = graph_of(outline, &|_| true);

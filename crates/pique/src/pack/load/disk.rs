@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pique_core::source::{MAX_NESTING, read_text};
+use pique_core::source::{MAX_NESTING, read_bytes};
 use walkdir::WalkDir;
 
 use super::PackSource;
@@ -12,7 +12,9 @@ use super::paths::{has_extension, is_hidden, is_pack_file};
 /// The most directory entries that are visited in one pack's folder, whatever their extensions.
 const MAX_ENTRIES: usize = 1_000_000;
 
-pub(crate) struct Disk;
+/// The file system.
+#[derive(Debug)]
+pub struct Disk;
 
 impl PackSource for Disk {
     /// Lists only the files that the loader reads or warns about, which saves asking for the size of every other.
@@ -53,8 +55,12 @@ impl PackSource for Disk {
         path.canonicalize()
     }
 
-    fn read_text(&self, file: &Path) -> Result<String, String> {
-        read_text(file)
+    fn read_within_limit(&self, file: &Path) -> Result<Vec<u8>, String> {
+        read_bytes(file)
+    }
+
+    fn tiled_projects(&self, map: &Path) -> Vec<PathBuf> {
+        pique_import::projects_on_disk(map)
     }
 }
 

@@ -3,7 +3,9 @@
 //! A [`PackSource`] lists and reads files. [`resolve`] follows `uses` from pack to pack, and [`parse`] turns each file
 //! into definitions. The result is a [`ParsedPacks`], which is the compiler's input.
 
+mod built_in;
 mod disk;
+mod level_files;
 mod memory;
 mod parse;
 mod paths;
@@ -13,13 +15,13 @@ mod source;
 #[cfg(feature = "watch")]
 mod watch;
 
-pub(crate) use disk::Disk;
+pub use disk::Disk;
+pub(super) use level_files::LoggedFiles;
 pub(super) use memory::LooseFiles;
-pub use memory::used_folders;
+pub(super) use paths::relative_to;
+
 pub(super) use parse::{ParsedDefinition, ParsedPacks};
 pub use paths::is_pack_file;
-#[cfg(feature = "unstable")]
-pub(crate) use resolve::resolve_use;
 pub use source::PackSource;
 #[cfg(feature = "watch")]
 pub use watch::PackWatcher;

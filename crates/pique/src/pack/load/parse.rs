@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pique_core::Problems;
-use pique_core::source::{Problem, Raw, Span, Text, parse_ron, parse_ron_with_recovery, split_list};
+use pique_core::source::{Problem, Raw, Span, Text, merge_conflict, parse_ron, parse_ron_with_recovery, split_list};
 use pique_voice::script::Script;
 
 use super::paths::has_extension;
@@ -49,6 +49,8 @@ pub(in crate::pack) struct ParsedPacks {
     pub packs: Vec<Vec<ParsedDefinition>>,
     /// A replay's level, which takes the place of the level that its scenario describes.
     pub level_override: Option<Level>,
+    /// The folder of the pack that is being loaded, unless it is a list of loose files.
+    pub folder: Option<PathBuf>,
 }
 
 impl ParsedPacks {
@@ -104,6 +106,12 @@ impl ParsedPacks {
             Ok(items) => return self.parse_definitions(items.into_iter().map(|item| item.span).collect(), text),
             Err(error) => error,
         };
+        // Text that parses can hold a marker only in a comment or a string, so only text that fails is searched.
+        if let Some(conflict) = merge_conflict(file, text, true) {
+            self.problems.push(conflict);
+            self.losses.any_name_may_be_lost = true;
+            return Vec::new();
+        }
         let (problems_before, mut definitions) = (self.problems.0.len(), Vec::new());
         if let Some((spans, problems)) = split_list(file, text) {
             self.problems.0.extend(problems);

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use pique_core::source::{MAX_FILE_BYTES, MAX_NESTING, Problem, Span};
+use pique_core::source::{MAX_FILE_BYTES, MAX_NESTING, Problem, Span, decode_text};
 
 use super::PackSource;
+use super::built_in::{built_in_source, is_built_in};
 use super::parse::{ParsedFile, ParsedPacks};
 use super::paths::{has_extension, is_hidden, is_pack_file, normalise};
 
@@ -19,9 +20,12 @@ const MAX_BYTES: u64 = 1 << 30;
 ///
 /// The entry is relative to the pack's folder. If nothing is there, it is tried from the file's folder, because a file
 /// in a subfolder may belong to a pack of its own. The files of `Pack::from_files` have no pack folder, so their
-/// entries are always relative to the file's folder.
+/// entries are relative to the file's folder, unless `LooseFiles` has found that they mean another.
 pub(crate) fn resolve_use(source: &dyn PackSource, pack_folder: Option<&Path>, file: &Path, entry: &str) -> PathBuf {
     let relative = PathBuf::from(entry.replace('\\', "/"));
+    if is_built_in(&relative) {
+        return relative;
+    }
     let from_file = source.join(file.parent().unwrap_or(file), &relative);
     let Some(pack_folder) = pack_folder else { return normalise(&from_file) };
     let from_pack = source.join(pack_folder, &relative);
@@ -63,12 +67,14 @@ pub(super) struct Resolver<'a> {
     preloaded: BTreeMap<PathBuf, Vec<ParsedFile>>,
     /// The folders of the preloaded packs whose `uses` are being followed, outermost first.
     open_preloaded: Vec<PathBuf>,
+    /// The folder that each entry of `uses` in a preloaded file means, by the entry's span.
+    preloaded_uses: BTreeMap<Span, PathBuf>,
 }
 
 impl<'a> Resolver<'a> {
     fn new(source: &'a dyn PackSource, parsed: ParsedPacks, budget: FileBudget) -> Self {
-        let (finished, open, preloaded, open_preloaded) = Default::default();
-        Self { source, parsed, budget, finished, open, preloaded, open_preloaded }
+        let (finished, open, preloaded, open_preloaded, preloaded_uses) = Default::default();
+        Self { source, parsed, budget, finished, open, preloaded, open_preloaded, preloaded_uses }
     }
 
     /// Reads the pack at `path`, and the packs that it uses, from a source.
@@ -85,8 +91,9 @@ impl<'a> Resolver<'a> {
         budget: FileBudget,
         own_files: Vec<ParsedFile>,
         used_packs: BTreeMap<PathBuf, Vec<ParsedFile>>,
+        preloaded_uses: BTreeMap<Span, PathBuf>,
     ) -> ParsedPacks {
-        let mut resolver = Self { preloaded: used_packs, ..Self::new(fallback, parsed, budget) };
+        let mut resolver = Self { preloaded: used_packs, preloaded_uses, ..Self::new(fallback, parsed, budget) };
         resolver.add_used_packs(&own_files, None);
         resolver.parsed.push_pack(own_files);
         resolver.parsed
@@ -97,7 +104,8 @@ impl<'a> Resolver<'a> {
         for file in files {
             self.parsed.check_format(file);
             for entry in file.uses() {
-                let path = resolve_use(self.source, pack_folder, &file.path, entry);
+                let path = self.preloaded_uses.remove(&entry.span);
+                let path = path.unwrap_or_else(|| resolve_use(self.source, pack_folder, &file.path, entry));
                 if pack_folder.is_none() && self.preloaded.contains_key(&path) {
                     self.add_preloaded(path, entry.span);
                 } else {
@@ -125,7 +133,14 @@ impl<'a> Resolver<'a> {
 
     /// Reads a pack from the source and adds it after the packs that it uses, unless it has been added already.
     fn add_from_source(&mut self, path: &Path, used_at: Span) {
-        let source = self.source;
+        match is_built_in(path).then(|| built_in_source(path)) {
+            None => self.add_from(self.source, path, used_at),
+            Some(Ok(built_in)) => self.add_from(&built_in, path, used_at),
+            Some(Err(cause)) => self.report_failure(path, used_at, &cause),
+        }
+    }
+
+    fn add_from(&mut self, source: &dyn PackSource, path: &Path, used_at: Span) {
         let missing = || Err("there is no such folder".to_owned());
         let listed = match source.canonicalize(path) {
             Ok(_) if !source.exists(path) => missing(),
@@ -134,7 +149,7 @@ impl<'a> Resolver<'a> {
             Ok(_) if self.open.len() >= MAX_NESTING => {
                 Err(format!("packs use each other deeper than the limit of {MAX_NESTING}"))
             }
-            Ok(canonical) => self.list(path).map(|paths| (canonical, paths)),
+            Ok(canonical) => self.list(source, path).map(|paths| (canonical, paths)),
             Err(error) if error.kind() == ErrorKind::NotFound => missing(),
             Err(error) => Err(error.to_string()),
         };
@@ -145,12 +160,16 @@ impl<'a> Resolver<'a> {
         let is_single_file = paths == [path];
         let mut files = Vec::new();
         for path in paths {
-            let text = source.read_text(&path);
+            let text = source.read_within_limit(&path).and_then(|bytes| decode_text(&bytes));
             files.push(self.parsed.parse_file(path, text));
         }
 
+        let folder = if is_single_file { path.parent().unwrap_or(path) } else { path };
+        if self.open.is_empty() && used_at == Span::NOWHERE {
+            self.parsed.folder = Some(folder.to_owned());
+        }
         self.open.push(canonical.clone());
-        self.add_used_packs(&files, Some(if is_single_file { path.parent().unwrap_or(path) } else { path }));
+        self.add_used_packs(&files, Some(folder));
         self.open.pop();
 
         // A used pack may lie inside its user's folder. Its files then belong to the used pack alone.
@@ -163,9 +182,9 @@ impl<'a> Resolver<'a> {
 
     /// Lists a pack's `.ron` and `.sud` files in order, so that all are known to be within the limits before any is
     /// read.
-    fn list(&mut self, pack: &Path) -> Result<Vec<PathBuf>, String> {
+    fn list(&mut self, source: &dyn PackSource, pack: &Path) -> Result<Vec<PathBuf>, String> {
         let mut paths = Vec::new();
-        for file in self.source.files(pack) {
+        for file in source.files(pack) {
             let (path, size) = file.map_err(|error| error.to_string())?;
             if path.strip_prefix(pack).is_ok_and(|inside| inside.iter().any(is_hidden)) {
                 continue;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pique_core::source::decode_text;
-
+use super::level_files::SourceFiles;
 use super::paths::normalise;
 use super::resolve::Resolver;
 use crate::api::LoadError;
@@ -15,8 +14,8 @@ use crate::pack::{Extensions, Pack};
 /// A place that holds packs' files, such as a game's archive or an engine's assets.
 ///
 /// Implement [`files`](Self::files) and [`read`](Self::read), and then call [`load`](Self::load). The packs that a pack
-/// uses come from the same source, by the same rules and within the same limits as for [`Pack::load`]. Level files are
-/// always read from the disk.
+/// uses come from the same source, by the same rules and within the same limits as for [`Pack::load`]. So do level
+/// files, and nothing is read from the disk.
 ///
 /// A map from paths to contents is a source:
 ///
@@ -41,7 +40,7 @@ pub trait PackSource {
     /// The loader ignores hidden files and files of other types. It stops at the first error.
     fn files(&self, path: &Path) -> Box<dyn Iterator<Item = io::Result<(PathBuf, u64)>> + '_>;
 
-    /// Reads one of the listed files.
+    /// Reads one of the listed files, or a level's file.
     fn read(&self, file: &Path) -> io::Result<Vec<u8>>;
 
     /// Returns whether there is a file or a folder at `path`. By default, this asks whether it lists any file.
@@ -61,10 +60,20 @@ pub trait PackSource {
         Ok(path.to_owned())
     }
 
-    /// Reads and decodes a file. The disk overrides this, to refuse a pipe or a huge file before opening it.
+    /// Reads a file. The disk overrides this, to refuse a pipe or a huge file before opening it.
     #[doc(hidden)]
-    fn read_text(&self, file: &Path) -> Result<String, String> {
-        decode_text(&self.read(file).map_err(|error| error.to_string())?)
+    fn read_within_limit(&self, file: &Path) -> Result<Vec<u8>, String> {
+        self.read(file).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => "there is no such file".to_owned(),
+            _ => error.to_string(),
+        })
+    }
+
+    /// Lists the Tiled projects in the nearest folder that has any, of those that hold a map. The disk overrides this,
+    /// because it lists only a pack's files.
+    #[doc(hidden)]
+    fn tiled_projects(&self, map: &Path) -> Vec<PathBuf> {
+        pique_import::nearest_projects(map, &|folder| self.files(folder).flatten().map(|(path, _)| path).collect())
     }
 
     /// Loads the pack in the folder `path`, or the one `.ron` file at `path`, with the packs that it uses.
@@ -72,7 +81,8 @@ pub trait PackSource {
     where
         Self: Sized,
     {
-        compile(Resolver::load(self, &self.join(Path::new(""), path.as_ref())), extensions)
+        let parsed = Resolver::load(self, &self.join(Path::new(""), path.as_ref()));
+        compile(parsed, extensions, &SourceFiles(self), &|_| true)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use pique_core::action::ActionSource;
 use pique_core::source::{Located, Problem, Span, Text};
 use pique_core::{AgentId, ArchetypeId, MAX_SECONDS, Name, Names, Problems, Random, Rate, key_of};
 
@@ -29,21 +28,25 @@ fn add_to_total(count: &Located<u64>, total: &mut u64, limit: u64, what: &str, p
 /// Where a scenario's crowds and interests can be scattered.
 struct Ground<'a> {
     level: Option<&'a Level>,
-    regions: BTreeMap<Name, Region>,
+    regions: BTreeMap<Name, Vec<Region>>,
 }
 
 impl Ground<'_> {
-    /// Finds a region by its name, and checks that a body of this radius can stand somewhere in it.
-    fn region_with_room(&self, name: &Text, radius: f32, problems: &mut Problems) -> Option<Region> {
-        let Some(&region) = self.regions.get(name.as_str()) else {
+    /// Finds a region by its name, and returns those of its boxes in which a body of this radius can stand.
+    fn region_with_room(&self, name: Option<&Text>, radius: f32, problems: &mut Problems) -> Vec<Region> {
+        let Some(name) = name else { return Vec::new() };
+        let Some(mut boxes) = self.regions.get(name.as_str()).cloned() else {
             problems.find::<u32>("region", &self.regions.keys().map(Name::as_str).collect::<Names>(), name);
-            return None;
+            return Vec::new();
         };
-        if self.level?.0.random_standable_in(region.low, region.high, radius, &mut Random::new(0)).is_none() {
+        if let Some(Level(level)) = self.level {
+            boxes.retain(|it| level.random_standable_in(it.low, it.high, radius, &mut Random::new(0)).is_some());
+        }
+        if boxes.is_empty() {
             let message = format!("the region `{}` has no floor with room for a radius of {radius} m", name.value);
             problems.error(name.span, message);
         }
-        Some(region)
+        boxes
     }
 }
 
@@ -54,11 +57,18 @@ impl ScenarioSource {
         context: &mut CompileContext<'_>,
     ) -> Option<Plan> {
         self.check_required_fields(&mut context.problems);
-        let level = context.level_override.clone().or_else(|| self.build_level(context.sources, &mut context.problems));
+        let level = self.shared_level(context);
         let (agent_sources, placed) = self.placed_agents_and_interests(level.as_ref());
         context.problems.distinct("agent", agent_sources.iter().map(|agent| &agent.name));
         let agents: Vec<_> = agent_sources.iter().map(|agent| planned_agent(agent, level.as_ref(), context)).collect();
-        let ground = Ground { level: level.as_ref(), regions: self.regions(&mut context.problems) };
+        let mut ground = Ground { level: level.as_ref(), regions: self.regions(&mut context.problems) };
+        if let Some(Level(level)) = &level {
+            self.report_file_warnings(level, &mut context.problems);
+            let of_agents = agent_sources.iter().map(|agent| &agent.archetype);
+            check_radii(level, of_agents.chain(self.crowds.iter().map(|crowd| &crowd.archetype)), archetypes, context);
+            self.check_keys_and_links(level, context);
+            self.add_regions_of(level, &mut ground.regions, &mut context.problems);
+        }
         let crowds = self.crowds(agents.len() as u64, archetypes, &ground, context);
 
         let names = context.names;
@@ -73,8 +83,7 @@ impl ScenarioSource {
         let interests: Vec<_> =
             placed.iter().filter_map(|placed| planned_interest(placed, &ground, &mut total, context)).collect();
         let script = self.script.iter().map(|cue| self.cue(cue, &roster, context)).collect();
-        let mut hook = |actions: &[ActionSource]| context.action_list("", actions);
-        let door_hooks = self.doors.iter().map(|door| [hook(&door.on_open), hook(&door.on_close)]).collect();
+        let door_hooks = self.door_hooks(level.as_ref().map(|level| &*level.0), context);
         let fixtures = level.iter().flat_map(|level| {
             level
                 .0
@@ -97,6 +106,8 @@ impl ScenarioSource {
         let expectations = self.expect.iter().map(|expectation| expectation.compile(&known_names, context)).collect();
         let observers = self.viewpoints(&roster, context);
         let dependents = self.ordered_dependents(&roster, &mut context.problems);
+        let mission = self.mission.value().map(|mission| mission.compile(context));
+        let hud = self.hud.value().map(|hud| hud.compile(context)).unwrap_or_default();
         let rate = Rate::new(context.problems.within_or("`rate`", &self.rate, Rate::RANGE, 30.0))?;
         Some(Plan {
             name: (&self.name).into(),
@@ -116,7 +127,11 @@ impl ScenarioSource {
                 ]
             }),
             expectations,
+            reads_in_view: false,
+            reads_unseen: false,
             regions: ground.regions,
+            mission,
+            hud,
             observers,
             dependents,
             agents: agents.into_iter().collect::<Option<_>>()?,
@@ -142,12 +157,11 @@ impl ScenarioSource {
         }
     }
 
-    fn regions(&self, problems: &mut Problems) -> BTreeMap<Name, Region> {
-        problems.distinct("region", self.regions.iter().map(|region| &region.name));
-        let mut regions = BTreeMap::new();
+    fn regions(&self, problems: &mut Problems) -> BTreeMap<Name, Vec<Region>> {
+        let mut regions = BTreeMap::<Name, Vec<Region>>::new();
         for region in &self.regions {
             let [from, to] = [&region.from, &region.to].map(|corner| problems.point(corner).into());
-            regions.insert((&region.name).into(), Region::between(from, to));
+            regions.entry((&region.name).into()).or_default().push(Region::between(from, to));
         }
         regions
     }
@@ -166,8 +180,10 @@ impl ScenarioSource {
             let wander = source.wander.as_ref().map_or(0.0, |wander| problems.metres("`wander`", wander));
             let archetype: ArchetypeId = problems.find("archetype", &context.names.archetypes, &source.archetype)?;
             let radius = archetypes[archetype.index()].as_ref()?.radius;
-            let region = source.region.as_ref().and_then(|name| ground.region_with_room(name, radius, problems));
-            let is_too_tight = |level: &Level| level.0.random_standable(radius, &mut Random::new(0)).is_none();
+            let region = ground.region_with_room(source.region.as_ref(), radius, problems);
+            let is_too_tight = |Level(level): &Level| {
+                level.check_radius(radius).is_ok() && level.random_standable(radius, &mut Random::new(0)).is_none()
+            };
             if count > 0 && source.region.is_none() && ground.level.is_some_and(is_too_tight) {
                 problems.error(
                     source.archetype.span,
@@ -213,6 +229,21 @@ impl ScenarioSource {
     }
 }
 
+/// Reports each of the named archetypes for which the level cannot be baked, since its agents would have no routes.
+fn check_radii<'a>(
+    level: &pique_level::Level,
+    names: impl Iterator<Item = &'a Text>,
+    archetypes: &[Option<Archetype>],
+    context: &mut CompileContext<'_>,
+) {
+    for name in names.filter(|_| !level.is_flat()) {
+        let archetype = context.names.archetypes.find(name).and_then(|id: ArchetypeId| archetypes[id.index()].as_ref());
+        if let Some(Err(message)) = archetype.map(|archetype| level.check_radius(archetype.radius)) {
+            context.problems.error(name.span, message);
+        }
+    }
+}
+
 fn warn_if_outside(name: &str, at: glam::Vec3, span: Span, level: Option<&Level>, problems: &mut Problems) {
     if let Some((low, high)) = level.map(|level| level.0.bounds())
         && (at.x < low.x || at.z < low.z || at.x > high.x || at.z > high.z)
@@ -229,8 +260,16 @@ fn planned_agent(
 ) -> Option<PlannedAgent> {
     let facts = context.problems.fact_values(&context.names.agent_facts, &source.facts);
     context.record_texts(facts.iter().map(|(_, value)| value.clone()));
+    let routine = (!source.routine.is_empty()).then(|| {
+        context.with_fallback_span(source.name.span, |context| {
+            context.with_actions("", None, &[], |actions| actions.routine(&source.routine))
+        })
+    });
     let problems = &mut context.problems;
     let at = problems.point(&source.at).into();
+    if routine.is_some() && !source.patrol.is_empty() {
+        problems.error(source.name.span, "an agent has a `patrol` or a `routine`, not both");
+    }
     warn_if_outside(&source.name, at, source.at.span, level, problems);
     Some(PlannedAgent {
         name: (&source.name).into(),
@@ -238,6 +277,7 @@ fn planned_agent(
         facing: problems.facing(&source.facing).unwrap_or(0.0),
         tags: problems.tags(&context.names.tags, &source.tags),
         facts: facts.into_iter().map(|(fact, value)| (fact, value.code())).collect(),
+        routine,
         patrol: source.patrol.iter().map(|point| problems.point(point).into()).collect(),
         archetype: problems.find("archetype", &context.names.archetypes, &source.archetype)?,
     })
@@ -264,7 +304,7 @@ fn planned_interest(
     if let Some(region) = source.region.as_ref().filter(|_| source.at.is_some()) {
         problems.error(region.span, "a placed interest has `region` only with `count`, and not with `at`");
     }
-    let region = source.region.as_ref().and_then(|name| ground.region_with_room(name, SMALLEST_RADIUS, problems));
+    let region = ground.region_with_room(source.region.as_ref(), SMALLEST_RADIUS, problems);
     let definition = problems.find("interest", &context.names.interests, &source.interest)?;
     let overrides = context.with_actions("", None, &[], |actions| actions.overrides(definition, &source.with));
     Some(PlannedInterest { definition, at, count, region, label, overrides })

@@ -3,16 +3,40 @@
 use std::path::{Path, PathBuf};
 
 use pique_core::source::{Located, Span};
-use pique_core::{MAX_METRES, Problems};
-use pique_level::{Door, LevelBuilder, LevelError, LevelPart, Light, NoiseZone, ObstacleKind, PlacedKind};
+use pique_core::{MAX_METRES, MAX_SECONDS, Problems};
+use pique_import::LevelFiles;
+use pique_level::{Door, LevelBuilder, LevelError, LevelPart, Light, Link, NoiseZone, ObstacleKind, PlacedKind};
 
 use super::schema::{AgentSource, LevelSource, ObstacleSource, PlacedSource, ScenarioSource};
 use crate::api::{Level, Sources};
+use crate::pack::compile::CompileContext;
+
+/// Stands for all that a level is built from. Scenarios that inherit all of it have the same key.
+pub(crate) type LevelKey = ([usize; 6], [Option<u64>; 2]);
 
 impl ScenarioSource {
-    pub(super) fn build_level(&self, sources: &Sources, problems: &mut Problems) -> Option<Level> {
+    /// Builds the level, unless another scenario has built the same one. Baking a mesh is most of the time that a load takes.
+    pub(super) fn shared_level(&self, context: &mut CompileContext<'_>) -> Option<Level> {
+        let parts = [
+            self.level.address(),
+            self.doors.address(),
+            self.links.address(),
+            self.obstacles.address(),
+            self.lights.address(),
+            self.noise.address(),
+        ];
+        let key = (parts, [&self.ambient, &self.wall_loss].map(|number| number.as_ref().map(|it| it.value.to_bits())));
+        if let Some(built) = context.level_override.as_ref().or(context.levels.get(&key)) {
+            return Some(built.clone());
+        }
+        let level = self.build_level(context.sources, context.level_files, &mut context.problems)?;
+        context.levels.insert(key, level.clone());
+        Some(level)
+    }
+
+    fn build_level(&self, sources: &Sources, files: &dyn LevelFiles, problems: &mut Problems) -> Option<Level> {
         let before = problems.0.len();
-        let built = self.base_geometry(self.level.value()?, sources, problems).and_then(|mut builder| {
+        let built = self.base_geometry(self.level.value()?, sources, files, problems).and_then(|mut builder| {
             self.add_features(&mut builder, problems);
             builder.build()
         });
@@ -32,6 +56,7 @@ impl ScenarioSource {
         &self,
         level: &LevelSource,
         sources: &Sources,
+        files: &dyn LevelFiles,
         problems: &mut Problems,
     ) -> Result<LevelBuilder, LevelError> {
         let mut size = |field, written: &Option<_>| {
@@ -42,9 +67,11 @@ impl ScenarioSource {
             LevelSource::Grid { rows, cell } => {
                 LevelBuilder::grid(&rows.iter().map(|row| row.as_str()).collect::<Vec<_>>(), size("`cell`", cell))
             }
-            LevelSource::File { scale, .. } => {
-                pique_import::level_from_file(&self.level_file(sources).unwrap_or_default(), size("`scale`", scale))
-            }
+            LevelSource::File { scale, .. } => pique_import::level_from_source(
+                &self.level_file(sources).unwrap_or_default(),
+                size("`scale`", scale),
+                files,
+            ),
         }
     }
 
@@ -54,7 +81,7 @@ impl ScenarioSource {
         Some(folder.join(path.replace('\\', "/")))
     }
 
-    /// Adds the doors, obstacles, lights and noise zones that the scenario lists, and its lighting and sound settings.
+    /// Adds the doors, links, obstacles, lights and noise zones that the scenario lists, and its lighting and sound settings.
     fn add_features(&self, builder: &mut LevelBuilder, problems: &mut Problems) {
         problems.distinct("door", self.doors.iter().map(|door| &door.name));
         for source in &self.doors {
@@ -62,7 +89,20 @@ impl ScenarioSource {
                 Door::new(source.name.as_str(), problems.point(&source.from).into(), problems.point(&source.to).into());
             (door.open, door.locked) = (source.open, source.locked);
             door.loss = source.loss.as_ref().map_or(door.loss, |loss| problems.metres("`loss`", loss));
+            door.key = source.key.as_ref().map(|key| key.value.clone());
             builder.door(door);
+        }
+        problems.distinct("link", self.links.iter().map(|link| &link.name));
+        for source in &self.links {
+            builder.link(Link {
+                name: source.name.value.clone(),
+                from: problems.point(&source.from).into(),
+                to: problems.point(&source.to).into(),
+                seconds: problems.within_or("`seconds`", &source.seconds, 0.0..=MAX_SECONDS, 1.0) as f32,
+                animation: source.animation.as_ref().map(|name| name.value.clone()),
+                requires: source.requires.iter().map(|tag| tag.value.clone()).collect(),
+                one_way: source.one_way,
+            });
         }
         for source in &self.obstacles {
             let (kind, from, to) = match source {
@@ -105,6 +145,7 @@ impl ScenarioSource {
         let own = match (part, self.level.value()) {
             (LevelPart::Row(row), Some(LevelSource::Grid { rows, .. })) => rows.get(row).map(|row| row.span),
             (LevelPart::Door(door), _) => self.doors.get(door).map(|door| door.name.span),
+            (LevelPart::Link(link), _) => self.links.get(link).map(|link| link.name.span),
             (LevelPart::Light(light), _) => self.lights.get(light).map(|light| light.name.span),
             (LevelPart::NoiseZone(zone), _) => self.noise.get(zone).map(|zone| zone.at.span),
             (LevelPart::Obstacle(obstacle), _) => self.obstacles.get(obstacle).map(|obstacle| {
@@ -145,6 +186,7 @@ impl ScenarioSource {
                     facing: Some(at(span, f64::from(*facing))),
                     tags: tags.iter().map(|tag| at(span, tag.clone())).collect(),
                     facts: Default::default(),
+                    routine: Default::default(),
                     patrol: patrol.iter().map(|&point| at(span, point.into())).collect(),
                 }),
                 PlacedKind::Interest { interest } => interests.push(PlacedSource {

@@ -3,6 +3,8 @@
 mod compile;
 mod expect;
 mod level;
+mod level_objects;
+mod mission;
 mod observers;
 mod roster;
 mod schema;
@@ -10,10 +12,12 @@ mod schema;
 use std::sync::Arc;
 
 use glam::Vec3;
-use pique_core::action::{Overrides, Steps};
+use pique_core::action::{Overrides, Routine, Steps};
 use pique_core::{AgentId, ArchetypeId, DefinitionId, FactId, Name, Random, Rate, TagSet, Tick};
 
 pub(crate) use expect::{Expectation, Rule};
+pub(super) use level::LevelKey;
+pub(crate) use mission::Message;
 pub(super) use schema::ScenarioSource;
 
 use crate::api::{Dependent, Level, Region, Settings, Viewpoint};
@@ -41,16 +45,24 @@ pub(crate) struct Plan {
     pub crowds: Vec<Crowd>,
     pub interests: Vec<PlannedInterest>,
     pub script: Vec<Cue>,
-    pub regions: std::collections::BTreeMap<Name, Region>,
+    /// The boxes that make up each region.
+    pub regions: std::collections::BTreeMap<Name, Vec<Region>>,
+    pub mission: Option<mission::Mission>,
+    #[cfg_attr(not(feature = "unstable"), expect(dead_code, reason = "only the inspector reads it"))]
+    pub hud: mission::Hud,
     pub observers: Vec<(Name, Viewpoint)>,
     pub dependents: Vec<Dependent>,
     pub expectations: Vec<Expectation>,
+    /// Whether any of the scenario's own expressions reads `in_view`.
+    pub reads_in_view: bool,
+    /// Likewise for `unseen`.
+    pub reads_unseen: bool,
 }
 
 impl Plan {
     /// A random point of the level, or of a region, at which a body can stand, or failing that, at which anything can.
-    pub fn random_position(&self, region: Option<Region>, radius: f32, random: &mut Random) -> Vec3 {
-        let level = &self.level.0;
+    pub fn random_position(&self, boxes: &[Region], radius: f32, random: &mut Random) -> Vec3 {
+        let (level, region) = (&self.level.0, Region::pick_by_area(boxes, random));
         let try_with = |radius, random: &mut Random| match region {
             Some(region) => level.random_standable_in(region.low, region.high, radius, random),
             None => level.random_standable(radius, random),
@@ -70,6 +82,7 @@ pub(crate) struct PlannedAgent {
     pub tags: TagSet,
     pub facts: Vec<(FactId, f64)>,
     pub patrol: Vec<Vec3>,
+    pub routine: Option<Arc<Routine>>,
 }
 
 /// A number of agents of one archetype, which are scattered over the level.
@@ -80,8 +93,8 @@ pub(crate) struct Crowd {
     pub first: u32,
     pub count: u32,
     pub wander: f32,
-    /// The part of the level that they are scattered over, if it is not the whole.
-    pub region: Option<Region>,
+    /// The boxes that they are scattered over. With none, it is the whole level.
+    pub region: Vec<Region>,
 }
 
 /// An interest that a scenario places at the start.
@@ -90,8 +103,8 @@ pub(crate) struct PlannedInterest {
     /// The position. If it is `None`, `count` instances are scattered over the level.
     pub at: Option<Vec3>,
     pub count: u32,
-    /// The part of the level that they are scattered over, if it is not the whole.
-    pub region: Option<Region>,
+    /// The boxes that they are scattered over. With none, it is the whole level.
+    pub region: Vec<Region>,
     pub label: Option<Name>,
     pub overrides: Overrides,
 }

@@ -1,11 +1,12 @@
 //! Scenarios as a pack writes them. `docs/scenarios.md` describes each field.
 
-use pique_core::action::{ActionSource, OverridesSource};
+use pique_core::action::{ActionSource, OverridesSource, StopSource};
 use pique_core::source::{Located, Text};
 use pique_core::{FactEntries, Number, Point};
 use serde::Deserialize;
 
 use super::expect::ExpectationSource;
+use super::mission::{HudSource, MissionSource};
 use crate::pack::compile::Extendable;
 use crate::pack::inherited::{Inherited, inherit_fields};
 
@@ -28,6 +29,8 @@ pub(crate) struct ScenarioSource {
     #[serde(default)]
     pub(super) doors: Inherited<Vec<DoorSource>>,
     #[serde(default)]
+    pub(super) links: Inherited<Vec<LinkSource>>,
+    #[serde(default)]
     pub(super) obstacles: Inherited<Vec<ObstacleSource>>,
     #[serde(default)]
     pub(super) lights: Inherited<Vec<LightSource>>,
@@ -49,6 +52,10 @@ pub(crate) struct ScenarioSource {
     pub(super) script: Inherited<Vec<CueSource>>,
     #[serde(default)]
     pub(super) expect: Inherited<Vec<ExpectationSource>>,
+    #[serde(default)]
+    pub(super) mission: Inherited<MissionSource>,
+    #[serde(default)]
+    pub(super) hud: Inherited<HudSource>,
 }
 
 impl Extendable for ScenarioSource {
@@ -58,8 +65,8 @@ impl Extendable for ScenarioSource {
 
     fn inherit(&mut self, base: &Self) {
         inherit_fields!(self from base, own: [name, extends], inherited: [
-            seconds, seed, rate, avoidance, ray_budget, path_budget, detail, level, ambient, wall_loss, doors, obstacles,
-            lights, noise, agents, crowds, interests, regions, observers, dependents, script, expect,
+            seconds, seed, rate, avoidance, ray_budget, path_budget, detail, level, ambient, wall_loss, doors, links, obstacles,
+            lights, noise, agents, crowds, interests, regions, observers, dependents, script, expect, mission, hud,
         ]);
     }
 }
@@ -83,10 +90,25 @@ pub(super) struct DoorSource {
     #[serde(default)]
     pub locked: bool,
     pub loss: Option<Number>,
+    pub key: Option<Text>,
     #[serde(default)]
     pub on_open: Vec<ActionSource>,
     #[serde(default)]
     pub on_close: Vec<ActionSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LinkSource {
+    pub name: Text,
+    pub from: Point,
+    pub to: Point,
+    pub seconds: Option<Number>,
+    pub animation: Option<Text>,
+    #[serde(default)]
+    pub requires: Vec<Text>,
+    #[serde(default)]
+    pub one_way: bool,
 }
 
 #[derive(Deserialize)]
@@ -128,6 +150,8 @@ pub(super) struct AgentSource {
     pub facts: FactEntries,
     #[serde(default)]
     pub patrol: Vec<Point>,
+    #[serde(default)]
+    pub routine: std::sync::Arc<[StopSource]>,
 }
 
 #[derive(Deserialize)]

@@ -20,6 +20,11 @@ const GAVE_UP_PLACE: u32 = 1;
 /// It sets its local value to this while the agent stands and looks at something that it could only get near to.
 const LOOKING_ON: u32 = 2;
 const LOOKING_ON_SECONDS: f64 = 2.0;
+/// Someone who has waited in line tries this many times to get a seat that is still taken, with a pause in between. The
+/// local value counts those tries from [`FIRST_SEAT_TRY`] up.
+const SEAT_TRIES: u32 = 20;
+const FIRST_SEAT_TRY: u32 = 3;
+const SEAT_PAUSE_SECONDS: f64 = 0.5;
 
 /// An instance that is this many metres from where the agent believes it to be is no longer there.
 const MOVED_AWAY: f32 = 0.5;
@@ -37,6 +42,9 @@ impl Thinker<'_> {
         if run.local_value() == LOOKING_ON {
             let is_over = self.view.state.tick >= run.deadline();
             return if is_over { Status::Failed } else { Status::Running(Wake::at(run.deadline())) };
+        }
+        if run.local_value() >= FIRST_SEAT_TRY && run.ticket() == 0 && self.view.state.tick < run.deadline() {
+            return Status::Running(Wake::at(run.deadline()));
         }
         let (centre, here) = (self.view.last_known_position(self.id, held.handle), self.view.position(self.id));
         let offset = assignment.offset.filter(|_| run.local_value() != GAVE_UP_PLACE);
@@ -68,6 +76,13 @@ impl Thinker<'_> {
                 }
             }
         };
+        let tries = run.local_value().max(FIRST_SEAT_TRY - 1) + 1;
+        if failure == Some(WalkFailure::SeatTaken) && held.role.queue.is_some() && tries < FIRST_SEAT_TRY + SEAT_TRIES {
+            self.release_ticket(run);
+            run.set_local_value(tries);
+            run.set_deadline(self.view.after(SEAT_PAUSE_SECONDS));
+            return Status::Running(Wake::at(run.deadline()));
+        }
         if may_give_up_place && failure != Some(WalkFailure::NotThere) {
             self.release_ticket(run);
             run.set_local_value(GAVE_UP_PLACE);

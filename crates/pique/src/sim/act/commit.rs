@@ -5,16 +5,19 @@ use pique_core::AgentId;
 use pique_interest::Phase;
 
 use super::intent::{Intent, RunRef, ThinkJob};
+use super::place_query::choose_place;
+use super::routine::use_for_stop;
 use crate::api::{EventKind, LeaveReason, RequestKind};
 use crate::pack::Channels;
 use crate::sim::ordered::{MOST_PREFETCHED, Sim};
 use crate::sim::query::SimView;
-use crate::sim::state::{BatchedTouch, Context, Layer, RoleAssignment, degrees};
-use crate::sim::{actions, complete, lifecycle, motion};
+use crate::sim::state::{BatchedTouch, CommandOrigin, Context, Credit, Layer, RoleAssignment, degrees};
+use crate::sim::{actions, complete, lifecycle, motion, perceive};
 
 /// Carries out each intent, and then the hooks that it has set off.
 pub(crate) fn commit_intents(sim: &mut Sim<'_>, jobs: &mut [ThinkJob]) {
     sim.state.sense_queue.drop_batched_touches();
+    sim.state.places.end_think();
     for index in 0..jobs.len() {
         for (id, _) in jobs.get(index + 1).map_or(&[][..], |next| &next.intents).iter().take(MOST_PREFETCHED) {
             sim.prefetch_for_request(id.index());
@@ -42,7 +45,11 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
     match intent {
         // These three follow from a task's entry or exit, which has happened whatever has become of the agent since.
         Intent::Withdraw(ticket) => motion::withdraw(sim, id, ticket),
-        Intent::Command(command) => sim.pending.queue_commands([*command]),
+        Intent::Command(command, role) => {
+            let activation = role.and_then(|run| assignment_for(sim.view(), id, run)).map(|held| held.activation);
+            let source = activation.and_then(|activation| Some(sim.state.instance_of(activation)?.0));
+            sim.pending.queue_commands([*command], CommandOrigin { credit: Credit::to(activation), source });
+        }
         Intent::RunActions { index, role } => {
             let view = sim.view();
             let context = match role.and_then(|run| assignment_for(view, id, run)) {
@@ -82,6 +89,12 @@ pub(super) fn apply_intent(sim: &mut Sim<'_>, id: AgentId, intent: Intent) {
             let (stand, answers) = (sim.view().position(id), Default::default());
             sim.state.sense_queue.ask_touch(BatchedTouch { agent: id, run_serial, stand, target, answers });
         }
+        Intent::AskToQuery(request) => sim.state.places.request(request),
+        Intent::AskLines(key, query) => sim.state.places.add_batched_query(id, key, *query),
+        Intent::ChoosePlace { report, reserves } => choose_place(sim, id, *report, reserves),
+        Intent::Track(handle, position) => perceive::update_known_position(sim, id, handle, position),
+        Intent::RunForStop(steps) => actions::queue_hook(sim, &steps, sim.view().agent_context(id)),
+        Intent::UseForStop(handle) => use_for_stop(sim, id, handle),
         Intent::KeepChanges(changed) => sim.minds.notify(id, changed),
         // An agent is checked for touch only now and then, and must not finish from afar in between.
         Intent::BeginPhase(run, _) | Intent::FinishRole(run) if complete::leave_if_out_of_touch(sim, id, run.layer) => {
@@ -115,8 +128,11 @@ fn arrive_at_post(sim: &mut Sim<'_>, id: AgentId, version: u32, is_on_the_spot: 
 /// The position and the facing of a participant's laid-out seat, once it has begun to interact.
 fn seat_pose(view: SimView<'_>, assignment: &RoleAssignment) -> Option<([f32; 3], f32)> {
     let offset = assignment.seat.and(assignment.offset).filter(|_| assignment.phase >= Some(Phase::Interact))?;
-    let held = view.role_view(assignment)?;
-    Some(((held.instance.position + offset).into(), degrees(held.seat_facing(assignment.seat).unwrap_or(-offset.xz()))))
+    let held = view.role_view(assignment).filter(|held| !held.role.follows())?;
+    Some((
+        (held.instance.position + offset).into(),
+        degrees(view.seat_facing(held, assignment.seat).unwrap_or(-offset.xz())),
+    ))
 }
 
 /// Turns a participant as its phase wants: toward where the interest seemed to be, toward it, or as its seat faces.
@@ -128,7 +144,7 @@ pub(crate) fn face_interest(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     let facing = match assignment.phase {
         Some(Phase::React) => view.state.percepts[id].interests.get(held.handle).map(|it| toward(it.apparent)),
         Some(Phase::Interact) => {
-            held.seat_facing(assignment.seat).or(Some(toward(view.last_known_position(id, held.handle))))
+            view.seat_facing(held, assignment.seat).or(Some(toward(view.last_known_position(id, held.handle))))
         }
         _ => None,
     };
@@ -146,7 +162,7 @@ fn begin_phase(sim: &mut Sim<'_>, id: AgentId, layer: Layer, phase: Phase) {
 
     let touches_from = match sim.view().role_view(held) {
         _ if sim.state.agents[id].is_player => held.touches_from,
-        Some(it) if phase == Phase::Interact && role.approach.is_some() && role.tree.is_none() => {
+        Some(it) if phase == Phase::Interact && role.approach.is_some() && role.tree.is_none() && !role.follows() => {
             Some(sim.view().position(id) - sim.view().point_to_touch(id, it))
         }
         _ => None,
@@ -161,7 +177,7 @@ fn begin_phase(sim: &mut Sim<'_>, id: AgentId, layer: Layer, phase: Phase) {
     face_interest(sim, id, layer);
     if phase == Phase::Interact {
         sim.state.activations.mark_interacted(activation);
-        if layer == Layer::Body {
+        if layer == Layer::Body && !role.follows() {
             sim.state.bodies.anchor(id.slot(), true);
         }
         let at = sim.view().position(id).into();

@@ -1,14 +1,17 @@
 //! Turns the goal of a `GoTo` or a `Face` into a point.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pique_core::{Random, key_of};
+
+use pique_core::{DefinitionId, Random, key_of};
 use pique_level::Journey;
 use pique_perception::Target;
 use smallvec::SmallVec;
 
 use super::thinker::Thinker;
+use crate::api::InterestId;
 use crate::pack::Goal;
-use crate::sim::state::direction;
+use crate::sim::query::Evaluator;
+use crate::sim::state::{Instance, direction};
 
 /// Someone who flees may pass the threat at this many metres, or else at nearly the distance that it is at now.
 const SAFE_PASSING: f32 = 5.0;
@@ -18,15 +21,19 @@ fn flat_offset(direction: Vec2, metres: f32) -> Vec3 {
 }
 
 impl Thinker<'_> {
-    pub(super) fn goal_position(&self, goal: Goal) -> Option<Vec3> {
+    pub(super) fn goal_position(&self, goal: &Goal) -> Option<Vec3> {
         let (view, here) = (self.view, self.view.position(self.id));
         let enemy = || view.main_enemy(self.id).map(|enemy| Vec3::from(enemy.position));
         let interest = || self.bindings().source.map(|source| view.last_known_position(self.id, source));
         let mut random = view.random_stream(Some(self.agent), key_of("goal")).keyed(view.state.tick);
-        match goal {
+        match *goal {
+            Goal::At(ref party) => Evaluator::new(view, self.bindings()).believed_position(party),
+            // A place query takes several ticks, so its task finds the point.
+            Goal::Best(_) => None,
+            Goal::Nearest(definition) => self.nearest_instance(definition).map(|(_, position)| position),
             Goal::Post => Some(self.agent.post.position),
             Goal::Point(point) => Some(point),
-            Goal::Interest => interest(),
+            Goal::Interest | Goal::Trail => interest(),
             Goal::Enemy => enemy(),
             Goal::NearEnemy(metres) => self.random_point_near(enemy()?, metres, &mut random),
             Goal::Around(metres) => self.random_point_near(here, metres, &mut random),
@@ -36,32 +43,88 @@ impl Thinker<'_> {
         }
     }
 
+    /// Where the instance is that a walk to the `Nearest` has chosen. Once that has gone, another is chosen. `choice`
+    /// holds its id, and 0 before the first choice.
+    pub(super) fn follow_nearest(&self, definition: DefinitionId, choice: &mut u32) -> Option<Vec3> {
+        let view = self.view;
+        match view.state.instances.with_id(InterestId((*choice).into())) {
+            // The agent has no way to know where an enemy takes it.
+            Some(it) if it.held_by.or(it.carrier()).is_some_and(|other| view.recognises_enemy(self.id, other)) => {
+                Some(self.tickets.walk_goal)
+            }
+            Some(instance) => Some(instance.position),
+            None => self.nearest_instance(definition).map(|(id, position)| {
+                *choice = u32::try_from(id.0).unwrap_or(0);
+                position
+            }),
+        }
+    }
+
+    /// The instance of an interest that has the shortest route, and where it is, leaving out any that the agent carries. If none
+    /// has a route, it is the nearest in a straight line, so that the walk fails with that cause.
+    fn nearest_instance(&self, definition: DefinitionId) -> Option<(InterestId, Vec3)> {
+        /// Once the routes have taken this many search nodes, the best so far has to do.
+        const MOST_WORK: u32 = 100_000;
+        let (view, here, mut work) = (self.view, self.view.position(self.id), 0);
+        let (mut best, mut closest, mut searched) = (None::<(f32, (InterestId, Vec3))>, None, -1.0);
+        // The straight line is a lower limit on a route, so the search widens only while a shorter route is possible.
+        for radius in [16.0, 64.0, 256.0, f32::INFINITY] {
+            let mut ring = Vec::new();
+            let mut consider = |it: &Instance| {
+                let (distance, is_own) = (it.position.distance(here), it.held_by.or(it.carrier()) == Some(self.id));
+                if it.definition == definition && !is_own && distance > searched && distance <= radius {
+                    ring.push((distance, it.id, it.position));
+                }
+            };
+            match radius.is_finite() {
+                true => view.instances_near(here, radius + 1.0, |_, instance| consider(instance)),
+                false => view.state.instances.iter_live().for_each(|(_, instance)| consider(instance)),
+            }
+            ring.sort_unstable_by_key(|&(distance, id, _)| (distance.to_bits(), id));
+            for (distance, id, to) in ring {
+                closest = closest.or(Some((id, to)));
+                if work > MOST_WORK || best.is_some_and(|(route, _)| route <= distance - 1.0) {
+                    return best.map(|(_, found)| found).or(closest);
+                }
+                let journey = view.journey(self.id, to, 1.0);
+                work += 32;
+                let route = view
+                    .level_for(self.id)
+                    .map_or(Some(distance), |level| level.route_length(journey, &mut work, &mut |_, _| {}));
+                best = route
+                    .filter(|&route| best.is_none_or(|(least, _)| route < least))
+                    .map(|route| (route, (id, to)))
+                    .or(best);
+            }
+            if best.is_some_and(|(route, _)| route <= radius - 1.0) {
+                break;
+            }
+            searched = radius;
+        }
+        best.map(|(_, found)| found).or(closest)
+    }
+
     pub(super) fn radius(&self) -> f32 {
-        self.view.state.bodies.radius(self.id.slot())
+        self.view.radius(self.id)
     }
 
     pub(super) fn random_point_near(&self, centre: Vec3, reach: f32, random: &mut Random) -> Option<Vec3> {
-        let Some(level) = self.view.level() else {
+        let Some(level) = self.view.level_for(self.id) else {
             let flat: Vec2 = direction(random.unit() as f32 * 360.0) * reach * (random.unit() as f32).sqrt();
             return Some(centre + flat_offset(flat, 1.0));
         };
         let radius = self.radius();
-        level.random_reachable(
-            level.level.nearest_standable(centre, radius, 2.0 * radius + 1.0)?,
-            reach,
-            radius,
-            random,
-        )
+        level.random_reachable(level.nearest_standable(centre, radius, 2.0 * radius + 1.0)?, reach, radius, random)
     }
 
     /// A point that is further from a threat, and whose route does not lead past it. Someone who is cornered has none.
     fn point_away_from(&self, threat: Vec3, metres: f32, random: &mut Random) -> Option<Vec3> {
-        let (here, level) = (self.view.position(self.id), self.view.level());
+        let (here, level) = (self.view.position(self.id), self.view.level_for(self.id));
         let away = (here - threat).xz().normalize_or(-self.view.facing(self.id));
         // Random points can miss the end of a narrow passage, so the directions that lead straight away are tried too.
         let straight = [0.0, 45.0, -45.0].into_iter().filter_map(|turn| {
             let point = here + flat_offset(direction(turn).rotate(away), metres);
-            level.map_or(Some(point), |level| level.level.nearest_standable(point, self.radius(), metres))
+            level.map_or(Some(point), |level| level.nearest_standable(point, self.radius(), metres))
         });
         let tries = straight.chain((0..12).filter_map(|_| self.random_point_near(here, metres, random)));
         let helps = |point: &Vec3| {
@@ -91,10 +154,8 @@ impl Thinker<'_> {
             is_safe &= nearest.distance(threat.xz()) >= least
                 || !self.view.can_touch(Vec3::new(nearest.x, from.y, nearest.y), threat);
         };
-        let length = match self.view.level() {
-            Some(level) => {
-                level.route_length(Journey { from, to, within: 0.0, radius: self.radius() }, &mut 0, &mut check_leg)
-            }
+        let length = match self.view.level_for(self.id) {
+            Some(level) => level.route_length(self.view.journey(self.id, to, 0.0), &mut 0, &mut check_leg),
             None => {
                 check_leg(from.xz(), to.xz());
                 Some(from.distance(to))
@@ -109,19 +170,22 @@ impl Thinker<'_> {
         const DIRECTIONS: u32 = 16;
         let (view, radius) = (self.view, self.radius());
         let enemy = view.main_enemy(self.id).filter(|enemy| !enemy.in_sight && enemy.awareness > 0.0)?;
-        let (level, last_seen) = (view.level()?, Vec3::from(enemy.position));
+        let (level, last_seen) = (view.level_for(self.id)?, Vec3::from(enemy.position));
         let ahead = (last_seen - view.position(self.id)).xz().normalize_or(view.facing(self.id));
         // The far ring comes first, because it leads along a passage, and not merely into the corner at its mouth.
         [metres, 0.5 * metres].into_iter().find_map(|ring| {
             let places = (0..DIRECTIONS).filter_map(|step| {
                 let way = direction((step * 360) as f32 / DIRECTIONS as f32);
-                let to = level.level.nearest_standable(last_seen + flat_offset(way, ring), radius, 0.25 * ring)?;
+                let to = level.nearest_standable(last_seen + flat_offset(way, ring), radius, 0.25 * ring)?;
                 let onward = (to - last_seen).xz().dot(ahead);
                 if onward < -0.4 * ring || view.could_see(self.id, &Target::person(to)) {
                     return None;
                 }
-                let route =
-                    level.route_length(Journey { from: last_seen, to, within: 0.0, radius }, &mut 0, &mut |_, _| {});
+                let route = level.route_length(
+                    Journey { from: last_seen, ..view.journey(self.id, to, 0.0) },
+                    &mut 0,
+                    &mut |_, _| {},
+                );
                 route
                     .filter(|&route| route < 1.6 * ring)
                     .map(|route| (route / to.distance(last_seen) - 0.1 * onward / ring, to))

@@ -7,7 +7,7 @@ use pique_interest::Phase;
 use crate::api::{Command, LeaveReason};
 use crate::pack::Channels;
 use crate::sim::output::Warnings;
-use crate::sim::state::{Layer, OpenTicket};
+use crate::sim::state::{BatchedQuery, InstanceHandle, Layer, OpenTicket, QueryReport, QueryRequest};
 
 /// The output of one job of Think.
 #[derive(Default)]
@@ -53,13 +53,29 @@ pub(super) enum Intent {
         index: u32,
         role: Option<RunRef>,
     },
-    Command(Box<Command>),
+    /// A command of the game's own task, with the role whose tree runs that task.
+    Command(Box<Command>, Option<RunRef>),
     /// Has the game cast the rays that tell whether the agent can touch a point.
     AskTouch(RunRef, Vec3),
+    /// Asks for a turn to run a place query.
+    AskToQuery(QueryRequest),
+    /// Has the game cast the rays of the place query with this key.
+    AskLines(u64, Box<BatchedQuery>),
+    /// Keeps what a place query has found, and may reserve its best point.
+    ChoosePlace {
+        report: Box<QueryReport>,
+        reserves: bool,
+    },
     /// Keeps changes that the agent's own tree has not been shown for the next tick.
     KeepChanges(Channels),
     BeginPhase(RunRef, Phase),
     FollowTrail(RunRef),
+    /// Updates where the agent believes an instance to be, which it is keeping up with.
+    Track(InstanceHandle, Vec3),
+    /// Uses an instance for a stop of the agent's routine.
+    UseForStop(InstanceHandle),
+    /// Runs the actions of a routine's stop.
+    RunForStop(pique_core::action::Steps),
     FinishRole(RunRef),
     LeaveRole(RunRef, LeaveReason),
 }

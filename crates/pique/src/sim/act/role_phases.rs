@@ -37,6 +37,9 @@ impl Thinker<'_> {
             self.intend(Intent::BeginPhase(role_run, phase));
         }
         match (phase, held.role) {
+            (Phase::Approach, Role { approach: Some(approach), .. }) if approach.follow => {
+                self.catch_up(*approach, assignment, run, is_entering)
+            }
             (Phase::Approach, Role { approach: Some(approach), .. }) => self.approach(*approach, assignment, held, run),
             (Phase::Converse, Role { wait_for: Some((cue, seconds)), .. }) => {
                 if is_entering {

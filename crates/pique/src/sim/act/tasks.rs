@@ -10,9 +10,10 @@ use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
 use super::walking::Walk;
-use crate::pack::{Channels, Task};
+use crate::pack::{Channels, Goal, Task};
 use crate::sim::host::call_log::HostCall;
 use crate::sim::host::{AgentView, TaskRun, TaskStatus, View};
+use crate::sim::motion;
 use crate::sim::state::{Layer, TicketResult};
 
 impl Thinker<'_> {
@@ -49,13 +50,28 @@ impl Thinker<'_> {
                 run.set(*key, value);
                 Status::Succeeded
             }
-            &Task::GoTo { to, within, run: hurries, or_nearest } => {
+            &Task::GoTo { ref to, within, run: hurries, or_nearest } => {
                 self.go_to(to, Walk { to: Vec3::ZERO, within, hurries, or_nearest }, run, is_entering)
             }
-            Task::Face(goal) => {
-                let Some(point) = self.goal_position(*goal) else { return Status::Failed };
-                self.intend(Intent::Face((point - self.view.position(self.id)).xz()));
-                Status::Succeeded
+            // The local value of a `Face` of the `Best` point is 1 once that has been found.
+            Task::Face(goal) if is_entering || matches!(goal, Goal::Best(_)) && run.local_value() == 0 => {
+                let point = match goal {
+                    Goal::Best(query) => self.find_best(query, &run.view()).inspect(|_| run.set_local_value(1)),
+                    _ => self.goal_position(goal).ok_or_else(|| self.fail_for_lack_of(goal)),
+                };
+                let point = match point {
+                    Ok(point) => point,
+                    Err(status) => return status,
+                };
+                let toward = (point - self.view.position(self.id)).xz();
+                self.intend(Intent::Face(toward));
+                match motion::ticks_to_turn(self.view, self.id, toward) {
+                    0 => Status::Succeeded,
+                    ticks => Status::Running(Wake::at(self.view.state.tick + ticks)),
+                }
+            }
+            Task::Face(_) => {
+                self.succeed_at(self.view.state.turns.get(self.id).map_or(0, |turn| turn.ends_at), Wake::NEVER)
             }
             Task::Animate { animation, seconds } => {
                 if is_entering {
@@ -104,7 +120,8 @@ impl Thinker<'_> {
         run: &mut Run<'_>,
         call: impl FnOnce(&mut TaskRun<'_>) -> T,
     ) -> Option<T> {
-        let (world, agent) = (View(self.view), AgentView::new(self.view, self.id)?);
+        let source = self.current_role().map(|(_, _, held)| held.handle);
+        let (world, agent) = (View { sim: self.view, sources: source.as_slice() }, AgentView::new(self.view, self.id)?);
         let ask = || {
             let (mut memory, mut commands) = (run.memory, Vec::new());
             let result = call(&mut TaskRun { world, agent, memory: &mut memory, commands: &mut commands });
@@ -113,7 +130,7 @@ impl Thinker<'_> {
         let (result, memory, commands) = self.view.setup.host_log.call_host(|| HostCall::Task(self.id), ask);
         run.memory = memory;
         for command in commands {
-            self.intend(Intent::Command(command.into()));
+            self.intend(Intent::Command(command.into(), self.role_run()));
         }
         result
     }
@@ -129,10 +146,14 @@ impl Thinker<'_> {
 
     /// Lets go of the task's ticket, and withdraws the request if it has not been answered.
     pub(super) fn release_ticket(&mut self, run: &mut Run<'_>) {
-        if let Some(open) = self.tickets.close(run.ticket()).filter(|ticket| ticket.result.is_none()) {
+        self.close_ticket(run.ticket());
+        run.set_ticket(0);
+    }
+
+    pub(super) fn close_ticket(&mut self, number: u32) {
+        if let Some(open) = self.tickets.close(number).filter(|ticket| ticket.result.is_none()) {
             self.intend(Intent::Withdraw(open));
         }
-        run.set_ticket(0);
     }
 
     pub(super) fn start_animation(

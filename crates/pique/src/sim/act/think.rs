@@ -1,7 +1,7 @@
 //! The Think phase: each agent that is due runs its own tree, and then the trees of its roles.
 
 use pique_core::{AgentId, NEVER};
-use pique_interest::{Role, Users};
+use pique_interest::{Phase, Role, Users};
 use pique_statetree::{Instance as TreeInstance, Progress, Status, Wake};
 
 use super::intent::{Intent, RunRef, ThinkJob};
@@ -57,6 +57,7 @@ fn is_done_in_passing(view: SimView<'_>, assignment: &RoleAssignment) -> bool {
         let is_instant = |role: &Role| role.takes_no_time(definition.users == Users::Players);
         definition.senses.touch.is_some()
             && !assignment.is_finished
+            && !assignment.is_queued
             && assignment.touches_from.is_none()
             && definition.roles.iter().all(is_instant)
     })
@@ -84,7 +85,33 @@ fn run_own_tree(thinker: &mut Thinker<'_>, instance: &mut TreeInstance, is_new_r
 
 fn run_role_tree(thinker: &mut Thinker<'_>, layer: Layer, slot: &mut Option<Box<RoleRun>>, changed: Channels) -> Wake {
     thinker.enter_role(layer);
-    let (view, Some((run, assignment, held))) = (thinker.view, thinker.current_role()) else { return Wake::NEVER };
+    let Some(current @ (run, assignment, held)) = thinker.current_role() else { return Wake::NEVER };
+    let kept = if assignment.is_queued {
+        thinker.wait_in_line(assignment, held)
+    } else if held.role.follows() && assignment.phase >= Some(Phase::Approach) && !thinker.agent.is_player {
+        thinker.keep_up(assignment, held)
+    } else {
+        Ok(Wake::NEVER)
+    };
+    match kept {
+        Ok(wake) if assignment.is_queued => wake,
+        Ok(wake) => wake | play_role(thinker, current, slot, changed),
+        Err(reason) => {
+            thinker.intend(Intent::LeaveRole(run, reason));
+            Wake::NEVER
+        }
+    }
+}
+
+/// Runs the tree of the role that the thinker has entered.
+#[inline(always)]
+fn play_role(
+    thinker: &mut Thinker<'_>,
+    (run, assignment, held): (RunRef, &RoleAssignment, RoleView<'_>),
+    slot: &mut Option<Box<RoleRun>>,
+    changed: Channels,
+) -> Wake {
+    let (view, layer) = (thinker.view, run.layer);
     // The game's walls could not be asked about when a player's `Use` was accepted between two steps.
     if slot.is_none() && assignment.touches_from.is_some() && (view.host.is_some() || view.setup.settings.batch_rays) {
         match thinker.require_touch() {

@@ -8,6 +8,7 @@ use super::commit::apply_intent;
 use super::intent::ThinkJob;
 use super::thinker::Thinker;
 use crate::pack::Tree;
+use crate::sim::motion;
 use crate::sim::ordered::Sim;
 use crate::sim::state::Layer;
 
@@ -35,6 +36,12 @@ pub(crate) fn stop_tree(
 pub(crate) fn stop_role_tree(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     if let Some(mut playing) = sim.minds.mind_mut(id).roles[layer].take() {
         stop_tree(sim, id, Some(layer), playing.definition(sim.content), &mut playing.tree);
+    }
+    let tickets = sim.minds.tickets_mut(id);
+    if let Some(kept) = tickets.kept_walk.take_if(|_| layer == Layer::Body)
+        && let Some(open) = tickets.close(kept.ticket).filter(|ticket| ticket.result.is_none())
+    {
+        motion::withdraw(sim, id, open);
     }
 }
 

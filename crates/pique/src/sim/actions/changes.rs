@@ -45,7 +45,7 @@ pub(crate) fn refresh_role_tags(sim: &mut Sim<'_>, id: AgentId, role: &Role, act
 /// Works out again whether an agent has a tag, of its own or through a role.
 fn refresh_tag(sim: &mut Sim<'_>, id: AgentId, tag: TagId) {
     let (view, agent) = (sim.view(), &sim.state.agents[id]);
-    let mut roles = agent.held_roles().filter_map(|(_, assignment)| view.role_view(assignment));
+    let mut roles = agent.played_roles().filter_map(|(_, assignment)| view.role_view(assignment));
     let present = agent.own_tags.contains(tag) || roles.any(|held| held.role.tags.contains(tag));
     drop(roles);
     if present == agent.tags.contains(tag) {
@@ -53,6 +53,7 @@ fn refresh_tag(sim: &mut Sim<'_>, id: AgentId, tag: TagId) {
     }
     sim.state.agents.set_combined_tag(id, tag, present);
     sim.minds.notify(id, Channels::TAGS);
+    crate::sim::motion::update_keys(sim, id);
     record_agent_change(
         sim,
         id,
@@ -62,10 +63,12 @@ fn refresh_tag(sim: &mut Sim<'_>, id: AgentId, tag: TagId) {
     sim.emit(Some(id), None, if present { EventKind::TagAdded { tag } } else { EventKind::TagRemoved { tag } });
 }
 
-/// The code of a value that is about to be put in a fact. A text is kept, so that it can be read back.
+/// The code of a value that is about to be put in a fact. A text or a point is kept, so that it can be read back.
 pub(crate) fn store_value(sim: &mut Sim<'_>, value: &Value) -> f64 {
-    if let Value::Text(text) = value {
-        sim.state.facts.intern(text, sim.content);
+    match value {
+        Value::Text(text) => sim.state.facts.intern(text, sim.content),
+        Value::Point(Some(point)) => sim.state.facts.intern_point((*point).into()),
+        _ => {}
     }
     value.code()
 }
@@ -188,7 +191,8 @@ pub(super) fn move_post(sim: &mut Sim<'_>, id: AgentId, position: Vec3, run: boo
 }
 
 pub(super) fn set_route(sim: &mut Sim<'_>, id: AgentId, route: Route) {
-    sim.minds.tickets_mut(id).legs_walked = 0;
+    let tickets = sim.minds.tickets_mut(id);
+    (tickets.legs_walked, tickets.is_using_stop) = (0, false);
     change_post(sim, id, |post| (post.route, post.is_ordered) = (route, false));
 }
 
@@ -199,7 +203,7 @@ pub(crate) fn give_cue(sim: &mut Sim<'_>, activation: ActivationHandle, cue: &Na
 }
 
 /// Wakes the members whose trees wait for a change to their instance.
-fn notify_members(sim: &mut Sim<'_>, activation: ActivationHandle) {
+pub(crate) fn notify_members(sim: &mut Sim<'_>, activation: ActivationHandle) {
     for id in sim.state.activations.get(activation).into_iter().flat_map(|running| running.everyone()) {
         sim.minds.notify(id, Channels::SOURCE);
     }

@@ -3,11 +3,14 @@
 use glam::{Vec3, Vec3Swizzles};
 use pique_core::action::{DoorChange, OverriddenFact, Steps};
 use pique_core::source::Span;
-use pique_core::{AgentId, DefinitionId, FactId, Facts, Kind, MAX_METRES, MAX_SECONDS, TagId, Value, Vocabulary};
+use pique_core::{
+    AgentId, ArchetypeId, DefinitionId, FactId, Facts, Kind, MAX_METRES, MAX_SECONDS, TagId, Value, Vocabulary,
+};
+use pique_level::Driver;
 
-use super::changes;
 use super::contexts::instance_context;
 use super::hooks::queue_hook;
+use super::{changes, fixture_commands};
 use crate::api::{
     ActionContext, AgentSpec, Body, Command, DependentId, DependentSpec, Error, FactOwner, InterestId, InterestSpec,
     MAX_INSTANCES, ObserverId, Region, RemoveReason, Situation, Subject, Viewpoint, Visibility, facing, find, point,
@@ -16,25 +19,32 @@ use crate::api::{
 use crate::sim::lifecycle::{NewAgent, NewInstance};
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
-use crate::sim::state::{Agents, Context, Credit, InstanceHandle, Owner, Route, State, direction, subject_exists};
+use crate::sim::state::{
+    Agents, CommandOrigin, Context, InstanceHandle, Owner, Route, State, direction, subject_exists,
+};
 use crate::sim::{claim, complete, dialogue, lifecycle, motion, perceive};
 
 /// Carries out what the game's own code, or another thread, has asked for. A refusal becomes a warning.
 pub(super) fn apply_queued_commands(sim: &mut Sim<'_>) {
-    for command in sim.pending.take_commands() {
-        if let Err(error) = apply_command(sim, command) {
+    for (command, CommandOrigin { credit, source }) in sim.pending.take_commands() {
+        if let Err(error) = sim.with_credit(credit, |sim| apply_command_from(sim, command, source)) {
             sim.warn(Span::NOWHERE, format!("a command was refused: {error}"));
         }
     }
 }
 
 pub(crate) fn apply_command(sim: &mut Sim<'_>, command: Command) -> Result<(), Error> {
+    apply_command_from(sim, command, None)
+}
+
+/// `source` is that of the call which gave the command. As in a pack's own actions, it need not be live.
+fn apply_command_from(sim: &mut Sim<'_>, command: Command, source: Option<InstanceHandle>) -> Result<(), Error> {
     let (content, state) = (sim.content, &*sim.state);
     match command {
-        Command::Run(actions, context) => queue_for_game(sim, &content.steps_of(&actions)?, context)?,
+        Command::Run(actions, context) => queue_for_game(sim, &content.steps_of(&actions)?, context, source)?,
         Command::RunNamed(name, context) => {
             let index: u32 = find("named action", &content.names.actions, &name)?;
-            queue_for_game(sim, &content.actions[index as usize], context)?;
+            queue_for_game(sim, &content.actions[index as usize], context, source)?;
         }
         Command::SpawnAgent(spec) => _ = add_agent(sim, spec)?,
         Command::SpawnInterest(spec) => _ = add_interest(sim, spec)?,
@@ -42,13 +52,10 @@ pub(crate) fn apply_command(sim: &mut Sim<'_>, command: Command) -> Result<(), E
         Command::RemoveInterest(id) => {
             lifecycle::remove_instance(sim, known_interest(state, id)?, RemoveReason::Removed)
         }
-        // A tag or a fact that the game sets is no activation's own doing, even if a hook's `Call` asked for it.
-        Command::SetFact(owner, name, value) => {
-            sim.with_credit(Credit::NOBODY, |sim| set_fact(sim, owner, &name, &value))?
-        }
+        Command::SetFact(owner, name, value) => set_fact(sim, owner, &name, &value, source)?,
         Command::SetTag(id, tag, present) => {
             let (tag, id) = (find("tag", &content.names.tags, &tag)?, known_agent(state, id)?);
-            sim.with_credit(Credit::NOBODY, |sim| changes::set_tag(sim, id, tag, present));
+            changes::set_tag(sim, id, tag, present);
         }
         Command::SetPose(id, position, degrees) => {
             set_pose(sim, known_agent(state, id)?, point(position)?, facing(degrees)?)
@@ -57,6 +64,7 @@ pub(crate) fn apply_command(sim: &mut Sim<'_>, command: Command) -> Result<(), E
         Command::MoveInterest(id, to) => motion::move_instance(sim, known_interest(state, id)?, point(to)?),
         Command::SetStance(id, stance) => changes::set_stance(sim, known_agent(state, id)?, stance),
         Command::MoveTo(id, post) => changes::move_post(sim, known_agent(state, id)?, point(post)?, false),
+        Command::RunTo(id, post) => changes::move_post(sim, known_agent(state, id)?, point(post)?, true),
         Command::SetPatrol(id, points) => changes::set_route(sim, known_agent(state, id)?, checked_patrol(points)?),
         Command::Perform(id, animation, at, degrees) => {
             motion::animate(sim, known_agent(state, id)?, animation, None, Some((point(at)?, facing(degrees)?)));
@@ -70,10 +78,26 @@ pub(crate) fn apply_command(sim: &mut Sim<'_>, command: Command) -> Result<(), E
         Command::Notify(id, interest) => {
             perceive::notify_of(sim, known_agent(state, id)?, known_interest(state, interest)?)
         }
-        Command::SetDoor(name, open, by) => set_door(sim, &name, open, by)?,
-        Command::Raise(situation, context) => raise_for_game(sim, &situation, context)?,
+        Command::SetDoor(name, open, by) => {
+            fixture_commands::set_door(sim, &name, &[if open { DoorChange::Open } else { DoorChange::Close }], by)?
+        }
+        Command::SetDoorState(name, state, by) => {
+            fixture_commands::set_door(sim, &name, fixture_commands::changes_to(state), by)?
+        }
+        Command::SetLight(name, is_on, by) => fixture_commands::set_light(sim, &name, is_on, by)?,
+        Command::AddDoor(spec) => fixture_commands::add_door(sim, spec)?,
+        Command::AddLight(spec) => fixture_commands::add_light(sim, spec)?,
+        Command::AddLink(spec) => fixture_commands::add_link(sim, spec)?,
+        Command::RemoveFixture(kind, name) => fixture_commands::remove_fixture(sim, kind, &name)?,
+        Command::EnterLink(id, name) => fixture_commands::enter_link(sim, id, name)?,
+        Command::LeaveLink(id) => fixture_commands::leave_link(sim, known_agent(state, id)?),
+        Command::SetBody(id, body) => motion::hand_over(sim, known_agent(state, id)?, body == Body::Host),
+        Command::SetRecordedVoices(is_on) => sim.state.dialogue.set_recorded_voices(is_on),
+        Command::Raise(situation, context) => raise_from(sim, &situation, context, source)?,
         Command::SetRegion(name, from, to) => {
-            sim.state.environment.set_region(name, Region::between(point(from)?, point(to)?))
+            let region = Region::between(point(from)?, point(to)?);
+            super::fixture_commands::warn_if_region_is_misspelt(sim, &name);
+            sim.state.environment.set_region(name, region)
         }
         Command::SetDetail(id, detail) => {
             known_agent(state, id)?;
@@ -100,6 +124,12 @@ pub(crate) fn known_interest(state: &State, id: InterestId) -> Result<InstanceHa
     state.instances.handle_of(id).ok_or(Error::StaleInterest)
 }
 
+/// [`known_interest`], which also knows the source of the call that gave a command.
+fn known_source(state: &State, id: InterestId, source: Option<InstanceHandle>) -> Result<InstanceHandle, Error> {
+    let source = source.filter(|&handle| state.instances.get(handle).is_some_and(|instance| instance.id == id));
+    source.map_or_else(|| known_interest(state, id), Ok)
+}
+
 fn check_subject(state: &State, subject: Subject) -> Result<(), Error> {
     match subject {
         _ if state.contains(subject) => Ok(()),
@@ -115,7 +145,12 @@ fn checked_fact(facts: &Facts, name: &str, value: &Value) -> Result<FactId, Erro
 }
 
 fn check_kind(name: &str, kind: Kind, value: &Value) -> Result<(), Error> {
-    if kind != value.kind() || matches!(value, Value::Number(number) if !number.is_finite()) {
+    let is_out_of_range = match *value {
+        Value::Number(number) => !number.is_finite(),
+        Value::Point(Some(point)) => !pique_core::is_valid_point(point),
+        _ => false,
+    };
+    if kind != value.kind() || is_out_of_range {
         return Err(Error::BadValue(format!("the fact `{name}` is {kind}, and cannot be {value}")));
     }
     Ok(())
@@ -126,27 +161,32 @@ fn checked_patrol(points: Vec<[f32; 3]>) -> Result<Route, Error> {
     Ok(if points.is_empty() { Route::None } else { Route::Patrol(points) })
 }
 
-fn check_context(state: &State, given: ActionContext) -> Result<(), Error> {
+fn check_context(state: &State, given: ActionContext, source: Option<InstanceHandle>) -> Result<(), Error> {
     for id in given.agent.into_iter().chain(given.target) {
         known_agent(state, id)?;
     }
-    given.source.map(|id| known_interest(state, id)).transpose()?;
+    given.source.map(|id| known_source(state, id, source)).transpose()?;
     given.position.map(point).transpose().map(drop)
 }
 
 /// Turns the context that the game gives into the simulation's own.
-fn resolve_context(sim: &mut Sim<'_>, given: ActionContext) -> Result<Context, Error> {
-    check_context(sim.state, given)?;
+fn resolve_context(sim: &mut Sim<'_>, given: ActionContext, source: Option<InstanceHandle>) -> Result<Context, Error> {
+    check_context(sim.state, given, source)?;
     let base = match given.source {
-        Some(source) => instance_context(sim, known_interest(sim.state, source)?),
+        Some(id) => instance_context(sim, known_source(sim.state, id, source)?),
         None => Context::at(given.agent.map(|id| sim.view().position(id)).unwrap_or_default()),
     };
     let (agent, position) = (given.agent, given.position.map_or(base.position, Vec3::from));
     Ok(Context { agent, cause: agent.or(base.cause), target: given.target.or(base.target), position, ..base })
 }
 
-fn queue_for_game(sim: &mut Sim<'_>, steps: &Steps, given: ActionContext) -> Result<(), Error> {
-    resolve_context(sim, given).map(|context| queue_hook(sim, steps, context))
+fn queue_for_game(
+    sim: &mut Sim<'_>,
+    steps: &Steps,
+    given: ActionContext,
+    source: Option<InstanceHandle>,
+) -> Result<(), Error> {
+    resolve_context(sim, given, source).map(|context| queue_hook(sim, steps, context))
 }
 
 /// Checks that each fact that is passed with a situation exists, and has the right type.
@@ -164,15 +204,27 @@ pub(crate) fn passed_facts(situation: &Situation, names: &Vocabulary) -> impl It
 /// Checks a situation that the game raises, and says whether any rule might answer it. It allocates nothing.
 pub(crate) fn check_situation(view: SimView<'_>, situation: &Situation, given: ActionContext) -> Result<bool, Error> {
     check_facts(situation, &view.content.names)?;
-    check_context(view.state, given)?;
+    check_context(view.state, given, None)?;
     let id = given.agent.ok_or_else(|| Error::BadValue("a situation needs an agent to be raised for".to_owned()))?;
     Ok(dialogue::may_answer(view, id, situation.trigger))
 }
 
 pub(crate) fn raise_for_game(sim: &mut Sim<'_>, situation: &Situation, given: ActionContext) -> Result<(), Error> {
-    if check_situation(sim.view(), situation, given)? {
-        let (context, mut facts) = (resolve_context(sim, given)?, passed_facts(situation, &sim.content.names));
+    raise_from(sim, situation, given, None)
+}
+
+fn raise_from(
+    sim: &mut Sim<'_>,
+    situation: &Situation,
+    given: ActionContext,
+    source: Option<InstanceHandle>,
+) -> Result<(), Error> {
+    check_context(sim.state, given, source)?;
+    if check_situation(sim.view(), situation, ActionContext { source: None, ..given })? {
+        let (context, mut facts) = (resolve_context(sim, given, source)?, passed_facts(situation, &sim.content.names));
         dialogue::raise_situation(sim, situation.trigger, &context, &mut facts, Span::NOWHERE);
+    } else if let Some(id) = given.agent {
+        dialogue::record_drops(sim.content, sim.state, id, situation.trigger);
     }
     Ok(())
 }
@@ -181,8 +233,13 @@ pub(crate) fn add_agent(sim: &mut Sim<'_>, spec: AgentSpec) -> Result<AgentId, E
     let names = &sim.content.names;
     let facts = spec.facts.iter().map(|(name, value)| checked_fact(&names.agent_facts, name, value));
     let facts: Vec<FactId> = facts.collect::<Result<_, _>>()?;
+    let archetype: ArchetypeId = find("archetype", &names.archetypes, &spec.archetype)?;
+    let is_hosted = spec.body.unwrap_or(sim.setup.settings.bodies) == Body::Host;
+    if let Some(level) = sim.setup.level().filter(|_| !is_hosted) {
+        level.check_radius(sim.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
+    }
     let new = NewAgent {
-        archetype: find("archetype", &names.archetypes, &spec.archetype)?,
+        archetype,
         position: point(spec.position)?,
         facing: facing(spec.facing)?,
         tags: spec.tags.iter().map(|tag| find::<TagId>("tag", &names.tags, tag)).collect::<Result<_, _>>()?,
@@ -190,7 +247,7 @@ pub(crate) fn add_agent(sim: &mut Sim<'_>, spec: AgentSpec) -> Result<AgentId, E
             (Route::None, metres) if metres > 0.0 => Route::Wander(metres),
             (route, _) => route,
         },
-        is_hosted: spec.body.unwrap_or(sim.setup.settings.bodies) == Body::Host,
+        is_hosted,
         name: spec.name,
         facts: facts
             .into_iter()
@@ -208,12 +265,13 @@ pub(crate) fn add_interest(sim: &mut Sim<'_>, spec: InterestSpec) -> Result<Inte
     overrides.facing.map(facing).transpose()?;
     overrides.range.map(|range| within("a range", range, 0.0..=MAX_METRES)).transpose()?;
     overrides.lifespan.map(|lifespan| within("a lifespan", lifespan, 0.0..=MAX_SECONDS)).transpose()?;
-    for (name, value) in spec.facts {
-        overrides.set_fact(checked_fact(&names.interest_facts[definition.index()], &name, &value)?, value);
+    for (name, value) in &spec.facts {
+        overrides.set_fact(checked_fact(&names.interest_facts[definition.index()], name, value)?, value.clone());
     }
     let carrier = spec.rides_on.map(|id| known_agent(sim.state, id)).transpose()?;
     let position = carrier.map_or(point(spec.position)?, |id| sim.view().position(id));
     let cause = spec.cause.map(|id| known_agent(sim.state, id)).transpose()?;
+    spec.facts.iter().for_each(|(_, value)| _ = changes::store_value(sim, value));
     let plain = NewInstance::plain(definition, position, spec.label, &overrides);
     let handle = lifecycle::spawn_instance(sim, NewInstance { cause, owner: carrier.map(Owner::Agent), ..plain });
     let id = handle.and_then(|handle| Some(sim.state.instances.get(handle)?.id));
@@ -229,29 +287,32 @@ pub(crate) fn add_dependent(sim: &mut Sim<'_>, DependentSpec(dependent): Depende
     sim.state.dependents.insert(dependent)
 }
 
+/// Checks the arguments of a use, and gives the instance.
+pub(crate) fn known_use(
+    view: SimView<'_>,
+    id: AgentId,
+    interest: InterestId,
+    role: Option<&str>,
+) -> Result<InstanceHandle, Error> {
+    let handle = known_agent(view.state, id).and(known_interest(view.state, interest))?;
+    let roles = &view.definition(view.state.instances.live(handle).ok_or(Error::StaleInterest)?).roles;
+    match role.filter(|&name| !roles.iter().any(|role| role.name == name)) {
+        Some(role) => Err(Error::unknown("role", role, roles.iter().map(|role| role.name.as_str()))),
+        None => Ok(handle),
+    }
+}
+
 fn use_interest(sim: &mut Sim<'_>, id: AgentId, interest: InterestId, role: Option<&str>) -> Result<(), Error> {
-    let (id, handle) = (known_agent(sim.state, id)?, known_interest(sim.state, interest)?);
-    let roles = &sim.state.instances.live(handle).ok_or(Error::StaleInterest)?.played_definition(sim.content).roles;
-    if let Some(role) = role.filter(|&name| !roles.iter().any(|role| role.name == name)) {
-        return Err(Error::unknown("role", role, roles.iter().map(|role| role.name.as_str())));
-    }
-    claim::use_instance(sim, id, handle, role).map_err(Error::Refused)
+    claim::use_instance(sim, id, known_use(sim.view(), id, interest, role)?, role).map_err(Error::Refused)
 }
 
-fn set_door(sim: &mut Sim<'_>, name: &str, open: bool, by: Option<AgentId>) -> Result<(), Error> {
-    let level = sim.setup.level();
-    let known = || level.iter().flat_map(|level| level.doors()).map(|door| door.name.as_str());
-    let door = level.and_then(|level| level.door_named(name)).ok_or_else(|| Error::unknown("door", name, known()))?;
-    let by = by.map(|id| known_agent(sim.state, id)).transpose()?;
-    if open {
-        motion::change_door(sim, door, DoorChange::Open, by);
-    } else {
-        sim.with_credit(Credit::NOBODY, |sim| motion::change_door(sim, door, DoorChange::Close, by));
-    }
-    Ok(())
-}
-
-fn set_fact(sim: &mut Sim<'_>, owner: FactOwner, name: &str, value: &Value) -> Result<(), Error> {
+fn set_fact(
+    sim: &mut Sim<'_>,
+    owner: FactOwner,
+    name: &str,
+    value: &Value,
+    source: Option<InstanceHandle>,
+) -> Result<(), Error> {
     let names = &sim.content.names;
     match owner {
         FactOwner::Agent(id) => {
@@ -260,7 +321,7 @@ fn set_fact(sim: &mut Sim<'_>, owner: FactOwner, name: &str, value: &Value) -> R
             changes::set_agent_fact(sim, id, fact, code);
         }
         FactOwner::Interest(id) => {
-            let handle = known_interest(sim.state, id)?;
+            let handle = known_source(sim.state, id, source)?;
             let definition = sim.state.instances.get(handle).ok_or(Error::StaleInterest)?.definition;
             let fact = checked_fact(&names.interest_facts[definition.index()], name, value)?;
             let code = changes::store_value(sim, value);
@@ -274,14 +335,14 @@ fn set_fact(sim: &mut Sim<'_>, owner: FactOwner, name: &str, value: &Value) -> R
     Ok(())
 }
 
-/// A body that the game owns gets its speed, which makes it easier to see, from how far it has moved.
-/// Writes a pose that has been checked.
+/// Writes a pose that has been checked. A body that the game owns gets its speed, which makes it easier to see, from how
+/// far it has moved.
 pub(crate) fn set_pose(sim: &mut Sim<'_>, id: AgentId, position: Vec3, degrees: f32) {
-    let velocity = (position - sim.view().position(id)).xz() * sim.setup.rate.per_second() as f32;
-    // This does nothing to a built-in body.
-    sim.state.bodies.set_velocity(id.slot(), velocity);
+    if sim.state.bodies.driver(id.slot()) == Some(Driver::Host) {
+        sim.state.paces.add_movement(id, (position - sim.view().position(id)).xz());
+    }
     motion::place_body(sim, id, position);
-    sim.state.bodies.face(id.slot(), direction(degrees));
+    motion::turn_to(sim.state, id, direction(degrees));
 }
 
 fn check_viewpoint(agents: &Agents, names: &Vocabulary, viewpoint: &Viewpoint) -> Result<(), Error> {

@@ -32,7 +32,7 @@ pub(crate) fn run_scenario_cues(sim: &mut Sim<'_>) {
         // A cue that is for no agents runs once, with nobody as `self`.
         for agent in agents.chain((!cue.is_for_agents).then_some(None)) {
             for _ in 0..cue.anywhere.unwrap_or(1) {
-                let at = cue.anywhere.map(|_| plan.random_position(None, USUAL_RADIUS, &mut random)).or(cue.at);
+                let at = cue.anywhere.map(|_| plan.random_position(&[], USUAL_RADIUS, &mut random)).or(cue.at);
                 run_cue(sim, cue, agent, at);
             }
         }

@@ -5,7 +5,7 @@ use pique_core::action::{Step, Steps};
 use pique_core::expression::Expression;
 use pique_core::source::Span;
 
-use super::effects::call_game;
+use super::game_calls::call_game;
 use super::hooks::{ROUNDS_IN_A_TICK, flush_hooks};
 use super::interpreter::{
     Budget, SPAWNS_IN_A_TICK, STEPS_IN_A_TICK, advance, evaluate_amount, prepare_to_carry_over, run_actions,
@@ -69,7 +69,7 @@ pub(crate) fn retain_context(state: &mut State, context: &Context) {
     }
 }
 
-fn release_context(state: &mut State, context: &Context) {
+pub(crate) fn release_context(state: &mut State, context: &Context) {
     state.actions.release_chain(context.lineage.chain);
     if let Some(source) = context.source {
         state.instances.release(source);

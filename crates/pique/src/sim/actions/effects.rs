@@ -1,17 +1,19 @@
 //! What each plain action does. An action that does not apply gives `None` and does nothing, which is no error.
 
-use pique_core::action::{Call, Label, SelfStep, Spawn, SpawnAt, WorldStep};
-use pique_core::expression::{Expression, Variable};
-use pique_core::{AgentId, Kind, MAX_METRES, Name};
+use pique_core::action::{SelfStep, Spawn, SpawnAt, WorldStep};
+use pique_core::expression::{Expression, Variable, Who};
+use pique_core::source::Span;
+use pique_core::{AgentId, FactId, Kind, MAX_METRES, MAX_SECONDS, Name};
 use pique_level::DoorId;
 
-use super::changes;
 use super::interpreter::{evaluate, evaluate_amount};
-use crate::api::{ActionContext, EventKind, RemoveReason};
-use crate::sim::host::View;
+use super::{changes, relations};
+use crate::api::{EventKind, FixtureKind, RemoveReason};
+
 use crate::sim::lifecycle::NewInstance;
 use crate::sim::ordered::Sim;
-use crate::sim::state::{Context, InstanceHandle, Owner, Parent, SoundSource, State};
+use crate::sim::query::{AnyLight, Bindings};
+use crate::sim::state::{Context, InstanceHandle, Owner, Pair, Parent, Route, SoundSource, State};
 use crate::sim::{act, claim, complete, dialogue, lifecycle, motion, perceive};
 
 const MOST_ACUITY: f64 = 1000.0;
@@ -23,6 +25,21 @@ pub(super) fn run_on_agent(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, cont
         SelfStep::SetAlert(level) => changes::set_alert(sim, id, *level),
         SelfStep::RaiseAlert(level) => changes::raise_alert(sim, id, *level),
         SelfStep::Say(line) => dialogue::say(sim, id, line),
+        SelfStep::SayTemplate(line) => dialogue::say_template(sim, id, &line.0, &line.1, context),
+        SelfStep::TreatAsEnemy(seconds) => {
+            let seconds = evaluate_amount(sim, seconds, MAX_SECONDS, context)?;
+            relations::treat_as_enemy(sim, id, context.target?, sim.after(seconds).max(sim.state.tick + 1));
+            perceive::recognise_if_in_view(sim, id, context.target?);
+        }
+        SelfStep::Forgive => relations::forgive(sim, id, context.target?),
+        SelfStep::Radio(tag) => {
+            sim.state.agents.awake(id)?;
+            sim.state.sense_queue.add_sound(SoundSource::Radio(id, Some(*tag)));
+        }
+        SelfStep::PickUp => motion::pick_up(sim, id, context.source?)?,
+        SelfStep::PutDown => motion::put_down(sim, id, context.source),
+        SelfStep::SetRoutine(routine) if routine.stops.is_empty() => changes::set_route(sim, id, Route::None),
+        SelfStep::SetRoutine(routine) => changes::set_route(sim, id, Route::Routine(routine.clone())),
         SelfStep::Animate(animation) => motion::animate(sim, id, animation.clone(), context.target, None),
         SelfStep::Duet(own, other) => motion::animate_pair(sim, [(id, own), (context.target?, other)]),
         SelfStep::Raise(raise) => {
@@ -39,14 +56,21 @@ pub(super) fn run_on_agent(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, cont
         SelfStep::MoveTo { to, run } => changes::move_post(sim, id, (*to).into(), *run),
         // A refusal is reported as an event.
         SelfStep::Use(label, role) => {
-            _ = claim::use_instance(sim, id, find(sim.state, label, context)?, role.as_deref())
+            _ = claim::use_instance(
+                sim,
+                id,
+                sim.view().find_instance(label, Bindings::of_action(context))?,
+                role.as_deref(),
+            )
         }
         SelfStep::Choose(choice) => dialogue::take_choice(sim, id, *choice)?,
         SelfStep::Leave => {
             let own_assignment = context.assignment.filter(|&(holder, _)| holder == id);
             complete::quit_role(sim, id, own_assignment.map(|(_, serial)| serial));
         }
-        SelfStep::Notify(label) => perceive::notify_of(sim, id, find(sim.state, label, context)?),
+        SelfStep::Notify(label) => {
+            perceive::notify_of(sim, id, sim.view().find_instance(label, Bindings::of_action(context))?)
+        }
         SelfStep::Tell(metres) => {
             let range = evaluate_amount(sim, metres, MAX_METRES, context)? as f32;
             sim.state.agents.awake(id)?;
@@ -67,21 +91,26 @@ pub(super) fn run_on_world(sim: &mut Sim<'_>, step: &WorldStep, context: &Contex
     match step {
         WorldStep::Spawn(spawn) => run_spawn(sim, spawn, context)?,
         WorldStep::RemoveInterest(label) => {
-            lifecycle::remove_instance(sim, find(sim.state, label, context)?, RemoveReason::Removed);
+            lifecycle::remove_instance(
+                sim,
+                sim.view().find_instance(label, Bindings::of_action(context))?,
+                RemoveReason::Removed,
+            );
         }
-        WorldStep::Door(name, change) => {
-            let door = match name {
-                Some(name) => sim.setup.level()?.door_named(name)?,
-                None => own_door(sim.state, context)?,
-            };
-            motion::change_door(sim, door, *change, context.agent);
+        WorldStep::Door(name, change, span) => {
+            let own = || own_door(sim.state, context).filter(|&door| sim.state.door(door).is_some());
+            match name.as_ref().map_or_else(own, |name| sim.view().door_named(name)) {
+                Some(door) => motion::change_door(sim, door, *change, context.agent),
+                None => warn_of_missing(sim, FixtureKind::Door, name.as_ref(), *span),
+            }
         }
-        WorldStep::Light(name, is_on) => {
-            let light = match name {
-                Some(name) => sim.setup.level()?.light_named(name)?,
-                None => sim.setup.level()?.nearest_light(context.position)?,
-            };
-            motion::set_light(sim, light, *is_on, context.agent);
+        WorldStep::Light(name, is_on, span) => {
+            let view = sim.view();
+            match name.as_ref().map_or_else(|| view.nearest_light(context.position), |name| view.light_named(name)) {
+                Some(AnyLight::OfLevel(light)) => motion::set_light(sim, light, *is_on, context.agent),
+                Some(AnyLight::OfGame(name)) => motion::request_light(sim, name, *is_on, context.agent),
+                None => warn_of_missing(sim, FixtureKind::Light, name.as_ref(), *span),
+            }
         }
         WorldStep::Signal(name) => signal(sim, name, context),
         WorldStep::Cue(cue) => {
@@ -94,16 +123,21 @@ pub(super) fn run_on_world(sim: &mut Sim<'_>, step: &WorldStep, context: &Contex
     Some(())
 }
 
-pub(crate) fn signal(sim: &mut Sim<'_>, name: &Name, context: &Context) {
-    let agent = context.agent.filter(|&id| sim.state.agents.exists(id));
-    sim.emit(agent, None, EventKind::Signal { name: name.clone(), at: context.position.into() });
+/// Reports an action on a door or a light that is not there. With no name, it is on `$owner` or `$nearest`.
+fn warn_of_missing(sim: &mut Sim<'_>, kind: FixtureKind, name: Option<&Name>, span: Span) {
+    let cause = match (name, kind) {
+        (Some(name), _) => sim.view().unknown_fixture(kind, name).to_string(),
+        (None, FixtureKind::Door) => "it runs for no door, so `$owner` is none".to_owned(),
+        (None, _) => "neither the level nor the game has any light".to_owned(),
+    };
+    sim.warn(span, format!("this action did nothing: {cause}"));
 }
 
-/// The live instance that an action names.
-fn find(state: &State, label: &Label, context: &Context) -> Option<InstanceHandle> {
-    match label {
-        Label::This => context.source.filter(|&source| state.instances.live(source).is_some()),
-        Label::Named(label) => state.instances.with_label(label),
+pub(crate) fn signal(sim: &mut Sim<'_>, name: &Name, context: &Context) {
+    let agent = context.agent.filter(|&id| sim.state.agents.exists(id));
+    sim.emit(agent, context.source, EventKind::Signal { name: name.clone(), at: context.position.into() });
+    if let Some(id) = agent {
+        dialogue::queue_situation(sim, id, pique_voice::rules::Trigger::Signal(name), *context);
     }
 }
 
@@ -156,6 +190,14 @@ fn run_spawn(sim: &mut Sim<'_>, spawn: &Spawn, context: &Context) -> Option<()> 
     Some(())
 }
 
+/// The fact that a `Set` writes.
+enum FactPlace {
+    Agent(AgentId, FactId),
+    World(FactId),
+    Instance(InstanceHandle, FactId),
+    Opinion(Pair, FactId),
+}
+
 /// The `Set` action.
 pub(super) fn set_variable(
     sim: &mut Sim<'_>,
@@ -164,41 +206,30 @@ pub(super) fn set_variable(
     value: &Expression,
     context: &Context,
 ) -> Option<()> {
-    let (code, text, owner, source_fact) = evaluate(sim, context, |evaluator, warnings| {
+    let (code, kept, place) = evaluate(sim, context, |evaluator, warnings| {
         let code = evaluator.value(value, warnings)?;
-        let text = if kind == Kind::Text { value.literal().or(evaluator.text(code)).cloned() } else { None };
-        Some(match variable {
-            Variable::Agent(who, _) => (code, text, evaluator.id_of(*who), None),
-            Variable::World(_) => (code, text, None, None),
-            Variable::Source(name, kind) => (code, text, None, evaluator.source_fact(name, *kind)),
-        })
+        let kept = matches!(kind, Kind::Text | Kind::Point).then(|| evaluator.decode(value, kind, code));
+        let place = match variable {
+            Variable::Agent(who, fact) => FactPlace::Agent(evaluator.id_of(who)?, *fact),
+            Variable::World(fact) => FactPlace::World(*fact),
+            Variable::Instance(which, name, kind) => {
+                let (handle, instance) = evaluator.instance(which)?;
+                FactPlace::Instance(handle, evaluator.fact_id(instance, name, *kind)?)
+            }
+            Variable::Opinion(fact) => {
+                FactPlace::Opinion((evaluator.id_of(&Who::Own)?, evaluator.id_of(&Who::Target)?), *fact)
+            }
+        };
+        Some((code, kept, place))
     })?;
-    if let Some(text) = &text {
-        sim.state.facts.intern(text, sim.content);
+    if let Some(kept) = &kept {
+        changes::store_value(sim, kept);
     }
-    match variable {
-        Variable::Agent(_, fact) => changes::set_agent_fact(sim, owner?, *fact, code),
-        Variable::World(fact) => changes::set_world_fact(sim, *fact, code),
-        Variable::Source(..) => changes::set_instance_fact(sim, context.source?, source_fact?, code),
+    match place {
+        FactPlace::Agent(id, fact) => changes::set_agent_fact(sim, id, fact, code),
+        FactPlace::World(fact) => changes::set_world_fact(sim, fact, code),
+        FactPlace::Instance(handle, fact) => changes::set_instance_fact(sim, handle, fact, code),
+        FactPlace::Opinion(pair, fact) => relations::set_opinion(sim, pair, fact, code),
     }
     Some(())
-}
-
-/// Hands calls of one of the game's actions to its code, and queues the commands that come back.
-pub(super) fn call_game(sim: &mut Sim<'_>, calls: &[(&Call, Context)]) {
-    let (view, extensions) = (sim.view(), &sim.content.extensions);
-    let present = |id: Option<AgentId>| id.filter(|&id| view.state.agents.exists(id));
-    let for_game = |context: &Context| ActionContext {
-        agent: present(context.agent),
-        target: present(context.target),
-        position: Some(context.position.into()),
-        source: context.source.and_then(|source| Some(view.state.instances.get(source)?.id)),
-    };
-    let known = calls.iter().filter(|(call, _)| extensions.has_action(call));
-    let calls: Vec<_> = known.map(|(call, context)| (*call, for_game(context))).collect();
-    if !calls.is_empty() {
-        let commands =
-            sim.setup.host_log.ask_for_commands(|commands| extensions.run_action(&calls, View(view), commands));
-        sim.pending.queue_commands(commands);
-    }
 }

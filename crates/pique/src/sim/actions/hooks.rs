@@ -5,8 +5,9 @@ use pique_core::source::Span;
 
 use super::commands::apply_queued_commands;
 use super::contexts::activation_context;
+use super::game_calls::call_behaviour;
 use super::interpreter::{carry_over, run_actions};
-use crate::sim::host::View;
+
 use crate::sim::ordered::Sim;
 use crate::sim::state::{ActionRun, ActivationHandle, Context, Credit, Frame, Lineage, Precondition, RuleContext};
 use crate::sim::{complete, dialogue};
@@ -81,12 +82,8 @@ fn run_one_round(sim: &mut Sim<'_>) {
         sim.pending.set_lineage(Lineage::default());
         run_queued_hooks(sim);
     }
-    for (definition, event) in sim.pending.take_behaviour_events() {
-        if let Some(behaviour) = &sim.content.behaviours[definition.index()] {
-            let world = View(sim.view());
-            let commands = sim.setup.host_log.ask_for_commands(|commands| behaviour.on_event(&event, world, commands));
-            sim.pending.queue_commands(commands);
-        }
+    for (definition, handle, event) in sim.pending.take_behaviour_events() {
+        call_behaviour(sim, definition, handle, &event);
     }
     apply_queued_commands(sim);
     let due = sim.state.claim_queue.eligibility_checks().len();

@@ -8,7 +8,8 @@ use pique_core::expression::Expression;
 
 use super::commands::apply_queued_commands;
 use super::delayed::{retain_context, schedule_after, schedule_later};
-use super::effects::{call_game, run_on_agent, run_on_world, set_variable};
+use super::effects::{run_on_agent, run_on_world, set_variable};
+use super::game_calls::call_game;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::Evaluator;
@@ -201,7 +202,7 @@ fn start_list(sim: &mut Sim<'_>, steps: &Steps, context: Context) {
 }
 
 /// Evaluates expressions for the action that is running.
-pub(super) fn evaluate<T>(
+pub(crate) fn evaluate<T>(
     sim: &mut Sim<'_>,
     context: &Context,
     ask: impl FnOnce(&Evaluator<'_>, &mut Warnings) -> T,

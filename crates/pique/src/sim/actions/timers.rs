@@ -2,6 +2,7 @@
 
 use super::changes::decay_alert;
 use super::hooks::flush_hooks;
+use super::relations::end_hostility;
 use crate::sim::ordered::Sim;
 use crate::sim::state::Timer;
 use crate::sim::{lifecycle, motion};
@@ -17,6 +18,7 @@ pub(crate) fn run_timers(sim: &mut Sim<'_>) {
                     lifecycle::make_sound(sim, handle);
                 }
             }
+            Timer::HostilityEnds(id, other) => end_hostility(sim, (id, other)),
             Timer::Reconsider(handle) => sim.state.claim_queue.add_instance(handle),
         }
     }

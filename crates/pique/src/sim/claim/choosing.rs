@@ -53,9 +53,15 @@ pub(crate) fn choose_agents(
     budget: &mut RouteBudget,
     warnings: &mut Warnings,
 ) -> Option<ChosenRoles> {
-    let roles = &view.definition(view.state.instances.get(handle)?).roles;
-    let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> =
-        applicants.iter().map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles }).collect();
+    let instance = view.state.instances.get(handle)?;
+    let roles = &view.definition(instance).roles;
+    // Nobody gets a role ahead of those who wait in line for it.
+    let has_line = |&role: &usize| !view.queue_for(instance, role).is_empty();
+    let reserved = instance.queue.map_or(0, |_| (0..roles.len()).filter(has_line).fold(0, |set, role| set | 1 << role));
+    let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> = applicants
+        .iter()
+        .map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles & !reserved })
+        .collect();
     let seats = openings.iter().fold(0_usize, |seats, opening| seats.saturating_add(opening.seats as usize));
     // When one role has room for everybody, the order decides nothing that is worth a search.
     let contested_seats = if roles.len() == 1 && seats >= applicants.len() { 0 } else { seats };

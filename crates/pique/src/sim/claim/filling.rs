@@ -1,7 +1,8 @@
-//! Fills vacancies, the most urgent first. Among equal priorities, each agent gets the one that is nearest by route.
+//! Fills vacancies, the most urgent first. Among equal priorities, each agent gets the one that it scores highest, and
+//! then the one that is nearest by route.
 //!
-//! The offers of one priority are taken from the shortest up. An instance is filled from the applicants who have no
-//! nearer offer still open, and is filled again if others then fail to get theirs.
+//! The offers of one priority are taken from the best down. An instance is filled from the applicants who have no
+//! better offer still open, and is filled again if others then fail to get theirs.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::choosing::{choose_agents, openings};
 use super::join::admit_agents;
+use super::queues::queue_the_rest;
 use super::routes::{Applicant, RouteBudget};
 use super::vacancies::{Offer, VacancySearch, has_room, wait_to_gather};
 use crate::api::{InterestId, LeaveReason};
@@ -25,6 +27,10 @@ pub(crate) fn fill_vacancies(sim: &mut Sim<'_>, search: &mut VacancySearch) {
     let (offers, mut budget) = (search.collect_offers(view, warnings), RouteBudget::default());
     for offers in offers.chunk_by_mut(|first, second| first.priority == second.priority) {
         Round::new(offers, &mut budget).run(sim);
+        // A free seat anywhere is better than a place in a line, so the queues come last.
+        if sim.content.has_queues {
+            queue_the_rest(sim, offers, &mut budget);
+        }
     }
 }
 
@@ -79,8 +85,9 @@ impl<'a> Round<'a> {
     }
 
     /// The bits of a distance sort as the distance does.
-    fn rank(&self, index: usize) -> (u32, InterestId) {
-        (self.offers[index].applicant.distance.to_bits(), self.offers[index].instance)
+    fn rank(&self, index: usize) -> (u64, u32, InterestId) {
+        let offer = &self.offers[index];
+        (offer.score_rank, offer.applicant.distance.to_bits(), offer.instance)
     }
 
     fn vacancy_of(&self, index: usize) -> usize {
@@ -106,9 +113,9 @@ impl<'a> Round<'a> {
         offer.applicant.measure(view, offer.handle, self.budget);
     }
 
-    /// Whether an offer's agent has another that is nearer. Routes are measured from the nearest, and only until that
+    /// Whether an offer's agent has another that is better. Routes are measured from the nearest, and only until that
     /// is known.
-    fn has_nearer_rival(&mut self, view: SimView<'_>, index: usize) -> bool {
+    fn has_better_rival(&mut self, view: SimView<'_>, index: usize) -> bool {
         while let Some(rival) = self.rivals(index).min_by_key(|&rival| self.rank(rival)) {
             let nearer = if self.rank(rival) < self.rank(index) { rival } else { index };
             if self.offers[nearer].applicant.is_measured {
@@ -139,7 +146,7 @@ impl<'a> Round<'a> {
                 willing.push(Applicant::new(view, knower, handle, roles));
                 continue;
             };
-            if self.is_open(offer) && self.has_nearer_rival(view, offer) {
+            if self.is_open(offer) && self.has_better_rival(view, offer) {
                 elsewhere.push(Applicant { roles, ..self.offers[offer].applicant });
             } else {
                 self.offers[offer].is_tried = true;

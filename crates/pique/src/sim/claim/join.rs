@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::placement::choose_place;
 use crate::api::{EventKind, LeaveReason};
 use crate::sim::ordered::Sim;
-use crate::sim::state::{ActivationHandle, Instance, InstanceHandle, Layer, OwnChanges, RoleAssignment};
+use crate::sim::state::{ActivationHandle, Instance, InstanceHandle, Layer, RoleAssignment};
 use crate::sim::{actions, complete, dialogue, lifecycle, perceive};
 
 /// Gives each agent its role in an instance, which is activated if it is dormant, and says whether it did.
@@ -44,7 +44,11 @@ pub(super) fn admit_agents(
 }
 
 /// Takes each agent out of whatever role it holds in a layer.
-fn free_layers(sim: &mut Sim<'_>, layers: &[(AgentId, Layer)], leave_reason: &dyn Fn(AgentId) -> LeaveReason) {
+pub(super) fn free_layers(
+    sim: &mut Sim<'_>,
+    layers: &[(AgentId, Layer)],
+    leave_reason: &dyn Fn(AgentId) -> LeaveReason,
+) {
     // Everyone leaves before any role is refilled, or one might be refilled with someone who is leaving too.
     let mut left = SmallVec::<[(ActivationHandle, LeaveReason); 4]>::new();
     for &(id, layer) in layers {
@@ -84,24 +88,13 @@ pub(crate) fn join(sim: &mut Sim<'_>, id: AgentId, activation: ActivationHandle,
     let touches_from =
         sim.state.instances.get(handle).filter(|_| stays).map(|it| sim.view().position(id) - it.position);
     let serial = sim.state.serials.next();
+    let awaits_on_join = !role.hooks.on_join.is_empty();
     let assignment = RoleAssignment {
-        activation,
-        role: role_index as u32,
         seat,
         offset,
-        priority,
-        protected_until: 0,
-        protected_up_to: 0,
-        serial,
-        run_serial: serial,
-        awaits_on_join: !role.hooks.on_join.is_empty(),
-        phase: None,
-        skips_intro: false,
-        has_interacted: false,
-        is_finished: false,
-        trail_ended: false,
+        awaits_on_join,
         touches_from,
-        own_changes: OwnChanges::default(),
+        ..RoleAssignment::new(activation, role_index, priority, serial)
     };
     sim.state.agents.set_role(id, Layer::of(role), assignment, sim.state.tick);
     sim.state.activations.add_member(activation, role_index, id);

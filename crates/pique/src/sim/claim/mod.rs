@@ -8,13 +8,15 @@ mod filling;
 mod forced_use;
 mod join;
 mod placement;
+mod queues;
 mod routes;
 mod vacancies;
 
 pub(crate) use choosing::{ChosenRoles, applicants, choose_agents, openings};
 pub(crate) use filling::fill_vacancies;
-pub(crate) use forced_use::use_instance;
+pub(crate) use forced_use::{check_use, use_instance};
 pub(crate) use join::join;
-pub(crate) use placement::{PLACE_TOLERANCE, choose_place};
+pub(crate) use placement::{PLACE_TOLERANCE, can_stand_beside, choose_place};
+pub(crate) use queues::{close_ranks, disband_queue, seat_from_queue, serve_queues};
 pub(crate) use routes::{Applicant, RouteBudget};
 pub(crate) use vacancies::{VacancySearch, find_vacancies, reconsider_at, wait_to_gather};

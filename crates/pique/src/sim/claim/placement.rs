@@ -2,10 +2,9 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_core::AgentId;
-use pique_interest::Seat;
 
 use crate::sim::query::SimView;
-use crate::sim::state::{ActivationHandle, Instance, direction};
+use crate::sim::state::{ActivationHandle, direction};
 
 /// A body counts as being at its own place within this many metres.
 pub(crate) const PLACE_TOLERANCE: f32 = 0.02;
@@ -30,7 +29,7 @@ pub(crate) fn choose_place(
     if !role.seats.is_empty() {
         let seat_of = |member: AgentId| assignment_of(member)?.seat;
         let is_free = |&seat: &u32| !running.members[role_index].iter().any(|&member| seat_of(member) == Some(seat));
-        let offset = |seat: u32| seat_offset(&role.seats[seat as usize], instance);
+        let offset = |seat: u32| view.seat_offset(instance, role, seat);
         let is_walled_off = |seat| !view.can_touch(instance.position + offset(seat), instance.position);
         let rank =
             |&seat: &u32| (role.seats.len() > 1 && is_walled_off(seat), offset(seat).distance_squared(here).to_bits());
@@ -54,16 +53,12 @@ pub(crate) fn choose_place(
     (None, places_around(here.xz(), approach.within - 2.0 * PLACE_TOLERANCE, radius(id)).find(is_free))
 }
 
-/// A seat's offset, turned as its instance is.
-fn seat_offset(seat: &Seat, instance: &Instance) -> Vec3 {
-    let flat = instance.facing.rotate(Vec3::from(seat.offset).xz());
-    Vec3::new(flat.x, seat.offset[1], flat.y)
-}
-
 /// Whether a body can stand at `offset` from a point, on the same side of every wall.
-fn can_stand_beside(view: SimView<'_>, point: Vec3, offset: Vec3, radius: f32) -> bool {
+pub(crate) fn can_stand_beside(view: SimView<'_>, point: Vec3, offset: Vec3, radius: f32) -> bool {
     view.level().is_none_or(|level| {
-        let start = level.level.nearest_standable(point, radius, 2.0 * radius + 0.1);
+        let start = level
+            .nearest_standable(point, radius, 2.0 * radius + 0.1)
+            .or_else(|| level.way_out_of_blocks(point + offset.normalize_or_zero() * 0.1, radius));
         start.is_some_and(|start| level.can_walk_straight(start, (point + offset).with_y(start.y), radius))
     }) && view.can_touch(point + offset, point)
 }

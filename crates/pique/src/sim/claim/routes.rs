@@ -4,7 +4,6 @@
 //! when it comes first and the answer could change who is chosen.
 
 use pique_core::AgentId;
-use pique_level::Journey;
 
 use crate::sim::query::{RoleSet, SimView};
 use crate::sim::state::InstanceHandle;
@@ -48,11 +47,10 @@ impl Applicant {
         if std::mem::replace(&mut self.is_measured, true) || budget.0 == 0 {
             return;
         }
-        let Some((level, instance)) = view.level().zip(view.state.instances.get(handle)) else { return };
+        let Some((level, instance)) = view.level_for(self.id).zip(view.state.instances.get(handle)) else { return };
         let Some(within) = view.definition(instance).furthest_approach() else { return };
-        let (from, to) = (view.position(self.id), view.last_known_position(self.id, handle));
-        let (radius, mut work) = (view.state.bodies.radius(self.id.slot()), BASE_WORK);
-        let route = level.route_length(Journey { from, to, within, radius }, &mut work, &mut |_, _| {});
+        let (journey, mut work) = (view.journey(self.id, view.last_known_position(self.id, handle), within), BASE_WORK);
+        let route = level.route_length(journey, &mut work, &mut |_, _| {});
         self.distance = route.unwrap_or(NO_ROUTE + self.distance);
         budget.0 = budget.0.saturating_sub(work);
     }

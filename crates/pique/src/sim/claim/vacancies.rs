@@ -27,6 +27,8 @@ pub(super) struct Offer {
     pub instance: InterestId,
     pub handle: InstanceHandle,
     pub applicant: Applicant,
+    /// The applicant's `score` for the instance, as a number that is lowest for the highest score.
+    pub score_rank: u64,
     /// Whether the instance has been filled with this applicant among those considered.
     pub is_tried: bool,
 }
@@ -209,7 +211,7 @@ fn can_claim(view: SimView<'_>, id: AgentId, handle: InstanceHandle, warnings: &
 fn quorum(view: SimView<'_>, instance: &Instance) -> u64 {
     let definition = view.definition(instance);
     // The first applicant starts the wait of `gather`, whether or not there are enough.
-    let needs_quorum = instance.activation.is_none() && definition.gather == 0.0;
+    let needs_quorum = instance.activation.is_none() && instance.queue.is_none() && definition.gather == 0.0;
     if needs_quorum { definition.roles.iter().map(|role| u64::from(role.min)).sum() } else { 0 }
 }
 
@@ -249,12 +251,27 @@ fn add_offers(view: SimView<'_>, handle: InstanceHandle, offers: &mut Vec<Offer>
         if may_claim(&view.state.agents.summaries()[id.index()], summary, view.state.tick)
             && let Some(applicant) = application(view, id, handle, warnings)
         {
-            offers.push(Offer { priority, instance: instance.id, handle, applicant, is_tried: false });
+            let score_rank = score_rank(view, id, (handle, instance), warnings);
+            offers.push(Offer { priority, instance: instance.id, handle, applicant, score_rank, is_tried: false });
         }
     }
     if ((offers.len() - first) as u64) < quorum(view, instance) {
         offers.truncate(first);
     }
+}
+
+/// A score that needs someone who is absent comes last.
+fn score_rank(
+    view: SimView<'_>,
+    id: AgentId,
+    (handle, instance): (InstanceHandle, &Instance),
+    warnings: &mut Warnings,
+) -> u64 {
+    let value = |score| view.candidate(id, handle)?.evaluator().value(score, warnings);
+    let score = view.definition(instance).score.as_ref().map_or(Some(0.0), value).unwrap_or(f64::MIN);
+    // The bits of a number sort as it does once the sign has been dealt with. Adding 0.0 turns -0.0 into 0.0.
+    let bits = (score + 0.0).to_bits();
+    if score < 0.0 { bits } else { (u64::MAX >> 1) - bits }
 }
 
 /// Starts an instance's wait of `gather`, unless it has none or has begun it. Says whether the wait is still running.

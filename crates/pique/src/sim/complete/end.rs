@@ -17,23 +17,35 @@ pub(crate) enum ActivationResult {
 }
 
 /// Records that an agent has played its role to the end, and completes the activation if it waits for nobody else.
-/// The agent keeps the role until then.
+/// The agent keeps the role until then, unless that is independent.
 pub(crate) fn finish_role(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
     let Some(held) = sim.state.agents[id].role(layer).filter(|held| !held.is_finished) else { return };
-    let Some((_, instance)) = sim.state.instance_of(held.activation) else { return };
+    let Some((handle, instance)) = sim.state.instance_of(held.activation) else { return };
     let (activation, serial, definition) = (held.activation, held.serial, instance.played_definition(sim.content));
     let (role, is_player) = (&definition.roles[held.role as usize], sim.state.agents[id].is_player);
 
+    let hands_over = role.independent && !sim.view().queue_for(instance, held.role as usize).is_empty();
     if let Some(held) = sim.state.agents.role_mut(id, layer) {
         (held.is_finished, held.protected_until) = (true, 0);
         held.touches_from.take_if(|_| !is_player);
     }
     sim.state.activations.remove_unfinished(activation, role.drives);
-    sim.state.activations.mark_if_it_can_complete(activation, definition);
+    if !hands_over {
+        sim.state.activations.mark_if_it_can_complete(activation, definition);
+    }
     let context = actions::role_context(sim, id, activation, serial);
     actions::queue_hook(sim, &role.hooks.on_complete, context);
     // `on_complete` runs while the activation still exists. `must_complete` keeps that hook from cancelling it.
     actions::flush_hooks(sim);
+    if role.independent
+        && sim.state.agents[id].role(layer).is_some_and(|held| held.serial == serial)
+        && sim.state.activations.get(activation).is_some_and(|running| !running.must_complete)
+    {
+        leave(sim, id, layer, LeaveReason::Completed);
+        claim::seat_from_queue(sim, handle);
+        sim.state.activations.choose_lead(activation);
+        sim.state.claim_queue.add_instance(handle);
+    }
     complete_if_finished(sim, activation);
 }
 
@@ -60,6 +72,9 @@ pub(crate) fn end_activation(sim: &mut Sim<'_>, activation: ActivationHandle, re
             leave(sim, id, layer, leave_reason);
         }
     }
+    if result != ActivationResult::Completed {
+        claim::disband_queue(sim, handle);
+    }
     sim.emit(None, Some(handle), event);
     sim.state.counters.completions += u64::from(result == ActivationResult::Completed);
     actions::queue_interest_hook(sim, activation, hook);
@@ -80,7 +95,8 @@ pub(crate) fn end_activation(sim: &mut Sim<'_>, activation: ActivationHandle, re
             sim.state.instances.set_ready_at(handle, ready_at);
             claim::reconsider_at(sim, ready_at, handle);
         }
-        (ActivationResult::Cancelled(_), _) if !definition.tangible => {
+        // An instance that `on_agents` has made stays for as long as its agent passes the test.
+        (ActivationResult::Cancelled(_), _) if !definition.tangible && definition.on_agents.is_none() => {
             lifecycle::remove_instance(sim, handle, RemoveReason::Cancelled);
         }
         _ => {}

@@ -15,7 +15,7 @@ const PAUSE_SECONDS: f64 = 0.7;
 /// Takes an agent out of its role in a layer, if it has one. This is the only way out of a role.
 ///
 /// It gives the activation, which may now be short of members. The caller has to fill the role again, end the
-/// activation, or pass it to `refill_or_cancel`.
+/// activation, or pass it to `refill_or_cancel`. An agent who leaves a queue leaves nothing more to do, so that gives `None`.
 pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveReason) -> Option<ActivationHandle> {
     let held = sim.state.agents[id].role(layer)?;
     let (activation, (handle, instance)) = (held.activation, sim.state.instance_of(held.activation)?);
@@ -25,27 +25,42 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
     act::stop_role_tree(sim, id, layer);
     let held = sim.state.agents.remove_role(id, layer)?;
     sim.state.activations.remove_member(activation, held.role, id);
-    sim.state.instances.note_members_changed(handle);
-    if !held.is_finished {
-        sim.state.activations.remove_unfinished(activation, role.drives);
-    }
-    dialogue::cut_conversation_line(sim, id, activation);
-    sim.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
+    if held.is_queued {
+        claim::close_ranks(sim, activation, held.role as usize);
+    } else {
+        sim.state.instances.note_members_changed(handle);
+        if !held.is_finished {
+            sim.state.activations.remove_unfinished(activation, role.drives);
+        }
+        dialogue::cut_conversation_line(sim, id, activation);
+        sim.emit(Some(id), Some(handle), EventKind::Left { role: role.name.clone(), reason });
 
-    let context = actions::role_context(sim, id, activation, held.serial);
-    actions::refresh_role_tags(sim, id, role, activation);
-    if !held.awaits_on_join {
-        actions::queue_hook(sim, &role.hooks.on_leave, context);
+        let context = actions::role_context(sim, id, activation, held.serial);
+        actions::refresh_role_tags(sim, id, role, activation);
+        if !held.awaits_on_join {
+            actions::queue_hook(sim, &role.hooks.on_leave, context);
+        }
     }
     if layer == Layer::Body {
         sim.state.bodies.anchor(id.slot(), sim.state.agents[id].is_player);
         lifecycle::block_claims_until_tree_runs(sim, id);
     }
     sim.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
-    record_leaving(sim, id, handle, reason);
+    // Someone who is sent away from a queue is not at fault, and may join the next one at once.
+    if !(held.is_queued && reason == LeaveReason::Cancelled) {
+        record_leaving(sim, id, handle, reason);
+    }
+    let was_stop = layer == Layer::Body && act::end_routine_stop(sim, id, reason);
+    if reason == LeaveReason::Completed && (role.independent || was_stop) {
+        pause_before_next_turn(sim, id, handle);
+    }
+    // The routine decides when the agent comes back, unless it senses the instance for itself.
+    if was_stop {
+        perceive::forget_instance(sim, id, handle);
+    }
     sim.minds.force_wake(id);
     lifecycle::offer_known_instances_again(sim, id);
-    Some(activation)
+    (!held.is_queued).then_some(activation)
 }
 
 /// Takes an agent out of its role in a layer, and then refills the role, or ends the activation.
@@ -128,6 +143,16 @@ fn record_leaving(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, reason
             }
         }
     }
+}
+
+/// Keeps an agent who has finished an independent role, or a stop of its routine, from taking the seat that he has just freed.
+fn pause_before_next_turn(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
+    let Some(definition) = sim.state.instances.live(handle).map(|it| it.played_definition(sim.content)) else { return };
+    let seconds =
+        if let Reuse::After(seconds) = definition.reuse { seconds.max(definition.retry) } else { definition.retry };
+    let until = sim.after(seconds).max(sim.state.tick + 1);
+    sim.state.instances.set_back_off(handle, id, BackOff { until, ..BackOff::default() });
+    claim::reconsider_at(sim, until, handle);
 }
 
 /// Keeps an agent who has failed at once from trying everything else of no higher priority in the next few ticks. Behind

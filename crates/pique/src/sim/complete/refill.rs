@@ -6,7 +6,7 @@ use pique_interest::Opening;
 use super::end::{ActivationResult, complete_if_finished, end_activation};
 use super::leave::leave;
 use crate::api::LeaveReason;
-use crate::sim::claim::{Applicant, ChosenRoles, RouteBudget, choose_agents, join};
+use crate::sim::claim::{Applicant, ChosenRoles, RouteBudget, choose_agents, join, seat_from_queue};
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::SimView;
@@ -18,6 +18,9 @@ use crate::sim::state::{ActivationHandle, Layer};
 pub(crate) fn refill_or_cancel(sim: &mut Sim<'_>, activation: ActivationHandle, reason: LeaveReason) {
     if sim.state.activations.get(activation).is_none_or(|running| running.must_complete) {
         return end_activation(sim, activation, ActivationResult::Completed);
+    }
+    if let Some((handle, _)) = sim.state.instance_of(activation) {
+        seat_from_queue(sim, handle);
     }
     let (view, warnings) = sim.view_and_warnings();
     let Some(promotions) = find_promotions(view, activation, warnings) else {

@@ -18,20 +18,22 @@ pub(super) fn redact(
     picked: &Rule,
     actual: &Evaluator<'_>,
 ) -> Option<LineRedaction> {
-    let present: Vec<(Who, AgentId)> =
-        situation.parties.iter().filter_map(|&who| Some((who, actual.id_of(who)?))).collect();
+    let present: Vec<(&Who, AgentId)> =
+        situation.parties.iter().filter_map(|who| Some((who, actual.id_of(who)?))).collect();
     let versions = (1..1u32 << present.len()).map(|hidden| {
         let is_hidden =
-            |who: Who| present.iter().position(|party| party.0 == who).is_some_and(|bit| hidden >> bit & 1 == 1);
+            |who: &Who| present.iter().position(|party| party.0 == who).is_some_and(|bit| hidden >> bit & 1 == 1);
         // A reply to a hidden speaker would give him away, whatever its words.
-        if query.is_reply && is_hidden(Who::Target) {
+        if query.is_reply && is_hidden(&Who::Target) {
             return LineVersion::Other(Vec::new());
         }
         let as_listener = query.evaluator(view, situation);
-        for &who in &situation.parties {
+        for who in &situation.parties {
             as_listener.assume(who, actual.id_of(who).filter(|_| !is_hidden(who)));
         }
         match query.pick(view, situation, &as_listener, &mut Warnings::default()) {
+            // This rule names someone through a fact, who may be hidden too.
+            Some(_) if as_listener.has_followed_a_reference() => LineVersion::Other(Vec::new()),
             Some(rule) if rule.quota.key == picked.quota.key => LineVersion::Same,
             other => LineVersion::Other(other.map(|rule| rule.lines.clone()).unwrap_or_default()),
         }

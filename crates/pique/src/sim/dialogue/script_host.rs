@@ -33,7 +33,7 @@ impl ScriptHost<'_, '_> {
     }
 
     fn value(&self, binding: ScriptVariable) -> Option<Value> {
-        let (world, names) = (View(self.sim.view()), &self.sim.content.names);
+        let (world, names) = (View::new(self.sim.view()), &self.sim.content.names);
         let first = |role: usize| world.agent(*self.members(role).first()?);
         if let ScriptVariable::Name(role)
         | ScriptVariable::Present(role)
@@ -53,7 +53,7 @@ impl ScriptHost<'_, '_> {
             ScriptVariable::SourceFact(fact) => {
                 let instance = self.sim.state.instances.get(self.context.source?)?;
                 let name = &names.interest_facts[instance.definition.index()].names()[fact.index()];
-                InterestView::new(world.0, instance).fact(name)
+                InterestView::new(world.sim, instance).fact(name)
             }
         }
     }
@@ -81,6 +81,10 @@ impl Host for ScriptHost<'_, '_> {
             Some(Value::Number(number)) => script::Value::Float(number),
             Some(Value::Bool(truth)) => script::Value::Bool(truth),
             Some(Value::Text(text)) => script::Value::Text(text.as_str().into()),
+            Some(value @ Value::Agent(Some(id))) => {
+                self.depends_on.borrow_mut().push(id);
+                script::Value::Text(self.sim.view().value_in_words(&value).as_str().into())
+            }
             _ => script::Value::Unset,
         })
     }

@@ -1,14 +1,16 @@
 //! An agent speaks one line at a time.
 
-use pique_core::action::{Audience, Line};
+use pique_core::action::{Audience, Line, Template};
+use pique_core::expression::Party;
+use pique_core::source::Span;
 use pique_core::{AgentId, key_of};
 
-use crate::api::{EventKind, RequestKind};
-use crate::sim::motion;
+use crate::api::{EventKind, Outcome, RequestKind, Subject};
 use crate::sim::ordered::Sim;
 use crate::sim::output::ObserverHint;
 use crate::sim::query::SimView;
-use crate::sim::state::{RecentLine, Speech};
+use crate::sim::state::{Context, RecentLine, Speech, Timer};
+use crate::sim::{actions, motion};
 
 /// Lines that begin within this many seconds of each other are a chorus.
 const CHORUS_SECONDS: f64 = 1.0;
@@ -31,6 +33,30 @@ pub(super) fn would_be_chorus(view: SimView<'_>, id: AgentId, text: &str, no_cho
 
 /// Starts a line, unless the agent is speaking one that this cannot cut in on, or it would be said in chorus.
 pub(crate) fn say(sim: &mut Sim<'_>, id: AgentId, line: &Line) {
+    say_about(sim, id, line, Vec::new());
+}
+
+/// Fills a line's words in, and says it. A line that needs someone who is absent is not spoken.
+pub(crate) fn say_template(sim: &mut Sim<'_>, id: AgentId, line: &Line, template: &Template, context: &Context) {
+    let filled = actions::evaluate(sim, context, |evaluator, warnings| {
+        let text = evaluator.fill(template, warnings);
+        let absent = "a line was not spoken, because what it names here is absent";
+        let text = text.map_err(|expression| warnings.add(expression.span(), absent)).ok()?;
+        let parties = template.parts.iter().flat_map(|part| part.1.reads()).flat_map(|read| read.parties());
+        let subjects = parties.filter_map(|party| match party {
+            Party::Agent(who) => evaluator.id_of(&who).map(Subject::Agent),
+            Party::Instance(which) => Some(Subject::Interest(evaluator.instance(&which)?.1.id)),
+            _ => None,
+        });
+        Some((text, subjects.collect()))
+    });
+    if let Some((text, subjects)) = filled {
+        say_about(sim, id, &Line { text: text.into(), ..line.clone() }, subjects);
+    }
+}
+
+/// [`say`], for a line that another side hears only if it sees all of these subjects.
+fn say_about(sim: &mut Sim<'_>, id: AgentId, line: &Line, subjects: Vec<Subject>) {
     let (agent, now) = (&sim.state.agents[id], sim.state.tick);
     let audiences = line.audience.iter().fold(0, |bits, &audience| bits | audience_bit(audience));
     // Lines that start in the same tick for different audiences are versions of one line.
@@ -45,7 +71,7 @@ pub(crate) fn say(sim: &mut Sim<'_>, id: AgentId, line: &Line) {
         sim.state.dialogue.add_recent_line(RecentLine { key: key_of(line.text.as_str()), position, until }, now);
     }
     let seconds = line.seconds.unwrap_or_else(|| 1.0 + 0.05 * line.text.chars().count() as f64);
-    let until = sim.after(seconds);
+    let mut until = sim.after(seconds);
     if is_version {
         let speech = sim.state.agents.speech_mut(id);
         (speech.until, speech.audiences) = (speech.until.max(until), speech.audiences | audiences);
@@ -53,9 +79,14 @@ pub(crate) fn say(sim: &mut Sim<'_>, id: AgentId, line: &Line) {
         stop_speaking(sim, id);
         let request = RequestKind::Speak { text: line.text.clone(), line: line.id.clone(), seconds };
         let ticket = motion::send_new_request(sim, id, request);
+        if sim.state.dialogue.has_recorded_voices() {
+            until = sim.after(seconds + sim.setup.settings.ticket_timeout);
+            sim.state.timers.set(until, Timer::Ticket(id, ticket));
+        }
         *sim.state.agents.speech_mut(id) = Speech { since: now, until, priority: line.priority, audiences, ticket };
     }
     sim.hint_observers(|sim| Some(ObserverHint::RedactedLine(sim.pending.rule()?.line_redaction()?, !is_version)));
+    sim.hint_observers(|_| (!subjects.is_empty()).then_some(ObserverHint::LineAbout(id, subjects)));
     let (text, audience) = (line.text.clone(), line.audience.clone());
     sim.emit(Some(id), None, EventKind::Said { text, line: line.id.clone(), audience });
 }
@@ -63,6 +94,29 @@ pub(crate) fn say(sim: &mut Sim<'_>, id: AgentId, line: &Line) {
 pub(crate) fn stop_speaking(sim: &mut Sim<'_>, id: AgentId) {
     let speech = std::mem::take(sim.state.agents.speech_mut(id));
     if sim.state.tick < speech.until {
-        motion::send_request(sim, id, speech.ticket, RequestKind::Withdraw);
+        motion::send_speech_withdrawal(sim, id, speech.ticket);
+    }
+}
+
+/// Ends the line that the game has answered. If it has no recording of the line, that lasts as long as any other.
+pub(crate) fn answer_line(sim: &mut Sim<'_>, id: AgentId, number: u32, outcome: Outcome) {
+    let (state, speech) = (&*sim.state, &sim.state.agents[id].speech);
+    if let Some(&RequestKind::Speak { seconds, .. }) = state.open_requests.get(id, number)
+        && speech.ticket == number
+    {
+        let has_no_recording = outcome == Outcome::Failed && state.dialogue.has_recorded_voices();
+        let until = if has_no_recording { sim.setup.rate.after(speech.since, seconds).min(speech.until) } else { 0 };
+        sim.state.agents.speech_mut(id).until = until;
+    }
+}
+
+/// Reports a recorded line whose time is up, if the game has not answered it.
+pub(crate) fn time_out_line(sim: &mut Sim<'_>, id: AgentId, number: u32) {
+    let agent = &sim.state.agents[id];
+    if agent.speech.ticket == number && agent.speech.until >= sim.state.tick {
+        let message = format!("the game did not answer a line of `{}`'s in time, so it was ended", agent.name);
+        sim.warn(Span::NOWHERE, message);
+        sim.state.agents.speech_mut(id).until = 0;
+        motion::send_speech_withdrawal(sim, id, number);
     }
 }

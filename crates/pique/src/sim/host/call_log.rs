@@ -29,6 +29,9 @@ pub(crate) enum HostCall<'a> {
     SoundRoutes([f32; 3], f32, &'a [[f32; 3]]),
     Masking([f32; 3]),
     CanTouch([f32; 3], [f32; 3]),
+    ClearLines(&'a [[[f32; 3]; 2]]),
+    StandablePoints([f32; 3], [f32; 3]),
+    RouteLengths([f32; 3], &'a [[f32; 3]], f32, &'a [&'a str]),
 }
 
 /// The answers given during one step, or one call on the world, by the hash of the [`HostCall`].
@@ -117,6 +120,35 @@ impl Surroundings for LoggedSurroundings<'_> {
 
     fn can_touch(&self, stand: [f32; 3], target: [f32; 3]) -> bool {
         self.0.call_host(|| HostCall::CanTouch(stand, target), || self.1.can_touch(stand, target))
+    }
+
+    fn clear_lines(&self, lines: &[[[f32; 3]; 2]], clear: &mut [bool]) {
+        let ask = || {
+            self.1.clear_lines(lines, clear);
+            clear.to_vec()
+        };
+        let found = self.0.call_host(|| HostCall::ClearLines(lines), ask);
+        clear.iter_mut().zip(found).for_each(|(clear, found)| *clear = found);
+    }
+
+    fn standable_points(&self, centre: [f32; 3], reach: f32, spacing: f32, radius: f32) -> Option<Vec<[f32; 3]>> {
+        self.0.call_host(
+            || HostCall::StandablePoints(centre, [reach, spacing, radius]),
+            || self.1.standable_points(centre, reach, spacing, radius),
+        )
+    }
+
+    fn route_lengths(
+        &self,
+        from: [f32; 3],
+        goals: &[[f32; 3]],
+        radius: f32,
+        tags: &[&str],
+    ) -> Option<Vec<Option<f32>>> {
+        self.0.call_host(
+            || HostCall::RouteLengths(from, goals, radius, tags),
+            || self.1.route_lengths(from, goals, radius, tags),
+        )
     }
 
     fn light(&self, at: [f32; 3]) -> f32 {

@@ -1,8 +1,8 @@
 //! The traits and functions through which a game adds its own actions, functions, tasks and interest behaviours.
 //!
 //! `pack` stores the game's code as `dyn Any`, because it cannot name the views that the code takes. This file wraps
-//! the code when it is registered, and downcasts it for each call. A replay's stand-ins have no code, so their downcast
-//! fails and the call has a fixed result.
+//! the code when it is registered, and downcasts it for each call. A stand-in has no code, so its downcast fails. The
+//! call then has the result that the pack declares, or in a replay the one that was recorded.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::views::{AgentView, InterestView, View};
 use crate::api::{ActionContext, Command, Event};
-use crate::pack::{BoundExtension, Extensions};
+use crate::pack::{BoundExtension, Extensions, StandIn};
 
 /// One call of a game's action.
 #[derive(Debug)]
@@ -237,22 +237,34 @@ impl Extensions {
         self.functions.get(index as usize).map(|(signature, _)| signature)
     }
 
-    /// Calls the function with this index. A stand-in returns 0.
+    /// Calls the function with this index.
     pub(crate) fn call_function(&self, index: u32, arguments: &[Argument<'_>]) -> f64 {
-        let code = self.functions.get(index as usize).and_then(|(_, code)| code.downcast_ref::<FunctionCode>());
-        code.map_or(0.0, |code| code(arguments))
+        let Some((_, code)) = self.functions.get(index as usize) else { return 0.0 };
+        let stand_in = || code.downcast_ref().map_or(0.0, |&StandIn(result)| result);
+        code.downcast_ref::<FunctionCode>().map_or_else(stand_in, |code| code(arguments))
     }
 }
 
 impl BoundExtension {
-    /// Calls [`Task::enter`]. A stand-in fails.
+    /// Calls [`Task::enter`].
     pub fn enter_task(&self, run: &mut TaskRun<'_>) -> TaskStatus {
-        self.code.downcast_ref::<TaskCode>().map_or(TaskStatus::Failed, |task| task.enter(&*self.parameters, run))
+        match (self.code.downcast_ref::<TaskCode>(), self.code.downcast_ref()) {
+            (Some(task), _) => task.enter(&*self.parameters, run),
+            (None, Some(&StandIn(seconds))) => {
+                run.memory[0] = run.world.sim.after(seconds);
+                self.tick_task(run)
+            }
+            (None, None) => TaskStatus::Failed,
+        }
     }
 
-    /// Calls [`Task::tick`]. A stand-in fails.
+    /// Calls [`Task::tick`]. A stand-in waits for the tick that is in its memory.
     pub fn tick_task(&self, run: &mut TaskRun<'_>) -> TaskStatus {
-        self.code.downcast_ref::<TaskCode>().map_or(TaskStatus::Failed, |task| task.tick(&*self.parameters, run))
+        match (self.code.downcast_ref::<TaskCode>(), run.memory[0].saturating_sub(run.world.tick())) {
+            (Some(task), _) => task.tick(&*self.parameters, run),
+            (None, 0) => TaskStatus::Succeeded,
+            (None, ticks) => TaskStatus::Sleeping(run.world.sim.setup.rate.seconds(ticks)),
+        }
     }
 
     /// Calls [`Task::exit`]. A stand-in does nothing.

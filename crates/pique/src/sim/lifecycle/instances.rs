@@ -9,7 +9,6 @@ use pique_level::DoorState;
 use smallvec::SmallVec;
 
 use crate::api::{EventKind, LeaveReason, MAX_INSTANCES, RemoveReason};
-use crate::sim::actions;
 use crate::sim::complete::{ActivationResult, end_activation};
 use crate::sim::ordered::Sim;
 use crate::sim::output::ObserverHint;
@@ -17,6 +16,7 @@ use crate::sim::query::SimView;
 use crate::sim::state::{
     ActivationHandle, Context, FamilyHandle, Instance, InstanceHandle, Owner, Parent, SoundSource, Timer, direction,
 };
+use crate::sim::{actions, claim};
 
 /// An instance to spawn.
 pub(crate) struct NewInstance<'a> {
@@ -83,6 +83,8 @@ pub(crate) fn spawn_instance(sim: &mut Sim<'_>, new: NewInstance<'_>) -> Option<
         was_activated: false,
         children: Vec::new(),
         activation: None,
+        queue: None,
+        held_by: None,
         expires_at: None,
         next_sound_at: None,
         ready_at: 0,
@@ -95,7 +97,9 @@ pub(crate) fn spawn_instance(sim: &mut Sim<'_>, new: NewInstance<'_>) -> Option<
         ref_count: 0,
     };
     let handle = state.instances.insert(instance, sim.content);
-    state.spatial.set_instance(handle, state.instances.get(handle)?, sim.content, &sim.setup.groups);
+    let instance = state.instances.get(handle)?;
+    state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
+    state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
     restart_lifespan(sim, handle);
     make_sound(sim, handle);
     let parent = new.parent.and_then(|parent| Some(sim.state.instances.get(parent)?.id));
@@ -181,12 +185,14 @@ pub(crate) fn remove_instance(sim: &mut Sim<'_>, handle: InstanceHandle, reason:
 }
 
 fn remove_one(sim: &mut Sim<'_>, handle: InstanceHandle, reason: RemoveReason) {
+    claim::disband_queue(sim, handle);
     let Some(instance) = sim.state.instances.live(handle) else { return };
     let activation = instance.activation;
     if let Some(tick) = instance.next_sound_at {
         sim.state.timers.cancel(tick, Timer::RepeatSound(instance.id));
     }
     instance.known_by.iter().for_each(|&id| sim.state.percepts.require_full_check(id));
+    sim.state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
     let children = sim.state.instances.mark_removed(handle);
     sim.state.spatial.remove_instance(handle);
     // An activation that removes its own instance plays on to its end.
@@ -208,7 +214,7 @@ pub(crate) fn bind_to_parent(sim: &mut Sim<'_>, child: InstanceHandle, parent: P
         Parent::Activation(handle) if state.activations.get(handle).is_some() => {
             state.activations.bind_child(handle, child);
         }
-        Parent::Door(door, was_open) if (state.environment.door(door) == Some(DoorState::Open)) == was_open => {
+        Parent::Door(door, was_open) if (state.door(door) == Some(DoorState::Open)) == was_open => {
             state.environment.bind_to_door(door, child);
         }
         _ => remove_instance(sim, child, RemoveReason::ParentEnded),
@@ -234,9 +240,11 @@ pub(crate) fn detach_activation(sim: &mut Sim<'_>, handle: InstanceHandle) {
 }
 
 /// Has an instance be played by another version of its definition, whose senses may have other ranges.
-pub(super) fn set_version(sim: &mut Sim<'_>, handle: InstanceHandle, version: DefinitionId) {
-    let state = &mut *sim.state;
-    if state.instances.get(handle).is_some_and(|instance| instance.version != version) {
+pub(crate) fn set_version(sim: &mut Sim<'_>, handle: InstanceHandle, version: DefinitionId) {
+    if sim.state.instances.get(handle).is_some_and(|instance| instance.version != version) {
+        // The new version may have other roles. Those who were waiting can queue again at once.
+        claim::disband_queue(sim, handle);
+        let state = &mut *sim.state;
         state.instances.set_version(handle, version);
         if let Some(instance) = state.instances.live(handle) {
             instance.known_by.iter().for_each(|&id| state.percepts.require_full_check(id));

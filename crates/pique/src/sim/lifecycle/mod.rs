@@ -3,8 +3,10 @@
 mod agents;
 mod echoes;
 mod instances;
+mod on_agents;
 mod populate;
 mod retarget;
+mod streaming;
 
 pub(crate) use agents::{
     NewAgent, block_claims_until_tree_runs, despawn, knock_out, offer_known_instances_again, spawn_agent, wake_up,
@@ -12,7 +14,9 @@ pub(crate) use agents::{
 pub(crate) use echoes::next_echo;
 pub(crate) use instances::{
     NewInstance, attach_activation, bind_to_parent, detach_activation, end_of_lifespan, expire_instances, make_sound,
-    record_in_family, remove_instance, restart_lifespan, spawn_instance,
+    record_in_family, remove_instance, restart_lifespan, set_version, spawn_instance,
 };
+pub(crate) use on_agents::{CarrierJob, take_off_agent, test_carriers, update_instances_on_agents};
 pub(crate) use populate::{USUAL_RADIUS, populate};
 pub(crate) use retarget::{retarget, retarget_to_newer_instances};
+pub(crate) use streaming::{AreaContents, TakenAgent, TakenInstance, put_back, take_area};

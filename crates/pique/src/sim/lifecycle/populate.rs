@@ -33,7 +33,11 @@ pub(crate) fn populate(sim: &mut Sim<'_>, plan: &Plan) {
             facing: agent.facing,
             tags: agent.tags.clone(),
             facts: agent.facts.clone(),
-            route: if agent.patrol.is_empty() { Route::None } else { Route::Patrol(agent.patrol[..].into()) },
+            route: match &agent.routine {
+                Some(routine) => Route::Routine(routine.clone()),
+                None if agent.patrol.is_empty() => Route::None,
+                None => Route::Patrol(agent.patrol[..].into()),
+            },
             is_hosted,
         };
         spawn_agent(sim, new);
@@ -64,7 +68,7 @@ fn spawn_interests(sim: &mut Sim<'_>, plan: &Plan) {
         let mut scatter = || {
             let count = scattered.entry(interest.definition).or_default();
             *count += 1;
-            plan.random_position(interest.region, USUAL_RADIUS, &mut stream.keyed(*count))
+            plan.random_position(&interest.region, USUAL_RADIUS, &mut stream.keyed(*count))
         };
         let mut positions: Vec<Vec3> = (0..interest.count).map(|_| interest.at.unwrap_or_else(&mut scatter)).collect();
         sort_by_position(&mut positions, |&position| position);
@@ -116,9 +120,9 @@ fn crowd_poses(
             is_clear
         };
         let tries = if misses_in_a_row < FULL_AFTER_MISSES { 8 } else { 0 };
-        let clear = (0..tries).map(|_| plan.random_position(crowd.region, radius, &mut random)).find(is_clear);
+        let clear = (0..tries).map(|_| plan.random_position(&crowd.region, radius, &mut random)).find(is_clear);
         misses_in_a_row = if clear.is_some() { 0 } else { misses_in_a_row + 1 };
-        let position = clear.unwrap_or_else(|| plan.random_position(crowd.region, radius, &mut random));
+        let position = clear.unwrap_or_else(|| plan.random_position(&crowd.region, radius, &mut random));
         taken.set(index, position, 1);
         (position, random.unit() as f32 * 360.0)
     });

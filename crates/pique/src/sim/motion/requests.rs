@@ -3,11 +3,15 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_core::{AgentId, NEVER, Name, Tick};
 
+use super::carrying::stop_being_dragged;
+use super::fittings::step_out_of_obstacles;
+use super::links::{get_off_link, set_off, stop_using_links};
+use super::turning::{ticks_to_turn, turn_to};
 use crate::api::{EventKind, Outcome, Request, RequestKind, Ticket};
 use crate::pack::Channels;
 use crate::sim::ordered::Sim;
 use crate::sim::state::{
-    Layer, OpenRequests, OpenTicket, RoleAssignment, TicketResult, Timer, WalkFailure, degrees, direction,
+    Destination, Layer, OpenRequests, OpenTicket, RoleAssignment, TicketResult, Timer, WalkFailure, degrees, direction,
 };
 use crate::sim::{actions, complete, dialogue};
 
@@ -17,18 +21,35 @@ const BUILT_IN_ANIMATION_SECONDS: f64 = 1.0;
 /// A teleport of more than this many metres takes a participant off its seat.
 const OFF_THE_SEAT: f32 = 0.5;
 
-/// Passes a request to the game, if it owns the body.
+/// A walk that leads more than this many metres from the point that its agent has reserved gives that point up.
+const AT_RESERVED_POINT: f32 = 1.0;
+
+/// Passes a request to the game, if it owns the body, or if this is a line and it plays recorded voices.
 pub(crate) fn send_request(sim: &mut Sim<'_>, id: AgentId, number: u32, kind: RequestKind) {
     let (state, mind) = (&mut *sim.state, &sim.minds[id]);
     let agent = &state.agents[id];
-    if !agent.is_hosted {
-        return;
-    }
+    let is_awaited = |number| OpenRequests::is_awaited(agent, mind, number, state.tick);
+    let is_for_game =
+        agent.is_hosted || matches!(kind, RequestKind::Speak { .. }) && state.dialogue.has_recorded_voices();
+    let is_kept = match kind {
+        RequestKind::Move { .. } | RequestKind::Speak { .. } => is_for_game,
+        RequestKind::Animate { .. } => is_for_game || is_awaited(number),
+        _ => false,
+    };
     let request = Request { ticket: Ticket::new(id, number), kind };
-    if matches!(request.kind, RequestKind::Move { .. } | RequestKind::Animate { .. } | RequestKind::Speak { .. }) {
-        state.open_requests.add(&request, |earlier| OpenRequests::is_awaited(agent, mind, earlier, state.tick));
+    if is_kept {
+        state.open_requests.add(&request, is_awaited);
     }
-    sim.out.requests.push(request);
+    if is_for_game {
+        sim.out.requests.push(request);
+    }
+}
+
+/// Tells the game to stop a line, if it was asked to speak it.
+pub(crate) fn send_speech_withdrawal(sim: &mut Sim<'_>, id: AgentId, number: u32) {
+    if sim.state.agents[id].is_hosted || sim.state.open_requests.get(id, number).is_some() {
+        sim.out.requests.push(Request { ticket: Ticket::new(id, number), kind: RequestKind::Withdraw });
+    }
 }
 
 /// Makes a request that no task waits on, and gives its ticket's number.
@@ -39,7 +60,7 @@ pub(crate) fn send_new_request(sim: &mut Sim<'_>, id: AgentId, kind: RequestKind
 }
 
 /// Starts a ticket's timer, and says whether its task still waits on it.
-fn start_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, deadline: Tick) -> bool {
+pub(super) fn start_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, deadline: Tick) -> bool {
     let Some(ticket) = sim.minds.tickets_mut(id).get_mut(number) else { return false };
     ticket.deadline = deadline;
     if deadline != NEVER {
@@ -48,13 +69,28 @@ fn start_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, deadline: Tick) -> 
     true
 }
 
-pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within: f32, speed: f32) {
-    let is_hosted = sim.state.agents[id].is_hosted;
+/// The tick at which a walk that starts now has failed. A built-in body needs none, since it knows when it is stuck.
+pub(super) fn deadline_of_walk(sim: &Sim<'_>, id: AgentId, to: Vec3, speed: f32) -> Tick {
+    if !sim.state.agents[id].is_hosted {
+        return NEVER;
+    }
     // A long way takes long, so the game gets twice the time of a straight walk on top of its usual allowance.
     let straight_seconds = f64::from(sim.view().position(id).distance(to) / speed.max(0.1));
-    let deadline =
-        if is_hosted { sim.after(sim.setup.settings.ticket_timeout + 2.0 * straight_seconds) } else { NEVER };
-    if !start_ticket(sim, id, number, deadline) {
+    sim.after(sim.setup.settings.ticket_timeout + 2.0 * straight_seconds)
+}
+
+/// The tick at which an animation that starts now, and has no length of its own, counts as played.
+pub(super) fn deadline_of_animation(sim: &Sim<'_>, id: AgentId) -> Tick {
+    sim.after(if sim.state.agents[id].is_hosted {
+        sim.setup.settings.ticket_timeout
+    } else {
+        BUILT_IN_ANIMATION_SECONDS
+    })
+}
+
+pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within: f32, speed: f32) {
+    let is_hosted = sim.state.agents[id].is_hosted;
+    if !start_ticket(sim, id, number, deadline_of_walk(sim, id, to, speed)) {
         return;
     }
     if let Some(replaced) = sim.state.agents.replace_walk_ticket(id, Some(number)) {
@@ -63,7 +99,10 @@ pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within
     }
     send_request(sim, id, number, RequestKind::Move { to: to.into(), within, speed });
     if !is_hosted {
-        sim.state.bodies.go(id.slot(), to, within, speed);
+        set_off(sim, id, Destination { to, within, speed });
+    }
+    if sim.state.places.reservation(id).is_some_and(|it| it.point.distance(to) > AT_RESERVED_POINT) {
+        sim.state.places.release(id);
     }
 }
 
@@ -75,10 +114,8 @@ pub(crate) fn animate_for_task(
     is_open_ended: bool,
     mut request: RequestKind,
 ) {
-    let is_hosted = sim.state.agents[id].is_hosted;
-    let limit = if is_hosted { sim.setup.settings.ticket_timeout } else { BUILT_IN_ANIMATION_SECONDS };
     // A phase of no length has closed its ticket already, and its animation is still played.
-    start_ticket(sim, id, number, if is_open_ended { NEVER } else { sim.after(limit) });
+    start_ticket(sim, id, number, if is_open_ended { NEVER } else { deadline_of_animation(sim, id) });
     if let RequestKind::Animate { animation, .. } = &mut request {
         *animation = dialogue::swap_animation(sim, id, animation.clone(), None);
         sim.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
@@ -97,6 +134,8 @@ pub(crate) fn animate(
     let Some(agent) = sim.state.agents.awake(id) else { return };
     if let Some((position, facing)) = align.filter(|_| !agent.is_hosted) {
         place_body(sim, id, position);
+        turn_to(sim.state, id, direction(facing));
+        // The animation needs the whole pose at once.
         sim.state.bodies.face(id.slot(), direction(facing));
     }
     let animation = dialogue::swap_animation(sim, id, animation, target);
@@ -119,9 +158,13 @@ pub(crate) fn animate_pair(sim: &mut Sim<'_>, pair: [(AgentId, &Name); 2]) {
 
 pub(crate) fn face(sim: &mut Sim<'_>, id: AgentId, toward: Vec2) {
     let Some(toward) = toward.try_normalize() else { return };
+    if sim.state.turns.get(id).is_some() {
+        let ends_at = sim.state.tick + ticks_to_turn(sim.view(), id, toward);
+        sim.state.turns.get_mut(id).into_iter().for_each(|turn| turn.ends_at = ends_at);
+    }
     if !sim.state.agents[id].is_hosted {
-        sim.state.bodies.face(id.slot(), toward);
-    } else if sim.view().facing(id).distance(toward) > 0.01 {
+        turn_to(sim.state, id, toward);
+    } else if sim.state.turns.get(id).map_or(sim.view().facing(id), |turn| turn.toward).distance(toward) > 0.01 {
         send_new_request(sim, id, RequestKind::Face { facing: degrees(toward) });
     }
 }
@@ -129,6 +172,9 @@ pub(crate) fn face(sim: &mut Sim<'_>, id: AgentId, toward: Vec2) {
 /// Calls off what a task had asked for.
 pub(crate) fn withdraw(sim: &mut Sim<'_>, id: AgentId, ticket: OpenTicket) {
     sim.state.timers.cancel(ticket.deadline, Timer::Ticket(id, ticket.number));
+    if !ticket.is_walk {
+        sim.state.open_requests.remove(id, ticket.number);
+    }
     if !ticket.is_walk || stop_walk(sim, id, ticket.number) {
         send_request(sim, id, ticket.number, RequestKind::Withdraw);
     }
@@ -140,6 +186,7 @@ fn stop_walk(sim: &mut Sim<'_>, id: AgentId, number: u32) -> bool {
     if is_on_it {
         sim.state.agents.replace_walk_ticket(id, None);
         sim.state.bodies.stop(id.slot());
+        stop_using_links(sim, id);
     }
     is_on_it
 }
@@ -163,6 +210,9 @@ pub(super) fn end_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, result: Ti
     }
     if let Some(ticket) = sim.minds.tickets_mut(id).get_mut(number).filter(|ticket| ticket.result.is_none()) {
         ticket.result = Some(result);
+        if !ticket.is_walk {
+            sim.state.open_requests.remove(id, number);
+        }
         sim.state.timers.cancel(ticket.deadline, Timer::Ticket(id, number));
         sim.minds.notify(id, Channels::BODY);
     }
@@ -170,11 +220,9 @@ pub(super) fn end_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32, result: Ti
 
 /// Takes the game's answer to a request.
 pub(crate) fn answer_ticket(sim: &mut Sim<'_>, Ticket { agent: id, number }: Ticket, outcome: Outcome) {
-    if sim.state.agents.get(id).is_some_and(|agent| agent.is_hosted) {
-        let speech = sim.state.agents.speech_mut(id);
-        if speech.ticket == number {
-            speech.until = 0;
-        }
+    let Some(is_hosted) = sim.state.agents.get(id).map(|agent| agent.is_hosted) else { return };
+    dialogue::answer_line(sim, id, number, outcome);
+    if is_hosted {
         if outcome == Outcome::Done {
             end_ticket(sim, id, number, TicketResult::Done);
         } else {
@@ -183,11 +231,13 @@ pub(crate) fn answer_ticket(sim: &mut Sim<'_>, Ticket { agent: id, number }: Tic
     }
 }
 
-/// Ends a ticket whose time is up. A walk has then failed, and an animation counts as played.
+/// Ends a ticket whose time is up. A walk has then failed, and an animation or a line counts as played.
 pub(crate) fn time_out_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32) {
-    if sim.state.agents.exists(id)
-        && let Some(&mut OpenTicket { is_walk, .. }) = sim.minds.tickets_mut(id).get_mut(number)
-    {
+    if !sim.state.agents.exists(id) {
+        return;
+    }
+    dialogue::time_out_line(sim, id, number);
+    if let Some(&mut OpenTicket { is_walk, .. }) = sim.minds.tickets_mut(id).get_mut(number) {
         send_request(sim, id, number, RequestKind::Withdraw);
         if is_walk {
             fail_ticket(sim, id, number, WalkFailure::TimedOut);
@@ -215,7 +265,13 @@ pub(crate) fn teleport(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
     if agent.role(Layer::Body).is_some_and(is_seated) && sim.view().position(id).distance(position) > OFF_THE_SEAT {
         complete::leave_as_parted(sim, id, Layer::Body);
     }
+    stop_being_dragged(sim, id);
+    sim.state.places.release(id);
+    let destination = get_off_link(sim, id);
     place_body(sim, id, position);
+    step_out_of_obstacles(sim, id);
+    let position = sim.view().position(id);
+    destination.into_iter().for_each(|destination| set_off(sim, id, destination));
     send_new_request(sim, id, RequestKind::Teleport { to: position.into() });
     actions::change_post(sim, id, |post| (post.position, post.is_ordered) = (position, false));
 }

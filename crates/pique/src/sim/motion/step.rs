@@ -1,9 +1,10 @@
 //! The Move phase: built-in bodies take a step, and the tasks that wait on them hear how it went.
 
 use glam::Vec3;
-use pique_level::{Bodies, BodyEvent, DoorState, LONGEST_COAST, StepSettings};
+use pique_level::{Bodies, BodyEvent, LONGEST_COAST, StepSettings};
 
-use super::doors::set_door_open;
+use super::doors::open_for_walker;
+use super::links::{find_another_way, wait_at_link};
 use super::requests::{end_ticket, fail_ticket};
 use crate::sim::ordered::Sim;
 use crate::sim::setup::Setup;
@@ -61,15 +62,17 @@ pub(crate) fn handle_body_events(sim: &mut Sim<'_>) {
             sim.prefetch_for_request(coming as usize);
         }
         let (slot, event) = sim.state.bodies.events()[index];
-        let Some((id, agent)) = sim.state.agents.at_slot(slot) else { continue };
-        match (event, agent.walk_ticket) {
+        let Some((id, ticket)) = sim.state.agents.at_slot(slot).map(|(id, agent)| (id, agent.walk_ticket)) else {
+            continue;
+        };
+        match (event, ticket) {
+            (BodyEvent::Arrived | BodyEvent::Crowded, Some(_)) if wait_at_link(sim, id) => {}
+            (BodyEvent::NoRoute, Some(_)) if find_another_way(sim, id) => {}
             (BodyEvent::Arrived, Some(number)) => end_ticket(sim, id, number, TicketResult::Done),
             (BodyEvent::Crowded, Some(number)) => end_ticket(sim, id, number, TicketResult::Crowded),
             (BodyEvent::NoRoute, Some(number)) => fail_ticket(sim, id, number, WalkFailure::NoRoute),
             (BodyEvent::Stuck, Some(number)) => fail_ticket(sim, id, number, WalkFailure::Stuck),
-            (BodyEvent::WantsDoor(door), _) if sim.state.environment.door(door) == Some(DoorState::Shut) => {
-                set_door_open(sim, door, Some(id));
-            }
+            (BodyEvent::WantsDoor(door), _) => open_for_walker(sim, door, id),
             // An NPC who is interacting then steps aside and comes back, as anyone who is standing does.
             (BodyEvent::WantsRoom(other), _) if sim.state.agents.at_slot(other).is_some_and(|it| !it.1.is_player) => {
                 sim.state.bodies.anchor(other, false);

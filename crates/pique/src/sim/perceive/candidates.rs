@@ -13,6 +13,7 @@ use super::detail::wanted_detail;
 use super::job::{SenseEvent, SenseJob};
 use super::schedule::due_blocks;
 use crate::api::{Detail, Sense};
+use crate::pack::Factions;
 use crate::sim::query::SimView;
 use crate::sim::state::{AgentMemory, LARGE_CROWD, Probe};
 
@@ -145,7 +146,17 @@ impl Sightings {
                     .agent_slots_around(positions[looker.slot as usize], reach, common, |slot| add_agent(index, slot));
             }
         }
-        state.spatial.rare_agent_slots(&self.probes, add_agent);
+        state.spatial.rare_agent_slots(&self.probes, &mut add_agent);
+        if state.relations.has_hostility() {
+            for ((index, looker), probe) in (0..).zip(&self.lookers).zip(&self.probes) {
+                let id = summaries[looker.slot as usize].id(looker.slot as usize);
+                for (other, _) in state.relations.personal_enemies(id) {
+                    if probe.labels & u64::from(Factions::layer(summaries[other.index()].faction)) == 0 {
+                        add_agent(index, other.slot());
+                    }
+                }
+            }
+        }
     }
 
     /// Keeps the hits that pass the quick test of range and cone, and counts them in each looker's `end`.

@@ -5,8 +5,9 @@ use pique_core::AgentId;
 
 use super::job::SenseJob;
 use super::noticing::inform;
-use super::telling::Telling;
+use super::telling::{News, Telling};
 use crate::api::Sense;
+use crate::sim::actions;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::{ShortList, SimView};
@@ -19,6 +20,8 @@ pub(crate) struct HearingJob {
     /// Each listener with an instance that it has heard, and the point that the sound seemed to come from.
     heard: Vec<(AgentId, InstanceHandle, Vec3)>,
     telling: Telling,
+    /// Each listener with what it has been told to think of someone.
+    relations: Vec<(AgentId, News)>,
     warnings: Warnings,
 }
 
@@ -31,6 +34,8 @@ pub(crate) fn find_listeners(view: SimView<'_>, jobs: &mut Vec<HearingJob>) {
             match sound {
                 SoundSource::Instance(handle) => spread(view, handle, job),
                 SoundSource::Tell(teller, range) => job.telling.tell(view, teller, range, &mut job.warnings),
+                SoundSource::Radio(teller, Some(tag)) => job.telling.radio(view, teller, tag, &mut job.warnings),
+                SoundSource::Radio(_, None) => {}
             }
         }
     });
@@ -54,6 +59,13 @@ pub(crate) fn deliver_sounds(sim: &mut Sim<'_>, jobs: &mut [HearingJob]) {
     sim.state.sense_queue.clear_sounds();
     for job in jobs {
         sim.out.warnings.append(&mut job.warnings);
+        for (listener, news) in job.relations.drain(..) {
+            match news {
+                News::Hostility(subject, until) => actions::treat_as_enemy(sim, listener, subject, until),
+                News::Opinion(subject, fact, code) => actions::share_opinion(sim, (listener, subject), fact, code),
+                News::Enemy(..) | News::Instance(..) => {}
+            }
+        }
         for (listener, handle, apparent) in job.heard.drain(..) {
             let position = sim.state.instances.get(handle).map_or(apparent, |instance| instance.position);
             inform(sim, listener, handle, Sense::Sound, position, apparent);
@@ -63,7 +75,12 @@ pub(crate) fn deliver_sounds(sim: &mut Sim<'_>, jobs: &mut [HearingJob]) {
 
 /// Hands what each agent has been told to the job that updates its memory.
 pub(crate) fn pass_on_news(hearing: &mut [HearingJob], jobs: &mut [SenseJob]) {
-    for (listener, news) in hearing.iter_mut().flat_map(|job| job.telling.drain_heard()) {
-        jobs[listener.index() / AGENTS_PER_JOB].news.push((listener, news));
+    for HearingJob { telling, relations, .. } in hearing {
+        for (listener, news) in telling.drain_heard() {
+            match news {
+                News::Hostility(..) | News::Opinion(..) => relations.push((listener, news)),
+                _ => jobs[listener.index() / AGENTS_PER_JOB].news.push((listener, news)),
+            }
+        }
     }
 }

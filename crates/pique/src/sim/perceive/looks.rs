@@ -92,7 +92,9 @@ impl<'a> Look<'a> {
         let other = target.id(slot);
         let is_enemy = match target.wears_disguise {
             true => view.recognises_enemy(id, other),
-            false => view.content.factions.are_enemies(agent.faction, target.faction),
+            false => {
+                view.content.factions.are_enemies(agent.faction, target.faction) || view.treats_as_enemy(id, other)
+            }
         };
         // Someone who is down is looked at only until the agent has seen that, and forgotten him.
         let is_ignored = target.life == Life::KnockedOut
@@ -104,7 +106,7 @@ impl<'a> Look<'a> {
             if let Some(glance) =
                 self.sight.glance(&self.viewer, &target, self.may_be_watching && memory.enemies.sees(other))
             {
-                job.looks.glances.push((LookTarget::Enemy(other), glance));
+                job.looks.glances.push((LookTarget::Agent(other), glance));
             }
         }
     }

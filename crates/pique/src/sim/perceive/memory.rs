@@ -203,11 +203,11 @@ fn resolve_look(
 
     // The enemies come first among the targets.
     let mut seen = rates.filter(|&(_, gain, _)| gain > 0.0).peekable();
-    let is_enemy = |seen: &(LookTarget, f32, [f32; 3])| matches!(seen.0, LookTarget::Enemy(_));
+    let is_enemy = |seen: &(LookTarget, f32, [f32; 3])| matches!(seen.0, LookTarget::Agent(_));
     let enemies_changed = was_aware || seen.peek().is_some_and(is_enemy);
     if enemies_changed {
         enemies.change(|enemies| {
-            while let Some((LookTarget::Enemy(enemy), gain, position)) = seen.next_if(is_enemy) {
+            while let Some((LookTarget::Agent(enemy), gain, position)) = seen.next_if(is_enemy) {
                 let Some(target) = view.agents.summary(enemy) else { continue };
                 if !target.is_awake() && view.agents[id].ignores(view.content, &view.agents[enemy]) {
                     if enemies.sees(enemy) {

@@ -12,8 +12,10 @@
 
 mod candidates;
 mod detail;
+mod floor_in_view;
 mod forgetting;
 mod hearing;
+mod in_view;
 mod job;
 mod looks;
 mod memory;
@@ -24,12 +26,15 @@ mod telling;
 mod touching;
 
 pub(crate) use detail::{slow_polling, update_detail};
+pub(crate) use floor_in_view::{ViewJob, find_floor_in_view, record_floor_in_view, ticks_between_views};
 pub(crate) use hearing::{HearingJob, deliver_sounds, find_listeners, pass_on_news};
+pub(crate) use in_view::{needs_extra_looks, plan_extra_looks};
 pub(crate) use job::SenseJob;
 pub(crate) use looks::plan_looks;
 pub(crate) use memory::update_memories;
 pub(crate) use noticing::{
-    apply_sense_events, close_eyes, ensure_known, forget_everything, forget_instance, notify_of,
+    apply_sense_events, close_eyes, ensure_known, forget_enemy, forget_everything, forget_instance, notify_of,
+    recognise_if_in_view, update_known_position,
 };
 pub(crate) use rays::{apply_ray_budget, cast_rays, count_rays, exchange_looks_with_game};
 pub(crate) use schedule::{due_blocks, is_due, slots_of_job};

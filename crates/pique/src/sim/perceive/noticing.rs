@@ -9,7 +9,7 @@ use super::job::{SenseEvent, SenseJob};
 use crate::api::{EventKind, Sense};
 use crate::pack::Channels;
 use crate::sim::ordered::{MOST_PREFETCHED, Sim};
-use crate::sim::state::{Context, Credit, InstanceHandle, State};
+use crate::sim::state::{Context, Credit, InstanceHandle, LookTarget, State};
 use crate::sim::{actions, claim, dialogue};
 
 /// Acts on what the parallel steps of Sense have found, in job order.
@@ -140,7 +140,7 @@ fn offer_as_retarget(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
     let kind = state.instances.get(handle).map(|instance| instance.definition);
     let is_same_kind =
         |&activation: &_| state.instance_of(activation).is_some_and(|(_, it)| Some(it.definition) == kind);
-    let same_kind = state.agents[id].held_roles().map(|(_, assignment)| assignment.activation).find(is_same_kind);
+    let same_kind = state.agents[id].played_roles().map(|(_, assignment)| assignment.activation).find(is_same_kind);
     if let Some(activation) = same_kind {
         sim.state.claim_queue.offer_retarget(activation, handle);
     }
@@ -158,6 +158,40 @@ pub(crate) fn close_eyes(sim: &mut Sim<'_>, id: AgentId) {
     }
 }
 
+/// Has an agent see a new enemy at once, if he is in its view. It may well have turned away by its next look.
+pub(crate) fn recognise_if_in_view(sim: &mut Sim<'_>, id: AgentId, other: AgentId) {
+    let view = sim.view();
+    let is_in_view = view.state.agents.awake(other).is_some()
+        && view.treats_as_enemy(id, other)
+        && (view.can_cast_rays() || view.setup.batches_in_view())
+        && view.has_in_view(id, LookTarget::Agent(other));
+    if is_in_view {
+        let (position, now) = (view.position(other), view.state.tick);
+        if sim.state.percepts.memory_mut(id).enemies.change(|enemies| enemies.glimpse(other, 1.0, position, now)) {
+            sim.minds.notify(id, Channels::ENEMIES);
+            apply(sim, SenseEvent::SawEnemy(id, other));
+        }
+    }
+}
+
+/// Has an agent forget someone who is no longer its enemy. If he was in sight, he is lost from it.
+pub(crate) fn forget_enemy(sim: &mut Sim<'_>, id: AgentId, other: AgentId) {
+    let enemies = &mut sim.state.percepts.memory_mut(id).enemies;
+    let last_seen = enemies.get(other).filter(|enemy| enemy.in_sight).map(|enemy| enemy.position);
+    enemies.change(|enemies| enemies.forget(|enemy| enemy.subject == other));
+    // No situation is raised, since the agent has not mislaid him.
+    if let Some(at) = last_seen {
+        sim.emit(Some(id), None, EventKind::Lost { target: Some(sim.view().agent_ref(other)), at });
+    }
+}
+
+/// Corrects where an agent believes an instance to be, if it knows of it. That causes no event.
+pub(crate) fn update_known_position(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle, position: Vec3) {
+    if sim.state.percepts[id].interests.has_noticed(handle) {
+        sim.state.percepts.memory_mut(id).interests.learn(handle, position, position, sim.state.tick);
+    }
+}
+
 /// Has an agent forget an instance, which it has found to be no longer where it was.
 pub(crate) fn forget_instance(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle) {
     sim.state.percepts.memory_mut(id).interests.forget(|known, _, _| known == handle);
@@ -170,4 +204,5 @@ pub(crate) fn forget_everything(sim: &mut Sim<'_>, id: AgentId) {
         sim.state.instances.remove_knower(handle, id);
     }
     sim.state.sense_queue.drop_overdue_look(id);
+    sim.state.sense_queue.forget_view(id);
 }

@@ -41,7 +41,14 @@ pub(super) fn cast_rays_of_job(view: SimView<'_>, job: &mut SenseJob) {
     let Looks { glances, ray_results, .. } = &mut job.looks;
     let glances = glances.iter().map(|(_, glance)| glance);
     match view.level().filter(|_| view.host.is_none()) {
-        Some(level) => level.cast_glances(glances, ray_results),
+        Some(level) => {
+            level.cast_glances(glances.clone(), ray_results);
+            if !view.state.fittings.lamps().is_empty() {
+                for (ray, light) in glances.flat_map(|glance| glance.rays()).zip(ray_results) {
+                    *light = light.map(|light| view.add_light_of_instances(light, ray.to));
+                }
+            }
+        }
         None => view.with_rays(|rays| glances.for_each(|glance| ray_results.extend(rays.cast_glance(glance)))),
     }
 }

@@ -1,9 +1,9 @@
-//! The `Tell` action: allies in earshot learn where the teller last knew things to be, and nothing fresher.
+//! The `Tell` and `Radio` actions: allies learn whom the teller treats as an enemy, and where the teller last knew things to be, and nothing fresher.
 //!
 //! What is news to each listener is worked out in parallel, from what everyone knew at the start of the Sense phase.
 
 use glam::Vec3;
-use pique_core::{AgentId, Tick, prefetch_list};
+use pique_core::{AgentId, TagId, Tick, prefetch_list};
 
 use crate::api::Sense;
 use crate::pack::GroupSet;
@@ -16,6 +16,10 @@ pub(super) enum News {
     /// An enemy was at this position at this tick.
     Enemy(AgentId, [f32; 3], Tick),
     Instance(InstanceHandle, Vec3),
+    /// This agent is being treated as an enemy until this tick.
+    Hostility(AgentId, Tick),
+    /// The teller's shared opinion of this agent has this value.
+    Opinion(AgentId, pique_core::FactId, f64),
 }
 
 impl News {
@@ -52,18 +56,9 @@ impl Telling {
             prefetch_list(percepts[id].enemies.contacts());
             prefetch_list(percepts[id].interests.noticed());
         }
-        self.news.clear();
-        self.topics.clear();
-        self.topics_by_groups.clear();
+        self.start();
         // The route of the sound costs most, so it is not sought for a listener who would learn nothing.
-        listeners.retain(|&mut listener| {
-            let first = self.news.len();
-            if listener != teller {
-                self.add_enemies(view, teller, listener);
-                self.add_instances(view, teller, listener, warnings);
-            }
-            self.news.len() > first
-        });
+        listeners.retain(|&mut listener| self.add_news(view, teller, listener, warnings));
         let mut hearers = view.hearers(source, range, listeners).map(|(id, _)| id).peekable();
         for news in self.news.chunk_by(|first, second| first.0 == second.0) {
             if hearers.next_if_eq(&news[0].0).is_some() {
@@ -72,6 +67,46 @@ impl Telling {
         }
     }
 
+    pub fn radio(&mut self, view: SimView<'_>, teller: AgentId, tag: TagId, warnings: &mut Warnings) {
+        let agents = &view.state.agents;
+        let Some(speaker) = agents.summary(teller) else { return };
+        self.start();
+        for (slot, agent) in agents.summaries().iter().enumerate() {
+            let is_ally = agent.is_awake() && view.content.factions.are_allies(agent.faction, speaker.faction);
+            if is_ally && agents[agent.id(slot)].tags.contains(tag) {
+                self.add_news(view, teller, agent.id(slot), warnings);
+            }
+        }
+        self.heard.append(&mut self.news);
+    }
+
+    fn start(&mut self) {
+        self.news.clear();
+        self.topics.clear();
+        self.topics_by_groups.clear();
+    }
+
+    /// Adds what is news to one listener, and says whether there is any.
+    #[inline(always)]
+    fn add_news(&mut self, view: SimView<'_>, teller: AgentId, listener: AgentId, warnings: &mut Warnings) -> bool {
+        let (first, relations) = (self.news.len(), &view.state.relations);
+        if listener == teller || view.treats_as_enemy(teller, listener) {
+            return false;
+        }
+        if relations.has_hostility() {
+            let is_news = |&(subject, until): &_| relations.hostile_until((listener, subject)) < Some(until);
+            let told = relations.personal_enemies(teller).filter(is_news);
+            self.news.extend(told.map(|(subject, until)| (listener, News::Hostility(subject, until))));
+        }
+        if !view.content.shared_opinions.is_empty() {
+            self.add_opinions(view, teller, listener);
+        }
+        self.add_enemies(view, teller, listener);
+        self.add_instances(view, teller, listener, warnings);
+        self.news.len() > first
+    }
+
+    #[inline(always)]
     fn add_enemies(&mut self, view: SimView<'_>, teller: AgentId, listener: AgentId) {
         let (agents, percepts) = (&view.state.agents, &view.state.percepts);
         let (faction, mut known) =
@@ -94,10 +129,23 @@ impl Telling {
             let subject = &agents.summaries()[enemy.subject.index()];
             if enemy.noticed
                 && enemy.subject != listener
-                && view.content.factions.are_enemies(faction, subject.faction)
+                && (view.content.factions.are_enemies(faction, subject.faction)
+                    || view.treats_as_enemy(teller, enemy.subject)
+                    || view.treats_as_enemy(listener, enemy.subject))
                 && (subject.is_awake() || !agents[listener].ignores(view.content, &agents[enemy.subject]))
             {
                 self.news.push((listener, News::Enemy(enemy.subject, enemy.position, enemy.sensed_at)));
+            }
+        }
+    }
+
+    fn add_opinions(&mut self, view: SimView<'_>, teller: AgentId, listener: AgentId) {
+        for (subject, fact, code) in view.state.relations.opinions_of(teller) {
+            if subject != listener
+                && view.content.shared_opinions.contains(&fact)
+                && code > view.opinion(listener, subject, fact)
+            {
+                self.news.push((listener, News::Opinion(subject, fact, code)));
             }
         }
     }
@@ -131,7 +179,7 @@ impl Telling {
         if self.news.len() > first + 1 {
             self.news[first..].sort_unstable_by_key(|&(_, news)| match news {
                 News::Instance(handle, _) => state.instances.get(handle).map(|instance| instance.id),
-                News::Enemy(..) => None,
+                _ => None,
             });
         }
     }

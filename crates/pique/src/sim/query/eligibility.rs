@@ -72,7 +72,11 @@ const TRAIT_CHECKS: [fn(&Eligibility, AgentTraits<'_>) -> Check; 5] = [
     |tests, agent| tests.max_alert.map_or(Ok(()), |most| require(agent.alert <= most, Blocker::AlertTooHigh(most))),
 ];
 
-impl AgentTraits<'_> {
+impl<'a> AgentTraits<'a> {
+    fn of(agent: &'a Agent) -> Self {
+        Self { tags: &agent.tags, faction: agent.faction, alert: agent.alert }
+    }
+
     #[inline]
     fn pass(self, tests: &Eligibility) -> bool {
         TRAIT_CHECKS.iter().all(|check| check(tests, self).is_ok())
@@ -81,8 +85,7 @@ impl AgentTraits<'_> {
 
 /// The groups of interests that an agent's traits do not rule out, and those that they alone make it eligible for.
 pub(super) fn fit_groups(setup: &Setup, agent: &Agent) -> (GroupSet, GroupSet) {
-    let (content, traits) =
-        (&*setup.content, AgentTraits { tags: &agent.tags, faction: agent.faction, alert: agent.alert });
+    let (content, traits) = (&*setup.content, AgentTraits::of(agent));
     let takes_roles = agent.own_tree(content).interest_state.is_some();
     let (mut may_fit, mut surely_fits) = (1 << MIXED_GROUP, 0);
     for (group, example) in setup.groups.examples().iter().enumerate() {
@@ -119,6 +122,22 @@ impl<'a> SimView<'a> {
     pub fn candidate(self, id: AgentId, handle: InstanceHandle) -> Option<Candidate<'a>> {
         let (agent, instance) = (self.state.agents.awake(id)?, self.state.instances.get(handle)?);
         Some(Candidate { view: self, id, agent, handle, instance, definition: self.definition(instance) })
+    }
+
+    /// Evaluates the `when` of an `on_agents`, in which the carrier is both `self` and `target`.
+    pub fn carrier_evaluator(self, id: AgentId) -> Evaluator<'a> {
+        Evaluator::new(self, Bindings { own: Some(id), target: Some(id), source: None, here: self.position(id) })
+    }
+
+    /// The result of each test of an `eligible` or an `on_agents`, apart from its `when`.
+    pub fn check_traits(self, id: AgentId, tests: &Eligibility) -> [Check; 5] {
+        TRAIT_CHECKS.map(|check| check(tests, AgentTraits::of(&self.state.agents[id])))
+    }
+
+    /// Whether an agent passes an interest's `on_agents`.
+    pub fn passes_as_carrier(self, id: AgentId, tests: &Eligibility, warnings: &mut Warnings) -> bool {
+        AgentTraits::of(&self.state.agents[id]).pass(tests)
+            && tests.when.as_ref().is_none_or(|when| self.carrier_evaluator(id).holds(when, warnings))
     }
 
     /// [`Candidate::can_perceive`] for a parallel step. The summaries settle most pairs with no record being read.
@@ -198,18 +217,10 @@ impl<'a> Candidate<'a> {
         require(admits, Blocker::RefusedByGame)
     }
 
-    fn traits(self) -> AgentTraits<'a> {
-        AgentTraits { tags: &self.agent.tags, faction: self.agent.faction, alert: self.agent.alert }
-    }
-
-    /// The result of each test of an `eligible` block, apart from its `when`.
-    pub fn check_traits(self, tests: &Eligibility) -> [Check; 5] {
-        TRAIT_CHECKS.map(|check| check(tests, self.traits()))
-    }
-
     fn check_not_own(self) -> Check {
         require(self.instance.cause != Some(self.id), Blocker::CausedIt)?;
-        require(self.instance.carrier() != Some(self.id), Blocker::CarriesIt)
+        let is_carrier = |carrier| carrier == self.id || self.instance.held_by == Some(self.id);
+        require(!self.instance.carrier().is_some_and(is_carrier), Blocker::CarriesIt)
     }
 
     pub fn check_unused(self) -> Check {
@@ -254,10 +265,10 @@ impl<'a> Candidate<'a> {
         )
     }
 
+    /// Checks that a role has a free seat, or for an NPC a place in its queue.
     pub fn check_room(self, role: usize) -> Check {
-        let most = self.definition.roles[role].max as usize;
-        let activation = self.view.state.activation_of(self.instance);
-        require(activation.is_none_or(|activation| activation.members[role].len() < most), Blocker::RoleIsFull)
+        let can_queue = || self.view.has_room_in_queue(self.instance, role) && !self.agent.is_player;
+        require(self.view.has_free_seat(self.instance, role) || can_queue(), Blocker::RoleIsFull)
     }
 }
 
@@ -269,7 +280,8 @@ impl<'a> Candidate<'a> {
     }
 
     fn passes(self, tests: &Eligibility, warnings: &mut Warnings) -> bool {
-        self.traits().pass(tests) && tests.when.as_ref().is_none_or(|when| self.evaluator().holds(when, warnings))
+        AgentTraits::of(self.agent).pass(tests)
+            && tests.when.as_ref().is_none_or(|when| self.evaluator().holds(when, warnings))
     }
 
     fn fits_interest(self, warnings: &mut Warnings) -> bool {

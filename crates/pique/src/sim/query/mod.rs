@@ -2,26 +2,34 @@
 
 mod eligibility;
 mod expressions;
+mod fixtures;
+mod lamps;
 mod nearby;
+mod place_expressions;
+mod places;
+mod relations;
 mod roles;
 mod sound;
 mod summaries;
+mod templates;
 mod touch;
 mod visibility;
 
 use glam::Vec3;
-use pique_core::{AgentId, Kind, Name, Random, Tick, Value, prefetch};
+use pique_core::{AgentId, Kind, Name, Random, Tick, Value, agent_of, instance_of, prefetch};
 use pique_interest::Definition;
 use pique_level::{Bodies, LevelView};
 use pique_perception::{OpenAir, Surroundings};
 
 pub(crate) use eligibility::{Blocker, Candidate, Check, RoleSet};
 pub(crate) use expressions::{Bindings, Evaluator};
+pub(crate) use fixtures::AnyLight;
+pub(crate) use place_expressions::{PointColumns, RESERVATIONS_REACH};
 pub(crate) use roles::RoleView;
 pub(crate) use summaries::refresh_summaries;
 
 use super::setup::Setup;
-use super::state::{Agent, Agents, Context, Instance, Instances, Spatial, State};
+use super::state::{Agent, Agents, Context, Instance, Instances, Paces, Spatial, State};
 use crate::api::{AgentRef, InterestRef};
 use crate::pack::Content;
 
@@ -46,6 +54,7 @@ pub(crate) struct ViewWithoutPercepts<'a> {
     pub tick: Tick,
     pub agents: &'a Agents,
     pub bodies: &'a Bodies,
+    pub paces: &'a Paces,
     pub instances: &'a Instances,
     pub spatial: &'a Spatial,
 }
@@ -56,8 +65,8 @@ impl<'a> SimView<'a> {
     }
 
     pub fn without_percepts(self) -> ViewWithoutPercepts<'a> {
-        let Self { setup, content, state: State { tick, agents, bodies, instances, spatial, .. }, .. } = self;
-        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, instances, spatial }
+        let Self { setup, content, state: State { tick, agents, bodies, paces, instances, spatial, .. }, .. } = self;
+        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, paces, instances, spatial }
     }
 
     pub fn level(self) -> Option<LevelView<'a>> {
@@ -67,7 +76,7 @@ impl<'a> SimView<'a> {
     /// Asks about walls, light or sound: of the game if it has lent its surroundings, and otherwise of the level.
     pub fn with_surroundings<T>(self, ask: impl FnOnce(&dyn Surroundings) -> T) -> T {
         let (logged, level);
-        ask(match self.host {
+        let surroundings: &dyn Surroundings = match self.host {
             Some(host) if self.setup.host_log.is_running() => {
                 logged = self.setup.host_log.logged(host);
                 &logged
@@ -77,7 +86,9 @@ impl<'a> SimView<'a> {
                 level = self.level();
                 level.as_ref().map_or(&OpenAir, |level| level)
             }
-        })
+        };
+        let with_lamps = lamps::WithLamps(surroundings, &self.state.fittings);
+        ask(if self.state.fittings.lamps().is_empty() { surroundings } else { &with_lamps })
     }
 
     /// The tick that comes this many seconds from now.
@@ -130,12 +141,39 @@ impl<'a> SimView<'a> {
         self.state.facts.text(code, self.content)
     }
 
-    /// The value that a fact's code stands for.
+    /// The value that a fact's code stands for. A reference to what has gone refers to nothing.
     pub fn value(self, kind: Kind, code: f64) -> Value {
+        match self.stored_value(kind, code) {
+            Value::Agent(id) => Value::Agent(id.filter(|&id| self.state.agents.exists(id))),
+            Value::Interest(id) => Value::Interest(id.filter(|&id| self.state.instances.handle_of(id).is_some())),
+            other => other,
+        }
+    }
+
+    /// A fact's value as words, with the name of any agent or instance that it refers to.
+    pub fn value_in_words(self, value: &Value) -> String {
+        let round = |number: f64| (number * 100.0).round() / 100.0 + 0.0;
+        let words = match *value {
+            Value::Agent(Some(id)) => self.state.agents.get(id).map(|agent| agent.name.to_string()),
+            Value::Interest(Some(id)) => self.state.instances.with_id(id).map(|it| self.interest_ref(it).to_string()),
+            Value::Point(Some(point)) => Some(Value::Point(Some(point.map(|it| round(it.into()) as f32))).to_string()),
+            Value::Number(number) if number.abs() < 1e12 => Some(round(number).to_string()),
+            _ => None,
+        };
+        words.unwrap_or_else(|| value.to_string())
+    }
+
+    /// The value that has exactly this code, for a save.
+    pub fn stored_value(self, kind: Kind, code: f64) -> Value {
         match kind {
+            Kind::Agent => Value::Agent(agent_of(code)),
+            Kind::Interest => Value::Interest(instance_of(code)),
+            Kind::Point => Value::Point(self.state.facts.point(code).map(Into::into)),
             Kind::Bool => (code != 0.0).into(),
             Kind::Text => Value::Text(self.text(code).cloned().unwrap_or_default()),
             _ => code.into(),
         }
     }
 }
+#[cfg(feature = "unstable")]
+pub(crate) use visibility::silhouette;

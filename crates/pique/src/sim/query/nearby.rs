@@ -2,9 +2,11 @@
 
 use glam::Vec3;
 use pique_core::AgentId;
+use pique_core::action::Label;
+use pique_core::expression::Party;
 use pique_perception::Contact;
 
-use super::{ShortList, SimView};
+use super::{Bindings, Evaluator, ShortList, SimView};
 use crate::api::{DependentId, Subject};
 use crate::sim::state::{Instance, InstanceHandle, direction};
 
@@ -59,10 +61,21 @@ impl<'a> SimView<'a> {
         });
     }
 
+    /// The live instance that an action or a routine names.
+    pub fn find_instance(self, label: &Label, bindings: Bindings) -> Option<InstanceHandle> {
+        match label {
+            Label::This => bindings.source.filter(|&source| self.state.instances.live(source).is_some()),
+            Label::Named(label) => self.state.instances.with_label(label),
+            Label::Fact(Party::Instance(which)) => Some(Evaluator::new(self, bindings).instance(which)?.0),
+            Label::Fact(_) => None,
+        }
+    }
+
     /// Whether a point is in a region that the game or the scenario has named.
     pub fn is_inside(self, point: Vec3, name: &str) -> bool {
-        let region = self.state.environment.region(name).or_else(|| self.setup.plan.as_ref()?.regions.get(name));
-        region.is_some_and(|region| point.cmpge(region.low).all() && point.cmple(region.high).all())
+        let of_game = self.state.environment.region(name).map(std::slice::from_ref);
+        let boxes = of_game.or_else(|| Some(self.setup.plan.as_ref()?.regions.get(name)?));
+        boxes.into_iter().flatten().any(|region| region.contains(point))
     }
 
     /// Where an agent believes an instance to be.

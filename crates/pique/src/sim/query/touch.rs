@@ -1,6 +1,6 @@
 //! Questions about touch: whether a wall is in the way, and whether a participant is still at its instance.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use pique_core::AgentId;
 
 use super::{RoleView, SimView, ViewWithoutPercepts};
@@ -10,16 +10,12 @@ use crate::sim::state::{Instance, RoleAssignment};
 const DRIFT: f32 = 0.3;
 /// An NPC goes on interacting from this many metres further off than it began, so that it can make way for someone.
 const LEEWAY: f32 = 1.5;
-/// A body of the game's that has moved faster than this, in metres a second, was put there and passed nothing.
-const FASTEST_HOSTED_BODY: f32 = 50.0;
 
 impl ViewWithoutPercepts<'_> {
     /// Where an agent was before its last step, and where it is now.
     pub fn last_step(self, id: AgentId) -> [Vec3; 2] {
         let (here, velocity) = (self.bodies.positions()[id.index()], self.bodies.velocities()[id.index()]);
-        let was_put =
-            velocity.length_squared() > FASTEST_HOSTED_BODY * FASTEST_HOSTED_BODY && self.agents[id].is_hosted;
-        let step = if was_put { Vec2::ZERO } else { velocity * self.setup.rate.seconds(1) as f32 };
+        let step = self.paces.get(id).map_or(velocity * self.setup.rate.seconds(1) as f32, |pace| pace.last_step);
         [here - Vec3::new(step.x, 0.0, step.y), here]
     }
 }
@@ -36,9 +32,7 @@ impl SimView<'_> {
     /// about now, an enemy is out of touch unless he is in sight.
     pub fn can_touch_now(self, from: (Option<AgentId>, Vec3), to: (Option<AgentId>, Vec3)) -> bool {
         let is_hidden_enemy = |(own, other): (AgentId, AgentId)| {
-            let agents = &self.state.agents;
-            self.content.factions.are_enemies(agents[own].faction, agents[other].faction)
-                && !self.state.percepts[own].enemies.sees(other)
+            self.is_enemy(own, other) && !self.state.percepts[own].enemies.sees(other)
         };
         self.can_touch(from.1, to.1) && (self.can_cast_rays() || !from.0.zip(to.0).is_some_and(is_hidden_enemy))
     }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::SimView;
 use crate::api::{Subject, Viewpoint};
 use crate::pack::{Archetype, Content, Factions};
-use crate::sim::state::{Agent, Instance};
+use crate::sim::state::{Agent, Instance, LookTarget};
 
 const EYE_SHARE_OF_HEIGHT: f32 = 0.92;
 
@@ -27,7 +27,7 @@ pub(super) fn acuity(content: &Content, agent: &Agent) -> f32 {
 }
 
 /// How tall an agent is in a posture, and how easy that makes it to notice.
-fn silhouette(archetype: &Archetype, posture: Stance) -> (f32, f32) {
+pub(crate) fn silhouette(archetype: &Archetype, posture: Stance) -> (f32, f32) {
     let (share, visibility) = match posture {
         Stance::Crouching => (0.55, 0.6),
         Stance::Prone => (0.2, 0.5),
@@ -106,17 +106,28 @@ impl SimView<'_> {
         target
     }
 
-    /// Whether an agent recognises another as an enemy. A disguise may prevent that, unless he is remembered as one.
-    pub fn recognises_enemy(self, id: AgentId, other: AgentId) -> bool {
-        let (viewer, target, factions) = (&self.state.agents[id], &self.state.agents[other], &self.content.factions);
-        let distance = self.position(id).distance(self.position(other));
-        factions.are_enemies(viewer.faction, target.faction)
-            && (!factions.is_fooled(viewer.faction, &viewer.tags, &target.tags, distance)
-                || self.state.percepts[id].enemies.get(other).is_some_and(|enemy| enemy.noticed))
+    /// An agent or an instance as `in_view` looks at it. How far the instance's own `Sight` reaches plays no part.
+    pub fn target_for_in_view(self, subject: LookTarget) -> Option<Target> {
+        let mut target = match subject {
+            LookTarget::Agent(id) => self.agent_target(id),
+            LookTarget::Interest(_, handle) => self.instance_target(self.state.instances.get(handle)?),
+        };
+        target.range = f32::INFINITY;
+        Some(target)
+    }
+
+    /// Whether an agent has another, or an instance, in view now. With `batch_rays`, the line of sight and the light are
+    /// those of its last look.
+    pub fn has_in_view(self, id: AgentId, subject: LookTarget) -> bool {
+        let Some(target) = self.target_for_in_view(subject) else { return false };
+        if self.host.is_none() && self.setup.batches_in_view() {
+            return self.glance(id, &target).is_some() && self.state.sense_queue.had_in_view(id, subject);
+        }
+        self.could_see(id, &target)
     }
 
     /// Tests a target against an agent's range and cones. An agent who is not awake sees nothing.
-    fn glance(self, id: AgentId, target: &Target) -> Option<Glance> {
+    pub fn glance(self, id: AgentId, target: &Target) -> Option<Glance> {
         let agent = self.state.agents.awake(id)?;
         agent.archetype(self.content).sight.glance(&self.viewer(id, agent), target, false)
     }
@@ -152,7 +163,9 @@ impl SimView<'_> {
         let target = self.agent_target(id);
         members.into_iter().any(|member| match self.glance(member, &target) {
             Some(glance) if can_cast => self.with_rays(|rays| glance.rate(rays.cast_glance(&glance)) > 0.0),
-            Some(_) if !self.content.factions.are_enemies(side, agent.faction) => true,
+            Some(_) if !self.content.factions.are_enemies(side, agent.faction) => {
+                self.state.sense_queue.had_in_view(member, LookTarget::Agent(id))
+            }
             _ => !can_cast && self.state.percepts[member].enemies.sees(id),
         })
     }
@@ -161,11 +174,12 @@ impl SimView<'_> {
     pub fn nearest_perceived(self, id: AgentId, wants_ally: bool, metres: f32) -> Option<AgentId> {
         let (own, here, factions) = (self.state.agents.get(id)?, self.position(id), &self.content.factions);
         let mut found = SmallVec::<[(u32, AgentId); 16]>::new();
-        let layers = if wants_ally { u32::MAX } else { factions.enemy_layers(own.faction) };
+        let has_personal_enemy = self.state.relations.personal_enemies(id).next().is_some();
+        let layers = if wants_ally || has_personal_enemy { u32::MAX } else { factions.enemy_layers(own.faction) };
         self.agents_near(here, metres, layers, |other| {
             let agent = &self.state.agents[other];
             let fits = match wants_ally {
-                true => factions.are_allies(own.faction, agent.faction),
+                true => self.is_ally(id, other),
                 false => self.recognises_enemy(id, other),
             };
             if fits && other != id && agent.is_awake() {

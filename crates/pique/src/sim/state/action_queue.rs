@@ -100,6 +100,11 @@ impl ActionQueue {
         self.delayed.pop_first().map(|(_, frame)| frame)
     }
 
+    /// Takes out the `After` actions that pass a test, each with its tick and its serial.
+    pub fn take_delayed(&mut self, is_taken: impl Fn(&Frame) -> bool) -> Vec<((Tick, u64), Frame)> {
+        self.delayed.extract_if(.., |_, frame| is_taken(frame)).collect()
+    }
+
     pub fn push_later(&mut self, frame: Frame) {
         self.later.push_back(frame);
     }

@@ -36,9 +36,12 @@ impl Activation {
         self.members.iter().flatten().copied()
     }
 
-    /// Whether any role is not full.
+    /// Whether any role is not full, or has a queue.
     pub fn has_room(&self, definition: &Definition) -> bool {
-        self.members.iter().zip(&definition.roles).any(|(members, role)| members.len() < role.max as usize)
+        self.members
+            .iter()
+            .zip(&definition.roles)
+            .any(|(members, role)| members.len() < role.max as usize || role.queue.is_some())
     }
 
     /// Whether the activation can complete: its drivers have finished, or, if it has none, everyone has.
@@ -133,8 +136,10 @@ impl Activations {
     /// Chooses the lead afresh, after members have moved between roles.
     pub fn choose_lead(&mut self, handle: ActivationHandle) {
         self.change(handle, |activation| {
-            activation.lead =
-                (0..).zip(&activation.members).find_map(|(role, members)| Some((role, *members.first()?)));
+            activation.lead = (0..)
+                .zip(&activation.members)
+                .find_map(|(role, members)| Some((role, *members.first()?)))
+                .or(activation.lead);
         });
     }
 

@@ -1,9 +1,10 @@
 //! The record of one agent: all that the rest of the world can know of it.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use pique_core::action::Stance;
+use pique_core::action::{Routine, Stance};
 use pique_core::{AlertId, ArchetypeId, FactionId, Name, TagSet, Tick};
 use pique_interest::{Phase, Role};
 use pique_voice::rules::AgentUsage;
@@ -83,7 +84,10 @@ pub(crate) struct Agent {
     pub name: Name,
     /// How many agents were spawned before this one.
     pub number: u64,
-    /// The key of the agent's random streams. It comes from the name, so that adding another agent changes no roll.
+    /// A number that tells the agent from the others of the same name. It is 0 for the first.
+    pub namesake: u32,
+    /// The key of the agent's random streams. It comes from the name and `namesake`, so that adding an agent of another
+    /// name changes no roll.
     pub random_key: u64,
     pub facts: SmallVec<[f64; 2]>,
     pub alert_decays_at: Tick,
@@ -102,6 +106,11 @@ pub(crate) struct Agent {
 }
 
 impl Agent {
+    pub fn random_key_of(name: &str, namesake: u32) -> u64 {
+        let key = pique_core::key_of(name);
+        if namesake == 0 { key } else { pique_core::Random::new(key).keyed(namesake.into()).bits() }
+    }
+
     pub fn is_awake(&self) -> bool {
         self.life == Life::Awake
     }
@@ -129,13 +138,25 @@ impl Agent {
         self.role(Layer::Body).or(self.role(Layer::Overlay))
     }
 
+    /// [`Agent::held_roles`], without a place in a queue.
+    pub fn played_roles(&self) -> impl Iterator<Item = (Layer, &RoleAssignment)> {
+        self.held_roles().filter(|(_, held)| !held.is_queued)
+    }
+
+    /// The first of [`Agent::played_roles`].
+    pub fn played_role(&self) -> Option<&RoleAssignment> {
+        self.played_roles().next().map(|(_, held)| held)
+    }
+
     /// The role that the agent holds in an activation.
     pub fn role_in(&self, activation: ActivationHandle) -> Option<(Layer, &RoleAssignment)> {
         self.held_roles().find(|(_, assignment)| assignment.activation == activation)
     }
 
+    /// Whether the agent has a role in an instance, or a place in its queue.
     pub fn takes_part_in(&self, instance: &Instance) -> bool {
-        instance.activation.is_some_and(|activation| self.role_in(activation).is_some())
+        let is_in = |activation| self.role_in(activation).is_some();
+        instance.activation.is_some_and(is_in) || instance.queue.is_some_and(is_in)
     }
 
     /// The priority that something must beat to take over a layer. It is `None` if the layer is free.
@@ -179,6 +200,7 @@ pub(crate) enum Route {
     Patrol(Box<[Vec3]>),
     /// The agent walks to one random point after another, within this many metres of its post.
     Wander(f32),
+    Routine(Arc<Routine>),
 }
 
 /// One agent's hold on one role, from joining to leaving.
@@ -200,6 +222,8 @@ pub(crate) struct RoleAssignment {
     pub serial: u64,
     /// The run serial identifies one run of the role's tree. A retarget may start another.
     pub run_serial: u64,
+    /// Whether the agent only waits in line for the role. `activation` is then the instance's queue.
+    pub is_queued: bool,
     /// Whether `on_join` is queued and has not started yet.
     pub awaits_on_join: bool,
     pub phase: Option<Phase>,
@@ -214,6 +238,32 @@ pub(crate) struct RoleAssignment {
     pub touches_from: Option<Vec3>,
     /// What the activation's own actions have done to this agent. The check that it is still eligible ignores these.
     pub own_changes: OwnChanges,
+}
+
+impl RoleAssignment {
+    /// An assignment that has just begun, with no place to stand.
+    pub fn new(activation: ActivationHandle, role: usize, priority: i32, serial: u64) -> Self {
+        Self {
+            activation,
+            role: role as u32,
+            seat: None,
+            offset: None,
+            priority,
+            protected_until: 0,
+            protected_up_to: 0,
+            serial,
+            run_serial: serial,
+            is_queued: false,
+            awaits_on_join: false,
+            phase: None,
+            skips_intro: false,
+            has_interacted: false,
+            is_finished: false,
+            trail_ended: false,
+            touches_from: None,
+            own_changes: OwnChanges::default(),
+        }
+    }
 }
 
 /// The line that an agent is speaking.

@@ -1,14 +1,15 @@
 //! The store of agents.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use pique_core::action::Stance;
-use pique_core::{AgentId, AlertId, FactId, TagId, Tick, prefetch};
+use pique_core::{AgentId, AlertId, FactId, TagId, Tick, key_of, prefetch};
 use pique_voice::rules::AgentUsage;
 
 use super::store::store;
 use super::summary::Summaries;
-use super::{ActivationHandle, Agent, AgentSummary, Layer, Life, Post, RoleAssignment, Speech};
+use super::{ActivationHandle, Agent, AgentSummary, Layer, Life, Post, RoleAssignment, Route, Speech};
 use crate::api::Detail;
 
 store! {
@@ -22,6 +23,9 @@ store! {
         derived {
             /// [`Agents::refresh_summaries`] fills this in.
             summaries: Summaries<AgentSummary>,
+            /// The hash of the name, and the `namesake`, of each agent that was given a name and has not despawned.
+            /// [`Agents::register_name`] fills this in.
+            names: BTreeSet<(u64, u32)>,
         }
     }
 }
@@ -122,6 +126,26 @@ impl Agents {
         id
     }
 
+    /// Records a new or loaded agent's name. If another has the same name and `namesake`, this one gets the next number,
+    /// so that the two do not make the same rolls.
+    pub fn register_name(&mut self, id: AgentId) {
+        let agent = &mut self.records[id.index()];
+        let key = key_of(agent.name.as_str());
+        if !agent.is_anonymous && !self.names.insert((key, agent.namesake)) {
+            agent.namesake = self.names.range(..=(key, u32::MAX)).next_back().map_or(0, |last| last.1.wrapping_add(1));
+            agent.random_key = Agent::random_key_of(&agent.name, agent.namesake);
+            self.names.insert((key, agent.namesake));
+        }
+    }
+
+    /// Undoes [`Agents::register_name`].
+    pub fn unregister_name(&mut self, id: AgentId) {
+        let agent = &self.records[id.index()];
+        if !agent.is_anonymous {
+            self.names.remove(&(key_of(agent.name.as_str()), agent.namesake));
+        }
+    }
+
     /// Lets the slot of a despawned agent be used again.
     pub fn free_slot(&mut self, slot: u32) {
         self.free_slots.push(slot);
@@ -139,6 +163,24 @@ impl Agents {
 
     pub fn set_life(&mut self, id: AgentId, life: Life) {
         self.summarised_record(id).life = life;
+    }
+
+    pub fn set_hosted(&mut self, id: AgentId, is_hosted: bool) {
+        self.record(id).is_hosted = is_hosted;
+    }
+
+    /// Gives an agent's record for streaming, and leaves as little as marks its slot.
+    pub fn take_out(&mut self, id: AgentId) -> Agent {
+        let left = self.summarised_record(id);
+        let taken = left.clone();
+        (left.life, left.post.route) = (Life::Gone, Route::None);
+        (left.facts, left.rule_uses, left.own_tags, left.tags) = Default::default();
+        taken
+    }
+
+    /// Undoes [`Agents::take_out`].
+    pub fn put_back(&mut self, id: AgentId, agent: Agent) {
+        *self.summarised_record(id) = agent;
     }
 
     pub fn set_own_tag(&mut self, id: AgentId, tag: TagId, present: bool) {
@@ -201,7 +243,7 @@ impl Agents {
         &mut self.record(id).rule_uses
     }
 
-    /// Gives an agent a role. Only `claim::join` calls this.
+    /// Gives an agent a role. Only `claim::join` and the queues call this.
     pub fn set_role(&mut self, id: AgentId, layer: Layer, assignment: RoleAssignment, now: Tick) {
         let agent = self.summarised_record(id);
         (agent.roles[layer], agent.claimable_from[layer]) = (Some(Box::new(assignment)), now + 1);

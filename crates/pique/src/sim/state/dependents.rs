@@ -71,6 +71,25 @@ impl Dependents {
         }
     }
 
+    /// Removes all that something owns, at any depth, and gives it.
+    pub fn take_owned_by(&mut self, owner: Subject) -> Vec<(DependentId, Dependent)> {
+        let (mut owners, mut taken) = (vec![owner], Vec::new());
+        while let Some(owner) = owners.pop() {
+            for (_, id) in self.by_owner.extract_if((owner, DependentId(0))..=(owner, DependentId(u64::MAX)), |_| true)
+            {
+                taken.extend(self.by_id.remove_entry(&id));
+                owners.push(Subject::Dependent(id));
+            }
+        }
+        taken
+    }
+
+    /// Undoes [`Dependents::take_owned_by`].
+    pub fn put_back(&mut self, taken: BTreeMap<DependentId, Dependent>) {
+        self.by_owner.extend(taken.iter().map(|(&id, dependent)| (dependent.owner, id)));
+        self.by_id.extend(taken);
+    }
+
     pub fn rebuild_index(&mut self) {
         self.by_owner = self.by_id.iter().map(|(&id, dependent)| (dependent.owner, id)).collect();
     }

@@ -86,13 +86,37 @@ store! {
             /// The limits and cooldowns that belong to a faction, an area or the world.
             shared_uses: SharedUsage,
             reply_offers: Vec<ReplyOffer>,
+            /// Whether each line lasts until the game answers it.
+            has_recorded_voices: bool,
             /// The lines with `no_chorus`, oldest first.
             recent_lines: VecDeque<RecentLine>,
+            /// When each situation, by the key of its quota, was last dropped for an agent who was speaking. Only `why`
+            /// reads this, so it is no part of the state hash.
+            dropped_at: BTreeMap<(AgentId, u64), Tick>,
         }
     }
 }
 
 impl Dialogue {
+    pub fn has_recorded_voices(&self) -> bool {
+        self.has_recorded_voices
+    }
+
+    pub fn set_recorded_voices(&mut self, is_on: bool) {
+        self.has_recorded_voices = is_on;
+    }
+    pub fn dropped_at(&self, id: AgentId, situation: u64) -> Option<Tick> {
+        self.dropped_at.get(&(id, situation)).copied()
+    }
+
+    pub fn record_drop(&mut self, id: AgentId, situation: u64, now: Tick) {
+        self.dropped_at.insert((id, situation), now);
+    }
+
+    pub fn forget_drops(&mut self, id: AgentId) {
+        self.dropped_at.extract_if((id, 0)..=(id, u64::MAX), |_, _| true).for_each(drop);
+    }
+
     pub fn conversation(&self, activation: ActivationHandle) -> Option<&ActiveConversation> {
         self.conversations.get(&activation)
     }

@@ -52,6 +52,20 @@ impl Environment {
         Some(self.level.as_mut()?.set_door(door, state))
     }
 
+    /// Opens a locked door for those who have its key.
+    pub fn open_with_key(&mut self, door: DoorId) {
+        self.level.iter_mut().for_each(|level| level.open_with_key(door));
+    }
+
+    pub fn is_opened_with_key(&self, door: DoorId) -> bool {
+        self.level.as_ref().is_some_and(|level| level.is_opened_with_key(door))
+    }
+
+    /// Puts an instance's obstacle in the level, or takes it out.
+    pub fn set_block(&mut self, id: crate::api::InterestId, block: Option<pique_level::Block>) {
+        self.level.iter_mut().for_each(|level| level.set_block(id.0, block));
+    }
+
     /// Turns a light on or off, and gives whether it was on.
     pub fn replace_light(&mut self, light: LightId, is_on: bool) -> Option<bool> {
         Some(self.level.as_mut()?.set_light(light, is_on))
@@ -75,6 +89,27 @@ impl Environment {
 
     pub fn take_door_children(&mut self, door: DoorId) -> Vec<InstanceHandle> {
         self.door_children.remove(&door.0).unwrap_or_default()
+    }
+
+    /// Each instance that is bound to a door, with that door.
+    pub fn door_children(&self) -> impl Iterator<Item = (InstanceHandle, DoorId)> + '_ {
+        self.door_children.iter().flat_map(|(&door, children)| children.iter().map(move |&child| (child, DoorId(door))))
+    }
+
+    pub fn unbind_from_door(&mut self, door: DoorId, child: InstanceHandle) {
+        self.door_children.entry(door.0).and_modify(|children| children.retain(|&other| other != child));
+    }
+
+    pub fn is_light_on(&self, light: LightId) -> Option<bool> {
+        Some(self.level.as_ref()?.light(light))
+    }
+
+    pub fn region_names(&self) -> impl Iterator<Item = &str> {
+        self.regions.keys().map(Name::as_str)
+    }
+
+    pub fn remove_region(&mut self, name: &str) -> bool {
+        self.regions.remove(name).is_some()
     }
 
     pub fn region(&self, name: &str) -> Option<&Region> {

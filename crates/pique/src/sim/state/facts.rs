@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use glam::Vec3;
 use pique_core::{FactId, Name};
 
 use super::Credit;
@@ -21,7 +22,9 @@ store! {
             /// The texts that facts hold or have lately held, and that the pack does not contain, by the bits of their
             /// codes. A save spells out the text of each fact, and `rebuild_after_load` adds those again.
             texts: BTreeMap<u64, Name>,
-            /// How many texts were left after the last [`WorldFacts::keep_texts`].
+            /// The points that facts hold or have lately held, which are kept in the same way.
+            points: BTreeMap<u64, Vec3>,
+            /// How many texts and points were left after the last [`WorldFacts::keep_texts`].
             texts_in_use: usize,
         }
     }
@@ -56,16 +59,27 @@ impl WorldFacts {
 
     /// Whether so many texts have been added that it pays to look for the unused ones, among this many holders of facts.
     pub fn has_many_new_texts(&self, holders: usize) -> bool {
-        self.texts.len() > 2 * self.texts_in_use + 64 + holders / 8
+        self.texts.len() + self.points.len() > 2 * self.texts_in_use + 64 + holders / 8
     }
 
-    /// Drops every text but those of the world's own facts and of these codes.
+    /// Drops every text and point but those of the world's own facts and of these codes.
     pub fn keep_texts(&mut self, held: impl Iterator<Item = f64>) {
-        let mut all = std::mem::take(&mut self.texts);
+        let (mut texts, mut points) = (std::mem::take(&mut self.texts), std::mem::take(&mut self.points));
         for code in held.chain(self.codes.iter().copied()).map(f64::to_bits) {
-            self.texts.extend(all.remove_entry(&code));
+            self.texts.extend(texts.remove_entry(&code));
+            self.points.extend(points.remove_entry(&code));
         }
-        self.texts_in_use = self.texts.len();
+        self.texts_in_use = self.texts.len() + self.points.len();
+    }
+
+    /// The point behind a code.
+    pub fn point(&self, code: f64) -> Option<Vec3> {
+        self.points.get(&code.to_bits()).copied()
+    }
+
+    /// Keeps a point, so that a fact that holds its code can be read back.
+    pub fn intern_point(&mut self, point: Vec3) {
+        self.points.insert(pique_core::point_code(point.into()).to_bits(), point + Vec3::ZERO);
     }
 
     /// Keeps a text, so that a fact that holds its code can be read back.

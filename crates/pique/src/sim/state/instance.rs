@@ -32,6 +32,8 @@ pub(crate) struct Instance {
     pub owner: Option<Owner>,
     /// An instance with no activation is dormant.
     pub activation: Option<ActivationHandle>,
+    /// The agents who wait in line are the members of this activation, which is never played. It outlasts the others.
+    pub queue: Option<ActivationHandle>,
     pub family: Option<FamilyHandle>,
     /// Whether the instance inherited no history. A family never hides its root.
     pub is_root: bool,
@@ -41,6 +43,8 @@ pub(crate) struct Instance {
     /// The kind of interest that this is.
     pub definition: DefinitionId,
 
+    /// The agent who has picked the instance up. That is its owner too, unless it drags the owner along.
+    pub held_by: Option<AgentId>,
     /// The agents who remember this instance.
     pub known_by: BTreeSet<AgentId>,
     pub used_by: BTreeSet<AgentId>,

@@ -8,7 +8,7 @@ use pique_core::{AgentId, DefinitionId, FactId, Name, Slots, Tick, prefetch, pre
 use super::store::store;
 use super::summary::Summaries;
 use super::{
-    ActivationHandle, Agents, BackOff, Echo, Families, FamilyHandle, Instance, InstanceHandle, InstanceSummary,
+    ActivationHandle, Agents, BackOff, Echo, Families, FamilyHandle, Instance, InstanceHandle, InstanceSummary, Owner,
 };
 use crate::api::InterestId;
 use crate::pack::Content;
@@ -31,12 +31,14 @@ store! {
             removed: Vec<InstanceHandle>,
         }
         derived {
-            /// [`Instances::rebuild_indices`] fills in these four, and the marks of the trails. They list live
+            /// [`Instances::rebuild_indices`] fills in these six, and the marks of the trails. They list live
             /// instances.
             by_id: BTreeMap<InterestId, InstanceHandle>,
             by_label: BTreeSet<(Name, InterestId)>,
             by_carrier: BTreeSet<(AgentId, InstanceHandle)>,
             by_expiry: BTreeSet<(Tick, InterestId)>,
+            by_holder: BTreeSet<(AgentId, InterestId)>,
+            with_queue: BTreeSet<InterestId>,
             /// [`Instances::refresh_summaries`] fills this in. Only a live instance has one.
             summaries: Summaries<Option<InstanceSummary>>,
         }
@@ -135,6 +137,30 @@ impl Instances {
         from_first.take_while(move |(carrier, _)| *carrier == id).map(|&(_, handle)| handle)
     }
 
+    /// The instances that an agent has picked up, oldest first.
+    pub fn held_by(&self, id: AgentId) -> impl Iterator<Item = InstanceHandle> + '_ {
+        self.by_holder
+            .range((id, InterestId(0))..=(id, InterestId(u64::MAX)))
+            .filter_map(|&(_, held)| self.handle_of(held))
+    }
+
+    /// Each instance that has been picked up, with the agent who has it.
+    pub fn all_held(&self) -> impl Iterator<Item = (AgentId, InstanceHandle)> + '_ {
+        self.by_holder.iter().filter_map(|&(id, held)| Some((id, self.handle_of(held)?)))
+    }
+
+    /// Whether an instance of an interest is attached to an agent, or dragged by it.
+    pub fn is_carrying(&self, id: AgentId, definition: DefinitionId) -> bool {
+        self.attached_to(id)
+            .chain(self.held_by(id))
+            .any(|handle| self.get(handle).is_some_and(|it| it.definition == definition))
+    }
+
+    /// The instances at which someone waits in line, oldest first.
+    pub fn with_queue(&self) -> impl Iterator<Item = InstanceHandle> + '_ {
+        self.with_queue.iter().filter_map(|&id| self.handle_of(id))
+    }
+
     /// The instances whose lifespans have run out, in the order in which they did.
     pub fn expired(&self, now: Tick) -> impl Iterator<Item = InterestId> + '_ {
         self.by_expiry.range(..(now + 1, InterestId(0))).map(|&(_, id)| id)
@@ -173,6 +199,8 @@ impl Instances {
         if let Some(tick) = instance.expires_at {
             self.by_expiry.insert((tick, instance.id));
         }
+        self.by_holder.extend(instance.held_by.map(|holder| (holder, instance.id)));
+        self.with_queue.extend(instance.queue.map(|_| instance.id));
         if content.interests[instance.definition.index()].trail_gap.is_some() {
             self.trails.entry((instance.definition, instance.cause)).or_default().marks.insert(instance.id, handle);
         }
@@ -215,17 +243,29 @@ impl Instances {
 
     /// Marks a live instance as removed, takes it out of the indices, and gives the children that were bound to it.
     pub fn mark_removed(&mut self, handle: InstanceHandle) -> Vec<InstanceHandle> {
-        self.set_expiry(handle, None);
+        self.remove_from_indices(handle);
         let Some(instance) = self.slots.get_mut(handle) else { return Vec::new() };
-        self.summaries.mark_stale(handle.slot);
-        instance.is_removed = true;
+        (instance.is_removed, instance.expires_at, instance.held_by) = (true, None, None);
         instance.known_by.clear();
+        self.removed.push(handle);
+        std::mem::take(&mut instance.children)
+    }
+
+    fn remove_from_indices(&mut self, handle: InstanceHandle) {
+        let Some(instance) = self.slots.get(handle) else { return };
+        self.summaries.mark_stale(handle.slot);
         self.by_id.remove(&instance.id);
         for label in &instance.labels {
             self.by_label.remove(&(label.clone(), instance.id));
         }
         if let Some(carrier) = instance.carrier() {
             self.by_carrier.remove(&(carrier, handle));
+        }
+        if let Some(holder) = instance.held_by {
+            self.by_holder.remove(&(holder, instance.id));
+        }
+        if let Some(tick) = instance.expires_at {
+            self.by_expiry.remove(&(tick, instance.id));
         }
         let key = (instance.definition, instance.cause);
         if let Some(trail) = self.trails.get_mut(&key)
@@ -234,8 +274,23 @@ impl Instances {
         {
             self.trails.remove(&key);
         }
-        self.removed.push(handle);
-        std::mem::take(&mut instance.children)
+    }
+
+    /// Takes a dormant instance out for streaming, and keeps its slot for it.
+    pub fn take_out(&mut self, handle: InstanceHandle) -> Option<Instance> {
+        self.remove_from_indices(handle);
+        self.slots.take_out(handle)
+    }
+
+    /// Undoes [`Instances::take_out`].
+    pub fn put_back(&mut self, handle: InstanceHandle, instance: Instance, content: &Content) {
+        self.slots.put_back(handle, instance);
+        self.add_to_indices(handle, content);
+        self.summaries.mark_stale(handle.slot);
+    }
+
+    pub fn add_followers(&mut self, trail: (DefinitionId, Option<AgentId>), followers: BTreeSet<AgentId>) {
+        self.trails.entry(trail).and_modify(|trail| trail.followed_by.extend(followers));
     }
 
     /// Keeps an instance in its slot for a waiting action, even if it is removed meanwhile.
@@ -297,6 +352,31 @@ impl Instances {
                 instance.position = position;
                 moved(handle, instance);
             }
+        }
+    }
+
+    /// Attaches a live instance to an agent, or to nobody, and records who has picked it up.
+    pub fn set_carrier(&mut self, handle: InstanceHandle, carrier: Option<AgentId>, holder: Option<AgentId>) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        self.summaries.mark_stale(handle.slot);
+        if let Some(old) = instance.carrier() {
+            self.by_carrier.remove(&(old, handle));
+        }
+        if let Some(old) = instance.held_by {
+            self.by_holder.remove(&(old, instance.id));
+        }
+        (instance.owner, instance.held_by) = (carrier.map(Owner::Agent), holder);
+        self.by_carrier.extend(carrier.map(|carrier| (carrier, handle)));
+        self.by_holder.extend(holder.map(|holder| (holder, instance.id)));
+    }
+
+    pub fn set_queue(&mut self, handle: InstanceHandle, queue: Option<ActivationHandle>) {
+        let Some(instance) = self.slots.get_mut(handle) else { return };
+        instance.queue = queue;
+        if queue.is_some() {
+            self.with_queue.insert(instance.id);
+        } else {
+            self.with_queue.remove(&instance.id);
         }
     }
 

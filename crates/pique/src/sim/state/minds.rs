@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::AGENTS_PER_JOB;
 use super::agents::set_or_push;
 use super::store::store;
+
 use crate::pack::{Channels, Content, Tree};
 
 /// What is private to one agent's thinking.
@@ -53,6 +54,22 @@ pub(crate) struct BodyTickets {
     /// Whether the latest walk failed. If a role's tree then fails, the interest is taken to be unreachable.
     pub walk_failed: bool,
     pub last_failure: Option<Box<FailedWalk>>,
+    pub kept_walk: Option<Box<KeptWalk>>,
+    /// Whether the role that takes the agent's body is a stop of its routine.
+    pub is_using_stop: bool,
+}
+
+/// The walking that a role does beside its tasks: to keep up with its instance, or to keep a place in a queue.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct KeptWalk {
+    /// The ticket of the latest walk, or 0.
+    pub ticket: u32,
+    /// The tick at which the walk is next looked at, unless it ends sooner.
+    pub next_check: Tick,
+    /// The tick at which the agent began.
+    pub since: Tick,
+    /// Whether the agent has caught up.
+    pub is_there: bool,
 }
 
 /// Why an agent did not get to where it was going, or could do nothing there.
@@ -68,6 +85,28 @@ pub(crate) enum WalkFailure {
     /// The instance has been moved away.
     NotThere,
     SeatTaken,
+    /// The goal of an `At` or a `Nearest` does not exist, or is an enemy whom the agent knows nothing of.
+    NoGoal,
+    /// A place query found no point that it could choose.
+    NoPlace,
+}
+
+impl WalkFailure {
+    /// The cause, as the end of a sentence about an agent.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::NoRoute => "there is no route",
+            Self::Stuck => "it was stuck, blocked by other bodies with no way round them",
+            Self::RefusedByGame => "the game answered that the body cannot get there",
+            Self::TimedOut => "the game did not answer in time",
+            Self::GoalKeptMoving => "the goal kept moving for too long",
+            Self::NoTouch => "it cannot touch what it came for, because of a wall, a window, a shut door or a floor",
+            Self::NotThere => "what it came for is no longer there",
+            Self::NoGoal => "its goal names nothing that exists, or an enemy whom it has not perceived",
+            Self::NoPlace => "no point of its `Best` could be chosen",
+            Self::SeatTaken => "someone is standing on its seat",
+        }
+    }
 }
 
 /// An agent's last walk that failed, which `why` reports.
@@ -78,6 +117,8 @@ pub(crate) struct FailedWalk {
     pub at: Tick,
     /// Whether no walk has arrived since.
     pub is_latest: bool,
+    /// How many walks have failed in a row, or to this goal, counting this one.
+    pub count: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -98,8 +139,16 @@ pub(crate) enum TicketResult {
 }
 
 impl BodyTickets {
+    /// The index of the stop of its routine that the agent is at, or is going to.
+    pub fn stop_of(&self, routine: &pique_core::action::Routine) -> usize {
+        // A stop that uses an instance is counted as made when the use begins.
+        self.legs_walked.wrapping_sub(self.is_using_stop.into()) as usize % routine.stops.len().max(1)
+    }
+
     pub fn record_failure(&mut self, cause: WalkFailure, goal: Vec3, at: Tick) {
-        self.last_failure = Some(Box::new(FailedWalk { cause, goal, at, is_latest: true }));
+        let earlier = self.last_failure.as_deref().filter(|earlier| earlier.is_latest || earlier.goal == goal);
+        let count = earlier.map_or(1, |earlier| earlier.count.saturating_add(1));
+        self.last_failure = Some(Box::new(FailedWalk { cause, goal, at, is_latest: true, count }));
     }
 
     /// The cause of the failure of the latest walk, if that has failed.

@@ -8,6 +8,7 @@ mod action_queue;
 mod activations;
 mod agent;
 mod agents;
+mod areas;
 mod batched_touch;
 mod circle_grid;
 mod claim_queue;
@@ -17,31 +18,43 @@ mod dialogue;
 mod environment;
 mod facts;
 mod families;
+mod fittings;
+mod game_fixtures;
 mod instance;
 mod instances;
 mod known_enemies;
 mod known_instances;
+mod link_walks;
 mod minds;
+mod mission;
 mod observers;
+mod on_agents;
 mod own_changes;
+mod paces;
 mod pending;
 mod percepts;
+mod places;
+mod ray_batch;
+mod relations;
 mod requests;
 mod rule_context;
+mod seen_map;
 mod sense_queue;
 mod spatial;
 mod store;
 mod summary;
 mod timers;
+mod turns;
 
 use glam::Vec2;
 use pique_core::{Handle, Tick};
-use pique_level::Bodies;
+use pique_level::{Bodies, DoorId, DoorState};
 
 pub(crate) use action_queue::{ActionQueue, ActionRun, Chain, Frame, Precondition, SavedActionQueue};
 pub(crate) use activations::{Activation, Activations, SavedActivations};
 pub(crate) use agent::{Agent, Layer, Life, Post, RoleAssignment, Route, Speech, UNDECIDED};
 pub(crate) use agents::{Agents, SavedAgents};
+pub(crate) use areas::{AbsentArea, AbsentAreas, SavedAbsentAreas};
 pub(crate) use batched_touch::BatchedTouch;
 pub(crate) use circle_grid::Probe;
 pub(crate) use claim_queue::{ClaimQueue, SavedClaimQueue};
@@ -51,23 +64,37 @@ pub(crate) use dialogue::{ActiveConversation, Dialogue, RecentLine, ReplyOffer, 
 pub(crate) use environment::{ClosingDoor, Environment, SavedEnvironment, door_state_name, light_state_name};
 pub(crate) use facts::{SavedWorldFacts, WorldFacts};
 pub(crate) use families::{Families, SavedFamilies};
+pub(crate) use fittings::{Fittings, Lamp, SavedFittings};
+pub(crate) use game_fixtures::{
+    FixtureRequest, GameDoor, GameFixtures, GameLight, GameLink, SavedGameFixtures, is_games_door,
+};
 pub(crate) use instance::{BackOff, Echo, Instance, Owner};
 pub(crate) use instances::{Instances, SavedInstances, Trail};
 pub(crate) use known_enemies::KnownEnemies;
 pub(crate) use known_instances::{KnownInstances, SavedContact};
+pub(crate) use link_walks::{Destination, LinkStage, LinkWalk, LinkWalks, SavedLinkWalks};
 pub(crate) use minds::{
-    BodyTickets, FailedWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, Sleepers, TicketResult, WalkFailure,
+    BodyTickets, FailedWalk, KeptWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, Sleepers, TicketResult,
+    WalkFailure,
 };
+pub(crate) use mission::{MissionProgress, MissionResult, SavedMissionProgress};
 pub(crate) use observers::{JoinedAt, ObserverChange, Observers, SavedObservers};
+pub(crate) use on_agents::{OnAgents, SavedOnAgents};
 pub(crate) use own_changes::{Changed, OwnChange, OwnChanges};
-pub(crate) use pending::Pending;
+pub(crate) use paces::{Pace, Paces, SavedPaces};
+pub(crate) use pending::{CommandOrigin, Pending};
 pub(crate) use percepts::{AgentMemory, Percepts, PerceptsChunk, SavedPercepts};
+pub(crate) use places::{BatchedQuery, LineKey, Places, QueryReport, QueryRequest, Reservation, SavedPlaces, Verdict};
+pub(crate) use ray_batch::RayBatch;
+pub(crate) use relations::{Pair, Relations, SavedRelations};
 pub(crate) use requests::{OpenRequests, SavedOpenRequests};
 pub(crate) use rule_context::{LineRedaction, LineVersion, MAX_RULE_DEPTH, RuleContext};
+pub(crate) use seen_map::{CELLS_PER_TILE, FloorCell, SavedSeenMap, SeenMap, SeenTile};
 pub(crate) use sense_queue::{LookTarget, Looks, SavedSenseQueue, SenseQueue, SoundSource};
 pub(crate) use spatial::{DRIFT, Spatial, TOUCH_MARGIN};
 pub(crate) use summary::{AgentSummary, InstanceSummary};
 pub(crate) use timers::{SavedTimers, Timer, Timers};
+pub(crate) use turns::{BodyTurn, SavedTurns, Turns};
 
 use crate::api::{Counters, InterestId, Subject};
 
@@ -97,11 +124,22 @@ pub(crate) struct State {
     pub timers: Timers,
     pub facts: WorldFacts,
     pub environment: Environment,
+    pub game_fixtures: GameFixtures,
+    pub absent_areas: AbsentAreas,
+    pub mission: MissionProgress,
     pub spatial: Spatial,
+    pub fittings: Fittings,
+    pub seen: SeenMap,
 
     pub agents: Agents,
     pub bodies: Bodies,
+    pub paces: Paces,
     pub percepts: Percepts,
+    pub turns: Turns,
+    pub link_walks: LinkWalks,
+    pub places: Places,
+    pub relations: Relations,
+    pub on_agents: OnAgents,
     pub open_requests: OpenRequests,
     pub dependents: Dependents,
 
@@ -117,6 +155,22 @@ pub(crate) struct State {
 }
 
 impl State {
+    /// With `batch_rays`, the simulation's rays that wait for the game to cast them.
+    pub fn batched_rays(&self) -> impl Iterator<Item = pique_perception::Ray> + '_ {
+        self.sense_queue.batched_rays().chain(self.seen.batches().chain(self.places.batches()).flat_map(RayBatch::rays))
+    }
+
+    /// Takes one answer for each of [`State::batched_rays`].
+    pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
+        self.sense_queue.answer_batched_rays(answers);
+        self.seen.batches_mut().chain(self.places.batches_mut()).for_each(|batch| batch.answer(answers));
+    }
+
+    /// The state of one of the level's doors, or of the game's.
+    pub fn door(&self, door: DoorId) -> Option<DoorState> {
+        if is_games_door(door) { Some(self.game_fixtures.door(door)?.state) } else { self.environment.door(door) }
+    }
+
     /// Whether an agent, an instance or a dependent is still in the world.
     pub fn contains(&self, subject: Subject) -> bool {
         subject_exists(subject, &self.agents, &self.instances, &self.dependents)
@@ -132,15 +186,17 @@ impl State {
         self.activations.iter().filter_map(|(_, activation)| Some(self.instances.get(activation.instance)?.id))
     }
 
-    /// Drops the texts that no fact holds any more, once there are enough of them.
+    /// Drops the texts and the points that no fact holds any more, once there are enough of them.
     pub fn free_unused_texts(&mut self) {
-        if !self.facts.has_many_new_texts(self.agents.slot_count() + self.instances.stored_count()) {
+        let holders = self.agents.slot_count() + self.instances.stored_count() + self.relations.opinion_codes().len();
+        if !self.facts.has_many_new_texts(holders) {
             return;
         }
         let of_agents = self.agents.iter_even_if_gone().flat_map(|agent| &agent.facts);
         let of_instances = self.instances.iter_stored().flat_map(|(_, instance)| &instance.facts);
         let of_changes: Vec<f64> = self.codes_in_own_changes().collect();
-        self.facts.keep_texts(of_agents.chain(of_instances).copied().chain(of_changes));
+        self.facts
+            .keep_texts(of_agents.chain(of_instances).copied().chain(of_changes).chain(self.relations.opinion_codes()));
     }
 
     /// The values before and after each change that a running activation has made.

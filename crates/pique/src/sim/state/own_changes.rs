@@ -3,7 +3,7 @@
 //! A chair that requires the tag `Tired`, and whose hook removes that tag, must not throw out the agent who sits on it.
 //! So a participant stays if it would be eligible had these changes not been made.
 
-use pique_core::{FactId, TagId};
+use pique_core::{AgentId, DefinitionId, FactId, TagId};
 
 /// Something that an eligibility test can read, and that an action can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,14 @@ pub(crate) enum Changed {
     AgentFact(FactId),
     WorldFact(FactId),
     SourceFact(FactId),
+    /// An opinion of this other agent.
+    Opinion(AgentId, FactId),
+    /// Whether this other agent is treated as an enemy.
+    Hostility(AgentId),
+    /// Whether the agent carries an instance of this interest.
+    Carrying(DefinitionId),
+    /// The code of the agent that the activation's instance is attached to.
+    Carrier,
 }
 
 /// One change. Once something else writes the same thing, its value is no longer `after`, and this stops applying.

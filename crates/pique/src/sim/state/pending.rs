@@ -12,15 +12,24 @@ use pique_core::DefinitionId;
 use super::{Context, Credit, Frame, InstanceHandle, Lineage, RuleContext};
 use crate::api::{Command, Event, RemoveReason};
 
+/// The call of the game's own code that a command came from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CommandOrigin {
+    /// The activations that the command counts as the doing of.
+    pub credit: Credit,
+    /// The call's source, which the command can name even if it has been removed.
+    pub source: Option<InstanceHandle>,
+}
+
 #[derive(Default)]
 pub(crate) struct Pending {
     hooks: Vec<Frame>,
     /// The situations that the simulation has raised, each with the key of its trigger.
     situations: Vec<(u64, Context)>,
     /// What the game's own code has asked for.
-    commands: Vec<Command>,
+    commands: Vec<(Command, CommandOrigin)>,
     /// The events that an interest's behaviour has yet to be given.
-    behaviour_events: Vec<(DefinitionId, Event)>,
+    behaviour_events: Vec<(DefinitionId, InstanceHandle, Event)>,
     /// The instances to remove. The first is the one that is being removed now.
     removals: VecDeque<(InstanceHandle, RemoveReason)>,
 
@@ -88,19 +97,19 @@ impl Pending {
         take(&mut self.situations)
     }
 
-    pub fn queue_commands(&mut self, commands: impl IntoIterator<Item = Command>) {
-        self.commands.extend(commands);
+    pub fn queue_commands(&mut self, commands: impl IntoIterator<Item = Command>, origin: CommandOrigin) {
+        self.commands.extend(commands.into_iter().map(|command| (command, origin)));
     }
 
-    pub fn take_commands(&mut self) -> Vec<Command> {
+    pub fn take_commands(&mut self) -> Vec<(Command, CommandOrigin)> {
         take(&mut self.commands)
     }
 
-    pub fn queue_behaviour_event(&mut self, definition: DefinitionId, event: Event) {
-        self.behaviour_events.push((definition, event));
+    pub fn queue_behaviour_event(&mut self, definition: DefinitionId, handle: InstanceHandle, event: Event) {
+        self.behaviour_events.push((definition, handle, event));
     }
 
-    pub fn take_behaviour_events(&mut self) -> Vec<(DefinitionId, Event)> {
+    pub fn take_behaviour_events(&mut self) -> Vec<(DefinitionId, InstanceHandle, Event)> {
         take(&mut self.behaviour_events)
     }
 

@@ -1,6 +1,9 @@
 //! The store of what the game's bodies have been asked to do, so that it can be asked again after a load.
+//!
+//! It also holds the animations that built-in bodies are playing, for when the game takes such a body over.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use pique_core::{AgentId, Tick};
 
@@ -29,6 +32,24 @@ impl OpenRequests {
         let open = self.by_agent.entry(request.ticket.agent).or_default();
         open.retain(|&(earlier, _)| is_awaited(earlier));
         open.push((request.ticket.number, request.kind.clone()));
+    }
+
+    /// The requests of an agent's that are open, or were until lately, each with its ticket's number.
+    pub fn of(&self, id: AgentId) -> &[(u32, RequestKind)] {
+        self.by_agent.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn get(&self, id: AgentId, number: u32) -> Option<&RequestKind> {
+        self.of(id).iter().find(|request| request.0 == number).map(|request| &request.1)
+    }
+
+    pub fn remove(&mut self, id: AgentId, number: u32) {
+        if let Entry::Occupied(mut open) = self.by_agent.entry(id) {
+            open.get_mut().retain(|request| request.0 != number);
+            if open.get().is_empty() {
+                open.remove();
+            }
+        }
     }
 
     pub fn remove_agent(&mut self, id: AgentId) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pique_core::{AgentId, Tick};
+use pique_core::{AgentId, TagId, Tick};
 use pique_perception::{Glance, Ray};
 
 use super::store::store;
@@ -14,12 +14,14 @@ pub(crate) enum SoundSource {
     Instance(InstanceHandle),
     /// An agent passes on what it knows to its allies within this many metres, by the `Tell` action.
     Tell(AgentId, f32),
+    /// The same, to its allies who have this tag, by the `Radio` action. A patch to the pack may have removed the tag.
+    Radio(AgentId, Option<TagId>),
 }
 
 /// What an agent looks at. An instance sorts by its id, because its slot depends on what else there has been.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum LookTarget {
-    Enemy(AgentId),
+    Agent(AgentId),
     Interest(InterestId, InstanceHandle),
 }
 
@@ -53,6 +55,19 @@ impl Looks {
         *self = kept;
     }
 
+    /// Takes one agent's look out, with the answers to its rays.
+    fn forget_looker(&mut self, id: AgentId) {
+        let rays =
+            |glances: &[(LookTarget, Glance)]| glances.iter().map(|(_, glance)| glance.rays().len()).sum::<usize>();
+        let mut answers = std::mem::take(&mut self.ray_results).into_iter();
+        let mut kept = Vec::new();
+        for (looker, glances) in self.by_looker() {
+            kept.extend(answers.by_ref().take(rays(glances)).filter(|_| looker != id));
+        }
+        self.retain_lookers(|looker| looker != id);
+        self.ray_results = kept;
+    }
+
     pub fn clear(&mut self) {
         self.lookers.clear();
         self.glances.clear();
@@ -75,6 +90,10 @@ store! {
             batched_touches: Vec<BatchedTouch>,
             /// How often each chain of sounds has branched, and the tick until which that is remembered.
             sound_chains: BTreeMap<u64, (u64, Tick)>,
+            /// With `batch_rays`, the looks for `in_view` that wait for the game to cast their rays.
+            batched_views: Vec<Looks>,
+            /// What each agent had in view at the last of those looks that was answered, sorted.
+            in_view: BTreeMap<AgentId, Vec<LookTarget>>,
         }
     }
 }
@@ -124,17 +143,42 @@ impl SenseQueue {
     }
 
     pub fn batched_rays(&self) -> impl Iterator<Item = Ray> + '_ {
-        self.batched_looks.iter().flat_map(Looks::rays).chain(self.batched_touches.iter().flat_map(BatchedTouch::rays))
+        self.batched_looks
+            .iter()
+            .chain(&self.batched_views)
+            .flat_map(Looks::rays)
+            .chain(self.batched_touches.iter().flat_map(BatchedTouch::rays))
     }
 
     /// Takes one answer for each of [`SenseQueue::batched_rays`].
     pub fn answer_batched_rays(&mut self, answers: &mut impl Iterator<Item = Option<f32>>) {
-        for looks in &mut self.batched_looks {
+        for looks in self.batched_looks.iter_mut().chain(&mut self.batched_views) {
             looks.ray_results = answers.take(looks.rays().count()).collect();
         }
         for touch in &mut self.batched_touches {
             touch.answers = answers.take(touch.rays().len()).map(|light| light.is_some()).collect();
         }
+    }
+
+    /// Records what the answered looks for `in_view` have shown, and keeps the next ones for the game to cast.
+    pub fn exchange_batched_views(&mut self, next: Looks) {
+        for looks in std::mem::replace(&mut self.batched_views, vec![next]) {
+            let mut lights = looks.ray_results.iter().copied();
+            for (id, glances) in looks.by_looker() {
+                let shows = |glance: &Glance, lights: Vec<_>| glance.rate(lights) > 0.0;
+                let seen = glances.iter().filter(|(_, it)| shows(it, lights.by_ref().take(it.rays().len()).collect()));
+                self.in_view.insert(id, seen.map(|(target, _)| *target).collect());
+            }
+        }
+    }
+
+    pub fn had_in_view(&self, id: AgentId, target: LookTarget) -> bool {
+        self.in_view.get(&id).is_some_and(|seen| seen.binary_search(&target).is_ok())
+    }
+
+    pub fn forget_view(&mut self, id: AgentId) {
+        self.in_view.remove(&id);
+        self.batched_views.iter_mut().for_each(|looks| looks.forget_looker(id));
     }
 
     pub fn ask_touch(&mut self, touch: BatchedTouch) {
@@ -166,6 +210,10 @@ impl SenseQueue {
 
     pub fn drop_batched_looks(&mut self) {
         self.batched_looks.clear();
+        self.batched_views.clear();
+        if !self.host_lent_surroundings {
+            self.in_view.clear();
+        }
         self.drop_batched_touches();
     }
 

@@ -19,6 +19,8 @@ pub(crate) enum Timer {
     RepeatSound(InterestId),
     /// A wait that kept an instance's roles from being claimed is over.
     Reconsider(InstanceHandle),
+    /// The first agent stops treating the second as an enemy.
+    HostilityEnds(AgentId, AgentId),
 }
 
 store! {

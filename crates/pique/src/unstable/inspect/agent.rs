@@ -6,10 +6,10 @@ use pique_interest::Phase;
 use pique_statetree::Instance;
 use serde::Serialize;
 
-use super::{Link, link_to, since, until};
+use super::{Link, link_to, named_facts, since, until};
 use crate::pack::Tree;
 use crate::sim::query::SimView;
-use crate::sim::state::{Layer, SavedContact, UNDECIDED};
+use crate::sim::state::{Layer, Route, SavedContact, UNDECIDED, degrees};
 use crate::world::World;
 
 /// The most entries that are listed for each kind of memory. The most recent are kept.
@@ -31,6 +31,8 @@ struct Agent<'a> {
     priority: Option<i32>,
     tags: Vec<&'a str>,
     facts: Vec<(&'a str, Value)>,
+    /// What the agent carries, waits for and thinks of others, as rows of a heading and a text.
+    affairs: Vec<(String, String)>,
     states: Vec<State<'a>>,
     roles: Vec<Role<'a>>,
     enemies: Vec<Memory<'a>>,
@@ -91,12 +93,44 @@ fn memories<'a, K: Copy>(
     memories
 }
 
+fn affairs(world: &World, id: AgentId) -> Vec<(String, String)> {
+    let (view, mut rows) = (world.sim_view(), Vec::new());
+    let (state, name_of) = (view.state, |id: AgentId| &view.state.agents[id].name);
+    let mut add = |heading: &str, text: String| rows.push((heading.to_owned(), text));
+    for instance in state.instances.attached_to(id).filter_map(|handle| state.instances.get(handle)) {
+        add(
+            if instance.held_by == Some(id) { "carries" } else { "has attached" },
+            view.interest_ref(instance).to_string(),
+        );
+    }
+    let held = state.instances.held_by(id).filter_map(|handle| state.instances.get(handle)?.carrier());
+    held.filter(|&carrier| carrier != id).for_each(|dragged| add("drags", name_of(dragged).to_string()));
+    if let Some((instance, ahead)) = world.view().agent(id).and_then(|agent| agent.place_in_queue()) {
+        add("queues for", format!("{}, with {ahead} ahead", view.value_in_words(&Value::Interest(Some(instance)))));
+    }
+    if let Route::Routine(routine) = &state.agents[id].post.route {
+        add("routine", format!("stop {} of {}", world.minds()[id].tickets.stop_of(routine) + 1, routine.stops.len()));
+    }
+    if let Some(turn) = state.turns.get(id).filter(|turn| turn.toward != view.facing(id)) {
+        add("turning to", format!("{:.0}°", degrees(turn.toward)));
+    }
+    for (other, ends_at) in state.relations.personal_enemies(id).take(MOST_MEMORIES) {
+        add("treats as an enemy", format!("{}, for {:.0} s more", name_of(other), until(view, ends_at).unwrap_or(0.0)));
+    }
+    for (other, fact, code) in state.relations.opinions_of(id).take(MOST_MEMORIES) {
+        let fact = &view.content.names.opinions.all()[fact.index()];
+        let value = view.value_in_words(&view.value(fact.start.kind(), code));
+        add(&format!("opinion of {}", name_of(other)), format!("{} is {value}", fact.name));
+    }
+    rows
+}
+
 pub fn agent(world: &World, id: AgentId) -> Option<impl Serialize> {
     let (view, public) = (world.sim_view(), world.view().agent(id)?);
     let (agent, content) = (view.state.agents.get(id)?, view.content);
     let (mind, percepts) = (&world.minds()[id], &view.state.percepts[id]);
     let own = agent.own_tree(content);
-    let roles = agent.held_roles().filter_map(|(layer, assignment)| {
+    let roles = agent.played_roles().filter_map(|(layer, assignment)| {
         let held = view.role_view(assignment)?;
         let states = mind.roles[layer].as_ref().map(|run| states(run.definition(content), &run.tree, &[]));
         Some(Role {
@@ -117,14 +151,15 @@ pub fn agent(world: &World, id: AgentId) -> Option<impl Serialize> {
         archetype: public.archetype(),
         faction: public.faction(),
         at: public.position(),
-        light: super::light_on(world, id),
+        light: super::reach::light_on(world, id),
         stance: public.stance(),
         is_knocked_out: public.is_knocked_out(),
         alert: public.alert(),
         alert_decays_in: until(view, agent.alert_decays_at),
         priority: agent.priority_to_beat(Layer::Body, view.state.tick).filter(|&priority| priority != UNDECIDED),
         tags: public.tags().collect(),
-        facts: public.facts().collect(),
+        facts: named_facts(view, public.facts()),
+        affairs: affairs(world, id),
         states: states(&own.tree, &mind.tree, &own.priorities),
         roles: roles.collect(),
         enemies: memories(view, percepts.enemies.saved_contacts(), |enemy| link_to(view, enemy)),

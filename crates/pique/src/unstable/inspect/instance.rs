@@ -8,7 +8,7 @@ use pique_core::{AgentId, Value};
 use pique_interest::{Definition, Phase};
 use serde::Serialize;
 
-use super::{Link, link_to, since, until};
+use super::{Link, link_to, named_facts, since, until};
 use crate::api::InterestId;
 use crate::pack::Content;
 use crate::sim::query::SimView;
@@ -34,6 +34,7 @@ struct InstanceDetails<'a> {
     count: u32,
     cause: Option<Link<'a>>,
     rides_on: Option<Link<'a>>,
+    held_by: Option<Link<'a>>,
     /// The file and the line of its definition.
     source: Option<(String, u32)>,
     facts: Vec<(&'a str, Value)>,
@@ -52,6 +53,7 @@ struct Role<'a> {
     max: u32,
     filled: usize,
     members: Vec<(Link<'a>, Option<Phase>)>,
+    queue: Vec<Link<'a>>,
     /// The X and Z of each seat that is laid out.
     seats: Vec<Vec2>,
 }
@@ -103,7 +105,8 @@ pub fn instance(world: &World, id: InterestId) -> Option<impl Serialize> {
         cause: instance.cause.and_then(|id| link_to(view, id)),
         rides_on: instance.carrier().and_then(|id| link_to(view, id)),
         source: source.and_then(|it| Some((it.path.file_name()?.to_string_lossy().into_owned(), it.line))),
-        facts: public.facts().collect(),
+        facts: named_facts(view, public.facts()),
+        held_by: instance.held_by.and_then(|id| link_to(view, id)),
         roles: roles(view, instance),
         aware: links(&mut instance.known_by.iter()),
         family: kin
@@ -140,6 +143,7 @@ fn roles<'a>(view: SimView<'a>, instance: &Instance) -> Vec<Role<'a>> {
             min: role.min,
             max: role.max,
             filled: members.len(),
+            queue: view.queue_for(instance, index).iter().take(MOST).filter_map(|&id| link_to(view, id)).collect(),
             members: members.iter().take(MOST).filter_map(member).collect(),
             seats: offsets.map(|offset| instance.position.xz() + instance.facing.rotate(offset)).collect(),
         }

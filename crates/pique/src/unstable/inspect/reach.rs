@@ -5,6 +5,8 @@ use pique_core::{AgentId, Name};
 use pique_level::{DoorId, DoorState};
 
 use crate::api::InterestId;
+use crate::sim::query::silhouette;
+use crate::sim::state::Life;
 use crate::world::World;
 
 const CHEST: Vec3 = Vec3::new(0.0, 1.3, 0.0);
@@ -25,8 +27,8 @@ pub fn can_walk(world: &World, id: AgentId, to: [f32; 3]) -> Option<[f32; 3]> {
     view.state.agents.get(id)?;
     let Some(level) = view.level() else { return Some(to) };
     let radius = view.state.bodies.radius(id.slot());
-    let from = level.level.nearest_standable(view.position(id), radius, radius)?;
-    let to = level.level.nearest_standable(Vec3::from(to) + Vec3::Y, radius, 1.0)?;
+    let from = level.nearest_standable(view.position(id), radius, radius)?;
+    let to = level.nearest_standable(Vec3::from(to) + Vec3::Y, radius, 1.0)?;
     // A walk that ends against a shut door opens it, and a player does that with a key of its own.
     let is_against = |door| level.state.door(door) != DoorState::Open && level.level.in_doorway(door, to, 1.1 * radius);
     let is_clear_of_doors = !(0..level.level.doors().len() as u32).map(DoorId).any(is_against);
@@ -34,9 +36,16 @@ pub fn can_walk(world: &World, id: AgentId, to: [f32; 3]) -> Option<[f32; 3]> {
 }
 
 /// The light on an agent's chest, from 0 to 1.
-pub fn light_on(world: &World, id: AgentId) -> f32 {
+pub(super) fn light_on(world: &World, id: AgentId) -> f32 {
     let view = world.sim_view();
     view.state.agents.get(id).map_or(0.0, |_| view.with_surroundings(|it| it.light((view.position(id) + CHEST).into())))
+}
+
+/// How easy an agent is to see, from 0 to 1: the light on him, times the factor of his stance.
+pub fn visibility(world: &World, id: AgentId) -> f32 {
+    let view = world.sim_view();
+    let of_stance = view.state.agents.get(id).map(|agent| silhouette(agent.archetype(view.content), agent.stance).1);
+    light_on(world, id) * of_stance.unwrap_or(0.0)
 }
 
 /// Whether there is a clear line between two points of the floor, at the height of a chest.
@@ -55,27 +64,57 @@ pub fn flight(world: &World, from: [f32; 3], to: [f32; 3], range: f32) -> [f32; 
     view.setup.level().and_then(|level| level.nearest_standable(end, 0.3, 2.0)).unwrap_or(end).into()
 }
 
+/// What using something would do.
 pub enum Usable {
-    Interest(InterestId, Name),
-    Door { name: Name, is_open: bool },
+    Interest(InterestId),
+    Door {
+        name: Name,
+        opens: bool,
+    },
+    /// A walk to the far side of a link, or of a door that the player has the key to.
+    Way([f32; 3]),
+    Locked,
 }
 
-/// The nearest thing within a player's reach that he can use, or open or shut.
-pub fn usable(world: &World, id: AgentId) -> Option<Usable> {
+/// What a player could use now, nearest first, each with its prompt.
+pub fn usable(world: &World, id: AgentId) -> Vec<(String, Usable)> {
     let view = world.sim_view();
-    view.state.agents.get(id)?;
+    let Some(agent) = view.state.agents.get(id).filter(|it| it.life != Life::KnockedOut) else { return Vec::new() };
     let (at, reach) = (view.position(id), reach(world, id));
-    let instances = view.state.instances.iter_live().map(|(_, instance)| instance);
-    let instances = instances
-        .filter(|it| it.position.distance(at) <= reach && view.definition(it).users.include(true))
-        .filter(|it| view.can_touch(at, it.position))
-        .map(|it| (it.position.distance(at), Usable::Interest(it.id, view.definition(it).name.clone())));
-    let doors = view.level().into_iter().flat_map(|level| {
-        level.level.doors().iter().zip(0..).filter_map(move |(door, index)| {
-            let (state, distance) = (level.state.door(DoorId(index)), door.centre().distance(at));
-            let usable = || Usable::Door { name: door.name.as_str().into(), is_open: state == DoorState::Open };
-            (distance <= reach && state != DoorState::Locked && !door.name.is_empty()).then(|| (distance, usable()))
-        })
-    });
-    instances.chain(doors).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, usable)| usable)
+    let has_tag = |tag: &str| view.content.names.tags.find(tag).is_some_and(|tag| agent.tags.contains(tag));
+    let mut found = Vec::new();
+    for it in world.usable_nearby(id).into_iter().flatten().filter_map(|it| world.view().interest(it)) {
+        let prompt = it.prompt().map_or_else(|| format!("Use {}", it.name()), str::to_owned);
+        found.push((at.distance(it.position().into()), prompt, Usable::Interest(it.id())));
+    }
+    let Some(level) = view.level() else { return found.into_iter().map(|it| (it.1, it.2)).collect() };
+    for (door, index) in level.level.doors().iter().zip(0..) {
+        let (name, distance) = (door.name.as_str(), door.centre().distance(at));
+        if distance > reach || name.is_empty() {
+            continue;
+        }
+        let (verb, usable) = match level.state.door(DoorId(index)) {
+            DoorState::Open => ("Shut", Usable::Door { name: name.into(), opens: false }),
+            DoorState::Shut => ("Open", Usable::Door { name: name.into(), opens: true }),
+            _ if door.key.as_deref().is_some_and(has_tag) => {
+                let across = (door.to - door.from).cross(Vec3::Y).normalize_or_zero();
+                ("Unlock", Usable::Way((door.centre() + across * across.dot(door.centre() - at).signum()).into()))
+            }
+            _ => ("Locked:", Usable::Locked),
+        };
+        // Something that cannot be used comes last, so that it does not take the first key.
+        found.push((
+            if matches!(usable, Usable::Locked) { f32::MAX } else { distance },
+            format!("{verb} {name}"),
+            usable,
+        ));
+    }
+    for link in level.level.links().iter().filter(|link| link.requires.iter().all(|tag| has_tag(tag))) {
+        let ways = [(link.from, link.to), (link.to, link.from)].into_iter().take(if link.one_way { 1 } else { 2 });
+        for (from, to) in ways.filter(|&(from, _)| from.distance(at) <= reach && view.can_touch(at, from)) {
+            found.push((from.distance(at), format!("Take {}", link.name), Usable::Way(to.into())));
+        }
+    }
+    found.sort_by(|first, second| first.0.total_cmp(&second.0));
+    found.into_iter().map(|(_, prompt, usable)| (prompt, usable)).collect()
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
 use pique_level::{Level, ObstacleKind};
-use pique_perception::Surroundings;
+
 use serde::Serialize;
 
+use super::routes::DEFAULT_RADIUS;
 use crate::pack::Pack;
 use crate::world::World;
 
@@ -14,51 +15,65 @@ use crate::world::World;
 const STOREY: f32 = 2.0;
 /// A mesh is cut this far above each floor to find its walls, as in an architect's plan.
 const CUT: f32 = 1.3;
-/// The radius of the default body, for which a mesh level has already baked a navmesh.
-const RADIUS: f32 = 0.3;
 
 #[derive(Serialize)]
-struct Scene<'a> {
+pub struct Scene<'a> {
     rate: f64,
     /// The lowest X and Z, and the highest. A world with no level has none.
-    bounds: Option<[f32; 4]>,
+    pub bounds: Option<[f32; 4]>,
     ambient: f32,
-    floors: Vec<Floor>,
-    doors: Vec<Door<'a>>,
-    lights: Vec<Light<'a>>,
+    pub floors: Vec<Floor>,
+    pub doors: Vec<Door<'a>>,
+    pub lights: Vec<Light<'a>>,
+    /// The two ends of each link, and whether it is one way.
+    pub links: Vec<(Vec3, Vec3, bool)>,
+    #[serde(skip)]
+    pub link_names: Vec<&'a str>,
     alerts: Vec<&'a str>,
     archetypes: Vec<Archetype<'a>>,
     interests: Vec<Interest<'a>>,
 }
 
+impl Scene<'_> {
+    /// The index of the floor on which something at a height is drawn.
+    pub fn floor_of(&self, height: f32) -> usize {
+        floor_of(&self.floors, height)
+    }
+}
+
+/// The page places agents by the same rule.
+fn floor_of(floors: &[Floor], height: f32) -> usize {
+    floors.iter().rposition(|it| it.height <= height + STOREY / 2.0).unwrap_or(0)
+}
+
 #[derive(Default, Serialize)]
-struct Floor {
-    height: f32,
+pub struct Floor {
+    pub height: f32,
     /// Where a mesh can be walked on. Each outline is a run of X and Z.
-    ground: Vec<Vec<f32>>,
+    pub ground: Vec<Vec<f32>>,
     /// The lines along which a mesh is cut.
-    cuts: Vec<[f32; 4]>,
-    blocks: Vec<Block>,
+    pub cuts: Vec<[f32; 4]>,
+    pub blocks: Vec<Block>,
 }
 
 #[derive(Serialize)]
-struct Block {
-    kind: &'static str,
-    outline: Vec<f32>,
+pub struct Block {
+    pub kind: &'static str,
+    pub outline: Vec<f32>,
 }
 
 #[derive(Serialize)]
-struct Door<'a> {
-    name: &'a str,
-    from: Vec3,
-    to: Vec3,
+pub struct Door<'a> {
+    pub name: &'a str,
+    pub from: Vec3,
+    pub to: Vec3,
 }
 
 #[derive(Serialize)]
-struct Light<'a> {
-    name: &'a str,
-    at: Vec3,
-    range: f32,
+pub struct Light<'a> {
+    pub name: &'a str,
+    pub at: Vec3,
+    pub range: f32,
     brightness: f32,
 }
 
@@ -76,10 +91,11 @@ struct Interest<'a> {
     name: &'a str,
     priority: i32,
     tangible: bool,
+    is_for_players: bool,
     senses: Vec<(&'static str, f32)>,
 }
 
-pub fn scene(world: &World) -> impl Serialize {
+pub fn scene(world: &World) -> Scene<'_> {
     let view = world.sim_view();
     let (content, level) = (view.content, view.setup.level());
     let archetypes = content.archetypes.iter().zip(content.names.archetypes.iter()).map(|(it, name)| Archetype {
@@ -92,44 +108,54 @@ pub fn scene(world: &World) -> impl Serialize {
         let (senses, sound) = (&it.senses, it.senses.sound.map(|sound| sound.range));
         let senses = [("sight", senses.sight), ("sound", sound), ("nearby", senses.nearby), ("touch", senses.touch)];
         let senses = senses.into_iter().filter_map(|(sense, range)| Some((sense, range?))).collect();
-        Interest { name: &it.name, priority: it.priority, tangible: it.tangible, senses }
+        Interest {
+            name: &it.name,
+            priority: it.priority,
+            is_for_players: it.users.include(true),
+            tangible: it.tangible,
+            senses,
+        }
     });
     let doors = level.into_iter().flat_map(Level::doors);
     let lights = level.into_iter().flat_map(Level::lights);
     Scene {
         rate: view.setup.rate.per_second(),
         bounds: level.map(Level::bounds).map(|(low, high)| [low.x, low.z, high.x, high.z]),
-        // No lamp reaches this high.
-        ambient: view.level().map_or(1.0, |level| level.light([0.0, 1e8, 0.0])),
+        ambient: level.map_or(1.0, Level::ambient),
         floors: level.map_or_else(|| vec![Floor::default()], floors),
         doors: doors.map(|it| Door { name: &it.name, from: it.from, to: it.to }).collect(),
         lights: lights
             .map(|it| Light { name: &it.name, at: it.position, range: it.range, brightness: it.brightness })
             .collect(),
+        links: level.into_iter().flat_map(Level::links).map(|it| (it.from, it.to, it.one_way)).collect(),
+        link_names: level.into_iter().flat_map(Level::links).map(|it| it.name.as_str()).collect(),
         alerts: content.names.alerts.iter().collect(),
         archetypes: archetypes.collect(),
         interests: interests.collect(),
     }
 }
 
+pub(super) fn kind_name(kind: ObstacleKind) -> &'static str {
+    match kind {
+        ObstacleKind::Wall => "wall",
+        ObstacleKind::Cover { .. } => "cover",
+        ObstacleKind::Window => "window",
+        ObstacleKind::Water => "water",
+    }
+}
+
 fn floors(level: &Level) -> Vec<Floor> {
     let ground: Vec<Vec<Vec3>> =
-        if level.triangles().is_empty() { Vec::new() } else { level.polygons(RADIUS).collect() };
+        if level.triangles().is_empty() { Vec::new() } else { level.polygons(DEFAULT_RADIUS).collect() };
     let mut floors: Vec<Floor> =
         heights(&ground).into_iter().map(|height| Floor { height, ..Floor::default() }).collect();
-    // The page places agents by the same rule.
-    let floor_of = |floors: &[Floor], y: f32| floors.iter().rposition(|it| it.height <= y + STOREY / 2.0).unwrap_or(0);
+
     for polygon in &ground {
         let floor = floor_of(&floors, middle_height(polygon));
         floors[floor].ground.push(polygon.iter().flat_map(|corner| [corner.x, corner.z]).collect());
     }
     for obstacle in level.obstacles() {
-        let kind = match obstacle.kind() {
-            ObstacleKind::Wall => "wall",
-            ObstacleKind::Cover { .. } => "cover",
-            ObstacleKind::Window => "window",
-            ObstacleKind::Water => "water",
-        };
+        let kind = kind_name(obstacle.kind());
         let floor = floor_of(&floors, obstacle.base());
         floors[floor]
             .blocks
@@ -183,6 +209,7 @@ pub fn vocabulary(pack: &Pack) -> BTreeMap<&'static str, Vec<&str>> {
         ("alert", &names.alerts),
         ("faction", &names.factions),
         ("interest", &names.interests),
+        ("archetype", &names.archetypes),
         ("action", &names.actions),
         ("tree", &pack.content.tree_texts.names),
     ];

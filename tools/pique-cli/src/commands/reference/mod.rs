@@ -2,12 +2,11 @@
 //! `Deserialize` types that read a pack. Defaults and meanings come from `meanings.txt`. A field that appears in only
 //! one of the two is an error.
 
-mod probe;
-
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use probe::{Shape, Step, shape_at};
+use pique::tooling::definition_shape_at as shape_at;
+use pique_core::source::probe::{Shape, Step};
 
 use crate::failure::Failure;
 
@@ -22,7 +21,7 @@ Every definition and field of a [pack](packs.md). `pique reference` prints this 
 | text, number, bool | `\"Guard\"`; `1.5` or `2`; `true` or `false`. Units are metres, seconds and degrees |
 | integer, count | A whole number; one that is not negative |
 | point | `(x, y, z)`, with Y up |
-| value | A number, a bool or text. Where a number is wanted, text is an [expression](actions.md#expressions) |
+| value | A number, a bool or text; or `Nobody`, `Nothing` or `Nowhere`. Where a number is wanted, text is an [expression](actions.md#expressions) |
 | list of T, table of T | `[a, b]`; `{\"name\": a}` |
 | A type with fields | `(field: a, other: b)` |
 | A type with forms | One of its forms, without quotes: `Nearest`, `After(20)`, `Sight(range: 8)` |

@@ -1,5 +1,6 @@
 //! Tests of the commands that help to write a pack.
 
+mod cookbook;
 mod graph;
 mod tutorial;
 
