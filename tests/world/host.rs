@@ -195,6 +195,17 @@ fn another_thread_sends_commands_and_hears_of_its_topic() {
 }
 
 #[test]
+fn a_signal_names_its_instance_and_is_not_among_that_instances_events() {
+    let pack = crate::common::pack(r#"[Interest(name: "Bell", on_spawn: [Signal("ring")])]"#);
+    let mut world = World::new(&pack, Settings::default()).unwrap();
+    let subscription = world.subscribe(Topic::Definition("Bell".into())).unwrap();
+    let bell = world.spawn_interest(InterestSpec::new("Bell", [0.0; 3])).unwrap();
+    world.step();
+    assert_eq!(of_kind(world.events(), "signal")[0].interest.as_ref().unwrap().id, bell);
+    assert_eq!(subscription.drain().map(|event| event.kind.name()).collect::<Vec<_>>(), ["spawned"]);
+}
+
+#[test]
 fn each_direct_call_does_what_it_says() {
     let pack = fixture("rules");
     let mut world =

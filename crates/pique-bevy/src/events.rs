@@ -1,7 +1,7 @@
 //! Publishes a step's events and requests as Bevy messages and observer events.
 
 use bevy_ecs::prelude::*;
-use pique::{Event as Happening, Request};
+use pique::{Event as Happening, EventKind, Request};
 
 use crate::Pique;
 
@@ -20,7 +20,8 @@ pub struct PiqueEvent {
 }
 
 /// An event for the observers of one entity. It is triggered on the event's agent, and then on the event's instance, or
-/// on the door or the light that it asks something of.
+/// on the door or the light that it asks something of. A signal is triggered on its agent alone, and its
+/// [`PiqueEvent`] has the instance that sent it.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct Involved {
@@ -56,7 +57,8 @@ pub(crate) fn publish(
             target: event.target().and_then(|target| pique.agent_entity(target.id)),
         };
         commands.trigger(message.clone());
-        for entity in message.agent.into_iter().chain(message.interest).chain(pique.fixtures.asked_by(event)) {
+        let instance = message.interest.filter(|_| !matches!(event.kind, EventKind::Signal { .. }));
+        for entity in message.agent.into_iter().chain(instance).chain(pique.fixtures.asked_by(event)) {
             commands.trigger(Involved { entity, event: event.clone() });
         }
         events.write(message);

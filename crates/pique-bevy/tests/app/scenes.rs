@@ -61,8 +61,7 @@ fn a_player_uses_the_pump_and_an_npc_uses_it_after_her() {
     app.world_mut().get_mut::<Transform>(wren).unwrap().translation.x = 8.5;
     use_pump(&mut app);
     run(&mut app, 100);
-    let expected =
-        ["spawned", "refused", "activated", "joined", "interacted", "play pump", "signal", "left", "completed"];
+    let expected = ["spawned", "refused", "activated", "joined", "interacted", "play pump", "left", "completed"];
     assert_eq!(app.world().resource::<Observed>().0, expected);
     assert_eq!(transform(&app, wren), Transform::from_xyz(8.5, 0.0, 5.0));
 

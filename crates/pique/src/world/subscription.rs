@@ -7,7 +7,7 @@ use pique_core::Name;
 
 use crate::api::{Event, EventKind, InterestId};
 
-/// Which events a subscription gets.
+/// Which events a subscription gets. No topic has the signals that an instance sends: read those from the world's events.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Topic {
@@ -44,7 +44,9 @@ impl Subscribers {
             return;
         }
         let mut finished = Vec::new();
-        for (event, interest) in events.iter().filter_map(|event| Some((event, event.interest.as_ref()?))) {
+        // A signal names the instance that sent it, but is not an event about that instance.
+        let about_instances = events.iter().filter(|event| !matches!(event.kind, EventKind::Signal { .. }));
+        for (event, interest) in about_instances.filter_map(|event| Some((event, event.interest.as_ref()?))) {
             let left = if let EventKind::Retargeted { from } = event.kind { Some(Topic::Instance(from)) } else { None };
             for topic in
                 [Topic::Instance(interest.id), Topic::Definition(interest.name.clone())].into_iter().chain(left)
