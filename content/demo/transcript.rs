@@ -58,7 +58,7 @@ impl<W: Write> Transcript<W> {
         if self.is_full() {
             writeln!(
                 self.out,
-                "The telling stops after {MAX_LINES} events, and the run goes on. `--events FILE` writes them all."
+                "The output stops after {MAX_LINES} events, and the run goes on. `--events FILE` writes them all."
             )?;
         }
         self.out.flush()

@@ -5,7 +5,7 @@ use std::path::Path;
 use pique::{Extensions, LoadError, Pack};
 
 /// `§` marks where the error should be pointed at.
-const FAULTS: [(&str, &str); 24] = [
+const ERRORS: [(&str, &str); 24] = [
     (r#"Archetype(name: "B", §sped: 2)"#, "did you mean `speed`?"),
     (r#"§Intrest(name: "J")"#, "did you mean `Interest`?"),
     (r#"Archetype(name: §"A")"#, "duplicate archetype `A`"),
@@ -56,7 +56,7 @@ fn with_basics(definitions: &str) -> String {
 
 #[test]
 fn each_error_gives_its_location() {
-    for (marked, words) in FAULTS {
+    for (marked, words) in ERRORS {
         let error = Pack::from_ron(&with_basics(&marked.replace('§', ""))).unwrap_err().to_string();
         let place = format!("pack.ron:2:{}: error: ", marked.find('§').unwrap() + 1);
         assert!(error.starts_with(&place) && error.contains(words) && error.lines().count() == 1, "{marked}\n{error}");

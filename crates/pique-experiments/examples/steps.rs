@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let request = Request {
             agents: vec!["Wren".to_owned()],
             rewards: vec![(SEEN.to_owned(), -1.0)],
-            endings: vec![SEEN.to_owned()],
+            terminate_on: vec![SEEN.to_owned()],
             step_seconds: 0.5,
             until: None,
             worlds: WORLDS,

@@ -62,7 +62,7 @@
 // It is being continued.
 #define PIQUE_TASK_TICK 1
 
-// It is ending. This comes once for each `PIQUE_TASK_ENTER`, and its result is ignored.
+// It is being left. This comes once for each `PIQUE_TASK_ENTER`, and its result is ignored.
 #define PIQUE_TASK_EXIT 2
 
 // A task goes on.
@@ -280,7 +280,7 @@ typedef struct {
 
 // One file of a pack, in memory.
 typedef struct {
-    // Its ending says what it is, and faults are reported under it.
+    // Its extension says what kind of file it is, and errors are reported under it.
     const char *path;
     const uint8_t *bytes;
     size_t length;
@@ -403,7 +403,7 @@ typedef struct {
 // An agent could not be given a seat, which is also an event, or a link.
 #define PIQUE_REFUSED 5
 
-// A pack, a level or a list of actions has faults. The message gives each, with its place.
+// A pack, a level or a list of actions has errors. The message gives each, with its place.
 #define PIQUE_BAD_CONTENT 6
 
 // A save, a replay or an area is damaged, or is newer than this library.
@@ -771,7 +771,7 @@ PiqueStatus pique_interest_state(PiqueWorld world, PiqueInterest interest, Pique
 // Lends the message of this thread's last call that failed. It is never null.
 const char *pique_last_error(void);
 
-// The library's version, such as "0.1.0". It lasts for ever.
+// The library's version, such as "0.1.1". It lasts for ever.
 const char *pique_version(void);
 
 // Takes the NPCs and the instances in the box between two corners out of a world, and lends them as bytes. If the corners
@@ -809,7 +809,7 @@ PiqueStatus pique_world_tick(PiqueWorld world, uint64_t *tick);
 // Gives a hash of everything that decides what happens next.
 PiqueStatus pique_world_hash(PiqueWorld world, uint64_t *hash);
 
-// Lends the faults of the pack's that the last step went past, one a line.
+// Lends the last step's diagnostics, one on each line. Each is an error in the pack that did not stop the step.
 PiqueStatus pique_world_diagnostics(PiqueWorld world, const char **faults);
 
 // Lends a save of the whole world.

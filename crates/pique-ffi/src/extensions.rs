@@ -30,7 +30,7 @@ pub const PIQUE_AGENT: u32 = 3;
 pub const PIQUE_TASK_ENTER: u32 = 0;
 /// It is being continued.
 pub const PIQUE_TASK_TICK: u32 = 1;
-/// It is ending. This comes once for each `PIQUE_TASK_ENTER`, and its result is ignored.
+/// It is being left. This comes once for each `PIQUE_TASK_ENTER`, and its result is ignored.
 pub const PIQUE_TASK_EXIT: u32 = 2;
 
 /// A task goes on.

@@ -15,7 +15,7 @@ use crate::status::{CallResult, PiqueStatus, guard};
 /// One file of a pack, in memory.
 #[repr(C)]
 pub struct PiqueFile {
-    /// Its ending says what it is, and faults are reported under it.
+    /// Its extension says what kind of file it is, and errors are reported under it.
     pub path: *const c_char,
     pub bytes: *const u8,
     pub length: usize,

@@ -22,7 +22,7 @@ pub const PIQUE_UNKNOWN_NAME: PiqueStatus = 3;
 pub const PIQUE_BAD_VALUE: PiqueStatus = 4;
 /// An agent could not be given a seat, which is also an event, or a link.
 pub const PIQUE_REFUSED: PiqueStatus = 5;
-/// A pack, a level or a list of actions has faults. The message gives each, with its place.
+/// A pack, a level or a list of actions has errors. The message gives each, with its place.
 pub const PIQUE_BAD_CONTENT: PiqueStatus = 6;
 /// A save, a replay or an area is damaged, or is newer than this library.
 pub const PIQUE_BAD_SAVE: PiqueStatus = 7;
@@ -76,7 +76,7 @@ pub extern "C" fn pique_last_error() -> *const c_char {
     last_lent(Buffer::Error)
 }
 
-/// The library's version, such as "0.1.0". It lasts for ever.
+/// The library's version, such as "0.1.1". It lasts for ever.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -184,7 +184,7 @@ pub unsafe extern "C" fn pique_world_hash(world: PiqueWorld, hash: *mut u64) -> 
     read_world(world, |world| unsafe { output(hash, "hash") }.map(|hash| _ = hash.write(world.state_hash())))
 }
 
-/// Lends the faults of the pack's that the last step went past, one a line.
+/// Lends the last step's diagnostics, one on each line. Each is an error in the pack that did not stop the step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_world_diagnostics(world: PiqueWorld, faults: *mut *const c_char) -> PiqueStatus {
     read_world(world, |world| {

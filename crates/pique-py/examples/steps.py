@@ -20,7 +20,7 @@ for threads in (1, 2):
         num_envs=WORLDS,
         agent="Wren",
         rewards={SEEN: -1},
-        endings=[SEEN],
+        terminate_on=[SEEN],
         threads=threads,
     )
     env.reset(seed=0)

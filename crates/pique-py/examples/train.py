@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=256)
     options = parser.parse_args()
     env = pique_sim.IntruderVectorEnv(
-        options.pack, "gallery", num_envs=WORLDS, agent="Wren", rewards={COIN: 1, SEEN: -1}, endings=[COIN, SEEN]
+        options.pack, "gallery", num_envs=WORLDS, agent="Wren", rewards={COIN: 1, SEEN: -1}, terminate_on=[COIN, SEEN]
     )
     moves = np.array([action for action, name in enumerate(env.action_names) if name.startswith("walk_")])
     values = train(env, moves, options.steps)

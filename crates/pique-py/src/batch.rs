@@ -29,7 +29,7 @@ impl Batch {
 impl Batch {
     #[new]
     #[pyo3(signature = (
-        pack, scenario, agents, rewards, endings, step_seconds, until, *, worlds = 1, threads = Some(1), restarts = false,
+        pack, scenario, agents, rewards, terminate_on, step_seconds, until, *, worlds = 1, threads = Some(1), restarts = false,
         records = false
     ))]
     #[allow(clippy::too_many_arguments, reason = "these are Python's keyword arguments")]
@@ -38,7 +38,7 @@ impl Batch {
         scenario: Option<&str>,
         agents: Vec<String>,
         rewards: Vec<(String, f32)>,
-        endings: Vec<String>,
+        terminate_on: Vec<String>,
         step_seconds: f64,
         until: Option<f64>,
         worlds: usize,
@@ -47,7 +47,7 @@ impl Batch {
         records: bool,
     ) -> PyResult<Self> {
         let threads = threads_or_all_cores(threads);
-        let request = Request { agents, rewards, endings, step_seconds, until, worlds, threads, restarts, records };
+        let request = Request { agents, rewards, terminate_on, step_seconds, until, worlds, threads, restarts, records };
         environment::Batch::new(&pack.0, pack.scenario(scenario)?, &request).map(Self).map_err(error)
     }
 

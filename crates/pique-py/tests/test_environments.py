@@ -14,7 +14,7 @@ from pique_sim.multiplayer import IntrudersEnv
 
 SEEN = '(event: "saw", target: "Wren")'
 LOOT = '(event: "completed", interest: "Loot")'
-UNSEEN = {"agent": "Wren", "rewards": {SEEN: -1}, "endings": [SEEN]}
+UNSEEN = {"agent": "Wren", "rewards": {SEEN: -1}, "terminate_on": [SEEN]}
 
 
 def two_rooms(agents="", interests=""):
@@ -43,7 +43,7 @@ def test_pettingzoo_accepts_the_environment():
     own_use = '(event: "left", agent: "$agent", reason: "completed")'
 
     def make():
-        return IntrudersEnv(pack, agents=["Wren", "Pip"], rewards={own_use: 2}, endings=[own_use])
+        return IntrudersEnv(pack, agents=["Wren", "Pip"], rewards={own_use: 2}, terminate_on=[own_use])
 
     parallel_api_test(make())
     parallel_seed_test(make)
@@ -88,7 +88,7 @@ def test_the_vectorised_environment_gives_what_single_ones_do(pack):
 
 def test_an_episode_is_rewarded_and_replays(pique, tmp_path):
     pack = two_rooms(interests='(interest: "Loot", at: (5.5, 0, 3))')
-    env = IntruderEnv(pack, agent="Wren", rewards={LOOT: 5}, endings=[LOOT], record=True)
+    env = IntruderEnv(pack, agent="Wren", rewards={LOOT: 5}, terminate_on=[LOOT], record=True)
     env.reset(seed=0)
     plan = ["use"] + ["walk_east"] * 6 + ["use"]
     steps = [env.step(env.action_names.index(name))[1:3] for name in plan]

@@ -58,7 +58,7 @@ pub use sim::host::{AgentView, Argument, Behaviour, InterestView, Invocation, Ta
 #[doc(hidden)]
 pub use unstable::inspect;
 pub use why::{Explanation, Finding, Question};
-pub use world::{Questions, Snapshot, Subscription, Topic, World};
+pub use world::{Snapshot, Subscription, Topic, World, WorldQueries};
 
 /// What the `pique` command and the Bevy plugin need beyond the API. It may change in any version.
 #[doc(hidden)]

@@ -127,7 +127,7 @@ test("typing goes on in the same box after a save by the keyboard", async (t) =>
   assert.equal(read(), YARD.replace("priority: 10,", "priority: 35,"));
 });
 
-test("a pack that is broken on disk says so, and one that is mended is taken up", async (t) => {
+test("a pack that is broken on disk says so, and one that is repaired is reloaded", async (t) => {
   const { page, file } = await yard(t);
   await edit(page, "Noise");
   fs.writeFileSync(file, YARD.replace("priority: 20", "priorty: 20"));
@@ -177,7 +177,7 @@ test("a new interest is made, dropped by a click, and reacted to", async (t) => 
   await happened(page, "Abe joins Coin #2 as User");
 });
 
-test("definitions of every kind open with no changes and no faults", async (t) => {
+test("definitions of every kind open with no changes and no errors", async (t) => {
   const url = await serve(t, workspace(t), ["inspect", "showcase"]);
   const page = await visit(t, browser, url);
   const all = Object.entries(await post(`${url}editor`, "definitions"));
@@ -186,7 +186,7 @@ test("definitions of every kind open with no changes and no faults", async (t) =
     for (const name of names.filter((_, at) => at % 3 === 0)) {
       await edit(page, name, kind);
       await status(page, "No changes");
-      assert.equal(await page.locator("#form .faulty, #faults .problem").count(), 0, name);
+      assert.equal(await page.locator("#form .invalid, #errors .problem").count(), 0, name);
     }
   }
 });

@@ -74,19 +74,19 @@ export async function serve(test, folder, words, program = PIQUE) {
 export async function visit(test, browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
   page.setDefaultTimeout(PATIENCE);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.stack));
+  page.on("dialog", (dialog) => errors.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
   page.on(
     "console",
     (message) =>
       message.type() === "error" &&
       !message.text().startsWith("Failed to load resource") &&
-      faults.push(message.text()),
+      errors.push(message.text()),
   );
   test.after(async () => {
     await page.close();
-    assert.deepEqual(faults, []);
+    assert.deepEqual(errors, []);
   });
   // With this set, the page can be worked on without building the command again.
   if (process.env.PIQUE_PAGE_FROM_DISK) {

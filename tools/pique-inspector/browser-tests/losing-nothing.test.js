@@ -80,11 +80,11 @@ test("main: a save says so when another file keeps the pack from loading", async
   await field(page, "priority").getByText("expected a whole number").waitFor();
   await box(page, "priority").fill("7");
   await save(page, "Saved, but not reloaded");
-  await page.locator("#faults", { hasText: /new\.ron:1.*priorty/ }).waitFor();
+  await page.locator("#errors", { hasText: /new\.ron:1.*priorty/ }).waitFor();
   assert.equal(read(), PACK.replace("priority: 1,", "priority: 7,"));
   write("[]", "pack/new.ron");
   await status(page, "No changes");
-  assert.equal(await page.locator("#faults").textContent(), "");
+  assert.equal(await page.locator("#errors").textContent(), "");
 });
 
 test("main: edits to different fields are both kept, and one to the same field is shown side by side", async (t) => {

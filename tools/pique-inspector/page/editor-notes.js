@@ -16,11 +16,11 @@ export function fieldAt(form, path) {
 }
 
 /** @param {Problem} problem */
-function fault(problem) {
+function errorNote(problem) {
   const missing = undeclared(problem);
   return h(
     "p",
-    { class: `fault ${problem.is_error ? "bad" : "warn"}` },
+    { class: `error-note ${problem.is_error ? "bad" : "warn"}` },
     prose(problem.message),
     problem.help && h("em", {}, prose(problem.help)),
     missing && h("button", { "data-declare": JSON.stringify(missing) }, `Declare the ${missing.kind} ${missing.name}`),
@@ -29,14 +29,14 @@ function fault(problem) {
 
 /** Puts each problem at its field, and returns the rows of those that have none. @param {HTMLElement} form @param {Sitting | undefined} sitting */
 export function placeProblems(form, sitting) {
-  form.querySelectorAll(".fault").forEach((old) => old.remove());
-  form.querySelectorAll(".faulty").forEach((field) => field.classList.remove("faulty"));
+  form.querySelectorAll(".error-note").forEach((old) => old.remove());
+  form.querySelectorAll(".invalid").forEach((field) => field.classList.remove("invalid"));
   const unplaced = (sitting?.verdict?.problems ?? []).filter((problem) => {
     const path =
       sitting && problem.field && shownPath(problem.field, sitting.draft, sitting.inheritance.inherited_roles);
     const place = path && fieldAt(form, path);
-    place?.classList.toggle("faulty", problem.is_error);
-    (place?.closest(".field, .item, .role") ?? place)?.append(fault(problem));
+    place?.classList.toggle("invalid", problem.is_error);
+    (place?.closest(".field, .item, .role") ?? place)?.append(errorNote(problem));
     place?.closest("details")?.toggleAttribute("open", true);
     // The pack's other warnings are under Problems.
     return !place && (problem.is_error || problem.field);

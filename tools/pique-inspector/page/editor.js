@@ -62,7 +62,7 @@ export class Editor extends EventTarget {
     form: h("div", { id: "form" }),
     source: h("pre"),
     text: h("details", { class: "source", open: true }, h("summary", {}, "As it is written")),
-    faults: h("div", { id: "faults" }),
+    errors: h("div", { id: "errors" }),
     status: h("span", { id: "edit-status", role: "status" }),
     lists: h("div"),
     undo: quiet("undo", "Undo (Ctrl+Z)"),
@@ -82,7 +82,7 @@ export class Editor extends EventTarget {
     part("editor").append(
       h("header", {}, ui.kind, ui.choice, ui.newName),
       h("div", { class: "scroll" }, h("div", { class: "whole" }, ui.rename, ui.remove), ui.notes, ui.form, ui.text),
-      ui.faults,
+      ui.errors,
       h("footer", {}, ui.status, ui.undo, ui.redo, ui.revert, ui.save),
       ui.lists,
     );
@@ -346,7 +346,7 @@ export class Editor extends EventTarget {
     if (!current || this.#laidOut[0] !== current || this.#laidOut[1] !== current.shapes) this.#layOut();
     this.#showChoosers();
     [ui.form.inert, ui.text.hidden] = [this.busy > 0 || Boolean(current?.form.locked), !current];
-    patch(ui.faults, current && obstacles(current), placeProblems(ui.form, current));
+    patch(ui.errors, current && obstacles(current), placeProblems(ui.form, current));
     patch(ui.notes, current && fileNotes(current));
     patch(ui.source, current?.isChanged ? (current.verdict?.source ?? current.form.source) : current?.form.source);
 

@@ -28,7 +28,7 @@ pub struct Request {
     /// Each pattern, with the reward for every event that matches it.
     pub rewards: Vec<(String, f32)>,
     /// The patterns of the events that end a player's episode.
-    pub endings: Vec<String>,
+    pub terminate_on: Vec<String>,
     /// The seconds for which an action lasts.
     pub step_seconds: f64,
     /// The time at which an episode is cut off, in place of the scenario's.
@@ -44,7 +44,7 @@ pub struct Request {
 struct PlayerRules {
     player: Player,
     rewards: Vec<(Pattern, f32)>,
-    endings: Vec<Pattern>,
+    terminate_on: Vec<Pattern>,
 }
 
 /// What all the worlds of a batch share.
@@ -113,11 +113,11 @@ impl Batch {
                 )
             };
             let rewards = request.rewards.iter().map(|(text, reward)| Ok((compile("the reward", text)?, *reward)));
-            let endings = request.endings.iter().map(|text| compile("the ending", text));
+            let terminate_on = request.terminate_on.iter().map(|text| compile("the pattern to terminate on", text));
             Ok(PlayerRules {
                 player,
                 rewards: rewards.collect::<Result<_, Error>>()?,
-                endings: endings.collect::<Result<_, _>>()?,
+                terminate_on: terminate_on.collect::<Result<_, _>>()?,
             })
         });
         let last_tick = world.tick_at(request.until.unwrap_or(scenario.seconds()));
@@ -266,7 +266,7 @@ impl Episode {
                     .map(|(pattern, reward)| pattern.matches_in(world).count() as f32 * reward)
                     .sum::<f32>();
                 outcome.is_terminated = it.player.awake(world).is_none()
-                    || it.endings.iter().any(|pattern| pattern.matches_in(world).next().is_some())
+                    || it.terminate_on.iter().any(|pattern| pattern.matches_in(world).next().is_some())
                     || world
                         .events()
                         .iter()

@@ -19,7 +19,7 @@ pub struct Tally {
 pub struct RunResult {
     pub seed: u64,
     pub tallies: Vec<Tally>,
-    /// The first mistake in the pack that the run went past.
+    /// The first diagnostic of the run.
     pub warning: Option<String>,
 }
 

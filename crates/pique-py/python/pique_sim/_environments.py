@@ -28,7 +28,7 @@ class IntruderEnv(gymnasium.Env[Floats, Any]):
     """One world, in which the learner steers the player named `agent`.
 
     `rewards` gives the reward for each event that matches a pattern. An episode is terminated by an event that matches
-    one of `endings`, by the end of the mission, or when the player is knocked out. It is truncated at the end of the
+    one of `terminate_on`, by the end of the mission, or when the player is knocked out. It is truncated at the end of the
     scenario's time, or at `until`. An action lasts for `step_seconds`.
     """
 
@@ -39,14 +39,14 @@ class IntruderEnv(gymnasium.Env[Floats, Any]):
         *,
         agent: str,
         rewards: Mapping[str, float],
-        endings: Sequence[str] = (),
+        terminate_on: Sequence[str] = (),
         step_seconds: float = 0.5,
         until: float | None = None,
         record: bool = False,
         render_mode: None = None,
     ) -> None:
         self._batch = Batch(
-            as_pack(pack), scenario, [agent], list(rewards.items()), endings, step_seconds, until, records=record
+            as_pack(pack), scenario, [agent], list(rewards.items()), terminate_on, step_seconds, until, records=record
         )
         self._is_seeded = False
         self.observation_space, self.action_space = spaces_of(self._batch)
@@ -84,7 +84,7 @@ class IntruderVectorEnv(VectorEnv[Floats, Any, Any]):
         num_envs: int,
         agent: str,
         rewards: Mapping[str, float],
-        endings: Sequence[str] = (),
+        terminate_on: Sequence[str] = (),
         step_seconds: float = 0.5,
         until: float | None = None,
         threads: int | None = None,
@@ -95,7 +95,7 @@ class IntruderVectorEnv(VectorEnv[Floats, Any, Any]):
             scenario,
             [agent],
             list(rewards.items()),
-            endings,
+            terminate_on,
             step_seconds,
             until,
             worlds=num_envs,

@@ -88,7 +88,7 @@ class Batch:
         scenario: str | None,
         agents: Sequence[str],
         rewards: Sequence[tuple[str, float]],
-        endings: Sequence[str],
+        terminate_on: Sequence[str],
         step_seconds: float,
         until: float | None,
         *,

@@ -27,13 +27,13 @@ class IntrudersEnv(ParallelEnv[str, Floats, Any]):
         *,
         agents: Sequence[str],
         rewards: Mapping[str, float],
-        endings: Sequence[str] = (),
+        terminate_on: Sequence[str] = (),
         step_seconds: float = 0.5,
         until: float | None = None,
         record: bool = False,
     ) -> None:
         self._batch = Batch(
-            as_pack(pack), scenario, agents, list(rewards.items()), endings, step_seconds, until, records=record
+            as_pack(pack), scenario, agents, list(rewards.items()), terminate_on, step_seconds, until, records=record
         )
         self._is_seeded = False
         self._spaces = {agent: spaces_of(self._batch) for agent in agents}

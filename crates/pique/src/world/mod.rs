@@ -14,7 +14,7 @@ use crossbeam::channel::{Receiver, Sender, unbounded};
 use pique_core::AgentId;
 use pique_perception::{Ray, Surroundings};
 
-pub use questions::Questions;
+pub use questions::WorldQueries;
 pub(crate) use recorder::{Input, REPLAY_FORMAT, Recorder, StepCheck};
 pub use saving::Snapshot;
 pub use subscription::{Subscription, Topic};

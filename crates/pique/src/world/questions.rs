@@ -16,19 +16,19 @@ use crate::why::{
 
 /// Asks a world questions against the game's own walls and light. Get one from [`World::ask_with`].
 #[derive(Clone, Copy)]
-pub struct Questions<'a> {
+pub struct WorldQueries<'a> {
     world: &'a World,
     view: SimView<'a>,
 }
 
 impl World {
     /// Lends the game's own surroundings to the questions that can be asked between steps.
-    pub fn ask_with<'a>(&'a self, surroundings: &'a dyn Surroundings) -> Questions<'a> {
-        Questions { world: self, view: SimView { host: Some(surroundings), ..self.sim_view() } }
+    pub fn ask_with<'a>(&'a self, surroundings: &'a dyn Surroundings) -> WorldQueries<'a> {
+        WorldQueries { world: self, view: SimView { host: Some(surroundings), ..self.sim_view() } }
     }
 
-    fn ask(&self) -> Questions<'_> {
-        Questions { world: self, view: self.sim_view() }
+    fn ask(&self) -> WorldQueries<'_> {
+        WorldQueries { world: self, view: self.sim_view() }
     }
 
     /// Gives the result that [`World::use_interest`] would give now, for a button prompt. It changes nothing. The walls are
@@ -50,7 +50,7 @@ impl World {
     }
 }
 
-impl Questions<'_> {
+impl WorldQueries<'_> {
     /// Gives an answer, and drops what the game's code has been asked for it, which is no part of a recording.
     fn unrecorded<T>(self, answer: T) -> T {
         if self.view.setup.host_log.is_running() {
@@ -112,8 +112,8 @@ impl Questions<'_> {
     }
 }
 
-impl std::fmt::Debug for Questions<'_> {
+impl std::fmt::Debug for WorldQueries<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Questions").field("world", self.world).finish_non_exhaustive()
+        formatter.debug_struct("WorldQueries").field("world", self.world).finish_non_exhaustive()
     }
 }

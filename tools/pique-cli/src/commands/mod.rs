@@ -29,9 +29,9 @@ use crate::failure::Failure;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a bundled scenario, and tell what happened
+    /// Run a bundled scenario, and print what happened
     Demo,
-    /// Run one of a pack's scenarios, and tell what happened
+    /// Run one of a pack's scenarios, and print what happened
     Run(run::Options),
     /// Play a recorded run with no game, and check that it comes out the same
     Replay(run::ReplayOptions),

@@ -36,7 +36,7 @@ impl Controller {
     fn reload(&mut self, source: &mut dyn Source) {
         match self.pack.as_ref().map(|pack| source.reload(pack)) {
             Some(Ok(())) => self.forget_from(source.world().tick()),
-            Some(Err(error)) => self.refusal = Some(format!("the world cannot take up the changed pack: {error}")),
+            Some(Err(error)) => self.refusal = Some(format!("the world cannot reload the changed pack: {error}")),
             None => {}
         }
     }

@@ -193,8 +193,8 @@ impl<'a> Resolver<'a> {
                 self.budget.count(size)?;
                 paths.push(path);
             } else if self.has_stray_txt_extension(&path) {
-                let message = format!("`{}` is passed over, because its name ends in `.txt`", path.display());
-                self.parsed.problems.push(Problem::warning(Span::NOWHERE, message).with_help("take that ending off"));
+                let message = format!("`{}` is ignored, because its name ends in `.txt`", path.display());
+                self.parsed.problems.push(Problem::warning(Span::NOWHERE, message).with_help("remove that extension"));
             }
         }
         paths.sort();
