@@ -87,6 +87,28 @@ test("main: a save says so when another file keeps the pack from loading", async
   assert.equal(await page.locator("#errors").textContent(), "");
 });
 
+test("main: a save says so when the world refuses a pack that is valid", async (t) => {
+  // The pack no longer places the rat, so only the running world knows that his radius must fit its mesh.
+  const pack = (agents) => `[Archetype(name: "Rat", radius: 0.2),
+    Scenario(name: "s", seconds: 9, level: File(path: "floor.obj"), agents: [${agents}])]`;
+  const floor = { "pack/floor.obj": "v 0 0 0\nv 0 0 4\nv 4 0 4\nv 4 0 0\nf 1 2 3 4\n" };
+  const { page, read, write } = await inspectFile(
+    t,
+    browser,
+    pack('(name: "R", archetype: "Rat", at: (2, 0, 2))'),
+    floor,
+  );
+  write(pack(""));
+  await edit(page, "Rat", "Archetype");
+  await box(page, "radius").fill("7");
+  await save(page, "Saved, but not reloaded");
+  await page.locator("#errors", { hasText: "no routes for a body of radius 7 m" }).waitFor();
+  assert.match(read(), /radius: 7/);
+  await box(page, "radius").fill("0.3");
+  await save(page);
+  assert.equal(await page.locator("#errors").textContent(), "");
+});
+
 test("main: edits to different fields are both kept, and one to the same field is shown side by side", async (t) => {
   const { page, read, write } = await start(t);
   await edit(page, "Plate");

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use pique_core::ArchetypeId;
+
 use super::{Input, World};
-use crate::api::{Error, Region, Settings, point};
+use crate::api::{Body, Error, Level, Region, Settings, point};
 use crate::observe::Feeds;
 use crate::pack::Pack;
 use crate::save::{self, Area, Loaded, Save, WorldParts};
@@ -157,10 +159,25 @@ impl World {
 
     /// Goes on under another version of the world's pack. Running activations finish on their old definitions, and an
     /// agent whose tree has changed leaves its states and selects again. Handles stay good. What has been removed ends,
-    /// and is reported, with the next step.
+    /// and is reported, with the next step. A pack is refused if a mesh level cannot be baked for an agent's new radius.
     pub fn reload(&mut self, pack: &Pack) -> Result<(), Error> {
+        self.check_radii(pack)?;
         self.replace_with(pack, &self.save_without_level(), self.setup.settings.clone())?;
         self.record(|world| Input::Reload(world.bundle()));
+        Ok(())
+    }
+
+    /// Checks that every built-in body would have routes under this pack. A pack's load checks only the agents that its
+    /// scenarios list, and the world may have others.
+    fn check_radii(&self, pack: &Pack) -> Result<(), Error> {
+        let scenario = self.setup.plan.as_ref().and_then(|plan| pack.scenario(&plan.name).ok());
+        let level = scenario.map(|it| &it.plan.level).or(self.setup.settings.level.as_ref());
+        let Some(Level(level)) = level.filter(|it| !it.0.is_flat()) else { return Ok(()) };
+        for agent in self.view().agents().filter(|agent| agent.body() == Body::BuiltIn) {
+            if let Some(archetype) = pack.content.names.archetypes.find::<ArchetypeId>(agent.archetype()) {
+                level.check_radius(pack.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
+            }
+        }
         Ok(())
     }
 
