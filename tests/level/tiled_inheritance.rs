@@ -171,4 +171,5 @@ fn unset_and_unknown_properties_do_no_harm() {
     let gate = &level.doors()[0];
     assert_eq!((gate.loss, gate.open, gate.locked, gate.key.as_deref()), (8.0, false, false, Some("Iron")));
     assert!(door(r#"<property name="key" type="int" value="3"/>"#).warnings()[0].contains("`key` is ignored"));
+    assert!(door(r#"<property name="Locked" value="true"/>"#).warnings()[0].contains("did you mean `locked`?"));
 }

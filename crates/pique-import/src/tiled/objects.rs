@@ -15,6 +15,16 @@ use super::properties::{
 use super::shapes::{Outline, door_ends};
 use super::tileset::TileRef;
 
+/// The properties that are read for each class. Their names must match exactly, so one in another case gets a warning.
+const CLASS_PROPERTIES: [(&str, &[&str]); 6] = [
+    ("agent", &["archetype", "facing", "patrol", "tags"]),
+    ("door", &["key", "locked", "loss", "on_close", "on_open", "open"]),
+    ("interest", &["height", "interest"]),
+    ("light", &["brightness", "height", "on", "range"]),
+    ("link", &["animation", "one_way", "requires", "seconds"]),
+    ("noise", &["masking", "radius"]),
+];
+
 /// Prefixes a message with the id and the name of the object that it is about.
 pub(super) fn about_object(id: u32, name: &str, cause: &str) -> String {
     if name.is_empty() { format!("object {id}: {cause}") } else { format!("object {id} (\"{name}\"): {cause}") }
@@ -88,6 +98,13 @@ impl MapImporter<'_> {
         for (_, name) in TEXT_PROPERTIES.into_iter().filter(|(owner, _)| *owner == keyword(class)) {
             if properties.get(name).is_some_and(|value| value.as_text().is_none()) {
                 self.warn_of(object, &format!("its property `{name}` is ignored, because it is not text"));
+            }
+        }
+        for (_, known) in CLASS_PROPERTIES.into_iter().filter(|(owner, _)| *owner == keyword(class)) {
+            for written in properties.keys().filter(|it| !known.contains(&it.as_str())) {
+                if let Some(meant) = known.iter().find(|it| it.eq_ignore_ascii_case(written.trim())) {
+                    self.warn_of(object, &format!("its property `{written}` is ignored: did you mean `{meant}`?"));
+                }
             }
         }
         let (data, name) = (&mut self.data, object.name.clone());
