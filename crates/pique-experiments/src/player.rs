@@ -82,13 +82,7 @@ impl Player {
     /// The keys that apply now, with the pointer on `aimed` if she has a clear line to him.
     pub fn offered_keys(self, world: &World, aimed: Option<AgentId>) -> Vec<inspect::OfferedKey<'_>> {
         let pointer = aimed.and_then(|id| world.view().agent(id)).map(AgentView::position);
-        let aimed = pointer.and_then(|at| inspect::nearest_in_sight(world, self.0, at, inspect::AIM_METRES));
-        inspect::offered_keys(
-            world,
-            self.0,
-            inspect::victim(world, self.0).map(AgentView::id),
-            aimed.map(AgentView::id),
-        )
+        inspect::keys_with_pointer(world, self.0, pointer)
     }
 
     /// The doors in reach, each with whether using it would open it.

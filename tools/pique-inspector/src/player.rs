@@ -3,7 +3,7 @@
 //! The pack decides what a stride, a throw and a strike do. Each is a named action, which is offered if the pack has
 //! it.
 
-use pique::inspect::{self, AIM_METRES, Hud, OfferedKey, STRIDE, STRIDE_SECONDS, STRIKE, THROW, THROW_METRES, Usable};
+use pique::inspect::{self, Hud, OfferedKey, STRIDE, STRIDE_SECONDS, STRIKE, THROW, THROW_METRES, Usable};
 use pique::{ActionContext, AgentId, AgentView, Command, Pack, Stance, World};
 use serde::{Deserialize, Serialize};
 
@@ -79,13 +79,7 @@ impl Player {
     }
 
     fn keys_offered<'a>(&self, world: &'a World) -> Vec<OfferedKey<'a>> {
-        let aimed = self.pointer.and_then(|at| inspect::nearest_in_sight(world, self.id, at, AIM_METRES));
-        inspect::offered_keys(
-            world,
-            self.id,
-            inspect::victim(world, self.id).map(AgentView::id),
-            aimed.map(AgentView::id),
-        )
+        inspect::keys_with_pointer(world, self.id, self.pointer)
     }
 
     /// Returns the commands for the held keys. Call this before each step.

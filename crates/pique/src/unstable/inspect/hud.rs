@@ -3,6 +3,7 @@
 use pique_core::{AgentId, Name};
 use serde::Serialize;
 
+use super::controls::{AIM_METRES, nearest_in_sight, victim};
 use crate::pack::Message;
 use crate::sim::output::Warnings;
 use crate::sim::query::{Bindings, Evaluator, SimView};
@@ -84,6 +85,12 @@ fn reason_as_enemy(view: SimView<'_>, id: AgentId, player: AgentId) -> Option<&'
         (_, true) => "Looking for you",
         _ => "Caught a glimpse of you",
     })
+}
+
+/// The keys that apply now, for a player whose pointer is at that place.
+pub fn keys_with_pointer(world: &World, player: AgentId, pointer: Option<[f32; 3]>) -> Vec<OfferedKey<'_>> {
+    let aimed = pointer.and_then(|at| nearest_in_sight(world, player, at, AIM_METRES));
+    offered_keys(world, player, victim(world, player).map(|it| it.id()), aimed.map(|it| it.id()))
 }
 
 /// The keys that apply now, given who is nearest in reach and who is at the pointer. Of those with one letter, the first counts.

@@ -26,7 +26,7 @@ use serde::Serialize;
 pub use agent::agent;
 pub use controls::*;
 pub use figures::{Figure, Marker, Sound, SoundField, close_up, figures, fixtures, markers, sound_field, sounds};
-pub use hud::{Hud, ObjectiveText, OfferedKey, hud, key_letters, objective_texts, offered_keys};
+pub use hud::{Hud, ObjectiveText, OfferedKey, hud, key_letters, keys_with_pointer, objective_texts, offered_keys};
 pub use instance::instance;
 pub use places::places;
 pub use reach::{Usable, can_walk, flight, is_clear, is_player, reach, usable, visibility};
