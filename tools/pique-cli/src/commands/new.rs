@@ -16,16 +16,21 @@ const STARTER: [(&str, &str); 3] = [
 
 const STEALTH_STARTER: [(&str, &str); 1] = [("pack.ron", include_str!("../../starter/stealth/pack.ron"))];
 
+const SOCIAL_STARTER: [(&str, &str); 1] = [("pack.ron", include_str!("../../starter/social/pack.ron"))];
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Library {
     /// Guards and civilians, with their senses, their habits and their ways of fighting
     Stealth,
+    /// The stealth library, with trespassing, disguises, witnesses and panic
+    Social,
 }
 
 pub fn new(folder: &Path, library: Option<Library>) -> Result<(), Failure> {
     let files: &[_] = match library {
         None => &STARTER,
         Some(Library::Stealth) => &STEALTH_STARTER,
+        Some(Library::Social) => &SOCIAL_STARTER,
     };
     let failure = |cause: String| Failure::Usage(format!("cannot start a pack in `{}`: {cause}", folder.display()));
     match fs::read_dir(folder) {

@@ -227,7 +227,9 @@ impl Thinker<'_> {
             self.release_ticket(run);
             if result == TicketResult::Failed {
                 let (name, position) = (&self.agent.name, post.position);
-                let message = format!("`{name}` cannot get to its post at {position}, and will keep trying");
+                let cause = self.tickets.last_failure.as_deref().map(|it| format!(": {}", it.cause.in_words()));
+                let cause = cause.unwrap_or_default();
+                let message = format!("`{name}` cannot get to its post at {position}, and will keep trying{cause}");
                 self.job.warnings.add(Span::NOWHERE, message);
                 run.set_deadline(self.view.after(POST_RETRY_SECONDS));
             } else {
