@@ -5,6 +5,7 @@ mod bench;
 mod experiments;
 mod games;
 mod outputs;
+mod released;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
