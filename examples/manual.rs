@@ -2,6 +2,7 @@
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/getting-started.md")]
 #[doc = include_str!("../docs/inspector.md")]
 #[doc = include_str!("../docs/integration.md")]
 #[doc = include_str!("../docs/library.md")]

@@ -146,27 +146,24 @@ fn the_manuals_snippets_load() {
     const SETTING: &str = r#"Tags(["Livery", "Steward", "Armed"]), Interest(name: "Footstep"), Archetype(name: "Captain"),
         Archetype(name: "Watch"), Archetype(name: "Household"), Archetype(name: "Townsfolk"),
         Interest(name: "Clue", roles: [(name: "Investigator")]),"#;
-    const CAST: &str =
-        r#"[(name: "Abe", archetype: "Watch", at: (1, 0, 1)), (name: "Thief", archetype: "Captain", at: (3, 0, 1))]"#;
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut count = 0;
     for page in std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()) {
         // The tutorial, the cookbook and the pages on people, places and missions have their own tests, and the executor's page uses tasks of a made-up game.
-        let is_tested_elsewhere =
-            ["tutorial.md", "cookbook.md", "people.md", "places.md", "missions.md", "state-trees.md"]
-                .iter()
-                .any(|name| page.ends_with(name));
+        let is_tested_elsewhere = ["cookbook.md", "people.md", "places.md", "missions.md", "state-trees.md"]
+            .iter()
+            .any(|name| page.ends_with(name));
         if page.extension().unwrap() != "md" || is_tested_elsewhere {
             continue;
         }
-        for rest in std::fs::read_to_string(&page).unwrap().split("```ron").skip(1) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for (before, rest) in text.split("```ron").zip(text.split("```ron").skip(1)) {
+            // A listing that the reader is told to save is run by the test of the shell snippets.
+            if before.trim_end().ends_with(".ron`:") {
+                continue;
+            }
             let text = match rest.split("```").next().unwrap().trim() {
                 whole if whole.starts_with('[') => whole.to_owned(),
-                field if field.starts_with("expect") => {
-                    format!(
-                        r#"[{SETTING} Scenario(name: "s", seconds: 20, level: Open(size: (9, 9)), agents: {CAST}, {field})]"#
-                    )
-                }
                 definitions => format!("[{SETTING} {definitions}]"),
             };
             let loaded = Pack::from_files([(root.join("content/demo/snippet.ron"), text)], &Default::default());

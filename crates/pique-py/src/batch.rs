@@ -47,7 +47,8 @@ impl Batch {
         records: bool,
     ) -> PyResult<Self> {
         let threads = threads_or_all_cores(threads);
-        let request = Request { agents, rewards, terminate_on, step_seconds, until, worlds, threads, restarts, records };
+        let request =
+            Request { agents, rewards, terminate_on, step_seconds, until, worlds, threads, restarts, records };
         environment::Batch::new(&pack.0, pack.scenario(scenario)?, &request).map(Self).map_err(error)
     }
 

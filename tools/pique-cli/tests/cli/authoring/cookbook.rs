@@ -24,7 +24,16 @@ fn each_recipe_does_what_it_expects() {
 
 #[test]
 fn the_first_example_of_each_concept_page_does_what_it_expects() {
-    for page in ["interests.md", "actions.md", "agents.md", "perception.md", "observers.md"] {
+    for page in [
+        "interests.md",
+        "actions.md",
+        "agents.md",
+        "perception.md",
+        "observers.md",
+        "rules.md",
+        "scenarios.md",
+        "levels.md",
+    ] {
         assert_eq!(complaint(&listings(page)[0]), None, "{page}");
     }
 }

@@ -2,7 +2,8 @@
 
 mod cookbook;
 mod graph;
-mod tutorial;
+#[cfg(unix)]
+mod snippets;
 
 use serde_json::{Value, json};
 
