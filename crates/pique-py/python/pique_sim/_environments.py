@@ -28,8 +28,8 @@ class IntruderEnv(gymnasium.Env[Floats, Any]):
     """One world, in which the learner steers the player named `agent`.
 
     `rewards` gives the reward for each event that matches a pattern. An episode is terminated by an event that matches
-    one of `terminate_on`, by the end of the mission, or when the player is knocked out. It is truncated at the end of the
-    scenario's time, or at `until`. An action lasts for `step_seconds`.
+    one of `terminate_on`, by the end of the mission, or when the player is knocked out. It is truncated at the end
+    of the scenario's time, or at `until`. An action lasts for `step_seconds`.
     """
 
     def __init__(
