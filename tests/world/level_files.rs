@@ -62,6 +62,9 @@ fn a_radius_for_which_a_mesh_cannot_be_baked_is_an_error() {
     assert!(world.spawn_agent(AgentSpec::new("Whale", [2.0, 0.0, 2.0])).unwrap_err().to_string().contains(cause));
     assert!(world.settings().level.as_ref().unwrap().prepare(7.0).unwrap_err().to_string().contains(cause));
 
+    let whale = world.spawn_agent(AgentSpec::new("Whale", [2.0, 0.0, 2.0]).body(pique::Body::Host)).unwrap();
+    assert!(world.set_body(whale, pique::Body::BuiltIn).unwrap_err().to_string().contains(cause));
+
     let (before, grown) = (world.state_hash(), Pack::from_ron(r#"[Archetype(name: "Rat", radius: 7)]"#).unwrap());
     assert!(world.reload(&grown).unwrap_err().to_string().contains(cause));
     assert_eq!(world.state_hash(), before);

@@ -152,3 +152,14 @@ fn a_walker_on_a_mesh_goes_round_someone_who_stands_at_a_corner() {
     let floor = "v 0 0 0\nv 0 0 56\nv 68 0 56\nv 68 0 0\nf 1 2 3 4\n";
     check_expectations(&Pack::from_files([("p.ron", &*text), ("floor.obj", floor)], &Default::default()).unwrap());
 }
+
+#[test]
+fn a_mission_is_lost_even_if_its_reason_names_someone_who_has_gone() {
+    let pack = pack(&scenario_with(
+        r#"mission: (lost: [(text: "{self.name} is gone", when: "time > 1")]), script: [(agent: "Wren", run: [Despawn])]"#,
+    ));
+    let (mut world, mut other) = (world_of(&pack.scenarios()[0]), world_of(&pack.scenarios()[0]));
+    let events = run_until(&mut world, 3.0);
+    assert_eq!(of_kind(&events, "mission_lost")[0].to_string(), "The mission is lost: ? is gone");
+    assert!(diagnostics_of(&mut other, 90).contains("someone who is absent"));
+}

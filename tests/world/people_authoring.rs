@@ -73,6 +73,8 @@ fn check_warns_of_each_trap() {
     warns(&[npc, &with_hook(r#"If("subject.player", KnockOut)"#), &placed], &["never a `subject` here"]);
     warns(&[npc, thief, &with_hook(r#"If("sees(self, ally)", KnockOut)"#), &placed], &["use `in_view`"]);
     warns(&[npc, thief, &with_hook(r#"If("sees(self, enemy)", KnockOut)"#), &placed], &[]);
+    let at_a_stop = r#"SetRoutine([(run: [TreatAsEnemy(5)])]), If("sees(self, enemy)", KnockOut)"#;
+    warns(&[npc, &with_hook(at_a_stop), &placed], &[]);
     warns(&[npc, &with_hook(r#"If("self.moving and not self.moving", KnockOut)"#), &placed], &["its opposite"]);
 
     let watched = r#"Interest(name: "I", on_agents: (when: "self.player"), eligible: (when: "sees(self, target)"))"#;

@@ -166,6 +166,63 @@ fn a_query_waits_for_rays_in_batches_across_saves() {
 }
 
 #[test]
+fn nearest_goes_by_the_games_own_routes() {
+    let pack = pack(
+        r#"[Tags(["Nimble"]), Archetype(name: "A", tags: ["Nimble"], tree: "Go"), Interest(name: "Rack", users: Players),
+            Tree(name: "Go", run: Task(GoTo(to: Nearest("Rack"))))]"#,
+    );
+    let mut world = World::new(&pack, Settings::default()).unwrap();
+    for x in [11.0, 13.0] {
+        world.spawn_interest(pique::InterestSpec::new("Rack", [x, 0.0, 0.0])).unwrap();
+    }
+    world.spawn_agent(AgentSpec::new("A", [4.0, 0.0, 0.0]).body(pique::Body::Host)).unwrap();
+    world.step_with(&OwnLevel::default());
+    assert_eq!(moves(&world).collect::<Vec<_>>(), [[13.0, 0.0, 0.0]]);
+}
+
+#[test]
+fn dark_floor_is_seen_by_a_cone_that_needs_no_light_when_rays_are_batched() {
+    for needs_light in [false, true] {
+        let pack = pack(&format!(
+            r#"[Archetype(name: "A", sight: (cones: [(range: 8, angle: 90, needs_light: {needs_light})])),
+                Action(name: "Read", run: [If("unseen(here) < 2", Signal("seen"))])]"#
+        ));
+        let mut settings = Settings::default();
+        settings.batch_rays = true;
+        let mut world = World::new(&pack, settings).unwrap();
+        let mut context = ActionContext::agent(world.spawn_agent(AgentSpec::new("A", [0.0; 3])).unwrap());
+        for _ in 0..60 {
+            world.step();
+            world.answer_rays(&vec![Some(0.0); world.rays().count()]).unwrap();
+        }
+        context.position = Some([4.5, 0.0, 0.5]);
+        world.run(&pack.action("Read").unwrap(), context).unwrap();
+        world.step();
+        assert_eq!(of_kind(world.events(), "signal").is_empty(), needs_light);
+    }
+}
+
+#[test]
+fn queries_that_differ_only_in_their_centres_do_not_share_their_batched_points() {
+    let best = |x: u32| format!(r#"Best(around: Point({x}, 0, 0), radius: 1, when: "line(self, here)")"#);
+    let pack = pack(&format!(
+        r#"[Archetype(name: "A", tree: "T"), Tree(name: "T", tasks: [GoTo(to: {}), Face({})])]"#,
+        best(5),
+        best(20)
+    ));
+    let mut settings = Settings::default();
+    (settings.bodies, settings.batch_rays) = (pique::Body::Host, true);
+    let (mut world, mut goals) = (World::new(&pack, settings).unwrap(), Vec::new());
+    world.spawn_agent(AgentSpec::new("A", [0.0; 3])).unwrap();
+    for _ in 0..60 {
+        world.step();
+        goals.extend(moves(&world));
+        world.answer_rays(&vec![Some(1.0); world.rays().count()]).unwrap();
+    }
+    assert_eq!(goals, [[4.0, 0.0, 0.0]]);
+}
+
+#[test]
 fn a_pack_that_does_not_read_unseen_casts_no_rays_for_it() {
     let mut settings = Settings::default();
     settings.batch_rays = true;

@@ -183,3 +183,31 @@ fn only_a_side_that_sees_an_agent_is_told_that_it_has_crossed() {
     }
     assert_eq!(told, [1, 0]);
 }
+
+#[test]
+fn an_unknown_name_in_a_maps_door_hook_is_only_a_warning() {
+    for (hook, expected) in [
+        ("OpenDoor(&quot;gaet&quot;)", "unknown door `gaet`"),
+        ("OpenDoor(&quot;gaet&quot;), AddTag(&quot;None&quot;)", "is ignored"),
+    ] {
+        let door = format!(
+            r#"<object id="3" name="gate" type="door" x="50" y="0"><polyline points="0,0 0,80"/>
+            <properties><property name="on_open" value="{hook}"/></properties></object>"#
+        );
+        let pack = with_map(&door, "");
+        assert!(pack.warnings().len() == 1 && pack.warnings()[0].message.contains(expected), "{:?}", pack.warnings());
+    }
+}
+
+#[test]
+fn each_link_of_a_map_has_a_name_of_its_own() {
+    let link = |id: u32| {
+        format!(
+            r#"<object id="{id}" name="ladder" type="link" x="{id}0" y="10"><polyline points="0,0 0,20"/></object>"#
+        )
+    };
+    let pack = with_map(&(link(1) + &link(9)), "");
+    let mut world = world_of(&pack.scenarios()[0]);
+    let abe = world.spawn_agent(pique::AgentSpec::new("A", [9.0, 0.0, 1.0]).body(pique::Body::Host)).unwrap();
+    world.enter_link(abe, "ladder@9").unwrap();
+}

@@ -160,3 +160,37 @@ fn streaming_at_any_moment_leaves_a_world_that_saves_loads_and_can_be_observed()
     }
     assert!(taken > 100);
 }
+
+#[test]
+fn personal_hostility_stands_still_while_its_holder_is_away() {
+    let pack = pack(r#"[Archetype(name: "A")]"#);
+    let mut world = World::new(&pack, Settings::default()).unwrap();
+    let [abe, bo] = [5.0, 30.0].map(|x| world.spawn_agent(AgentSpec::new("A", [x, 0.0, 0.0])).unwrap());
+    world.run(&pack.compile_actions("[TreatAsEnemy(3)]").unwrap(), ActionContext::agent(abe).with_target(bo)).unwrap();
+    run_ticks(&mut world, 30);
+    let area = take(&mut world, ROOM);
+    run_ticks(&mut world, 300);
+    world.reload(&pack).unwrap();
+    world.put_back(&area).unwrap();
+    for (ticks, is_hostile) in [(55, true), (10, false)] {
+        run_ticks(&mut world, ticks);
+        assert_eq!(world.why(abe, pique::Question::Enemy(bo)).unwrap().holds, is_hostile);
+    }
+}
+
+#[test]
+fn the_slots_of_what_a_patch_has_removed_are_used_again() {
+    let [before, after] = [r#"[Archetype(name: "Cat"), Interest(name: "Coin")]"#, "[]"].map(pack);
+    let mut world = World::new(&before, Settings::default()).unwrap();
+    let sizes = [(); 6].map(|()| {
+        world.reload(&before).unwrap();
+        world.spawn_agent(AgentSpec::new("Cat", [5.0, 0.0, 0.0])).unwrap();
+        world.spawn_interest(InterestSpec::new("Coin", [5.0, 0.0, 0.0])).unwrap();
+        let area = take(&mut world, ROOM);
+        world.reload(&after).unwrap();
+        world.put_back(&area).unwrap();
+        run_ticks(&mut world, 130);
+        world.save().as_bytes().len()
+    });
+    assert!(sizes[5] <= sizes[1], "{sizes:?}");
+}

@@ -107,6 +107,11 @@ pub struct SpawnFailed {
 #[derive(Component, Default)]
 pub(crate) struct Synced(pub Option<Transform>);
 
+impl Synced {
+    /// No real `Transform` has a scale of zero, so the entity counts as moved wherever it is.
+    pub const STALE: Self = Self(Some(Transform::from_scale(bevy_math::Vec3::ZERO)));
+}
+
 /// Marks an entity that the plugin spawned, and so must despawn.
 #[derive(Component)]
 pub(crate) struct SpawnedByPack;

@@ -1,7 +1,7 @@
 //! Publishes a step's events and requests as Bevy messages and observer events.
 
 use bevy_ecs::prelude::*;
-use pique::{Event as Happening, EventKind, Request};
+use pique::{Event as Happening, Request};
 
 use crate::Pique;
 
@@ -57,7 +57,7 @@ pub(crate) fn publish(
             target: event.target().and_then(|target| pique.agent_entity(target.id)),
         };
         commands.trigger(message.clone());
-        let instance = message.interest.filter(|_| !matches!(event.kind, EventKind::Signal { .. }));
+        let instance = message.interest.filter(|_| event.about_interest().is_some());
         for entity in message.agent.into_iter().chain(instance).chain(pique.fixtures.asked_by(event)) {
             commands.trigger(Involved { entity, event: event.clone() });
         }

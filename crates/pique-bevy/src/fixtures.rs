@@ -107,7 +107,10 @@ pub(crate) fn report(
 ) {
     let Pique { world, fixtures, needs_fixtures, .. } = pique.into_inner();
     let wants_all = std::mem::take(needs_fixtures);
-    let agent_of = |entity: Option<Entity>| Some(agents.get(entity?).ok()?.0);
+    // A change is reported again after a load or a restore, when the agent who made it may have gone.
+    let agent_of = |world: &pique::World, entity: Option<Entity>| {
+        Some(agents.get(entity?).ok()?.0).filter(|&id| world.view().agent(id).is_some())
+    };
     let mut note = |kind, name: &Name, entity, outcome: Result<(), Error>| match outcome {
         Ok(()) => _ = fixtures.0.insert((kind, name.to_string()), entity),
         Err(error) => tracing::error!("{entity} was not declared to Pique: {error}"),
@@ -120,7 +123,8 @@ pub(crate) fn report(
         let mut spec = DoorSpec::new(name, pose_of(&transforms, entity).0).state(before);
         spec = door.hooks[0].as_deref().into_iter().fold(spec, DoorSpec::on_open);
         spec = door.hooks[1].as_deref().into_iter().fold(spec, DoorSpec::on_close);
-        let outcome = world.add_door(spec).and_then(|()| world.set_door_state(name, door.state, agent_of(door.by)));
+        let by = agent_of(world, door.by);
+        let outcome = world.add_door(spec).and_then(|()| world.set_door_state(name, door.state, by));
         note(FixtureKind::Door, name, entity, outcome);
     }
     let mut changed: Vec<_> = lights.iter().filter(|(_, light, _)| wants_all || light.is_changed()).collect();
@@ -128,7 +132,8 @@ pub(crate) fn report(
     for (entity, light, name) in changed {
         let spec = LightSpec::new(name, pose_of(&transforms, entity).0)
             .on(world.view().is_light_on(name).unwrap_or(light.is_on));
-        let outcome = world.add_light(spec).and_then(|()| world.set_light(name, light.is_on, agent_of(light.by)));
+        let by = agent_of(world, light.by);
+        let outcome = world.add_light(spec).and_then(|()| world.set_light(name, light.is_on, by));
         note(FixtureKind::Light, name, entity, outcome);
     }
 }

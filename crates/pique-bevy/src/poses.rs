@@ -63,9 +63,11 @@ pub(crate) fn hand_over(
     for entity in changed {
         if let Ok((handle, is_own, mut synced)) = agents.get_mut(entity) {
             // The world has to take a body that is given back from wherever the game has left it.
-            synced.0 = Some(Transform::from_scale(Vec3::ZERO));
-            // This fails only if the agent has despawned.
-            pique.set_body(handle.0, if is_own { Body::Host } else { Body::BuiltIn }).ok();
+            *synced = Synced::STALE;
+            match pique.set_body(handle.0, if is_own { Body::Host } else { Body::BuiltIn }) {
+                Ok(()) | Err(pique::Error::StaleAgent) => {}
+                Err(error) => tracing::error!("the body of {entity} was not handed over: {error}"),
+            }
         }
     }
 }

@@ -33,4 +33,4 @@ pub use slots::{Handle, Slots};
 pub use tags::TagSet;
 pub use time::{NEVER, Rate, Tick};
 pub use vocabulary::{Signature, Vocabulary};
-pub use workers::Workers;
+pub use workers::{MAX_THREADS, Workers, core_count};

@@ -147,6 +147,14 @@ impl<T> Slots<T> {
         }
     }
 
+    /// Frees the slot that [`Slots::take_out`] reserved, unless its value has been put back.
+    pub fn free_if_taken_out(&mut self, handle: Handle<T>) {
+        if self.is_vacant(handle) {
+            self.entries[handle.slot as usize].0 = handle.generation.wrapping_add(1);
+            self.free.push(handle.slot);
+        }
+    }
+
     /// The value, unless the handle is stale.
     pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.entries.get_mut(handle.slot as usize).filter(|entry| entry.0 == handle.generation)?.1.as_mut()

@@ -14,6 +14,14 @@ thread_local! {
     static SHARED_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
+/// The most threads that anything may be asked to run on.
+pub const MAX_THREADS: u32 = 1024;
+
+/// The number of threads that the tools use when none is given.
+pub fn core_count() -> u32 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS as usize) as u32)
+}
+
 /// Runs the independent jobs of a parallel phase.
 ///
 /// Callers split their work into jobs of a fixed size, each with its own output, and read the outputs in job order.

@@ -11,8 +11,8 @@ const PANEL: f32 = 960.0;
 const MARGIN: f32 = 28.0;
 const HEADING: f32 = 104.0;
 /// Agents and interests are named only if there are at most this many, since the names would hide the level.
-const MOST_NAMED: usize = 40;
-const MOST_MARKED: usize = 2000;
+const MAX_NAMED: usize = 40;
+const MAX_MARKED: usize = 2000;
 const INK: &str = "#222";
 const GROUND: &str = "#f1efe9";
 const DOOR: &str = "#009e73";
@@ -202,15 +202,15 @@ impl Panel<'_> {
         let mut marks: Vec<_> = view.agents().map(|it| (Vec3::from(it.position()), it.name(), AGENT)).collect();
         if marks_all {
             marks.extend(view.interests().map(|it| (Vec3::from(it.position()), it.name(), "#fff")));
-            marks.extend(self.scene.lights.iter().map(|it| (it.at - Vec3::Y * 1.5, it.name, LIGHT)));
+            marks.extend(self.scene.lights.iter().map(|it| (it.floor_point(), it.name, LIGHT)));
         }
         marks.retain(|mark| self.holds(mark.0));
-        for &(at, name, colour) in marks.iter().take(MOST_MARKED) {
+        for &(at, name, colour) in marks.iter().take(MAX_MARKED) {
             let at = self.pixel(at.xz());
             let circle =
                 Circle::new().set("cx", at.x).set("cy", at.y).set("r", 4).set("fill", colour).set("stroke", INK);
             group = group.add(circle.add(Title::new(for_xml(name))));
-            if marks.len() <= MOST_NAMED && colour != LIGHT {
+            if marks.len() <= MAX_NAMED && colour != LIGHT {
                 let halo = text(name, at + Vec2::new(7.0, 4.0), 12).set("stroke", "#fff").set("stroke-width", 3);
                 group = group.add(halo.set("paint-order", "stroke"));
             }

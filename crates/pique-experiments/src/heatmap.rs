@@ -9,17 +9,17 @@ use pique::{AgentView, Error, Event, Pack, Scenario, World};
 use rayon::prelude::*;
 
 use crate::drawing::{Overlay, draw};
-use crate::pack_texts::PackTexts;
+use crate::pack_texts::{PackTexts, without_location};
 use crate::pattern::{Matcher, Pattern};
 use crate::table::to_csv;
 
 /// The seconds between two samples of what is watched.
 const SAMPLE_SECONDS: f64 = 0.5;
 /// The most cells on one floor, when the size of a cell is chosen here and when it is given.
-const USUAL_CELLS: f32 = 10_000.0;
+const DEFAULT_CELLS: f32 = 10_000.0;
 const MAX_CELLS: f32 = 1_000_000.0;
 /// An agent who is slower than this, in metres a second, is not walking.
-const LEAST_SPEED: f32 = 0.1;
+const MIN_SPEED: f32 = 0.1;
 
 pub enum Quantity {
     /// The share of the time for which someone who stood in a cell would be in view.
@@ -55,10 +55,11 @@ impl Grid {
         let extent = Vec2::new(right - left, bottom - top);
         let counts = |size: f32| (extent / size).ceil().max(Vec2::ONE);
         let mut usual = std::iter::successors(Some(0.5), |size| Some(size * 2.0));
-        let size = size.or_else(|| usual.find(|&size| counts(size).element_product() <= USUAL_CELLS)).unwrap_or(1.0);
+        let size = size.or_else(|| usual.find(|&size| counts(size).element_product() <= DEFAULT_CELLS)).unwrap_or(1.0);
         if !(size > 0.0 && size.is_finite() && counts(size).element_product() <= MAX_CELLS) {
-            let cause =
-                format!("a cell must be above 0 m, and large enough for this level to have at most {MAX_CELLS}");
+            let cause = format!(
+                "a cell must be above 0 m, and large enough for this level to have at most {MAX_CELLS} cells on a floor"
+            );
             return Err(Error::BadValue(cause));
         }
         let floor_heights = scene.floors.iter().map(|floor| floor.height).collect();
@@ -95,6 +96,8 @@ struct Totals {
     cells: Vec<u64>,
     samples: u64,
     unplaced_events: u64,
+    /// The first diagnostic of each run that had one, by its seed.
+    warnings: BTreeMap<u64, String>,
 }
 
 pub struct HeatMap {
@@ -106,10 +109,12 @@ pub struct HeatMap {
     pub unit: &'static str,
     /// How many matching events had no position.
     pub unplaced_events: u64,
+    /// The first diagnostic of each run that had one, by its seed.
+    pub warnings: BTreeMap<u64, String>,
 }
 
 /// What every run of one heat map shares.
-struct Survey<'a> {
+struct Sampler<'a> {
     request: &'a Request,
     scenario: &'a Scenario,
     scene: Scene<'a>,
@@ -154,16 +159,17 @@ impl HeatMap {
                 footholds[scene.floor_of(point.y) * grid.cells_on_floor() + index].get_or_insert(point);
             }
         }
-        let survey = Survey { request, scenario, scene, grid: &grid, pattern, footholds };
+        let sampler = Sampler { request, scenario, scene, grid: &grid, pattern, footholds };
         let seeds = request.seeds.clone().unwrap_or_else(|| vec![world.settings().seed]);
         let shared = Mutex::new((Totals { cells: vec![0; grid.len()], ..Totals::default() }, on_run));
         crate::thread_pool(threads)?.install(|| {
             seeds.par_iter().try_for_each(|&seed| {
-                let own = survey.run(seed)?;
+                let own = sampler.run(seed)?;
                 let (totals, on_run) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
                 totals.cells.iter_mut().zip(own.cells).for_each(|(total, count)| *total += count);
                 totals.samples += own.samples;
                 totals.unplaced_events += own.unplaced_events;
+                totals.warnings.extend(own.warnings);
                 on_run();
                 Ok::<(), Error>(())
             })
@@ -175,7 +181,7 @@ impl HeatMap {
             Quantity::Events(_) => (seeds.len() as f64, "events in a run"),
         };
         let values = totals.cells.iter().map(|&count| count as f64 / divisor).collect();
-        Ok(Self { world, grid, values, unit, unplaced_events: totals.unplaced_events })
+        Ok(Self { world, grid, values, unit, unplaced_events: totals.unplaced_events, warnings: totals.warnings })
     }
 
     fn cells(&self) -> impl Iterator<Item = (usize, Vec2, f64)> {
@@ -205,7 +211,7 @@ impl HeatMap {
     }
 }
 
-impl Survey<'_> {
+impl Sampler<'_> {
     fn cell_at(&self, at: Vec3) -> usize {
         self.grid.index(self.scene.floor_of(at.y), self.grid.square(at.xz()))
     }
@@ -224,16 +230,19 @@ impl Survey<'_> {
         let last = world.tick_at(self.request.until.unwrap_or(self.scenario.seconds()));
         let sample_period = world.tick_at(SAMPLE_SECONDS).max(1);
         let mut totals = Totals { cells: vec![0; self.grid.len()], ..Totals::default() };
-        let (mut matcher, mut last_positions) = (self.pattern.as_ref().map(Matcher::new), LastPositions::default());
+        let (mut matcher, mut spawn_positions) = (self.pattern.as_ref().map(Matcher::new), SpawnPositions::default());
         let mut last_watched = vec![0; self.grid.len()];
         for tick in 0..=last {
             world.step();
+            if let Some(warning) = world.diagnostics().first() {
+                totals.warnings.entry(seed).or_insert_with(|| without_location(warning));
+            }
             let agents = world.view().agents().filter(|&agent| self.counts(agent, &world));
             match (&mut matcher, &self.request.quantity) {
                 (Some(matcher), _) => {
-                    last_positions.add_spawns(&world);
-                    for event in matcher.after_step(&world) {
-                        match last_positions.of_event(event, &world, &self.scene) {
+                    spawn_positions.add_spawns(&world);
+                    for event in matcher.after_step(&world)? {
+                        match spawn_positions.of_event(event, &world, &self.scene) {
                             Some(at) => totals.cells[self.cell_at(at)] += 1,
                             None => totals.unplaced_events += 1,
                         }
@@ -244,7 +253,7 @@ impl Survey<'_> {
                     agents.for_each(|agent| self.mark_watched(&world, agent, &mut totals, &mut last_watched));
                 }
                 (_, Quantity::Walked) => {
-                    let walkers = agents.filter(|agent| Vec3::from(agent.velocity()).length() >= LEAST_SPEED);
+                    let walkers = agents.filter(|agent| Vec3::from(agent.velocity()).length() >= MIN_SPEED);
                     walkers.for_each(|agent| totals.cells[self.cell_at(agent.position().into())] += 1);
                 }
                 _ => {}
@@ -274,9 +283,9 @@ impl Survey<'_> {
 
 /// Where each instance was spawned, for the events that come when it has gone.
 #[derive(Default)]
-struct LastPositions(BTreeMap<pique::InterestId, [f32; 3]>);
+struct SpawnPositions(BTreeMap<pique::InterestId, [f32; 3]>);
 
-impl LastPositions {
+impl SpawnPositions {
     fn add_spawns(&mut self, world: &World) {
         for event in world.events() {
             if let (pique::EventKind::Spawned { at, .. }, Some(instance)) = (&event.kind, &event.interest) {
@@ -300,7 +309,7 @@ impl LastPositions {
                 scene.doors.iter().find(|it| name.as_str() == it.name).map(|it| it.from.midpoint(it.to))
             }
             pique::EventKind::Light { name, .. } => {
-                scene.lights.iter().find(|it| name.as_str() == it.name).map(|it| it.at - Vec3::Y * 1.5)
+                scene.lights.iter().find(|it| name.as_str() == it.name).map(|it| it.floor_point())
             }
             _ => None,
         };

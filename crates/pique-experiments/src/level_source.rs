@@ -45,3 +45,10 @@ impl LevelFiles for LevelSource<'_> {
         }
     }
 }
+
+impl CopiedFiles {
+    /// The bytes of each file, in the order of their paths.
+    pub fn contents(&self) -> Vec<&Vec<u8>> {
+        self.contents.values().collect()
+    }
+}

@@ -24,8 +24,10 @@ pub mod sweep;
 pub mod table;
 
 use pique::{Error, Scenario, Threads, World};
+use pique_core::MAX_THREADS;
 
 pub use overrides::split_values;
+pub use pique_core::core_count;
 pub use seeds::parse_seeds;
 
 /// Returns the named scenario, or the pack's only scenario if no name is given.
@@ -58,14 +60,9 @@ fn start_world(scenario: &Scenario, seed: Option<u64>) -> Result<World, Error> {
     World::from_scenario(scenario, settings)
 }
 
-/// The number of threads that is used when none is given.
-pub fn core_count() -> u32 {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(1024) as u32)
-}
-
 fn thread_pool(threads: u32) -> Result<rayon::ThreadPool, Error> {
-    if !(1..=1024).contains(&threads) {
-        return Err(Error::BadValue(format!("the number of threads must be from 1 to 1024, not {threads}")));
+    if !(1..=MAX_THREADS).contains(&threads) {
+        return Err(Error::BadValue(format!("the number of threads must be from 1 to {MAX_THREADS}, not {threads}")));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build();
     pool.map_err(|error| Error::BadValue(format!("cannot start {threads} threads: {error}")))

@@ -70,15 +70,20 @@ impl<'a> Matcher<'a> {
     }
 
     /// Returns the matches of the last step. Call this after every step.
-    pub fn after_step<'b>(&'b mut self, world: &'b World) -> impl Iterator<Item = &'b Event> {
+    pub fn after_step<'b>(&'b mut self, world: &'b World) -> Result<impl Iterator<Item = &'b Event>, Error> {
         let events = match &mut self.observer {
             None => world.events(),
-            Some((name, replica)) => match world.observer_named(name).and_then(|it| world.update_for(it)) {
-                Ok(Some(update)) if replica.apply(update).is_ok() => replica.events(),
-                _ => &[],
+            Some((name, replica)) => match world.update_for(world.observer_named(name)?)? {
+                Some(update) => {
+                    replica
+                        .apply(update)
+                        .map_err(|error| Error::BadValue(format!("the observer `{name}`: {error}")))?;
+                    replica.events()
+                }
+                None => &[],
             },
         };
         let pattern = &self.pattern.compiled;
-        events.iter().filter(move |event| pattern.matches(event, world))
+        Ok(events.iter().filter(move |event| pattern.matches(event, world)))
     }
 }

@@ -221,7 +221,7 @@ typedef struct {
     PiqueWorld world;
     // A task has only `agent`.
     PiqueContext context;
-    // The parameters that the pack wrote, as JSON.
+    // The parameters that the pack wrote, as JSON. A bare word is a text, and `Name(..)` is `{"Name": ..}`.
     const char *json;
     // Those of their fields that are a number, a bool or text. A single such value is a field with an empty name.
     const PiqueFact *fields;

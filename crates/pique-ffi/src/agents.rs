@@ -2,16 +2,14 @@
 
 use std::ffi::c_char;
 
-use pique::{AgentSpec, AgentView, Command, Error, InterestId, Stance};
+use pique::{AgentSpec, Command, Error, InterestId, Stance};
 
 use crate::buffers::{Buffer, lend_text};
-use crate::callbacks::CALLING_WORLD;
 use crate::handles::{
-    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, Running, agent_handle, agent_id, agent_in, send, with_session,
-    with_view, with_world,
+    PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, send, with_view, with_world,
 };
 use crate::pointers::{optional_text, output, slice, text};
-use crate::status::{Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
+use crate::status::{Failure, PIQUE_UNKNOWN_NAME, PiqueStatus, from_constant};
 
 /// How an agent holds itself: upright.
 pub const PIQUE_STANDING: u32 = 0;
@@ -84,18 +82,13 @@ pub unsafe extern "C" fn pique_agent_set_patrol(
     })
 }
 
+pub(crate) const STANCES: [(u32, Stance); 3] =
+    [(PIQUE_STANDING, Stance::Standing), (PIQUE_CROUCHING, Stance::Crouching), (PIQUE_PRONE, Stance::Prone)];
+
 /// Has an agent stand, crouch or lie down.
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_agent_set_stance(world: PiqueWorld, agent: PiqueAgent, stance: u32) -> PiqueStatus {
-    send(world, || {
-        let stance = match stance {
-            PIQUE_STANDING => Stance::Standing,
-            PIQUE_CROUCHING => Stance::Crouching,
-            PIQUE_PRONE => Stance::Prone,
-            _ => return Err(Failure(PIQUE_BAD_VALUE, format!("{stance} is not a stance"))),
-        };
-        Ok(Command::SetStance(agent_id(agent), stance))
-    })
+    send(world, || Ok(Command::SetStance(agent_id(agent), from_constant(&STANCES, stance, "a stance")?)))
 }
 
 /// Gives an agent a tag, or takes it away.
@@ -117,20 +110,14 @@ pub unsafe extern "C" fn pique_agent_has_tag(
     tag: *const c_char,
     present: *mut bool,
 ) -> PiqueStatus {
-    let answer = |agent: AgentView<'_>, is_declared: &dyn Fn(&str) -> bool| {
+    with_view(world, |view| {
+        let agent = agent_in(view, agent)?;
         let (tag, present) = unsafe { (text(tag, "tag")?, output(present, "present")?) };
-        if !is_declared(tag) {
+        if view.tags().all(|it| it != tag) {
             return Err(Failure(PIQUE_UNKNOWN_NAME, format!("unknown tag `{tag}`")));
         }
         present.write(agent.has_tag(tag));
         Ok(())
-    };
-    if world == CALLING_WORLD {
-        return with_view(world, |view| answer(agent_in(view, agent)?, &|_| true));
-    }
-    with_session(world, |session| match &session.running {
-        Running::Live(world, pack) => answer(agent_in(world.view(), agent)?, &|tag| pack.tags().any(|it| it == tag)),
-        Running::Replay(playback) => answer(agent_in(playback.world().view(), agent)?, &|_| true),
     })
 }
 

@@ -219,8 +219,8 @@ pub unsafe extern "C" fn pique_world_run(
         return send(world, || read().map(|(actions, context)| Command::Run(as_written(actions).into(), context)));
     }
     with_session(world, |session| {
-        let ((world, pack), (actions, context)) = (session.running.live()?, read()?);
-        Ok(world.run(&pack.compile_actions(actions)?, context)?)
+        let (world, (actions, context)) = (session.running.live()?, read()?);
+        Ok(world.run(&world.compile_actions(actions)?, context)?)
     })
 }
 

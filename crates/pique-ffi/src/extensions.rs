@@ -48,7 +48,7 @@ pub struct PiqueCall {
     pub world: PiqueWorld,
     /// A task has only `agent`.
     pub context: PiqueContext,
-    /// The parameters that the pack wrote, as JSON.
+    /// The parameters that the pack wrote, as JSON. A bare word is a text, and `Name(..)` is `{"Name": ..}`.
     pub json: *const c_char,
     /// Those of their fields that are a number, a bool or text. A single such value is a field with an empty name.
     pub fields: *const PiqueFact,
@@ -98,9 +98,16 @@ struct Parameters {
     fields: LentArray<PiqueFact>,
 }
 
+/// ron keeps a bare word such as `Loud`, as text, only when it reads for an untagged enum. Otherwise the word becomes null.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum AnyValue {
+    Written(Json),
+}
+
 impl<'de> Deserialize<'de> for Parameters {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let written = Json::deserialize(deserializer)?;
+        let AnyValue::Written(written) = AnyValue::deserialize(deserializer)?;
         let field = |name: &str, value: &Json, strings: &mut CStrings| {
             let (kind, number, text) = match value {
                 Json::Bool(holds) => (PIQUE_BOOL, f64::from(*holds), ""),
@@ -270,4 +277,25 @@ pub unsafe extern "C" fn pique_extensions_declarations(
         unsafe { output(text, "text") }?.write(lend_text(Buffer::Declarations, &extensions.declarations()));
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::CStr;
+
+    use super::Parameters;
+
+    #[test]
+    fn parameters_keep_their_bare_words_and_names() {
+        for (written, json, field_count) in [
+            ("(level: Loud, times: 2)", r#"{"level":"Loud","times":2}"#, 2),
+            ("Loud", r#""Loud""#, 1),
+            ("(at: (1, 2.5), tone: Bell(pitch: 3))", r#"{"at":[1,2.5],"tone":{"Bell":{"pitch":3}}}"#, 0),
+            ("()", "null", 0),
+        ] {
+            let parameters: Parameters = pique_core::source::parse_ron(0, written).unwrap();
+            let given = unsafe { CStr::from_ptr(parameters.json.items[0]) }.to_str().unwrap();
+            assert_eq!((given, parameters.fields.items.len()), (json, field_count));
+        }
+    }
 }

@@ -6,7 +6,7 @@ use pique::{Command, DoorSpec, DoorState, FixtureKind, LightSpec, LinkSpec};
 
 use crate::handles::{PiqueAgent, PiquePoint, PiqueWorld, agent_id, optional_agent, send, with_view};
 use crate::pointers::{optional_text, output, slice, text};
-use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
+use crate::status::{CallResult, Failure, PIQUE_UNKNOWN_NAME, PiqueStatus, from_constant};
 
 /// A door is shut, and anyone can open it.
 pub const PIQUE_SHUT: u32 = 0;
@@ -33,14 +33,8 @@ const KINDS: [(u32, FixtureKind); 4] = [
     (PIQUE_REGION, FixtureKind::Region),
 ];
 
-/// The value that a constant stands for. `what` names the kind of constant in the message.
-pub(crate) fn meaning<T: Copy>(table: &[(u32, T)], constant: u32, what: &str) -> CallResult<T> {
-    let found = table.iter().find(|entry| entry.0 == constant).map(|entry| entry.1);
-    found.ok_or_else(|| Failure(PIQUE_BAD_VALUE, format!("{constant} is not {what}")))
-}
-
 fn door_state(constant: u32) -> CallResult<DoorState> {
-    meaning(&DOOR_STATES, constant, "the state of a door")
+    from_constant(&DOOR_STATES, constant, "the state of a door")
 }
 
 /// Declares one of the game's own doors, with the middle of its sill. Its hooks are the names of the pack's named actions,
@@ -170,6 +164,9 @@ pub unsafe extern "C" fn pique_region_set(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pique_fixture_remove(world: PiqueWorld, kind: u32, name: *const c_char) -> PiqueStatus {
     send(world, || {
-        Ok(Command::RemoveFixture(meaning(&KINDS, kind, "a kind of fixture")?, unsafe { text(name, "name") }?.into()))
+        Ok(Command::RemoveFixture(
+            from_constant(&KINDS, kind, "a kind of fixture")?,
+            unsafe { text(name, "name") }?.into(),
+        ))
     })
 }

@@ -78,22 +78,22 @@ pub(crate) struct Session {
 }
 
 pub(crate) enum Running {
-    Live(Box<World>, Pack),
+    Live(Box<World>),
     Replay(Box<Playback>),
 }
 
 impl Running {
     pub fn world(&self) -> &World {
         match self {
-            Self::Live(world, _) => world,
+            Self::Live(world) => world,
             Self::Replay(playback) => playback.world(),
         }
     }
 
-    /// The world and its pack, for a call that changes them.
-    pub fn live(&mut self) -> CallResult<(&mut World, &mut Pack)> {
+    /// The world, for a call that changes it.
+    pub fn live(&mut self) -> CallResult<&mut World> {
         match self {
-            Self::Live(world, pack) => Ok((world, pack)),
+            Self::Live(world) => Ok(world),
             Self::Replay(_) => {
                 Err(Failure(PIQUE_BAD_VALUE, "that world is a replay, which can only be played and read".to_owned()))
             }
@@ -185,7 +185,7 @@ pub(crate) fn with_session(world: PiqueWorld, body: impl FnOnce(&mut Session) ->
 
 /// Runs a call that changes a world.
 pub(crate) fn with_world(world: PiqueWorld, body: impl FnOnce(&mut World) -> CallResult) -> PiqueStatus {
-    with_session(world, |session| body(session.running.live()?.0))
+    with_session(world, |session| body(session.running.live()?))
 }
 
 /// Runs a call that only reads a world, which may be a replay.

@@ -61,7 +61,7 @@ pub unsafe extern "C" fn pique_inspector_update(
         let mut held = Some(WORLDS.lock(&shared)?);
         // The handle has the real world whenever it is not locked, so that the callback can use it.
         let exchange = |held: &mut Option<std::sync::MutexGuard<'_, crate::handles::Session>>, other: &mut World| {
-            held.iter_mut().try_for_each(|session| session.running.live().map(|(own, _)| std::mem::swap(own, other)))
+            held.iter_mut().try_for_each(|session| session.running.live().map(|own| std::mem::swap(own, other)))
         };
         exchange(&mut held, spare)?;
         inspector.update(spare, |real| {

@@ -9,13 +9,12 @@ use pique::{
 
 use crate::buffers::{Buffer, CStrings, give_array, give_bytes};
 use crate::events::PiqueEvent;
-use crate::fixtures::meaning;
 use crate::handles::{
     PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, Registry, Shared, agent_handle, agent_id, read_world, send,
     with_world,
 };
 use crate::pointers::{optional_text, output, slice};
-use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PiqueStatus, guard};
+use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PiqueStatus, from_constant, guard};
 
 /// An observer of one world. It stays the same across a save and a load.
 pub type PiqueObserver = u64;
@@ -139,7 +138,7 @@ pub unsafe extern "C" fn pique_world_set_visibility(
         Ok(Command::SetVisibility(
             unsafe { viewpoint(faction, viewer) }?,
             subject,
-            meaning(&table, visibility, "a visibility")?,
+            from_constant(&table, visibility, "a visibility")?,
         ))
     })
 }

@@ -104,7 +104,7 @@ pub unsafe extern "C" fn pique_world_step_with(
 ) -> PiqueStatus {
     with_session(world, |session| {
         let surroundings = unsafe { reference(surroundings, "surroundings") }?;
-        let (world, _) = session.running.live()?;
+        let world = session.running.live()?;
         if surroundings.clear_line.is_none() && !world.settings().batch_rays {
             return Err(null("clear_line"));
         }

@@ -2,9 +2,9 @@
 
 use std::ffi::c_char;
 
-use pique::{AgentView, Body, Error, InterestId, InterestView, Stance};
+use pique::{AgentView, Body, Error, InterestId, InterestView};
 
-use crate::agents::{PIQUE_CROUCHING, PIQUE_PRONE, PIQUE_STANDING};
+use crate::agents::{PIQUE_STANDING, STANCES};
 use crate::buffers::{Buffer, CStrings, give_array, keep};
 use crate::handles::{PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_in, with_view};
 use crate::pointers::output;
@@ -51,11 +51,7 @@ impl PiqueAgentState {
             facing: agent.facing(),
             velocity: agent.velocity().into(),
             goal: agent.goal().unwrap_or_default().into(),
-            stance: match agent.stance() {
-                Stance::Crouching => PIQUE_CROUCHING,
-                Stance::Prone => PIQUE_PRONE,
-                _ => PIQUE_STANDING,
-            },
+            stance: STANCES.iter().find(|it| it.1 == agent.stance()).map_or(PIQUE_STANDING, |it| it.0),
             has_goal: agent.goal().is_some(),
             is_knocked_out: agent.is_knocked_out(),
             is_own_body: agent.body() == Body::Host,

@@ -81,3 +81,9 @@ pub extern "C" fn pique_last_error() -> *const c_char {
 pub extern "C" fn pique_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
+
+/// The value that a constant stands for. `what` names the kind of constant in the message.
+pub(crate) fn from_constant<T: Copy>(table: &[(u32, T)], constant: u32, what: &str) -> CallResult<T> {
+    let found = table.iter().find(|entry| entry.0 == constant).map(|entry| entry.1);
+    found.ok_or_else(|| Failure(PIQUE_BAD_VALUE, format!("{constant} is not {what}")))
+}

@@ -151,7 +151,7 @@ pub unsafe extern "C" fn pique_world_new(
     guard(|| {
         let (settings, world, pack) =
             unsafe { (reference(settings, "settings")?, output(world, "world")?, PACKS.get(pack)?) };
-        world.write(add_world(Running::Live(unsafe { settings.world(&pack) }?.into(), pack)));
+        world.write(add_world(Running::Live(unsafe { settings.world(&pack) }?.into())));
         Ok(())
     })
 }
@@ -166,7 +166,7 @@ pub extern "C" fn pique_world_free(world: PiqueWorld) -> PiqueStatus {
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_step(world: PiqueWorld) -> PiqueStatus {
     with_session(world, |session| {
-        session.running.live()?.0.step();
+        session.running.live()?.step();
         session.lent = LentArrays::default();
         Ok(())
     })
@@ -218,7 +218,6 @@ pub unsafe extern "C" fn pique_world_load(
         let (pack, save) = (PACKS.get(pack)?, Save::from_bytes(bytes)?);
         world.write(add_world(Running::Live(
             World::load(&pack, &save, unsafe { settings.apply_to(save.settings()) }?)?.into(),
-            pack,
         )));
         Ok(())
     })
@@ -228,10 +227,8 @@ pub unsafe extern "C" fn pique_world_load(
 #[unsafe(no_mangle)]
 pub extern "C" fn pique_world_reload(world: PiqueWorld, pack: PiquePack) -> PiqueStatus {
     with_session(world, |session| {
-        let (pack, (world, own)) = (PACKS.get(pack)?, session.running.live()?);
-        world.reload(&pack)?;
-        *own = pack;
-        Ok(())
+        let pack = PACKS.get(pack)?;
+        Ok(session.running.live()?.reload(&pack)?)
     })
 }
 

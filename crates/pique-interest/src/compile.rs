@@ -16,7 +16,7 @@ const DEFAULT_RETRY: f64 = 5.0;
 const DEFAULT_TIMEOUT: f64 = 600.0;
 const DEFAULT_CUE_WAIT: f64 = 30.0;
 /// Laying a line out takes time in the square of its length.
-const MOST_QUEUE_PLACES: f64 = 100.0;
+const MAX_QUEUE_PLACES: f64 = 100.0;
 
 /// The names that an interest may use, apart from those in the vocabulary.
 #[derive(Clone, Copy)]
@@ -78,6 +78,7 @@ impl Compiler<'_, '_> {
             obstacle: source.obstacle.as_ref().map(|it| Obstacle {
                 kind: it.kind.unwrap_or_default(),
                 size: it.size.value.map(|length| {
+                    // Widening through text keeps 0.01 as 0.01. As a plain `f64` it would be just under the limit.
                     let length = Number { value: length.to_string().parse().unwrap_or(f64::NAN), span: it.size.span };
                     problems.within("each length of `size`", &length, 0.01..=200.0) as f32
                 }),
@@ -213,7 +214,7 @@ impl Compiler<'_, '_> {
                 let places =
                     queue.places.as_ref().map(|places| Located { value: places.value.into(), span: places.span });
                 Queue {
-                    places: problems.within_or("`places`", &places, 1.0..=MOST_QUEUE_PLACES, 5.0) as u32,
+                    places: problems.within_or("`places`", &places, 1.0..=MAX_QUEUE_PLACES, 5.0) as u32,
                     spacing: problems.within_or("`spacing`", &queue.spacing, 0.1..=100.0, 0.8) as f32,
                 }
             }),

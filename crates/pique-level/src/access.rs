@@ -3,7 +3,7 @@
 use crate::level_data::LevelData;
 
 /// The most distinct tags that the doors and links of one level can name.
-const MOST_TAGS: usize = 64;
+const MAX_TAGS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Access {
@@ -28,8 +28,8 @@ impl Access {
     fn bits<'a>(&mut self, tags: impl IntoIterator<Item = &'a String>) -> Result<u64, String> {
         tags.into_iter().try_fold(0, |bits, tag| {
             let index = self.tags.iter().position(|known| known == tag).unwrap_or(self.tags.len());
-            if index == MOST_TAGS {
-                return Err(format!("the doors' keys and the links name over {MOST_TAGS} tags, with \"{tag}\""));
+            if index == MAX_TAGS {
+                return Err(format!("the doors' keys and the links name over {MAX_TAGS} tags, with \"{tag}\""));
             } else if index == self.tags.len() {
                 self.tags.push(tag.clone());
             }

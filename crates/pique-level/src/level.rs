@@ -16,6 +16,9 @@ use crate::occluders::Occluders;
 use crate::parts::{Door, DoorId, Light, LightId, Link, Obstacle, ObstacleKind, Placed, STOREY_HEIGHT};
 use crate::validate::MAX_EXTENT;
 
+/// The radius of the default body, for which a mesh level is always baked.
+pub const DEFAULT_RADIUS: f32 = 0.3;
+
 /// The smallest and the largest radius of a body, in metres. A radius outside this range is clamped to it.
 pub const RADIUS_RANGE: RangeInclusive<f32> = 0.01..=20.0;
 
@@ -213,7 +216,7 @@ impl Level {
 
     /// Checks that there is somewhere to stand. A mesh level is baked here, so that a failure to bake can be reported.
     pub(crate) fn check_floor(&self) -> Result<(), String> {
-        const DEFAULT_CENTIMETRES: usize = 30;
+        const DEFAULT_CENTIMETRES: usize = (DEFAULT_RADIUS * 100.0).round() as usize;
         let covered: f64 = self.obstacles().iter().map(|it| f64::from(it.rect().size().element_product())).sum();
         if self.is_flat() && covered < 0.99 * f64::from(self.data.area.size().element_product()) {
             return Ok(());

@@ -53,7 +53,7 @@ pub use blocks::Block;
 pub use bodies::{Bodies, BodyEvent, Driver, LONGEST_COAST, PathCounters, StepSettings};
 pub use builder::LevelBuilder;
 pub use error::{LevelError, LevelPart};
-pub use level::{Level, RADIUS_RANGE};
+pub use level::{DEFAULT_RADIUS, Level, RADIUS_RANGE};
 pub use links::Crossing;
 pub use parts::{
     Door, DoorId, DoorState, Light, LightId, Link, LinkId, NoiseZone, Obstacle, ObstacleKind, Placed, PlacedKind,

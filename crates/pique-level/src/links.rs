@@ -12,10 +12,10 @@ use crate::view::LevelView;
 
 /// Every crossing costs this many metres more than its time does, so that a link which takes no time is never worth
 /// crossing back and forth.
-const LEAST_COST: f32 = 0.5;
+const MIN_COST: f32 = 0.5;
 
 /// The search for one route gives up on links after this much work, in the unit of the path budget.
-const MOST_WORK: u32 = 200_000;
+const MAX_WORK: u32 = 200_000;
 
 /// One way across a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl LevelView<'_> {
         (self.keys & needs == needs && !(crossing.is_reversed && link.one_way) && !is_blocked()).then_some(Passage {
             crossing,
             ends,
-            cost: link.seconds * speed + LEAST_COST,
+            cost: link.seconds * speed + MIN_COST,
         })
     }
 
@@ -67,7 +67,7 @@ impl LevelView<'_> {
         // This is A* over the crossings and the goal. A walk between two of them is first given its straight line, and
         // is searched for only if it then comes first.
         let passages: Vec<Passage> = self.passages(journey.speed).collect();
-        let (goal, start, limit) = (passages.len(), passages.len() + 1, work.saturating_add(MOST_WORK));
+        let (goal, start, limit) = (passages.len(), passages.len() + 1, work.saturating_add(MAX_WORK));
         let last_stretch = |from: Vec3| (from.distance(journey.to) - journey.within).max(0.0);
         let by_any_link = passages.iter().map(|it| it.cost + last_stretch(it.ends[1])).fold(f32::INFINITY, f32::min);
         let after_walk = |node: usize| passages.get(node).map_or(0.0, |it| it.cost);

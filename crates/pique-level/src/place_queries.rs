@@ -11,7 +11,7 @@ use crate::view::LevelView;
 
 /// A flood stops at about this many search nodes, and all the floods of one question at a few times as many.
 const NODES_PER_FLOOD: u32 = 8_000;
-const MOST_NODES: u32 = 5 * NODES_PER_FLOOD;
+const MAX_NODES: u32 = 5 * NODES_PER_FLOOD;
 
 /// How far something is: what the way there costs, with links counted by their time, and its length.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl LevelView<'_> {
         targets.extend(passages.iter().map(|it| target(self.locate_or_nearest(mesh, it.ends[0]))));
         let (mut is_crossed, mut work, mut detours) = (vec![false; passages.len()], 0, 0);
         let mut source = Some((from, Distance { cost: 0.0, metres: 0.0 }));
-        while let Some((point, so_far)) = source.take().filter(|_| work < MOST_NODES) {
+        while let Some((point, so_far)) = source.take().filter(|_| work < MAX_NODES) {
             let mut was_cut_short = false;
             if let Some(start) = self.locate_or_nearest(mesh, point) {
                 let so_far = so_far.plus(0.0, start.point.distance(flat(point)));

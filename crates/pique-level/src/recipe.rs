@@ -54,7 +54,7 @@ struct LinkRecord {
     one_way: bool,
 }
 
-/// The part of a level that paths depend on. [`Level::digest`] hashes this record.
+/// The part of a level that its navmesh depends on. [`Level::digest`] hashes this record.
 #[derive(Serialize, Deserialize)]
 struct ShapeRecord {
     floor: FloorRecord,
@@ -164,7 +164,7 @@ impl Level {
         LevelBuilder::from_data(data.map_err(refused)?).build().map_err(|error| refused(error.message))
     }
 
-    /// Returns a hash of what paths depend on: the floor, the obstacles and the positions of the doors.
+    /// Returns a hash of what the navmesh depends on: the floor, the obstacles and the positions of the doors.
     pub fn digest(&self) -> u64 {
         *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&to_bytes(&ShapeRecord::of(self))))
     }

@@ -27,7 +27,7 @@ fn warn(py: Python<'_>, warning: impl ToString) -> PyResult<()> {
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> PyResult<()> {
-    pique::tooling::WholeFile::replace(path, bytes)
+    pique::tooling::AtomicFile::replace(path, bytes)
         .map_err(|cause| error(format!("cannot write {}: {cause}", path.display())))
 }
 

@@ -53,6 +53,11 @@ impl Sweep {
         self.0.run_count()
     }
 
+    /// The value of each field in a combination, as the CSV shows it.
+    fn shown_values(&self, combination: usize) -> Vec<String> {
+        self.0.shown_values(combination)
+    }
+
     /// Does the runs from `start` to just before `end`. `on_progress` is given the number that are done.
     fn run(
         &self,

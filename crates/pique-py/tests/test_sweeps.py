@@ -34,6 +34,11 @@ def test_a_sweep_gives_the_commands_rows(pack, commands_csv, tmp_path):
     assert reports[-1] == 24
 
 
+def test_a_quoted_text_has_no_quotes_in_the_columns(pack):
+    results = Sweep(pack, "yard", fields={"Archetype.Guard.faction": ['"Watch"', "House"]}, until=0.1).run()
+    assert list(results.columns["Archetype.Guard.faction"]) == ["Watch", "House"]
+
+
 def test_a_wrong_path_is_refused_before_anything_runs(pack):
     with pytest.raises(PiqueError, match="did you mean `speed`"):
         Sweep(pack, "yard", fields={"Archetype.Guard.sped": [1]})

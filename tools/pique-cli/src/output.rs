@@ -1,10 +1,9 @@
 //! The files that commands write. Each is written whole or not at all, and an error names it.
 
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 
-use pique::tooling::WholeFile;
+use pique::tooling::AtomicFile;
 
 use crate::failure::Failure;
 
@@ -39,11 +38,20 @@ pub fn check_paths(read: FileOption<'_>, written: &[FileOption<'_>]) -> Result<(
         _ if path.parent().is_none_or(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) => {
             Err(cannot_write(path, "its folder does not exist"))
         }
-        _ => WholeFile::create(path).map(drop).map_err(|error| cannot_write(path, error)),
+        _ => AtomicFile::create(path).map(drop).map_err(|error| cannot_write(path, error)),
     })
+}
+
+/// Does what [`check_paths`] does, and also refuses `-`, which other options take for standard output.
+#[cfg(feature = "full")]
+pub fn check_file_paths(written: &[FileOption<'_>]) -> Result<(), Failure> {
+    match written.iter().find(|(_, path)| path.is_some_and(|path| path.as_os_str() == "-")) {
+        Some((option, _)) => Err(Failure::Usage(format!("`{option}` cannot go to standard output, so name a file"))),
+        None => check_paths(("", None), written),
+    }
 }
 
 #[cfg(feature = "full")]
 pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    WholeFile::replace(path, bytes.as_ref()).map_err(|error| cannot_write(path, error))
+    AtomicFile::replace(path, bytes.as_ref()).map_err(|error| cannot_write(path, error))
 }

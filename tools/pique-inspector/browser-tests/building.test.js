@@ -153,6 +153,21 @@ async function layOut(page) {
   await status(page, /No changes|Saved/);
 }
 
+test("neither the Patrol tool nor a text box loses what it cannot show", async (t) => {
+  const routine = 'at: (2, 0, 2), routine: [(at: (3, 0, 3), animation: "salute")])';
+  const text = PACK.replace("at: (2, 0, 2))", routine).replace('name: "Bell",', 'name: "Bell", prompt: "Ring\\nit",');
+  const { page } = await inspectFile(t, browser, text);
+  await layOut(page);
+  const { tool, drag } = hands(page, [20, 10]);
+  await tool("Patrol");
+  await drag([2, 2]);
+  await drag([14, 8]);
+  await page.locator("#toast", { hasText: "Abe has a routine that a patrol would replace" }).waitFor();
+  await status(page, "No changes");
+  await edit(page, "Bell");
+  assert.equal(await box(page, "prompt").inputValue(), '"Ring\\nit"');
+});
+
 test("things are moved, turned and removed on the map, and the file keeps its comments", async (t) => {
   const { page, folder, read } = await inspectFile(t, browser, PACK);
   await layOut(page);

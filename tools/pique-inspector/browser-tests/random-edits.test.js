@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { fieldOf, value } from "../page/ron.js";
-import { Sitting } from "../page/sitting.js";
+import { Sitting } from "../page/edit-session.js";
 import { post, serve, workspace } from "./harness.js";
 
 const SEEDS = process.env.PIQUE_THOROUGH ? 12 : 4;

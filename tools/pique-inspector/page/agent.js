@@ -105,7 +105,7 @@ export function agentPanel(app, panel) {
       tree(app, panel),
       sheet.roles.map(roleCard),
     ),
-    sheet.affairs.length > 0 && section("People and things", null, pairs(sheet.affairs)),
+    sheet.status_rows.length > 0 && section("People and things", null, pairs(sheet.status_rows)),
     section("Memory", null, memories.length > 0 ? memories : nothing("It remembers nothing.")),
     section("Why not?", "the nearest interests, and recent sounds", whyList(nearby, "interest")),
     app.scene.mode !== "shared" &&

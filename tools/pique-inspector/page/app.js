@@ -66,7 +66,7 @@ export class App {
   }
 
   /** @param {Topic} topic */
-  #tell(topic) {
+  #notify(topic) {
     this.#topics.dispatchEvent(new Event(topic));
   }
 
@@ -113,7 +113,7 @@ export class App {
   #setFilter(filter, isOfSelection) {
     [this.filter, this.isFilterOfSelection, this.eventsFrom] = [filter, isOfSelection, undefined];
     this.refreshPanels();
-    this.#tell("filter");
+    this.#notify("filter");
   }
 
   /** @param {Selection | null} selection */
@@ -121,7 +121,7 @@ export class App {
     [this.selection, this.questions] = [selection, {}];
     this.refreshPanels();
     this.refreshFrame();
-    this.#tell("selection");
+    this.#notify("selection");
   }
 
   refreshPanels() {
@@ -162,8 +162,8 @@ export class App {
   }
 
   start() {
-    this.#tell("scene");
-    this.#tell("frame");
+    this.#notify("scene");
+    this.#notify("frame");
     this.#takeView();
     this.#followFrames();
     this.#followPanels();
@@ -176,11 +176,11 @@ export class App {
   /** @param {Frame} frame */
   #show(frame) {
     const { status, agents } = (this.frame = frame);
-    this.#tell("picture");
+    this.#notify("picture");
     const isCrowdPlaying = status.is_playing && !status.player && agents.count > CROWD;
     if (isCrowdPlaying && performance.now() - this.#controlsShownAt < CROWD_CONTROLS_MILLISECONDS) return;
     this.#controlsShownAt = isCrowdPlaying ? performance.now() : 0;
-    this.#tell("frame");
+    this.#notify("frame");
   }
 
   async #followFrames() {
@@ -196,7 +196,7 @@ export class App {
         const isNewScene = scene !== this.scene;
         if (isNewScene || frame.status.version !== this.frame.status.version) {
           [this.scene, this.frame, this.#arePanelsStale] = [scene, frame, true];
-          if (isNewScene) this.#tell("scene");
+          if (isNewScene) this.#notify("scene");
           this.#show(frame);
           this.#takeView();
           // The request may have been waiting since before the view moved, or something else was selected.
@@ -215,7 +215,7 @@ export class App {
     if (this.isConnected === isConnected) return;
     // The server may be a new one, whose versions start again.
     [this.isConnected, this.#viewVersion] = [isConnected, 0];
-    this.#tell("link");
+    this.#notify("link");
   }
 
   async #followPanels() {
@@ -233,7 +233,7 @@ export class App {
         const panels = await this.link.panels(request).catch(() => null);
         if (panels && selection === this.selection) {
           this.panels = panels;
-          this.#tell("panels");
+          this.#notify("panels");
         }
       }
       const [start, { selection }] = [performance.now(), this];

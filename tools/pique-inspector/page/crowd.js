@@ -2,6 +2,7 @@
 /** @import { Agents, Paint, WorldScene } from "./types.js" */
 
 import { ACTIVE, IN_ROLE, KNOCKED_OUT, LOW, PLAYER } from "./frame.js";
+import { line, ring } from "./strokes.js";
 import { COLOURS, alertColour, calmColours, fade } from "./theme.js";
 
 const TURN = Math.PI * 2;
@@ -74,26 +75,6 @@ export function drawCones({ context, camera, world, frame: { agents }, shadows }
       }
     }
   });
-}
-
-/** @param {Paint} paint @param {number[][]} points In X and Z. @param {string} colour @param {number} width @param {number[]} dashes */
-export function line({ context, camera }, points, colour, width, dashes = []) {
-  context.beginPath();
-  points.forEach(([x, z]) => context.lineTo(camera.across(x), camera.down(z)));
-  [context.strokeStyle, context.lineWidth] = [colour, width];
-  context.setLineDash(dashes);
-  context.stroke();
-  context.setLineDash([]);
-}
-
-/** @param {Paint} paint @param {number} x @param {number} z @param {number} pixels @param {string} colour @param {number[]} dashes */
-export function ring({ context, camera }, x, z, pixels, colour, width = 1, dashes = []) {
-  context.beginPath();
-  context.arc(camera.across(x), camera.down(z), pixels, 0, TURN);
-  [context.strokeStyle, context.lineWidth] = [colour, width];
-  context.setLineDash(dashes);
-  context.stroke();
-  context.setLineDash([]);
 }
 
 /** @param {Paint} paint @param {Record<string, boolean>} layers @param {number} selected */
@@ -290,6 +271,6 @@ export function nearestWatchers({ world, frame: { agents } }, shown, player) {
   const margin = (/** @type {number} */ at) =>
     Math.max(0, ...(world.archetypes[agents.kind[at]]?.cones ?? []).map(([range]) => range)) -
     Math.hypot(agents.x[at] - player.x, agents.z[at] - player.z);
-  const others = shown.filter((at) => at !== player.index);
+  const others = shown.filter((at) => at !== player.index && !(agents.flags[at] & (KNOCKED_OUT | PLAYER)));
   return others.sort((first, second) => margin(second) - margin(first)).slice(0, CONES_IN_PLAY);
 }

@@ -18,8 +18,8 @@ import {
   required,
   shown,
   text,
-  told,
-  truth,
+  withHelp,
+  bool,
   tuple,
   variant,
 } from "./fields.js";
@@ -31,38 +31,38 @@ const CONE = record({
   range: shown(METRES),
   angle: shown(DEGREES),
   vertical: number("180", "°"),
-  rate: told(number("3"), "Awareness gained in a second, close by and in full light"),
-  needs_light: truth(true),
+  rate: withHelp(number("3"), "Awareness gained in a second, close by and in full light"),
+  needs_light: bool(true),
 });
 
 const ARCHETYPE = record({
-  extends: told(text("archetype"), "Each field that is not written comes from this one"),
-  faction: told(shown(text("faction")), "Its side. The default is its own name"),
+  extends: withHelp(text("archetype"), "Each field that is not written comes from this one"),
+  faction: withHelp(shown(text("faction")), "Its side. The default is its own name"),
   tags: shown(TAGS),
-  facts: told(FACTS, "Other starting values for declared facts"),
-  player: shown(truth(false)),
+  facts: withHelp(FACTS, "Other starting values for declared facts"),
+  player: shown(bool(false)),
   speed: shown(number("1.4", "m/s")),
   run_speed: number("4", "m/s"),
-  turn_rate: told(number(undefined, "°/s"), "The default is to turn at once"),
+  turn_rate: withHelp(number(undefined, "°/s"), "The default is to turn at once"),
   radius: number("0.3", "m"),
   height: number("1.75", "m"),
-  reach: told(number("2", "m"), "How far a player can use things"),
+  reach: withHelp(number("2", "m"), "How far a player can use things"),
   sight: shown(
     record({
       range: number("15", "m"),
       angle: number("120", "°"),
-      cones: told(list(CONE, "cone"), "The first that holds a target counts"),
-      lose_factor: told(number("1.1"), "Cones reach this much further for a target already seen"),
+      cones: withHelp(list(CONE, "cone"), "The first that holds a target counts"),
+      lose_factor: withHelp(number("1.1"), "Cones reach this much further for a target already seen"),
       min_light: number("0.15"),
-      movement: told(number("2"), "Multiplies awareness of a target that moves at 4 m/s"),
-      drain: told(number("0.25"), "Awareness lost in a second"),
-      samples: told(list(number("0.5"), "sample"), "Where rays aim, as shares of the target's height"),
+      movement: withHelp(number("2"), "Multiplies awareness of a target that moves at 4 m/s"),
+      drain: withHelp(number("0.25"), "Awareness lost in a second"),
+      samples: withHelp(list(number("0.5"), "sample"), "Where rays aim, as shares of the target's height"),
     }),
   ),
-  hearing: told(shown(number("1")), "Multiplies the range of sounds"),
+  hearing: withHelp(shown(number("1")), "Multiplies the range of sounds"),
   memory: number("30", "s"),
-  ignores_knocked_out: truth(false),
-  rules: told(list(text("rules"), "set"), "Its rules, in the order that they are tried"),
+  ignores_knocked_out: bool(false),
+  rules: withHelp(list(text("rules"), "set"), "Its rules, in the order that they are tried"),
   tree: text("tree"),
 });
 
@@ -70,7 +70,7 @@ const SCOPE = variant({ Agent: null, Faction: null, Area: tuple({ metres: METRES
 const LIMITS = {
   limit: number(),
   cooldown: SECONDS,
-  scope: told(SCOPE, "Who counts together for the limit and the cooldown"),
+  scope: withHelp(SCOPE, "Who counts together for the limit and the cooldown"),
 };
 const BY_NAME = tuple({ name: text() });
 
@@ -79,14 +79,14 @@ const RULE = record({
   when: shown(EXPRESSION),
   weight: number("1"),
   ...LIMITS,
-  swap: told(text(), "The animation to play in place of the one that raised the situation"),
-  even_if_speaking: truth(false),
+  swap: withHelp(text(), "The animation to play in place of the one that raised the situation"),
+  even_if_speaking: bool(false),
   run: shown(ACTIONS),
 });
 
 const SITUATION = card({
   name: NAME,
-  on: told(
+  on: withHelp(
     variant(
       { Saw: null, Lost: null, AlertChanged: null, Joined: null, Animation: BY_NAME, Reply: BY_NAME, Signal: BY_NAME },
       "Saw",
@@ -104,7 +104,7 @@ const SITUATION = card({
     scope: SCOPE,
     no_chorus: number("20", "m"),
     priority: number("0"),
-    interpolate: truth(false),
+    interpolate: bool(false),
   }),
 });
 
@@ -143,11 +143,11 @@ const PATTERN = record({
 });
 
 const SCENARIO = record({
-  extends: told(text("scenario"), "Each field that is not written comes from this one"),
+  extends: withHelp(text("scenario"), "Each field that is not written comes from this one"),
   seconds: shown(SECONDS),
   seed: number("0"),
   rate: number("30", "Hz"),
-  avoidance: truth(true),
+  avoidance: bool(true),
   ray_budget: number(),
   path_budget: number("200000"),
   detail: record({ reduced: required(METRES), low: required(METRES) }),
@@ -195,8 +195,8 @@ const SCENARIO = record({
     {
       name: NAME,
       ...ENDS,
-      open: truth(false),
-      locked: shown(truth(false)),
+      open: bool(false),
+      locked: shown(bool(false)),
       loss: number("8", "m"),
       key: text("tag"),
       on_open: ACTIONS,
@@ -205,7 +205,7 @@ const SCENARIO = record({
     "door",
   ),
   links: placed(
-    { name: NAME, ...ENDS, seconds: number("1", "s"), animation: text(), requires: TAGS, one_way: truth(false) },
+    { name: NAME, ...ENDS, seconds: number("1", "s"), animation: text(), requires: TAGS, one_way: bool(false) },
     "link",
   ),
   obstacles: list(
@@ -219,7 +219,7 @@ const SCENARIO = record({
     "obstacle",
   ),
   lights: placed(
-    { name: NAME, at: required(POINT), range: required(METRES), brightness: number("1"), on: truth(true) },
+    { name: NAME, at: required(POINT), range: required(METRES), brightness: number("1"), on: bool(true) },
     "light",
   ),
   noise: list(record({ at: required(POINT), radius: required(METRES), masking: required(METRES) }), "zone"),
@@ -228,7 +228,7 @@ const SCENARIO = record({
     { archetype: required(text("archetype")), count: required(number()), wander: number("0", "m"), region: text() },
     "crowd",
   ),
-  observers: placed({ name: NAME, faction: text("faction"), agent: text(), spectator: truth(false) }, "observer"),
+  observers: placed({ name: NAME, faction: text("faction"), agent: text(), spectator: bool(false) }, "observer"),
   dependents: placed(
     {
       name: NAME,
@@ -266,7 +266,7 @@ const SCENARIO = record({
   ),
   mission: record({
     objectives: list(
-      record({ name: NAME, text: required(text()), done: required(EXPRESSION), optional: truth(false) }),
+      record({ name: NAME, text: required(text()), done: required(EXPRESSION), optional: bool(false) }),
       "objective",
     ),
     ...messages("lost", "ratings", "figures"),
@@ -279,7 +279,7 @@ const SCENARIO = record({
         text: required(text()),
         when: EXPRESSION,
         action: required(text("action")),
-        aim: truth(false),
+        aim: bool(false),
       }),
       "key",
     ),

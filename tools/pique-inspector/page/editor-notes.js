@@ -1,5 +1,5 @@
 // What the editor says about the open definition: where it is, its errors, and its conflicts with the disk.
-/** @import { Sitting } from "./sitting.js" */
+/** @import { EditSession } from "./edit-session.js" */
 /** @import { Conflict, Path, Problem } from "./types.js" */
 
 import { h, prose } from "./dom.js";
@@ -27,13 +27,13 @@ function errorNote(problem) {
   );
 }
 
-/** Puts each problem at its field, and returns the rows of those that have none. @param {HTMLElement} form @param {Sitting | undefined} sitting */
-export function placeProblems(form, sitting) {
+/** Puts each problem at its field, and returns the rows of those that have none. @param {HTMLElement} form @param {EditSession | undefined} session */
+export function placeProblems(form, session) {
   form.querySelectorAll(".error-note").forEach((old) => old.remove());
   form.querySelectorAll(".invalid").forEach((field) => field.classList.remove("invalid"));
-  const unplaced = (sitting?.verdict?.problems ?? []).filter((problem) => {
+  const unplaced = (session?.verdict?.problems ?? []).filter((problem) => {
     const path =
-      sitting && problem.field && shownPath(problem.field, sitting.draft, sitting.inheritance.inherited_roles);
+      session && problem.field && shownPath(problem.field, session.draft, session.inheritance.inherited_roles);
     const place = path && fieldAt(form, path);
     place?.classList.toggle("invalid", problem.is_error);
     (place?.closest(".field, .item, .role") ?? place)?.append(errorNote(problem));
@@ -64,7 +64,7 @@ function conflictRow({ path, mine, theirs }, index) {
   );
 }
 
-/** What stands between the edits and the disk, if anything does. @param {Sitting} sitting */
+/** What stands between the edits and the disk, if anything does. @param {EditSession} session */
 export function obstacles({ form, isGone, conflicts, verdict }) {
   const box = (/** @type {import("./dom.js").Child[]} */ ...children) =>
     h("div", { class: "conflict", role: "alert" }, ...children);
@@ -86,7 +86,7 @@ export function obstacles({ form, isGone, conflicts, verdict }) {
     : null;
 }
 
-/** @param {Sitting} sitting */
+/** @param {EditSession} session */
 export const fileNotes = ({ form, wasMerged }) => [
   h("p", { class: "file" }, h("code", {}, form.file)),
   form.locked && h("p", { class: "note bad" }, form.locked),

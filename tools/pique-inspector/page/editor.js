@@ -1,6 +1,6 @@
 // The editor: choosing a definition, checking it as you type, saving, and undo.
 /** @import { App } from "./app.js" */
-/** @import { Snapshot } from "./sitting.js" */
+/** @import { Snapshot } from "./edit-session.js" */
 /** @import { Kind, Path } from "./types.js" */
 
 import { KINDS } from "./definitions.js";
@@ -11,7 +11,7 @@ import { inheritedRoles, inheritsRoles, showsEveryChange } from "./inherited-rol
 import { askEditor } from "./link.js";
 import { declare, remove, rename } from "./refactor.js";
 import { blank, fieldOf, value } from "./ron.js";
-import { Sitting } from "./sitting.js";
+import { EditSession } from "./edit-session.js";
 import { icon } from "./theme.js";
 import { UndoHistory } from "./undo.js";
 
@@ -26,14 +26,14 @@ const quiet = (name, title) => h("button", { class: "quiet", title }, icon(name)
 
 export class Editor extends EventTarget {
   history = new UndoHistory();
-  /** The definition that the form shows. @type {Sitting | undefined} */
+  /** The definition that the form shows. @type {EditSession | undefined} */
   current;
   /** While this is above 0, a definition is being opened or saved, and the draft must not be edited. */
   busy = 0;
 
-  /** Each lasts while others are looked at, so that no edit is lost. @type {Map<string, Sitting>} */
-  #sittings = new Map();
-  /** Each sitting as it was after its last step of undo. @type {WeakMap<Sitting, Snapshot>} */
+  /** Each lasts while others are looked at, so that no edit is lost. @type {Map<string, EditSession>} */
+  #sessions = new Map();
+  /** Each session as it was after its last step of undo. @type {WeakMap<EditSession, Snapshot>} */
   #snapshots = new WeakMap();
   /** The names of the definitions on disk, by kind. @type {Record<string, string[]>} */
   #names = {};
@@ -41,13 +41,13 @@ export class Editor extends EventTarget {
   #chosen = ["Interest", ""];
   /** @type {Promise<unknown>} */
   #lastJob = Promise.resolve();
-  /** @type {[Sitting | undefined, number | undefined]} */
+  /** @type {[EditSession | undefined, number | undefined]} */
   #laidOut = [undefined, -1];
   #timer = 0;
   #edits = 0;
   #checkedEdits = 0;
   #isSaving = false;
-  /** What the last save did, until the next edit. @type {[Sitting, string] | null} */
+  /** What the last save did, until the next edit. @type {[EditSession, string] | null} */
   #outcome = null;
 
   #ui = {
@@ -118,7 +118,7 @@ export class Editor extends EventTarget {
 
   /** @param {Kind} kind @param {string} name */
   isUnsaved(kind, name) {
-    return this.#sittings.get(keyOf(kind, name))?.isChanged ?? false;
+    return this.#sessions.get(keyOf(kind, name))?.isChanged ?? false;
   }
 
   /** @param {Kind} kind */
@@ -142,22 +142,22 @@ export class Editor extends EventTarget {
   /** @param {Kind} kind @param {string} name @param {boolean} mayBeNew */
   async #open(kind, name, mayBeNew) {
     if (name === "") return void (this.current = undefined);
-    const kept = this.#sittings.get(keyOf(kind, name));
+    const kept = this.#sessions.get(keyOf(kind, name));
     if (kept) await kept.refresh();
-    const sitting = kept && (kept.isChanged || !kept.isGone) ? kept : await Sitting.open(askEditor, kind, name);
-    if (sitting !== kept && sitting.form.is_new && !mayBeNew)
+    const session = kept && (kept.isChanged || !kept.isGone) ? kept : await EditSession.open(askEditor, kind, name);
+    if (session !== kept && session.form.is_new && !mayBeNew)
       throw new Error(`${name} is gone: the pack no longer has it.`);
-    if (sitting !== kept && sitting.form.is_new && kind === "Scenario") {
+    if (session !== kept && session.form.is_new && kind === "Scenario") {
       const level = blank(KINDS.Scenario.schema.fields?.level ?? { type: "raw" });
-      sitting.draft.children.push({ ...value("word", "30"), key: "seconds" }, { ...level, key: "level" });
+      session.draft.children.push({ ...value("word", "30"), key: "seconds" }, { ...level, key: "level" });
     }
-    this.#sittings.set(keyOf(kind, name), (this.current = sitting));
+    this.#sessions.set(keyOf(kind, name), (this.current = session));
     await this.#check();
   }
 
   /** Closes a definition that has been renamed or deleted, and opens what takes its place. @param {Kind} kind @param {string | null} old @param {string | null} name */
   async replace(kind, old, name) {
-    if (old !== null && !this.isUnsaved(kind, old)) this.#sittings.delete(keyOf(kind, old));
+    if (old !== null && !this.isUnsaved(kind, old)) this.#sessions.delete(keyOf(kind, old));
     this.#chosen = [kind, name ?? ""];
     await this.#open(kind, name ?? "", false);
   }
@@ -194,22 +194,22 @@ export class Editor extends EventTarget {
 
   /** Says that the open draft has been edited. With a path, its shape has changed, and that field gets the focus. @param {Path} [focus] */
   changed(focus) {
-    const sitting = this.current;
-    if (!sitting) return;
-    const [before, after, outsideChanges] = [this.#snapshots.get(sitting), sitting.snapshot(), sitting.outsideChanges];
-    const { kind, name } = sitting.form;
+    const session = this.current;
+    if (!session) return;
+    const [before, after, outsideChanges] = [this.#snapshots.get(session), session.snapshot(), session.outsideChanges];
+    const { kind, name } = session.form;
     const goTo = (/** @type {Snapshot | undefined} */ snapshot) => async () => {
-      if (snapshot) sitting.restore(snapshot);
-      [this.current, this.#chosen, this.#outcome] = [sitting, [kind, name], null];
+      if (snapshot) session.restore(snapshot);
+      [this.current, this.#chosen, this.#outcome] = [session, [kind, name], null];
       showTab("editor");
       await this.#check();
     };
     const isStale = () =>
-      sitting.outsideChanges !== outsideChanges || this.#sittings.get(keyOf(kind, name)) !== sitting;
+      session.outsideChanges !== outsideChanges || this.#sessions.get(keyOf(kind, name)) !== session;
     this.history.add({ undo: goTo(before), redo: goTo(after), isStale, box: !focus && document.activeElement });
-    this.#snapshots.set(sitting, after);
+    this.#snapshots.set(session, after);
     [this.#edits, this.#outcome] = [this.#edits + 1, null];
-    if (focus) sitting.shapes += 1;
+    if (focus) session.shapes += 1;
     this.#show();
     if (focus) this.#focusOn(focus);
     clearTimeout(this.#timer);
@@ -218,14 +218,14 @@ export class Editor extends EventTarget {
 
   /** Saves the open definition. A scenario is then started, since what it places comes only with a start. */
   save(startsScenario = true) {
-    const sitting = this.current;
-    if (!sitting || this.#ui.save.disabled) return Promise.resolve();
+    const session = this.current;
+    if (!session || this.#ui.save.disabled) return Promise.resolve();
     clearTimeout(this.#timer);
     this.#isSaving = true;
     return this.#runLocked(async () => {
-      const { kind, name, is_new: isNew } = sitting.form;
-      const isSaved = await sitting.save().finally(() => ([this.#isSaving, this.#checkedEdits] = [false, this.#edits]));
-      if (!isSaved || !sitting.verdict) return;
+      const { kind, name, is_new: isNew } = session.form;
+      const isSaved = await session.save().finally(() => ([this.#isSaving, this.#checkedEdits] = [false, this.#edits]));
+      if (!isSaved || !session.verdict) return;
       const isToStart =
         startsScenario &&
         kind === "Scenario" &&
@@ -235,10 +235,10 @@ export class Editor extends EventTarget {
         isToStart &&
         !(await this.app.link.frame({})).status.is_pack_broken &&
         (await this.app.command({ restart: name }));
-      if (hasStarted) sitting.verdict.not_reloaded = null;
+      if (hasStarted) session.verdict.not_reloaded = null;
       this.#outcome = [
-        sitting,
-        sitting.verdict.not_reloaded
+        session,
+        session.verdict.not_reloaded
           ? "Saved, but not reloaded"
           : hasStarted
             ? "Saved and restarted"
@@ -263,14 +263,14 @@ export class Editor extends EventTarget {
     if (control instanceof HTMLElement) control.focus();
   }
 
-  /** @param {Sitting} sitting */
-  #formOf(sitting) {
+  /** @param {EditSession} session */
+  #formOf(session) {
     const {
       form,
       draft,
       folds,
       inheritance: { inherited, inherited_roles: roles },
-    } = sitting;
+    } = session;
     const slot = {
       path: [],
       name: form.name,
@@ -278,7 +278,7 @@ export class Editor extends EventTarget {
       folds,
       isOptional: false,
       put() {},
-      tell: this.changed.bind(this),
+      onChange: this.changed.bind(this),
     };
     // A definition extends its own name to keep what a used pack wrote, so that field is not offered for editing.
     const hidden = [
@@ -316,8 +316,8 @@ export class Editor extends EventTarget {
   }
 
   #showChoosers() {
-    const [ui, [kind, name], sittings] = [this.#ui, this.#chosen, [...this.#sittings.values()]];
-    const opened = sittings
+    const [ui, [kind, name], sessions] = [this.#ui, this.#chosen, [...this.#sessions.values()]];
+    const opened = sessions
       .filter((it) => it.form.kind === kind && (it.isChanged || it === this.current))
       .map((it) => it.form.name);
     const { noun } = KINDS[kind];
@@ -328,7 +328,7 @@ export class Editor extends EventTarget {
         h("option", { value: it }, it, this.isUnsaved(kind, it) && " ●"),
       ),
     );
-    const unsaved = sittings.filter((it) => it.isChanged);
+    const unsaved = sessions.filter((it) => it.isChanged);
     patch(
       ui.kind,
       Object.keys(KINDS).map((it) =>
@@ -379,7 +379,7 @@ export class Editor extends EventTarget {
   }
 
   #close() {
-    if (this.current) this.#sittings.delete(keyOf(this.current.form.kind, this.current.form.name));
+    if (this.current) this.#sessions.delete(keyOf(this.current.form.kind, this.current.form.name));
     this.open(this.#chosen[0], "");
   }
 
@@ -435,7 +435,7 @@ export class Editor extends EventTarget {
     });
     window.addEventListener(
       "beforeunload",
-      (event) => [...this.#sittings.values()].some((it) => it.isChanged) && event.preventDefault(),
+      (event) => [...this.#sessions.values()].some((it) => it.isChanged) && event.preventDefault(),
     );
   }
 }

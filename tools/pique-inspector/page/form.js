@@ -15,7 +15,7 @@ import { asVariant, fits } from "./variants.js";
  * @property {Draft | undefined} draft
  * @property {boolean} isOptional Whether emptying it removes it.
  * @property {(draft: Draft | undefined) => void} put Puts another value there, or none.
- * @property {(focus?: Path) => void} tell Says that something in it has changed. With a path, the shape has.
+ * @property {(focus?: Path) => void} onChange Says that something in it has changed. With a path, the shape has.
  * @property {Map<string, boolean>} folds Whether each card is open, by its path.
  */
 
@@ -30,10 +30,10 @@ export function tool(name, title, act, text = "") {
 }
 
 /** @param {Schema} schema @param {Slot} slot */
-function box(schema, { draft, name, isOptional, put, tell }) {
+function box(schema, { draft, name, isOptional, put, onChange }) {
   const input = h("input", {
     "aria-label": name,
-    placeholder: schema.usual ?? (isOptional ? "none" : name),
+    placeholder: schema.defaultValue ?? (isOptional ? "none" : name),
     list: schema.names && `names-${schema.names}`,
     class: schema.type !== "text" || schema.unit || schema.isCode ? "code" : null,
     spellcheck: "false",
@@ -48,22 +48,22 @@ function box(schema, { draft, name, isOptional, put, tell }) {
           ? value("text", input.value)
           : value("word", input.value.trim()),
     );
-    tell();
+    onChange();
   });
   return h("span", { class: "box" }, input, schema.unit && h("small", {}, schema.unit));
 }
 
 /** @param {Schema} schema @param {Slot} slot */
-function toggle(schema, { draft, name, put, tell }) {
+function toggle(schema, { draft, name, put, onChange }) {
   const input = h("input", {
     type: "checkbox",
     role: "switch",
     "aria-label": name,
-    checked: (draft?.text ?? schema.usual) === "true",
+    checked: (draft?.text ?? schema.defaultValue) === "true",
   });
   input.addEventListener("change", () => {
     put(value("word", String(input.checked)));
-    tell();
+    onChange();
   });
   return input;
 }
@@ -77,7 +77,7 @@ function inner(parent, owner, key, name, isOptional = false) {
     name,
     draft,
     isOptional,
-    tell: parent.tell,
+    onChange: parent.onChange,
     folds: parent.folds,
     put(next) {
       const at = find();
@@ -92,7 +92,7 @@ function inner(parent, owner, key, name, isOptional = false) {
 
 /** @param {Schema} schema */
 const isSimple = ({ type, variants, fields }) =>
-  ["number", "truth", "text", "raw"].includes(type) ||
+  ["number", "bool", "text", "raw"].includes(type) ||
   (type === "variant" &&
     Object.keys(variants ?? {}).length <= 4 &&
     Object.values(variants ?? {}).every((body) => body?.type !== "record")) ||
@@ -106,7 +106,7 @@ export const marked = (slot, kind, ...children) =>
 function control(schema, slot) {
   const { draft } = slot;
   if (draft && !fits(schema, draft)) return [box(RAW, slot)];
-  if (schema.type === "truth") return [toggle(schema, slot)];
+  if (schema.type === "bool") return [toggle(schema, slot)];
   if (["number", "text", "raw"].includes(schema.type)) return [box(schema, slot)];
   // A value that is shown but not in the file is added to the file when something in it is changed.
   const own = draft ?? blank(schema);
@@ -115,9 +115,9 @@ function control(schema, slot) {
     ? slot
     : {
         ...slot,
-        tell(focus) {
+        onChange(focus) {
           slot.put(own);
-          slot.tell(focus);
+          slot.onChange(focus);
         },
       };
   if (schema.type === "variant") return variant(schema, slot, own);
@@ -137,7 +137,7 @@ function variant(schema, slot, draft) {
   select.value = draft.text;
   select.addEventListener("change", () => {
     slot.put(asVariant(schema, draft, select.value));
-    slot.tell(slot.path);
+    slot.onChange(slot.path);
   });
   const body = schema.variants?.[draft.text];
   return [select, ...(body ? control(body, { ...slot, draft }) : [])];
@@ -182,7 +182,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
     /** @param {number} to */
     const move = (to) => () => {
       children.splice(to, 0, ...children.splice(index, 1));
-      slot.tell([...slot.path, to]);
+      slot.onChange([...slot.path, to]);
     };
     const tools = h(
       "span",
@@ -191,7 +191,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
       child.key === null && index + 1 < children.length && tool("down", `Move this ${noun} down`, move(index + 1)),
       tool("close", `Remove this ${noun}`, () => {
         own.put(undefined);
-        slot.tell(slot.path);
+        slot.onChange(slot.path);
       }),
     );
     if (!item.card)
@@ -213,7 +213,7 @@ function list({ item = RAW, noun = "item" }, slot, draft) {
       if (name === "" || (name !== null && children.some((child) => child.key === name))) return key.focus();
       children.push({ ...blank(item), key: name });
       slot.folds.set(JSON.stringify([...slot.path, children.length - 1]), true);
-      slot.tell([...slot.path, name ?? children.length - 1]);
+      slot.onChange([...slot.path, name ?? children.length - 1]);
     },
     noun,
   );
@@ -246,7 +246,7 @@ export function record(schema, slot, draft, inherited = [], hidden = [], ownRows
   );
   more.addEventListener("change", () => {
     draft.children.push({ ...blank(schema.fields?.[more.value] ?? RAW), key: more.value });
-    slot.tell([...slot.path, more.value]);
+    slot.onChange([...slot.path, more.value]);
   });
   return h(
     "div",
@@ -272,7 +272,7 @@ function row(field, parent, owner, key, base) {
   const slot = own.draft || !base ? own : borrowed(own, owner, base);
   const remove = tool("close", base ? `Go back to the ${key} of ${base.from}` : `Remove ${key}`, () => {
     own.put(undefined);
-    parent.tell(parent.path);
+    parent.onChange(parent.path);
   });
   const label = h(
     "span",
@@ -283,7 +283,7 @@ function row(field, parent, owner, key, base) {
   const kind = `field ${isSimple(field) ? "" : "nested"} ${own.draft ? "written" : ""}`;
   // An emptied box goes back to what is inherited, and says so.
   const isBox = ["number", "text", "raw"].includes(field.type);
-  const schema = base && isBox ? { ...field, usual: base.value.text || base.ron } : field;
+  const schema = base && isBox ? { ...field, defaultValue: base.value.text || base.ron } : field;
   const element = marked(
     slot,
     kind,
@@ -311,9 +311,9 @@ function borrowed(own, owner, base) {
       isReplaced = true;
       own.put(next);
     },
-    tell(focus) {
+    onChange(focus) {
       if (!isReplaced && !owner.children.includes(copy)) owner.children.push(copy);
-      own.tell(focus);
+      own.onChange(focus);
     },
   };
 }

@@ -2,6 +2,7 @@
 /** @import { Floor, Paint } from "./types.js" */
 
 import { roundStep } from "./camera.js";
+import { LIGHT_HEIGHT } from "./shadows.js";
 import { COLOURS, fade, mix } from "./theme.js";
 
 /** With more lights than this in view, they cast no shadows. */
@@ -100,7 +101,7 @@ function drawLight({ context, camera, world, frame, shadows, shows }) {
   // A lamp hangs well above the floor that it lights.
   const lamps = world.lights
     .map((lamp, at) => ({ ...lamp, isOn: frame.lights[at] }))
-    .filter(({ at: [x, y, z], range }) => shows(x, y - 1.5, z, range));
+    .filter(({ at: [x, y, z], range }) => shows(x, y - LIGHT_HEIGHT, z, range));
   for (const {
     at: [x, , z],
     range,

@@ -49,9 +49,9 @@ export function inheritedRoles(parent, interest, roles, from) {
       path: ["roles", index],
       name,
       draft: change,
-      tell(focus) {
+      onChange(focus) {
         keepIfNeeded(interest, change);
-        parent.tell(focus);
+        parent.onChange(focus);
       },
     };
     return card(slot, name, true, false, () => [record(ROLE, slot, change, fields, ["name"])]);
@@ -65,7 +65,7 @@ export function inheritedRoles(parent, interest, roles, from) {
       ...interest.children.filter((it) => it.key !== "role_changes"),
       { ...value("list", "", copies), key: "roles" },
     ];
-    parent.tell(["roles"]);
+    parent.onChange(["roles"]);
   };
   const copyButton = tool(
     "edit",

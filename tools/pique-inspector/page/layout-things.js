@@ -1,5 +1,5 @@
 // What a scenario's draft places, as shapes with handles, and the edits that add, move, turn and remove them.
-/** @import { Sitting } from "./sitting.js" */
+/** @import { EditSession } from "./edit-session.js" */
 /** @import { Draft, Path, Point, Syntax } from "./types.js" */
 
 import { draftOf, fieldOf, value } from "./ron.js";
@@ -32,11 +32,11 @@ const group = (fields, form = "") =>
     Object.entries(fields).map(([key, field]) => ({ ...field, key })),
   );
 
-/** A list of the scenario, whether it is written or inherited. @param {Sitting} sitting @param {string} key @returns {Syntax | undefined} */
-const listOf = (sitting, key) =>
-  fieldOf(sitting.draft, key) ?? sitting.inheritance.inherited.find((it) => it.value.key === key)?.value;
+/** A list of the scenario, whether it is written or inherited. @param {EditSession} session @param {string} key @returns {Syntax | undefined} */
+const listOf = (session, key) =>
+  fieldOf(session.draft, key) ?? session.inheritance.inherited.find((it) => it.value.key === key)?.value;
 
-/** The same, for changing. An inherited list is copied in, since a written one replaces it whole. @param {Sitting} sitting @param {string} key */
+/** The same, for changing. An inherited list is copied in, since a written one replaces it whole. @param {EditSession} session @param {string} key */
 export function ownList({ draft, inheritance }, key) {
   const base = inheritance.inherited.find((it) => it.value.key === key);
   const list = fieldOf(draft, key) ?? (base ? { ...draftOf(base.value), seed: base.ron } : { ...value("list"), key });
@@ -44,12 +44,12 @@ export function ownList({ draft, inheritance }, key) {
   return list;
 }
 
-/** @param {Sitting} sitting @param {Path} path */
-const ownValue = (sitting, [list, ...steps]) =>
+/** @param {EditSession} session @param {Path} path */
+const ownValue = (session, [list, ...steps]) =>
   steps.reduce(
     (/** @type {Draft | undefined} */ owner, step) =>
       typeof step === "number" ? owner?.children[step] : fieldOf(owner, step),
-    ownList(sitting, String(list)),
+    ownList(session, String(list)),
   );
 
 /** Returns a field of a group, which is added if it is not written. @param {Draft} owner @param {string} key @param {Draft} start */
@@ -65,10 +65,10 @@ function handle(written, path) {
   return at.length === 3 && at.every(Number.isFinite) ? [{ path, at: /** @type {Point} */ (at) }] : [];
 }
 
-/** @param {Sitting} sitting @returns {Thing[]} */
-export const thingsOf = (sitting) =>
+/** @param {EditSession} session @returns {Thing[]} */
+export const thingsOf = (session) =>
   LISTS.flatMap((list) =>
-    (listOf(sitting, list)?.children ?? []).flatMap((entry, index) => {
+    (listOf(session, list)?.children ?? []).flatMap((entry, index) => {
       /** @type {[string, number]} */
       const path = [list, index];
       const ends = ["at", "from", "to"].flatMap((key) => handle(fieldOf(entry, key), [...path, key]));
@@ -85,9 +85,9 @@ export const thingsOf = (sitting) =>
     }),
   );
 
-/** Moves a point over the floor. A number that stays the same keeps the way in which it is written. @param {Sitting} sitting @param {Path} path @param {number} x @param {number} z */
-export function move(sitting, path, x, z) {
-  const parts = ownValue(sitting, path)?.children ?? [];
+/** Moves a point over the floor. A number that stays the same keeps the way in which it is written. @param {EditSession} session @param {Path} path @param {number} x @param {number} z */
+export function move(session, path, x, z) {
+  const parts = ownValue(session, path)?.children ?? [];
   for (const [part, amount] of /** @type {const} */ ([
     [parts[0], x],
     [parts[2], z],
@@ -96,23 +96,29 @@ export function move(sitting, path, x, z) {
   }
 }
 
-/** @param {Sitting} sitting @param {Thing} thing @param {number} degrees */
-export function turn(sitting, { path }, degrees) {
-  const entry = ownValue(sitting, path);
+/** @param {EditSession} session @param {Thing} thing @param {number} degrees */
+export function turn(session, { path }, degrees) {
+  const entry = ownValue(session, path);
   if (entry)
     ownField(path[0] === "interests" ? ownField(entry, "with", value("group")) : entry, "facing", number(0)).text =
       String(degrees);
 }
 
-/** Removes a thing, or a stop of an agent's route. @param {Sitting} sitting @param {Path} path */
-export function remove(sitting, path) {
+/** Removes a thing, or a stop of an agent's route. @param {EditSession} session @param {Path} path */
+export function remove(session, path) {
   const entry = path.slice(0, path.findLastIndex((step) => typeof step === "number") + 1);
-  ownValue(sitting, entry.slice(0, -1))?.children.splice(Number(entry.at(-1)), 1);
+  ownValue(session, entry.slice(0, -1))?.children.splice(Number(entry.at(-1)), 1);
 }
 
-/** Adds a stop to an agent's patrol or routine. @param {Sitting} sitting @param {Thing} agent @param {"patrol" | "routine"} kind @param {Point} at */
-export function addStop(sitting, agent, kind, at) {
-  const entry = ownValue(sitting, agent.path);
+/** Whether an agent's routine has more in it than the Routine tool writes, so that a patrol could not replace it. @param {Thing} agent */
+export const hasDetailedRoutine = ({ entry }) =>
+  (fieldOf(entry, "routine")?.children ?? []).some(
+    (stop) => !fieldOf(stop, "at") || stop.children.some(({ key }) => key !== "at" && key !== "wait"),
+  );
+
+/** Adds a stop to an agent's patrol or routine. @param {EditSession} session @param {Thing} agent @param {"patrol" | "routine"} kind @param {Point} at */
+export function addStop(session, agent, kind, at) {
+  const entry = ownValue(session, agent.path);
   if (!entry) return;
   // An agent has one or the other, so a route of the other kind is turned into this one.
   const stopAt = (/** @type {Point} */ place) =>
@@ -124,10 +130,10 @@ export function addStop(sitting, agent, kind, at) {
 
 /**
  * Adds a thing, and returns its path. `kind` is its archetype, its interest, or its form of obstacle.
- * @param {Sitting} sitting @param {string} list @param {string} kind @param {Point} from @param {Point} to @returns {[string, number]}
+ * @param {EditSession} session @param {string} list @param {string} kind @param {Point} from @param {Point} to @returns {[string, number]}
  */
-export function add(sitting, list, kind, from, to) {
-  const { children } = ownList(sitting, list);
+export function add(session, list, kind, from, to) {
+  const { children } = ownList(session, list);
   const stem = list === "agents" ? kind : list[0].toUpperCase() + list.slice(1, -1);
   let count = 1;
   while (children.some((it) => fieldOf(it, "name")?.text === `${stem} ${count}`)) count += 1;

@@ -5,15 +5,13 @@
 /** @import { MapView } from "./map.js" */
 /** @import { Paint, Path, Point } from "./types.js" */
 
-import { line, ring } from "./crowd.js";
+import { line } from "./strokes.js";
 import { h, isTyping, onClick, part, patch, showTab } from "./dom.js";
-import { add, addStop, move, remove, thingsOf, turn } from "./layout-things.js";
-import { fieldOf } from "./ron.js";
-import { floorOf } from "./shadows.js";
-import { COLOURS, FONT, fade } from "./theme.js";
+import { BOXES, drawThing, gapToOutline, outline, turnHandle } from "./layout-drawing.js";
+import { add, addStop, hasDetailedRoutine, move, remove, thingsOf, turn } from "./layout-things.js";
+import { LIGHT_HEIGHT, floorOf } from "./shadows.js";
 
-const PICK_PIXELS = 10,
-  TURN_PIXELS = 30;
+const PICK_PIXELS = 10;
 /** Points snap to this many metres, and turns to this many degrees. With Alt held, the steps are the finer ones. */
 const SNAP = { metres: [0.5, 0.05], degrees: [15, 1] };
 
@@ -33,17 +31,6 @@ const TOOLS = {
   Patrol: ["", "Click an agent, and then each point of the patrol."],
   Routine: ["", "Click an agent, and then each stop of the routine."],
 };
-/** @type {Record<string, string>} */
-const TINTS = {
-  regions: COLOURS.player,
-  obstacles: COLOURS.muted,
-  doors: COLOURS.door,
-  links: COLOURS.accent,
-  lights: COLOURS.lamp,
-  interests: COLOURS.interest,
-  agents: COLOURS.window,
-};
-const BOXES = ["regions", "obstacles"];
 const TWO_ENDED = [...BOXES, "doors", "links"];
 
 /** @param {number} amount @param {number[]} steps @param {MouseEvent} event */
@@ -53,100 +40,6 @@ const snap = (amount, steps, { altKey }) =>
 const snapped = ([x, y, z], event) => [snap(x, SNAP.metres, event), y, snap(z, SNAP.metres, event)];
 /** @param {Point} first @param {Point} second */
 const gap = (first, second) => Math.hypot(first[0] - second[0], first[2] - second[2]);
-
-/** The line that a thing with two ends is drawn and picked by. @param {string} list @param {Point[]} ends */
-function outline(list, [[x, , z], [toX, , toZ]]) {
-  return BOXES.includes(list)
-    ? [
-        [x, z],
-        [toX, z],
-        [toX, toZ],
-        [x, toZ],
-        [x, z],
-      ]
-    : [
-        [x, z],
-        [toX, toZ],
-      ];
-}
-
-/** @param {number[][]} corners @param {Point} at */
-function gapToOutline(corners, [x, , z]) {
-  const gaps = corners.slice(1).map(([toX, toZ], side) => {
-    const [fromX, fromZ] = corners[side];
-    const along =
-      ((x - fromX) * (toX - fromX) + (z - fromZ) * (toZ - fromZ)) / ((toX - fromX) ** 2 + (toZ - fromZ) ** 2 || 1);
-    const share = Math.max(0, Math.min(1, along));
-    return Math.hypot(fromX + (toX - fromX) * share - x, fromZ + (toZ - fromZ) * share - z);
-  });
-  return Math.min(...gaps);
-}
-
-/** @param {Thing} thing @param {number} scale In pixels to a metre. @returns {Point} */
-function turnHandle({ ends: [{ at }], facing }, scale) {
-  const [angle, metres] = [((facing ?? 0) * Math.PI) / 180, TURN_PIXELS / scale];
-  return [at[0] + Math.cos(angle) * metres, at[1], at[2] + Math.sin(angle) * metres];
-}
-
-/** @param {Paint} paint @param {Thing} thing @param {boolean} isChosen */
-function drawThing(paint, thing, isChosen) {
-  const [
-    { context, camera },
-    {
-      path: [list],
-      ends,
-      stops,
-      name,
-      entry,
-    },
-  ] = [paint, thing];
-  const [colour, [x, , z]] = [isChosen ? "#ffffff" : TINTS[list], ends[0].at];
-  if (ends.length === 2)
-    line(
-      paint,
-      outline(
-        list,
-        ends.map((it) => it.at),
-      ),
-      colour,
-      list === "doors" ? 4 : 1.5,
-      ["regions", "links"].includes(list) ? [6, 4] : [],
-    );
-  if (stops.length > 0)
-    line(
-      paint,
-      [ends[0], ...stops, stops[0]].map(({ at }) => [at[0], at[2]]),
-      fade(colour, 0.7),
-      1.5,
-      [2, 4],
-    );
-  for (const { at } of ends.length === 1 || isChosen ? ends : [])
-    ring(paint, at[0], at[2], ends.length === 1 ? 7 : 4, colour, 2);
-  for (const { at } of stops) ring(paint, at[0], at[2], 4, colour, 1.5);
-  if (list === "lights" && isChosen)
-    ring(paint, x, z, (Number(fieldOf(entry, "range")?.text) || 0) * camera.scale, colour, 1, [5, 5]);
-  if (thing.facing !== null && (isChosen || list === "agents")) {
-    const [toX, , toZ] = turnHandle(thing, camera.scale * (isChosen ? 1 : 2));
-    line(
-      paint,
-      [
-        [x, z],
-        [toX, toZ],
-      ],
-      colour,
-      2,
-    );
-    if (isChosen) ring(paint, toX, toZ, 5, COLOURS.accent, 2);
-  }
-  [context.font, context.fillStyle, context.textAlign, context.textBaseline] = [
-    `600 11px ${FONT}`,
-    colour,
-    "left",
-    "top",
-  ];
-  if (isChosen || camera.scale > 8)
-    context.fillText(name.slice(0, 30), camera.across(x) + 9, camera.down(z) + (list === "lights" ? -18 : 7));
-}
 
 /** @param {App} app @param {MapView} map @param {Editor} editor */
 export function startLayout(app, map, editor) {
@@ -163,15 +56,15 @@ export function startLayout(app, map, editor) {
   /** The thing that is being dragged out. @type {[Point, Point] | null} */
   let sketch = null;
 
-  function sitting() {
+  function session() {
     const { current } = editor;
     return isOn && current?.form.kind === "Scenario" && current.form.name === app.scene.title ? current : undefined;
   }
 
   function things() {
-    const [own, { world }] = [sitting(), app.scene];
+    const [own, { world }] = [session(), app.scene];
     const height = (/** @type {Thing} */ { path, ends }) =>
-      ends.map(({ at }) => at[1] - (path[0] === "lights" ? 1.5 : 0));
+      ends.map(({ at }) => at[1] - (path[0] === "lights" ? LIGHT_HEIGHT : 0));
     return own ? thingsOf(own).filter((thing) => height(thing).some((y) => floorOf(world, y) === map.floor())) : [];
   }
 
@@ -212,7 +105,7 @@ export function startLayout(app, map, editor) {
 
   /** @type {import("./map.js").MapTool["press"]} */
   function press(start, event) {
-    const [own, [list], from] = [sitting(), TOOLS[tool], snapped(start, event)];
+    const [own, [list], from] = [session(), TOOLS[tool], snapped(start, event)];
     if (!own || editor.busy > 0 || own.form.locked) return null;
     const [current, picked] = [things().find(isChosen), pick(start)];
     /** @param {() => Path} edit */
@@ -236,6 +129,8 @@ export function startLayout(app, map, editor) {
       const isOtherAgent = picked?.[0].path[0] === "agents" && !isChosen(picked[0]);
       if (picked && isOtherAgent) choose(picked[0].path);
       else if (current?.path[0] !== "agents") app.toast("Click an agent first.");
+      else if (tool === "Patrol" && hasDetailedRoutine(current))
+        app.toast(`${current.name} has a routine that a patrol would replace. Use the Routine tool to add a stop.`);
       else finish(() => (addStop(own, current, tool === "Patrol" ? "patrol" : "routine", from), current.path));
       return { move() {}, release() {} };
     }
@@ -266,7 +161,7 @@ export function startLayout(app, map, editor) {
   }
 
   function show() {
-    const isActive = Boolean(sitting());
+    const isActive = Boolean(session());
     [button.hidden, bar.hidden] = [!app.scene.can_edit || app.scene.mode !== "scenario", !isActive];
     button.setAttribute("aria-pressed", String(isActive));
     map.setTool(isActive ? { press, draw } : null);
@@ -287,11 +182,11 @@ export function startLayout(app, map, editor) {
       names.map((name) => h("option", { value: name }, name)),
     );
     [kind.value, kind.hidden] = [names.includes(was) ? was : names[0], names.length === 0];
-    patch(hint, TOOLS[tool][1], sitting()?.isChanged && " Save (Ctrl+S) to run it.");
+    patch(hint, TOOLS[tool][1], session()?.isChanged && " Save (Ctrl+S) to run it.");
   }
 
   button.addEventListener("click", async () => {
-    isOn = !sitting();
+    isOn = !session();
     show();
     if (!isOn) return;
     showTab("editor");
@@ -303,7 +198,7 @@ export function startLayout(app, map, editor) {
     show();
   });
   document.addEventListener("keydown", (event) => {
-    const own = sitting();
+    const own = session();
     if (!own || isTyping(event) || editor.busy > 0) return;
     if (event.key === "Escape") tool = "Select";
     if (["Delete", "Backspace"].includes(event.key) && things().some(isChosen)) {

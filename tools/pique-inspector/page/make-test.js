@@ -21,20 +21,20 @@ async function makeTest(app, editor, name) {
   const cues = await app.link.command({ script: lastTick });
   showTab("editor");
   await editor.open("Scenario", name, true);
-  const sitting = editor.current;
-  if (sitting?.form.name !== name) throw new Error("The scenario could not be started. See the message on the map.");
+  const session = editor.current;
+  if (session?.form.name !== name) throw new Error("The scenario could not be started. See the message on the map.");
 
   const seconds = Math.ceil(lastTick / app.scene.world.rate + SPARE_SECONDS);
-  sitting.draft.children.splice(
+  session.draft.children.splice(
     1,
     Infinity,
     { ...value("text", app.scene.title), key: "extends" },
     { ...value("word", String(seconds)), key: "seconds" },
   );
   // The check finds what the scenario inherits, which has the script that these cues are added to.
-  await editor.inTurn(() => sitting.check());
+  await editor.inTurn(() => session.check());
   if (cues.length > 0) {
-    const script = ownList(sitting, "script");
+    const script = ownList(session, "script");
     // Printed afresh, the list has a line for each cue.
     [script.seed, script.origin] = [undefined, undefined];
     script.children.push(...cues.map((cue) => value("word", cue)));
@@ -46,15 +46,15 @@ async function makeTest(app, editor, name) {
       picks.map((it) => value("word", it.pattern)),
     ),
   ]);
-  sitting.draft.children.push({ ...value("list", "", [inOrder]), key: "expect" });
+  session.draft.children.push({ ...value("list", "", [inOrder]), key: "expect" });
   editor.changed([]);
   await editor.save(false);
-  if (sitting.isChanged) return app.toast(`${name} has not been saved. The editor says why.`);
+  if (session.isChanged) return app.toast(`${name} has not been saved. The editor says why.`);
   /** @type {string[]} */
   const failures = await askEditor({ test: name });
   app.toast(
     failures.length === 0
-      ? `${name} is saved in ${sitting.form.file}, and it passes.`
+      ? `${name} is saved in ${session.form.file}, and it passes.`
       : `${name} is saved, but it fails: ${failures[0]}`,
     failures.length === 0,
   );

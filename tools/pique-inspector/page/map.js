@@ -11,17 +11,16 @@ import {
   drawTies,
   inView,
   nearestWatchers,
-  line,
   radiusOf,
-  ring,
 } from "./crowd.js";
+import { line, ring } from "./strokes.js";
 import { find, h, isTyping, onClick, part, patch } from "./dom.js";
 import { Dots } from "./dots.js";
 import { ACTIVE, locate } from "./frame.js";
 import { Gliding } from "./gliding.js";
 import { drawGround, drawWalls, shapesOf } from "./ground.js";
 import { drawLabels, drawScale } from "./labels.js";
-import { drawFittings, drawPlaces } from "./places.js";
+import { drawObstaclesAndLights, drawPlaces } from "./places.js";
 import { Shadows, floorOf } from "./shadows.js";
 import { Sounds } from "./sounds.js";
 import { COLOURS, alertColour, fade } from "./theme.js";
@@ -177,7 +176,7 @@ export function startMap(app) {
     const hovered = pointer && !drag && !app.held ? pick(...pointer) : null;
     /** @param {Selection["kind"]} kind @param {(Selection | null)[]} choices */
     const indexOf = (kind, ...choices) => locate(frame, choices.find((it) => it?.kind === kind) ?? null)?.index ?? -1;
-    drawFittings(paint, layers.Light);
+    drawObstaclesAndLights(paint, layers.Light);
     if (layers.Places) drawPlaces(paint);
     if (layers.Sight)
       drawCones(paint, player ? nearestWatchers(paint, agents, player) : agents, indexOf("agent", app.selection));

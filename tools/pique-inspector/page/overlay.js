@@ -3,7 +3,7 @@
 /** @import { MapView } from "./map.js" */
 /** @import { Paint } from "./types.js" */
 
-import { line, ring } from "./crowd.js";
+import { line, ring } from "./strokes.js";
 import { find, h, onClick, part, patch } from "./dom.js";
 import { COLOURS, FONT, mix } from "./theme.js";
 import { clock } from "./transport.js";

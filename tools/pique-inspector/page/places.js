@@ -1,7 +1,7 @@
 // Links, the obstacles and lights of instances, and the selected agent's last place query and `unseen` map.
 /** @import { Paint } from "./types.js" */
 
-import { line, ring } from "./crowd.js";
+import { line, ring } from "./strokes.js";
 import { COLOURS, fade, mix } from "./theme.js";
 
 /** A cell that was seen this many seconds ago, or longer, is drawn at its faintest. */
@@ -14,7 +14,7 @@ const OBSTACLE_COLOURS = {
 };
 
 /** @param {Paint} paint @param {boolean} showsLight */
-export function drawFittings(paint, showsLight) {
+export function drawObstaclesAndLights(paint, showsLight) {
   const { context, camera, frame, world, shadows, shows } = paint;
   camera.inMetres(context, () => {
     for (const [[x, y, z], range, [alongX, alongZ], cosine] of showsLight ? frame.places.lamps : []) {

@@ -34,13 +34,13 @@ export function isSame(first, second) {
 }
 
 /** What a new value starts as. @param {Schema} schema @param {string} [name] Of the variant. @returns {Draft} */
-export function blank(schema, name = schema.usual ?? "") {
+export function blank(schema, name = schema.defaultValue ?? "") {
   const fields = Object.entries(schema.fields ?? {});
   switch (schema.type) {
     case "number":
-    case "truth":
+    case "bool":
     case "raw":
-      return value("word", schema.usual ?? "1");
+      return value("word", schema.defaultValue ?? "1");
     case "record":
       return value(
         "group",

@@ -9,6 +9,9 @@ const ARC_STEP = TURN / 90;
 const MOST_AIMED = 160;
 const CELLS = 64;
 
+/** A light belongs to the floor that is about this many metres below it. */
+export const LIGHT_HEIGHT = 1.5;
+
 /** The floor that a height is on. @param {WorldScene} world @param {number} y */
 export const floorOf = ({ floors }, y) =>
   Math.max(

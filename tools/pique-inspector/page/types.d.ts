@@ -227,7 +227,7 @@ export interface AgentSheet extends Named {
   priority: number | null;
   tags: string[];
   facts: Fact[];
-  affairs: [string, string][];
+  status_rows: [string, string][];
   states: State[];
   roles: { name: string; interest: Named; phase: string | null; is_overlay: boolean; states: State[] }[];
   enemies: Memory[];
@@ -362,9 +362,9 @@ export interface Verdict {
 
 /** How a value is edited. */
 export interface Schema {
-  type: "number" | "truth" | "text" | "raw" | "list" | "table" | "record" | "tuple" | "variant";
+  type: "number" | "bool" | "text" | "raw" | "list" | "table" | "record" | "tuple" | "variant";
   /** What holds if it is not written, and what a new one starts as. */
-  usual?: string;
+  defaultValue?: string;
   unit?: string;
   /** The kind of name that is offered. */
   names?: string;

@@ -19,8 +19,11 @@ export function fits(schema, { shape, text, children }) {
       const body = Object.hasOwn(schema.variants ?? {}, text) ? schema.variants?.[text] : undefined;
       return body ? fits(body, { shape, text, children, key: null }) : body === null && shape === "word";
     }
-    case "truth":
+    case "bool":
       return shape === "word" && ["true", "false"].includes(text);
+    case "text":
+      // A text box drops line breaks, and the RON box shows them as escapes.
+      return shape === "text" && !/[\r\n]/.test(text);
     default:
       return shape === (schema.type === "number" ? "word" : schema.type);
   }

@@ -7,7 +7,7 @@ use pique::inspect::{self, Sound};
 use pique::{AgentId, Event, EventKind, InterestId, World};
 use serde::Serialize;
 
-use crate::filter::{Filter, Names, target_of};
+use crate::filter::{Filter, Names};
 
 const MAX_EVENTS: usize = 50_000;
 const MAX_SOUNDS: usize = 10_000;
@@ -48,7 +48,7 @@ pub struct Row {
 
 impl From<&Entry> for Row {
     fn from(Entry { event, .. }: &Entry) -> Self {
-        let [agent, target] = [event.agent.as_ref(), target_of(event)].map(|it| it.map(|it| it.id.to_bits()));
+        let [agent, target] = [event.agent.as_ref(), event.target()].map(|it| it.map(|it| it.id.to_bits()));
         let label = event.interest.as_ref().and_then(|it| it.label.as_deref()).map(str::to_owned);
         let (interest, text) = (event.interest.as_ref().map(|it| it.id.0), event.to_string());
         Self {
@@ -194,7 +194,7 @@ impl EventLog {
         let rows = rows.iter().map(|&entry| {
             let place =
                 self.within(entry.event.tick..entry.event.tick + 1).take_while(|it| !std::ptr::eq(*it, entry)).count();
-            Row { place, pattern: Some(crate::script::pattern(&entry.event)), ..entry.into() }
+            Row { place, pattern: Some(crate::event_pattern::pattern(&entry.event)), ..entry.into() }
         });
         Listing { total: matching.len(), first: start, dropped: self.dropped, rows: rows.collect(), marks }
     }

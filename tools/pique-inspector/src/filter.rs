@@ -1,8 +1,8 @@
-//! Selects the events to list, or to break on. `page/recorded.js` has the same rules, for a shared page.
+//! Selects the events to list, or to break on. `page/recorded-events.js` has the same rules, for a shared page.
 
 use std::collections::BTreeSet;
 
-use pique::{AgentRef, Event, EventKind, World};
+use pique::{Event, World};
 use serde::{Deserialize, Serialize};
 
 /// The names that are kept, which bounds their memory in a game that keeps making up new ones.
@@ -39,15 +39,6 @@ impl Names {
     }
 }
 
-/// The agent that an event is done to, if that is not its own agent.
-pub fn target_of(event: &Event) -> Option<&AgentRef> {
-    match &event.kind {
-        EventKind::Saw { target, .. } => Some(target),
-        EventKind::Lost { target, .. } => target.as_ref(),
-        _ => None,
-    }
-}
-
 /// Whether a name stands in a sentence by itself, and not as part of a longer one such as `Bottle` or `Guard#12`.
 fn has_whole(sentence: &str, name: &str) -> bool {
     let is_of_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '#');
@@ -69,7 +60,7 @@ impl Filter {
             words.into_iter().map(|word| (word.to_owned(), names.0.contains(word))).collect();
         move |event, sentence| {
             let is_subject = |name: &str| self.subject.as_ref().is_none_or(|subject| subject == name);
-            let mut agents = event.agent.iter().chain(target_of(event));
+            let mut agents = event.agent.iter().chain(event.target());
             (self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == event.kind.name()))
                 && self.agent.is_none_or(|id| agents.any(|it| it.id.to_bits() == id && is_subject(&it.name)))
                 && self.interest.is_none_or(|id| event.interest.iter().any(|it| it.id.0 == id && is_subject(&it.name)))

@@ -21,6 +21,7 @@
 mod controller;
 mod editor;
 mod event_log;
+mod event_pattern;
 mod filter;
 mod find;
 mod frame;
@@ -33,6 +34,7 @@ mod script;
 mod server;
 mod share;
 mod source;
+mod view;
 
 use std::io;
 use std::path::Path;

@@ -85,7 +85,7 @@ impl Player {
     /// Returns the commands for the held keys. Call this before each step.
     pub fn steer(&mut self, world: &World, pack: &Pack) -> Vec<Command> {
         let Some(agent) = world.view().agent(self.id) else { return Vec::new() };
-        if self.led_since.is_some_and(|since| world.tick() <= since + 2 || agent.goal().is_some()) {
+        if self.led_since.is_some_and(|since| inspect::is_being_led(world, self.id, since)) {
             return Vec::new();
         }
         self.led_since = None;

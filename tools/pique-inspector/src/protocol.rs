@@ -5,9 +5,9 @@ use pique::{Diagnostic, LoadError, Pack};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use crate::controller::ViewChange;
 use crate::filter::Filter;
 use crate::player::PlayerInput;
+use crate::view::ViewChange;
 
 /// The body of a response, or the reason that the request was refused.
 pub type Answer = Result<Vec<u8>, String>;
@@ -33,6 +33,7 @@ pub enum Request {
     SoundField(Sound),
     Play(bool),
     Speed(f64),
+    /// The page sends `Move` and `View` in place of this and `Breaks`. Both stay for programs that use the routes of 0.1.0.
     Step,
     /// Goes on, or back, by some ticks.
     Move(i64),

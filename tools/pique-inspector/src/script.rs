@@ -1,22 +1,12 @@
-//! Turns what was done in the page into a scenario's script, and an event into a pattern for its `expect`.
+//! Turns what was done in the page into a scenario's script.
 
 use pique::inspect::write_ron;
-use pique::{AgentId, Command, Event, InterestId, Stance, World};
+use pique::{AgentId, Command, InterestId, Stance, World};
 
-/// The fields of an event that a pattern keeps. Times, places and ids are left out, so that the test outlives small changes.
-const PATTERN_FIELDS: [&str; 12] =
-    ["event", "agent", "target", "interest", "label", "role", "reason", "tag", "level", "name", "state", "text"];
 /// When more cues than this have been noted, no script can be made.
 const MAX_CUES: usize = 100_000;
 /// Two walks become one if the second comes within this many seconds, and strays by less than this many metres.
 const SAME_WALK: (f64, f32) = (0.2, 0.002);
-
-pub fn pattern(event: &Event) -> String {
-    let fields = serde_json::to_value(event).unwrap_or_default();
-    let written =
-        PATTERN_FIELDS.iter().filter_map(|&name| Some(format!("{name}: {}", write_ron(fields[name].as_str()?))));
-    format!("({})", written.collect::<Vec<_>>().join(", "))
-}
 
 /// One entry of a script, apart from its time.
 #[derive(Clone, Default)]

@@ -36,6 +36,19 @@ fn a_guard_shuts_a_door_and_lights_a_torch_that_are_components() {
     assert_eq!(app.world().resource::<Pique>().view().door_state("cellar"), None);
 }
 
+#[test]
+fn a_door_changes_even_if_the_agent_who_changed_it_has_gone() {
+    let mut app = stealth();
+    let wren = agent(&mut app, "Thief", "Wren", [9.0, 9.0]);
+    let door = app.world_mut().spawn((OwnDoor::default(), Name::new("cellar"))).id();
+    run(&mut app, 3);
+    app.world_mut().get_mut::<OwnDoor>(door).unwrap().set(DoorState::Open, Some(wren));
+    let id = app.world().get::<AgentHandle>(wren).unwrap().0;
+    app.world_mut().resource_mut::<Pique>().despawn(id).unwrap();
+    run(&mut app, 3);
+    assert_eq!(app.world().resource::<Pique>().view().door_state("cellar"), Some(DoorState::Open));
+}
+
 #[derive(Resource, Default)]
 struct Moves(u32);
 

@@ -327,12 +327,10 @@ impl Step {
         }
     }
 
-    /// Returns the lists of the stops of the routine that this step sets. They run when the agent gets there.
-    pub fn lists_of_stops(&self) -> Vec<&Steps> {
-        match self {
-            Self::OnSelf(SelfStep::SetRoutine(routine)) => routine.stops.iter().map(|stop| &stop.run).collect(),
-            _ => Vec::new(),
-        }
+    /// Returns every list that this step can cause to run: its children, and those of the stops of a routine that it sets.
+    pub fn inner_lists(&self) -> impl Iterator<Item = &Steps> {
+        let routine = if let Self::OnSelf(SelfStep::SetRoutine(routine)) = self { Some(routine) } else { None };
+        self.children().into_iter().chain(routine.into_iter().flat_map(|it| it.stops.iter().map(|stop| &stop.run)))
     }
 
     /// Returns the lists that are nested directly in this step.

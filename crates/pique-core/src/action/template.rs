@@ -2,7 +2,7 @@
 
 use super::ActionCompiler;
 use crate::expression::Expression;
-use crate::source::{Problem, Span, Text};
+use crate::source::{Problem, Text};
 use crate::{Kind, Name};
 
 /// The words of a line, cut at its expressions.
@@ -24,14 +24,14 @@ impl ActionCompiler<'_> {
                 rest = &rest[2..];
             } else if let Some(end) = (next == '{').then(|| rest.find('}')).flatten() {
                 let inner =
-                    Text { value: rest[1..end].to_owned(), span: span_of(text, text.len() - rest.len(), end + 1) };
+                    Text { value: rest[1..end].to_owned(), span: text.span_of(text.len() - rest.len(), end + 1) };
                 let (expression, kind) = self.problems.ok(Expression::compile_any(&inner, self.setting))?;
                 self.record_mentions(&expression);
                 parts.push((std::mem::take(&mut words).into(), expression, kind));
                 rest = &rest[end + 1..];
             } else if matches!(next, '{' | '}') {
                 let problem =
-                    Problem::error(span_of(text, text.len() - rest.len(), 1), format!("this `{next}` has no partner"));
+                    Problem::error(text.span_of(text.len() - rest.len(), 1), format!("this `{next}` has no partner"));
                 self.problems.push(problem.with_help(format!("to say a brace, write `{next}{next}`")));
                 return None;
             } else {
@@ -41,11 +41,4 @@ impl ActionCompiler<'_> {
         }
         Some(Template { parts, tail: words.into() })
     }
-}
-
-/// The place of some bytes of a text. With an escape sequence in the text, only the place of the whole is known.
-fn span_of(text: &Text, start: usize, length: usize) -> Span {
-    let first = text.span.range().start + 1 + start;
-    let is_verbatim = text.span.range().len() == text.len() + 2;
-    if is_verbatim { Span::new(text.span.file, first..first + length) } else { text.span }
 }

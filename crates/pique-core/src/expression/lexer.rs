@@ -28,23 +28,18 @@ const FOREIGN_SYMBOLS: [(&str, &str); 5] = [("&&", "and"), ("||", "or"), ("!", "
 
 /// Returns the tokens of an expression. The last is always [`Token::End`].
 pub(super) fn tokens(text: &Text) -> Result<Vec<(Token<'_>, Span)>, Problem> {
-    // An escape sequence makes the string shorter than its source. Offsets no longer match then, so every token gets
-    // the span of the whole string.
-    let is_verbatim = text.span.range().len() == text.len() + 2;
-    let place = |start: usize, length: usize| {
-        let first = text.span.start as usize + 1 + start;
-        if is_verbatim { Span::new(text.span.file, first..first + length) } else { text.span }
-    };
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
-        let (token, length) = next_token(rest, first)
-            .map_err(|(length, message, help)| Problem { help, ..Problem::error(place(start, length), message) })?;
-        tokens.push((token, place(start, length)));
+        let (token, length) = next_token(rest, first).map_err(|(length, message, help)| Problem {
+            help,
+            ..Problem::error(text.span_of(start, length), message)
+        })?;
+        tokens.push((token, text.span_of(start, length)));
         rest = rest[length..].trim_start();
     }
-    tokens.push((Token::End, place(text.len(), 1)));
+    tokens.push((Token::End, text.span_of(text.len(), 1)));
     Ok(tokens)
 }
 

@@ -97,6 +97,16 @@ pub struct Located<T> {
     pub span: Span,
 }
 
+impl Text {
+    /// The place of some bytes of the text. An escape sequence makes a text shorter than its source, so that offsets no
+    /// longer match, and the place is then that of the whole text.
+    pub fn span_of(&self, start: usize, length: usize) -> Span {
+        let first = self.span.range().start + 1 + start;
+        let is_verbatim = self.span.range().len() == self.len() + 2;
+        if is_verbatim { Span::new(self.span.file, first..first + length) } else { self.span }
+    }
+}
+
 impl<T> Deref for Located<T> {
     type Target = T;
 

@@ -89,7 +89,7 @@ struct Probe<'a> {
 }
 
 /// A made-up value is given up at this depth, because a type that contains itself might never end.
-const DEEPEST_FILLER: u8 = 64;
+const MAX_FILLER_DEPTH: u8 = 64;
 
 impl Probe<'_> {
     fn filler(self) -> Probe<'static> {
@@ -98,7 +98,7 @@ impl Probe<'_> {
     /// Returns the next step and the probe for the rest of the path. At the end of the path it returns `shape` as the
     /// error, which stops the deserialization.
     fn next(self, shape: Shape) -> Result<Option<(Step, Self)>, Shape> {
-        if self.depth >= DEEPEST_FILLER {
+        if self.depth >= MAX_FILLER_DEPTH {
             return Err(Shape::Refused("the type contains itself".to_owned()));
         }
         let step_into = |(&step, rest)| (step, Self { path: Some(rest), ..self });

@@ -1,4 +1,4 @@
-//! A learner's actions, which are the keys of play mode.
+//! A learner's actions, which can do what the keys of play mode can.
 
 use glam::Vec3;
 use pique::inspect::{self, Usable};
@@ -73,8 +73,7 @@ impl Controller {
     /// Call this before each tick of an action. `tick` counts from the action's first.
     pub fn before_tick(&mut self, world: &mut World, action: &Action, tick: u64) {
         let player = self.player;
-        let is_on_the_way = || player.awake(world).is_some_and(|agent| agent.goal().is_some());
-        self.led_since = self.led_since.filter(|&since| world.tick() <= since + 2 || is_on_the_way());
+        self.led_since = self.led_since.filter(|&since| inspect::is_being_led(world, player.0, since));
         if self.led_since.is_some() {
             return;
         }

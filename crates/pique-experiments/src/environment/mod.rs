@@ -15,7 +15,7 @@ use crate::pack_texts::PackTexts;
 use crate::pattern::Pattern;
 use crate::player::Player;
 use actions::{Action, Controller};
-use observation::Eyes;
+use observation::ObservationScales;
 pub use observation::observation_names;
 
 /// In a pattern, this text stands for the name of the player whose reward is being worked out.
@@ -52,7 +52,7 @@ struct Rules {
     scenario: Scenario,
     players: Vec<PlayerRules>,
     actions: Vec<(String, Action)>,
-    eyes: Eyes,
+    eyes: ObservationScales,
     ticks_per_step: u64,
     last_tick: u64,
     restarts: bool,
@@ -125,7 +125,7 @@ impl Batch {
             scenario: scenario.clone(),
             players: players.collect::<Result<_, Error>>()?,
             actions: actions::available(&world),
-            eyes: Eyes::new(pack, &world, last_tick),
+            eyes: ObservationScales::new(pack, &world, last_tick),
             ticks_per_step: world.tick_at(request.step_seconds).max(1),
             last_tick,
             restarts: request.restarts,

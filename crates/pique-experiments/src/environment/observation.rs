@@ -31,14 +31,14 @@ pub fn observation_names() -> Vec<String> {
 }
 
 /// The scales by which values are brought into range.
-pub(super) struct Eyes {
+pub(super) struct ObservationScales {
     low: Vec2,
     size: Vec2,
     definitions: f32,
     ticks: f32,
 }
 
-impl Eyes {
+impl ObservationScales {
     pub fn new(pack: &Pack, world: &World, last_tick: u64) -> Self {
         let [left, top, right, bottom] = inspect::scene(world).bounds.unwrap_or_default();
         let size = Vec2::new(right - left, bottom - top).max(Vec2::splat(0.01));

@@ -14,7 +14,7 @@ use pique_core::Random;
 use super::Problem;
 use super::attempt::{AttemptResult, Reached, Start};
 use super::cells::{Cell, CellKey, Cells};
-use super::plan::{Deed, Ending, Step, append};
+use super::plan::{Deed, Step, StopReason, append};
 use super::snapshots::Snapshots;
 use super::targets::{Survey, Target};
 
@@ -23,7 +23,7 @@ const STANDOFF_SHARE: f64 = 0.4;
 /// The later moments that a cell keeps beside its earliest.
 const LATER_MOMENTS: usize = 3;
 /// Past this many stages, one is added only for a deed or an option that is new.
-const MOST_STAGES: usize = 2000;
+const MAX_STAGES: usize = 2000;
 /// A stage's targets are looked for again after this many attempts, since things come and go.
 const SURVEY_PERIOD: u32 = 24;
 /// A cell that has been tried once more is worth as much as one that is this many metres further from the target.
@@ -174,7 +174,7 @@ impl<'a> Archive<'a> {
         let (deeds, surveys) = (stage.deeds.clone(), stage.tries.is_multiple_of(SURVEY_PERIOD));
         let mut line = std::iter::successors(Some(moment), |&moment| self.moments[moment].parent);
         let (base, snapshot) =
-            line.find_map(|it| Some((it, self.snapshots.take_copy(it)?))).unwrap_or((0, self.first_snapshot.clone()));
+            line.find_map(|it| Some((it, self.snapshots.get(it)?))).unwrap_or((0, self.first_snapshot.clone()));
         Start {
             stage: index,
             cell: cell_index,
@@ -213,12 +213,12 @@ impl<'a> Archive<'a> {
             }
         }
         match result.ending {
-            Some(Ending::Goal(_)) => {
+            Some(StopReason::Goal(_)) => {
                 let mut plan = self.steps_between(None, parent);
                 result.last_steps.into_iter().for_each(|step| append(&mut plan, step));
                 return Some(plan);
             }
-            Some(Ending::Avoided(event)) => {
+            Some(StopReason::Avoided(event)) => {
                 let watcher = event.agent.as_ref().map(|agent| agent.id).filter(|&id| id != self.problem.player.0);
                 self.stages[start.stage].cells.all[start.cell].watcher = watcher;
                 let agent = event.agent.as_ref().map(|agent| agent.name.clone());
@@ -241,7 +241,7 @@ impl<'a> Archive<'a> {
         let is_key = |option: &String| option.starts_with("key ");
         let of_options: f32 = new_options.map(|option| if is_key(option) { 8.0 } else { 4.0 }).sum();
         let merit = if side_deeds == 0 { 1.0 } else { of_deeds + of_options.min(12.0) };
-        if merit == 0.0 && self.stages.len() >= MOST_STAGES {
+        if merit == 0.0 && self.stages.len() >= MAX_STAGES {
             return None;
         }
         self.stage_indices.insert(deeds.clone(), self.stages.len());

@@ -9,7 +9,7 @@ use pique_core::Random;
 use super::Problem;
 use super::archive::Archive;
 use super::cells::CellKey;
-use super::plan::{Deed, Ending, Order, Playthrough, Step, append};
+use super::plan::{Deed, Order, Playthrough, Step, StopReason, append};
 use super::targets::{Subject, Survey, Target};
 use crate::player::{Gait, Press};
 
@@ -18,7 +18,7 @@ const STEP_SECONDS: f64 = 0.5;
 /// A walk is given up after this many steps without moving.
 const STEPS_UNTIL_STUCK: u32 = 6;
 /// A moment at which someone's awareness of the player is above this is not kept, since it seldom leads anywhere.
-const MOST_AWARENESS: f32 = 0.5;
+const MAX_AWARENESS: f32 = 0.5;
 /// The work of the questions that an attempt asks about the level, and of a survey.
 const WORK_OF_ATTEMPT: u64 = 100;
 const WORK_OF_SURVEY: u64 = 1000;
@@ -62,7 +62,7 @@ pub(super) struct AttemptResult {
     pub reached: Vec<Reached>,
     /// The steps after the last moment that was kept.
     pub last_steps: Vec<Step>,
-    pub ending: Option<Ending>,
+    pub ending: Option<StopReason>,
     pub work: u64,
 }
 
@@ -107,7 +107,7 @@ struct Attempt<'a> {
 }
 
 /// Every move goes on until it is over, or until the plan ends.
-type Move = Result<(), Ending>;
+type Move = Result<(), StopReason>;
 
 impl Attempt<'_> {
     fn run(&mut self, target: Option<&Target>) -> Move {
@@ -160,7 +160,7 @@ impl Attempt<'_> {
     /// Plays one step, and keeps the moment if it is worth keeping.
     fn step(&mut self, order: Order) -> Move {
         if self.game.work >= self.work_limit {
-            return Err(Ending::Stuck);
+            return Err(StopReason::Stuck);
         }
         let step = Step { order, ticks: self.game.world.tick_at(STEP_SECONDS).max(1) };
         append(&mut self.result.last_steps, step.clone());
@@ -186,7 +186,7 @@ impl Attempt<'_> {
 
     fn keep_moment(&mut self, at: Vec3, standoff: Option<CellKey>) {
         let (Problem { player, hints, .. }, world) = (self.game.problem, &*self.game.world);
-        if world.view().agents().any(|other| other.awareness_of(player.0) > MOST_AWARENESS)
+        if world.view().agents().any(|other| other.awareness_of(player.0) > MAX_AWARENESS)
             && self.is_afraid_of_being_seen()
         {
             return;
@@ -222,7 +222,7 @@ impl Attempt<'_> {
         gait: Gait,
         seconds: f64,
         is_near_enough: impl Fn(&Self) -> bool,
-    ) -> Result<bool, Ending> {
+    ) -> Result<bool, StopReason> {
         let mut still_steps = 0;
         for _ in 0..Self::steps_in(seconds) {
             let before = self.position();

@@ -23,7 +23,7 @@ use pique_core::Random;
 use pique_core::source::write_ron;
 use rayon::prelude::*;
 
-pub use report::{Leg, Shortfall};
+pub use report::{Leg, NoSolution};
 
 use crate::pack_texts::PackTexts;
 use crate::pattern::Pattern;
@@ -60,7 +60,9 @@ pub struct Solution {
 }
 
 pub struct Answer {
-    pub outcome: Result<Solution, Shortfall>,
+    pub outcome: Result<Solution, NoSolution>,
+    /// The first diagnostic of a run in which the player does nothing, which shows that the pack itself goes wrong.
+    pub warning: Option<String>,
     pub attempts: u64,
     /// The work that the search did, in millions of units.
     pub work: f64,
@@ -97,6 +99,15 @@ impl Problem {
             goal,
             start,
         })
+    }
+
+    /// Has the player wait until the time is up or some work is spent, and returns the first diagnostic.
+    fn first_warning(&self, mut world: World, work: u64) -> Option<String> {
+        let ticks = work / (inspect::population(&world) as u64 + plan::WORK_OF_EMPTY_TICK);
+        let mut game = plan::Playthrough::new(self, &mut world, None);
+        // The wait may end early, such as when the player is seen.
+        game.play(&Step { order: plan::Order::Wait { is_crouching: false }, ticks }).ok();
+        game.warning
     }
 
     /// Lends a world that has been restored to a snapshot.
@@ -144,8 +155,9 @@ pub fn solve(
                 let plan = simplify::simplify(&problem, plan, (budget as f64 * SIMPLIFYING_SHARE) as u64)?;
                 Ok(report::record(&problem, crate::start_world(scenario, request.seed)?, &plan)?)
             }
-            None => Err(report::shortfall(&problem, &archive)?),
+            None => Err(report::no_solution(&problem, &archive)?),
         };
-        Ok(Answer { outcome, attempts, work: work as f64 / 1e6 })
+        let warning = problem.first_warning(crate::start_world(scenario, request.seed)?, budget / 20);
+        Ok(Answer { outcome, warning, attempts, work: work as f64 / 1e6 })
     })
 }

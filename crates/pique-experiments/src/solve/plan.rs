@@ -4,12 +4,13 @@ use glam::Vec3;
 use pique::{AgentId, Event, EventKind, LeaveReason, Name, World, inspect};
 
 use super::Problem;
+use crate::pack_texts::without_location;
 use crate::player::{Gait, Press};
 
 /// Someone who follows an agent looks where he has got to this often.
 const FOLLOW_SECONDS: f64 = 0.3;
 /// A tick's work is its number of agents plus this, which is for the phases that run however few there are.
-const WORK_OF_EMPTY_TICK: u64 = 3;
+pub(super) const WORK_OF_EMPTY_TICK: u64 = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Order {
@@ -51,7 +52,7 @@ pub(super) enum Deed {
 }
 
 /// The reason that a plan cannot go on.
-pub(super) enum Ending {
+pub(super) enum StopReason {
     Goal(Box<Event>),
     /// An event happened that was to be avoided.
     Avoided(Box<Event>),
@@ -69,35 +70,37 @@ pub(super) struct Playthrough<'a> {
     /// The number of choices that a conversation has offered the player, if she has yet to take one.
     pub choices: usize,
     pub work: u64,
+    /// The first diagnostic that the world has given.
+    pub warning: Option<String>,
 }
 
 impl<'a> Playthrough<'a> {
     pub fn new(problem: &'a Problem, world: &'a mut World, last_order: Option<Order>) -> Self {
         // Restoring the snapshot was work too.
         let work = inspect::population(world) as u64;
-        Self { problem, world, last_order, deeds: Vec::new(), choices: 0, work }
+        Self { problem, world, last_order, deeds: Vec::new(), choices: 0, work, warning: None }
     }
 
-    pub fn play_all(&mut self, plan: &[Step]) -> Result<(), Ending> {
+    pub fn play_all(&mut self, plan: &[Step]) -> Result<(), StopReason> {
         plan.iter().try_for_each(|step| self.play(step))
     }
 
-    pub fn play(&mut self, step: &Step) -> Result<(), Ending> {
+    pub fn play(&mut self, step: &Step) -> Result<(), StopReason> {
         let player = self.problem.player;
         let is_new = matches!(step.order, Order::Press(_)) || self.last_order.as_ref() != Some(&step.order);
         if is_new {
-            self.begin(&step.order).ok_or(Ending::Stuck)?;
+            self.begin(&step.order).ok_or(StopReason::Stuck)?;
         }
         let follow_period = self.world.tick_at(FOLLOW_SECONDS).max(1);
         let work_of_tick = self.world.view().agents().count() as u64 + WORK_OF_EMPTY_TICK;
         for tick in 0..step.ticks {
             if self.world.tick() > self.problem.last_tick {
-                return Err(Ending::Stuck);
+                return Err(StopReason::Stuck);
             }
             if let Order::Follow(id, gait) = step.order
                 && (is_new && tick == 0 || self.world.tick().is_multiple_of(follow_period))
             {
-                let to = self.world.view().agent(id).ok_or(Ending::Stuck)?.position();
+                let to = self.world.view().agent(id).ok_or(StopReason::Stuck)?.position();
                 player.go(self.world, to.into(), gait);
             }
             if let Order::Go(_, Gait::Run) | Order::Follow(_, Gait::Run) = step.order {
@@ -105,6 +108,9 @@ impl<'a> Playthrough<'a> {
             }
             self.world.step();
             self.work += work_of_tick;
+            if self.warning.is_none() {
+                self.warning = self.world.diagnostics().first().map(without_location);
+            }
             self.read_events(&step.order)?;
         }
         Ok(())
@@ -125,22 +131,22 @@ impl<'a> Playthrough<'a> {
         Some(())
     }
 
-    fn read_events(&mut self, order: &Order) -> Result<(), Ending> {
+    fn read_events(&mut self, order: &Order) -> Result<(), StopReason> {
         let (Problem { player, goal, avoid, hints, .. }, world) = (self.problem, &*self.world);
         if world.events().is_empty() {
             return Ok(());
         }
         if let Some(event) = avoid.iter().find_map(|pattern| pattern.matches_in(world).next()) {
-            return Err(Ending::Avoided(event.clone().into()));
+            return Err(StopReason::Avoided(event.clone().into()));
         }
         if let Some(event) = goal.matches_in(world).next() {
-            return Err(Ending::Goal(event.clone().into()));
+            return Err(StopReason::Goal(event.clone().into()));
         }
         for event in world.events() {
             let is_own = event.agent.as_ref().is_some_and(|agent| agent.id == player.0);
             let deed = match (&event.kind, &event.agent, &event.interest) {
-                (EventKind::MissionLost { .. }, ..) => return Err(Ending::Stuck),
-                (EventKind::KnockedOut | EventKind::Despawned, ..) if is_own => return Err(Ending::Stuck),
+                (EventKind::MissionLost { .. }, ..) => return Err(StopReason::Stuck),
+                (EventKind::KnockedOut | EventKind::Despawned, ..) if is_own => return Err(StopReason::Stuck),
                 (EventKind::Offered { choices, .. }, ..) if is_own => {
                     self.choices = choices.len();
                     continue;

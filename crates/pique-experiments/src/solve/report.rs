@@ -6,7 +6,7 @@ use glam::Vec3;
 use pique::{AgentView, Error, Event, World, inspect};
 
 use super::archive::Archive;
-use super::plan::{Deed, Ending, Order, Playthrough, Step};
+use super::plan::{Deed, Order, Playthrough, Step, StopReason};
 use super::{Problem, Solution};
 use crate::player::{Gait, Press};
 
@@ -30,7 +30,7 @@ struct Waypoint {
 }
 
 /// How far a search got that found no plan.
-pub struct Shortfall {
+pub struct NoSolution {
     /// How many cells of the level the player reached.
     pub places: usize,
     /// Sentences about the nearest that she came to the goal.
@@ -78,7 +78,7 @@ fn press_in_words(problem: &Problem, world: &World, doors: &[(String, Vec3)], pr
 }
 
 /// Plays a step, and returns the time at which the player last moved. A walk may go on for long after she has arrived.
-fn play_and_time(game: &mut Playthrough<'_>, step: &Step) -> (Result<(), Ending>, f64) {
+fn play_and_time(game: &mut Playthrough<'_>, step: &Step) -> (Result<(), StopReason>, f64) {
     let (player, mut arrived) = (game.problem.player, game.world.view().time());
     let Order::Go(..) = step.order else { return (game.play(step), arrived) };
     let played = (0..step.ticks).try_for_each(|_| {
@@ -139,7 +139,7 @@ pub(super) fn record(problem: &Problem, mut world: World, plan: &[Step]) -> Resu
         }
         match played {
             Ok(()) => {}
-            Err(Ending::Goal(goal)) => match game.world.stop_recording() {
+            Err(StopReason::Goal(goal)) => match game.world.stop_recording() {
                 Some(replay) => return Ok(Solution { legs, goal: *goal, replay, player: problem.player.0 }),
                 None => break,
             },
@@ -185,14 +185,14 @@ impl Solution {
     }
 }
 
-pub(super) fn shortfall(problem: &Problem, archive: &Archive<'_>) -> Result<Shortfall, Error> {
+pub(super) fn no_solution(problem: &Problem, archive: &Archive<'_>) -> Result<NoSolution, Error> {
     let mut failures: Vec<(u64, Event)> = archive.failures.values().cloned().collect();
     failures.sort_by_key(|(count, _)| Reverse(*count));
     failures.truncate(3);
     let mut cells: Vec<_> = archive.known_cells.iter().map(|(_, cell)| cell).collect();
     cells.sort_unstable();
     cells.dedup();
-    Ok(Shortfall { places: cells.len(), findings: findings(problem, archive)?, failures })
+    Ok(NoSolution { places: cells.len(), findings: findings(problem, archive)?, failures })
 }
 
 fn findings(problem: &Problem, archive: &Archive<'_>) -> Result<Vec<String>, Error> {

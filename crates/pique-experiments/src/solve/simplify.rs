@@ -4,7 +4,7 @@ use pique::Error;
 use rayon::prelude::*;
 
 use super::Problem;
-use super::plan::{Ending, Order, Playthrough, Step, append};
+use super::plan::{Order, Playthrough, Step, StopReason, append};
 
 /// The plan is gone through at most this many times.
 const PASSES: usize = 3;
@@ -35,7 +35,7 @@ fn steps_to_goal(game: &mut Playthrough<'_>, plan: &[Step]) -> Option<Vec<Step>>
         let first_tick = game.world.tick();
         match game.play(step) {
             Ok(()) => {}
-            Err(Ending::Goal(_)) => {
+            Err(StopReason::Goal(_)) => {
                 let last = Step { ticks: game.world.tick() - first_tick, ..step.clone() };
                 return Some([&plan[..index], &[last]].concat());
             }

@@ -30,7 +30,7 @@ impl Snapshots {
     }
 
     /// Returns a snapshot, and counts it as used.
-    pub fn take_copy(&mut self, moment: usize) -> Option<Arc<Snapshot>> {
+    pub fn get(&mut self, moment: usize) -> Option<Arc<Snapshot>> {
         let snapshot = self.kept.get(&moment)?.0.clone();
         self.insert(moment, snapshot.clone());
         Some(snapshot)

@@ -11,7 +11,7 @@ use crate::pattern::Pattern;
 use crate::player::Player;
 
 /// A survey keeps at most this many of the nearest things that the goal names, and as many others.
-const MOST_TARGETS: usize = 48;
+const MAX_TARGETS: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Subject {
@@ -114,7 +114,7 @@ impl Hints {
         leads.extend(self.goal_point().map(|at| target(Subject::Place, "the goal's position", at)));
         for list in [&mut leads, &mut others] {
             list.sort_by_key(|it| it.at.distance_squared(here).to_bits());
-            list.truncate(MOST_TARGETS);
+            list.truncate(MAX_TARGETS);
         }
         let points: Vec<Vec3> = leads.iter().chain(&others).map(|it| it.at).collect();
         for (target, place) in

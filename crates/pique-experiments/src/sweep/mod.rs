@@ -7,12 +7,10 @@ mod results;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-
 use std::sync::{Mutex, PoisonError};
 
 use pique::{Error, Level, Pack, Scenario};
 use pique_core::key_of;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -120,8 +118,8 @@ impl Sweep {
         Ok(warnings)
     }
 
-    /// Packs the sweep with all its files, for [`Sweep::from_bytes`] on a machine that has none of them.
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    /// Copies the level files that any combination reads.
+    fn copy_level_files(&self) -> Result<CopiedFiles, Error> {
         let files = RefCell::new(self.level_files.clone().unwrap_or_default());
         if self.level_files.is_none() {
             self.pack.compile(None, LevelSource::Copying(&files))?;
@@ -129,7 +127,12 @@ impl Sweep {
                 self.compile(combination, LevelSource::Copying(&files))?;
             }
         }
-        postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), &self.pack, &self.request, files.into_inner()))
+        Ok(files.into_inner())
+    }
+
+    /// Packs the sweep with all its files, for [`Sweep::from_bytes`] on a machine that has none of them.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), &self.pack, &self.request, self.copy_level_files()?))
             .map_err(|_| Error::BadValue("cannot send the sweep: a path in its pack is not valid Unicode".to_owned()))
     }
 
@@ -146,11 +149,12 @@ impl Sweep {
     }
 
     /// A hash of everything that decides the results.
-    pub fn fingerprint(&self) -> u64 {
+    pub fn fingerprint(&self) -> Result<u64, Error> {
         let texts: Vec<&String> = self.pack.layers.iter().flatten().map(|(_, text)| text).collect();
         let level = self.level.as_ref().map(pique::tooling::level_bytes);
-        let all = (env!("CARGO_PKG_VERSION"), texts, &self.pack.scenario, level, &self.request);
-        key_of(postcard::to_stdvec(&all).unwrap_or_default())
+        let files = if self.may_change_level() { self.copy_level_files()? } else { CopiedFiles::default() };
+        let all = (env!("CARGO_PKG_VERSION"), texts, &self.pack.scenario, level, files.contents(), &self.request);
+        Ok(key_of(postcard::to_stdvec(&all).unwrap_or_default()))
     }
 
     pub fn request(&self) -> &Request {
@@ -231,7 +235,7 @@ impl Sweep {
         while world.tick() <= last {
             world.step();
             for (matcher, tally) in matchers.iter_mut().zip(&mut result.tallies) {
-                for event in matcher.after_step(&world) {
+                for event in matcher.after_step(&world)? {
                     *tally = Tally { count: tally.count + 1, first: tally.first.or(Some(event.time)) };
                 }
             }

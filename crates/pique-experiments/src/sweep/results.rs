@@ -1,21 +1,20 @@
 //! The results of a sweep, as a table and as statistics.
 
 use pique_edit::Shape;
-use serde::{Deserialize, Serialize};
 
 use super::Sweep;
 use crate::statistics::{self, Estimate};
 use crate::table::{as_text, to_csv};
 
 /// How often one measure's event happened in one run.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub count: u64,
     /// The time of the first, in seconds.
     pub first: Option<f64>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct RunResult {
     pub seed: u64,
     pub tallies: Vec<Tally>,

@@ -45,6 +45,8 @@ pub(super) struct MapImporter<'a> {
     pub patrols: Vec<(usize, Value)>,
     /// The index in `data.placed` of each object that has its template's name.
     pub named_by_template: Vec<usize>,
+    /// The id of each link's object.
+    pub link_ids: Vec<u32>,
 }
 
 /// The obstacles of a tile, in pixels from the top left corner of its cell.

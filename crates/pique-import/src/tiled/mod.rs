@@ -55,11 +55,13 @@ pub(super) fn read(path: &Path, scale: f32, source: &dyn LevelFiles) -> Result<L
         cell_count: 0,
         patrols: Vec::new(),
         named_by_template: Vec::new(),
+        link_ids: Vec::new(),
     };
     importer.add_layers(&map, &LayerContext { offset: Vec2::ZERO, class: "", properties: &Properties::new() })?;
     importer.files.project.names_budget.spend(0)?;
     importer.assign_patrols()?;
     importer.separate_template_names();
+    importer.separate_link_names();
     let area = LevelData::new(importer.area())?.area;
     shapes::join_boxes(&mut importer.data.obstacles);
     Ok(LevelData { area, ..importer.data })

@@ -46,7 +46,7 @@ impl Object {
             let inherited = if object.class.is_empty() { &tile.data().properties } else { &tile.data().own_properties };
             files.inherit(&mut object.properties, inherited)?;
         }
-        let class = object.class_or_tiles().to_owned();
+        let class = object.effective_class().to_owned();
         files.add_defaults(&mut object.properties, &class, "object")?;
         Ok(object)
     }
@@ -82,18 +82,18 @@ impl Object {
             Shape::Polygon(points) | Shape::Polyline(points) => size_of_val(&points[..]),
             _ => 0,
         };
-        files.budget.spend(point_bytes + object.name.len() + object.class_or_tiles().len())?;
+        files.budget.spend(point_bytes + object.name.len() + object.effective_class().len())?;
         Ok(object)
     }
 
     /// Returns the object's class, or else its tile's.
-    pub fn class_or_tiles(&self) -> &str {
+    pub fn effective_class(&self) -> &str {
         self.tile.as_ref().filter(|_| self.class.is_empty()).map_or(&self.class, |tile| &tile.data().class)
     }
 
     /// Returns whether nothing has been said about the object: it has no name, class or properties.
     pub fn is_bare(&self) -> bool {
-        self.name.is_empty() && self.class_or_tiles().is_empty() && self.properties.is_empty()
+        self.name.is_empty() && self.effective_class().is_empty() && self.properties.is_empty()
     }
 }
 

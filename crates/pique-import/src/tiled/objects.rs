@@ -1,29 +1,19 @@
 //! Imports the objects of a Tiled map: obstacles, agents, patrols, interests, doors, links, regions, lights and noise zones.
 
-use pique_level::for_importers::{Rect, at_height, check_door, check_light, check_link, check_zone};
-use pique_level::{Door, DoorId, Light, LightId, Link, NoiseZone, Placed, PlacedKind};
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
+use pique_level::for_importers::{Rect, at_height, check_door, check_light, check_link, check_zone};
+use pique_level::{Door, DoorId, Light, LightId, Link, NoiseZone, Placed, PlacedKind};
 
 use super::importer::{LayerContext, MapImporter};
 use super::object::{Object, Shape};
 use super::placement::Placement;
 use super::properties::{
-    PLACING_CLASSES, TEXT_PROPERTIES, Value, convert_properties, flag, keyword, names, number, obstacle_kind, text,
+    CLASS_PROPERTIES, PLACING_CLASSES, Value, convert_properties, flag, keyword, names, number, obstacle_kind, text,
 };
 use super::shapes::{Outline, door_ends};
 use super::tileset::TileRef;
-
-/// The properties that are read for each class. Their names must match exactly, so one in another case gets a warning.
-const CLASS_PROPERTIES: [(&str, &[&str]); 6] = [
-    ("agent", &["archetype", "facing", "patrol", "tags"]),
-    ("door", &["key", "locked", "loss", "on_close", "on_open", "open"]),
-    ("interest", &["height", "interest"]),
-    ("light", &["brightness", "height", "on", "range"]),
-    ("link", &["animation", "one_way", "requires", "seconds"]),
-    ("noise", &["masking", "radius"]),
-];
 
 /// Prefixes a message with the id and the name of the object that it is about.
 pub(super) fn about_object(id: u32, name: &str, cause: &str) -> String {
@@ -43,7 +33,7 @@ impl MapImporter<'_> {
     pub(super) fn add_object(&mut self, object: &Object, context: &LayerContext) -> Result<(), String> {
         // A text is a note for the designer, so its layer gives it no meaning.
         let layer_class = if object.shape == Shape::Text { "" } else { context.class };
-        let class = Some(object.class_or_tiles()).filter(|class| !class.is_empty()).unwrap_or(layer_class);
+        let class = Some(object.effective_class()).filter(|class| !class.is_empty()).unwrap_or(layer_class);
         let kind = obstacle_kind(class, &[&object.properties, context.properties])?;
         let outline = match &object.tile {
             Some(tile) => self.add_tile_object(object, tile, class, context)?,
@@ -93,20 +83,25 @@ impl MapImporter<'_> {
         self.in_metres(on_map(placement.outline()))
     }
 
-    fn place(&mut self, object: &Object, class: &str, outline: &Outline) -> Result<(), String> {
-        let properties = &object.properties;
-        for (_, name) in TEXT_PROPERTIES.into_iter().filter(|(owner, _)| *owner == keyword(class)) {
-            if properties.get(name).is_some_and(|value| value.as_text().is_none()) {
+    /// Warns of the properties that were meant to be read and will not be, because of their type or their spelling.
+    fn warn_of_ignored_properties(&mut self, object: &Object, class: &str) {
+        let Some(known) = CLASS_PROPERTIES.iter().find(|it| it.class == keyword(class)) else { return };
+        for &name in known.texts {
+            if object.properties.get(name).is_some_and(|value| value.as_text().is_none()) {
                 self.warn_of(object, &format!("its property `{name}` is ignored, because it is not text"));
             }
         }
-        for (_, known) in CLASS_PROPERTIES.into_iter().filter(|(owner, _)| *owner == keyword(class)) {
-            for written in properties.keys().filter(|it| !known.contains(&it.as_str())) {
-                if let Some(meant) = known.iter().find(|it| it.eq_ignore_ascii_case(written.trim())) {
-                    self.warn_of(object, &format!("its property `{written}` is ignored: did you mean `{meant}`?"));
-                }
+        for written in object.properties.keys() {
+            let meant = known.texts.iter().chain(known.others).find(|it| it.eq_ignore_ascii_case(written.trim()));
+            if let Some(meant) = meant.filter(|meant| *meant != written) {
+                self.warn_of(object, &format!("its property `{written}` is ignored: did you mean `{meant}`?"));
             }
         }
+    }
+
+    fn place(&mut self, object: &Object, class: &str, outline: &Outline) -> Result<(), String> {
+        self.warn_of_ignored_properties(object, class);
+        let properties = &object.properties;
         let (data, name) = (&mut self.data, object.name.clone());
         let rect = outline.rect();
         let mut position = at_height(rect.min.midpoint(rect.max), 0.0);
@@ -155,6 +150,7 @@ impl MapImporter<'_> {
                 link.requires = names(properties, "requires");
                 check_link(&link)?;
                 data.links.push(link);
+                self.link_ids.push(object.id);
                 return Ok(());
             }
             // A region is a box along the axes, so no other shape can be read as it was drawn.
@@ -208,6 +204,19 @@ impl MapImporter<'_> {
                 _ => continue,
             }
             placed.name = name;
+        }
+    }
+
+    /// Adds `@` and the object's id to the name of each link that shares it with another, since a game enters a link by name.
+    pub(super) fn separate_link_names(&mut self) {
+        let mut counts = HashMap::<String, usize>::new();
+        for link in &self.data.links {
+            *counts.entry(link.name.clone()).or_default() += 1;
+        }
+        for (link, id) in self.data.links.iter_mut().zip(&self.link_ids) {
+            if !link.name.is_empty() && counts[&link.name] > 1 {
+                link.name = format!("{}@{id}", link.name);
+            }
         }
     }
 

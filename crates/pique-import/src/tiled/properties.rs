@@ -12,14 +12,22 @@ use super::xml::Element;
 pub(super) const PLACING_CLASSES: [&str; 8] =
     ["agent", "patrol", "interest", "door", "light", "noise", "link", "region"];
 
-/// The optional properties that are read as text, each after the class that has it.
-pub(super) const TEXT_PROPERTIES: [(&str, &str); 6] = [
-    ("agent", "tags"),
-    ("door", "key"),
-    ("door", "on_open"),
-    ("door", "on_close"),
-    ("link", "animation"),
-    ("link", "requires"),
+/// The properties that are read for one class of object.
+pub(super) struct ClassProperties {
+    pub class: &'static str,
+    /// The optional properties that are read as text. A value of another type gets a warning.
+    pub texts: &'static [&'static str],
+    /// The other properties. A value of the wrong type is an error.
+    pub others: &'static [&'static str],
+}
+
+pub(super) const CLASS_PROPERTIES: [ClassProperties; 6] = [
+    ClassProperties { class: "agent", texts: &["tags"], others: &["archetype", "facing", "patrol"] },
+    ClassProperties { class: "door", texts: &["key", "on_open", "on_close"], others: &["locked", "loss", "open"] },
+    ClassProperties { class: "interest", texts: &[], others: &["height", "interest"] },
+    ClassProperties { class: "light", texts: &[], others: &["brightness", "height", "on", "range"] },
+    ClassProperties { class: "link", texts: &["animation", "requires"], others: &["one_way", "seconds"] },
+    ClassProperties { class: "noise", texts: &[], others: &["masking", "radius"] },
 ];
 
 pub(super) type Properties = BTreeMap<String, Value>;

@@ -68,7 +68,7 @@ impl Element {
         format!("line {}: {cause}", self.line)
     }
 
-    /// Returns the children that have a name.
+    /// Returns the children with this name.
     pub fn all(&self, name: &'static str) -> impl Iterator<Item = &Self> + Clone {
         self.children.iter().filter(move |child| child.name == name)
     }

@@ -13,7 +13,7 @@ use crate::view::LevelView;
 /// A body never coasts further than this many metres at a time.
 pub const LONGEST_COAST: f32 = 4.0;
 /// Rounding adds up over a coast, so it has no more steps than this.
-pub(super) const MOST_COASTING_STEPS: u8 = 48;
+pub(super) const MAX_COASTING_STEPS: u8 = 48;
 /// In place of a count, this marks a body that a step without avoidance has nothing to do for. It only saves work.
 pub(super) const IDLE: u8 = u8::MAX;
 
@@ -22,7 +22,7 @@ pub(super) const IDLE: u8 = u8::MAX;
 #[inline(always)]
 pub(super) fn count_down(counts: &mut [u8]) -> (u64, u64) {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    const _: () = assert!(MOST_COASTING_STEPS < 0x80 && IDLE == 0xff);
+    const _: () = assert!(MAX_COASTING_STEPS < 0x80 && IDLE == 0xff);
     let to_bits = |ones: u64| ones.wrapping_mul(0x0102_0408_1020_4080) >> 56;
     let ((words, rest), mut coasting, mut zero) = (counts.as_chunks_mut::<8>(), 0, 0);
     for (index, bytes) in words.iter_mut().enumerate() {
@@ -48,7 +48,7 @@ pub(super) fn plan_coast(body: &Body, position: Vec3, context: &StepContext) -> 
     let distance = from.distance(body.corner);
     let direction = (body.corner - from) * (1.0 / distance);
     let mut room = fast_min(fast_min(distance, from.distance(body.goal) - body.within), LONGEST_COAST);
-    room = fast_min(room, stride * f32::from(MOST_COASTING_STEPS + 1));
+    room = fast_min(room, stride * f32::from(MAX_COASTING_STEPS + 1));
     // Far from the origin, rounding would take too large a share of a short stride.
     if !(position.y == 0.0 && room > 1.5 * stride && stride > 1e-5 * from.abs().max_element() + 1e-6) {
         return None;

@@ -13,9 +13,9 @@ use crate::nav::{NavPoint, Trace};
 use crate::touch::HEADROOM;
 
 /// The most blocked stretches of one route that are replaced. The walker deals with later ones when it meets them.
-const MOST_STRETCHES: usize = 8;
+const MAX_STRETCHES: usize = 8;
 /// The most bodies that one stretch goes round.
-const MOST_IN_A_GROUP: usize = 16;
+const MAX_IN_A_GROUP: usize = 16;
 /// The nodes on a ring, and the cosine and sine of the angle between two of them.
 const RING_NODES: usize = 12;
 const RING_TURN: Vec2 = Vec2::new(0.866_025_4, 0.5);
@@ -70,7 +70,7 @@ impl Detour<'_> {
         let is_relevant = |it: &Blocker| area.contains(flat(it.position)) && !is_at_goal(it);
         let blockers: Vec<Blocker> = self.blockers.iter().copied().filter(is_relevant).collect();
         let (mut from, mut leg, mut stretches) = (self.walker.spot, 0, 0);
-        while leg < route.len() && stretches < MOST_STRETCHES {
+        while leg < route.len() && stretches < MAX_STRETCHES {
             let next = match self.first_hit(from, route[leg], &blockers) {
                 None => self.reach(from, route[leg]).map(|spot| (spot, leg + 1)),
                 Some((blocker, at)) => {
@@ -159,7 +159,7 @@ impl Detour<'_> {
             next += 1;
             for other in near {
                 let limit = self.contact(&member) + self.contact(other) + 4.0 * RING_MARGIN;
-                if group.len() < MOST_IN_A_GROUP
+                if group.len() < MAX_IN_A_GROUP
                     && flat(member.position).distance(flat(other.position)) < limit
                     && group.iter().all(|it| it.slot != other.slot)
                 {

@@ -215,7 +215,7 @@ impl Job<'_> {
 }
 
 impl Walker<'_> {
-    /// Takes a step that the fast path could not handle, and returns whether the body moved.
+    /// Takes a step of a body that is not coasting, and returns whether the body moved.
     #[inline(never)]
     fn step(&mut self) -> bool {
         let before = *self.position;

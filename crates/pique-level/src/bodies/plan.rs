@@ -19,7 +19,7 @@ const BASE_WORK: u32 = 8;
 const MIN_SPEED: f32 = 1e-3;
 
 /// The most passages that one request finds blocked by bodies before it gives up looking for another.
-const MOST_BLOCKED_PASSAGES: usize = 6;
+const MAX_BLOCKED_PASSAGES: usize = 6;
 
 /// The result of one path request.
 #[derive(Clone, Debug)]
@@ -186,8 +186,8 @@ impl<'a> PathRequest<'a> {
         plan: &mut Plan,
     ) -> Option<Vec<Vec2>> {
         let mesh = view.mesh(self.body.radius);
-        let mut closed: SmallVec<[u32; MOST_BLOCKED_PASSAGES]> = SmallVec::new();
-        while closed.len() < MOST_BLOCKED_PASSAGES {
+        let mut closed: SmallVec<[u32; MAX_BLOCKED_PASSAGES]> = SmallVec::new();
+        while closed.len() < MAX_BLOCKED_PASSAGES {
             let is_passable = |edge: &Edge| {
                 view.is_unlocked(mesh, edge.gate) && !closed.iter().any(|&id| std::ptr::eq(mesh.edge(id), edge))
             };

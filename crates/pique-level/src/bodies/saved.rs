@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::body::{AvoidanceMode, Body, MAX_SPEED, Mode, SLOTS_PER_JOB, Trip};
-use super::coasting::{IDLE, MOST_COASTING_STEPS};
+use super::coasting::{IDLE, MAX_COASTING_STEPS};
 use super::path_results::PathCounters;
 use super::rank::{Rank, RankClass};
 use super::routes::{Routes, Span};
@@ -259,7 +259,7 @@ impl Bodies {
             let is_walking =
                 |body: &Body| body.mode == Mode::Walking && bodies.velocities[slot].length() <= 1.01 * body.speed;
             require(
-                steps <= MOST_COASTING_STEPS && bodies.bodies.get(slot).is_some_and(is_walking),
+                steps <= MAX_COASTING_STEPS && bodies.bodies.get(slot).is_some_and(is_walking),
                 "a body cannot be coasting",
             )?;
             bodies.coasting[slot] = steps;

@@ -17,7 +17,7 @@ use crate::level::{Level, RADIUS_RANGE};
 use crate::parts::{Door, DoorId};
 
 /// After more locks than this in one step, it is quicker to check every route than to test each against them all.
-const MOST_NOTED_LOCKS: usize = 32;
+const MAX_NOTED_LOCKS: usize = 32;
 
 /// The bodies of all agents, by slot. A command for a slot that holds no body does nothing.
 ///
@@ -384,7 +384,7 @@ impl Bodies {
     /// Says that a door has just been locked, so that the next step checks only the routes that may lead through it.
     /// Without this, it checks them all.
     pub fn note_lock(&mut self, door: &Door) {
-        if self.new_locks.len() < MOST_NOTED_LOCKS {
+        if self.new_locks.len() < MAX_NOTED_LOCKS {
             self.new_locks.push((flat(door.centre()), door.from.distance(door.to) / 2.0));
         }
     }

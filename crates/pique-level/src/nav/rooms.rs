@@ -67,12 +67,12 @@ impl Rooms {
     }
 
     fn are_joined_nearby(&self, first: u32, second: u32, passable: &impl Fn(u32) -> bool) -> bool {
-        const MOST_ROOMS: usize = 128;
+        const MAX_ROOMS: usize = 128;
         let (mut found, mut next) = (vec![first], 0);
-        while let Some(&room) = found.get(next).filter(|_| found.len() < MOST_ROOMS && !found.contains(&second)) {
+        while let Some(&room) = found.get(next).filter(|_| found.len() < MAX_ROOMS && !found.contains(&second)) {
             next += 1;
             let exits = self.exits[self.exits.partition_point(|exit| exit[0] < room)..].iter();
-            for &[_, other, gate] in exits.take_while(|exit| exit[0] == room).take(MOST_ROOMS) {
+            for &[_, other, gate] in exits.take_while(|exit| exit[0] == room).take(MAX_ROOMS) {
                 if passable(gate) && !found.contains(&other) {
                     found.push(other);
                 }

@@ -196,12 +196,12 @@ impl Search {
     /// polygon, then for its edges, and then for their nodes.
     fn prefetch(&self, mesh: &NavMesh, area: Rect) {
         const LARGE_MESH: usize = 16_384;
-        const MOST_POLYGONS: usize = 256;
+        const MAX_POLYGONS: usize = 256;
         if mesh.edges.len() < LARGE_MESH {
             return;
         }
-        let rows = || mesh.cells.rows_near(area).take(MOST_POLYGONS);
-        if rows().map(<[u32]>::len).sum::<usize>() > MOST_POLYGONS {
+        let rows = || mesh.cells.rows_near(area).take(MAX_POLYGONS);
+        if rows().map(<[u32]>::len).sum::<usize>() > MAX_POLYGONS {
             return;
         }
         rows().for_each(prefetch_list);

@@ -12,7 +12,7 @@ use crate::parts::{DoorState, ObstacleKind};
 use crate::view::LevelView;
 
 /// One view passes through no more edges than this.
-const MOST_EDGES: usize = 8_192;
+const MAX_EDGES: usize = 8_192;
 
 /// The directions from the eye between which a polygon is seen, and a box round all of it that can be.
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ impl LevelView<'_> {
         // The zero vectors of the first wedge let every direction through.
         let mut open: SmallVec<[_; 16]> =
             smallvec![(start.polygon, Wedge { right: Vec2::ZERO, left: Vec2::ZERO, bounds: area })];
-        for _ in 0..MOST_EDGES {
+        for _ in 0..MAX_EDGES {
             let Some((polygon, Wedge { right, left, bounds })) = open.pop() else { break };
             let own = mesh.bounds_of(polygon);
             let (low, high) =

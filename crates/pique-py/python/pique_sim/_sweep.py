@@ -99,7 +99,14 @@ class SweepResults:
     def columns(self) -> dict[str, NDArray[Any]]:
         """The CSV's columns, which `pandas.DataFrame` takes. A first time is NaN if the event never happened."""
         columns: dict[str, NDArray[Any]] = {"seed": np.array([row[0] for row in self._rows], dtype=np.uint64)}
-        combinations = list(itertools.product(*self._sweep._fields.values()))
+        combinations = [
+            # A text loses the quotes that it may have been given with, as it does in the CSV.
+            [
+                shown if isinstance(given, str) else given
+                for given, shown in zip(values, self._sweep._native.shown_values(index), strict=True)
+            ]
+            for index, values in enumerate(itertools.product(*self._sweep._fields.values()))
+        ]
         for path, values in zip(self._sweep._fields, zip(*combinations, strict=True), strict=True):
             columns[path] = np.repeat(values, len(self._rows) // len(combinations))
         for index, name in enumerate(self._sweep._measures):

@@ -411,6 +411,12 @@ impl Event {
         }
     }
 
+    /// Returns the instance that the event is about, whose subscribers get it. That is `interest` for every event but a
+    /// signal, which only names the instance that sent it.
+    pub fn about_interest(&self) -> Option<&InterestRef> {
+        self.interest.as_ref().filter(|_| !matches!(self.kind, EventKind::Signal { .. }))
+    }
+
     /// Returns the event's fields in the event stream, other than `tick`, `time` and `event`. Expectations match
     /// against the same fields.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {

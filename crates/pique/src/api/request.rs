@@ -79,7 +79,8 @@ pub enum RequestKind {
         /// The position and the facing to align the body with first, if the agent's seat has them.
         align: Option<([f32; 3], f32)>,
     },
-    /// Speak a line. An answer ends the line early, or with [recorded voices](crate::World::set_recorded_voices) at all.
+    /// Speak a line. An answer ends the line early. With [recorded voices](crate::World::set_recorded_voices), the line
+    /// lasts until it is answered.
     #[non_exhaustive]
     Speak {
         /// The words.

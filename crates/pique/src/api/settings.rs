@@ -63,7 +63,7 @@ impl Threads {
     /// Runs the parallel phases on a new pool of that many threads, from 1 to 1,024.
     #[cfg(feature = "parallel")]
     pub fn count(threads: u32) -> Result<Self, super::Error> {
-        if super::within("the number of threads", threads, 1.0..=1024.0)? == 1 {
+        if super::within("the number of threads", threads, 1.0..=f64::from(pique_core::MAX_THREADS))? == 1 {
             return Ok(Self::none());
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build();

@@ -83,11 +83,7 @@ impl<'a> EventFilter<'a> {
     }
 
     fn record_involvement(&mut self, event: &Event) {
-        let Some(interest) = event.interest.as_ref().map(|interest| interest.id) else { return };
-        // An agent can be made to signal by something that it knows nothing of.
-        if matches!(event.kind, EventKind::Signal { .. }) {
-            return;
-        }
+        let Some(interest) = event.about_interest().map(|interest| interest.id) else { return };
         let mut involved: Vec<AgentId> = event.agent.iter().map(|agent| agent.id).collect();
         let mut former = None;
         if let EventKind::Retargeted { from } = event.kind {

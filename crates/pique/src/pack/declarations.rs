@@ -64,7 +64,7 @@ impl From<ArgumentKind> for Kind {
 /// What is registered in place of code that is declared and absent. It holds a function's result, or a task's seconds.
 pub(crate) struct StandIn(pub f64);
 
-const USUAL_TASK_SECONDS: f64 = 1.0;
+const DEFAULT_TASK_SECONDS: f64 = 1.0;
 
 /// Returns a game's extensions together with a stand-in, and a warning, for each that is only declared.
 pub(super) fn add_stand_ins(registered: &Extensions, declared: &[Declaration], problems: &mut Problems) -> Extensions {
@@ -106,7 +106,7 @@ impl Declaration {
                 all.behaviours.declare(name, parameters, StandIn(0.0)).then(|| "admits everyone".to_owned())
             }
             Self::Task { name, parameters, seconds } => {
-                let seconds = problems.within_or("`seconds`", seconds, 0.0..=MAX_SECONDS, USUAL_TASK_SECONDS);
+                let seconds = problems.within_or("`seconds`", seconds, 0.0..=MAX_SECONDS, DEFAULT_TASK_SECONDS);
                 all.tasks.declare(name, parameters, StandIn(seconds)).then(|| format!("succeeds after {seconds} s"))
             }
             Self::Function { name, arguments, gives } => {

@@ -159,13 +159,19 @@ impl Pack {
 
     /// Compiles a list of actions, such as `[AddTag("Armed"), Say("Ready.")]`, for [`World::run`](crate::World::run).
     pub fn compile_actions(&self, ron: &str) -> Result<Actions, LoadError> {
+        self.content.compile_actions(ron)
+    }
+}
+
+impl Content {
+    pub(crate) fn compile_actions(&self, ron: &str) -> Result<Actions, LoadError> {
         // The text gets a file number that the pack does not use, so that a run-time warning cannot point into the
         // wrong file.
         const FILE: u32 = Span::NOWHERE.file - 1;
         let (steps, mut problems) =
-            self.content.compile_list(FILE, &Listing { ron: ron.into(), owner: "".into(), source: None });
+            self.compile_list(FILE, &Listing { ron: ron.into(), owner: "".into(), source: None });
         if !problems.has_errors() {
-            return Ok(Actions::new(&self.content.identity, steps));
+            return Ok(Actions::new(&self.identity, steps));
         }
         let mut sources = Sources::default();
         let file = sources.add("actions".into(), ron);

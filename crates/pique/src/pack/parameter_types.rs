@@ -31,14 +31,14 @@ pub(crate) enum ParameterType {
 pub(super) type ShapeOfType = fn(&[Step]) -> Shape;
 
 /// A Rust type is described to this depth. That ends the description of one that contains itself.
-const DEEPEST: usize = 6;
+const MAX_DEPTH: usize = 6;
 
 impl ParameterType {
     /// Describes a Rust type. A part that cannot be described, such as a map, a newtype or an untagged enum, becomes `Any`.
     pub(super) fn of(shape_at: ShapeOfType, path: &[Step]) -> Self {
         let inside = |step| Self::of(shape_at, &[path, &[step]].concat());
         match shape_at(path) {
-            _ if path.len() > DEEPEST => Self::Any,
+            _ if path.len() > MAX_DEPTH => Self::Any,
             _ if matches!(shape_at(&[path, &[Step::IsNewtype]].concat()), Shape::Newtype) => Self::Any,
             Shape::Simple("bool") => Self::Bool,
             Shape::Simple("integer") => Self::Integer,

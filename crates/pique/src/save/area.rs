@@ -95,7 +95,7 @@ impl Area {
         let mut from = SaveReader::new(Envelope::content(&self.bytes), migrator, sim.setup.level(), sim.state.tick);
         (from.format, from.agent_count) = (Envelope::format_of(&self.bytes), sim.state.agents.slot_count() as u32);
         let mut contents = read_contents(&mut from).map_err(|_| damaged())?;
-        if contents.as_absent() != *absent || !from.is_at_end() || !is_sound(&contents, sim.state) {
+        if contents.as_absent() != *absent || !from.is_at_end() || !is_consistent(&contents, sim.state) {
             return Err(damaged());
         }
         leave_out_undefined(&mut contents, &mut from.migrator);
@@ -115,7 +115,7 @@ fn read_contents(from: &mut SaveReader<'_>) -> Result<AreaContents, Error> {
 }
 
 /// Whether the records are such as a world gives out. A checksum does not show that Pique wrote them.
-fn is_sound(contents: &AreaContents, state: &State) -> bool {
+fn is_consistent(contents: &AreaContents, state: &State) -> bool {
     let mut owners: BTreeSet<Subject> = contents.agents.iter().map(|agent| Subject::Agent(agent.id)).collect();
     let mut ids = BTreeSet::new();
     contents.agents.iter().all(|TakenAgent { id, record, .. }| {

@@ -49,19 +49,16 @@ fn slots_agree(state: &State) -> bool {
         && agents.free_slots.iter().chain(soon_free).all(|&slot| is_vacant(slot) && listed.insert(slot))
 }
 
-/// The game's doors have ids of their own, each pace is of another of its bodies, and each slot that is reserved for an
+/// The game's doors have ids of their own, each measured speed is of another of its bodies, and each slot that is reserved for an
 /// instance is vacant.
 fn game_agrees(state: &State) -> bool {
     let (instances, mut moving) = (state.instances.to_saved(), HashSet::new());
     let mut listed: HashSet<u32> = instances.slots.parts().1.iter().copied().collect();
     let mut reserved = state.absent_areas.iter().flat_map(|area| &area.instances);
     state.game_fixtures.to_saved().doors.keys().all(|&id| is_games_door(DoorId(id)))
-        && state
-            .paces
-            .to_saved()
-            .moving
-            .iter()
-            .all(|pace| state.agents.get(pace.agent).is_some_and(|agent| agent.is_hosted) && moving.insert(pace.agent))
+        && state.host_speeds.to_saved().moving.iter().all(|entry| {
+            state.agents.get(entry.agent).is_some_and(|agent| agent.is_hosted) && moving.insert(entry.agent)
+        })
         && reserved.all(|&handle| instances.slots.is_vacant(handle) && listed.insert(handle.slot))
 }
 

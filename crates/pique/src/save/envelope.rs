@@ -7,7 +7,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::WholeFile;
+use super::AtomicFile;
 use crate::api::Error;
 
 const HEAD: usize = 8 + 4 + 8;
@@ -94,7 +94,7 @@ impl Envelope {
     }
 
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        WholeFile::replace(path, bytes)
+        AtomicFile::replace(path, bytes)
             .map_err(|error| Error::File(format!("cannot write the {} `{}`: {error}", self.noun, path.display())))
     }
 }

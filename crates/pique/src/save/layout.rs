@@ -16,13 +16,13 @@ use crate::observe::Feeds;
 use crate::sim::output::{Output, Warnings};
 use crate::sim::state::{
     AbsentAreas, ActionQueue, Activations, Agent, Agents, Chain, ClaimQueue, ClosingDoor, Dependents, Dialogue,
-    Environment, Families, Fittings, GameFixtures, InstanceHandle, Instances, LinkWalks, Minds, MissionProgress,
-    MissionResult, Observers, OnAgents, OpenRequests, Paces, Percepts, Places, Relations, SavedAbsentAreas,
-    SavedActionQueue, SavedActivations, SavedAgents, SavedClaimQueue, SavedDependents, SavedDialogue, SavedEnvironment,
-    SavedFamilies, SavedFittings, SavedGameFixtures, SavedInstances, SavedLinkWalks, SavedMinds, SavedMissionProgress,
-    SavedObservers, SavedOnAgents, SavedOpenRequests, SavedPaces, SavedPercepts, SavedPlaces, SavedRelations,
-    SavedSeenMap, SavedSenseQueue, SavedSerials, SavedTimers, SavedTurns, SavedWorldFacts, SeenMap, SenseQueue,
-    Serials, Spatial, State, Timers, Turns, WorldFacts,
+    Environment, Families, GameFixtures, HostSpeeds, InstanceHandle, Instances, LinkWalks, Minds, MissionProgress,
+    MissionResult, Observers, ObstaclesAndLights, OnAgents, OpenRequests, Percepts, Places, Relations,
+    SavedAbsentAreas, SavedActionQueue, SavedActivations, SavedAgents, SavedClaimQueue, SavedDependents, SavedDialogue,
+    SavedEnvironment, SavedFamilies, SavedGameFixtures, SavedHostSpeeds, SavedInstances, SavedLinkWalks, SavedMinds,
+    SavedMissionProgress, SavedObservers, SavedObstaclesAndLights, SavedOnAgents, SavedOpenRequests, SavedPercepts,
+    SavedPlaces, SavedRelations, SavedSeenMap, SavedSenseQueue, SavedSerials, SavedTimers, SavedTurns, SavedWorldFacts,
+    SeenMap, SenseQueue, Serials, Spatial, State, Timers, Turns, WorldFacts,
 };
 
 record!(ClosingDoor { locks, by, origin });
@@ -49,12 +49,12 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         game_fixtures,
         absent_areas,
         mission,
-        paces,
+        host_speeds,
         agents,
         bodies,
         percepts,
         turns,
-        fittings,
+        obstacles_and_lights,
         seen,
         link_walks,
         places,
@@ -78,12 +78,12 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     let SavedGameFixtures { doors, lights, links, requests: fixture_requests, crossings } = game_fixtures.to_saved();
     let SavedAbsentAreas { by_serial: absent_areas } = absent_areas.to_saved();
     let SavedMissionProgress { done: objectives_done, result: mission_result } = mission.to_saved();
-    let SavedPaces { moving: paces } = paces.to_saved();
+    let SavedHostSpeeds { moving: host_speeds } = host_speeds.to_saved();
     let SavedAgents { records: agents, free_slots } = agents.to_saved();
     let SavedPercepts { memories } = percepts.to_saved();
     let SavedTurns { by_agent: turns } = turns.to_saved();
     let SavedRelations { opinions, hostility } = relations.to_saved();
-    let SavedFittings { blocks, lamps } = fittings.to_saved();
+    let SavedObstaclesAndLights { blocks, lamps } = obstacles_and_lights.to_saved();
     let SavedSeenMap { tiles: seen_tiles, batched: batched_seeing } = seen.to_saved();
     let SavedLinkWalks { by_agent: link_walks } = link_walks.to_saved();
     let SavedPlaces { requests: place_requests, granted, reservations, batched: batched_queries } = places.to_saved();
@@ -104,7 +104,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
         batched_views,
         in_view,
     } = sense_queue.to_saved();
-    let SavedClaimQueue { instances: instances_to_fill, retarget_offers, freed_agents, eligibility_checks } =
+    let SavedClaimQueue { instances: instances_to_fill, retarget_offers, agents_to_offer_roles, eligibility_checks } =
         claim_queue.to_saved();
     let SavedActionQueue { delayed, later, carried_over, chains, rolls } = actions.to_saved();
     let SavedDialogue {
@@ -125,7 +125,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     out.put(&(agents.len() as u32));
     put_all!(out: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
     put_all!(out: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
-    put_all!(out: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
+    put_all!(out: agents_to_offer_roles, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     put_all!(out: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
     out.put_added(&batched_touches);
     out.put_added(&sound_chains);
@@ -151,7 +151,7 @@ pub(super) fn write(out: &mut SaveWriter<'_>, world: WorldParts<'_>) {
     out.put_added(&fixture_requests);
     out.put_added(&crossings);
     out.put_added(&absent_areas);
-    out.put_added(&paces);
+    out.put_added(&host_speeds);
     out.put_added(&has_recorded_voices);
     out.put_added(&objectives_done);
     out.put_added(&mission_result);
@@ -220,13 +220,13 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
     from.agent_count = from.take()?;
     take_all!(from: serial, counters, timers, agents, memories, free_slots, instances, families, last_instance, trails);
     take_all!(from: removed_instances, unreferenced_families, sounds, overdue_looks, instances_to_fill, retarget_offers);
-    take_all!(from: freed_agents, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
+    take_all!(from: agents_to_offer_roles, eligibility_checks, delayed, later, carried_over, rolls, conversations, script_globals);
     take_all!(from: shared_uses, reply_offers, regions, dependents, last_dependent, overrides, host_lent_surroundings);
     let (batched_touches, sound_chains, recent_lines) = (from.take_added(2)?, from.take_added(2)?, from.take_added(2)?);
     let (turns, hostility, on_agents) = (from.take_added(2)?, from.take_added(2)?, from.take_added(2)?);
     let (in_view, opinions) = (from.take_added(2)?, Owned(from.added(2, SaveReader::opinions)?));
     let batched_views = Owned(from.added(2, SaveReader::looks)?);
-    let fittings = SavedFittings { blocks: from.take_added(2)?, lamps: from.take_added(2)? };
+    let obstacles_and_lights = SavedObstaclesAndLights { blocks: from.take_added(2)?, lamps: from.take_added(2)? };
     let seen = SavedSeenMap { tiles: from.take_added(2)?, batched: from.take_added(2)? };
     let link_walks = SavedLinkWalks { by_agent: from.take_added(2)? };
     let places = SavedPlaces {
@@ -243,7 +243,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
         crossings: from.take_added(2)?,
     };
     let absent_areas = SavedAbsentAreas { by_serial: from.take_added(2)? };
-    let (paces, has_recorded_voices) = (SavedPaces { moving: from.take_added(2)? }, from.take_added(2)?);
+    let (host_speeds, has_recorded_voices) = (SavedHostSpeeds { moving: from.take_added(2)? }, from.take_added(2)?);
     let mission = SavedMissionProgress { done: from.take_added(2)?, result: from.take_added(2)? };
     let agents = SavedAgents { records: agents, free_slots };
     let percepts = SavedPercepts { memories };
@@ -284,11 +284,11 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
         game_fixtures: GameFixtures::from_saved(game_fixtures),
         absent_areas: AbsentAreas::from_saved(absent_areas),
         mission: MissionProgress::from_saved(mission),
-        paces: Paces::from_saved(paces),
+        host_speeds: HostSpeeds::from_saved(host_speeds),
         agents: Agents::from_saved(agents),
         bodies,
         percepts: Percepts::from_saved(percepts),
-        fittings: Fittings::from_saved(fittings),
+        obstacles_and_lights: ObstaclesAndLights::from_saved(obstacles_and_lights),
         seen: SeenMap::from_saved(seen),
         link_walks: LinkWalks::from_saved(link_walks),
         places: Places::from_saved(places),
@@ -313,7 +313,7 @@ pub(super) fn read(from: &mut SaveReader<'_>, rate: Rate, has_level_changed: boo
         claim_queue: ClaimQueue::from_saved(SavedClaimQueue {
             instances: instances_to_fill,
             retarget_offers,
-            freed_agents,
+            agents_to_offer_roles,
             eligibility_checks,
         }),
         actions: ActionQueue::from_saved(SavedActionQueue { delayed, later, carried_over, chains, rolls }),

@@ -31,12 +31,12 @@ pub(crate) struct Loaded {
 
 pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<HostCallLog>) -> Result<Loaded, Error> {
     let (header, mut migrator) = (&save.header, PackMigrator::new(&pack.content));
-    let plan = header.scenario.as_ref().and_then(|name| Some(pack.scenario(name).ok()?.plan.clone()));
+    let (plan, level) = plan_and_level(pack, header.scenario.as_deref(), settings.level);
     if let Some(name) = header.scenario.as_ref().filter(|_| plan.is_none()) {
         migrator.report(format!("the scenario `{name}` is no longer in the pack, so its script has stopped"));
     }
     let (recipe, content) = split_off_level(save)?;
-    let level = match plan.as_ref().map(|plan| plan.level.clone()).or(settings.level) {
+    let level = match level {
         None if !recipe.is_empty() => Some(Level::from_recipe(recipe)?),
         level => level,
     };
@@ -70,6 +70,18 @@ pub(crate) fn load(save: &Save, pack: &Pack, settings: Settings, host_log: Arc<H
     }
     (fixups.archetype_count, fixups.interest_count) = (pack.content.archetypes.len(), pack.content.interests.len());
     Ok(Loaded { setup, state, minds, feeds, unreported, fixups })
+}
+
+/// The scenario that a world goes on with under this pack, if the pack still has it, and the level that it goes on in. A
+/// scenario's level wins over the one in the settings.
+pub(crate) fn plan_and_level(
+    pack: &Pack,
+    scenario: Option<&str>,
+    level: Option<Level>,
+) -> (Option<Arc<Plan>>, Option<Level>) {
+    let plan = scenario.and_then(|name| Some(pack.scenario(name).ok()?.plan.clone()));
+    let level = plan.as_ref().map(|plan| plan.level.clone()).or(level);
+    (plan, level)
 }
 
 /// The recipe of a save's level, which is empty if it holds none, and the content that follows that.

@@ -12,14 +12,14 @@ use super::rebuild::TreeRestart;
 use crate::api::Error;
 use crate::pack::{Channels, CompiledTree, TreeSnapshot};
 use crate::sim::state::{
-    Agent, BodyTickets, FailedWalk, KeptWalk, Layer, Mind, OpenTicket, RoleRun, Sleep, TicketResult, WalkFailure,
+    Agent, BackgroundWalk, BodyTickets, FailedWalk, Layer, Mind, OpenTicket, RoleRun, Sleep, TicketResult, WalkFailure,
 };
 
 plain! { TreeInstance, }
 choice!(TicketResult { 0 => Done, 1 => Crowded, 2 => Failed, });
 record!(OpenTicket { number, result, deadline, is_walk });
-record!(BodyTickets { last_number, open, walk_goal, legs_walked, walk_failed } added in 2 { last_failure, kept_walk, is_using_stop });
-record!(KeptWalk { ticket, next_check, since, is_there });
+record!(BodyTickets { last_number, open, walk_goal, legs_walked, walk_failed } added in 2 { last_failure, background_walk, is_using_stop });
+record!(BackgroundWalk { ticket, next_check, since, is_there });
 record!(FailedWalk { cause, goal, at, is_latest, count });
 choice!(WalkFailure { 0 => NoRoute, 1 => Stuck, 2 => RefusedByGame, 3 => TimedOut, 4 => GoalKeptMoving, 5 => NoTouch, 6 => NotThere, 7 => SeatTaken, 8 => NoGoal, 9 => NoPlace, });
 record!(Sleep { wake, changed });

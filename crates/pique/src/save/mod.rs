@@ -7,6 +7,7 @@
 mod actions;
 mod agents;
 mod area;
+mod atomic_file;
 mod codec;
 mod consistency;
 mod envelope;
@@ -20,18 +21,17 @@ mod names;
 mod observers;
 mod places;
 mod rebuild;
-mod whole_file;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use area::Area;
+pub use atomic_file::AtomicFile;
 use codec::{SaveWriter, corrupt, require};
 pub(crate) use envelope::Envelope;
 use header::Header;
-pub(crate) use load::{Loaded, load};
+pub(crate) use load::{Loaded, load, plan_and_level};
 pub(crate) use rebuild::{rebuild_after_load, reissue_open_requests};
-pub use whole_file::WholeFile;
 
 use crate::api::{Error, Settings};
 use crate::observe::Feeds;

@@ -50,11 +50,11 @@ impl Fixups {
 pub(crate) fn rebuild_after_load(sim: &mut Sim<'_>, feeds: &mut Feeds, fixups: Fixups) {
     fixups.intern_values(sim);
     sim.state.game_fixtures.rebuild_index();
-    sim.state.paces.rebuild_index();
+    sim.state.host_speeds.rebuild_index();
     sim.state.relations.rebuild_index();
     sim.state.places.rebuild_indices();
-    sim.state.fittings.rebuild();
-    for (&id, &block) in sim.state.fittings.blocks() {
+    sim.state.obstacles_and_lights.rebuild();
+    for (&id, &block) in sim.state.obstacles_and_lights.blocks() {
         sim.state.environment.set_block(id, Some(block));
     }
     rebuild_agents(sim);
@@ -93,7 +93,7 @@ fn rebuild_agents(sim: &mut Sim<'_>) {
             state.bodies.show_facing(slot, turn.toward);
         }
         // Format 1 has a velocity for the game's bodies, and nothing that would ever bring it back to zero.
-        if state.paces.get(id).is_none() {
+        if state.host_speeds.get(id).is_none() {
             state.bodies.set_velocity(slot, glam::Vec2::ZERO);
         }
         state.agents.register_name(id);
@@ -123,7 +123,7 @@ fn rebuild_instances(sim: &mut Sim<'_>) {
             continue;
         }
         state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
-        state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
+        state.obstacles_and_lights.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
         // A patch may have given the interest a lifespan, or taken that away.
         let has_lifespan = instance.lifespan.or(instance.played_definition(sim.content).lifespan).is_some();
         if instance.activation.is_none() && has_lifespan != instance.expires_at.is_some() {

@@ -12,7 +12,7 @@ use crate::api::{Event, EventKind};
 use crate::pack::Content;
 
 /// An ordered step prefetches for no more than this many items of the next job, since the cache would not keep more.
-pub(crate) const MOST_PREFETCHED: usize = 24;
+pub(crate) const MAX_PREFETCHED: usize = 24;
 
 /// The whole world, for changing in order.
 ///
@@ -70,7 +70,7 @@ impl Sim<'_> {
         if let Some(instance) = instance
             && let Some(handle) = handle
             && self.content.behaviours[instance.version.index()].is_some()
-            && !matches!(event.kind, EventKind::Signal { .. })
+            && event.about_interest().is_some()
         {
             self.pending.queue_behaviour_event(instance.version, handle, event.clone());
         }

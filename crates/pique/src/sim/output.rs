@@ -36,14 +36,14 @@ pub(crate) struct Warnings(Vec<Problem>);
 
 impl Warnings {
     /// A thousand agents may meet the same mistake in a tick, so repeats are dropped and the list has a limit.
-    const MOST_IN_A_TICK: usize = 64;
+    const MAX_IN_A_TICK: usize = 64;
 
     pub fn add(&mut self, span: Span, message: impl Into<String>) {
         self.add_problem(Problem::warning(span, message));
     }
 
     fn add_problem(&mut self, problem: Problem) {
-        if self.0.len() < Self::MOST_IN_A_TICK && !self.0.contains(&problem) {
+        if self.0.len() < Self::MAX_IN_A_TICK && !self.0.contains(&problem) {
             self.0.push(problem);
         }
     }

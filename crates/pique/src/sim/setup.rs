@@ -94,6 +94,10 @@ impl Setup {
             && (self.content.reads_in_view || self.plan.as_ref().is_some_and(|plan| plan.reads_in_view))
     }
 
+    pub fn link(&self, id: pique_level::LinkId) -> Option<&pique_level::Link> {
+        self.level()?.links().get(id.0 as usize)
+    }
+
     /// The keys to the level's doors and links that these tags give.
     pub fn keys_for(&self, tags: &TagSet) -> u64 {
         let held = self.key_tags.iter().enumerate().filter(|(_, tag)| tag.is_some_and(|tag| tags.contains(tag)));

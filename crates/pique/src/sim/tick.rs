@@ -80,7 +80,7 @@ fn run_phases(
 fn commands_phase(sim: &mut Sim<'_>) {
     sim.state.sense_queue.set_host_lent_surroundings(sim.host.is_some());
     actions::flush_hooks(sim);
-    motion::measure_paces(sim.setup, &mut sim.state.paces, &mut sim.state.bodies);
+    motion::measure_host_speeds(sim.setup, &mut sim.state.host_speeds, &mut sim.state.bodies);
     motion::time_out_fixture_requests(sim);
     actions::run_timers(sim);
     actions::run_delayed_actions(sim);
@@ -95,7 +95,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     }
     let jobs = &mut buffers.sense;
     motion::move_attached_instances(&mut sim.state.instances, &mut sim.state.spatial, &sim.state.bodies, sim.setup);
-    motion::update_fittings(sim);
+    motion::update_obstacles_and_lights(sim);
     sim.state.spatial.choose_rare_layers(sim.content);
     refresh_summaries(sim.setup, sim.state);
     perceive::plan_looks(sim.view(), jobs);
@@ -113,6 +113,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
     if perceive::needs_extra_looks(sim.view()) {
         let looks = perceive::plan_extra_looks(sim.view());
         sim.state.sense_queue.exchange_batched_views(looks);
+        // With no batch to wait for, these looks have their answers already, so a second exchange takes them in at once.
         if !sim.setup.settings.batch_rays {
             sim.state.sense_queue.exchange_batched_views(Default::default());
         }
@@ -132,7 +133,7 @@ fn sense_phase(sim: &mut Sim<'_>, buffers: &mut JobBuffers) {
         tick: state.tick,
         agents: &state.agents,
         bodies: &state.bodies,
-        paces: &state.paces,
+        host_speeds: &state.host_speeds,
         instances: &state.instances,
         spatial: &state.spatial,
     };

@@ -7,7 +7,7 @@ pub use pique_import::{LevelFiles, projects_on_disk};
 use crate::api::{Event, Level};
 pub use crate::pack::{ActionGraph, GraphNode, GraphNodeKind, LineEntry, Link, compile_texts};
 use crate::pack::{DefinitionSource, Pack, Scenario};
-pub use crate::save::WholeFile;
+pub use crate::save::AtomicFile;
 use crate::world::World;
 
 impl Pack {

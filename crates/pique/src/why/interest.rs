@@ -324,12 +324,12 @@ impl<'a> Report<'a> {
     }
 
     fn list(&self, agents: impl Iterator<Item = AgentId>) -> String {
-        const MOST_NAMED: usize = 6;
+        const MAX_NAMED: usize = 6;
         let names: Vec<&str> = agents.map(|id| self.view.state.agents[id].name.as_str()).collect();
         match names.len() {
             0 => "nobody".to_owned(),
-            1..=MOST_NAMED => names.join(", "),
-            count => format!("{} and {} more", names[..MOST_NAMED].join(", "), count - MOST_NAMED),
+            1..=MAX_NAMED => names.join(", "),
+            count => format!("{} and {} more", names[..MAX_NAMED].join(", "), count - MAX_NAMED),
         }
     }
 }

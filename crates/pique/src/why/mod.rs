@@ -1,8 +1,9 @@
 //! Answers "why?" by making the simulation's own tests one at a time, and saying what each found.
 
+mod enemy;
 mod interest;
 mod movement;
-mod people;
+mod on_agents;
 mod places;
 mod rules;
 mod senses;
@@ -15,9 +16,10 @@ use pique_core::source::Span;
 use pique_core::{AgentId, Name, Tick};
 use serde::Serialize;
 
+pub(crate) use enemy::explain_enemy;
 pub(crate) use interest::explain_interest;
 pub(crate) use movement::{add_movement_problems, explain_movement};
-pub(crate) use people::{explain_attachment, explain_enemy};
+pub(crate) use on_agents::explain_attachment;
 pub(crate) use places::explain_place_query;
 pub(crate) use rules::explain_situation;
 pub(crate) use state::explain_state;

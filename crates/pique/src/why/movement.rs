@@ -2,10 +2,11 @@
 
 use glam::Vec3;
 use pique_core::AgentId;
+use pique_level::Journey;
 
 use super::{Explanation, Report};
 use crate::sim::query::SimView;
-use crate::sim::state::{FailedWalk, Layer, Mind, Route, WalkFailure, degrees};
+use crate::sim::state::{FailedWalk, Layer, LinkStage, Mind, Route, WalkFailure, degrees};
 
 /// A walker that has made no progress for this many seconds is reported as held up.
 const HELD_UP_SECONDS: f32 = 0.5;
@@ -103,5 +104,37 @@ impl Report<'_> {
             Some(door) => format!("there is no route, because the door `{}` is locked", door.name),
             None => self.no_route(id, journey),
         }
+    }
+}
+
+impl Report<'_> {
+    /// Says what an agent is doing about the next link on its way, and whether there is one.
+    fn link_walk(&mut self, id: AgentId) -> bool {
+        let Some(walk) = self.view.state.link_walks.get(id) else { return false };
+        let name = self.view.setup.link(walk.crossing.link).map_or("", |link| &link.name);
+        match walk.stage {
+            LinkStage::Approaching => self.pass("link", format!("its way leads over the link `{name}`")),
+            LinkStage::Waiting { .. } => self.fail("link", format!("it is waiting for its turn on the link `{name}`")),
+            LinkStage::Crossing { .. } => self.pass("link", format!("it is crossing the link `{name}`")),
+        };
+        walk.stage != LinkStage::Approaching
+    }
+
+    /// Puts into words why a journey has no route, when no locked door is the cause.
+    fn no_route(&self, id: AgentId, journey: Journey) -> String {
+        let cause = self.view.level_for(id).and_then(|level| {
+            let crossings = level.with_keys(u64::MAX).crossings_on(journey, &mut 0).unwrap_or_default();
+            if let Some(barred) = crossings.iter().find(|&&crossing| level.ends_of(crossing, journey.radius).is_none())
+            {
+                let link = &level.level.links()[barred.link.0 as usize];
+                return Some(format!("the link `{}` requires `{}`", link.name, link.requires.join("` and `")));
+            }
+            let bare = pique_level::LevelState::new(level.level);
+            let bare = level.level.view(&bare).with_keys(u64::MAX);
+            let is_blocked = !self.view.state.obstacles_and_lights.blocks().is_empty()
+                && bare.route_length(journey, &mut 0, &mut |_, _| {}).is_some();
+            is_blocked.then(|| "an instance's obstacle is in the way".to_owned())
+        });
+        cause.map_or("there is no route".to_owned(), |cause| format!("there is no route, because {cause}"))
     }
 }

@@ -1,12 +1,11 @@
-//! Why an agent chose the place that it did, and how links and obstacles bear on its way there.
+//! Why an agent chose the place that it did.
 
 use pique_core::AgentId;
-use pique_level::Journey;
 
 use super::movement::place;
 use super::{Explanation, Report};
 use crate::sim::query::SimView;
-use crate::sim::state::{LinkStage, QueryReport, Verdict};
+use crate::sim::state::{QueryReport, Verdict};
 
 /// Lists every point of an agent's last query, the chosen one first.
 pub(crate) fn explain_place_query(view: SimView<'_>, id: AgentId) -> Explanation {
@@ -76,35 +75,5 @@ impl Report<'_> {
         if let Some(query) = places.report(id) {
             self.add(query.span, true, "place", format!("its last {}", self.summary_of(query)));
         }
-    }
-
-    /// Says what an agent is doing about the next link on its way, and whether there is one.
-    pub(super) fn link_walk(&mut self, id: AgentId) -> bool {
-        let Some((walk, level)) = self.view.state.link_walks.get(id).zip(self.view.setup.level()) else { return false };
-        let name = level.links().get(walk.crossing.link.0 as usize).map_or("", |link| &link.name);
-        match walk.stage {
-            LinkStage::Approaching => self.pass("link", format!("its way leads over the link `{name}`")),
-            LinkStage::Waiting { .. } => self.fail("link", format!("it is waiting for its turn on the link `{name}`")),
-            LinkStage::Crossing { .. } => self.pass("link", format!("it is crossing the link `{name}`")),
-        };
-        walk.stage != LinkStage::Approaching
-    }
-
-    /// Puts into words why a journey has no route, when no locked door is the cause.
-    pub(super) fn no_route(&self, id: AgentId, journey: Journey) -> String {
-        let cause = self.view.level_for(id).and_then(|level| {
-            let crossings = level.with_keys(u64::MAX).crossings_on(journey, &mut 0).unwrap_or_default();
-            if let Some(barred) = crossings.iter().find(|&&crossing| level.ends_of(crossing, journey.radius).is_none())
-            {
-                let link = &level.level.links()[barred.link.0 as usize];
-                return Some(format!("the link `{}` requires `{}`", link.name, link.requires.join("` and `")));
-            }
-            let bare = pique_level::LevelState::new(level.level);
-            let bare = level.level.view(&bare).with_keys(u64::MAX);
-            let is_blocked = !self.view.state.fittings.blocks().is_empty()
-                && bare.route_length(journey, &mut 0, &mut |_, _| {}).is_some();
-            is_blocked.then(|| "an instance's obstacle is in the way".to_owned())
-        });
-        cause.map_or("there is no route".to_owned(), |cause| format!("there is no route, because {cause}"))
     }
 }

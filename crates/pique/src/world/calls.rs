@@ -66,6 +66,11 @@ impl World {
         self.call(Command::Run(actions.clone(), context))
     }
 
+    /// Does what [`Pack::compile_actions`](crate::Pack::compile_actions) does, with the pack that the world has now.
+    pub fn compile_actions(&self, ron: &str) -> Result<Actions, crate::api::LoadError> {
+        self.setup.content.compile_actions(ron)
+    }
+
     /// Raises a situation for the context's agent, and runs the rule that answers it, if one does.
     pub fn raise(&mut self, situation: &Situation, context: ActionContext) -> Result<(), Error> {
         if !actions::check_situation(self.sim_view(), situation, context)? {

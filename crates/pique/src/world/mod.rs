@@ -6,6 +6,7 @@ mod observers;
 mod questions;
 mod recorder;
 mod saving;
+mod streaming;
 mod subscription;
 
 use std::sync::Arc;

@@ -1,19 +1,19 @@
 //! Snapshots, saves and hot reload.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pique_core::ArchetypeId;
 
 use super::{Input, World};
-use crate::api::{Body, Error, Level, Region, Settings, point};
+use crate::api::{Body, Error, Level, Settings};
 use crate::observe::Feeds;
 use crate::pack::Pack;
-use crate::save::{self, Area, Loaded, Save, WorldParts};
+use crate::save::{self, Loaded, Save, WorldParts};
 use crate::sim::host::call_log::HostCallLog;
 use crate::sim::output::Output;
 use crate::sim::setup::Setup;
 use crate::sim::state::{Minds, State};
-use crate::sim::{actions, lifecycle};
 
 /// A world's whole state at one moment, in memory, with the pack that it then had. It can be restored into the world
 /// that it came from.
@@ -107,31 +107,6 @@ impl World {
         Save::of(self.parts(), false)
     }
 
-    /// Takes the NPCs and the instances in the box between two corners out of the world, for a game that streams its
-    /// level. If the corners are level with each other, the box takes in every height. Players stay.
-    ///
-    /// What is going on there is interrupted first, with the usual events and hooks. Time then stands still for the area.
-    pub fn take_area(&mut self, from: impl Into<[f32; 3]>, to: impl Into<[f32; 3]>) -> Result<Area, Error> {
-        let corners = [from.into(), to.into()];
-        let region = Region::between(point(corners[0])?, point(corners[1])?);
-        let area = self.change_between_steps(|sim| {
-            let contents = lifecycle::take_area(sim, region);
-            let area = Area::of(sim.view(), &contents);
-            actions::flush_hooks(sim);
-            area
-        });
-        self.record(|_| Input::TakeArea(corners));
-        Ok(area)
-    }
-
-    /// Puts an area back, with the same handles, and with its facts, memories and history. That can be done once, in the
-    /// world that it was taken from or in one that was loaded from a save made while it was out.
-    pub fn put_back(&mut self, area: &Area) -> Result<(), Error> {
-        self.change_between_steps(|sim| area.put_into(sim).map(|()| actions::flush_hooks(sim)))?;
-        self.record(|_| Input::PutBack(area.as_bytes().to_vec()));
-        Ok(())
-    }
-
     /// The world that was saved, going on under `pack`, which may have been patched since.
     ///
     /// Start `settings` from [`Save::settings`]. The rate and the seed are always the save's, and the level is the
@@ -170,13 +145,13 @@ impl World {
     /// Checks that every built-in body would have routes under this pack. A pack's load checks only the agents that its
     /// scenarios list, and the world may have others.
     fn check_radii(&self, pack: &Pack) -> Result<(), Error> {
-        let scenario = self.setup.plan.as_ref().and_then(|plan| pack.scenario(&plan.name).ok());
-        let level = scenario.map(|it| &it.plan.level).or(self.setup.settings.level.as_ref());
+        let scenario = self.setup.plan.as_ref().map(|plan| &*plan.name);
+        let (_, level) = save::plan_and_level(pack, scenario, self.setup.settings.level.clone());
         let Some(Level(level)) = level.filter(|it| !it.0.is_flat()) else { return Ok(()) };
-        for agent in self.view().agents().filter(|agent| agent.body() == Body::BuiltIn) {
-            if let Some(archetype) = pack.content.names.archetypes.find::<ArchetypeId>(agent.archetype()) {
-                level.check_radius(pack.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
-            }
+        let with_bodies = self.view().agents().filter(|agent| agent.body() == Body::BuiltIn);
+        let in_use: BTreeSet<&str> = with_bodies.map(|agent| agent.archetype()).collect();
+        for archetype in in_use.into_iter().filter_map(|name| pack.content.names.archetypes.find::<ArchetypeId>(name)) {
+            level.check_radius(pack.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
         }
         Ok(())
     }

@@ -44,9 +44,7 @@ impl Subscribers {
             return;
         }
         let mut finished = Vec::new();
-        // A signal names the instance that sent it, but is not an event about that instance.
-        let about_instances = events.iter().filter(|event| !matches!(event.kind, EventKind::Signal { .. }));
-        for (event, interest) in about_instances.filter_map(|event| Some((event, event.interest.as_ref()?))) {
+        for (event, interest) in events.iter().filter_map(|event| Some((event, event.about_interest()?))) {
             let left = if let EventKind::Retargeted { from } = event.kind { Some(Topic::Instance(from)) } else { None };
             for topic in
                 [Topic::Instance(interest.id), Topic::Definition(interest.name.clone())].into_iter().chain(left)

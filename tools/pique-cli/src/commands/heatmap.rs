@@ -7,10 +7,9 @@ use pique_demo::text::{count_noun, escape_controls};
 use pique_experiments::heatmap::{HeatMap, Quantity, Request};
 use pique_experiments::{choose_scenario, parse_seeds};
 
-use super::play::parse_seconds;
-use super::sweep::Seeds;
+use super::arguments::{Seeds, parse_seconds};
 use crate::failure::Failure;
-use crate::output::{check_paths, write_file};
+use crate::output::{check_file_paths, write_file};
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::report;
@@ -54,7 +53,7 @@ pub struct Options {
 }
 
 pub fn heatmap(options: &Options) -> Result<(), Failure> {
-    check_paths(("", None), &[("--svg", options.svg.as_ref()), ("--csv", options.csv.as_ref())])?;
+    check_file_paths(&[("--svg", options.svg.as_ref()), ("--csv", options.csv.as_ref())])?;
     let pack = load(&options.pack)?;
     let scenario = choose_scenario(&pack, options.scenario.as_deref())?;
     let by = if options.by.is_empty() { String::new() } else { format!(" by {}", options.by.join(", ")) };
@@ -72,6 +71,10 @@ pub fn heatmap(options: &Options) -> Result<(), Failure> {
     let title = format!("{}: {subject}, in {} of {seconds} s", scenario.name(), count_noun(runs, "run"));
     options.svg.iter().try_for_each(|path| write_file(path, map.to_svg(&title)))?;
     options.csv.iter().try_for_each(|path| write_file(path, map.to_csv()))?;
+    if let Some((seed, warning)) = map.warnings.first_key_value() {
+        let runs = count_noun(map.warnings.len(), "run");
+        report::line(&format!("warning: {runs} had a warning. The first has seed {seed}: {warning}"));
+    }
     if map.unplaced_events > 0 {
         report::line(&format!(
             "warning: the map leaves out {}, which had no position",

@@ -1,5 +1,6 @@
 //! Every command except `pique bench`. The benchmark-only build leaves this module out.
 
+mod arguments;
 mod check;
 mod client;
 mod diagnostic_log;

@@ -7,6 +7,7 @@ use pique::{Playback, Value, World};
 use pique_demo::{EventCounts, Transcript};
 use serde::Serialize;
 
+use super::arguments::parse_seconds;
 use super::client::Client;
 use super::diagnostic_log::DiagnosticLog;
 use super::stream::{Pipe, Stream, is_standard_output};
@@ -41,10 +42,6 @@ pub struct Output {
     /// Stop at this time in place of the scenario's or the replay's
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub until: Option<f64>,
-}
-
-pub fn parse_seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds)).ok_or("it must be a number from 0 to 1000000000")
 }
 
 /// A simulation that can be stepped: a live world or a replay.

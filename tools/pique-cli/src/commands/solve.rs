@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use pique_demo::text::{count_noun, escape_controls};
 use pique_experiments::choose_scenario;
-use pique_experiments::solve::{self, DEFAULT_BUDGET, Request, Shortfall, Solution};
+use pique_experiments::solve::{self, DEFAULT_BUDGET, NoSolution, Request, Solution};
 
-use super::play::parse_seconds;
+use super::arguments::parse_seconds;
 use crate::failure::Failure;
-use crate::output::{check_paths, write_file};
+use crate::output::{check_file_paths, write_file};
 use crate::packs::load;
 use crate::progress::Progress;
+use crate::report;
 use crate::threads::ThreadCount;
 
 #[derive(clap::Args)]
@@ -56,7 +57,7 @@ fn parse_budget(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn solve(options: &Options) -> Result<(), Failure> {
-    check_paths(("", None), &[("--record", options.record.as_ref()), ("--csv", options.csv.as_ref())])?;
+    check_file_paths(&[("--record", options.record.as_ref()), ("--csv", options.csv.as_ref())])?;
     let pack = load(&options.pack)?;
     let scenario = choose_scenario(&pack, options.scenario.as_deref())?;
     let (agent, goal, avoid) = (options.agent.clone(), options.goal.clone(), options.avoid.clone());
@@ -68,17 +69,20 @@ pub fn solve(options: &Options) -> Result<(), Failure> {
     let effort =
         format!("{}, and {:.1} million units of work", count_noun(answer.attempts as usize, "attempt"), answer.work);
     let lines = match &answer.outcome {
-        Ok(solution) => {
-            options.record.iter().try_for_each(|path| solution.replay.write(path))?;
-            options.csv.iter().try_for_each(|path| write_file(path, solution.to_csv()?))?;
-            plan_in_words(solution, &options.agent, &effort)
-        }
-        Err(shortfall) => shortfall_in_words(shortfall, options.until.unwrap_or(scenario.seconds()), &effort),
+        Ok(solution) => plan_in_words(solution, &options.agent, &effort),
+        Err(no_solution) => no_solution_in_words(no_solution, options.until.unwrap_or(scenario.seconds()), &effort),
     };
     let text: String = lines.iter().map(|line| escape_controls(line) + "\n").collect();
     let written = std::io::stdout().write_all(text.as_bytes());
+    if let Some(warning) = &answer.warning {
+        report::line(&format!("warning: the scenario has a warning even if the player does nothing: {warning}"));
+    }
     // A closed pipe counts as success, so it must not hide that there is no solution.
-    if answer.outcome.is_ok() { Ok(written?) } else { Err(Failure::Reported) }
+    let solution = answer.outcome.map_err(|_| Failure::Reported)?;
+    // The plan has been printed first, so that a file which cannot be written does not lose a long search.
+    options.record.iter().try_for_each(|path| solution.replay.write(path))?;
+    options.csv.iter().try_for_each(|path| write_file(path, solution.to_csv()?))?;
+    Ok(written?)
 }
 
 fn plan_in_words(Solution { legs, goal, .. }: &Solution, agent: &str, effort: &str) -> Vec<String> {
@@ -88,7 +92,11 @@ fn plan_in_words(Solution { legs, goal, .. }: &Solution, agent: &str, effort: &s
     lines
 }
 
-fn shortfall_in_words(Shortfall { places, findings, failures }: &Shortfall, seconds: f64, effort: &str) -> Vec<String> {
+fn no_solution_in_words(
+    NoSolution { places, findings, failures }: &NoSolution,
+    seconds: f64,
+    effort: &str,
+) -> Vec<String> {
     let mut lines = vec![
         format!("No solution was found within the budget, after {effort}."),
         format!(

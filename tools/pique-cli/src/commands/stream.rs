@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
 
-use pique::tooling::WholeFile;
+use pique::tooling::AtomicFile;
 
 use crate::failure::Failure;
 use crate::output::cannot_write;
@@ -13,7 +13,7 @@ pub fn is_standard_output(path: &Path) -> bool {
 }
 
 enum Sink {
-    File(WholeFile),
+    File(AtomicFile),
     StandardOutput(Stdout),
 }
 
@@ -64,7 +64,7 @@ impl Stream {
         let pipe = match is_standard_output(path) {
             true => Pipe::standard_output(is_only_output),
             false => {
-                let file = WholeFile::create(path).map_err(|error| cannot_write(path, error))?;
+                let file = AtomicFile::create(path).map_err(|error| cannot_write(path, error))?;
                 Pipe { sink: Sink::File(file), is_only_output: false }
             }
         };

@@ -8,7 +8,7 @@ use pique::{AgentId, Error, EventKind, Explanation, InterestId, InterestRef, Pac
 use pique_demo::text::escape_controls;
 use serde::Serialize;
 
-use super::play::parse_seconds;
+use super::arguments::parse_seconds;
 use crate::failure::Failure;
 use crate::packs::load;
 use crate::progress::Progress;

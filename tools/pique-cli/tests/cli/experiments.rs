@@ -191,3 +191,41 @@ fn the_solver_says_how_far_it_got_in_a_level_that_cannot_be_beaten() {
     }
     succeeded(solve("booth", &["--budget", "0.3", "--avoid", r#"(event: "knocked_out")"#]));
 }
+
+#[test]
+fn a_sweep_stops_at_a_missing_observer_and_starts_again_if_a_swept_level_has_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let floor = |side: u32| format!("v 0 0 0\nv 0 0 {side}\nv {side} 0 {side}\nv {side} 0 0\nf 1 2 3 4\n");
+    write(
+        "pack.ron",
+        r#"[Scenario(name: "s", seconds: 1, level: File(path: "a.obj"), observers: [(name: "o", spectator: true)])]"#,
+    );
+    write("a.obj", &floor(4));
+    let sweep = |side| {
+        write("b.obj", &floor(side));
+        let fields = ["--set", "Scenario.s.level.path=a.obj,b.obj", "--set", "Scenario.s.observers.0.name=o,renamed"];
+        let rest = ["--measure", r#"m=(event: "saw", observer: "o")"#, "--csv", "rows.csv"];
+        let ran = super::pique_in(folder.path(), &[&["sweep", "."][..], &fields, &rest].concat());
+        assert!(ran.status != 0 && ran.errors.contains("`o`"), "{}", ran.errors);
+        ran.errors
+    };
+    sweep(4);
+    assert!(sweep(4).contains("Going on"));
+    assert!(sweep(5).contains("Starting again"));
+}
+
+#[test]
+fn heat_maps_and_the_solver_pass_on_a_warning_and_refuse_standard_output() {
+    let pack = r#"[Archetype(name: "A"), Archetype(name: "P", faction: "A", player: true),
+        Scenario(name: "s", seconds: 9, level: Open(size: (9, 9)), obstacles: [Wall(from: (4, 0, 0), to: (5, 0, 9))],
+            agents: [(name: "Al", archetype: "A", at: (1, 0, 1), patrol: [(8, 0, 1)]), (name: "Wren", archetype: "P", at: (1, 0, 8))])]"#;
+    let folder = tempfile::tempdir().unwrap();
+    let csv = folder.path().join("out.csv");
+    let solve = ["--agent", "Wren", "--goal", r#"(event: "knocked_out")"#, "--budget", "0.05"];
+    for (command, options) in [("heatmap", &[][..]), ("solve", &solve)] {
+        let errors = |csv| on_pack(command, &[("pack.ron", pack)], &[options, &["--csv", csv]].concat()).errors;
+        assert!(errors(csv.to_str().unwrap()).contains("keeps failing"), "{command}");
+        assert!(errors("-").contains("cannot go to standard output"), "{command}");
+    }
+}

@@ -24,7 +24,7 @@ impl Controller {
     /// Sends a frame to each request that has something new to see, or has waited long enough.
     pub fn send_frames(&mut self, source: &dyn Source) {
         let world = source.world();
-        if !self.backdrop.as_ref().is_some_and(|backdrop| backdrop.is_behind(world)) {
+        if !self.backdrop.as_ref().is_some_and(|backdrop| backdrop.is_current(world)) {
             (self.backdrop, self.scene, self.version) = (Some(Backdrop::of(world)), self.scene + 1, self.version + 1);
         }
         let version = self.version;

@@ -2,7 +2,6 @@
 
 mod answers;
 mod reloading;
-mod view;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -16,8 +15,7 @@ use crate::player::{Keys, Player, PlayerInput, first_player};
 use crate::protocol::{Answer, FrameRequest, Message, Problem, Reply, Request, json};
 use crate::script::{Cue, Script};
 use crate::source::{Mode, Source};
-use view::View;
-pub use view::ViewChange;
+use crate::view::View;
 
 /// Stepping pauses after this long, so that the page's requests get a turn.
 const TIME_SLICE: Duration = Duration::from_millis(25);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use pique::inspect::decode_text;
+use pique::tooling::AtomicFile;
 use xxhash_rust::xxh3::xxh3_128;
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -77,20 +78,10 @@ impl File {
         } else {
             whole.into_bytes()
         };
-        // The temporary file gets the default permissions, and not owner-only ones. Its name starts with a dot, so the
-        // loader ignores it.
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let mut new = tempfile::Builder::new().make_in(target.parent().unwrap_or(root), create).map_err(describe)?;
-        if let Ok(old) = std::fs::metadata(&target) {
-            new.as_file().set_permissions(old.permissions()).map_err(describe)?;
-        }
-        new.write_all(&bytes).and_then(|()| new.as_file().sync_all()).map_err(describe)?;
+        let mut new = AtomicFile::create(&target).map_err(describe)?;
+        new.write_all(&bytes).map_err(describe)?;
         // The revision is checked as late as possible, because the file may have changed during the write.
-        if Self::read(&target)?.revision != self.revision {
-            return Ok(false);
-        }
-        let written = if self.exists() { new.persist(&target) } else { new.persist_noclobber(&target) };
-        written.map(|_| true).map_err(|error| describe(error.error))
+        new.finish_if(|| Self::read(&target).is_ok_and(|now| now.revision == self.revision)).map_err(describe)
     }
 }
 

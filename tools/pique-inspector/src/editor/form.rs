@@ -145,7 +145,7 @@ pub fn open(files: &Files, kind: Kind, name: &str) -> Result<Form, String> {
     let listed = files.list();
     let target = Target::find(files, &listed, kind, name)?;
     let definition = target.definition()?;
-    let inheritance = inheritance(&listed, &definition);
+    let inheritance = inheritance(&listed, &definition, &target.file.path);
     Ok(Form {
         kind,
         name: name.to_owned(),
@@ -180,7 +180,7 @@ fn apply(files: &Files, draft: &Draft) -> Result<(Verdict, Option<Target>), Stri
     let listed = files.list();
     let mut target = Target::find(files, &listed, draft.kind, &draft.name)?;
     let written = target.definition()?;
-    if target.revision(&written, &inheritance(&listed, &written)) != draft.revision {
+    if target.revision(&written, &inheritance(&listed, &written, &target.file.path)) != draft.revision {
         return Ok((Verdict { is_conflict: true, ..Verdict::default() }, None));
     }
     if let Some(base) = &draft.base {
@@ -199,7 +199,8 @@ fn apply(files: &Files, draft: &Draft) -> Result<(Verdict, Option<Target>), Stri
     }
     let (definition, problems) = (target.definition()?, problems_with(files, &target)?);
     let loads = !problems.iter().any(|problem| problem.is_error);
-    let (source, inheritance) = (Some(excerpt(&target.text, &definition)), Some(inheritance(&listed, &definition)));
+    let (source, inheritance) =
+        (Some(excerpt(&target.text, &definition)), Some(inheritance(&listed, &definition, &target.file.path)));
     Ok((Verdict { problems, source, inheritance, ..Verdict::default() }, loads.then_some(target)))
 }
 

@@ -1,6 +1,9 @@
 //! Works out what a definition inherits through `extends`, by the loader's rules.
 
-use pique_edit::{Node, has_multiline_string, normalise_line_breaks};
+use std::path::{MAIN_SEPARATOR, Path};
+
+use pique::inspect::write_ron;
+use pique_edit::{Change, Key, Node, has_multiline_string, normalise_line_breaks, parse, splice};
 use serde::Serialize;
 
 use super::files::{Listed, definitions};
@@ -46,7 +49,19 @@ fn add_fields(inherited: &mut Vec<Inherited>, from: &str, text: &str, group: &No
     }
 }
 
-pub fn inheritance(files: &[Listed], definition: &Node) -> Inheritance {
+/// A level's path starts from the folder of the file that holds it. This makes an inherited one start from `own_file`'s,
+/// so that it still leads to the same level when it is copied there.
+fn rebase_level(level: &mut Inherited, base_file: &Path, own_file: &Path) -> Option<()> {
+    let [base_folder, own_folder] = [base_file, own_file].map(Path::parent);
+    let between = pathdiff::diff_paths(base_folder?, own_folder?).filter(|it| !it.as_os_str().is_empty())?;
+    let path = between.join(level.value.text_of("path")?).to_str()?.replace(MAIN_SEPARATOR, "/");
+    level.ron = splice(&level.ron, &[Key::Name("path".to_owned())], &Change::Set(write_ron(&path))).ok()?;
+    level.value = Node { key: level.value.key.clone(), ..parse(&level.ron).ok()? };
+    Some(())
+}
+
+/// `own_file` is the file that holds the definition.
+pub fn inheritance(files: &[Listed], definition: &Node, own_file: &Path) -> Inheritance {
     let mut seen = vec![(definition.text_of("name").unwrap_or_default().to_owned(), 0)];
     let (mut result, mut changes) = (Inheritance::default(), Vec::<(String, &str, Node)>::new());
     let mut base = definition.text_of("extends").map(str::to_owned);
@@ -70,7 +85,11 @@ pub fn inheritance(files: &[Listed], definition: &Node) -> Inheritance {
                 result.roles.push((role.text_of("name").unwrap_or_default().to_owned(), fields));
             }
         }
+        let nearer = result.fields.len();
         add_fields(&mut result.fields, &name, found.text, &found.node);
+        if let Some(level) = result.fields[nearer..].iter_mut().find(|it| it.value.key.as_deref() == Some("level")) {
+            rebase_level(level, found.path, own_file);
+        }
         base = found.node.text_of("extends").map(str::to_owned);
         seen.push((name, found.distance));
     }

@@ -7,7 +7,6 @@ use pique::{AgentId, EventKind, InterestId, World, inspect};
 use serde_json::{Map, Value, json};
 
 use crate::event_log::EventLog;
-use crate::filter::target_of;
 use crate::hindsight::Hindsight;
 use crate::panels::Panels;
 
@@ -48,7 +47,7 @@ impl Stills {
         let is_small = inspect::population(world) <= MAX_DETAILED_POPULATION;
         let (mut agents, mut interests) = (BTreeSet::new(), BTreeSet::new());
         for event in world.events().iter().filter(|_| self.bytes_for_events < MAX_BYTES) {
-            agents.extend(event.agent.iter().chain(target_of(event)).map(|agent| agent.id.to_bits()));
+            agents.extend(event.agent.iter().chain(event.target()).map(|agent| agent.id.to_bits()));
             interests.extend(event.interest.iter().map(|interest| interest.id.0));
             if let (true, EventKind::Spawned { .. }, Some(interest)) = (is_small, &event.kind, &event.interest) {
                 world.view().agents().for_each(|agent| self.hindsight.note(Some(world), agent.id(), interest.id));

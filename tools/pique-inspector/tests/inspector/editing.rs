@@ -154,3 +154,15 @@ fn numbers_with_a_bare_point_can_be_read_and_typed() {
     assert_eq!(Page::of_scenario(folder.path()).edit("save", "No. 1.", edits)["is_saved"], true);
     assert_eq!(fs::read_to_string(folder.path().join("a.ron")).unwrap(), text.replace("3.", ".25"));
 }
+
+#[test]
+fn an_inherited_levels_path_starts_from_the_folder_that_it_would_be_copied_to() {
+    let folder = folder(&[
+        ("levels/yard.map", b"type octile\nheight 2\nwidth 4\nmap\n....\n....\n"),
+        ("levels/base.ron", br#"[Scenario(name: "base", seconds: 1, level: File(path: "yard.map"))]"#),
+        ("tests/night.ron", br#"[Scenario(name: "night", extends: "base")]"#),
+    ]);
+    let form = Page::of_scenario(folder.path()).editor(json!({ "open_definition": ["Scenario", "night"] }));
+    let level = form["inherited"].as_array().unwrap().iter().find(|it| it["value"]["key"] == "level").unwrap();
+    assert_eq!(level["ron"], r#"File(path: "../levels/yard.map")"#);
+}

@@ -133,7 +133,7 @@ impl ArchetypeSource {
             speed: problems.within_or("`speed`", &self.speed, 0.0..=1000.0, 1.4) as f32,
             run_speed: problems.within_or("`run_speed`", &self.run_speed, 0.0..=1000.0, 4.0) as f32,
             turn_rate: self.turn_rate.as_ref().map(|rate| problems.positive("`turn_rate`", rate, 1e6) as f32),
-            radius: problems.within_or("`radius`", &self.radius, radii, 0.3) as f32,
+            radius: problems.within_or("`radius`", &self.radius, radii, pique_level::DEFAULT_RADIUS.into()) as f32,
             height: problems.within_or("`height`", &self.height, 0.01..=100.0, 1.75) as f32,
             ignores_knocked_out: self.ignores_knocked_out.unwrap_or(false),
             reach: self.reach.as_ref().map_or(2.0, |reach| problems.metres("`reach`", reach)),

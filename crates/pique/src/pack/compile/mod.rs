@@ -15,13 +15,14 @@ mod table;
 mod tasks;
 mod trees;
 mod undeclared_names;
+mod unseen;
 mod vocabulary;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pique_core::action::{Mention, MentionKind};
-use pique_core::{DefinitionId, Name, Names, Problems, TagSet, text_code};
+use pique_core::{DefinitionId, Name, Names, Problems, text_code};
 use pique_import::LevelFiles;
 use pique_interest::InterestSource;
 
@@ -41,6 +42,7 @@ pub(super) use tasks::TaskSource;
 pub(crate) use tasks::{Condition, Goal, PlaceQuery, Task, Test};
 pub(crate) use trees::{CompiledTree, Tree, expression_kind};
 pub(super) use trees::{DEFAULT_TREE_TEXT, compile_trees};
+use undeclared_names::ScenarioMentions;
 
 use super::content::AlertLevel;
 use super::declarations::add_stand_ins;
@@ -159,7 +161,8 @@ fn compile_definitions(
         let (mentions, mut plan) = (std::mem::take(&mut context.mentions), plan?);
         plan.reads_in_view = mentions_any(&mentions, MentionKind::InView);
         plan.reads_unseen = mentions_any(&mentions, MentionKind::Unseen);
-        Some((plan, mentions))
+        let (in_level_file, mentions) = mentions.into_iter().partition(|it| it.1.span == entry.source.level_span());
+        Some(ScenarioMentions { plan, mentions, in_level_file })
     });
     let scenarios: Vec<_> = scenarios.collect();
     let situations = all.rules.values().flat_map(|entry| entry.source.raised_by_name()).collect();
@@ -169,8 +172,7 @@ fn compile_definitions(
     let to_check: Vec<Mention> = shared_mentions.iter().filter(|it| !is_optional(it)).cloned().collect();
     undeclared_names::check_all(&to_check, &scenarios, &interests, &situations, &mut context.problems);
 
-    let mentions = || shared_mentions.iter().chain(scenarios.iter().flat_map(|(_, own)| own));
-
+    let mentions = || shared_mentions.iter().chain(scenarios.iter().flat_map(ScenarioMentions::all));
     context.lines_with_braces.extend(mentions().filter(|it| it.0 == MentionKind::Braces).map(|it| it.1.clone()));
     let archetypes: Vec<_> = archetypes.into_iter().collect::<Option<_>>()?;
     let trees = trees?;
@@ -203,9 +205,9 @@ fn compile_definitions(
         reads_in_view: mentions_any(&shared_mentions, MentionKind::InView),
         reads_unseen: match mentions_any(&shared_mentions, MentionKind::Unseen) {
             true => vec![true; names.factions.len()],
-            false => factions_that_query_unseen(names.factions.len(), &archetypes, &trees),
+            false => unseen::factions_that_query_unseen(names.factions.len(), &archetypes, &trees),
         },
-        tags_to_read_unseen: tags_to_read_unseen(&archetypes, &interests, &trees),
+        tags_to_read_unseen: unseen::tags_to_read_unseen(&archetypes, &interests, &trees),
         extensions: extensions.clone(),
         sources: context.sources.clone(),
         alerts,
@@ -218,41 +220,11 @@ fn compile_definitions(
         trees,
         tree_actions,
     };
-    Some((content, scenarios.into_iter().map(|(plan, _)| plan).collect()))
+    Some((content, scenarios.into_iter().map(|it| it.plan).collect()))
 }
 
 fn mentions_any(mentions: &[Mention], kind: MentionKind) -> bool {
     mentions.iter().any(|mention| mention.0 == kind)
-}
-
-/// Returns, for each faction, whether a member's own tree has a place query that reads `unseen`.
-fn factions_that_query_unseen(
-    faction_count: usize,
-    archetypes: &[Archetype],
-    trees: &[Arc<CompiledTree>],
-) -> Vec<bool> {
-    let mut factions = vec![false; faction_count];
-    archetypes.iter().filter(|it| queries_unseen(trees, it.tree)).for_each(|it| factions[it.faction.index()] = true);
-    factions
-}
-
-fn queries_unseen(trees: &[Arc<CompiledTree>], tree: u32) -> bool {
-    trees.get(tree as usize).is_some_and(|tree| tree.queries_unseen)
-}
-
-/// Returns the tags that each role whose tree reads `unseen` requires. A tag that no archetype starts with is left out,
-/// since an agent who gains it later needs to know what was seen before then.
-fn tags_to_read_unseen(
-    archetypes: &[Archetype],
-    interests: &[pique_interest::Definition],
-    trees: &[Arc<CompiledTree>],
-) -> Vec<TagSet> {
-    let of_archetypes: TagSet = archetypes.iter().flat_map(|archetype| archetype.tags.iter()).collect();
-    let roles = interests.iter().flat_map(|interest| interest.roles.iter().map(move |role| (interest, role)));
-    let readers = roles.filter(|(_, role)| role.tree.is_some_and(|tree| queries_unseen(trees, tree)));
-    let required =
-        readers.map(|(interest, role)| interest.eligible.requires.iter().chain(role.eligible.requires.iter()));
-    required.map(|tags| tags.filter(|&tag| of_archetypes.contains(tag)).collect()).collect()
 }
 
 /// Returns every text that a fact can come to hold, by its code.

@@ -66,6 +66,22 @@ pub(crate) enum GoalSource {
 }
 
 impl GoalSource {
+    /// The goal as text, which does not depend on where in a file it stands.
+    pub(super) fn as_written(&self) -> String {
+        match self {
+            Self::Post | Self::Interest | Self::Enemy | Self::Trail => format!("{self:?}"),
+            Self::Point(x, y, z) => format!("Point({}, {}, {})", x.value, y.value, z.value),
+            Self::NearEnemy(metres) => format!("NearEnemy({})", metres.value),
+            Self::AwayFromEnemy(metres) => format!("AwayFromEnemy({})", metres.value),
+            Self::Around(metres) => format!("Around({})", metres.value),
+            Self::AwayFromInterest(metres) => format!("AwayFromInterest({})", metres.value),
+            Self::WhereEnemyWent(metres) => format!("WhereEnemyWent({})", metres.value),
+            Self::At(party) => format!("At({:?})", party.value),
+            Self::Nearest(interest) => format!("Nearest({:?})", interest.value),
+            Self::Best { .. } => "Best".to_owned(),
+        }
+    }
+
     /// Compiles any goal but a `Best`, which only a tree can. A goal that has an error becomes `Post`.
     pub(super) fn compile(&self, actions: &mut ActionCompiler<'_>) -> Goal {
         let problems = &mut *actions.problems;
@@ -128,15 +144,15 @@ pub(crate) struct PlaceQuery {
     pub until: Option<Test>,
     pub reads_unseen: bool,
     pub reads_reservations: bool,
-    /// Tells the query from others in a save.
+    /// Identifies the query's batched rays, in memory and in a save.
     pub key: u64,
     pub span: Span,
 }
 
 impl PlaceQuery {
     /// The most points from the centre to the rim, and how many there are unless `spacing` says otherwise.
-    pub const MOST_RINGS: f32 = 32.0;
-    pub const USUAL_RINGS: f32 = 12.0;
+    pub const MAX_RINGS: f32 = 32.0;
+    pub const DEFAULT_RINGS: f32 = 12.0;
 
     /// Roughly the work of the query, in the unit of the path budget.
     pub fn work(&self) -> u32 {

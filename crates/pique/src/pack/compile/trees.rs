@@ -141,10 +141,11 @@ impl PackTreeCompiler<'_, '_> {
         };
         let problems = &mut self.context.problems;
         let radius = problems.positive("`radius`", written_radius, MAX_METRES).max(0.01);
-        let usual = (radius / f64::from(PlaceQuery::USUAL_RINGS)).max(0.5);
+        let usual = (radius / f64::from(PlaceQuery::DEFAULT_RINGS)).max(0.5);
         let spacing =
-            problems.within_or("`spacing`", spacing, radius / f64::from(PlaceQuery::MOST_RINGS)..=MAX_METRES, usual);
-        let key = key_of(format!("{radius} {spacing} {:?}", [when, score].map(|it| it.as_ref().map(|it| &it.value))));
+            problems.within_or("`spacing`", spacing, radius / f64::from(PlaceQuery::MAX_RINGS)..=MAX_METRES, usual);
+        let tests = [when, score].map(|it| it.as_ref().map(|it| &it.value));
+        let key = key_of(format!("{} {radius} {spacing} {tests:?}", around.as_written()));
         // Only those who can run this tree need to record what they see, so its uses of `unseen` are kept apart.
         let earlier = std::mem::take(&mut self.context.mentions);
         let when = when.as_ref().map(|when| self.test(when, Kind::Bool, scope));

@@ -168,7 +168,7 @@ fn add_links(steps: &Steps, template: &Link, first_action: usize, links: &mut Ve
                 links.push(Link { to: spawn.definition.index(), span: spawn.span, ..template.clone() });
             }
             _ => {
-                for inner in step.children().into_iter().chain(step.lists_of_stops()) {
+                for inner in step.inner_lists() {
                     let always_runs = matches!(step, Step::All(_) | Step::Later(_) | Step::After { .. });
                     let is_delayed = template.is_delayed || matches!(step, Step::After { .. });
                     let template = Link {

@@ -5,8 +5,8 @@
 mod graph;
 mod hints;
 mod never_true;
+mod pitfalls;
 mod roles;
-mod traps;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -34,7 +34,7 @@ impl Pack {
         self.warn_of_unfilled(&is_reached, &mut problems);
         self.warn_of_loops(&outline, &mut problems);
         self.warn_of_never_true(&mut problems);
-        self.warn_of_traps(&mut problems);
+        self.warn_of_pitfalls(&mut problems);
         self.content.sources.diagnostics(problems.0)
     }
 

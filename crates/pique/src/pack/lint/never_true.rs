@@ -44,7 +44,7 @@ impl Abilities {
                 Step::OnSelf(SelfStep::PickUp) => self.picks_up = true,
                 Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added_tags.set(*tag, true),
                 Step::OnSelf(SelfStep::TreatAsEnemy(_)) => self.makes_enemies = true,
-                _ => step.children().into_iter().for_each(|inner| self.record(inner)),
+                _ => step.inner_lists().for_each(|inner| self.record(inner)),
             }
         }
     }
@@ -60,7 +60,8 @@ struct Checker<'a> {
 
 impl Pack {
     pub(super) fn warn_of_never_true(&self, problems: &mut Problems) {
-        let (content, mut abilities) = (&*self.content, Abilities::default());
+        let (content, mut abilities) =
+            (&*self.content, Abilities { added_tags: self.lint_hints.game_tags.clone(), ..Abilities::default() });
         self.parts().flat_map(|(_, lists)| lists).for_each(|(_, steps)| abilities.record(steps));
         let of_roles = content.interests.iter().flat_map(|interest| &interest.roles).map(|role| &role.tags);
         let of_agents = self.scenarios.iter().flat_map(|scenario| &scenario.plan.agents).map(|agent| &agent.tags);

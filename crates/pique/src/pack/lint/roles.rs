@@ -21,7 +21,7 @@ impl TagChanges {
             match *step {
                 Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added.set(tag, true),
                 Step::OnSelf(SelfStep::SetTag(tag, false)) => self.removed.set(tag, true),
-                _ => step.children().into_iter().chain(step.lists_of_stops()).for_each(|inner| self.record(inner)),
+                _ => step.inner_lists().for_each(|inner| self.record(inner)),
             }
         }
     }

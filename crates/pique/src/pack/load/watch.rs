@@ -51,7 +51,7 @@ impl PackWatcher {
             changed_at: None,
         };
         own.add_folders_of(files_of(pack));
-        own.watch_afresh().map_err(Error::File)?;
+        own.restart_watches().map_err(Error::File)?;
         Ok(own)
     }
 
@@ -71,7 +71,7 @@ impl PackWatcher {
     }
 
     /// Replaces every watch with one on the folder that now has its path.
-    fn watch_afresh(&mut self) -> Result<(), String> {
+    fn restart_watches(&mut self) -> Result<(), String> {
         self.folders.iter_mut().for_each(|(folder, known)| *known = identity(folder));
         let sender = self.sender.clone();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -120,7 +120,7 @@ impl PackWatcher {
         }
         self.changed_at.take_if(|time| time.elapsed() >= DEBOUNCE)?;
         // The watches are renewed before the load, so that no edit falls between the two.
-        let mut watched = self.watch_afresh();
+        let mut watched = self.restart_watches();
         let loaded = Pack::load_with(&self.path, &self.extensions);
         let has_new_folders = match &loaded {
             Ok(pack) => self.add_folders_of(files_of(pack)),
@@ -130,7 +130,7 @@ impl PackWatcher {
             }
         };
         if has_new_folders {
-            watched = self.watch_afresh();
+            watched = self.restart_watches();
         }
         if let Err(message) = watched {
             let diagnostic = Diagnostic { is_error: true, message, help: None, location: None };

@@ -159,7 +159,7 @@ impl ScenarioSource {
         own.unwrap_or(self.level_span())
     }
 
-    pub(super) fn level_span(&self) -> Span {
+    pub(crate) fn level_span(&self) -> Span {
         match self.level.value() {
             Some(LevelSource::Open { size }) => size.span,
             Some(LevelSource::Grid { rows, .. }) => rows.first().map_or(self.name.span, |row| row.span),

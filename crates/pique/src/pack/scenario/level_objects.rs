@@ -9,7 +9,7 @@ use glam::Vec3;
 use pique_core::action::{ActionSource, Steps};
 use pique_core::source::{Problem, Severity, parse_ron};
 use pique_core::{Name, Problems};
-use pique_level::{Level, MAX_EXTENT, Placed, PlacedKind, Property};
+use pique_level::{DEFAULT_RADIUS, Level, MAX_EXTENT, Placed, PlacedKind, Property};
 
 use super::schema::ScenarioSource;
 use crate::api::Region;
@@ -43,10 +43,10 @@ impl ScenarioSource {
             );
         }
         for (index, link) in level.links().iter().enumerate() {
-            let is_adrift = |end: &Vec3| {
-                [0.3, 0.01].iter().all(|&radius| level.nearest_standable(*end, radius, LINK_SLACK).is_none())
+            let has_no_floor = |end: &Vec3| {
+                [DEFAULT_RADIUS, 0.01].iter().all(|&radius| level.nearest_standable(*end, radius, LINK_SLACK).is_none())
             };
-            if let Some(end) = [link.from, link.to].into_iter().find(is_adrift) {
+            if let Some(end) = [link.from, link.to].into_iter().find(has_no_floor) {
                 let message = format!("the link `{}` ends at {end}, where there is no floor to stand on", link.name);
                 match self.links.get(index) {
                     Some(source) => problems.error(source.name.span, message),
@@ -66,7 +66,6 @@ impl ScenarioSource {
         for Placed { kind, id, name, .. } in level.placed() {
             let cause = match kind {
                 PlacedKind::Region(_) if self.regions.iter().any(|listed| listed.name.value == *name) => continue,
-
                 PlacedKind::Region(area) => {
                     let [low, high] = [[area.min.x, -MAX_EXTENT, area.min.y], [area.max.x, MAX_EXTENT, area.max.y]];
                     regions.entry(name.as_str().into()).or_default().push(Region::between(low.into(), high.into()));
@@ -100,7 +99,8 @@ impl ScenarioSource {
             _ => "",
         };
         let list = if text.starts_with('[') { text.to_owned() } else { format!("[{text}]") };
-        let (earlier, mentions) = (std::mem::take(&mut context.problems), context.mentions.len());
+        let (earlier, mentions, lines) =
+            (std::mem::take(&mut context.problems), context.mentions.len(), context.lines.len());
         let actions: Vec<ActionSource> =
             context.problems.ok(parse_ron(pique_core::source::Span::NOWHERE.file, &list)).unwrap_or_default();
         let steps = context.action_list("", &actions);
@@ -111,6 +111,11 @@ impl ScenarioSource {
             let message = format!("the `{property}` of the level's object {}{effect}: {}", door.id, problem.message);
             self.warn_of_file(&mut context.problems, message);
         }
-        if found.has_errors() { context.action_list("", &[]) } else { steps }
+        if !found.has_errors() {
+            return steps;
+        }
+        context.mentions.truncate(mentions);
+        context.lines.truncate(lines);
+        context.action_list("", &[])
     }
 }

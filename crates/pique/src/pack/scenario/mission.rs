@@ -116,8 +116,8 @@ impl MissionSource {
             is_optional: it.optional,
         });
         let objectives = objectives.collect();
-        for ending in self.lost.iter().filter(|it| it.when.is_none()) {
-            context.problems.error(ending.text.span, "a way to lose needs a `when`, or the mission is lost at once");
+        for loss in self.lost.iter().filter(|it| it.when.is_none()) {
+            context.problems.error(loss.text.span, "a way to lose needs a `when`, or the mission is lost at once");
         }
         let [lost, ratings, figures] = [&self.lost, &self.ratings, &self.figures].map(|it| messages(it, context));
         Mission { objectives, lost, ratings, figures }

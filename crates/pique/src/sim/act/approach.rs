@@ -118,7 +118,7 @@ impl Thinker<'_> {
             return Some(Err(WalkFailure::NotThere));
         }
         let mut is_clear = view.can_touch(here, there);
-        if is_clear && view.host.is_none() && view.setup.settings.batch_rays {
+        if is_clear && view.rays_are_batched() {
             let Some(answer) = view.state.sense_queue.touch_answer(self.id, run.run_serial) else {
                 self.intend(Intent::AskTouch(run, there));
                 return None;
@@ -134,11 +134,7 @@ impl Thinker<'_> {
         match self.check_touch(self.agent.archetype(self.view.content).reach) {
             None => Status::Running(Wake::EVERY_TICK),
             Some(Ok(())) => Status::Succeeded,
-            Some(Err(failure)) => {
-                self.tickets.walk_failed = true;
-                self.tickets.record_failure(failure, held.instance.position, self.view.state.tick);
-                Status::Failed
-            }
+            Some(Err(failure)) => self.fail_walk(failure, held.instance.position),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::place_query::choose_place;
 use super::routine::use_for_stop;
 use crate::api::{EventKind, LeaveReason, RequestKind};
 use crate::pack::Channels;
-use crate::sim::ordered::{MOST_PREFETCHED, Sim};
+use crate::sim::ordered::{MAX_PREFETCHED, Sim};
 use crate::sim::query::SimView;
 use crate::sim::state::{BatchedTouch, CommandOrigin, Context, Credit, Layer, RoleAssignment, degrees};
 use crate::sim::{actions, complete, lifecycle, motion, perceive};
@@ -19,7 +19,7 @@ pub(crate) fn commit_intents(sim: &mut Sim<'_>, jobs: &mut [ThinkJob]) {
     sim.state.sense_queue.drop_batched_touches();
     sim.state.places.end_think();
     for index in 0..jobs.len() {
-        for (id, _) in jobs.get(index + 1).map_or(&[][..], |next| &next.intents).iter().take(MOST_PREFETCHED) {
+        for (id, _) in jobs.get(index + 1).map_or(&[][..], |next| &next.intents).iter().take(MAX_PREFETCHED) {
             sim.prefetch_for_request(id.index());
         }
         let job = &mut jobs[index];

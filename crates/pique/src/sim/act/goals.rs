@@ -1,7 +1,6 @@
 //! Turns the goal of a `GoTo` or a `Face` into a point.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-
 use pique_core::{DefinitionId, Random, key_of};
 use pique_level::Journey;
 use pique_perception::Target;
@@ -10,6 +9,7 @@ use smallvec::SmallVec;
 use super::thinker::Thinker;
 use crate::api::InterestId;
 use crate::pack::Goal;
+use crate::sim::claim::BASE_WORK;
 use crate::sim::query::Evaluator;
 use crate::sim::state::{Instance, direction};
 
@@ -64,7 +64,7 @@ impl Thinker<'_> {
     /// has a route, it is the nearest in a straight line, so that the walk fails with that cause.
     fn nearest_instance(&self, definition: DefinitionId) -> Option<(InterestId, Vec3)> {
         /// Once the routes have taken this many search nodes, the best so far has to do.
-        const MOST_WORK: u32 = 100_000;
+        const MAX_WORK: u32 = 100_000;
         let (view, here, mut work) = (self.view, self.view.position(self.id), 0);
         let (mut best, mut closest, mut searched) = (None::<(f32, (InterestId, Vec3))>, None, -1.0);
         // The straight line is a lower limit on a route, so the search widens only while a shorter route is possible.
@@ -83,14 +83,11 @@ impl Thinker<'_> {
             ring.sort_unstable_by_key(|&(distance, id, _)| (distance.to_bits(), id));
             for (distance, id, to) in ring {
                 closest = closest.or(Some((id, to)));
-                if work > MOST_WORK || best.is_some_and(|(route, _)| route <= distance - 1.0) {
+                if work > MAX_WORK || best.is_some_and(|(route, _)| route <= distance - 1.0) {
                     return best.map(|(_, found)| found).or(closest);
                 }
-                let journey = view.journey(self.id, to, 1.0);
-                work += 32;
-                let route = view
-                    .level_for(self.id)
-                    .map_or(Some(distance), |level| level.route_length(journey, &mut work, &mut |_, _| {}));
+                work += BASE_WORK;
+                let route = view.route_between(Some(self.id), here, to, &mut work);
                 best = route
                     .filter(|&route| best.is_none_or(|(least, _)| route < least))
                     .map(|route| (route, (id, to)))

@@ -4,11 +4,13 @@
 //! whatever else it wants done. [`commit_intents`] then carries those out in order.
 
 mod approach;
+mod background_walk;
 mod commit;
+mod following;
 mod goals;
 mod intent;
-mod keeping_place;
 mod place_query;
+mod queueing;
 mod role_phases;
 mod routine;
 mod task_memory;

@@ -28,7 +28,7 @@ const ASK_AGAIN_SECONDS: f64 = 1.0;
 /// An `until` of a query that reads `unseen` need be tested only this many times between two of an agent's views.
 const TESTS_PER_VIEW: Tick = 4;
 /// No more requests than this are put off in one tick to wait for an ally's choice.
-const MOST_PUT_OFF: usize = 64;
+const MAX_PUT_OFF: usize = 64;
 
 impl Thinker<'_> {
     /// The point for a `GoTo`, which is then reserved. Until there is one, the error is the task's status.
@@ -44,7 +44,7 @@ impl Thinker<'_> {
         match reservation {
             _ if now == run.deadline() => Err(Status::Running(Wake::at(now + 1))),
             Some(reservation) => Ok(reservation.point),
-            None => Err(self.fail_query(WalkFailure::NoPlace)),
+            None => Err(self.fail_walk(WalkFailure::NoPlace, self.view.position(self.id))),
         }
     }
 
@@ -80,12 +80,6 @@ impl Thinker<'_> {
         best.ok_or(Status::Failed)
     }
 
-    fn fail_query(&mut self, cause: WalkFailure) -> Status {
-        self.tickets.record_failure(cause, self.view.position(self.id), self.view.state.tick);
-        self.tickets.walk_failed = true;
-        Status::Failed
-    }
-
     /// Judges every point of a query, once it is the agent's turn and the game has cast any rays that it needs.
     fn try_points(&mut self, query: &PlaceQuery, blackboard: &View<'_>) -> Result<QueryReport, Status> {
         let (view, id) = (self.view, self.id);
@@ -98,7 +92,7 @@ impl Thinker<'_> {
                 (points.clone(), known.iter().cloned().chain(answered).collect())
             } else {
                 let Some(centre) = self.goal_position(&query.around) else {
-                    return Err(self.fail_query(WalkFailure::NoGoal));
+                    return Err(self.fail_walk(WalkFailure::NoGoal, self.view.position(self.id)));
                 };
                 if !view.state.places.is_granted(id) {
                     let &PlaceQuery { reads_unseen, reads_reservations, .. } = query;
@@ -198,7 +192,7 @@ fn must_wait_for(view: SimView<'_>, request: QueryRequest, other: AgentId) -> bo
 pub(crate) fn grant_place_queries(sim: &mut Sim<'_>) {
     let (budget, mut spent, mut granted, mut put_off) = (sim.setup.settings.path_budget, 0_u32, Vec::new(), Vec::new());
     while (granted.is_empty() || spent < budget)
-        && put_off.len() < MOST_PUT_OFF
+        && put_off.len() < MAX_PUT_OFF
         && let Some(request) = sim.state.places.take_request()
     {
         if sim.state.agents.awake(request.agent).is_none() {

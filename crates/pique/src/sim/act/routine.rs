@@ -1,6 +1,5 @@
 //! The `Patrol` task of an agent that has a routine. `BodyTickets::legs_walked` counts the stops that it has made.
 
-use glam::{Vec3, Vec3Swizzles};
 use pique_core::action::{Routine, Stop};
 use pique_core::{AgentId, NEVER};
 use pique_statetree::{Run, Status, Wake};
@@ -8,7 +7,7 @@ use pique_statetree::{Run, Status, Wake};
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
-use super::walking::{AT_POST, LEG_PAUSE_SECONDS, OTHER_FLOOR, Walk};
+use super::walking::{LEG_PAUSE_SECONDS, Walk};
 use crate::api::LeaveReason;
 use crate::pack::Channels;
 use crate::sim::ordered::Sim;
@@ -89,8 +88,7 @@ impl Thinker<'_> {
                     .then_some(Walk { within: USING_DISTANCE, ..Walk::right_to(instance.position, stop.hurries) })?
             }
         };
-        let offset: Vec3 = self.view.position(self.id) - walk.to;
-        (offset.xz().length() > AT_POST || offset.y.abs() > OTHER_FLOOR).then_some(walk)
+        self.is_away_from(walk.to).then_some(walk)
     }
 
     /// Turns, and starts the stop's animation and its wait. The wait counts from the end of the turn.

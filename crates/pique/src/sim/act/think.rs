@@ -113,7 +113,7 @@ fn play_role(
 ) -> Wake {
     let (view, layer) = (thinker.view, run.layer);
     // The game's walls could not be asked about when a player's `Use` was accepted between two steps.
-    if slot.is_none() && assignment.touches_from.is_some() && (view.host.is_some() || view.setup.settings.batch_rays) {
+    if slot.is_none() && assignment.touches_from.is_some() && view.game_casts_rays() {
         match thinker.require_touch() {
             Status::Succeeded => {}
             Status::Running(wake) => return wake,

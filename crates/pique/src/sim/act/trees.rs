@@ -38,7 +38,7 @@ pub(crate) fn stop_role_tree(sim: &mut Sim<'_>, id: AgentId, layer: Layer) {
         stop_tree(sim, id, Some(layer), playing.definition(sim.content), &mut playing.tree);
     }
     let tickets = sim.minds.tickets_mut(id);
-    if let Some(kept) = tickets.kept_walk.take_if(|_| layer == Layer::Body)
+    if let Some(kept) = tickets.background_walk.take_if(|_| layer == Layer::Body)
         && let Some(open) = tickets.close(kept.ticket).filter(|ticket| ticket.result.is_none())
     {
         motion::withdraw(sim, id, open);

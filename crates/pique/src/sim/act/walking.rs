@@ -4,7 +4,6 @@ use glam::{Vec3, Vec3Swizzles};
 use pique_core::expression::Party;
 use pique_core::source::Span;
 use pique_core::{NEVER, key_of};
-
 use pique_statetree::{Run, Status, Wake};
 
 use super::intent::Intent;
@@ -15,7 +14,7 @@ use crate::sim::query::RoleView;
 use crate::sim::state::{FailedWalk, Route, TicketResult, WalkFailure};
 
 /// An agent that is this many metres from its post, or nearer, does not walk to it.
-pub(super) const AT_POST: f32 = 0.05;
+const AT_POST: f32 = 0.05;
 /// A goal that has moved this many metres gets a new walk.
 pub(super) const GOAL_MOVED: f32 = 0.2;
 /// The wait before another try at a post that could not be reached.
@@ -28,7 +27,7 @@ const FAILURES_PER_WARNING: u32 = 3;
 pub(super) const CHASE_SECONDS: f64 = 120.0;
 
 /// A post that is this many metres above or below an agent is on another floor.
-pub(super) const OTHER_FLOOR: f32 = 1.0;
+const OTHER_FLOOR: f32 = 1.0;
 
 /// What a task asks of a walk.
 #[derive(Clone, Copy)]
@@ -57,6 +56,19 @@ pub(super) enum WalkEnd {
 }
 
 impl Thinker<'_> {
+    /// Fails a task because of its walk, and keeps the cause for `why`.
+    pub(super) fn fail_walk(&mut self, cause: WalkFailure, goal: Vec3) -> Status {
+        self.tickets.walk_failed = true;
+        self.tickets.record_failure(cause, goal, self.view.state.tick);
+        Status::Failed
+    }
+
+    /// Whether the agent would have to walk to be at a post or a stop.
+    pub(super) fn is_away_from(&self, point: Vec3) -> bool {
+        let offset = self.view.position(self.id) - point;
+        offset.xz().length() > AT_POST || offset.y.abs() > OTHER_FLOOR
+    }
+
     /// If the level has no route for a walk, the nearest point to its goal that the agent can get to.
     fn nearest_if_unreachable(&self, Walk { to, within, .. }: Walk) -> Option<Vec3> {
         self.view.level_for(self.id)?.nearest_if_unreachable(self.view.journey(self.id, to, within))
@@ -185,8 +197,7 @@ impl Thinker<'_> {
     /// Fails a task that has no goal. For a goal that names something, the cause is kept for `why`.
     pub(super) fn fail_for_lack_of(&mut self, goal: &Goal) -> Status {
         if matches!(goal, Goal::At(_) | Goal::Nearest(_)) {
-            self.tickets.walk_failed = true;
-            self.tickets.record_failure(WalkFailure::NoGoal, self.view.position(self.id), self.view.state.tick);
+            return self.fail_walk(WalkFailure::NoGoal, self.view.position(self.id));
         }
         Status::Failed
     }
@@ -211,8 +222,7 @@ impl Thinker<'_> {
             return Status::Succeeded;
         }
         if is_entering || has_post_changed || self.view.state.tick >= run.deadline() {
-            let offset = self.view.position(self.id) - post.position;
-            let is_away = is_npc && (offset.xz().length() > AT_POST || offset.y.abs() > OTHER_FLOOR);
+            let is_away = is_npc && self.is_away_from(post.position);
             run.set_deadline(NEVER);
             if post.is_ordered || is_away {
                 self.start_walk(Walk::right_to(post.position, post.is_ordered && post.run), run);

@@ -91,7 +91,10 @@ fn apply_command_from(sim: &mut Sim<'_>, command: Command, source: Option<Instan
         Command::RemoveFixture(kind, name) => fixture_commands::remove_fixture(sim, kind, &name)?,
         Command::EnterLink(id, name) => fixture_commands::enter_link(sim, id, name)?,
         Command::LeaveLink(id) => fixture_commands::leave_link(sim, known_agent(state, id)?),
-        Command::SetBody(id, body) => motion::hand_over(sim, known_agent(state, id)?, body == Body::Host),
+        Command::SetBody(id, body) => {
+            check_body_fits(sim, state.agents[known_agent(state, id)?].archetype, body)?;
+            motion::hand_over(sim, id, body == Body::Host)
+        }
         Command::SetRecordedVoices(is_on) => sim.state.dialogue.set_recorded_voices(is_on),
         Command::Raise(situation, context) => raise_from(sim, &situation, context, source)?,
         Command::SetRegion(name, from, to) => {
@@ -229,15 +232,21 @@ fn raise_from(
     Ok(())
 }
 
+/// Refuses a built-in body for which the level cannot be baked, since it would have no routes.
+fn check_body_fits(sim: &Sim<'_>, archetype: ArchetypeId, body: Body) -> Result<(), Error> {
+    match sim.setup.level().filter(|_| body != Body::Host) {
+        Some(level) => level.check_radius(sim.content.archetypes[archetype.index()].radius).map_err(Error::Level),
+        None => Ok(()),
+    }
+}
+
 pub(crate) fn add_agent(sim: &mut Sim<'_>, spec: AgentSpec) -> Result<AgentId, Error> {
     let names = &sim.content.names;
     let facts = spec.facts.iter().map(|(name, value)| checked_fact(&names.agent_facts, name, value));
     let facts: Vec<FactId> = facts.collect::<Result<_, _>>()?;
     let archetype: ArchetypeId = find("archetype", &names.archetypes, &spec.archetype)?;
-    let is_hosted = spec.body.unwrap_or(sim.setup.settings.bodies) == Body::Host;
-    if let Some(level) = sim.setup.level().filter(|_| !is_hosted) {
-        level.check_radius(sim.content.archetypes[archetype.index()].radius).map_err(Error::Level)?;
-    }
+    let body = spec.body.unwrap_or(sim.setup.settings.bodies);
+    check_body_fits(sim, archetype, body)?;
     let new = NewAgent {
         archetype,
         position: point(spec.position)?,
@@ -247,7 +256,7 @@ pub(crate) fn add_agent(sim: &mut Sim<'_>, spec: AgentSpec) -> Result<AgentId, E
             (Route::None, metres) if metres > 0.0 => Route::Wander(metres),
             (route, _) => route,
         },
-        is_hosted,
+        is_hosted: body == Body::Host,
         name: spec.name,
         facts: facts
             .into_iter()
@@ -339,7 +348,7 @@ fn set_fact(
 /// far it has moved.
 pub(crate) fn set_pose(sim: &mut Sim<'_>, id: AgentId, position: Vec3, degrees: f32) {
     if sim.state.bodies.driver(id.slot()) == Some(Driver::Host) {
-        sim.state.paces.add_movement(id, (position - sim.view().position(id)).xz());
+        sim.state.host_speeds.add_movement(id, (position - sim.view().position(id)).xz());
     }
     motion::place_body(sim, id, position);
     motion::turn_to(sim.state, id, direction(degrees));

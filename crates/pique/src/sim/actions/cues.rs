@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 use pique_core::{AgentId, key_of};
+use pique_level::DEFAULT_RADIUS;
 
 use super::hooks::{flush_hooks, queue_hook};
 use crate::pack::{Cue, Plan};
-use crate::sim::lifecycle::USUAL_RADIUS;
 use crate::sim::ordered::Sim;
 use crate::sim::state::Context;
 
@@ -32,7 +32,7 @@ pub(crate) fn run_scenario_cues(sim: &mut Sim<'_>) {
         // A cue that is for no agents runs once, with nobody as `self`.
         for agent in agents.chain((!cue.is_for_agents).then_some(None)) {
             for _ in 0..cue.anywhere.unwrap_or(1) {
-                let at = cue.anywhere.map(|_| plan.random_position(&[], USUAL_RADIUS, &mut random)).or(cue.at);
+                let at = cue.anywhere.map(|_| plan.random_position(&[], DEFAULT_RADIUS, &mut random)).or(cue.at);
                 run_cue(sim, cue, agent, at);
             }
         }

@@ -13,7 +13,7 @@ use super::interpreter::{
 use crate::sim::ordered::Sim;
 use crate::sim::state::{Context, Frame, Precondition, State};
 
-const MOST_WAITING: usize = 2_000_000;
+const MAX_WAITING: usize = 2_000_000;
 
 pub(super) fn schedule_later(sim: &mut Sim<'_>, steps: &Steps, context: Context) {
     if has_room(sim) {
@@ -51,9 +51,9 @@ pub(super) fn schedule_after(
 
 /// Says whether one more action can wait, and warns if not.
 fn has_room(sim: &mut Sim<'_>) -> bool {
-    let has_room = sim.state.actions.waiting_count() < MOST_WAITING;
+    let has_room = sim.state.actions.waiting_count() < MAX_WAITING;
     if !has_room {
-        sim.warn(Span::NOWHERE, format!("a delayed action was dropped: {MOST_WAITING} are waiting already"));
+        sim.warn(Span::NOWHERE, format!("a delayed action was dropped: {MAX_WAITING} are waiting already"));
     }
     has_room
 }

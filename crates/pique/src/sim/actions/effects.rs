@@ -16,7 +16,7 @@ use crate::sim::query::{AnyLight, Bindings};
 use crate::sim::state::{Context, InstanceHandle, Owner, Pair, Parent, Route, SoundSource, State};
 use crate::sim::{act, claim, complete, dialogue, lifecycle, motion, perceive};
 
-const MOST_ACUITY: f64 = 1000.0;
+const MAX_ACUITY: f64 = 1000.0;
 
 /// Runs an action on `self`, who is the agent `id` and has not despawned.
 pub(super) fn run_on_agent(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, context: &Context) -> Option<()> {
@@ -78,7 +78,7 @@ pub(super) fn run_on_agent(sim: &mut Sim<'_>, step: &SelfStep, id: AgentId, cont
         }
         SelfStep::SetStance(stance) => changes::set_stance(sim, id, *stance),
         SelfStep::SetAcuity(factor) => {
-            let acuity = evaluate_amount(sim, factor, MOST_ACUITY, context)? as f32;
+            let acuity = evaluate_amount(sim, factor, MAX_ACUITY, context)? as f32;
             sim.state.agents.set_acuity(id, acuity);
         }
         SelfStep::Send(event) => act::send_to_trees(sim, id, event),

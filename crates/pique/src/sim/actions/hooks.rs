@@ -75,7 +75,7 @@ fn has_work(sim: &Sim<'_>) -> bool {
 
 fn run_one_round(sim: &mut Sim<'_>) {
     run_queued_hooks(sim);
-    // Each rule runs before the next is picked, so that none is charged for a line that is then dropped.
+    // Each rule runs before the next is picked, so that none is charged for a line that another line then keeps out.
     for (trigger, context) in sim.pending.take_situations() {
         sim.pending.set_lineage(context.lineage);
         dialogue::raise_situation(sim, trigger, &context, &mut std::iter::empty(), Span::NOWHERE);

@@ -19,14 +19,14 @@ use crate::sim::state::{ActionRun, Context, Credit, Frame, Lineage, Precondition
 pub(super) const STEPS_IN_A_TICK: u64 = 250_000;
 pub(super) const SPAWNS_IN_A_TICK: u64 = 2_000;
 /// What one run may do in all before it is taken to be a loop, and stopped.
-const MOST_STEPS: u64 = 20_000_000;
-const MOST_SPAWNS: u64 = 200_000;
+const MAX_STEPS: u64 = 20_000_000;
+const MAX_SPAWNS: u64 = 200_000;
 /// Each spawn of an interest that is certain to loop counts as this many, so that it is stopped soon.
-const ENDLESS_SPAWN_COST: u64 = MOST_SPAWNS / 100;
+const ENDLESS_SPAWN_COST: u64 = MAX_SPAWNS / 100;
 /// How many hooks and `Later`s may follow one from another before they are taken to be a loop.
-const MOST_GENERATIONS: u32 = 50_000;
+const MAX_GENERATIONS: u32 = 50_000;
 /// How many waiting actions may stem from one trigger, beyond a few for each agent.
-const MOST_WAITING_IN_A_CHAIN: usize = 100_000;
+const MAX_WAITING_IN_A_CHAIN: usize = 100_000;
 
 /// What may still be done in this tick.
 pub(super) struct Budget {
@@ -109,10 +109,10 @@ pub(super) fn advance(sim: &mut Sim<'_>, run: &mut ActionRun, budget: &mut Budge
 }
 
 fn is_looping(sim: &Sim<'_>, run: &ActionRun, lineage: Lineage) -> bool {
-    let most_waiting = MOST_WAITING_IN_A_CHAIN + 16 * sim.state.agents.slot_count();
-    run.steps > MOST_STEPS
-        || run.spawns > MOST_SPAWNS
-        || lineage.generation > MOST_GENERATIONS
+    let most_waiting = MAX_WAITING_IN_A_CHAIN + 16 * sim.state.agents.slot_count();
+    run.steps > MAX_STEPS
+        || run.spawns > MAX_SPAWNS
+        || lineage.generation > MAX_GENERATIONS
         || sim.state.actions.chain(lineage.chain).waiting as usize > most_waiting
 }
 

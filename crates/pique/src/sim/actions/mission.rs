@@ -22,15 +22,16 @@ pub(crate) fn judge_mission(sim: &mut Sim<'_>) {
     let open = mission.objectives.iter().filter(|it| !view.state.mission.is_done(&it.name));
     let (done, open): (Vec<_>, Vec<_>) = open.partition(|it| evaluator.applies(&it.message, warnings));
     let mut texts = |messages: &[Message], most: usize| -> Vec<Name> {
-        messages.iter().filter_map(|it| evaluator.message(it, warnings)).take(most).map(Name::from).collect()
+        let applying: Vec<_> = messages.iter().filter(|it| evaluator.applies(it, warnings)).take(most).collect();
+        applying.into_iter().map(|it| evaluator.fill_anyway(&it.text, warnings).into()).collect()
     };
     let has_won = mission.objectives.iter().any(|it| !it.is_optional) && open.iter().all(|it| it.is_optional);
-    let ending = match texts(&mission.lost, 1).pop() {
+    let outcome = match texts(&mission.lost, 1).pop() {
         Some(reason) => Some((false, reason)),
         None => has_won.then(|| (true, texts(&mission.ratings, 1).pop().unwrap_or_default())),
     };
     let result =
-        ending.map(|(is_won, text)| MissionResult { is_won, text, figures: texts(&mission.figures, usize::MAX) });
+        outcome.map(|(is_won, text)| MissionResult { is_won, text, figures: texts(&mission.figures, usize::MAX) });
     drop(evaluator);
 
     for objective in done {

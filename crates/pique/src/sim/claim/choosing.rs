@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::routes::{Applicant, RouteBudget};
 use crate::sim::output::Warnings;
-use crate::sim::query::SimView;
+use crate::sim::query::{RoleSet, SimView};
 use crate::sim::state::{Instance, InstanceHandle};
 
 /// Pairs of a role's index and the agent who is to take it.
@@ -57,10 +57,17 @@ pub(crate) fn choose_agents(
     let roles = &view.definition(instance).roles;
     // Nobody gets a role ahead of those who wait in line for it.
     let has_line = |&role: &usize| !view.queue_for(instance, role).is_empty();
-    let reserved = instance.queue.map_or(0, |_| (0..roles.len()).filter(has_line).fold(0, |set, role| set | 1 << role));
+    let reserved: RoleSet =
+        instance.queue.map_or(0, |_| (0..roles.len()).filter(has_line).fold(0, |set, role| set | 1 << role));
+    // A member who may be promoted can still keep the role that he has.
+    let held_by = |id: AgentId| -> RoleSet {
+        let members = view.state.activation_of(instance).into_iter().flat_map(|running| &running.members);
+        members.enumerate().filter(|(_, members)| members.contains(&id)).fold(0, |set, (role, _)| set | 1 << role)
+    };
+    let barred_to = |id| if reserved == 0 { 0 } else { reserved & !held_by(id) };
     let role_sets: SmallVec<[pique_interest::EligibleRoles; 16]> = applicants
         .iter()
-        .map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles & !reserved })
+        .map(|applicant| pique_interest::EligibleRoles { roles: applicant.roles & !barred_to(applicant.id) })
         .collect();
     let seats = openings.iter().fold(0_usize, |seats, opening| seats.saturating_add(opening.seats as usize));
     // When one role has room for everybody, the order decides nothing that is worth a search.

@@ -9,7 +9,7 @@ use crate::sim::state::{ActivationHandle, direction};
 /// A body counts as being at its own place within this many metres.
 pub(crate) const PLACE_TOLERANCE: f32 = 0.02;
 /// Beyond this many members there are too many to lay out, and each simply goes as near as it can.
-const MOST_PLACED: u32 = 64;
+const MAX_PLACED: u32 = 64;
 
 /// The laid-out seat that an agent has or gets, and where it is to stand relative to the instance.
 pub(crate) fn choose_place(
@@ -39,7 +39,7 @@ pub(crate) fn choose_place(
 
     let walking_roles = roles.iter().filter(|role| role.approach.is_some());
     let most_walkers = walking_roles.fold(0u32, |count, role| count.saturating_add(role.max));
-    let Some(approach) = role.approach.filter(|_| most_walkers > 1 && running.unfinished_members < MOST_PLACED) else {
+    let Some(approach) = role.approach.filter(|_| most_walkers > 1 && running.unfinished_members < MAX_PLACED) else {
         return (None, None);
     };
     let radius = |agent: AgentId| view.state.bodies.radius(agent.slot());

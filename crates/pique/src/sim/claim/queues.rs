@@ -6,6 +6,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_core::AgentId;
 use pique_interest::{Queue, Role};
+use pique_level::DEFAULT_RADIUS;
 use smallvec::SmallVec;
 
 use super::choosing::{ChosenRoles, applicants, choose_agents, openings};
@@ -62,11 +63,11 @@ pub(super) fn join_queue(sim: &mut Sim<'_>, id: AgentId, handle: InstanceHandle,
     sim.state.activations.add_member(queue, role, id);
     sim.minds.force_wake(id);
     sim.emit(Some(id), Some(handle), EventKind::Queued { role: roles[role].name.clone() });
-    close_ranks(sim, queue, role);
+    update_queue_positions(sim, queue, role);
 }
 
 /// Gives each agent in a line its place, after one has joined or left. A queue with nobody in it is removed.
-pub(crate) fn close_ranks(sim: &mut Sim<'_>, queue: ActivationHandle, role: usize) {
+pub(crate) fn update_queue_positions(sim: &mut Sim<'_>, queue: ActivationHandle, role: usize) {
     let view = sim.view();
     let Some((waiting, (handle, instance))) = view.state.activations.get(queue).zip(view.state.instance_of(queue))
     else {
@@ -90,7 +91,6 @@ pub(crate) fn close_ranks(sim: &mut Sim<'_>, queue: ActivationHandle, role: usiz
 /// or else the way that it faces, and bends where it meets a wall.
 fn places_in_line(view: SimView<'_>, instance: &Instance, role_index: usize, count: usize) -> Vec<Vec3> {
     const TURNS: [f32; 8] = [0.0, 90.0, -90.0, 45.0, -45.0, 135.0, -135.0, 180.0];
-    const ROOM_TO_STAND: f32 = 0.3;
     let roles = &view.definition(instance).roles;
     let (role, seats_of) = (&roles[role_index], |role: &Role| {
         (0..role.seats.len() as u32).map(|seat| view.seat_offset(instance, role, seat)).collect::<Vec<_>>()
@@ -112,7 +112,7 @@ fn places_in_line(view: SimView<'_>, instance: &Instance, role_index: usize, cou
         let step = |way: Vec2| Vec3::new(way.x, 0.0, way.y) * stride;
         let is_free = |&way: &Vec2| {
             taken.iter().all(|other| other.distance(last + step(way)) >= 0.9 * spacing)
-                && can_stand_beside(view, instance.position + last, step(way), ROOM_TO_STAND)
+                && can_stand_beside(view, instance.position + last, step(way), DEFAULT_RADIUS)
         };
         // With no room anywhere, the rest of the line waits round its last place.
         if let Some(way) = TURNS.into_iter().map(|turn| direction(turn).rotate(heading)).find(is_free) {

@@ -11,7 +11,7 @@ use crate::sim::state::InstanceHandle;
 /// This is added to the straight line when there is no route, so that anyone who has one comes first.
 const NO_ROUTE: f32 = 1e6;
 /// The work charged for a route, on top of the nodes of its search.
-const BASE_WORK: u32 = 32;
+pub(crate) const BASE_WORK: u32 = 32;
 
 /// The work that may still go on routes. Once it is used up, the straight line has to do.
 pub(crate) struct RouteBudget(u32);

@@ -26,7 +26,7 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
     let held = sim.state.agents.remove_role(id, layer)?;
     sim.state.activations.remove_member(activation, held.role, id);
     if held.is_queued {
-        claim::close_ranks(sim, activation, held.role as usize);
+        claim::update_queue_positions(sim, activation, held.role as usize);
     } else {
         sim.state.instances.note_members_changed(handle);
         if !held.is_finished {
@@ -46,7 +46,7 @@ pub(crate) fn leave(sim: &mut Sim<'_>, id: AgentId, layer: Layer, reason: LeaveR
         lifecycle::block_claims_until_tree_runs(sim, id);
     }
     sim.state.counters.interrupts += u64::from(reason == LeaveReason::Interrupted);
-    // Someone who is sent away from a queue is not at fault, and may join the next one at once.
+    // Someone who is sent away from a queue gets no retry delay, so he may join the next one at once.
     if !(held.is_queued && reason == LeaveReason::Cancelled) {
         record_leaving(sim, id, handle, reason);
     }

@@ -84,11 +84,15 @@ fn is_waiting(sim: &Sim<'_>, activation: ActivationHandle, turn: &Turn) -> bool 
         Turn::Speaking(id, ticket) => speech(*id).is_some_and(|speech| speech.ticket == *ticket),
         // Nobody talks over another member's bark, for as long as patience lasts.
         Turn::LineDue { role, line, cues, gives_up_at, .. } => {
-            let (view, first) = (sim.view(), running.members[*role as usize].first());
+            let view = sim.view();
+            let is_chorus = |metres: f32| {
+                let speakers = speakers(view, activation, *role as usize);
+                speakers.first().is_some_and(|&id| would_be_chorus(view, id, &line.text, Some(metres)))
+            };
             now < *gives_up_at
                 && (!cues.iter().all(|cue| running.cues.contains(cue))
                     || running.everyone().any(|id| speech(id).is_some())
-                    || first.is_some_and(|&id| would_be_chorus(view, id, &line.text, no_chorus(view, activation))))
+                    || no_chorus(view, activation).is_some_and(is_chorus))
         }
         Turn::Choosing { player, gives_up_at } => now < *gives_up_at && running.everyone().any(|id| id == *player),
     }
@@ -107,7 +111,8 @@ fn next_turn(sim: &mut Sim<'_>, activation: ActivationHandle, conversation: &mut
             // The line is spoken as if by a rule, so that observers redact it in the same way.
             let as_rule = RuleContext { depends_on: depends_on.clone(), ..RuleContext::default() };
             sim.pending.replace_rule(Some(as_rule.into()));
-            say(sim, id, &Line { no_chorus: no_chorus(sim.view(), activation), ..line.clone() });
+            // The line has waited already, so it must not be left out now. With a range of 0, others still wait for it.
+            say(sim, id, &Line { no_chorus: no_chorus(sim.view(), activation).map(|_| 0.0), ..line.clone() });
             sim.pending.replace_rule(None);
             Some(Turn::Speaking(id, sim.state.agents[id].speech.ticket))
         }

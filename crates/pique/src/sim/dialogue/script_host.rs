@@ -81,9 +81,11 @@ impl Host for ScriptHost<'_, '_> {
             Some(Value::Number(number)) => script::Value::Float(number),
             Some(Value::Bool(truth)) => script::Value::Bool(truth),
             Some(Value::Text(text)) => script::Value::Text(text.as_str().into()),
-            Some(value @ Value::Agent(Some(id))) => {
-                self.depends_on.borrow_mut().push(id);
-                script::Value::Text(self.sim.view().value_in_words(&value).as_str().into())
+            Some(value @ (Value::Agent(Some(_)) | Value::Interest(Some(_)) | Value::Point(Some(_)))) => {
+                if let Value::Agent(Some(id)) = value {
+                    self.depends_on.borrow_mut().push(id);
+                }
+                script::Value::Text(self.sim.view().value_for_players(&value).as_str().into())
             }
             _ => script::Value::Unset,
         })

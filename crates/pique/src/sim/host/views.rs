@@ -90,6 +90,11 @@ impl<'a> View<'a> {
         self.sim.content.names.world_facts.names().iter().filter_map(move |name| Some((name, self.fact(name)?)))
     }
 
+    /// The names of the tags that the world's pack declares.
+    pub fn tags(self) -> impl Iterator<Item = &'a str> {
+        self.sim.content.names.tags.iter()
+    }
+
     /// Whether a door is open.
     pub fn is_door_open(self, name: &str) -> Option<bool> {
         self.door_state(name).map(|state| state == DoorState::Open)

@@ -95,7 +95,7 @@ pub(super) fn leave_world(sim: &mut Sim<'_>, id: AgentId) {
     let state = &mut *sim.state;
     state.timers.cancel(state.agents[id].alert_decays_at, Timer::AlertDecay(id));
     state.bodies.remove(id.slot());
-    state.paces.remove(id);
+    state.host_speeds.remove(id);
     state.open_requests.remove_agent(id);
     state.spatial.remove_agent(id);
     state.agents.unregister_name(id);
@@ -161,9 +161,13 @@ pub(crate) fn despawn(sim: &mut Sim<'_>, id: AgentId) {
     sim.state.dependents.remove_owned_by(Subject::Agent(id));
     sim.emit(Some(id), None, EventKind::Despawned);
     leave_world(sim, id);
+    sim.state.agents.set_life(id, Life::Gone);
+    forget_for_good(sim, id);
+}
 
+/// Drops what the world keeps for an agent who has left it and will not come back, and frees the agent's slot.
+pub(super) fn forget_for_good(sim: &mut Sim<'_>, id: AgentId) {
     let state = &mut *sim.state;
-    state.agents.set_life(id, Life::Gone);
     state.on_agents.remove_agent(id);
     state
         .relations

@@ -11,7 +11,7 @@ use crate::sim::state::{Echo, InstanceHandle};
 
 /// A chain is stopped when it has branched this often, and this often more for each agent. So a shout that everyone
 /// passes on a few times can still cross a crowd of any size.
-const MOST_BRANCHES: u64 = 32;
+const MAX_BRANCHES: u64 = 32;
 const BRANCHES_PER_AGENT: u64 = 4;
 /// A chain that has not branched for this many seconds is forgotten.
 const CHAIN_MEMORY_SECONDS: f64 = 600.0;
@@ -35,7 +35,7 @@ pub(crate) fn next_echo(
     let own = instance.echo.as_deref().copied().unwrap_or(Echo { chain: instance.id.0, ..Echo::default() });
     let ancestors = own.ancestors | bit(&instance.played_definition(sim.content).name);
     if ancestors & bit(&child.name) != 0 {
-        let most = MOST_BRANCHES + BRANCHES_PER_AGENT * sim.state.agents.slot_count() as u64;
+        let most = MAX_BRANCHES + BRANCHES_PER_AGENT * sim.state.agents.slot_count() as u64;
         let (now, until) = (sim.state.tick, sim.after(CHAIN_MEMORY_SECONDS));
         let branches = sim.state.sense_queue.count_branches(own.chain, own.has_repeated, now, until);
         if branches > most {

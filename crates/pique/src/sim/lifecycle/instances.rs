@@ -99,7 +99,7 @@ pub(crate) fn spawn_instance(sim: &mut Sim<'_>, new: NewInstance<'_>) -> Option<
     let handle = state.instances.insert(instance, sim.content);
     let instance = state.instances.get(handle)?;
     state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
-    state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
+    state.obstacles_and_lights.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
     restart_lifespan(sim, handle);
     make_sound(sim, handle);
     let parent = new.parent.and_then(|parent| Some(sim.state.instances.get(parent)?.id));
@@ -192,7 +192,7 @@ fn remove_one(sim: &mut Sim<'_>, handle: InstanceHandle, reason: RemoveReason) {
         sim.state.timers.cancel(tick, Timer::RepeatSound(instance.id));
     }
     instance.known_by.iter().for_each(|&id| sim.state.percepts.require_full_check(id));
-    sim.state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
+    sim.state.obstacles_and_lights.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
     let children = sim.state.instances.mark_removed(handle);
     sim.state.spatial.remove_instance(handle);
     // An activation that removes its own instance plays on to its end.

@@ -17,6 +17,6 @@ pub(crate) use instances::{
     record_in_family, remove_instance, restart_lifespan, set_version, spawn_instance,
 };
 pub(crate) use on_agents::{CarrierJob, take_off_agent, test_carriers, update_instances_on_agents};
-pub(crate) use populate::{USUAL_RADIUS, populate};
+pub(crate) use populate::populate;
 pub(crate) use retarget::{retarget, retarget_to_newer_instances};
 pub(crate) use streaming::{AreaContents, TakenAgent, TakenInstance, put_back, take_area};

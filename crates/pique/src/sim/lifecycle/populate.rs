@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use pique_core::{TagSet, key_of};
+use pique_level::DEFAULT_RADIUS;
 use pique_perception::SpatialIndex;
 
 use super::agents::{NewAgent, spawn_agent};
@@ -15,8 +16,6 @@ use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
 use crate::sim::state::Route;
 
-/// Scattered interests and cues fall where a body of this radius could stand.
-pub(crate) const USUAL_RADIUS: f32 = 0.3;
 /// When this many members of a crowd in a row find no clear place, the level is full, and the rest do not look for one.
 const FULL_AFTER_MISSES: u32 = 32;
 
@@ -68,7 +67,7 @@ fn spawn_interests(sim: &mut Sim<'_>, plan: &Plan) {
         let mut scatter = || {
             let count = scattered.entry(interest.definition).or_default();
             *count += 1;
-            plan.random_position(&interest.region, USUAL_RADIUS, &mut stream.keyed(*count))
+            plan.random_position(&interest.region, DEFAULT_RADIUS, &mut stream.keyed(*count))
         };
         let mut positions: Vec<Vec3> = (0..interest.count).map(|_| interest.at.unwrap_or_else(&mut scatter)).collect();
         sort_by_position(&mut positions, |&position| position);

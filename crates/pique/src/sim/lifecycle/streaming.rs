@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3};
 use pique_core::{AgentId, DefinitionId, NEVER, Tick};
 use pique_level::{DoorId, DoorState};
 
-use super::agents::{enter_world, leave_world, offer_known_instances_again, stop_everything};
+use super::agents::{enter_world, forget_for_good, leave_world, offer_known_instances_again, stop_everything};
 use super::instances::bind_to_parent;
 use crate::api::{Dependent, DependentId, LeaveReason, Region, Subject};
 use crate::sim::complete::{ActivationResult, end_activation};
@@ -152,6 +152,8 @@ impl AreaContents {
 fn take_agent(sim: &mut Sim<'_>, id: AgentId) -> TakenAgent {
     let (memory, position, facing) = (sim.state.percepts[id].clone(), sim.view().position(id), sim.view().facing(id));
     leave_world(sim, id);
+    let State { relations, timers, .. } = &mut *sim.state;
+    relations.personal_enemies(id).for_each(|(other, until)| timers.cancel(until, Timer::HostilityEnds(id, other)));
     TakenAgent { id, record: sim.state.agents.take_out(id), memory, position, facing }
 }
 
@@ -164,7 +166,7 @@ fn take_instance(sim: &mut Sim<'_>, handle: InstanceHandle, door: Option<DoorId>
     let Some(record) = state.instances.take_out(handle) else { return };
     record.next_sound_at.into_iter().for_each(|tick| state.timers.cancel(tick, Timer::RepeatSound(record.id)));
     record.known_by.iter().for_each(|&id| state.percepts.require_full_check(id));
-    state.fittings.note_change(record.id, &sim.content.interests[record.definition.index()]);
+    state.obstacles_and_lights.note_change(record.id, &sim.content.interests[record.definition.index()]);
     state.spatial.remove_instance(handle);
     door.into_iter().for_each(|door| state.environment.unbind_from_door(door, handle));
     let parent = door.map_or(Parent::None, |door| Parent::Door(door, state.door(door) == Some(DoorState::Open)));
@@ -181,10 +183,13 @@ pub(crate) fn put_back(sim: &mut Sim<'_>, contents: AreaContents) {
         return_instance(sim, handle, record, away);
     }
     // Each instance that has come back now holds its family itself.
-    absent.into_iter().flat_map(|absent| absent.families).for_each(|family| sim.state.families.release(family));
+    absent.iter().flat_map(|absent| &absent.families).for_each(|&family| sim.state.families.release(family));
     trails.into_iter().for_each(|(trail, followers)| sim.state.instances.add_followers(trail, followers));
     agents.into_iter().for_each(|agent| return_agent(sim, agent, away));
     sim.state.dependents.put_back(dependents);
+    if let Some(absent) = &absent {
+        free_slots_left_empty(sim, absent);
+    }
 
     let state = &mut *sim.state;
     let returned: BTreeSet<_> = parents.iter().map(|&(handle, _)| handle).collect();
@@ -198,6 +203,16 @@ pub(crate) fn put_back(sim: &mut Sim<'_>, contents: AreaContents) {
     parents.into_iter().for_each(|(handle, parent)| bind_to_parent(sim, handle, parent));
 }
 
+/// Frees the slots that were reserved for agents and instances which a patch has kept from coming back.
+fn free_slots_left_empty(sim: &mut Sim<'_>, absent: &AbsentArea) {
+    for &id in &absent.agents {
+        if !sim.state.agents.exists(id) {
+            forget_for_good(sim, id);
+        }
+    }
+    absent.instances.iter().for_each(|&handle| sim.state.instances.free_if_taken_out(handle));
+}
+
 fn return_instance(sim: &mut Sim<'_>, handle: InstanceHandle, mut record: Instance, away: Tick) {
     let state = &mut *sim.state;
     let back_offs = record.back_offs.values_mut().map(|back_off| &mut back_off.until);
@@ -209,7 +224,7 @@ fn return_instance(sim: &mut Sim<'_>, handle: InstanceHandle, mut record: Instan
     record.known_by.retain(|&id| state.agents.exists(id) && state.percepts[id].interests.has_noticed(handle));
     record.family = record.family.filter(|&family| state.families.retain(family));
     record.next_sound_at.into_iter().for_each(|tick| state.timers.set(tick, Timer::RepeatSound(record.id)));
-    state.fittings.note_change(record.id, &sim.content.interests[record.definition.index()]);
+    state.obstacles_and_lights.note_change(record.id, &sim.content.interests[record.definition.index()]);
     state.spatial.set_instance(handle, &record, sim.content, &sim.setup.groups);
     let waits: Vec<Tick> = record.back_offs.values().map(|back_off| back_off.until).chain([record.ready_at]).collect();
     state.instances.put_back(handle, record, sim.content);
@@ -224,6 +239,11 @@ fn return_agent(sim: &mut Sim<'_>, TakenAgent { id, mut record, memory, position
     if record.alert_decays_at != NEVER {
         record.alert_decays_at = record.alert_decays_at.saturating_add(away);
         state.timers.set(record.alert_decays_at, Timer::AlertDecay(id));
+    }
+    for (other, until) in state.relations.personal_enemies(id).collect::<Vec<_>>() {
+        let until = until.saturating_add(away);
+        state.relations.set_hostility((id, other), Some(until));
+        state.timers.set(until, Timer::HostilityEnds(id, other));
     }
     state.agents.put_back(id, record);
     state.percepts.insert(id, state.tick);

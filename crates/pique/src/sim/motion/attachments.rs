@@ -23,6 +23,6 @@ pub(crate) fn move_attached_instances(
 pub(crate) fn move_instance(sim: &mut Sim<'_>, handle: InstanceHandle, position: Vec3) {
     if let Some(instance) = sim.state.instances.set_position(handle, position) {
         sim.state.spatial.set_instance(handle, instance, sim.content, &sim.setup.groups);
-        sim.state.fittings.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
+        sim.state.obstacles_and_lights.note_change(instance.id, &sim.content.interests[instance.definition.index()]);
     }
 }

@@ -4,7 +4,8 @@ use pique_core::{AgentId, agent_code};
 use smallvec::SmallVec;
 
 use super::attachments::move_instance;
-use super::requests::{place_body, send_new_request};
+use super::requests::send_new_request;
+use super::teleporting::place_body;
 use crate::api::{EventKind, RequestKind};
 use crate::pack::Channels;
 use crate::sim::ordered::Sim;
@@ -106,7 +107,7 @@ fn set_carrier(
 ) {
     let Some(instance) = sim.state.instances.get(handle) else { return };
     let (definition, activation, old_carrier) = (instance.definition, instance.activation, instance.carrier());
-    sim.state.fittings.note_change(instance.id, &sim.content.interests[definition.index()]);
+    sim.state.obstacles_and_lights.note_change(instance.id, &sim.content.interests[definition.index()]);
     let before = sim.state.instances.is_carrying(id, definition).into();
     sim.state.instances.set_carrier(handle, carrier, holder);
     let after = sim.state.instances.is_carrying(id, definition).into();

@@ -1,15 +1,15 @@
-//! Doors open, shut and lock, and lights go on and off.
+//! Opens, shuts and locks the doors of the built-in level, and runs the hooks of any door.
 
 use glam::Vec3;
 use pique_core::AgentId;
 use pique_core::action::{DoorChange, Steps};
-use pique_level::{DoorId, DoorState, Level, LightId};
+use pique_level::{DoorId, DoorState, Level};
 
 use super::game_fixtures::request_door;
 use crate::api::{EventKind, RemoveReason};
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
-use crate::sim::state::{ClosingDoor, Context, Credit, Parent, door_state_name, is_games_door, light_state_name};
+use crate::sim::state::{ClosingDoor, Context, Credit, Parent, door_state_name, is_games_door};
 use crate::sim::{actions, lifecycle};
 
 /// A walker who is this many metres short of a doorway holds it open too, or a door that shuts itself could never be
@@ -117,12 +117,15 @@ fn report_change(sim: &mut Sim<'_>, door: DoorId, [before, to]: [DoorState; 2], 
     let Some(panel) = sim.setup.level().map(|level| level.door(door)) else { return };
     let by = by.filter(|&id| sim.state.agents.exists(id));
     sim.emit(by, None, EventKind::Door { name: panel.name.as_str().into(), state: door_state_name(to).into() });
-    let is_open = to == DoorState::Open;
-    if is_open == (before == DoorState::Open) {
-        return;
-    }
+    let Some(hook) = hook_of_change(before, to) else { return };
     let hooks = sim.setup.plan.as_ref().and_then(|plan| plan.door_hooks.get(door.0 as usize));
-    run_door_hook(sim, door, panel.centre(), hooks.map(|hooks| &hooks[usize::from(!is_open)]), by);
+    run_door_hook(sim, door, panel.centre(), hooks.map(|hooks| &hooks[hook]), by);
+}
+
+/// The index of the hook that a change sets off: 0 for `on_open`, and 1 for `on_close`. Locking a shut door sets off neither.
+pub(super) fn hook_of_change(before: DoorState, after: DoorState) -> Option<usize> {
+    let is_open = after == DoorState::Open;
+    (is_open != (before == DoorState::Open)).then_some(usize::from(!is_open))
 }
 
 /// Removes what was bound to a door that has just opened or shut, and queues its hook.
@@ -137,14 +140,5 @@ pub(super) fn run_door_hook(sim: &mut Sim<'_>, door: DoorId, centre: Vec3, hook:
 pub(crate) fn remove_door_children(sim: &mut Sim<'_>, door: DoorId) {
     for child in sim.state.environment.take_door_children(door) {
         lifecycle::remove_instance(sim, child, RemoveReason::ParentEnded);
-    }
-}
-
-pub(crate) fn set_light(sim: &mut Sim<'_>, light: LightId, is_on: bool, by: Option<AgentId>) {
-    if let Some(level) = sim.setup.level()
-        && sim.state.environment.replace_light(light, is_on) == Some(!is_on)
-    {
-        let (name, state) = (level.lights()[light.0 as usize].name.as_str().into(), light_state_name(is_on).into());
-        sim.emit(by.filter(|&id| sim.state.agents.exists(id)), None, EventKind::Light { name, state });
     }
 }

@@ -5,7 +5,7 @@ use pique_core::source::Span;
 use pique_core::{AgentId, Name};
 use pique_level::{DoorId, DoorState};
 
-use super::doors::run_door_hook;
+use super::doors::{hook_of_change, run_door_hook};
 use crate::api::{EventKind, FixtureKind};
 use crate::sim::ordered::Sim;
 use crate::sim::state::{Credit, FixtureRequest, GameDoor, GameLight, door_state_name, light_state_name};
@@ -99,11 +99,8 @@ pub(crate) fn report_door(sim: &mut Sim<'_>, door: DoorId, state: DoorState, by:
     let Some(GameDoor { name, position, hooks, .. }) = sim.state.game_fixtures.door(door).cloned() else { return };
     let (by, credit) = close_request(sim, FixtureKind::Door, &name, door_state_name(state), by);
     sim.emit(by, None, EventKind::Door { name: name.clone(), state: door_state_name(state).into() });
-    let is_open = state == DoorState::Open;
-    if is_open == (before == DoorState::Open) {
-        return;
-    }
-    let (content, hook) = (sim.content, &hooks[usize::from(!is_open)]);
+    let Some(hook) = hook_of_change(before, state) else { return };
+    let (content, hook) = (sim.content, &hooks[hook]);
     let steps =
         hook.as_ref().and_then(|hook| Some(&content.actions[content.names.actions.find::<u32>(hook)? as usize]));
     if let (Some(hook), None) = (hook, steps) {

@@ -3,12 +3,12 @@
 use pique_core::{AgentId, NEVER};
 use pique_level::Driver;
 
-use super::fittings::step_out_of_obstacles;
-use super::links::{get_off_link, set_off};
-use super::requests::{deadline_of_animation, deadline_of_walk, send_request, start_ticket};
+use super::animation::deadline_of_animation;
+use super::links::{get_off_link, start_route};
+use super::requests::{deadline_of_walk, send_request, start_ticket};
+use super::teleporting::step_out_of_obstacles;
 use crate::api::RequestKind;
 use crate::sim::ordered::Sim;
-
 use crate::sim::state::{Destination, OpenTicket, Timer};
 
 pub(crate) fn hand_over(sim: &mut Sim<'_>, id: AgentId, to_game: bool) {
@@ -23,7 +23,7 @@ pub(crate) fn hand_over(sim: &mut Sim<'_>, id: AgentId, to_game: bool) {
     }
     get_off_link(sim, id);
     sim.state.agents.set_hosted(id, to_game);
-    sim.state.paces.remove(id);
+    sim.state.host_speeds.remove(id);
     sim.state.bodies.set_driver(id.slot(), if to_game { Driver::Host } else { Driver::BuiltIn });
     step_out_of_obstacles(sim, id);
     for OpenTicket { number, deadline, is_walk, .. } in open {
@@ -45,6 +45,6 @@ fn resume_walk(sim: &mut Sim<'_>, id: AgentId, number: u32, destination: Destina
     sim.state.open_requests.remove(id, number);
     send_request(sim, id, number, RequestKind::Move { to: to.into(), within, speed });
     if !sim.state.agents[id].is_hosted {
-        set_off(sim, id, destination);
+        start_route(sim, id, destination);
     }
 }

@@ -3,8 +3,10 @@
 use pique_core::AgentId;
 use pique_level::{Crossing, Journey};
 
-use super::fittings::step_out_of_obstacles;
-use super::requests::{animate, face, fail_ticket, place_body};
+use super::animation::animate;
+use super::requests::{face, fail_ticket};
+use super::teleporting::place_body;
+use super::teleporting::step_out_of_obstacles;
 use crate::api::EventKind;
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;
@@ -15,7 +17,7 @@ const AT_LINK: f32 = 0.1;
 /// Someone whom others keep from getting that near may start across from this many metres away.
 const WITHIN_REACH: f32 = 1.0;
 /// A walk fails when its agent has been kept from a free link this many times.
-const MOST_TRIES: u32 = 20;
+const MAX_TRIES: u32 = 20;
 
 fn first_crossing(view: SimView<'_>, id: AgentId, Destination { to, within, speed }: Destination) -> Option<Crossing> {
     let level = view.level_for(id).filter(|level| !level.level.links().is_empty())?;
@@ -23,7 +25,7 @@ fn first_crossing(view: SimView<'_>, id: AgentId, Destination { to, within, spee
 }
 
 /// Sends a built-in body toward a destination, by way of the first link on the quickest route if that has one.
-pub(super) fn set_off(sim: &mut Sim<'_>, id: AgentId, destination: Destination) {
+pub(super) fn start_route(sim: &mut Sim<'_>, id: AgentId, destination: Destination) {
     let (view, earlier) = (sim.view(), sim.state.link_walks.get(id));
     let next = match earlier {
         Some(walk) if walk.is_crossing() => Some(walk.crossing),
@@ -82,7 +84,7 @@ pub(super) fn find_another_way(sim: &mut Sim<'_>, id: AgentId) -> bool {
     let destination = walk.and_then(|walk| walk.destination).unwrap_or(Destination { to, within, speed });
     let is_new = first_crossing(sim.view(), id, destination) != walk.map(|walk| walk.crossing);
     if is_new {
-        set_off(sim, id, destination);
+        start_route(sim, id, destination);
     }
     is_new
 }
@@ -107,7 +109,7 @@ pub(crate) fn advance_crossings(sim: &mut Sim<'_>) {
     }
     waiting.sort_unstable_by_key(|&(serial, ..)| serial);
     for (_, id, walk) in waiting {
-        let link = sim.setup.level().and_then(|level| level.links().get(walk.crossing.link.0 as usize));
+        let link = sim.setup.link(walk.crossing.link);
         let is_used_by_game = link.is_some_and(|link| sim.state.game_fixtures.crosser(&link.name).is_some());
         if !is_used_by_game && !busy.contains(&walk.crossing.link) && begin_crossing(sim, id, walk) {
             busy.push(walk.crossing.link);
@@ -120,13 +122,13 @@ fn begin_crossing(sim: &mut Sim<'_>, id: AgentId, walk: LinkWalk) -> bool {
     let (view, from) = (sim.view(), sim.view().position(id));
     let ends = view.level_for(id).and_then(|level| level.ends_of(walk.crossing, view.radius(id)));
     let is_at = |entry| from.distance(entry) <= WITHIN_REACH + view.radius(id) && view.can_touch(from, entry);
-    let link = sim.setup.level().and_then(|level| level.links().get(walk.crossing.link.0 as usize));
+    let link = sim.setup.link(walk.crossing.link);
     let Some(([_, to], link)) = ends.filter(|&[entry, _]| is_at(entry)).zip(link) else {
         sim.state
             .link_walks
             .set(id, LinkWalk { stage: LinkStage::Approaching, tries: walk.tries.saturating_add(1), ..walk });
         match walk.destination.zip(sim.state.agents[id].walk_ticket) {
-            Some((destination, _)) if walk.tries < MOST_TRIES => set_off(sim, id, destination),
+            Some((destination, _)) if walk.tries < MAX_TRIES => start_route(sim, id, destination),
             Some((_, ticket)) => fail_ticket(sim, id, ticket, WalkFailure::Stuck),
             None => stop_using_links(sim, id),
         }
@@ -145,10 +147,10 @@ fn begin_crossing(sim: &mut Sim<'_>, id: AgentId, walk: LinkWalk) -> bool {
 fn finish_crossing(sim: &mut Sim<'_>, id: AgentId, crossing: Crossing, to: glam::Vec3) {
     place_body(sim, id, to);
     let destination = get_off_link(sim, id);
-    if let Some(link) = sim.setup.level().and_then(|level| level.links().get(crossing.link.0 as usize)) {
+    if let Some(link) = sim.setup.link(crossing.link) {
         sim.emit(Some(id), None, EventKind::Crossed { name: link.name.as_str().into() });
     }
-    destination.into_iter().for_each(|destination| set_off(sim, id, destination));
+    destination.into_iter().for_each(|destination| start_route(sim, id, destination));
 }
 
 /// Gives a body the keys that its agent's tags now stand for. A walk to a link is planned again.
@@ -157,7 +159,7 @@ pub(crate) fn update_keys(sim: &mut Sim<'_>, id: AgentId) {
     if sim.setup.level().is_some_and(|level| !level.key_tags().is_empty()) && keys != sim.state.bodies.keys(id.slot()) {
         sim.state.bodies.set_keys(id.slot(), keys);
         if let Some(destination) = sim.state.link_walks.get(id).and_then(|walk| walk.destination) {
-            set_off(sim, id, destination);
+            start_route(sim, id, destination);
         }
     }
 }

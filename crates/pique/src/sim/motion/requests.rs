@@ -1,25 +1,15 @@
 //! The one way in which minds drive bodies, whether those are built in or the game's: a request with a ticket.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use pique_core::{AgentId, NEVER, Name, Tick};
+use glam::{Vec2, Vec3};
+use pique_core::{AgentId, NEVER, Tick};
 
-use super::carrying::stop_being_dragged;
-use super::fittings::step_out_of_obstacles;
-use super::links::{get_off_link, set_off, stop_using_links};
+use super::links::{start_route, stop_using_links};
 use super::turning::{ticks_to_turn, turn_to};
-use crate::api::{EventKind, Outcome, Request, RequestKind, Ticket};
+use crate::api::{Outcome, Request, RequestKind, Ticket};
 use crate::pack::Channels;
+use crate::sim::dialogue;
 use crate::sim::ordered::Sim;
-use crate::sim::state::{
-    Destination, Layer, OpenRequests, OpenTicket, RoleAssignment, TicketResult, Timer, WalkFailure, degrees, direction,
-};
-use crate::sim::{actions, complete, dialogue};
-
-/// How long a built-in body takes over an animation that is given no length.
-const BUILT_IN_ANIMATION_SECONDS: f64 = 1.0;
-
-/// A teleport of more than this many metres takes a participant off its seat.
-const OFF_THE_SEAT: f32 = 0.5;
+use crate::sim::state::{Destination, OpenRequests, OpenTicket, TicketResult, Timer, WalkFailure, degrees};
 
 /// A walk that leads more than this many metres from the point that its agent has reserved gives that point up.
 const AT_RESERVED_POINT: f32 = 1.0;
@@ -79,15 +69,6 @@ pub(super) fn deadline_of_walk(sim: &Sim<'_>, id: AgentId, to: Vec3, speed: f32)
     sim.after(sim.setup.settings.ticket_timeout + 2.0 * straight_seconds)
 }
 
-/// The tick at which an animation that starts now, and has no length of its own, counts as played.
-pub(super) fn deadline_of_animation(sim: &Sim<'_>, id: AgentId) -> Tick {
-    sim.after(if sim.state.agents[id].is_hosted {
-        sim.setup.settings.ticket_timeout
-    } else {
-        BUILT_IN_ANIMATION_SECONDS
-    })
-}
-
 pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within: f32, speed: f32) {
     let is_hosted = sim.state.agents[id].is_hosted;
     if !start_ticket(sim, id, number, deadline_of_walk(sim, id, to, speed)) {
@@ -99,60 +80,10 @@ pub(crate) fn walk(sim: &mut Sim<'_>, id: AgentId, number: u32, to: Vec3, within
     }
     send_request(sim, id, number, RequestKind::Move { to: to.into(), within, speed });
     if !is_hosted {
-        set_off(sim, id, Destination { to, within, speed });
+        start_route(sim, id, Destination { to, within, speed });
     }
     if sim.state.places.reservation(id).is_some_and(|it| it.point.distance(to) > AT_RESERVED_POINT) {
         sim.state.places.release(id);
-    }
-}
-
-/// Plays an animation that a task waits on. An open-ended one lasts until the task withdraws it.
-pub(crate) fn animate_for_task(
-    sim: &mut Sim<'_>,
-    id: AgentId,
-    number: u32,
-    is_open_ended: bool,
-    mut request: RequestKind,
-) {
-    // A phase of no length has closed its ticket already, and its animation is still played.
-    start_ticket(sim, id, number, if is_open_ended { NEVER } else { deadline_of_animation(sim, id) });
-    if let RequestKind::Animate { animation, .. } = &mut request {
-        *animation = dialogue::swap_animation(sim, id, animation.clone(), None);
-        sim.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
-    }
-    send_request(sim, id, number, request);
-}
-
-/// Plays an animation that nothing waits on. With `align`, the body is first put at that position and facing.
-pub(crate) fn animate(
-    sim: &mut Sim<'_>,
-    id: AgentId,
-    animation: Name,
-    target: Option<AgentId>,
-    align: Option<(Vec3, f32)>,
-) {
-    let Some(agent) = sim.state.agents.awake(id) else { return };
-    if let Some((position, facing)) = align.filter(|_| !agent.is_hosted) {
-        place_body(sim, id, position);
-        turn_to(sim.state, id, direction(facing));
-        // The animation needs the whole pose at once.
-        sim.state.bodies.face(id.slot(), direction(facing));
-    }
-    let animation = dialogue::swap_animation(sim, id, animation, target);
-    sim.emit(Some(id), None, EventKind::Animated { animation: animation.clone() });
-    let align = align.map(|(position, facing)| (position.into(), facing));
-    send_new_request(sim, id, RequestKind::Animate { animation, seconds: None, align });
-}
-
-/// The `Duet` action: turns two agents to each other, and starts an animation on each. Unless both can, neither does.
-pub(crate) fn animate_pair(sim: &mut Sim<'_>, pair: [(AgentId, &Name); 2]) {
-    let [(first, _), (second, _)] = pair;
-    if first == second || sim.state.agents.awake(first).is_none() || sim.state.agents.awake(second).is_none() {
-        return;
-    }
-    for ((id, animation), partner) in pair.into_iter().zip([second, first]) {
-        face(sim, id, (sim.view().position(partner) - sim.view().position(id)).xz());
-        animate(sim, id, animation.clone(), Some(partner), None);
     }
 }
 
@@ -245,33 +176,4 @@ pub(crate) fn time_out_ticket(sim: &mut Sim<'_>, id: AgentId, number: u32) {
             end_ticket(sim, id, number, TicketResult::Done);
         }
     }
-}
-
-/// Puts a body somewhere at once.
-pub(crate) fn place_body(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
-    let state = &mut *sim.state;
-    state.bodies.set_position(id.slot(), position);
-    if state.spatial.has_drifted(id.index(), position) {
-        state.spatial.move_agent(id.slot(), position);
-    }
-}
-
-/// Puts a body, and its agent's post, somewhere at once. The agent loses its seat, unless this is that activation's
-/// own doing.
-pub(crate) fn teleport(sim: &mut Sim<'_>, id: AgentId, position: Vec3) {
-    let (agent, credit) = (&sim.state.agents[id], sim.pending.credit());
-    let is_seated =
-        |held: &RoleAssignment| (agent.is_player || held.touches_from.is_some()) && !credit.includes(held.activation);
-    if agent.role(Layer::Body).is_some_and(is_seated) && sim.view().position(id).distance(position) > OFF_THE_SEAT {
-        complete::leave_as_parted(sim, id, Layer::Body);
-    }
-    stop_being_dragged(sim, id);
-    sim.state.places.release(id);
-    let destination = get_off_link(sim, id);
-    place_body(sim, id, position);
-    step_out_of_obstacles(sim, id);
-    let position = sim.view().position(id);
-    destination.into_iter().for_each(|destination| set_off(sim, id, destination));
-    send_new_request(sim, id, RequestKind::Teleport { to: position.into() });
-    actions::change_post(sim, id, |post| (post.position, post.is_ordered) = (position, false));
 }

@@ -11,10 +11,10 @@ use pique_perception::Viewer;
 
 use super::detail::wanted_detail;
 use super::job::{SenseEvent, SenseJob};
-use super::schedule::due_blocks;
 use crate::api::{Detail, Sense};
 use crate::pack::Factions;
 use crate::sim::query::SimView;
+use crate::sim::schedule::due_blocks;
 use crate::sim::state::{AgentMemory, LARGE_CROWD, Probe};
 
 /// One job's lookers, and what they have to glance at.

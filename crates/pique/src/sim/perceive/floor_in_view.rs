@@ -19,9 +19,9 @@ const HEIGHT_SEEN: f32 = 0.9;
 const FURTHEST: f32 = 60.0;
 /// Each this many agents in the world add a look period to the time between two of an agent's views, up to a limit.
 const AGENTS_PER_PERIOD: usize = 8;
-const MOST_PERIODS: usize = 30;
+const MAX_PERIODS: usize = 30;
 /// When the game casts the rays, at least this many look periods are between two views.
-const LEAST_PERIODS_FOR_GAME: usize = 5;
+const MIN_PERIODS_FOR_GAME: usize = 5;
 const VIEWS_PER_JOB: usize = 8;
 
 /// The output of one job.
@@ -37,8 +37,8 @@ pub(crate) struct ViewJob {
 
 /// The ticks between two views of an agent at full detail.
 pub(crate) fn ticks_between_views(view: SimView<'_>) -> Tick {
-    let least = if view.host.is_some() || view.setup.settings.batch_rays { LEAST_PERIODS_FOR_GAME } else { 1 };
-    view.setup.look_period() * (view.state.agents.slot_count() / AGENTS_PER_PERIOD).clamp(least, MOST_PERIODS) as Tick
+    let least = if view.game_casts_rays() { MIN_PERIODS_FOR_GAME } else { 1 };
+    view.setup.look_period() * (view.state.agents.slot_count() / AGENTS_PER_PERIOD).clamp(least, MAX_PERIODS) as Tick
 }
 
 /// The agents whose views are recorded in this tick: those whose turn it is, and those who are about to query them.
@@ -83,14 +83,18 @@ pub(crate) fn find_floor_in_view(view: SimView<'_>, jobs: &mut Vec<ViewJob>) {
 
 /// Marks what the jobs have found, and what the rays that the game has cast since the last tick have shown.
 pub(crate) fn record_floor_in_view(sim: &mut Sim<'_>, jobs: &mut [ViewJob]) {
-    let (state, factions) = (&mut *sim.state, &sim.content.names.factions);
-    for (id, batch) in state.seen.take_batches() {
-        let Some(agent) = state.agents.get(id) else { continue };
-        let least = agent.archetype(sim.content).sight.settings().min_light;
-        let seen = batch.lines.iter().zip(&batch.answers).filter(|(_, light)| light.is_some_and(|light| light > least));
-        let cells: Vec<_> = seen.map(|(&[_, to], _)| FloorCell::at(to - Vec3::Y * HEIGHT_SEEN)).collect();
-        state.seen.mark(&factions[agent.faction.index()], &cells, state.tick);
+    let factions = &sim.content.names.factions;
+    for (id, batch) in sim.state.seen.take_batches() {
+        let Some(eyes) = Eyes::of(sim.view(), id) else { continue };
+        let seen = batch.lines.iter().zip(&batch.answers).filter_map(|(&[_, to], &light)| {
+            let (point, is_lit) = (to - Vec3::Y * HEIGHT_SEEN, light? > eyes.min_light);
+            let cell = FloorCell::at(point);
+            (is_lit || eyes.cones_on(cell.square, point).any(|cone| !cone.needs_light)).then_some(cell)
+        });
+        let (cells, state) = (seen.collect::<Vec<_>>(), &mut *sim.state);
+        state.seen.mark(&factions[state.agents[id].faction.index()], &cells, state.tick);
     }
+    let state = &mut *sim.state;
     for job in jobs {
         let mut start = 0;
         for (id, end) in job.viewers.drain(..) {
@@ -126,8 +130,10 @@ impl Wedge {
     /// Whether the cone holds someone who stands at an offset, which is `across` metres long seen from above, and `ahead`
     /// metres along the facing.
     fn holds(&self, offset: Vec3, ahead: f32, across: f32) -> bool {
-        // A standing person is at eye level until his floor is well above or below the viewer's.
-        let rise = (offset.y - 1.6).max(-offset.y - 0.15).max(0.0);
+        // Some part of a standing person is at eye level until his feet are above the viewer's eyes, or his head is below them.
+        const EYES_ABOVE_FEET: f32 = 1.6;
+        const HEAD_ABOVE_EYES: f32 = 0.15;
+        let rise = (offset.y - EYES_ABOVE_FEET).max(-offset.y - HEAD_ABOVE_EYES).max(0.0);
         offset.length_squared() <= self.range_squared
             && ahead + 1e-4 >= self.cosine * across
             && rise * rise <= self.sine * self.sine * (across * across + rise * rise)
@@ -202,7 +208,7 @@ impl Eyes {
 impl ViewJob {
     fn look_round(&mut self, view: SimView<'_>, id: AgentId) {
         let Some(eyes) = Eyes::of(view, id) else { return };
-        if view.host.is_none() && view.setup.settings.batch_rays {
+        if view.rays_are_batched() {
             let mut batch = RayBatch::default();
             self.spread(view, &eyes, |square, point| {
                 batch

@@ -93,7 +93,9 @@ fn forget_instances(
         let takes_part = || view.instances.get(handle).is_some_and(|instance| view.agents[id].takes_part_in(instance));
         let Some(instance) = view.instances.summary(handle) else {
             let is_forgotten = is_full_check && !takes_part();
-            oldest *= Tick::from(is_forgotten);
+            if !is_forgotten {
+                oldest = 0;
+            }
             return is_forgotten;
         };
         let is_forgotten = ((instance.needs_touch || agent.is_player) && !is_in_touch_range(view, id, handle)

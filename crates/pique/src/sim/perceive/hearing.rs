@@ -4,8 +4,8 @@ use glam::Vec3;
 use pique_core::AgentId;
 
 use super::job::SenseJob;
+use super::news::{News, NewsBuffers};
 use super::noticing::inform;
-use super::telling::{News, Telling};
 use crate::api::Sense;
 use crate::sim::actions;
 use crate::sim::ordered::Sim;
@@ -19,7 +19,7 @@ const SOUNDS_PER_JOB: usize = 8;
 pub(crate) struct HearingJob {
     /// Each listener with an instance that it has heard, and the point that the sound seemed to come from.
     heard: Vec<(AgentId, InstanceHandle, Vec3)>,
-    telling: Telling,
+    buffers: NewsBuffers,
     /// Each listener with what it has been told to think of someone.
     relations: Vec<(AgentId, News)>,
     warnings: Warnings,
@@ -33,8 +33,8 @@ pub(crate) fn find_listeners(view: SimView<'_>, jobs: &mut Vec<HearingJob>) {
         for &sound in sounds {
             match sound {
                 SoundSource::Instance(handle) => spread(view, handle, job),
-                SoundSource::Tell(teller, range) => job.telling.tell(view, teller, range, &mut job.warnings),
-                SoundSource::Radio(teller, Some(tag)) => job.telling.radio(view, teller, tag, &mut job.warnings),
+                SoundSource::Tell(teller, range) => job.buffers.tell(view, teller, range, &mut job.warnings),
+                SoundSource::Radio(teller, Some(tag)) => job.buffers.radio(view, teller, tag, &mut job.warnings),
                 SoundSource::Radio(_, None) => {}
             }
         }
@@ -75,8 +75,8 @@ pub(crate) fn deliver_sounds(sim: &mut Sim<'_>, jobs: &mut [HearingJob]) {
 
 /// Hands what each agent has been told to the job that updates its memory.
 pub(crate) fn pass_on_news(hearing: &mut [HearingJob], jobs: &mut [SenseJob]) {
-    for HearingJob { telling, relations, .. } in hearing {
-        for (listener, news) in telling.drain_heard() {
+    for HearingJob { buffers, relations, .. } in hearing {
+        for (listener, news) in buffers.drain_heard() {
             match news {
                 News::Hostility(..) | News::Opinion(..) => relations.push((listener, news)),
                 _ => jobs[listener.index() / AGENTS_PER_JOB].news.push((listener, news)),

@@ -5,13 +5,12 @@
 
 use pique_core::AgentId;
 
-use super::schedule::due_blocks;
 use crate::sim::query::SimView;
+use crate::sim::schedule::due_blocks;
 use crate::sim::state::{LookTarget, Looks};
 
 pub(crate) fn needs_extra_looks(view: SimView<'_>) -> bool {
-    view.setup.batches_in_view()
-        || view.content.asks_about_allies && (view.setup.settings.batch_rays || view.host.is_some())
+    view.setup.batches_in_view() || view.content.asks_about_allies && view.game_casts_rays()
 }
 
 /// Plans the looks that are due. Unless their rays have to wait for the game, it casts those too.

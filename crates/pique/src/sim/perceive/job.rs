@@ -3,7 +3,7 @@
 use pique_core::AgentId;
 
 use super::candidates::Sightings;
-use super::telling::News;
+use super::news::News;
 use crate::api::Sense;
 use crate::sim::output::Warnings;
 use crate::sim::state::{InstanceHandle, Looks};

@@ -6,10 +6,10 @@ use pique_perception::{Sight, Viewer};
 use super::candidates::Kind;
 use super::job::SenseJob;
 use super::rays::cast_rays_of_job;
-use super::schedule::slots_of_job;
 use super::touching::find_touches;
 use crate::api::Sense;
 use crate::sim::query::SimView;
+use crate::sim::schedule::slots_of_job;
 use crate::sim::state::{AGENTS_PER_JOB, AgentMemory, AgentSummary, Life, LookTarget};
 
 /// Plans the looks that are due in this tick, in parallel. Unless their rays have to wait, it casts those too.

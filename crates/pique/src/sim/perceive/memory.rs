@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::forgetting::{forget, may_forget};
 use super::job::{SenseEvent, SenseJob};
-use super::schedule::{due_blocks, slots_of_job};
-use super::telling::News;
+use super::news::News;
 use crate::api::Sense;
 use crate::pack::Channels;
 use crate::sim::query::ViewWithoutPercepts;
+use crate::sim::schedule::{due_blocks, slots_of_job};
 use crate::sim::state::{
     AgentMemory, AgentSummary, InstanceSummary, LARGE_CROWD, LookTarget, Minds, Percepts, PerceptsChunk, Sleepers,
 };

@@ -5,6 +5,10 @@
 //! | [`plan_looks`] | in parallel | its job |
 //! | [`apply_ray_budget`] | in order | the jobs, the overdue looks, and a counter |
 //! | [`cast_rays`] | in parallel, and with no budget as part of the first step | its job |
+//! | [`exchange_looks_with_game`], in place of that when the game casts rays in batches | in order | the jobs, and the looks that wait |
+//! | [`plan_extra_looks`], if the pack reads `in_view` or `ally` | in order | what each agent has in view |
+//! | [`find_floor_in_view`], if the pack reads `unseen` | in parallel | its job |
+//! | [`record_floor_in_view`] | in order | what each faction has seen |
 //! | [`find_listeners`] | in parallel | its job |
 //! | [`pass_on_news`] | in order | the jobs |
 //! | [`update_memories`] | in parallel | its job, its agents' percepts, and what wakes their trees |
@@ -19,10 +23,9 @@ mod in_view;
 mod job;
 mod looks;
 mod memory;
+mod news;
 mod noticing;
 mod rays;
-mod schedule;
-mod telling;
 mod touching;
 
 pub(crate) use detail::{slow_polling, update_detail};
@@ -37,4 +40,3 @@ pub(crate) use noticing::{
     recognise_if_in_view, update_known_position,
 };
 pub(crate) use rays::{apply_ray_budget, cast_rays, count_rays, exchange_looks_with_game};
-pub(crate) use schedule::{due_blocks, is_due, slots_of_job};

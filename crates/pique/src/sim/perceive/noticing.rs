@@ -8,14 +8,14 @@ use super::detail::update_detail;
 use super::job::{SenseEvent, SenseJob};
 use crate::api::{EventKind, Sense};
 use crate::pack::Channels;
-use crate::sim::ordered::{MOST_PREFETCHED, Sim};
+use crate::sim::ordered::{MAX_PREFETCHED, Sim};
 use crate::sim::state::{Context, Credit, InstanceHandle, LookTarget, State};
 use crate::sim::{actions, claim, dialogue};
 
 /// Acts on what the parallel steps of Sense have found, in job order.
 pub(crate) fn apply_sense_events(sim: &mut Sim<'_>, jobs: &mut [SenseJob]) {
     for index in 0..jobs.len() {
-        for event in jobs.get(index + 1).map_or(&[][..], |next| &next.events).iter().take(MOST_PREFETCHED) {
+        for event in jobs.get(index + 1).map_or(&[][..], |next| &next.events).iter().take(MAX_PREFETCHED) {
             prefetch_for(sim.state, event);
         }
         let job = &mut jobs[index];
@@ -179,7 +179,7 @@ pub(crate) fn forget_enemy(sim: &mut Sim<'_>, id: AgentId, other: AgentId) {
     let enemies = &mut sim.state.percepts.memory_mut(id).enemies;
     let last_seen = enemies.get(other).filter(|enemy| enemy.in_sight).map(|enemy| enemy.position);
     enemies.change(|enemies| enemies.forget(|enemy| enemy.subject == other));
-    // No situation is raised, since the agent has not mislaid him.
+    // No situation is raised, since the agent has not lost track of him.
     if let Some(at) = last_seen {
         sim.emit(Some(id), None, EventKind::Lost { target: Some(sim.view().agent_ref(other)), at });
     }

@@ -43,7 +43,7 @@ pub(super) fn cast_rays_of_job(view: SimView<'_>, job: &mut SenseJob) {
     match view.level().filter(|_| view.host.is_none()) {
         Some(level) => {
             level.cast_glances(glances.clone(), ray_results);
-            if !view.state.fittings.lamps().is_empty() {
+            if !view.state.obstacles_and_lights.lamps().is_empty() {
                 for (ray, light) in glances.flat_map(|glance| glance.rays()).zip(ray_results) {
                     *light = light.map(|light| view.add_light_of_instances(light, ray.to));
                 }

@@ -10,7 +10,7 @@ use crate::sim::query::{ShortList, SimView};
 use crate::sim::state::{AgentSummary, TOUCH_MARGIN};
 
 /// A step is tested for touch at no more than this many points, which cover 32 m.
-const MOST_SAMPLES: u32 = 64;
+const MAX_SAMPLES: u32 = 64;
 
 pub(super) fn find_touches(view: SimView<'_>, slots: Range<usize>, job: &mut SenseJob) {
     let touchable = view.setup.groups.touchable;
@@ -25,7 +25,7 @@ fn touch_along_last_step(view: SimView<'_>, id: AgentId, agent: &AgentSummary, j
     let ([from, to], mut near) = (view.without_percepts().last_step(id), ShortList::new());
     let length = from.distance(to);
     // The samples go backward, so that a step which is too long for them all is tested at its end.
-    for index in (0..MOST_SAMPLES).take_while(|&index| index == 0 || (2 * index) as f32 * TOUCH_MARGIN < length) {
+    for index in (0..MAX_SAMPLES).take_while(|&index| index == 0 || (2 * index) as f32 * TOUCH_MARGIN < length) {
         let sample = to.move_towards(from, ((2 * index + 1) as f32 * TOUCH_MARGIN).min(length));
         view.state.spatial.touchable_slots(sample, agent.may_fit, |slot| {
             near.extend(view.state.instances.at_slot(slot).map(|(handle, instance)| (instance.id, handle)));

@@ -3,17 +3,17 @@
 use pique_perception::{OpenAir, SoundRoute, Surroundings};
 
 use super::SimView;
-use crate::sim::state::Fittings;
+use crate::sim::state::ObstaclesAndLights;
 
 /// Surroundings that are also lit by instances.
-pub(super) struct WithLamps<'a>(pub &'a dyn Surroundings, pub &'a Fittings);
+pub(super) struct WithLamps<'a>(pub &'a dyn Surroundings, pub &'a ObstaclesAndLights);
 
 impl SimView<'_> {
     /// Adds the light of instances to the light at a point, with the shadows of the built-in level.
     pub fn add_light_of_instances(self, light: f32, at: [f32; 3]) -> f32 {
         let level = self.level();
         let walls: &dyn Surroundings = level.as_ref().map_or(&OpenAir, |level| level);
-        self.state.fittings.add_light(light, at.into(), |lamp| walls.clear_line(lamp.into(), at))
+        self.state.obstacles_and_lights.add_light(light, at.into(), |lamp| walls.clear_line(lamp.into(), at))
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) use roles::RoleView;
 pub(crate) use summaries::refresh_summaries;
 
 use super::setup::Setup;
-use super::state::{Agent, Agents, Context, Instance, Instances, Paces, Spatial, State};
+use super::state::{Agent, Agents, Context, HostSpeeds, Instance, Instances, Spatial, State};
 use crate::api::{AgentRef, InterestRef};
 use crate::pack::Content;
 
@@ -54,7 +54,7 @@ pub(crate) struct ViewWithoutPercepts<'a> {
     pub tick: Tick,
     pub agents: &'a Agents,
     pub bodies: &'a Bodies,
-    pub paces: &'a Paces,
+    pub host_speeds: &'a HostSpeeds,
     pub instances: &'a Instances,
     pub spatial: &'a Spatial,
 }
@@ -65,8 +65,9 @@ impl<'a> SimView<'a> {
     }
 
     pub fn without_percepts(self) -> ViewWithoutPercepts<'a> {
-        let Self { setup, content, state: State { tick, agents, bodies, paces, instances, spatial, .. }, .. } = self;
-        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, paces, instances, spatial }
+        let Self { setup, content, state: State { tick, agents, bodies, host_speeds, instances, spatial, .. }, .. } =
+            self;
+        ViewWithoutPercepts { setup, content, tick: *tick, agents, bodies, host_speeds, instances, spatial }
     }
 
     pub fn level(self) -> Option<LevelView<'a>> {
@@ -87,8 +88,8 @@ impl<'a> SimView<'a> {
                 level.as_ref().map_or(&OpenAir, |level| level)
             }
         };
-        let with_lamps = lamps::WithLamps(surroundings, &self.state.fittings);
-        ask(if self.state.fittings.lamps().is_empty() { surroundings } else { &with_lamps })
+        let with_lamps = lamps::WithLamps(surroundings, &self.state.obstacles_and_lights);
+        ask(if self.state.obstacles_and_lights.lamps().is_empty() { surroundings } else { &with_lamps })
     }
 
     /// The tick that comes this many seconds from now.

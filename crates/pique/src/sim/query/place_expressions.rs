@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use glam::Vec3;
 use pique_core::AgentId;
 use pique_core::expression::{Party, Read, Who};
+use pique_level::DEFAULT_RADIUS;
 
 use super::places::FAR_OR_NEVER;
 use super::{Evaluator, SimView};
@@ -18,7 +19,7 @@ const EYE_HEIGHT: f32 = 1.6;
 /// A reserved point that is further than this many metres away does not count.
 pub(crate) const RESERVATIONS_REACH: f32 = 30.0;
 /// A query finds this many kinds of line for all its points at once. More come only of a height that depends on the point.
-const MOST_LINE_COLUMNS: usize = 8;
+const MAX_LINE_COLUMNS: usize = 8;
 
 /// What a place query knows about all of its points.
 #[derive(Default)]
@@ -82,11 +83,11 @@ impl<'a> Evaluator<'a> {
             (Some((columns, _)), ..) if *from != Party::Here => {
                 let (ends, mut known) = ([self.position(from)?, self.position(to)?], columns.fixed_routes.borrow_mut());
                 if known.iter().all(|(other, _)| *other != ends) {
-                    known.push((ends, view.route_between(walker, ends[0], ends[1])));
+                    known.push((ends, view.route_between(walker, ends[0], ends[1], &mut 0)));
                 }
                 known.iter().find(|(other, _)| *other == ends)?.1
             }
-            _ => view.route_between(walker, self.position(from)?, self.position(to)?),
+            _ => view.route_between(walker, self.position(from)?, self.position(to)?, &mut 0),
         };
         Some(length.map_or(FAR_OR_NEVER, f64::from))
     }
@@ -109,7 +110,8 @@ impl<'a> Evaluator<'a> {
             (None, Party::Instance(which)) => match self.instance(which)?.1.carrier() {
                 Some(carrier) => position + Vec3::Y * eyes_of(carrier),
                 None => {
-                    let floor = view.setup.level().and_then(|level| level.nearest_standable(position, 0.3, 1.0));
+                    let floor =
+                        view.setup.level().and_then(|level| level.nearest_standable(position, DEFAULT_RADIUS, 1.0));
                     position.with_y(position.y.max(floor.unwrap_or(position).y + EYE_HEIGHT))
                 }
             },
@@ -121,15 +123,15 @@ impl<'a> Evaluator<'a> {
         let (view, Read::Line(from, to, _)) = (self.view(), read) else { return None };
         let ends = |here: Vec3| Some([self.end_of_line(from, here, None)?, self.end_of_line(to, here, height)?]);
         let [start, end] = ends(self.position(&Party::Here)?)?;
-        let is_batched = view.host.is_none() && view.setup.settings.batch_rays;
-        if let Some((columns, index)) = self.columns().filter(|_| is_batched || view.host.is_some()) {
+        let is_batched = view.rays_are_batched();
+        if let Some((columns, index)) = self.columns().filter(|_| view.game_casts_rays()) {
             let key = (columns.reads.iter().position(|&known| known == read)? as u32, height.map(f32::to_bits));
             let (mut known, mut wanted) = (columns.lines.borrow_mut(), columns.wanted.borrow_mut());
             if let Some((_, column)) = known.iter().find(|(other, _)| *other == key) {
                 return column.get(index).copied();
             } else if wanted.iter().any(|(other, _)| *other == key) {
                 return None;
-            } else if known.len() + wanted.len() < MOST_LINE_COLUMNS {
+            } else if known.len() + wanted.len() < MAX_LINE_COLUMNS {
                 let lines: Vec<[Vec3; 2]> = columns.points.iter().map(|&point| ends(point)).collect::<Option<_>>()?;
                 if is_batched {
                     wanted.push((key, RayBatch { lines, answers: Vec::new() }));

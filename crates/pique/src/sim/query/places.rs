@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use pique_core::AgentId;
-use pique_level::{Journey, LevelView};
+use pique_level::{DEFAULT_RADIUS, Journey, LevelView};
 use pique_perception::Surroundings;
 
 use super::SimView;
@@ -12,13 +12,12 @@ use crate::sim::state::{Destination, FloorCell};
 /// What `route`, `unseen` and `distance_to_reserved` give when there is no answer.
 pub(crate) const FAR_OR_NEVER: f64 = 1e6;
 
-/// The radius and the speed that a route is measured for when there is no `self`.
-const USUAL_RADIUS: f32 = 0.3;
-const USUAL_SPEED: f32 = 1.4;
+/// The speed that a route is measured for when there is no `self`.
+const DEFAULT_SPEED: f32 = 1.4;
 /// A route counts as leading to a point if it ends within this many metres, from where the point can be touched.
 const ROUTE_SLACK: f32 = 1.0;
 /// A query takes no more than this many points from the game.
-const MOST_POINTS: usize = 8_192;
+const MAX_POINTS: usize = 8_192;
 
 impl<'a> SimView<'a> {
     pub fn radius(self, id: AgentId) -> f32 {
@@ -57,22 +56,22 @@ impl<'a> SimView<'a> {
         let tags: Vec<&str> = tags.map(|tag| self.content.names.tags[tag.index()].as_str()).collect();
         let (points, radius) = (
             goals.iter().map(|&goal| goal.into()).collect::<Vec<_>>(),
-            walker.map_or(USUAL_RADIUS, |id| self.radius(id)),
+            walker.map_or(DEFAULT_RADIUS, |id| self.radius(id)),
         );
         let lengths = self.with_surroundings(|game| game.route_lengths(from.into(), &points, radius, &tags))?;
         let length = |index: usize| lengths.get(index).copied().flatten().filter(|it| it.is_finite() && *it >= 0.0);
         Some((0..goals.len()).map(length).collect())
     }
 
-    /// The length of the route between two points that an agent could take.
-    pub fn route_between(self, walker: Option<AgentId>, from: Vec3, to: Vec3) -> Option<f32> {
+    /// The length of the route between two points that an agent could take. Its search nodes are added to `work`.
+    pub fn route_between(self, walker: Option<AgentId>, from: Vec3, to: Vec3, work: &mut u32) -> Option<f32> {
         if let Some(lengths) = self.routes_from_game(walker, from, &[to]) {
             return lengths[0];
         }
-        let usual = Journey { from, to, within: ROUTE_SLACK, radius: USUAL_RADIUS, speed: USUAL_SPEED };
-        let journey = walker.map_or(usual, |id| Journey { from, ..self.journey(id, to, ROUTE_SLACK) });
+        let default = Journey { from, to, within: ROUTE_SLACK, radius: DEFAULT_RADIUS, speed: DEFAULT_SPEED };
+        let journey = walker.map_or(default, |id| Journey { from, ..self.journey(id, to, ROUTE_SLACK) });
         let level = walker.map_or(self.level(), |id| self.level_for(id));
-        level.map_or(Some(from.distance(to)), |level| level.route_length(journey, &mut 0, &mut |_, _| {}))
+        level.map_or(Some(from.distance(to)), |level| level.route_length(journey, work, &mut |_, _| {}))
     }
 
     /// [`SimView::route_between`] for many goals at which the agent could stand.
@@ -93,7 +92,7 @@ impl<'a> SimView<'a> {
         if let Some(points) = from_game {
             let is_sane =
                 |point: &Vec3| point.abs().max_element() <= pique_core::MAX_METRES as f32 && point.is_finite();
-            return points.into_iter().map(Vec3::from).filter(is_sane).take(MOST_POINTS).collect();
+            return points.into_iter().map(Vec3::from).filter(is_sane).take(MAX_POINTS).collect();
         }
         let (level, rings, mut points) = (self.level_for(id), (reach / spacing) as i32, Vec::new());
         // Something above the floor, such as a noise, has the floor below it as its centre.
@@ -121,7 +120,7 @@ impl<'a> SimView<'a> {
         match self.setup.level() {
             Some(level) if level.is_flat() => point.with_y(0.0),
             Some(level) => level
-                .nearest_standable(point + Vec3::Y * 0.5, USUAL_RADIUS, 0.75)
+                .nearest_standable(point + Vec3::Y * 0.5, DEFAULT_RADIUS, 0.75)
                 .map_or(point, |it| point.with_y(it.y)),
             None => point,
         }

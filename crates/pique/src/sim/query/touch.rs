@@ -15,7 +15,7 @@ impl ViewWithoutPercepts<'_> {
     /// Where an agent was before its last step, and where it is now.
     pub fn last_step(self, id: AgentId) -> [Vec3; 2] {
         let (here, velocity) = (self.bodies.positions()[id.index()], self.bodies.velocities()[id.index()]);
-        let step = self.paces.get(id).map_or(velocity * self.setup.rate.seconds(1) as f32, |pace| pace.last_step);
+        let step = self.host_speeds.get(id).map_or(velocity * self.setup.rate.seconds(1) as f32, |pace| pace.last_step);
         [here - Vec3::new(step.x, 0.0, step.y), here]
     }
 }

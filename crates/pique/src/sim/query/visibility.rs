@@ -63,6 +63,16 @@ impl SimView<'_> {
         self.host.is_some() || !(self.setup.settings.batch_rays || self.state.sense_queue.host_lent_surroundings())
     }
 
+    /// Whether the game casts the rays, either through the surroundings that it has lent or in batches.
+    pub fn game_casts_rays(self) -> bool {
+        self.host.is_some() || self.setup.settings.batch_rays
+    }
+
+    /// Whether a ray has to wait for the game's next batch.
+    pub fn rays_are_batched(self) -> bool {
+        self.host.is_none() && self.setup.settings.batch_rays
+    }
+
     /// An agent as one who looks.
     pub fn viewer(self, id: AgentId, agent: &Agent) -> Viewer {
         self.viewer_with(id, agent.archetype(self.content), posture(agent), acuity(self.content, agent))

@@ -169,7 +169,7 @@ impl Agents {
         self.record(id).is_hosted = is_hosted;
     }
 
-    /// Gives an agent's record for streaming, and leaves as little as marks its slot.
+    /// Returns an agent's record for streaming, and leaves a placeholder that reserves its slot.
     pub fn take_out(&mut self, id: AgentId) -> Agent {
         let left = self.summarised_record(id);
         let taken = left.clone();

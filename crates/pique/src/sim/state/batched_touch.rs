@@ -20,12 +20,12 @@ pub(crate) struct BatchedTouch {
 }
 
 /// Surroundings that write down the lines that they are asked about, and give prepared answers.
-struct Script<'a> {
+struct RecordedRays<'a> {
     answers: &'a [bool],
     asked: Mutex<SmallVec<[Ray; 3]>>,
 }
 
-impl Surroundings for Script<'_> {
+impl Surroundings for RecordedRays<'_> {
     fn clear_line(&self, from: [f32; 3], to: [f32; 3]) -> bool {
         self.asked.lock().is_ok_and(|mut asked| {
             asked.push(Ray::between(from, to));
@@ -37,8 +37,8 @@ impl Surroundings for Script<'_> {
 impl BatchedTouch {
     /// Runs the default test of `Surroundings`, so that rays in batches give what a direct call would.
     fn run(&self, answers: &[bool]) -> (bool, SmallVec<[Ray; 3]>) {
-        let script = Script { answers, asked: Mutex::default() };
-        (script.can_touch(self.stand.into(), self.target.into()), script.asked.into_inner().unwrap_or_default())
+        let rays = RecordedRays { answers, asked: Mutex::default() };
+        (rays.can_touch(self.stand.into(), self.target.into()), rays.asked.into_inner().unwrap_or_default())
     }
 
     /// Every ray that the test may need. It needs them all when they are all blocked.

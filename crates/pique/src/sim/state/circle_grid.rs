@@ -8,7 +8,7 @@ use pique_core::prefetch;
 
 /// How many times larger each band's cells are than the last's.
 const GROWTH: f32 = 5.0;
-const MOST_BANDS: usize = 16;
+const MAX_BANDS: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Circle {
@@ -147,7 +147,7 @@ impl CircleGrid {
         if centre.is_nan() {
             return;
         }
-        let level = (0..MOST_BANDS).find(|&band| self.cell_metres(band) >= cell_for(radius)).unwrap_or(MOST_BANDS);
+        let level = (0..MAX_BANDS).find(|&band| self.cell_metres(band) >= cell_for(radius)).unwrap_or(MAX_BANDS);
         for band in self.bands.len()..=level {
             let cells_per_metre = 1.0 / self.cell_metres(band);
             self.bands.push(Band { cells_per_metre, side: 2, cells: vec![Cell::default(); 4], count: 0 });

@@ -13,7 +13,7 @@ store! {
             /// Activations whose members have perceived a newer instance of the same interest, each with that instance.
             retarget_offers: Vec<(ActivationHandle, InstanceHandle)>,
             /// The agents who have noticed something, or may now be free for something that they remember.
-            freed_agents: Vec<AgentId>,
+            agents_to_offer_roles: Vec<AgentId>,
             /// The participants who may no longer be eligible for their roles.
             eligibility_checks: Vec<AgentId>,
         }
@@ -45,7 +45,7 @@ impl ClaimQueue {
 
     /// Has the next Claim phase look for a role for an agent, among all that it knows of.
     pub fn add_agent(&mut self, id: AgentId) {
-        self.freed_agents.push(id);
+        self.agents_to_offer_roles.push(id);
     }
 
     /// Has the agent in a slot polled from a tick on, or sooner, since something that it knows of may be open to it then.
@@ -62,9 +62,9 @@ impl ClaimQueue {
 
     /// Takes the queued agents out, each once and in order.
     pub fn drain_agents(&mut self) -> impl Iterator<Item = AgentId> {
-        self.freed_agents.sort_unstable();
-        self.freed_agents.dedup();
-        self.freed_agents.drain(..)
+        self.agents_to_offer_roles.sort_unstable();
+        self.agents_to_offer_roles.dedup();
+        self.agents_to_offer_roles.drain(..)
     }
 
     /// Has a participant's eligibility checked the next time that hooks are flushed.

@@ -65,10 +65,7 @@ impl Dependents {
     }
 
     pub fn remove_owned_by(&mut self, owner: Subject) {
-        while let Some(&(_, id)) = self.by_owner.range((owner, DependentId(0))..).next().filter(|it| it.0 == owner) {
-            self.by_owner.remove(&(owner, id));
-            self.remove(id);
-        }
+        self.take_owned_by(owner);
     }
 
     /// Removes all that something owns, at any depth, and gives it.

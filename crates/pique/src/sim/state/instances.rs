@@ -289,6 +289,11 @@ impl Instances {
         self.summaries.mark_stale(handle.slot);
     }
 
+    /// Frees the slot of an instance that was taken out, unless it has been put back.
+    pub fn free_if_taken_out(&mut self, handle: InstanceHandle) {
+        self.slots.free_if_taken_out(handle);
+    }
+
     pub fn add_followers(&mut self, trail: (DefinitionId, Option<AgentId>), followers: BTreeSet<AgentId>) {
         self.trails.entry(trail).and_modify(|trail| trail.followed_by.extend(followers));
     }

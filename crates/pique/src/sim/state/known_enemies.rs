@@ -28,11 +28,11 @@ impl Deref for KnownEnemies {
 impl KnownEnemies {
     pub fn change<T>(&mut self, change: impl FnOnce(&mut Memory<AgentId>) -> T) -> T {
         let result = change(&mut self.memory);
-        self.take_stock();
+        self.update_cache();
         result
     }
 
-    fn take_stock(&mut self) {
+    fn update_cache(&mut self) {
         (self.foremost, self.highest_awareness, self.sees_any, self.remembers_any) = (None, 0.0, false, false);
         let mut best = None;
         for (index, enemy) in self.memory.contacts().iter().enumerate() {

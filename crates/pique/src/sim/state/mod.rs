@@ -18,8 +18,8 @@ mod dialogue;
 mod environment;
 mod facts;
 mod families;
-mod fittings;
 mod game_fixtures;
+mod host_speeds;
 mod instance;
 mod instances;
 mod known_enemies;
@@ -28,21 +28,23 @@ mod link_walks;
 mod minds;
 mod mission;
 mod observers;
+mod obstacles_and_lights;
 mod on_agents;
 mod own_changes;
-mod paces;
 mod pending;
 mod percepts;
 mod places;
 mod ray_batch;
 mod relations;
 mod requests;
+mod rows;
 mod rule_context;
 mod seen_map;
 mod sense_queue;
 mod spatial;
 mod store;
 mod summary;
+mod tickets;
 mod timers;
 mod turns;
 
@@ -64,24 +66,21 @@ pub(crate) use dialogue::{ActiveConversation, Dialogue, RecentLine, ReplyOffer, 
 pub(crate) use environment::{ClosingDoor, Environment, SavedEnvironment, door_state_name, light_state_name};
 pub(crate) use facts::{SavedWorldFacts, WorldFacts};
 pub(crate) use families::{Families, SavedFamilies};
-pub(crate) use fittings::{Fittings, Lamp, SavedFittings};
 pub(crate) use game_fixtures::{
     FixtureRequest, GameDoor, GameFixtures, GameLight, GameLink, SavedGameFixtures, is_games_door,
 };
+pub(crate) use host_speeds::{HostSpeed, HostSpeeds, SavedHostSpeeds};
 pub(crate) use instance::{BackOff, Echo, Instance, Owner};
 pub(crate) use instances::{Instances, SavedInstances, Trail};
 pub(crate) use known_enemies::KnownEnemies;
 pub(crate) use known_instances::{KnownInstances, SavedContact};
 pub(crate) use link_walks::{Destination, LinkStage, LinkWalk, LinkWalks, SavedLinkWalks};
-pub(crate) use minds::{
-    BodyTickets, FailedWalk, KeptWalk, Mind, Minds, OpenTicket, RoleRun, SavedMinds, Sleep, Sleepers, TicketResult,
-    WalkFailure,
-};
+pub(crate) use minds::{Mind, Minds, RoleRun, SavedMinds, Sleep, Sleepers};
 pub(crate) use mission::{MissionProgress, MissionResult, SavedMissionProgress};
 pub(crate) use observers::{JoinedAt, ObserverChange, Observers, SavedObservers};
+pub(crate) use obstacles_and_lights::{Lamp, ObstaclesAndLights, SavedObstaclesAndLights};
 pub(crate) use on_agents::{OnAgents, SavedOnAgents};
 pub(crate) use own_changes::{Changed, OwnChange, OwnChanges};
-pub(crate) use paces::{Pace, Paces, SavedPaces};
 pub(crate) use pending::{CommandOrigin, Pending};
 pub(crate) use percepts::{AgentMemory, Percepts, PerceptsChunk, SavedPercepts};
 pub(crate) use places::{BatchedQuery, LineKey, Places, QueryReport, QueryRequest, Reservation, SavedPlaces, Verdict};
@@ -93,6 +92,7 @@ pub(crate) use seen_map::{CELLS_PER_TILE, FloorCell, SavedSeenMap, SeenMap, Seen
 pub(crate) use sense_queue::{LookTarget, Looks, SavedSenseQueue, SenseQueue, SoundSource};
 pub(crate) use spatial::{DRIFT, Spatial, TOUCH_MARGIN};
 pub(crate) use summary::{AgentSummary, InstanceSummary};
+pub(crate) use tickets::{BackgroundWalk, BodyTickets, FailedWalk, OpenTicket, TicketResult, WalkFailure};
 pub(crate) use timers::{SavedTimers, Timer, Timers};
 pub(crate) use turns::{BodyTurn, SavedTurns, Turns};
 
@@ -128,12 +128,12 @@ pub(crate) struct State {
     pub absent_areas: AbsentAreas,
     pub mission: MissionProgress,
     pub spatial: Spatial,
-    pub fittings: Fittings,
+    pub obstacles_and_lights: ObstaclesAndLights,
     pub seen: SeenMap,
 
     pub agents: Agents,
     pub bodies: Bodies,
-    pub paces: Paces,
+    pub host_speeds: HostSpeeds,
     pub percepts: Percepts,
     pub turns: Turns,
     pub link_walks: LinkWalks,

@@ -8,10 +8,8 @@ use pique_core::source::Span;
 use pique_core::{AgentId, Tick};
 
 use super::RayBatch;
+use super::rows::{in_square, row_key};
 use super::store::store;
-
-/// The reservations are indexed in rows of this many metres.
-const ROW: f32 = 16.0;
 
 /// An agent's request to run a query.
 #[derive(Clone, Copy, Debug)]
@@ -96,12 +94,8 @@ store! {
     }
 }
 
-fn place_of(point: Vec3) -> (i32, i32) {
-    ((point.z / ROW).floor() as i32, point.x.floor() as i32)
-}
-
 fn index_entry(id: AgentId, point: Vec3) -> (i32, i32, AgentId) {
-    (place_of(point).0, place_of(point).1, id)
+    (row_key(point).0, row_key(point).1, id)
 }
 
 impl Places {
@@ -184,19 +178,9 @@ impl Places {
 
     /// The reserved points within `reach` metres of a centre, with their agents.
     pub fn reserved_near(&self, centre: Vec3, reach: f32) -> impl Iterator<Item = (AgentId, Vec3)> + '_ {
-        let [(first_row, left), (last_row, right)] = [centre - reach, centre + reach].map(place_of);
-        let from = move |row: i32| self.by_place.range((row, left, AgentId::new(0, 0))..);
-        let mut entries = from(first_row);
-        let in_square = std::iter::from_fn(move || {
-            loop {
-                let &(row, x, id) = entries.next().filter(|entry| entry.0 <= last_row)?;
-                if (left..=right).contains(&x) {
-                    return Some((id, self.reservations[&id].point));
-                }
-                entries = from(row.checked_add((x > right).into())?);
-            }
-        });
-        in_square.filter(move |(_, point)| point.distance(centre) <= reach)
+        let from = |(row, x)| self.by_place.range((row, x, AgentId::new(0, 0))..).map(|&(row, x, id)| ((row, x), id));
+        let reserved = in_square(centre, reach, from).map(|id| (id, self.reservations[&id].point));
+        reserved.filter(move |(_, point)| point.distance(centre) <= reach)
     }
 
     pub fn report(&self, id: AgentId) -> Option<&QueryReport> {

@@ -13,7 +13,7 @@ use super::store::store;
 const TILE_SIDE: i32 = 16;
 pub(crate) const CELLS_PER_TILE: usize = (TILE_SIDE * TILE_SIDE) as usize;
 /// A faction that has more tiles than this forgets the quarter that it saw longest ago.
-const MOST_TILES: usize = 16_384;
+const MAX_TILES: usize = 16_384;
 /// Floors are told apart by bands of this many metres in height. The bands start at an unlikely height for a floor.
 const BAND: f32 = 2.0;
 const BAND_START: f32 = -0.73;
@@ -86,10 +86,10 @@ impl SeenMap {
             let tile = Arc::make_mut(tiles.entry(run[0].place().0).or_insert_with(empty));
             run.iter().for_each(|cell| tile.ticks[cell.place().1] = stamp);
         }
-        if tiles.len() > MOST_TILES {
+        if tiles.len() > MAX_TILES {
             let mut by_age: Vec<_> = tiles.iter().map(|(&key, tile)| (tile.ticks.iter().max().copied(), key)).collect();
             by_age.sort_unstable();
-            by_age.iter().take(MOST_TILES / 4).for_each(|(_, key)| _ = tiles.remove(key));
+            by_age.iter().take(MAX_TILES / 4).for_each(|(_, key)| _ = tiles.remove(key));
         }
     }
 

@@ -1,4 +1,4 @@
-//! The store of work that waits for the next Sense phase: sounds, and looks that have no rays yet.
+//! The store of what one Sense phase leaves for the next: sounds, looks that have no rays yet, and what earlier looks had in view.
 
 use std::collections::BTreeMap;
 

@@ -13,7 +13,7 @@ use crate::sim::state::{Layer, Route, SavedContact, UNDECIDED, degrees};
 use crate::world::World;
 
 /// The most entries that are listed for each kind of memory. The most recent are kept.
-const MOST_MEMORIES: usize = 24;
+const MAX_MEMORIES: usize = 24;
 
 #[derive(Serialize)]
 struct Agent<'a> {
@@ -32,7 +32,7 @@ struct Agent<'a> {
     tags: Vec<&'a str>,
     facts: Vec<(&'a str, Value)>,
     /// What the agent carries, waits for and thinks of others, as rows of a heading and a text.
-    affairs: Vec<(String, String)>,
+    status_rows: Vec<(String, String)>,
     states: Vec<State<'a>>,
     roles: Vec<Role<'a>>,
     enemies: Vec<Memory<'a>>,
@@ -88,12 +88,12 @@ fn memories<'a, K: Copy>(
     let memories = recent.into_iter().filter_map(|(subject, (awareness, in_sight, noticed), [at, _], sensed_at)| {
         Some(Memory { subject: link(subject)?, awareness, in_sight, noticed, at, age: since(view, sensed_at) })
     });
-    let mut memories: Vec<_> = memories.take(MOST_MEMORIES).collect();
+    let mut memories: Vec<_> = memories.take(MAX_MEMORIES).collect();
     memories.sort_by_key(|memory| memory.subject.id);
     memories
 }
 
-fn affairs(world: &World, id: AgentId) -> Vec<(String, String)> {
+fn status_rows(world: &World, id: AgentId) -> Vec<(String, String)> {
     let (view, mut rows) = (world.sim_view(), Vec::new());
     let (state, name_of) = (view.state, |id: AgentId| &view.state.agents[id].name);
     let mut add = |heading: &str, text: String| rows.push((heading.to_owned(), text));
@@ -114,10 +114,10 @@ fn affairs(world: &World, id: AgentId) -> Vec<(String, String)> {
     if let Some(turn) = state.turns.get(id).filter(|turn| turn.toward != view.facing(id)) {
         add("turning to", format!("{:.0}°", degrees(turn.toward)));
     }
-    for (other, ends_at) in state.relations.personal_enemies(id).take(MOST_MEMORIES) {
+    for (other, ends_at) in state.relations.personal_enemies(id).take(MAX_MEMORIES) {
         add("treats as an enemy", format!("{}, for {:.0} s more", name_of(other), until(view, ends_at).unwrap_or(0.0)));
     }
-    for (other, fact, code) in state.relations.opinions_of(id).take(MOST_MEMORIES) {
+    for (other, fact, code) in state.relations.opinions_of(id).take(MAX_MEMORIES) {
         let fact = &view.content.names.opinions.all()[fact.index()];
         let value = view.value_in_words(&view.value(fact.start.kind(), code));
         add(&format!("opinion of {}", name_of(other)), format!("{} is {value}", fact.name));
@@ -159,7 +159,7 @@ pub fn agent(world: &World, id: AgentId) -> Option<impl Serialize> {
         priority: agent.priority_to_beat(Layer::Body, view.state.tick).filter(|&priority| priority != UNDECIDED),
         tags: public.tags().collect(),
         facts: named_facts(view, public.facts()),
-        affairs: affairs(world, id),
+        status_rows: status_rows(world, id),
         states: states(&own.tree, &mind.tree, &own.priorities),
         roles: roles.collect(),
         enemies: memories(view, percepts.enemies.saved_contacts(), |enemy| link_to(view, enemy)),

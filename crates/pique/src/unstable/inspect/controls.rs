@@ -56,3 +56,9 @@ pub fn nearest_in_sight(world: &World, id: AgentId, at: [f32; 3], metres: f32) -
     let near = near.filter(|other| other.id() != id && !other.is_knocked_out());
     near.filter(|other| is_clear(world, own, other.position())).min_by(|a, b| gap(a).total_cmp(&gap(b)))
 }
+
+/// Whether a player who was sent through a locked door or over a link at a tick is still on her way, so that her keys have to
+/// wait. Her walk takes two ticks to show as a goal.
+pub fn is_being_led(world: &World, id: AgentId, since: u64) -> bool {
+    world.tick() <= since + 2 || world.view().agent(id).is_some_and(|agent| agent.goal().is_some())
+}

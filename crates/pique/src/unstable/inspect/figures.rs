@@ -93,7 +93,7 @@ struct InterestLink<'a> {
 
 /// What the map adds to an agent when few are in view.
 pub fn close_up(world: &World, id: AgentId) -> Option<impl Serialize> {
-    const MOST_ENEMIES: usize = 8;
+    const MAX_ENEMIES: usize = 8;
     let view = world.sim_view();
     let agent = view.state.agents.get(id)?;
     let roles = agent.held_roles().filter_map(|(_, assignment)| {
@@ -101,7 +101,7 @@ pub fn close_up(world: &World, id: AgentId) -> Option<impl Serialize> {
         let (interest, at) = (held.instance.id.0, held.instance.position);
         Some(InterestLink { role: &held.role.name, phase: assignment.phase, interest, at })
     });
-    let enemies = view.state.percepts[id].enemies.contacts().iter().take(MOST_ENEMIES);
+    let enemies = view.state.percepts[id].enemies.contacts().iter().take(MAX_ENEMIES);
     Some(CloseUp {
         name: &agent.name,
         route: view.state.bodies.route(id.slot()).collect(),

@@ -79,7 +79,7 @@ impl Backdrop {
         Self(world.sim_view().setup.content.clone(), world.settings().level.clone())
     }
 
-    pub fn is_behind(&self, world: &World) -> bool {
+    pub fn is_current(&self, world: &World) -> bool {
         let address = |level: &Option<Level>| level.as_ref().map(|level| Arc::as_ptr(&level.0));
         Arc::ptr_eq(&self.0, &world.sim_view().setup.content) && address(&self.1) == address(&world.settings().level)
     }

@@ -10,7 +10,7 @@ use crate::sim::state::{FloorCell, Verdict};
 use crate::world::World;
 
 /// The most obstacles, and the most lamps, that one frame holds.
-const MOST_FITTINGS: usize = 500;
+const MAX_OBSTACLES_OR_LIGHTS: usize = 500;
 /// The `unseen` map is sent for this many metres to each side of the agent.
 const MAP_REACH: i32 = 30;
 
@@ -33,12 +33,17 @@ pub fn places(
     is_in_view: &dyn Fn([f32; 3], f32) -> bool,
 ) -> impl Serialize + use<> {
     let view = world.sim_view();
-    let (fittings, agent) = (&view.state.fittings, agent.filter(|&id| view.state.agents.exists(id)));
-    let blocks = fittings.blocks().values().filter(|it| is_in_view(it.centre.into(), it.size.xz().length()));
-    let lamps = fittings.lamps().iter().filter(|it| is_in_view(it.position.into(), it.range));
+    let (obstacles_and_lights, agent) =
+        (&view.state.obstacles_and_lights, agent.filter(|&id| view.state.agents.exists(id)));
+    let blocks =
+        obstacles_and_lights.blocks().values().filter(|it| is_in_view(it.centre.into(), it.size.xz().length()));
+    let lamps = obstacles_and_lights.lamps().iter().filter(|it| is_in_view(it.position.into(), it.range));
     Places {
-        obstacles: blocks.take(MOST_FITTINGS).map(|it| (kind_name(it.kind), it.centre.y, it.outline(0.0))).collect(),
-        lamps: lamps.take(MOST_FITTINGS).map(|it| (it.position, it.range, it.direction, it.cosine)).collect(),
+        obstacles: blocks
+            .take(MAX_OBSTACLES_OR_LIGHTS)
+            .map(|it| (kind_name(it.kind), it.centre.y, it.outline(0.0)))
+            .collect(),
+        lamps: lamps.take(MAX_OBSTACLES_OR_LIGHTS).map(|it| (it.position, it.range, it.direction, it.cosine)).collect(),
         points: agent.map(|id| tried_points(view, id)).unwrap_or_default(),
         seen: agent.map(|id| seen_cells(view, id)).unwrap_or_default(),
     }

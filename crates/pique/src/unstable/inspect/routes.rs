@@ -2,12 +2,10 @@
 
 use glam::{Vec2, Vec3};
 use pique_core::{AgentId, Name, Random};
+use pique_level::DEFAULT_RADIUS;
 
 use super::reach::reach;
 use crate::world::World;
-
-/// The radius of the default body, for which a mesh level has already baked a navmesh.
-pub(super) const DEFAULT_RADIUS: f32 = 0.3;
 
 /// The points at which a body can stand within `slack` metres of a point of the plan: one on each floor.
 pub fn floors_at(world: &World, at: Vec2, slack: f32) -> Vec<Vec3> {

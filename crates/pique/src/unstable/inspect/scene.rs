@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
-use pique_level::{Level, ObstacleKind};
+use pique_level::{DEFAULT_RADIUS, Level, ObstacleKind};
 
 use serde::Serialize;
 
-use super::routes::DEFAULT_RADIUS;
 use crate::pack::Pack;
 use crate::world::World;
 
@@ -75,6 +74,14 @@ pub struct Light<'a> {
     pub at: Vec3,
     pub range: f32,
     brightness: f32,
+}
+
+impl Light<'_> {
+    /// A point at about the height of the floor that the light hangs over, which tells what floor to draw it on.
+    pub fn floor_point(&self) -> Vec3 {
+        const HANGING_HEIGHT: f32 = 1.5;
+        self.at - Vec3::Y * HANGING_HEIGHT
+    }
 }
 
 #[derive(Serialize)]

@@ -3,7 +3,7 @@
 //! Its first line is the sweep's fingerprint. Each later line is a run's number and its result.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use pique_demo::text::count_noun;
@@ -38,11 +38,14 @@ fn from_line(line: &str) -> Option<(usize, RunResult)> {
 impl Journal {
     /// Opens the journal of a CSV file, and fills in the results that it has from the same sweep.
     pub fn open(csv: &Path, sweep: &Sweep, results: &mut [Option<RunResult>]) -> Result<Self, Failure> {
-        let (path, heading) = (csv.with_added_extension("partial"), format!("{MARK}{:016x}\n", sweep.fingerprint()));
+        let (path, heading) = (csv.with_added_extension("partial"), format!("{MARK}{:016x}\n", sweep.fingerprint()?));
         if path.exists() && !path.is_file() {
             return Err(cannot_write(&path, "it is not an ordinary file"));
         }
-        let old = std::fs::read(&path).unwrap_or_default();
+        let old = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(|error| Failure::Content(format!("cannot read `{}`: {error}", path.display())))?,
+        };
         let (old, mut kept) = (String::from_utf8_lossy(&old), heading.clone());
         if let Some(lines) = old.strip_prefix(&heading) {
             // The last line may have been cut off, and that run is then done again.

@@ -11,18 +11,15 @@ use pique_experiments::statistics::Estimate;
 use pique_experiments::sweep::{Request, RunResult, Sweep};
 use pique_experiments::{choose_scenario, parse_seeds, split_values};
 
-use super::play::parse_seconds;
+use super::arguments::{Seeds, parse_seconds};
 use super::stream::{Stream, is_standard_output};
 use crate::failure::Failure;
-use crate::output::{check_paths, write_file};
+use crate::output::{check_file_paths, write_file};
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::report;
 use crate::threads::ThreadCount;
 use journal::Journal;
-
-/// A list of seeds. It has a name so that clap takes it for one value.
-pub type Seeds = Vec<u64>;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -68,7 +65,7 @@ fn parse_measure(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn sweep(options: &Options) -> Result<(), Failure> {
     let csv_file = options.csv.as_ref().filter(|path| !is_standard_output(path));
-    check_paths(("", None), &[("--csv", csv_file), ("--svg", options.svg.as_ref())])?;
+    check_file_paths(&[("--csv", csv_file), ("--svg", options.svg.as_ref())])?;
     let (pack, threads) = (load(&options.pack)?, options.threads.count());
     let scenario = choose_scenario(&pack, options.scenario.as_deref())?;
     let (seeds, fields, measures) = (options.seeds.clone(), options.set.clone(), options.measure.clone());

@@ -1,11 +1,9 @@
 //! Keeps the level's obstacles and lights in step with the instances that bring them.
 
 use glam::Vec3;
-use pique_core::AgentId;
-use pique_core::source::Span;
 use pique_level::{Block, ObstacleKind};
 
-use super::requests::place_body;
+use super::teleporting::step_out_of_obstacles;
 use crate::sim::actions;
 use crate::sim::ordered::Sim;
 use crate::sim::query::{ShortList, SimView};
@@ -17,14 +15,14 @@ const HAND_HEIGHT: f32 = 0.75;
 const ABOVE_FLOOR: f32 = 0.1;
 
 /// Brings the obstacles and the lights up to date, for this tick's senses and paths.
-pub(crate) fn update_fittings(sim: &mut Sim<'_>) {
+pub(crate) fn update_obstacles_and_lights(sim: &mut Sim<'_>) {
     let mut added = Vec::new();
-    while let Some(id) = sim.state.fittings.take_changed() {
+    while let Some(id) = sim.state.obstacles_and_lights.take_changed() {
         let state = &mut *sim.state;
         let instance = state.instances.with_id(id).map(|it| (it, &sim.content.interests[it.definition.index()]));
-        state.fittings.set_lit(id, instance.is_some_and(|(_, definition)| definition.light.is_some()));
+        state.obstacles_and_lights.set_lit(id, instance.is_some_and(|(_, definition)| definition.light.is_some()));
         let block = instance.and_then(|(instance, definition)| block_of(instance, definition.obstacle?));
-        if state.fittings.set_block(id, block) {
+        if state.obstacles_and_lights.set_block(id, block) {
             state.environment.set_block(id, block);
             added.extend(block);
         }
@@ -43,9 +41,13 @@ pub(crate) fn update_fittings(sim: &mut Sim<'_>) {
         }
     }
     let view = sim.view();
-    let lamps: Vec<Lamp> =
-        view.state.fittings.lit().filter_map(|id| lamp_of(view, view.state.instances.with_id(id)?)).collect();
-    sim.state.fittings.set_lamps(lamps);
+    let lamps: Vec<Lamp> = view
+        .state
+        .obstacles_and_lights
+        .lit()
+        .filter_map(|id| lamp_of(view, view.state.instances.with_id(id)?))
+        .collect();
+    sim.state.obstacles_and_lights.set_lamps(lamps);
 }
 
 /// An instance that is attached to an agent is no obstacle, or he could never move.
@@ -74,28 +76,4 @@ fn lamp_of(view: SimView<'_>, instance: &Instance) -> Option<Lamp> {
     };
     let cosine = libm::cosf(light.angle.to_radians() / 2.0);
     Some(Lamp { position, range: light.range, brightness: light.brightness, direction, cosine })
-}
-
-/// Moves a built-in body that overlaps an instance's obstacle to the nearest free point, and says whether it did.
-pub(crate) fn step_out_of_obstacles(sim: &mut Sim<'_>, id: AgentId) -> bool {
-    let (view, here) = (sim.view(), sim.view().position(id));
-    let is_exempt =
-        || view.state.agents[id].is_hosted || view.state.link_walks.get(id).is_some_and(|walk| walk.is_crossing());
-    let Some(level) =
-        view.level_for(id).filter(|level| level.block_at(here, view.radius(id)).is_some() && !is_exempt())
-    else {
-        return false;
-    };
-    let free = level.way_out_of_blocks(here, view.radius(id));
-    match free {
-        Some(free) => place_body(sim, id, free),
-        None => {
-            let name = &view.state.agents[id].name;
-            sim.warn(
-                Span::NOWHERE,
-                format!("`{name}` is shut in with an instance's obstacle at {here}, and has no room to step out of it"),
-            );
-        }
-    }
-    free.is_some()
 }

@@ -7,7 +7,7 @@ use super::store::store;
 
 /// The measurement of one body's speed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pace {
+pub(crate) struct HostSpeed {
     pub agent: AgentId,
     /// How far the poses that the game has written since the last step have moved the body, over X and Z.
     pub unmeasured: Vec2,
@@ -22,18 +22,18 @@ pub(crate) struct Pace {
 }
 
 store! {
-    pub(crate) struct Paces, saved as SavedPaces {
+    pub(crate) struct HostSpeeds, saved as SavedHostSpeeds {
         saved {
-            moving: Vec<Pace>,
+            moving: Vec<HostSpeed>,
         }
         derived {
-            /// For each slot, one more than its index in `moving`, or else 0. [`Paces::rebuild_index`] fills this in.
+            /// For each slot, one more than its index in `moving`, or else 0. [`HostSpeeds::rebuild_index`] fills this in.
             places: Vec<u32>,
         }
     }
 }
 
-impl Paces {
+impl HostSpeeds {
     pub fn rebuild_index(&mut self) {
         (0..self.moving.len()).for_each(|index| self.set_place(self.moving[index].agent, index as u32 + 1));
     }
@@ -49,7 +49,7 @@ impl Paces {
     }
 
     #[inline]
-    pub fn get(&self, id: AgentId) -> Option<&Pace> {
+    pub fn get(&self, id: AgentId) -> Option<&HostSpeed> {
         self.moving.get(self.index_of(id)?)
     }
 
@@ -59,7 +59,7 @@ impl Paces {
             self.moving[index].unmeasured += offset;
         } else if offset != Vec2::ZERO {
             let (last_step, still_ticks, window, speed) = Default::default();
-            self.moving.push(Pace { agent, unmeasured: offset, last_step, still_ticks, window, speed });
+            self.moving.push(HostSpeed { agent, unmeasured: offset, last_step, still_ticks, window, speed });
             self.set_place(agent, self.moving.len() as u32);
         }
     }
@@ -73,8 +73,8 @@ impl Paces {
         }
     }
 
-    /// Changes each pace, and drops those for which `update` gives false.
-    pub fn update(&mut self, mut update: impl FnMut(&mut Pace) -> bool) {
+    /// Changes each entry, and drops those for which `update` gives false.
+    pub fn update(&mut self, mut update: impl FnMut(&mut HostSpeed) -> bool) {
         for index in (0..self.moving.len()).rev() {
             if !update(&mut self.moving[index]) {
                 self.remove(self.moving[index].agent);

@@ -30,7 +30,7 @@ impl News {
 
 /// One job's output, and its buffers for one `Tell` at a time.
 #[derive(Default)]
-pub(super) struct Telling {
+pub(super) struct NewsBuffers {
     heard: Vec<(AgentId, News)>,
     /// The news for each agent who may be in earshot, sorted by agent.
     news: Vec<(AgentId, News)>,
@@ -40,7 +40,7 @@ pub(super) struct Telling {
     topics_by_groups: Vec<(GroupSet, std::ops::Range<usize>)>,
 }
 
-impl Telling {
+impl NewsBuffers {
     pub fn drain_heard(&mut self) -> impl Iterator<Item = (AgentId, News)> {
         self.heard.drain(..)
     }

@@ -1,10 +1,11 @@
-//! The walking that a role does beside its tasks: keeping up with an instance that moves, and waiting in line.
+//! Keeps a participant who follows up with an instance that moves.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_core::AgentId;
 use pique_interest::{Approach, Phase};
 use pique_statetree::{Run, Status, Wake};
 
+use super::background_walk::NEAR_ENOUGH;
 use super::intent::Intent;
 use super::task_memory::TaskMemory;
 use super::thinker::Thinker;
@@ -13,81 +14,18 @@ use crate::api::LeaveReason;
 use crate::pack::Channels;
 use crate::sim::claim::{PLACE_TOLERANCE, can_stand_beside};
 use crate::sim::query::RoleView;
-use crate::sim::state::{KeptWalk, RoleAssignment, TicketResult, WalkFailure};
+use crate::sim::state::{RoleAssignment, TicketResult, WalkFailure};
 
-/// An agent who is standing does not set off for a place that is this many metres away, or nearer.
-const NEAR_ENOUGH: f32 = 0.3;
 /// A follower aims at where its place will be in this many seconds, so that it does not stop between two walks.
 const LEAD_SECONDS: f32 = 0.6;
 /// A follower who is no more than this many metres out of its place knows where the instance is, without looking.
 const CLOSE_CONTACT: f32 = 3.0;
 /// A follower who has fallen behind goes up to this much faster than the one it follows, in metres a second.
-const MOST_CATCHING_UP: f32 = 1.5;
+const MAX_CATCHING_UP: f32 = 1.5;
 /// A carrier who moves more slowly than this, in metres a second, counts as standing.
 const STANDING: f32 = 0.2;
-/// Someone who was kept from its place in a line tries again after this many seconds.
-const LINE_RETRY_SECONDS: f64 = 1.0;
 
 impl Thinker<'_> {
-    fn kept_walk(&mut self) -> KeptWalk {
-        let since = self.view.state.tick;
-        **self.tickets.kept_walk.get_or_insert_with(|| KeptWalk { since, ..KeptWalk::default() }.into())
-    }
-
-    fn result_of(&mut self, kept: KeptWalk) -> Option<TicketResult> {
-        self.tickets.get_mut(kept.ticket)?.result
-    }
-
-    /// Starts a walk in place of the last one.
-    fn walk_on(&mut self, kept: &mut KeptWalk, walk: Walk, speed: f32) {
-        let ticket = self.ask_to_walk(walk, speed);
-        self.close_ticket(std::mem::replace(&mut kept.ticket, ticket));
-    }
-
-    fn store(&mut self, kept: KeptWalk) -> Result<Wake, LeaveReason> {
-        self.tickets.kept_walk.iter_mut().for_each(|stored| **stored = kept);
-        Ok((Channels::BODY | Channels::SOURCE).wake() | Wake::at(kept.next_check))
-    }
-
-    fn face_point(&mut self, point: Vec3) {
-        self.intend(Intent::Face((point - self.view.position(self.id)).xz()));
-    }
-
-    /// Keeps an agent at its place in a queue, facing the front. The error is why it has to leave.
-    pub(super) fn wait_in_line(
-        &mut self,
-        assignment: &RoleAssignment,
-        held: RoleView<'_>,
-    ) -> Result<Wake, LeaveReason> {
-        let (view, mut kept) = (self.view, self.kept_walk());
-        let gives_up_at = view.setup.rate.after(kept.since, held.role.timeout);
-        let result = self.result_of(kept);
-        if view.state.tick >= gives_up_at {
-            return Err(LeaveReason::Quit);
-        } else if result == Some(TicketResult::Failed) && self.tickets.latest_failure() != Some(WalkFailure::Stuck) {
-            return Err(LeaveReason::Unreachable);
-        }
-        let front = view.last_known_position(self.id, held.handle);
-        let place = front + assignment.offset.unwrap_or_default();
-        if result.is_some() {
-            self.close_ticket(std::mem::take(&mut kept.ticket));
-            let line = view.queue_for(held.instance, assignment.role as usize);
-            let ahead = line.iter().take_while(|&&other| other != self.id).last();
-            let place_of = |&other: &AgentId| Some(front + view.state.agents[other].main_role()?.offset?);
-            self.face_point(ahead.and_then(place_of).unwrap_or(front));
-        }
-        let is_due = view.state.tick >= kept.next_check;
-        let is_off_place = kept.ticket == 0 && view.position(self.id).xz().distance(place.xz()) > NEAR_ENOUGH;
-        if kept.next_check == 0 || self.tickets.walk_goal.distance(place) > GOAL_MOVED || is_due && is_off_place {
-            let speed = self.speed(held.role.approach.is_some_and(|approach| approach.run));
-            self.walk_on(&mut kept, Walk::right_to(place, false), speed);
-        }
-        if is_due {
-            kept.next_check = view.after(LINE_RETRY_SECONDS).min(gives_up_at).max(view.state.tick + 1);
-        }
-        self.store(kept)
-    }
-
     /// Whether a follower knows where its instance is now. It loses track of anyone who slips away out of sight, except
     /// an NPC of its own side, who is taken to keep it informed.
     fn is_tracking(&self, held: RoleView<'_>, reach: f32) -> bool {
@@ -109,7 +47,7 @@ impl Thinker<'_> {
 
     /// Keeps a participant at its seat, or within its distance, as its instance moves. The error is why it has to leave.
     pub(super) fn keep_up(&mut self, assignment: &RoleAssignment, held: RoleView<'_>) -> Result<Wake, LeaveReason> {
-        let (view, mut kept) = (self.view, self.kept_walk());
+        let (view, mut kept) = (self.view, self.background_walk());
         let (Some(approach), result) = (held.role.approach, self.result_of(kept)) else { return Ok(Wake::NEVER) };
         if result == Some(TicketResult::Failed) && self.tickets.latest_failure() != Some(WalkFailure::Stuck) {
             return Err(LeaveReason::Unreachable);
@@ -177,7 +115,7 @@ impl Thinker<'_> {
         // Without this, the gap would only ever get smaller, and never close.
         let last_stretch = if assignment.phase == Some(Phase::Approach) { NEAR_ENOUGH } else { 0.0 };
         let own = if pace == 0.0 || gap > 1.0 { self.speed(is_left_behind) } else { 0.0 };
-        let matched = if pace == 0.0 { 0.0 } else { pace + (gap + last_stretch).min(MOST_CATCHING_UP) };
+        let matched = if pace == 0.0 { 0.0 } else { pace + (gap + last_stretch).min(MAX_CATCHING_UP) };
         own.max(matched).min(self.speed(true).max(self.speed(false)))
     }
 
@@ -192,7 +130,9 @@ impl Thinker<'_> {
         if is_entering {
             run.set_deadline(self.view.after(CHASE_SECONDS));
         }
-        let Some(kept) = self.tickets.kept_walk.as_deref().copied() else { return Status::Running(Wake::EVERY_TICK) };
+        let Some(kept) = self.tickets.background_walk.as_deref().copied() else {
+            return Status::Running(Wake::EVERY_TICK);
+        };
         let touch = kept
             .is_there
             .then(|| self.check_touch(approach.within + assignment.offset.map_or(0.0, Vec3::length) + CLOSE_CONTACT));
@@ -203,8 +143,6 @@ impl Thinker<'_> {
             None if self.view.state.tick >= run.deadline() => WalkFailure::GoalKeptMoving,
             None => return Status::Running(Channels::BODY.wake() | Wake::at(kept.next_check)),
         };
-        self.tickets.walk_failed = true;
-        self.tickets.record_failure(failure, self.tickets.walk_goal, self.view.state.tick);
-        Status::Failed
+        self.fail_walk(failure, self.tickets.walk_goal)
     }
 }

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 /// A file that is being written. It takes the place of the old one only when it is finished, so a write that fails or
 /// is abandoned leaves the old one as it was.
 #[derive(Debug)]
-pub struct WholeFile(Target);
+pub struct AtomicFile(Target);
 
 #[derive(Debug)]
 enum Target {
@@ -19,7 +19,7 @@ enum Target {
     Device(File),
 }
 
-impl WholeFile {
+impl AtomicFile {
     /// Starts a file. This fails at once if its folder cannot be written to.
     pub fn create(path: &Path) -> io::Result<Self> {
         let old = std::fs::metadata(path).ok();
@@ -29,6 +29,7 @@ impl WholeFile {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // The file gets the usual permissions, and not those of a temporary file, which only its owner can read.
+        // Its name starts with a dot, so the loader of packs ignores it.
         let create = |path: &Path| File::create_new(path);
         let new = tempfile::Builder::new().prefix(".pique").suffix(".part").make_in(folder, create)?;
         if let Some(old) = old {
@@ -39,9 +40,17 @@ impl WholeFile {
 
     /// Renames the new file over the old, once it is safely on the disk.
     pub fn finish(self) -> io::Result<()> {
-        let Target::Beside(new, path) = self.0 else { return Ok(()) };
+        self.finish_if(|| true).map(drop)
+    }
+
+    /// Finishes the file only if `is_wanted` says so at the last moment before the rename, and returns whether it did.
+    pub fn finish_if(self, is_wanted: impl FnOnce() -> bool) -> io::Result<bool> {
+        let Target::Beside(new, path) = self.0 else { return Ok(true) };
         new.as_file().sync_all()?;
-        new.persist(&path).map(drop).map_err(|failure| failure.error)
+        if !is_wanted() {
+            return Ok(false);
+        }
+        new.persist(&path).map(|_| true).map_err(|failure| failure.error)
     }
 
     /// Writes a whole file in one call.
@@ -52,7 +61,7 @@ impl WholeFile {
     }
 }
 
-impl Write for WholeFile {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.0 {
             Target::Beside(new, _) => new.as_file_mut().write(bytes),

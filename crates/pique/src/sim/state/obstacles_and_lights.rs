@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pique_level::Block;
 
+use super::rows::{in_square, row_key};
 use super::store::store;
 use crate::api::InterestId;
 
-/// The lights are sorted into rows of this many metres.
-const ROW: f32 = 16.0;
 /// A beam also lights what is within this many metres of its source, seen from above, such as whoever holds it.
 const GLOW: f32 = 0.3;
 
@@ -39,7 +38,7 @@ impl Lamp {
 }
 
 store! {
-    pub(crate) struct Fittings, saved as SavedFittings {
+    pub(crate) struct ObstaclesAndLights, saved as SavedObstaclesAndLights {
         saved {
             /// The obstacles that stand in the level now. An instance's change shows here at the next tick.
             blocks: BTreeMap<InterestId, Block>,
@@ -57,11 +56,7 @@ store! {
     }
 }
 
-fn place_of(point: Vec3) -> (i32, i32) {
-    ((point.z / ROW).floor() as i32, point.x.floor() as i32)
-}
-
-impl Fittings {
+impl ObstaclesAndLights {
     /// Makes the derived fields what a load needs them to be.
     pub fn rebuild(&mut self) {
         self.changed.extend(self.blocks.keys());
@@ -104,26 +99,22 @@ impl Fittings {
     }
 
     pub fn set_lamps(&mut self, mut lamps: Vec<Lamp>) {
-        lamps.sort_by_key(|lamp| place_of(lamp.position));
+        lamps.sort_by_key(|lamp| row_key(lamp.position));
         (self.longest_range, self.lamps) = (lamps.iter().map(|lamp| lamp.range).fold(0.0, f32::max), lamps);
     }
 
     /// Adds the light of the lamps to what a point has from elsewhere. `is_clear` tests the line from a lamp.
     pub fn add_light(&self, mut light: f32, point: Vec3, is_clear: impl Fn(Vec3) -> bool) -> f32 {
-        let [(first_row, left), (last_row, right)] =
-            [point - self.longest_range, point + self.longest_range].map(place_of);
-        let from = |row: i32| self.lamps.partition_point(|lamp| place_of(lamp.position) < (row, left));
-        let mut next = from(first_row);
-        while let Some(lamp) = self.lamps.get(next).filter(|lamp| light < 1.0 && place_of(lamp.position).0 <= last_row)
-        {
-            let (row, x) = place_of(lamp.position);
-            if !(left..=right).contains(&x) {
-                next = from(row.saturating_add((x > right).into())).max(next + 1);
-                continue;
+        let from = |key| {
+            let first = self.lamps.partition_point(|lamp| row_key(lamp.position) < key);
+            self.lamps[first..].iter().map(|lamp| (row_key(lamp.position), lamp))
+        };
+        for lamp in in_square(point, self.longest_range, from) {
+            if light >= 1.0 {
+                break;
             }
             let added = lamp.light_at(point);
             light += if added > 0.0 && is_clear(lamp.position) { added } else { 0.0 };
-            next += 1;
         }
         if light > 1.0 { 1.0 } else { light }
     }

@@ -6,7 +6,7 @@ use pique_core::source::Problem;
 use crate::pack::{Goal, Pack, Task};
 
 impl Pack {
-    pub(super) fn warn_of_traps(&self, problems: &mut Problems) {
+    pub(super) fn warn_of_pitfalls(&self, problems: &mut Problems) {
         let mut found = Problems::default();
         self.warn_of_dropped_effects(&mut found);
         self.warn_of_spoken_braces(&mut found);

@@ -7,7 +7,7 @@ use glam::Vec2;
 use pique_level::Bodies;
 
 use crate::sim::setup::Setup;
-use crate::sim::state::Paces;
+use crate::sim::state::HostSpeeds;
 
 /// A body that has not moved for more than this many seconds has stopped. That allows for ten frames a second.
 const LONGEST_FRAME: f64 = 0.1;
@@ -16,22 +16,22 @@ const FASTEST_BODY: f32 = 50.0;
 /// A move is taken to have lasted at least this many seconds, since at a high rate one frame spans many ticks.
 const SHORTEST_MOVE: f32 = 1.0 / 30.0;
 
-pub(crate) fn measure_paces(setup: &Setup, paces: &mut Paces, bodies: &mut Bodies) {
+pub(crate) fn measure_host_speeds(setup: &Setup, host_speeds: &mut HostSpeeds, bodies: &mut Bodies) {
     let (tick_seconds, longest_frame) =
         (setup.rate.seconds(1) as f32, (LONGEST_FRAME * setup.rate.per_second()) as u32);
-    paces.update(|pace| {
-        let (slot, moved) = (pace.agent.slot(), std::mem::take(&mut pace.unmeasured));
+    host_speeds.update(|entry| {
+        let (slot, moved) = (entry.agent.slot(), std::mem::take(&mut entry.unmeasured));
         let was_put = moved.length() > FASTEST_BODY * tick_seconds.max(SHORTEST_MOVE);
-        pace.last_step = if was_put { Vec2::ZERO } else { moved };
-        pace.still_ticks = if pace.last_step == Vec2::ZERO { pace.still_ticks.saturating_add(1) } else { 0 };
-        pace.window = (pace.window.0 + pace.last_step.length(), pace.window.1.saturating_add(1));
-        let mean = pace.window.0 / (pace.window.1 as f32 * tick_seconds);
-        if u64::from(pace.window.1) >= setup.look_period() {
-            (pace.speed, pace.window) = (Some(mean), (0.0, 0));
+        entry.last_step = if was_put { Vec2::ZERO } else { moved };
+        entry.still_ticks = if entry.last_step == Vec2::ZERO { entry.still_ticks.saturating_add(1) } else { 0 };
+        entry.window = (entry.window.0 + entry.last_step.length(), entry.window.1.saturating_add(1));
+        let mean = entry.window.0 / (entry.window.1 as f32 * tick_seconds);
+        if u64::from(entry.window.1) >= setup.look_period() {
+            (entry.speed, entry.window) = (Some(mean), (0.0, 0));
         }
-        let heading = pace.last_step.try_normalize().unwrap_or(bodies.velocities()[slot as usize].normalize_or_zero());
-        let is_moving = pace.still_ticks <= longest_frame;
-        bodies.set_velocity(slot, if is_moving { heading * pace.speed.unwrap_or(mean) } else { Vec2::ZERO });
+        let heading = entry.last_step.try_normalize().unwrap_or(bodies.velocities()[slot as usize].normalize_or_zero());
+        let is_moving = entry.still_ticks <= longest_frame;
+        bodies.set_velocity(slot, if is_moving { heading * entry.speed.unwrap_or(mean) } else { Vec2::ZERO });
         is_moving
     });
 }

@@ -24,7 +24,7 @@ const refusal = ({ message }) => ({
 /** @param {Partial<Form>} form */
 const inheritanceOf = (form) => JSON.stringify([form.inherited, form.inherited_roles]);
 
-export class Sitting {
+export class EditSession {
   /** @type {Verdict | null} */
   verdict = null;
   /** The values that both sides have changed, and that wait for a choice. @type {Conflict[]} */
@@ -57,7 +57,7 @@ export class Sitting {
 
   /** @param {(request: unknown) => Promise<any>} ask @param {Kind} kind @param {string} name */
   static async open(ask, kind, name) {
-    return new Sitting(ask, await ask({ open_definition: [kind, name] }));
+    return new EditSession(ask, await ask({ open_definition: [kind, name] }));
   }
 
   get isChanged() {

@@ -1,4 +1,4 @@
-//! Which agents look in which tick.
+//! Whose turn it is in which tick, for looks and for the other tests that are made a few times a second.
 
 use std::ops::Range;
 
