@@ -73,6 +73,12 @@ fn check_warns_of_each_trap() {
     warns(&[npc, &with_hook(r#"If("subject.player", KnockOut)"#), &placed], &["never a `subject` here"]);
     warns(&[npc, thief, &with_hook(r#"If("sees(self, ally)", KnockOut)"#), &placed], &["use `in_view`"]);
     warns(&[npc, thief, &with_hook(r#"If("sees(self, enemy)", KnockOut)"#), &placed], &[]);
+    for (name, warnings) in [("alarmed", &[][..]), ("alarmd", &["nothing sends the signal `alarmd`"]), ("other", &[])] {
+        let expecting = scenario(&format!(
+            r#"interests: [(interest: "I", count: 1)], expect: [Never(event: "signal", name: "{name}")]"#
+        ));
+        warns(&[npc, &with_hook(r#"After(1, Signal("alarmed"))"#), &expecting], warnings);
+    }
     let at_a_stop = r#"SetRoutine([(run: [TreatAsEnemy(5)])]), If("sees(self, enemy)", KnockOut)"#;
     warns(&[npc, &with_hook(at_a_stop), &placed], &[]);
     warns(&[npc, &with_hook(r#"If("self.moving and not self.moving", KnockOut)"#), &placed], &["its opposite"]);

@@ -15,7 +15,7 @@ use super::Problem;
 use super::attempt::{AttemptResult, Reached, Start};
 use super::cells::{Cell, CellKey, Cells};
 use super::plan::{Deed, Step, StopReason, append};
-use super::snapshots::Snapshots;
+use super::snapshots::{self, Snapshots};
 use super::targets::{Survey, Target};
 
 /// The share of the attempts that start from a standoff.
@@ -73,7 +73,7 @@ impl<'a> Archive<'a> {
             stages: Vec::new(),
             stage_indices: BTreeMap::new(),
             first_snapshot: world.snapshot().into(),
-            snapshots: Snapshots::new(inspect::population(world)),
+            snapshots: snapshots::cache_for(inspect::population(world)),
             known_deeds: BTreeSet::new(),
             known_options: BTreeSet::new(),
             known_cells: BTreeSet::new(),
@@ -152,7 +152,7 @@ impl<'a> Archive<'a> {
                 .filter(|_| heeds_target)
                 .map_or(0.0, |it| ((it.at - moment.at) * Vec3::new(1.0, 4.0, 1.0)).length());
             let lateness = moment.tick as f32 / (self.problem.last_tick + 1) as f32;
-            let replaying = if self.snapshots.contains(cell.earliest) { 0.0 } else { 2.0 };
+            let replaying = if self.snapshots.contains(&cell.earliest) { 0.0 } else { 2.0 };
             cell.tries as f32 + gap / METRES_PER_TRY + 3.0 * lateness + replaying
         };
         let Cells { all, places, standoffs, .. } = &stage.cells;
@@ -169,12 +169,13 @@ impl<'a> Archive<'a> {
         let cell = &mut stage.cells.all[cell_index];
         (stage.tries, cell.tries) = (stage.tries + 1, cell.tries + 1);
         let later =
-            cell.later.get(random.below(2 * LATER_MOMENTS as u32) as usize).filter(|&&it| self.snapshots.contains(it));
+            cell.later.get(random.below(2 * LATER_MOMENTS as u32) as usize).filter(|it| self.snapshots.contains(it));
         let (moment, watcher) = (later.copied().unwrap_or(cell.earliest), cell.watcher);
         let (deeds, surveys) = (stage.deeds.clone(), stage.tries.is_multiple_of(SURVEY_PERIOD));
         let mut line = std::iter::successors(Some(moment), |&moment| self.moments[moment].parent);
-        let (base, snapshot) =
-            line.find_map(|it| Some((it, self.snapshots.get(it)?))).unwrap_or((0, self.first_snapshot.clone()));
+        let (base, snapshot) = line
+            .find_map(|it| Some((it, self.snapshots.get(&it)?.clone())))
+            .unwrap_or((0, self.first_snapshot.clone()));
         Start {
             stage: index,
             cell: cell_index,
@@ -194,7 +195,7 @@ impl<'a> Archive<'a> {
     /// Adds what an attempt has found. It returns the whole plan, if the attempt reached the goal.
     pub fn merge(&mut self, start: &Start, result: AttemptResult, random: &mut Random) -> Option<Vec<Step>> {
         if let Some(snapshot) = result.start_snapshot {
-            self.snapshots.insert(start.moment, snapshot.into());
+            self.snapshots.put(start.moment, snapshot.into());
         }
         if let Some(survey) = result.survey {
             self.stages[start.stage].survey = survey;
@@ -209,7 +210,7 @@ impl<'a> Archive<'a> {
                 for key in standoff.into_iter().chain([CellKey::place(at)]) {
                     self.add_to_cell(stage, key, parent, start.watcher, random);
                 }
-                self.snapshots.insert(parent, snapshot.into());
+                self.snapshots.put(parent, snapshot.into());
             }
         }
         match result.ending {

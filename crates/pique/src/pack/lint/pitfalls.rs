@@ -1,9 +1,12 @@
 //! Warns of things that are valid, and seldom do what their author means.
 
-use pique_core::Problems;
-use pique_core::source::Problem;
+use std::collections::BTreeSet;
 
-use crate::pack::{Goal, Pack, Task};
+use pique_core::Problems;
+use pique_core::action::{Step, WorldStep};
+use pique_core::source::{Problem, likely_meant};
+
+use crate::pack::{Goal, Pack, ScriptEvent, Task};
 
 impl Pack {
     pub(super) fn warn_of_pitfalls(&self, problems: &mut Problems) {
@@ -11,7 +14,33 @@ impl Pack {
         self.warn_of_dropped_effects(&mut found);
         self.warn_of_spoken_braces(&mut found);
         self.warn_of_unfollowed_trails(&mut found);
+        self.warn_of_misspelt_signals(&mut found);
         problems.0.extend(found.0.into_iter().filter(|problem| self.content.is_own(problem.span)));
+    }
+
+    /// A game can send signals too, so an unknown name gets a warning only if it is nearly one that the pack sends.
+    fn warn_of_misspelt_signals(&self, problems: &mut Problems) {
+        let of_scripts = self.content.conversations.iter().flatten().flat_map(|it| &it.events);
+        let mut sent: BTreeSet<&str> = of_scripts
+            .filter_map(|event| if let ScriptEvent::Signal(name) = event { Some(name.as_str()) } else { None })
+            .collect();
+        let mut lists: Vec<_> = self.parts().flat_map(|(_, lists)| lists).map(|(_, steps)| steps).collect();
+        while let Some(steps) = lists.pop() {
+            for step in steps.iter() {
+                if let Step::OnWorld(WorldStep::Signal(name)) = step {
+                    sent.insert(name);
+                }
+                lists.extend(step.inner_lists());
+            }
+        }
+        for expectation in self.scenarios.iter().flat_map(|scenario| &scenario.plan.expectations) {
+            for name in expectation.patterns.iter().filter_map(|it| it.signal()).filter(|it| !sent.contains(it)) {
+                if let Some(meant) = likely_meant(name, sent.iter().copied()) {
+                    let problem = Problem::warning(expectation.span, format!("nothing sends the signal `{name}`"));
+                    problems.push(problem.with_help(format!("did you mean `{meant}`?")));
+                }
+            }
+        }
     }
 
     fn warn_of_dropped_effects(&self, problems: &mut Problems) {

@@ -249,6 +249,14 @@ fn parse_audience(raw: &Raw, problems: &mut Problems) -> Expected {
 }
 
 impl Pattern {
+    /// The name of the signal that the pattern is for, if it is for one.
+    pub fn signal(&self) -> Option<&str> {
+        match self.fields.iter().find(|(field, _)| *field == "name") {
+            Some((_, Expected::Text(name))) if self.event.as_deref() == Some("signal") => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn matches(&self, event: &Event, rate: pique_core::Rate) -> bool {
         let has = |(name, expected): &(&str, Expected)| {
             event.fields().find(|(own, _)| own == name).is_some_and(|(_, field)| match (expected, field) {

@@ -49,6 +49,7 @@ impl Evaluator<'_> {
     }
 
     /// The text of a message, if it applies and everyone whom it names is present.
+    #[cfg(feature = "unstable")]
     pub fn message(&self, message: &Message, warnings: &mut Warnings) -> Option<String> {
         self.applies(message, warnings).then(|| self.fill(&message.text, warnings).ok())?
     }
