@@ -237,7 +237,7 @@ test("the form has every field and variant that the loader reads, and no other",
 
 test("the loader reads every field in the shape that the form writes it", async (t) => {
   /** With every field written, and every variant in each list. */
-  function full(schema, name = schema.usual, depth = 0) {
+  function full(schema, name = schema.defaultValue, depth = 0) {
     const body = schema.type === "variant" ? schema.variants[name] : schema;
     const draft = blank(schema, name);
     if (body?.type === "record")

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { fieldOf, value } from "../page/ron.js";
-import { Sitting } from "../page/edit-session.js";
+import { EditSession } from "../page/edit-session.js";
 import { post, serve, workspace } from "./harness.js";
 
 const SEEDS = process.env.PIQUE_THOROUGH ? 12 : 4;
@@ -51,13 +51,13 @@ for (let seed = 1; seed <= SEEDS; seed++) {
     const lineBreak = seed % 2 ? "\n" : "\r\n";
     const folder = workspace(t, { "pack/pack.ron": write(model, lineBreak) });
     const [file, url] = [path.join(folder, "pack/pack.ron"), await serve(t, folder, ["inspect", "pack"])];
-    const sitting = await Sitting.open((request) => post(`${url}editor`, request), "Interest", "Edited");
+    const session = await EditSession.open((request) => post(`${url}editor`, request), "Interest", "Edited");
 
     for (let round = 0; round < ROUNDS; round++) {
       const onDisk = structuredClone(model);
       for (const key of ["roles", "on_complete"]) {
         const [wanted, theirs] = [model.lists[key], onDisk.lists[key]];
-        const mine = () => fieldOf(sitting.draft, key).children;
+        const mine = () => fieldOf(session.draft, key).children;
         const idOf = (it) => it.id ?? it.children[0].text;
         const placeOf = (list, id) => list.findIndex((it) => idOf(it) === id);
         // In one round, only one side changes the order of a list or adds to it.
@@ -94,10 +94,10 @@ for (let seed = 1; seed <= SEEDS; seed++) {
         }
       }
       model = { ...model, priority: 100 + round, retry: 1 + below(50), other: below(50) };
-      fieldOf(sitting.draft, "priority").text = String(model.priority);
+      fieldOf(session.draft, "priority").text = String(model.priority);
       fs.writeFileSync(file, write({ ...onDisk, retry: model.retry, other: model.other }, lineBreak));
-      if (below(2)) await sitting.check();
-      assert.ok(await sitting.save(), `round ${round}: ${JSON.stringify([sitting.conflicts, sitting.verdict])}`);
+      if (below(2)) await session.check();
+      assert.ok(await session.save(), `round ${round}: ${JSON.stringify([session.conflicts, session.verdict])}`);
       assert.equal(fs.readFileSync(file, "utf8"), write(model, lineBreak), `round ${round}`);
     }
   });

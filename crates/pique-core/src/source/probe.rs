@@ -5,7 +5,7 @@
 
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{
-    DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, IntoDeserializer, VariantAccess, Visitor,
+    DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, IntoDeserializer, MapAccess, VariantAccess, Visitor,
 };
 
 /// One step of a path through the format.
@@ -199,7 +199,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
             Some((Step::Without(left_out), _)) if field == left_out => None,
             _ => Some((field, self.filler())),
         });
-        let value = visitor.visit_map(MapDeserializer::new(entries))?;
+        let value = visitor.visit_map(NotInlined(MapDeserializer::new(entries)))?;
         if step.is_some() { Err(Shape::NotRequired) } else { Ok(value) }
     }
 
@@ -221,6 +221,24 @@ impl IntoDeserializer<'_, Shape> for Probe<'_> {
 
     fn into_deserializer(self) -> Self {
         self
+    }
+}
+
+/// Keeps the reading of each field out of the struct's visitor. If it is inlined for a struct of many optional fields, such
+/// as an event pattern, LLVM's vectoriser spends minutes on that one function in a release build.
+struct NotInlined<A>(A);
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for NotInlined<A> {
+    type Error = A::Error;
+
+    #[inline(never)]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
+        self.0.next_key_seed(seed)
+    }
+
+    #[inline(never)]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        self.0.next_value_seed(seed)
     }
 }
 
