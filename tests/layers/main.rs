@@ -22,7 +22,7 @@ const LAYERS: &[(&str, Layers)] = &[
             &["api"],
             &["pack"],
             &["sim/state"],
-            &["sim/output.rs", "sim/schedule.rs", "sim/setup.rs", "sim/host/call_log.rs"],
+            &["sim/output.rs", "sim/setup.rs", "sim/host/call_log.rs"],
             &["sim/query", "sim/host"],
             &["sim/ordered.rs"],
             // These call each other, because a hook can run any action, and an action can make any change.

@@ -2,7 +2,7 @@
 
 mod actions;
 // The grid is private, so its file is compiled into these tests with the unit test that it holds.
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the test calls only part of the grid")]
 #[path = "../../crates/pique/src/sim/state/circle_grid.rs"]
 mod circle_grid;
 mod common;

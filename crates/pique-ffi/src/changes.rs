@@ -9,7 +9,7 @@ use crate::buffers::{Buffer, lend_text};
 use crate::callbacks::CALLING_WORLD;
 use crate::handles::{
     PiqueAgent, PiqueInterest, PiquePoint, PiqueWorld, agent_handle, agent_id, agent_in, optional_agent,
-    optional_interest, send, with_session, with_view, with_world,
+    optional_interest, send, with_view, with_world,
 };
 use crate::pointers::{optional_text, output, reference, slice, text};
 use crate::status::{CallResult, Failure, PIQUE_BAD_VALUE, PIQUE_UNKNOWN_NAME, PiqueStatus};
@@ -218,8 +218,8 @@ pub unsafe extern "C" fn pique_world_run(
         let as_written = |ron: &str| Listing { ron: ron.into(), owner: "".into(), source: None };
         return send(world, || read().map(|(actions, context)| Command::Run(as_written(actions).into(), context)));
     }
-    with_session(world, |session| {
-        let (world, (actions, context)) = (session.running.live()?, read()?);
+    with_world(world, |world| {
+        let (actions, context) = read()?;
         Ok(world.run(&world.compile_actions(actions)?, context)?)
     })
 }

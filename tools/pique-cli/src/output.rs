@@ -42,15 +42,6 @@ pub fn check_paths(read: FileOption<'_>, written: &[FileOption<'_>]) -> Result<(
     })
 }
 
-/// Does what [`check_paths`] does, and also refuses `-`, which other options take for standard output.
-#[cfg(feature = "full")]
-pub fn check_file_paths(written: &[FileOption<'_>]) -> Result<(), Failure> {
-    match written.iter().find(|(_, path)| path.is_some_and(|path| path.as_os_str() == "-")) {
-        Some((option, _)) => Err(Failure::Usage(format!("`{option}` cannot go to standard output, so name a file"))),
-        None => check_paths(("", None), written),
-    }
-}
-
 #[cfg(feature = "full")]
 pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     AtomicFile::replace(path, bytes.as_ref()).map_err(|error| cannot_write(path, error))

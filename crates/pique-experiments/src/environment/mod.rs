@@ -52,7 +52,7 @@ struct Rules {
     scenario: Scenario,
     players: Vec<PlayerRules>,
     actions: Vec<(String, Action)>,
-    eyes: ObservationScales,
+    scales: ObservationScales,
     ticks_per_step: u64,
     last_tick: u64,
     restarts: bool,
@@ -125,7 +125,7 @@ impl Batch {
             scenario: scenario.clone(),
             players: players.collect::<Result<_, Error>>()?,
             actions: actions::available(&world),
-            eyes: ObservationScales::new(pack, &world, last_tick),
+            scales: ObservationScales::new(pack, &world, last_tick),
             ticks_per_step: world.tick_at(request.step_seconds).max(1),
             last_tick,
             restarts: request.restarts,
@@ -230,7 +230,7 @@ impl Episode {
 
     fn observe(&self, rules: &Rules, values: &mut [f32]) {
         for (it, values) in rules.players.iter().zip(values.chunks_mut(observation::SIZE)) {
-            rules.eyes.observe(&self.world, it.player, values);
+            rules.scales.observe(&self.world, it.player, values);
         }
     }
 

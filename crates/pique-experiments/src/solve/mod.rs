@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 pub use report::{Leg, NoSolution};
 
-use crate::pack_texts::PackTexts;
+use crate::pack_texts::{PackTexts, without_location};
 use crate::pattern::Pattern;
 use crate::player::Player;
 use archive::Archive;
@@ -105,9 +105,15 @@ impl Problem {
     fn first_warning(&self, mut world: World, work: u64) -> Option<String> {
         let ticks = work / (inspect::population(&world) as u64 + plan::WORK_OF_EMPTY_TICK);
         let mut game = plan::Playthrough::new(self, &mut world, None);
-        // The wait may end early, such as when the player is seen.
-        game.play(&Step { order: plan::Order::Wait { is_crouching: false }, ticks }).ok();
-        game.warning
+        for _ in 0..ticks {
+            // The wait may end early, such as when the player is seen.
+            let has_ended = game.play(&Step { order: plan::Order::Wait { is_crouching: false }, ticks: 1 }).is_err();
+            let warning = game.world.diagnostics().first().map(without_location);
+            if has_ended || warning.is_some() {
+                return warning;
+            }
+        }
+        None
     }
 
     /// Lends a world that has been restored to a snapshot.

@@ -4,7 +4,6 @@ use glam::Vec3;
 use pique::{AgentId, Event, EventKind, LeaveReason, Name, World, inspect};
 
 use super::Problem;
-use crate::pack_texts::without_location;
 use crate::player::{Gait, Press};
 
 /// Someone who follows an agent looks where he has got to this often.
@@ -70,15 +69,13 @@ pub(super) struct Playthrough<'a> {
     /// The number of choices that a conversation has offered the player, if she has yet to take one.
     pub choices: usize,
     pub work: u64,
-    /// The first diagnostic that the world has given.
-    pub warning: Option<String>,
 }
 
 impl<'a> Playthrough<'a> {
     pub fn new(problem: &'a Problem, world: &'a mut World, last_order: Option<Order>) -> Self {
         // Restoring the snapshot was work too.
         let work = inspect::population(world) as u64;
-        Self { problem, world, last_order, deeds: Vec::new(), choices: 0, work, warning: None }
+        Self { problem, world, last_order, deeds: Vec::new(), choices: 0, work }
     }
 
     pub fn play_all(&mut self, plan: &[Step]) -> Result<(), StopReason> {
@@ -108,9 +105,6 @@ impl<'a> Playthrough<'a> {
             }
             self.world.step();
             self.work += work_of_tick;
-            if self.warning.is_none() {
-                self.warning = self.world.diagnostics().first().map(without_location);
-            }
             self.read_events(&step.order)?;
         }
         Ok(())

@@ -53,6 +53,17 @@ impl AtomicFile {
         new.persist(&path).map(|_| true).map_err(|failure| failure.error)
     }
 
+    /// Finishes the file only if there is none at its path, and returns whether it did. The test and the rename are one step.
+    #[cfg(feature = "unstable")]
+    pub fn finish_if_absent(self) -> io::Result<bool> {
+        let Target::Beside(new, path) = self.0 else { return Ok(true) };
+        new.as_file().sync_all()?;
+        match new.persist_noclobber(&path) {
+            Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            renamed => renamed.map(|_| true).map_err(|failure| failure.error),
+        }
+    }
+
     /// Writes a whole file in one call.
     pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut file = Self::create(path)?;

@@ -19,7 +19,6 @@ pub(crate) mod ordered;
 pub(crate) mod output;
 pub(crate) mod perceive;
 pub(crate) mod query;
-pub(crate) mod schedule;
 pub(crate) mod setup;
 pub(crate) mod state;
 pub(crate) mod tick;

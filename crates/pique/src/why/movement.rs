@@ -105,9 +105,7 @@ impl Report<'_> {
             None => self.no_route(id, journey),
         }
     }
-}
 
-impl Report<'_> {
     /// Says what an agent is doing about the next link on its way, and whether there is one.
     fn link_walk(&mut self, id: AgentId) -> bool {
         let Some(walk) = self.view.state.link_walks.get(id) else { return false };

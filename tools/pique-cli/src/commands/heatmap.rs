@@ -7,9 +7,9 @@ use pique_demo::text::{count_noun, escape_controls};
 use pique_experiments::heatmap::{HeatMap, Quantity, Request};
 use pique_experiments::{choose_scenario, parse_seeds};
 
-use super::arguments::{Seeds, parse_seconds};
+use super::arguments::{Seeds, check_file_paths, parse_seconds};
 use crate::failure::Failure;
-use crate::output::{check_file_paths, write_file};
+use crate::output::write_file;
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::report;

@@ -7,9 +7,9 @@ use pique_demo::text::{count_noun, escape_controls};
 use pique_experiments::choose_scenario;
 use pique_experiments::solve::{self, DEFAULT_BUDGET, NoSolution, Request, Solution};
 
-use super::arguments::parse_seconds;
+use super::arguments::{check_file_paths, parse_seconds};
 use crate::failure::Failure;
-use crate::output::{check_file_paths, write_file};
+use crate::output::write_file;
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::report;

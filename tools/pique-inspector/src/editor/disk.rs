@@ -80,6 +80,9 @@ impl File {
         };
         let mut new = AtomicFile::create(&target).map_err(describe)?;
         new.write_all(&bytes).map_err(describe)?;
+        if !self.exists() {
+            return new.finish_if_absent().map_err(describe);
+        }
         // The revision is checked as late as possible, because the file may have changed during the write.
         new.finish_if(|| Self::read(&target).is_ok_and(|now| now.revision == self.revision)).map_err(describe)
     }
@@ -88,6 +91,15 @@ impl File {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_appears_after_the_read_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let absent = File::read(&root.join("pack.ron")).unwrap();
+        assert_eq!([absent.replace("first", &root), absent.replace("second", &root)], [Ok(true), Ok(false)]);
+        assert_eq!(std::fs::read_to_string(&absent.path).unwrap(), "first");
+    }
 
     #[test]
     fn a_file_keeps_its_encoding_byte_order_marks_and_line_endings() {

@@ -155,6 +155,17 @@ impl Pack {
         });
         interests.chain(actions).chain(trees).chain(situations).chain(scenarios)
     }
+
+    /// Returns every step that anything in the pack can run, however deeply it is nested.
+    pub(super) fn all_steps(&self) -> Vec<&Step> {
+        let mut lists: Vec<&Steps> = self.parts().flat_map(|(_, lists)| lists).map(|(_, steps)| steps).collect();
+        let mut all = Vec::new();
+        while let Some(steps) = lists.pop() {
+            lists.extend(steps.iter().flat_map(Step::inner_lists));
+            all.extend(steps.iter());
+        }
+        all
+    }
 }
 
 /// Adds a copy of `template` for each `Spawn` and `Run` in a list.

@@ -35,17 +35,15 @@ struct Abilities {
 }
 
 impl Abilities {
-    fn record(&mut self, steps: &Steps) {
-        for step in steps.iter() {
-            match step {
-                Step::OnWorld(WorldStep::Spawn(spawn)) if spawn.attach => {
-                    _ = self.attached.insert(spawn.definition.index())
-                }
-                Step::OnSelf(SelfStep::PickUp) => self.picks_up = true,
-                Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added_tags.set(*tag, true),
-                Step::OnSelf(SelfStep::TreatAsEnemy(_)) => self.makes_enemies = true,
-                _ => step.inner_lists().for_each(|inner| self.record(inner)),
+    fn record(&mut self, step: &Step) {
+        match step {
+            Step::OnWorld(WorldStep::Spawn(spawn)) if spawn.attach => {
+                _ = self.attached.insert(spawn.definition.index())
             }
+            Step::OnSelf(SelfStep::PickUp) => self.picks_up = true,
+            Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added_tags.set(*tag, true),
+            Step::OnSelf(SelfStep::TreatAsEnemy(_)) => self.makes_enemies = true,
+            _ => {}
         }
     }
 }
@@ -62,7 +60,7 @@ impl Pack {
     pub(super) fn warn_of_never_true(&self, problems: &mut Problems) {
         let (content, mut abilities) =
             (&*self.content, Abilities { added_tags: self.lint_hints.game_tags.clone(), ..Abilities::default() });
-        self.parts().flat_map(|(_, lists)| lists).for_each(|(_, steps)| abilities.record(steps));
+        self.all_steps().into_iter().for_each(|step| abilities.record(step));
         let of_roles = content.interests.iter().flat_map(|interest| &interest.roles).map(|role| &role.tags);
         let of_agents = self.scenarios.iter().flat_map(|scenario| &scenario.plan.agents).map(|agent| &agent.tags);
         of_roles.chain(of_agents).flat_map(TagSet::iter).for_each(|tag| abilities.added_tags.set(tag, true));

@@ -24,13 +24,9 @@ impl Pack {
         let mut sent: BTreeSet<&str> = of_scripts
             .filter_map(|event| if let ScriptEvent::Signal(name) = event { Some(name.as_str()) } else { None })
             .collect();
-        let mut lists: Vec<_> = self.parts().flat_map(|(_, lists)| lists).map(|(_, steps)| steps).collect();
-        while let Some(steps) = lists.pop() {
-            for step in steps.iter() {
-                if let Step::OnWorld(WorldStep::Signal(name)) = step {
-                    sent.insert(name);
-                }
-                lists.extend(step.inner_lists());
+        for step in self.all_steps() {
+            if let Step::OnWorld(WorldStep::Signal(name)) = step {
+                sent.insert(name);
             }
         }
         for expectation in self.scenarios.iter().flat_map(|scenario| &scenario.plan.expectations) {

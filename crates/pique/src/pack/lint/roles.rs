@@ -1,6 +1,6 @@
 //! Warns of roles that no archetype can ever fill.
 
-use pique_core::action::{SelfStep, Step, Steps};
+use pique_core::action::{SelfStep, Step};
 use pique_core::source::Problem;
 use pique_core::{Problems, TagId, TagSet};
 use pique_interest::{Definition, Role};
@@ -16,13 +16,11 @@ struct TagChanges {
 }
 
 impl TagChanges {
-    fn record(&mut self, steps: &Steps) {
-        for step in steps.iter() {
-            match *step {
-                Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added.set(tag, true),
-                Step::OnSelf(SelfStep::SetTag(tag, false)) => self.removed.set(tag, true),
-                _ => step.inner_lists().for_each(|inner| self.record(inner)),
-            }
+    fn record(&mut self, step: &Step) {
+        match *step {
+            Step::OnSelf(SelfStep::SetTag(tag, true)) => self.added.set(tag, true),
+            Step::OnSelf(SelfStep::SetTag(tag, false)) => self.removed.set(tag, true),
+            _ => {}
         }
     }
 }
@@ -43,7 +41,7 @@ impl Pack {
         let tags = &self.lint_hints.game_tags;
         let mut changes =
             TagChanges { added: tags.clone(), removed: tags.clone(), held: vec![0; content.names.tags.len()] };
-        self.parts().flat_map(|(_, lists)| lists).for_each(|(_, steps)| changes.record(steps));
+        self.all_steps().into_iter().for_each(|step| changes.record(step));
         for tag in content.interests.iter().flat_map(|interest| &interest.roles).flat_map(|role| role.tags.iter()) {
             changes.held[tag.index()] += 1;
         }

@@ -18,6 +18,5 @@ pub(crate) use forced_use::{check_use, use_instance};
 pub(crate) use join::join;
 pub(crate) use placement::{PLACE_TOLERANCE, can_stand_beside, choose_place};
 pub(crate) use queues::{disband_queue, seat_from_queue, serve_queues, update_queue_positions};
-pub(crate) use routes::BASE_WORK;
-pub(crate) use routes::{Applicant, RouteBudget};
+pub(crate) use routes::{Applicant, BASE_WORK, RouteBudget};
 pub(crate) use vacancies::{VacancySearch, find_vacancies, reconsider_at, wait_to_gather};

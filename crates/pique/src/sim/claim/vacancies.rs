@@ -10,8 +10,8 @@ use super::routes::Applicant;
 use crate::api::InterestId;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
+use crate::sim::query::schedule::{due_blocks, is_due, slots_of_job};
 use crate::sim::query::{ShortList, SimView};
-use crate::sim::schedule::{due_blocks, is_due, slots_of_job};
 use crate::sim::state::{
     AGENTS_PER_JOB, AgentSummary, ClaimQueue, Instance, InstanceHandle, InstanceSummary, LARGE_CROWD, Timer,
 };

@@ -9,7 +9,7 @@ use crate::sim::actions::flush_hooks;
 use crate::sim::ordered::Sim;
 use crate::sim::output::Warnings;
 use crate::sim::query::SimView;
-use crate::sim::schedule::{due_blocks, slots_of_job};
+use crate::sim::query::schedule::{due_blocks, slots_of_job};
 use crate::sim::state::{AGENTS_PER_JOB, Owner};
 
 /// The output of one job of [`test_carriers`].

@@ -5,8 +5,7 @@ use pique_level::{Crossing, Journey};
 
 use super::animation::animate;
 use super::requests::{face, fail_ticket};
-use super::teleporting::place_body;
-use super::teleporting::step_out_of_obstacles;
+use super::teleporting::{place_body, step_out_of_obstacles};
 use crate::api::EventKind;
 use crate::sim::ordered::Sim;
 use crate::sim::query::SimView;

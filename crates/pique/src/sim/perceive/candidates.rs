@@ -14,7 +14,7 @@ use super::job::{SenseEvent, SenseJob};
 use crate::api::{Detail, Sense};
 use crate::pack::Factions;
 use crate::sim::query::SimView;
-use crate::sim::schedule::due_blocks;
+use crate::sim::query::schedule::due_blocks;
 use crate::sim::state::{AgentMemory, LARGE_CROWD, Probe};
 
 /// One job's lookers, and what they have to glance at.

@@ -6,7 +6,7 @@
 use pique_core::AgentId;
 
 use crate::sim::query::SimView;
-use crate::sim::schedule::due_blocks;
+use crate::sim::query::schedule::due_blocks;
 use crate::sim::state::{LookTarget, Looks};
 
 pub(crate) fn needs_extra_looks(view: SimView<'_>) -> bool {

@@ -9,7 +9,7 @@ use super::rays::cast_rays_of_job;
 use super::touching::find_touches;
 use crate::api::Sense;
 use crate::sim::query::SimView;
-use crate::sim::schedule::slots_of_job;
+use crate::sim::query::schedule::slots_of_job;
 use crate::sim::state::{AGENTS_PER_JOB, AgentMemory, AgentSummary, Life, LookTarget};
 
 /// Plans the looks that are due in this tick, in parallel. Unless their rays have to wait, it casts those too.

@@ -10,7 +10,7 @@ use super::news::News;
 use crate::api::Sense;
 use crate::pack::Channels;
 use crate::sim::query::ViewWithoutPercepts;
-use crate::sim::schedule::{due_blocks, slots_of_job};
+use crate::sim::query::schedule::{due_blocks, slots_of_job};
 use crate::sim::state::{
     AgentMemory, AgentSummary, InstanceSummary, LARGE_CROWD, LookTarget, Minds, Percepts, PerceptsChunk, Sleepers,
 };

@@ -9,6 +9,7 @@ mod place_expressions;
 mod places;
 mod relations;
 mod roles;
+pub(crate) mod schedule;
 mod sound;
 mod summaries;
 mod templates;

@@ -70,8 +70,9 @@ impl Dependents {
 
     /// Removes all that something owns, at any depth, and gives it.
     pub fn take_owned_by(&mut self, owner: Subject) -> Vec<(DependentId, Dependent)> {
-        let (mut owners, mut taken) = (vec![owner], Vec::new());
-        while let Some(owner) = owners.pop() {
+        // Most agents who despawn own nothing, so the first owner is kept out of the list, which would allocate.
+        let (mut first, mut owners, mut taken) = (Some(owner), Vec::new(), Vec::new());
+        while let Some(owner) = first.take().or_else(|| owners.pop()) {
             for (_, id) in self.by_owner.extract_if((owner, DependentId(0))..=(owner, DependentId(u64::MAX)), |_| true)
             {
                 taken.extend(self.by_id.remove_entry(&id));

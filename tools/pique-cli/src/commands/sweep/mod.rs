@@ -11,10 +11,10 @@ use pique_experiments::statistics::Estimate;
 use pique_experiments::sweep::{Request, RunResult, Sweep};
 use pique_experiments::{choose_scenario, parse_seeds, split_values};
 
-use super::arguments::{Seeds, parse_seconds};
+use super::arguments::{Seeds, check_file_paths, parse_seconds};
 use super::stream::{Stream, is_standard_output};
 use crate::failure::Failure;
-use crate::output::{check_file_paths, write_file};
+use crate::output::write_file;
 use crate::packs::load;
 use crate::progress::Progress;
 use crate::report;
